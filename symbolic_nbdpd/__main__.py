@@ -1,0 +1,3 @@
+from symbolic_nbdpd.cli import main
+
+main()

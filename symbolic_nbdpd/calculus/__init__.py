@@ -1,0 +1,1 @@
+"""The expression tree, its derivatives, and its SymPy twin."""

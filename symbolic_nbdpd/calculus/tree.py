@@ -1,0 +1,267 @@
+"""The frozen expression tree. Building one judges nothing, so `x/x` and `0*log(x)` keep their domains.
+
+| op | value | args |
+|---|---|---|
+| num | a Fraction | |
+| sym | the name; `h#1` is a bound copy of `h` | |
+| const | `pi`, `e` or `oo` | |
+| add, mul | | two or more |
+| neg, bracket | | one |
+| div, pow | | two |
+| fn | a name in FUNCTIONS | its arguments |
+| apply | (name, orders of derivative) of an arbitrary function | its arguments |
+| lim | the side: `+`, `-` or empty | body, variable, point, then the relations that confine the variable |
+| given | | a value, then formulas that must be defined and relations that must hold for it |
+| rel | one of RELATIONS | two |
+| and, or | | relations |
+| predicate | the name of a claim that is no relation, such as `proportional` | its arguments |
+
+Three more stand only in trees fresh from a reader, until `notation.meaning` resolves them, and in trees made to be printed:
+
+| op | value | args |
+|---|---|---|
+| call | the name, with its primes: `log`, `norm`, `diff`, `phi''`, a definition | its arguments |
+| subs | | body, variable, value |
+| label | the text between the quotes of `eq("...")` | |
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping
+from fractions import Fraction
+from typing import Any, TypeAlias
+from weakref import WeakValueDictionary
+
+from symbolic_nbdpd.errors import Undecided
+
+FUNCTIONS = {
+    **dict.fromkeys(["exp", "log", "sqrt", "abs", "sign", "sinh", "cosh", "tanh", "atan", "Gamma", "digamma"], 1),
+    "polygamma": 2,
+}  # name: number of arguments
+CONSTANTS = ("pi", "e", "oo")
+RELATIONS = ("==", "!=", ">=", ">", "<=", "<")
+MAX_DEPTH = 240
+
+Operand: TypeAlias = "Node | int | Fraction"
+_NODES: WeakValueDictionary[tuple[Any, ...], Node] = WeakValueDictionary()
+
+
+def is_pointwise(name: str) -> bool:
+    """Whether a symbol varies over the sample space: `p`, `q`, the score `s` and its derivatives `s'`, `s''`."""
+    return name in ("p", "q") or name.rstrip("'") == "s"
+
+
+class Node:
+    """One expression. Equal trees are the same object, so comparing and hashing cost nothing.
+
+    `Node(...)` builds exactly what it is given. The operators drop zeros and ones and fold numbers.
+
+    >>> x = symbol("x")
+    >>> (1 * x + 0) is x, Node("mul", (ONE, x)) is x
+    (True, False)
+    """
+
+    __slots__ = ("__weakref__", "args", "depth", "op", "ops", "pointwise", "symbols", "value")
+    op: str
+    args: tuple[Node, ...]
+    value: Any
+    symbols: frozenset[str]  # free symbols, and the densities within brackets
+    ops: frozenset[str]  # every op in the tree
+    pointwise: bool  # has a density or score outside all brackets
+    depth: int
+
+    def __new__(cls, op: str, args: tuple[Node, ...] = (), value: Any = None) -> Node:
+        key = (op, args, value.as_integer_ratio() if op == "num" else value)
+        node = _NODES.get(key)
+        if node is not None:
+            return node
+        node = object.__new__(cls)
+        symbols, ops, pointwise, depth = frozenset[str](), frozenset((op,)), False, 0
+        if op == "sym":
+            symbols, pointwise = frozenset((value,)), is_pointwise(value)
+        for arg in args:
+            symbols |= arg.symbols
+            ops |= arg.ops
+            pointwise |= arg.pointwise
+            if arg.depth > depth:
+                depth = arg.depth
+        if depth >= MAX_DEPTH:
+            raise Undecided(f"once expanded, the formula is nested more than {MAX_DEPTH} deep")
+        if op == "lim":
+            symbols = symbols - args[1].symbols | args[2].symbols
+        node.op, node.args, node.value, node.depth = op, args, value, depth + 1
+        node.symbols, node.ops, node.pointwise = symbols, ops, pointwise and op != "bracket"
+        _NODES[key] = node
+        return node
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Node, (self.op, self.args, self.value)
+
+    def __repr__(self) -> str:
+        parts = [repr(arg) for arg in self.args]
+        return f"{self.op}({', '.join(parts if self.value is None else [str(self.value), *parts])})"
+
+    def __add__(self, other: Operand) -> Node:
+        return add(self, other)
+
+    def __radd__(self, other: Operand) -> Node:
+        return add(other, self)
+
+    def __sub__(self, other: Operand) -> Node:
+        return add(self, -number(other))
+
+    def __rsub__(self, other: Operand) -> Node:
+        return add(other, -self)
+
+    def __mul__(self, other: Operand) -> Node:
+        return multiply(self, other)
+
+    def __rmul__(self, other: Operand) -> Node:
+        return multiply(other, self)
+
+    def __neg__(self) -> Node:
+        if self.op == "num":
+            return number(-self.value)
+        return self.args[0] if self.op == "neg" else Node("neg", (self,))
+
+    def __truediv__(self, other: Operand) -> Node:
+        other = number(other)
+        if other is ONE or self is ZERO:
+            return self
+        if self.op == other.op == "num" and other is not ZERO:
+            return number(self.value / other.value)
+        return Node("div", (self, other))
+
+    def __rtruediv__(self, other: Operand) -> Node:
+        return number(other) / self
+
+    def __pow__(self, other: Operand) -> Node:
+        other = number(other)
+        if other is ZERO or self is ONE:
+            return ONE
+        return self if other is ONE else Node("pow", (self, other))
+
+    def with_args(self, *args: Node) -> Node:
+        return self if args == self.args else Node(self.op, args, self.value)
+
+
+def number(value: Operand) -> Node:
+    return value if isinstance(value, Node) else Node("num", (), Fraction(value))
+
+
+def symbol(name: str) -> Node:
+    return Node("sym", (), name)
+
+
+def function(name: str, *args: Node) -> Node:
+    return Node("fn", args, name)
+
+
+def bracket(integrand: Node) -> Node:
+    return Node("bracket", (integrand,))
+
+
+def norm(density: Node, power: Node) -> Node:
+    return bracket(Node("pow", (density, power))) ** Node("div", (ONE, power))
+
+
+def relation(left: Operand, kind: str, right: Operand) -> Node:
+    return Node("rel", (number(left), number(right)), kind)
+
+
+def given(value: Node, *requirements: Node) -> Node:
+    """`value`, wherever each requirement is defined (a formula) or holds (a relation)."""
+    return Node("given", (value, *requirements))
+
+
+def limit(body: Node, variable: Node, point: Operand, side: str = "", *confined: Node) -> Node:
+    return Node("lim", (body, variable, number(point), *confined), side)
+
+
+def add(*operands: Operand) -> Node:
+    """The sum, flattened, with its numbers gathered where the first stood."""
+    terms = _gathered("add", operands, Fraction.__add__, ZERO)
+    return Node("add", terms) if len(terms) > 1 else terms[0] if terms else ZERO
+
+
+def multiply(*operands: Operand) -> Node:
+    """The product, flattened, with its numbers gathered where the first stood."""
+    factors = _gathered("mul", operands, Fraction.__mul__, ONE)
+    if ZERO in factors:
+        return ZERO
+    if MINUS_ONE in factors:
+        return -multiply(*(factor for factor in factors if factor is not MINUS_ONE))
+    return Node("mul", factors) if len(factors) > 1 else factors[0] if factors else ONE
+
+
+def _gathered(op: str, operands: tuple[Operand, ...], fold: Callable[..., Any], neutral: Node) -> tuple[Node, ...]:
+    parts: list[Node] = []
+    place = None
+    for operand in map(number, operands):
+        for part in operand.args if operand.op == op else (operand,):
+            if part.op != "num":
+                parts.append(part)
+            elif place is None:
+                place = len(parts)
+                parts.append(part)
+            else:
+                parts[place] = number(fold(parts[place].value, part.value))
+    return tuple(part for part in parts if part is not neutral)
+
+
+def walk(*roots: Node, below: Callable[[Node], tuple[Node, ...]] = lambda node: node.args) -> Iterator[Node]:
+    """Each distinct subtree once, parts before the whole, going only where `below` leads."""
+    seen: set[Node] = set()
+    stack = [(root, False) for root in reversed(roots)]
+    while stack:
+        node, done = stack.pop()
+        if done:
+            yield node
+        elif node not in seen:
+            seen.add(node)
+            stack.append((node, True))
+            stack.extend((arg, False) for arg in reversed(below(node)))
+
+
+def rewrite(root: Node, rule: Callable[[Node, Callable[[Node], Node]], Node | None]) -> Node:
+    """Rebuild a tree from the top. `rule(node, again)` gives a replacement, or None to descend."""
+    done: dict[Node, Node] = {}
+
+    def again(node: Node) -> Node:
+        if node not in done:
+            done[node] = rule(node, again) or node.with_args(*map(again, node.args))
+        return done[node]
+
+    return again(root)
+
+
+def substitute(root: Node, values: Mapping[str, Operand], *, in_brackets: bool = True) -> Node:
+    """Replace free symbols, all at once. Bound variables have names of their own, so none is captured."""
+
+    def rule(node: Node, _: object) -> Node | None:
+        if node.symbols.isdisjoint(values) or (node.op == "bracket" and not in_brackets):
+            return node
+        return number(values[node.value]) if node.op == "sym" else None
+
+    return rewrite(root, rule)
+
+
+def bare(root: Node) -> Node:
+    """The formula without the requirements that `given` attached to it."""
+    return rewrite(root, lambda node, again: again(node.args[0]) if node.op == "given" else None)
+
+
+def fresh(name: str, *beside: Node) -> Node:
+    """A copy of a symbol that occurs nowhere in `beside`, free or bound. It prints as the original."""
+    taken = {node.value for node in walk(*beside) if node.op == "sym"}
+    copies = (f"{plain_name(name)}#{index}" for index in range(1, len(taken) + 2))
+    return symbol(next(copy for copy in copies if copy not in taken))
+
+
+def plain_name(name: str) -> str:
+    return name.partition("#")[0]
+
+
+ZERO, ONE, MINUS_ONE = number(0), number(1), number(-1)
+PI, E, INFINITY = (Node("const", (), name) for name in CONSTANTS)
+P, Q, S, Z, GAMMA = map(symbol, ["p", "q", "s", "z", "gamma"])

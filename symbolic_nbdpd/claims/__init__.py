@@ -1,0 +1,1 @@
+"""Claims as users write them: files, built-ins, theorems and the time limit."""

@@ -1,0 +1,59 @@
+"""What the commands share: the group that turns errors into exit statuses, and the common options."""
+
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from typing import Any
+
+import click
+
+from symbolic_nbdpd.errors import InputError, Undecided
+
+AS_EXPECTED, UNEXPECTED, BAD_INPUT, UNDECIDED, INTERRUPTED = 0, 1, 2, 3, 130
+
+# No command has a one-letter option, so an argument that begins with a minus sign is a formula.
+TAKES_FORMULA = {"ignore_unknown_options": True}
+
+
+class Commands(click.Group):
+    """The commands, each the function `command` of the module of its name."""
+
+    def __init__(self, name: str, names: Sequence[str], help: str) -> None:
+        super().__init__(name, help=help)
+        self.names = list(names)
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return self.names
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        return import_module(f"symbolic_nbdpd.cli.{cmd_name}").command if cmd_name in self.names else None
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except InputError as error:
+            message, status = f"error: {error}", BAD_INPUT
+        except Undecided as error:
+            message, status = f"undecided: {error}", UNDECIDED
+        except KeyboardInterrupt:
+            message, status = "interrupted", INTERRUPTED
+        click.echo(message, err=True)
+        sys.exit(status)
+
+
+def _settings(_context: click.Context, _option: click.Parameter, given: tuple[str, ...]) -> dict[str, str]:
+    values: dict[str, str] = {}
+    for setting in given:
+        name, _, value = (part.strip() for part in setting.partition("="))
+        if not name or not value:
+            raise click.BadParameter(f"write NAME=VALUE, not {setting!r}")
+        if values.setdefault(name, value) != value:
+            raise click.BadParameter(f"{name} is set twice")
+    return values
+
+
+assume = click.option("--assume", multiple=True, metavar="A", help="An assumption, such as 'kappa > 1'. Repeats.")
+settings = click.option(
+    "--set", "settings", multiple=True, metavar="NAME=VALUE", callback=_settings, help="Fix a symbol. Repeats."
+)
+as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")

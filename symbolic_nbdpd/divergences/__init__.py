@@ -1,0 +1,1 @@
+"""Generators, and the cross-entropies that are built from them."""

@@ -1,0 +1,59 @@
+"""The errors that users see."""
+
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+
+_CONTEXT = 60  # characters shown on each side of the column
+
+
+class InputError(ValueError):
+    """Bad input: the cause, and the place. The command line prints it and exits with status 2.
+
+    >>> print(InputError("a formula is due here", "1 + * 2", 5))
+    a formula is due here (column 5)
+      1 + * 2
+          ^
+    """
+
+    def __init__(self, cause: str, text: str = "", column: int = 0, *, culprit: str = "") -> None:
+        super().__init__(cause)
+        self.cause, self.text, self.column, self.culprit = cause, text, column, culprit
+
+    def __str__(self) -> str:
+        if not self.text:
+            return self.cause
+        start = max(0, self.column - _CONTEXT)
+        shown = "".join(c if c.isprintable() else " " for c in self.text[start : start + 2 * _CONTEXT])
+        if not self.column:
+            return f"{self.cause}\n  {shown}"
+        return f"{self.cause} (column {self.column})\n  {shown}\n  {' ' * (self.column - 1 - start)}^"
+
+
+class Undecided(Exception):
+    """The question is well put, but beyond the methods or their limits. The message says what would help."""
+
+
+@contextmanager
+def pointing_into(text: str) -> Iterator[None]:
+    """Give an error that knows only the name at fault the column of that name in `text`."""
+    try:
+        yield
+    except InputError as error:
+        if not error.text:
+            found = error.culprit and re.search(rf"(?<!\w){re.escape(error.culprit)}(?!\w)", text)
+            error.text, error.column = text, found.start() + 1 if found else 0
+        raise
+
+
+def suggestion(name: str, known: Iterable[str]) -> str:
+    """The end of a message about a name that may be a slip.
+
+    >>> suggestion("brige", ["bridge", "dp"])
+    '; did you mean bridge?'
+    """
+    from difflib import get_close_matches
+
+    spellings = {word.lower(): word for word in known}
+    close = get_close_matches(name.lower(), spellings, n=1)
+    return f"; did you mean {spellings[close[0]]}?" if close else ""

@@ -1,0 +1,1 @@
+"""Objectives, influence, efficiency and fits."""

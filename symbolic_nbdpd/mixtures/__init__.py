@@ -1,0 +1,1 @@
+"""Guaranteed bounds on divergences between mixtures."""

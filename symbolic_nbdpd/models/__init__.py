@@ -1,0 +1,1 @@
+"""Parametric densities and their brackets."""

@@ -1,0 +1,298 @@
+"""What a tree means: definitions, built-ins, `diff` and `subs` are expanded, and every bound variable is named apart.
+
+A definition is an abbreviation: a symbol in it that is not a parameter means what it means where the definition is used.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from itertools import count
+
+from symbolic_nbdpd.calculus import tree
+from symbolic_nbdpd.calculus.derivative import model_moves, variation
+from symbolic_nbdpd.calculus.tree import CONSTANTS, FUNCTIONS, ONE, Node, given, is_pointwise, substitute, symbol
+from symbolic_nbdpd.errors import InputError, Undecided, pointing_into, suggestion
+from symbolic_nbdpd.notation.reading import read
+
+MAX_EXPANSION = 200_000  # nodes visited for one claim
+MAX_ORDER = 50
+_OPERATORS = {"norm": 2, "diff": 2, "lim": 2, "subs": 2, "eq": 1}
+_SYNONYMS = {"ln": "log", "arctan": "atan", "gamma": "Gamma", "limit": "lim", "Abs": "abs", "sgn": "sign"}
+
+
+@dataclass(frozen=True)
+class Definition:
+    parameters: tuple[str, ...]
+    body: Node  # as it was read
+
+
+@dataclass(frozen=True)
+class Builtin:
+    """A name whose arguments reach `expand` as they were read."""
+
+    arity: int
+    expand: Callable[..., Node]  # (bindings, *arguments)
+
+
+@dataclass
+class Scope:
+    """The names that a claim may use, and the assumptions that confine its limits."""
+
+    definitions: dict[str, Definition] = field(default_factory=dict)
+    functions: dict[str, tuple[str, ...]] = field(default_factory=dict)  # arbitrary functions and their variables
+    builtins: Mapping[str, Builtin] = field(default_factory=dict)
+    assumptions: list[Node] = field(default_factory=list)  # as they were read
+    brought: list[Node] = field(default_factory=list)  # the ranges that built-ins came with
+    equation: Callable[[str], Node] | None = None  # reads the right side of a labelled equation
+    integrate: Callable[[Node, Bindings], Node] | None = None  # takes over brackets, when p is a known density
+    visits: count[int] = field(default_factory=count)
+
+    def arities(self) -> dict[str, int]:
+        """The number of arguments of every name in scope."""
+        return {
+            **FUNCTIONS,
+            **_OPERATORS,
+            **{name: builtin.arity for name, builtin in self.builtins.items()},
+            **{name: len(variables) for name, variables in self.functions.items()},
+            **{name: len(definition.parameters) for name, definition in self.definitions.items()},
+        }
+
+    def meaning(self, node: Node) -> Node:
+        return Bindings(self).expand(node)
+
+    def copy_of(self, name: str) -> Node:
+        """A symbol that stands nowhere else."""
+        return symbol(f"{tree.plain_name(name)}#{next(self.visits) + 1000}")
+
+
+def formula(text: str) -> Node:
+    """The meaning of a formula that uses only the notation's own names.
+
+    >>> tree.bare(formula("diff(x^2, x)"))
+    mul(num(2), sym(x))
+    """
+    with pointing_into(text):
+        return as_formula(Scope().meaning(read(text)))
+
+
+def assumptions(texts: Iterable[str]) -> tuple[Node, ...]:
+    """Relations that use only the notation's own names, with chains taken apart."""
+    found: list[Node] = []
+    for text in [texts] if isinstance(texts, str) else texts:
+        with pointing_into(text):
+            found += links(Scope().meaning(read(text)))
+    return tuple(found)
+
+
+def links(chain: Node) -> tuple[Node, ...]:
+    if chain.op not in ("rel", "and"):
+        raise InputError("a relation is due: one of == != >= > <= <")
+    return chain.args if chain.op == "and" else (chain,)
+
+
+def fixing(assumption: Node) -> tuple[str, Node] | None:
+    """The symbol that an assumption such as `kappa == 1 + gamma` fixes, and its value."""
+    if assumption.value == "==":
+        for name, value in (assumption.args, assumption.args[::-1]):
+            if name.op == "sym" and name.value not in value.symbols and not name.pointwise:
+                return name.value, value
+    return None
+
+
+def as_formula(node: Node) -> Node:
+    if node.op in ("rel", "and", "predicate"):
+        raise InputError("a formula is due here, not a claim")
+    return node
+
+
+def check_bindable(name: Node, role: str) -> str:
+    if name.op != "sym":
+        culprit = name.value if name.op == "const" else ""
+        raise InputError(f"{role} must be a symbol, and none of {', '.join(CONSTANTS)}", culprit=culprit)
+    return name.value
+
+
+class Bindings:
+    """The values of symbols at one place in a claim. An argument of a definition waits with its caller's bindings."""
+
+    def __init__(self, scope: Scope, values: Mapping[str, Node | tuple[Node, Bindings]] | None = None) -> None:
+        self.scope, self.values = scope, values or {}
+        self._done: dict[Node, Node] = {}
+
+    def bind(self, values: Mapping[str, Node], *, into_arguments: bool = False) -> Bindings:
+        """These bindings and more; `into_arguments` lets the new ones reach the arguments that are waiting."""
+        kept = {
+            name: (old[0], old[1].bind(values, into_arguments=True))
+            if into_arguments and isinstance(old, tuple)
+            else old
+            for name, old in self.values.items()
+        }
+        return Bindings(self.scope, {**kept, **values})
+
+    def expand(self, node: Node) -> Node:
+        if node not in self._done:
+            if next(self.scope.visits) > MAX_EXPANSION:
+                raise Undecided(f"the definitions expand to more than {MAX_EXPANSION} terms")
+            self._done[node] = self._expanded(node)
+        return self._done[node]
+
+    def _expanded(self, node: Node) -> Node:
+        match node.op:
+            case "sym":
+                return self._symbol(node)
+            case "call":
+                return self._call(node.value, node.args)
+            case "lim":
+                return self._limit(node)
+            case "subs":
+                return self._substitution(*node.args)
+            case "bracket" if self.scope.integrate:
+                return self.scope.integrate(node.args[0], self)
+            case "label":
+                if self.scope.equation is None:
+                    raise InputError("eq(\"label\") needs a manuscript: set tex = 'paper.tex'", culprit="eq")
+                return self.expand(self.scope.equation(node.value))
+            case "and" | "given" | "or":
+                return node.with_args(*map(self.expand, node.args))
+        return node.with_args(*[as_formula(self.expand(arg)) for arg in node.args])
+
+    def _symbol(self, node: Node) -> Node:
+        name, scope = node.value, self.scope
+        if name in self.values:
+            value = self.values[name]
+            return value[1].expand(value[0]) if isinstance(value, tuple) else value
+        if name in scope.definitions and not scope.definitions[name].parameters:
+            return self.expand(scope.definitions[name].body)
+        if name in scope.definitions or name in scope.functions or name in FUNCTIONS:
+            raise InputError(f"{name} is a function; give it arguments", culprit=name)
+        if len(name) > 1 and set(name) <= set("pqs"):
+            raise InputError(f"{name} is one name; did you mean {'*'.join(name)}?", culprit=name)
+        if name.endswith("'") and not is_pointwise(name):
+            raise InputError("only s and functions take primes", culprit=name.rstrip("'"))
+        return node
+
+    def _call(self, written: str, args: tuple[Node, ...]) -> Node:
+        name, scope = written.rstrip("'"), self.scope
+        primes, arities = len(written) - len(name), scope.arities()
+        if not arities.get(name) or name in self.values:
+            hint = (
+                f"; did you mean {_SYNONYMS[name]}?" if name in _SYNONYMS else suggestion(name, arities.keys() - {name})
+            )
+            advice = hint or "; write a product with *, or declare the function"
+            raise InputError(f"{name} is not a function{advice}", culprit=name)
+        if name in ("lim", "subs", "eq"):
+            raise InputError(f"write {name}" + ('("label")' if name == "eq" else "(f, x -> a)"), culprit=name)
+        if len(args) != arities[name] and (name, len(args)) != ("diff", 3):
+            raise InputError(f"{name} takes {arities[name]} argument(s), not {len(args)}", culprit=name)
+        if name in scope.functions:
+            return Node("apply", tuple(map(self.expand, args)), (name, (primes,) + (0,) * (len(args) - 1)))
+        if primes:
+            slot = scope.copy_of("z")
+            derived = Node("call", (Node("call", (slot, *args[1:]), name), slot, tree.number(primes)), "diff")
+            return substitute(self.expand(derived), {slot.value: self.expand(args[0])})
+        if name in scope.definitions:
+            return self._use(name, args)
+        if name in scope.builtins:
+            return scope.builtins[name].expand(self, *args)
+        if name == "diff":
+            return self._derivative(*args)
+        if name == "norm":
+            return self.expand(
+                tree.norm(args[0] if args[0] in (tree.P, tree.Q) else tree.function("abs", args[0]), args[1])
+            )
+        if name == "polygamma":
+            args = (tree.number(self._order(args[0], name)), args[1])
+        return self.expand(tree.function(name, *args))
+
+    def _use(self, name: str, args: tuple[Node, ...]) -> Node:
+        definition = self.scope.definitions[name]
+        for other in sorted(definition.body.symbols - set(definition.parameters)):
+            waiting = self.values.get(other)
+            if isinstance(waiting, tuple) and waiting[0] is not symbol(other):
+                raise Undecided(f"{other} is both a free symbol of {name} and a parameter of its caller; rename one")
+        waiting_args = {parameter: (arg, self) for parameter, arg in zip(definition.parameters, args, strict=True)}
+        return Bindings(self.scope, {**self.values, **waiting_args}).expand(definition.body)
+
+    def _order(self, written: Node, owner: str) -> int:
+        order = self.expand(written)
+        if order.op != "num" or order.value.denominator != 1 or not 0 <= order.value <= MAX_ORDER:
+            raise InputError(f"the order of {owner} must be a whole number up to {MAX_ORDER}", culprit=owner)
+        return int(order.value)
+
+    def _under(self, body: Node, variable: Node, value: Node, operator: str) -> Bindings:
+        """The bindings under an operator that sets `variable` to `value` in `body`.
+
+        The variable reaches into a definition's arguments only if the definition makes no other use of it,
+        as in `slope(f) = diff(f, x)`.
+        """
+        name = check_bindable(variable, f"the variable of {operator}")
+        inner, waiting = self.bind({name: value}), self.values.get(name)
+        if not any(isinstance(old, tuple) for old in self.values.values()):
+            return inner
+        passed = waiting[0] if isinstance(waiting, tuple) and waiting[0].op == "sym" else variable
+        reaching = self.bind({name: value, passed.value: value}, into_arguments=True)
+        if self._ignores(body, name):
+            return reaching
+        if operator != "lim" and not isinstance(waiting, tuple) and self._arguments_use(body, name):
+            raise Undecided(f"a definition takes {operator} in {name}, and its argument has {name} too; rename one")
+        return inner
+
+    def _ignores(self, body: Node, name: str) -> bool:
+        return "#" not in self.bind({name: symbol("#")}).expand(body).symbols
+
+    def _arguments_use(self, body: Node, name: str) -> bool:
+        reaching = self.bind({name: symbol("#")}, into_arguments=True)
+        waiting = (other for other in body.symbols if isinstance(self.values.get(other), tuple))
+        return any("#" in reaching.expand(symbol(other)).symbols for other in waiting)
+
+    def _substitution(self, body: Node, variable: Node, written: Node) -> Node:
+        value = as_formula(self.expand(written))
+        result = self._under(body, variable, value, "subs").expand(body)
+        return (
+            result if value.op in ("num", "sym") or result.op in ("rel", "and", "predicate") else given(result, value)
+        )
+
+    def _moving(self, body: Node, variable: Node, operator: str) -> tuple[Node, Node, Bindings]:
+        """The body with a copy of its own for the variable, that copy, and the bindings there."""
+        name = check_bindable(variable, f"the variable of {operator}")
+        copy = self.scope.copy_of(name)
+        if not is_pointwise(name) or name in self.values:
+            inner = self._under(body, variable, copy, operator)
+            return as_formula(inner.expand(body)), copy, inner
+        whole = as_formula(self.expand(body))
+        moved = substitute(whole, {name: copy}, in_brackets=False)
+        if name in moved.symbols and copy.value not in moved.symbols:
+            raise Undecided(f"{operator} moves the value of {name} at one point, not the {name} within brackets")
+        return moved, copy, self
+
+    def _derivative(self, body: Node, variable: Node, written_order: Node = ONE) -> Node:
+        along_model = variable.value == "theta" and not self.scope.integrate
+        rebound = {name: symbol(name) for name in self.values if along_model and is_pointwise(name)}
+        result, copy, _ = self.bind(rebound)._moving(body, variable, "diff")
+        for _ in range(self._order(written_order, "diff")):
+            result = given(variation(result, {copy: ONE, **(model_moves(result) if along_model else {})}), result)
+        back = {name: self.expand(node) for name, node in {copy.value: variable, **rebound}.items()}
+        return substitute(result, back)
+
+    def _limit(self, node: Node) -> Node:
+        written, variable, point = node.args
+        scope, name = self.scope, variable.value
+        if name in scope.definitions and name not in self.values:
+            raise InputError(f"{name} is fixed, so a limit cannot move it; fix another symbol instead", culprit="lim")
+        known = len(scope.brought)
+        body, copy, inner = self._moving(written, variable, "lim")
+        target = as_formula(self.expand(point))
+        if name in point.symbols and name not in self.values:
+            raise InputError(f"the point that {name} tends to cannot depend on {name}", culprit="lim")
+        ranges, scope.brought[known:] = (
+            scope.brought[known:],
+            (substitute(r, {copy.value: variable}) for r in scope.brought[known:]),
+        )
+        held, scope.assumptions = scope.assumptions, []  # a limit within an assumption is not confined by it
+        ranges += [inner.expand(assumption) for assumption in held]
+        scope.assumptions = held
+        if inner is self:
+            positive = [tree.relation(variable, ">", 0)] if name in ("p", "q") else []
+            ranges = [substitute(r, {name: copy}, in_brackets=False) for r in ranges + positive]
+        return tree.limit(body, copy, target, node.value, *dict.fromkeys(r for r in ranges if copy.value in r.symbols))
