@@ -1,0 +1,17 @@
+"""Side-by-side timing."""
+
+from collections.abc import Callable
+from time import perf_counter
+
+
+def best_times(*jobs: Callable[[], object], rounds: int = 5, least: float = 0.05) -> list[float]:
+    """Seconds a call for each job: the best of `rounds`, taken in turn, each repeated for `least` seconds."""
+    best = [float("inf")] * len(jobs)
+    for _ in range(rounds):
+        for index, job in enumerate(jobs):
+            calls, start = 0, perf_counter()
+            while (elapsed := perf_counter() - start) < least or not calls:
+                job()
+                calls += 1
+            best[index] = min(best[index], elapsed / calls)
+    return best
