@@ -1,0 +1,265 @@
+"""Trees to LaTeX, which reads in again as the same formula. It needs amsmath at most, and GitHub renders it."""
+
+import re
+from collections.abc import Sequence
+from fractions import Fraction
+from itertools import pairwise
+from typing import NamedTuple
+
+from symbolic_nbdpd.calculus.tree import ONE, Node, P, Q, number, plain_name, rewrite, symbol, walk
+from symbolic_nbdpd.errors import Undecided
+from symbolic_nbdpd.notation.text import MAX_PRINTED, to_text
+
+GREEK = frozenset(
+    re.findall(
+        r"\w+",
+        """alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi rho sigma tau upsilon phi chi psi
+        omega Gamma Delta Theta Lambda Xi Pi Sigma Upsilon Phi Psi Omega""",
+    )
+)
+_CONSTANTS = {"pi": r"\pi", "e": "e", "oo": r"\infty"}
+_OPERATORS = {name: "\\" + name for name in ("exp", "log", "sinh", "cosh", "tanh")} | {"atan": r"\arctan"}
+_RELATIONS = {"==": "=", "!=": r"\neq", ">=": r"\geq", "<=": r"\leq", ">": ">", "<": "<"}
+_ESCAPES = {char: "\\" + char for char in "#$%&_{}"} | {"\\": r"\backslash ", "^": r"\wedge ", "~": r"\sim ", " ": "~"}
+_LONGEST_EXPONENT = 40  # characters of LaTeX; past it, exp(u) is not written as a power of e
+
+# How tightly each form binds. A limit or a derivative would take in whatever followed it.
+_RELATION, _SUM, _SIGNED, _OPEN, _PRODUCT, _FRACTION, _POWER, _ATOM = range(8)
+
+
+class _Set(NamedTuple):
+    """A formula once it is set."""
+
+    text: str
+    rank: int = _ATOM
+    tall: bool = False  # has a fraction on its own line, so that delimiters must grow
+    last: str = ""  # a lighter spelling, for a place where no factor follows: `\log p`
+
+
+def to_latex(root: Node) -> str:
+    r"""A formula or claim in math mode, resolved or as it was read.
+
+    >>> from symbolic_nbdpd.notation.reading import read
+    >>> print(to_latex(read("-<q*p^gamma>/norm(p, 1+gamma)^gamma")))
+    -\frac{\langle q p^{\gamma}\rangle}{\|p\|_{1+\gamma}^{\gamma}}
+    >>> print(to_latex(read("lambda1*<q*log(q/p)> >= 0")))
+    \lambda_{1} \left\langle q \log\frac{q}{p}\right\rangle \geq 0
+    """
+    root = with_norms(root)
+    done: dict[Node, _Set] = {}
+    for node in walk(root, below=_shown):
+        done[node] = _set(node, [done[arg] for arg in _shown(node)])
+        if len(done[node].text) > MAX_PRINTED:
+            raise Undecided(f"written out, the formula is longer than {MAX_PRINTED} characters")
+    return _alone(done[root])
+
+
+def with_norms(root: Node) -> Node:
+    """The tree to be printed, with each <p^a>^(1/a) as the call norm(p, a)."""
+
+    def rule(node: Node, _: object) -> Node | None:
+        if "bracket" not in node.ops:
+            return node
+        if node.op == "pow" and node.args[0].op == "bracket" and (power := node.args[0].args[0]).op == "pow":
+            density, order = power.args
+            if density in (P, Q) and node.args[1] is Node("div", (ONE, order)):
+                return Node("call", (density, order), "norm")
+        return None
+
+    return rewrite(root, rule)
+
+
+def name_to_latex(name: str, font: str = "mathit") -> str:
+    r"""A name: a letter, Greek or Latin, with any subscript, or else one word. No part of it can become a command.
+
+    >>> print(*map(name_to_latex, ["lambda2", "s_mu", "s''", "input", "max_rate"]))
+    \lambda_{2} s_{\mu} s'' \mathit{input} \mathit{max\_rate}
+    """
+    stem = name.rstrip("'")
+    primes = name[len(stem) :]
+    parts = re.fullmatch(r"([A-Za-z]+)(?:([0-9]+)|_([A-Za-z]+))?", stem)
+    if not parts or not (len(parts[1]) == 1 or parts[1] in GREEK) or (parts[1] == "Gamma" and stem != "Gamma"):
+        return rf"\{font}{{{_escaped(stem)}}}{primes}"
+    head = "\\" * (parts[1] in GREEK) + parts[1]
+    subscript = parts[2] or (parts[3] and name_to_latex(parts[3], "mathrm"))
+    return (f"{head}_{{{subscript}}}" if subscript else head) + primes
+
+
+def _escaped(text: str) -> str:
+    return "".join(_ESCAPES.get(char, char if " " < char < "\x7f" else f"[U{ord(char):04X}]") for char in text)
+
+
+def _shown(node: Node) -> tuple[Node, ...]:
+    return node.args[: {"given": 1, "lim": 3}.get(node.op)]
+
+
+def _alone(part: _Set) -> str:
+    return part.last or part.text
+
+
+def _fenced(opening: str, text: str, closing: str, tall: bool) -> _Set:
+    gap = " " * (opening[-1].isalpha() and not text.startswith("\\"))
+    if tall:
+        return _Set(rf"\left{opening}{gap}{text}\right{closing}", _ATOM, True)
+    return _Set(f"{opening}{gap}{text}{closing}")
+
+
+def _at(least: int, part: _Set) -> _Set:
+    """The part, in parentheses if it binds too loosely; in square ones if it has parentheses within."""
+    if part.rank >= least:
+        return part
+    opening, closing = "[]" if "(" in part.text and "[" not in part.text else "()"
+    return _fenced(opening, _alone(part), closing, part.tall)
+
+
+def _set(node: Node, parts: list[_Set]) -> _Set:
+    tall = any(part.tall for part in parts)
+    match node.op:
+        case "num":
+            return _number(node.value)
+        case "sym":
+            return _Set(name_to_latex(plain_name(node.value)), _POWER if node.value.endswith("'") else _ATOM)
+        case "const":
+            return _Set(_CONSTANTS[node.value])
+        case "add":
+            return _Set(_sum(parts), _SUM, tall)
+        case "neg":
+            return _negated(parts[0])
+        case "mul":
+            return _product(parts)
+        case "div":
+            if parts[0].rank == _SIGNED:
+                return _negated(_fraction(_alone(parts[0])[1:], _alone(parts[1])))
+            return _fraction(*map(_alone, parts))
+        case "pow":
+            return _power(node.args[0], *parts)
+        case "bracket":
+            return _fenced(r"\langle", _alone(parts[0]), r"\rangle", tall)
+        case "fn" | "call" | "predicate":
+            return _call(node, parts)
+        case "apply":
+            return _applied(node, parts)
+        case "lim":
+            point = _script(_at(_ATOM, parts[2]) if node.value else parts[2]) + (node.value and f"^{{{node.value}}}")
+            return _operator(rf"\lim_{{{parts[1].text}\to {point}}}", _at(_PRODUCT, parts[0]), tall)
+        case "subs":
+            body = _at(_ATOM, parts[0]).text
+            return _Set(rf"\left.{body}\right|_{{{parts[1].text}={_script(parts[2])}}}", _OPEN, tall)
+        case "label":
+            return _Set(rf'\mathrm{{eq}}(\mathtt{{"{_escaped(node.value)}"}})', _POWER)
+        case "given":
+            return parts[0]
+        case "rel":
+            return _Set(f"{_alone(parts[0])} {_RELATIONS[node.value]} {_alone(parts[1])}", _RELATION, tall)
+        case "and" | "or":
+            return _Set(_joined(node, parts), _RELATION, tall)
+    raise ValueError(f"no rule prints a '{node.op}'")
+
+
+def _number(value: Fraction) -> _Set:
+    if value < 0:
+        return _negated(_number(-value))
+    digits, exponent, power = to_text(number(value)).partition("e")
+    if exponent:
+        return _Set(f"10^{{{power}}}", _POWER) if digits == "1" else _Set(rf"{digits} \cdot 10^{{{power}}}", _PRODUCT)
+    return _fraction(*digits.split("/")) if "/" in digits else _Set(digits)
+
+
+def _fraction(above: str, below: str) -> _Set:
+    return _Set(rf"\frac{{{above}}}{{{below}}}", _FRACTION, True)
+
+
+def _negated(part: _Set) -> _Set:
+    part = _at(_OPEN, part)
+    if part.rank == _OPEN:
+        return _Set("-" + part.text, _SUM, part.tall)
+    return _Set("-" + part.text, _SIGNED, part.tall, part.last and "-" + part.last)
+
+
+def _sum(terms: list[_Set]) -> str:
+    text = ""
+    for term in terms:
+        opens = term.rank == _OPEN or (term.rank == _SUM and term.text.startswith("-"))
+        shown = _alone(_at(_ATOM if opens else _SIGNED if text else _SUM, term))
+        text += shown if not text else f" - {shown[1:]}" if shown.startswith("-") else f" + {shown}"
+    return text
+
+
+def _product(factors: list[_Set]) -> _Set:
+    """Factors side by side, with a dot only before a digit, which would otherwise join what precedes it."""
+    signed = factors[0].rank == _SIGNED
+    factors = [factors[0] if signed else _at(_PRODUCT, factors[0]), *(_at(_PRODUCT, part) for part in factors[1:])]
+    start = ""
+    for before, factor in pairwise(factors):
+        mixed_number = before.text[-1].isdigit() and re.match(r"\\frac\{[0-9]+\}\{[0-9]+\}", factor.text)
+        word = re.search(r"\\math\w+\{[^{}]*\}$", before.text) or factor.text.startswith(r"\math")
+        start += before.text + (r" \cdot " if factor.text[0].isdigit() or mixed_number else r"\," if word else " ")
+    tall, end = any(factor.tall for factor in factors), factors[-1]
+    return _Set(start + end.text, _SIGNED if signed else _PRODUCT, tall, end.last and start + end.last)
+
+
+def _script(part: _Set) -> str:
+    return re.sub(r" ([+-]) ", r"\1", _alone(part))
+
+
+def _power(written: Node, base: _Set, exponent: _Set) -> _Set:
+    if (written.op, written.value, len(written.args)) != ("call", "norm", 2):
+        base = _at(_ATOM, base)
+    return _Set(f"{base.text}^{{{_script(exponent)}}}", _POWER, base.tall)
+
+
+def _operator(sign: str, body: _Set, tall: bool) -> _Set:
+    return _Set(f"{sign} {_alone(body)}", _OPEN, tall)
+
+
+def _arguments(head: str, parts: Sequence[_Set]) -> _Set:
+    inner = _fenced("(", ", ".join(map(_alone, parts)), ")", any(part.tall for part in parts))
+    return _Set(head + inner.text, _POWER, inner.tall)
+
+
+def _call(node: Node, parts: list[_Set]) -> _Set:
+    name, first = node.value, parts[0]
+    match name, len(parts):
+        case "sqrt", 1:
+            return _Set(rf"\sqrt{{{_alone(first)}}}", _POWER, first.tall)
+        case "abs", 1:
+            return _Set(rf"\left|{_alone(first)}\right|", _ATOM, first.tall)
+        case "norm", 2:
+            bars = _fenced(r"\|", _alone(first), r"\|", first.tall or "|" in first.text)
+            return _Set(f"{bars.text}_{{{_script(parts[1])}}}", _POWER, first.tall)
+        case "exp", 1 if not first.tall and len(first.text) <= _LONGEST_EXPONENT:
+            return _Set(f"e^{{{_script(first)}}}", _POWER)
+        case "diff", 2 | 3 if node.args[1].op == "sym" and all(order.op == "num" for order in node.args[2:]):
+            order = "".join(f"^{{{_script(order)}}}" for order in parts[2:])
+            sign = _fraction(rf"\partial{order}", rf"\partial {parts[1].text}{order}").text
+            return _operator(sign, _at(_POWER, first), True)
+        case _, 1 if name in _OPERATORS:
+            call, argument = _arguments(_OPERATORS[name], parts), node.args[0]
+            if name == "log" and (argument.op in ("sym", "bracket") or first.rank == _FRACTION):
+                return call._replace(last=r"\log" + " " * first.text[0].isalpha() + first.text)
+            return call
+    return _arguments(name_to_latex(name, "mathrm") if name != "psi" else r"\mathrm{psi}", parts)
+
+
+def _applied(node: Node, parts: list[_Set]) -> _Set:
+    """Primes mark derivatives in the first argument; the others go through a variable of their own."""
+    name, orders = node.value
+    if not any(orders[1:]):
+        return _arguments(name_to_latex(name + "'" * orders[0], "mathrm"), parts)
+    slots = [symbol(f"{name}_{i + 1}") if i and orders[i] else arg for i, arg in enumerate(node.args)]
+    spelled = Node("call", tuple(slots), name + "'" * orders[0])
+    for order, slot, arg in zip(orders[1:], slots[1:], node.args[1:], strict=True):
+        if order:
+            spelled = Node("subs", (Node("call", (spelled, slot, number(order)), "diff"), slot, arg))
+    return _Set(to_latex(spelled), _OPEN, True)
+
+
+def _joined(node: Node, parts: list[_Set]) -> str:
+    """Relations, as a chain where each begins with the end of the one before."""
+    text = parts[0].text
+    for before, link, part in zip(node.args, node.args[1:], parts[1:], strict=False):
+        if node.op == "and" and before.op == link.op == "rel" and before.args[1] is link.args[0]:
+            text += f" {_RELATIONS[link.value]} {to_latex(link.args[1])}"
+        else:
+            text += rf" \text{{ {node.op} }} {part.text}"
+    return text
