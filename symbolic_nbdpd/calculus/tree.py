@@ -14,9 +14,10 @@
 | given | | a value, then formulas that must be defined and relations that must hold for it |
 | rel | one of RELATIONS | two |
 | and, or | | relations |
+| every | | a relation, and the variable for every positive value of which it is assumed |
 | predicate | the name of a claim that is no relation, such as `proportional` | its arguments |
 
-Three more stand only in trees fresh from a reader, until `notation.meaning` resolves them, and in trees made to be printed:
+Three more stand only in trees made to be printed, and in those that `notation.meaning` has yet to resolve:
 
 | op | value | args |
 |---|---|---|
@@ -87,8 +88,8 @@ class Node:
                 depth = arg.depth
         if depth >= MAX_DEPTH:
             raise Undecided(f"once expanded, the formula is nested more than {MAX_DEPTH} deep")
-        if op == "lim":
-            symbols = symbols - args[1].symbols | args[2].symbols
+        if op == "lim" or op == "every":
+            symbols -= args[1].symbols
         node.op, node.args, node.value, node.depth = op, args, value, depth + 1
         node.symbols, node.ops, node.pointwise = symbols, ops, pointwise and op != "bracket"
         _NODES[key] = node

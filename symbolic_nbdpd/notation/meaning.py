@@ -1,6 +1,6 @@
 """What a tree means: definitions, built-ins, `diff` and `subs` are expanded, and every bound variable is named apart.
 
-A definition is an abbreviation: a symbol in it that is not a parameter means what it means where the definition is used.
+A definition is an abbreviation: its symbols, other than its parameters, mean what they mean where it is used.
 """
 
 from __future__ import annotations

@@ -1,0 +1,204 @@
+"""What a domain's facts say about the atoms: signs of polynomials, bounds, and values fixed by equations."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from symbolic_nbdpd.calculus.derivative import derivative
+from symbolic_nbdpd.calculus.tree import Node, substitute, walk
+from symbolic_nbdpd.errors import Undecided
+from symbolic_nbdpd.prover.domain import (
+    ANY,
+    NEGATIVE,
+    NIL,
+    NONNEGATIVE,
+    NONPOSITIVE,
+    NONZERO,
+    POSITIVE,
+    SIGNS,
+    Empty,
+    Exhausted,
+    NotReal,
+    Split,
+    ZeroDenominator,
+    gap,
+    having,
+    negated,
+    raised,
+    times,
+    within,
+)
+from symbolic_nbdpd.prover.ratios import Atom, Poly, Ratio
+
+if TYPE_CHECKING:
+    from symbolic_nbdpd.prover.field import Field
+
+MAX_INSTANCES = 60  # of assumptions about every value of a function
+
+
+class _Solved(Exception):
+    """An equation has fixed an atom, so all that was learnt is learnt again in terms of its value."""
+
+
+class Facts:
+    """Leaving a fact out is always sound, so one that cannot be converted is passed over."""
+
+    def __init__(self, field: Field) -> None:
+        self.field = field
+        self.signs: dict[str, int] = {}  # of monic polynomials
+        self.loose: list[tuple[Poly, int]] = []  # the facts that are not bounds
+        self.open: list[Node] = []  # the denominators that the other facts would let vanish
+        self._values: dict[Atom, Node] = {}
+        self._ranges: list[Node] = []  # those of the fixed atoms
+        self._universal = [fact for fact in field.domain.facts if fact.op == "every"]
+        self._instances: set[Node] = set()
+        self._loading = True
+
+    def load(self) -> None:
+        while True:
+            try:
+                self._load()
+                self._loading = False
+                return
+            except _Solved:
+                self.field.converted.clear()
+                self.field.signs.forget()
+                self.signs, self.loose, self.open, self._instances = {}, [], [], set()
+                for atom in self.field.atoms:
+                    atom.lower, atom.upper = [], []
+
+    def _load(self) -> None:
+        domain = self.field.domain
+        waiting = [(f, True) for f in (*self._ranges, *domain.facts) if f.op == "rel"]
+        waiting += [(having(denominator, NONZERO), False) for denominator in domain.denominators]
+        while waiting:
+            stopped = [(pair, why) for pair in waiting if (why := self._take(*pair)) is not None]
+            if len(stopped) == len(waiting):
+                for _, why in stopped:
+                    if isinstance(why, Split):
+                        raise why
+                return
+            waiting = [pair for pair, _ in stopped]
+
+    def _take(self, fact: Node, assumed: bool) -> Exception | None:
+        """Learn one fact. Gives the reason if other facts might let more be learnt from it."""
+        try:
+            value = self.field.convert(gap(fact))
+            if fact.args[0] in self.field.domain.denominators and not assumed and self.field.sign(value) & NIL:
+                self.open.append(fact.args[0])
+            return None if self.learn(value, SIGNS[fact.value]) else Undecided()
+        except Exhausted:
+            raise
+        except (Split, Undecided) as why:
+            if assumed and isinstance(why, NotReal | ZeroDenominator):
+                raise Empty from None
+            return why
+
+    def learn(self, value: Ratio, signs: int) -> bool:
+        """Record the signs of a value. False if they could not be pinned on one factor."""
+        field = self.field
+        known = field.sign(value)
+        if not known & signs:
+            raise Empty
+        if within(known, signs):
+            return True
+        scale, factors = field.factors(value)
+        signs, unknown = signs if scale > 0 else negated(signs), []
+        for factor, power in factors:
+            if power < 0 or not signs & NIL:
+                self._restrict(factor, NONZERO)
+            own = raised(field.sign(field.whole(factor)), power)
+            if own in (POSITIVE, NEGATIVE):
+                signs = times(signs, own)
+            else:
+                unknown.append((factor, abs(power)))
+        if len(unknown) == 1:
+            factor, power = unknown[0]
+            self._restrict(factor, sum(one for one in (NEGATIVE, NIL, POSITIVE) if raised(one, power) & signs))
+        elif unknown and signs != NONZERO:
+            product = field.unit
+            for factor, power in unknown:
+                product *= factor**power
+            if (product, signs) not in self.loose:
+                self.loose.append((product, signs))
+                field.signs.forget()
+        return len(unknown) < 2 or signs == NONZERO
+
+    def _restrict(self, factor: Poly, signs: int) -> None:
+        field, known = self.field, self.field.sign(self.field.whole(factor))
+        if within(known, signs):
+            return
+        signs &= known
+        if not signs:
+            raise Empty
+        self.signs[str(factor)] = signs
+        field.signs.forget()
+        if signs == NIL and self._loading:
+            self._solve(factor)
+        if signs != NONZERO and not self._bound(factor, signs):
+            self.loose.append((factor, signs))
+        if (twin := field.signs.twin(factor)) is not None:
+            self.learn(twin, signs)
+
+    def _linear(self, poly: Poly, atom: Atom) -> tuple[Ratio, int] | None:
+        """The value of the atom at which the polynomial is zero, and the signs of the slope, if it is never zero."""
+        field = self.field
+        if poly.degrees()[atom.slot] == 1:
+            slope, rest = divmod(poly, atom.poly)
+            if not (signs := field.sign(field.whole(slope))) & NIL:
+                return field.ratio(-rest, slope), signs
+        return None
+
+    def _solve(self, poly: Poly) -> None:
+        atoms = self.field.atoms_of(poly)
+        for atom in sorted(atoms, key=lambda atom: (atom.kind != "symbol", atom.rank), reverse=True):
+            free = atom.kind in ("symbol", "bracket", "apply") and not any(atom in other.below for other in atoms)
+            if free and atom not in self._values and (found := self._linear(poly, atom)):
+                self._values[atom] = self.field.tree(found[0])
+                self._ranges += [having(self.field.tree(self.field.whole(poly // atom.poly)), found[1])]
+                self._ranges += [having(self._values[atom], atom.signs)] if atom.signs != ANY else []
+                raise _Solved
+
+    def _bound(self, poly: Poly, signs: int) -> bool:
+        """Make the fact a bound on its latest atom, and pass on what that implies for the earlier ones."""
+        atom = max(self.field.atoms_of(poly), key=lambda atom: atom.rank)
+        found = self._linear(poly, atom)
+        if not found or found[1] == NONZERO:
+            return False
+        value, signs = found[0], times(signs, found[1])
+        strict = not signs & NIL
+        if within(signs, NONNEGATIVE):
+            atom.lower.append((value, strict))
+            for other, either in atom.upper + [(self.field.zero, False)] * within(atom.signs, NONPOSITIVE):
+                self.learn(other - value, POSITIVE if strict or either else NONNEGATIVE)
+        if within(signs, NONPOSITIVE):
+            atom.upper.append((value, strict))
+            for other, either in atom.lower + [(self.field.zero, atom.signs == POSITIVE)] * within(atom.signs, 6):
+                self.learn(value - other, POSITIVE if strict or either else NONNEGATIVE)
+        self.field.signs.forget()
+        return signs != NIL
+
+    def value_of(self, atom: Atom) -> Ratio:
+        return self.field.convert(self._values[atom]) if atom in self._values else self.field.whole(atom.poly)
+
+    def application(self, label: Any, args: tuple[Ratio, ...]) -> Ratio:
+        """A value of an arbitrary function, with the assumptions about all its values applied at this argument."""
+        field, (name, orders) = self.field, label
+        value = field.atom("apply", args, label)
+        if not self._universal or field.sign(args[0]) != POSITIVE:
+            return value
+        for fact in self._universal:
+            claim, variable = fact.args
+            for use in walk(claim):
+                if use.op != "apply" or use.value[0] != name or use.args[0] is not variable:
+                    continue
+                further = orders[0] - use.value[1][0]
+                if further == 0 or (further > 0 and claim.value == "=="):
+                    formula = substitute(
+                        derivative(gap(claim), variable, further), {variable.value: field.tree(args[0])}
+                    )
+                    instance = having(formula, SIGNS[claim.value])
+                    if instance not in self._instances and len(self._instances) < MAX_INSTANCES:
+                        self._instances.add(instance)
+                        self._take(instance, assumed=False)
+        return field.atom("apply", args, label)

@@ -1,0 +1,124 @@
+"""Inequalities between brackets: one integrand of one sign, and the bounds of Hölder, Jensen and Cauchy–Schwarz."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from itertools import combinations, permutations
+
+from symbolic_nbdpd.calculus.derivative import variation
+from symbolic_nbdpd.calculus.tree import (
+    ONE,
+    Node,
+    P,
+    Q,
+    S,
+    bracket,
+    fresh,
+    function,
+    is_pointwise,
+    relation,
+    rewrite,
+    substitute,
+    walk,
+)
+from symbolic_nbdpd.errors import Undecided
+from symbolic_nbdpd.prover.domain import ANY, NONNEGATIVE, NONPOSITIVE, POSITIVE, Domain, Split, having, within
+from symbolic_nbdpd.prover.field import Field
+from symbolic_nbdpd.prover.ratios import Atom, Ratio
+
+HOLDER = "Hölder's inequality"
+JENSEN = "Jensen's inequality"
+CAUCHY_SCHWARZ = "the Cauchy–Schwarz inequality"
+MAX_BRACKETS = 8
+
+
+def at_a_point(integrand: Node, domain: Domain) -> Node:
+    """An integrand at any one point of the space, where the densities are ordinary symbols."""
+    names = filter(is_pointwise, integrand.symbols)
+    return substitute(integrand, {name: fresh(name, integrand, *domain.facts) for name in names}, in_brackets=False)
+
+
+def _brackets(value: Ratio) -> list[Atom]:
+    found = {below for atom in value.atoms for below in (atom, *atom.below) if below.kind == "bracket"}
+    return sorted(found, key=lambda atom: atom.rank)
+
+
+def integrands(field: Field, value: Ratio) -> Iterator[Node]:
+    """Functions whose integral is the value, if it is a sum of brackets. They differ by multiples of p - q and p*s."""
+    atoms = [atom for atom in value.atoms if atom.kind == "bracket" and not value.den.degrees()[atom.slot]]
+    groups = field.collected(value.num, set(atoms))
+    if not atoms or any(sum(power for _, power in powers) > 1 for powers in groups):
+        return
+    p, q, inner = field.convert(P), field.convert(Q), field.zero
+    for powers, coefficient in groups.items():
+        inner += field.ratio(coefficient, value.den) * (powers[0][0].args[0] if powers else q)
+    whole = field.tree(inner)
+    try:  # the multiples that make it flat where p = q, and where s = 0
+        slopes = [
+            field.convert(substitute(variation(whole, {x: ONE}, in_brackets=False), at, in_brackets=False))
+            for x, at in ((P, {"p": Q}), (S, {"s": 0}))
+        ]
+    except (Split, Undecided):
+        slopes = [field.zero, field.zero]
+    if not (multiple := slopes[1] / p).pointwise:
+        inner -= multiple * p * field.convert(S)
+    constant = field.ratio(groups.get((), field.zero.num), value.den)
+    for multiple in (-slopes[0], field.zero, constant):
+        if not multiple.pointwise:
+            yield at_a_point(field.tree(inner + multiple * (p - q)), field.domain)
+
+
+def bounds(field: Field, value: Ratio, formula: Node) -> Iterator[tuple[Node, Node, Node, list[Node], str]]:
+    """The formula with a symbol for one bracket; that symbol; a bound on it; all that is known of it; and why."""
+    atoms = _brackets(value)
+    mixed_first = sorted(atoms, key=lambda atom: -len(field.tree(atom.args[0]).symbols & {"p", "q"}))
+    for atom in mixed_first if len(atoms) <= MAX_BRACKETS else ():
+        written, variable = field.tree(field.whole(atom.poly)), fresh("integral", formula, *field.domain.facts)
+        freed = rewrite(formula, lambda node, _: variable if node is written else None)  # noqa: B023
+        known = [having(variable, atom.signs)] if atom.signs != ANY else []
+        for kind, bound, name in _bounds(field, atom, [other.args[0] for other in atoms if other is not atom]):
+            yield freed, variable, bound, [*known, relation(variable, kind, bound)], name
+
+
+def _bounds(field: Field, atom: Atom, others: list[Ratio]) -> Iterator[tuple[str, Node, str]]:
+    integrand, log, densities = atom.args[0], field.powers.log, [field.convert(P), field.convert(Q)]
+
+    def integral(inner: Ratio) -> Node:
+        return field.tree(field.convert(bracket(field.tree(inner))))
+
+    positive = [other for other in others + densities if field.sign(other) == POSITIVE]
+    if field.sign(integrand) == POSITIVE:
+        for u, v in combinations(positive, 2):  # log <u^t v^(1-t)> is convex in t
+            span = log(u) - log(v)
+            if span and not (formal := (log(integrand) - log(v)) / span).pointwise:
+                share = field.tree(formal)
+                inside = field.decide(field.convert(share * (1 - share)), (NONNEGATIVE, NONPOSITIVE))
+                yield (
+                    "<=" if within(inside, NONNEGATIVE) else ">=",
+                    integral(u) ** share * integral(v) ** (1 - share),
+                    HOLDER,
+                )
+        for density in densities if any(part.kind == "log" for other in others for part in other.atoms) else ():
+            yield ">=", function("exp", integral(density * log(integrand / density))), JENSEN
+    for middle, other in permutations(others + densities, 2):
+        if field.sign(middle) != POSITIVE and other in positive and not middle * middle - integrand * other:
+            yield ">=", integral(middle) ** 2 / integral(other), CAUCHY_SCHWARZ
+
+
+def abstracted(field: Field, value: Ratio, formula: Node) -> tuple[Node, list[Node]]:
+    """The formula with a symbol for each bracket, and the facts about those. <p^a> becomes the a-th power of a norm."""
+    taken, standing, facts = [formula, *field.domain.facts], {}, []
+    for atom in _brackets(value):
+        written, variable = field.tree(field.whole(atom.poly)), fresh("integral", *taken)
+        inner = written.args[0]
+        is_norm = inner.op == "pow" and inner.args[0] in (P, Q) and not inner.args[1].pointwise
+        power = inner.args[1] if is_norm and field.sign(field.convert(inner.args[1])) == POSITIVE else ONE
+        standing[written] = variable**power if "bracket" not in power.ops else variable
+        taken.append(variable)
+        facts += [having(variable, atom.signs)] if atom.signs != ANY else []
+
+    def freed(node: Node) -> Node:
+        return rewrite(node, lambda part, _: standing.get(part))
+
+    related = [fact for fact in field.domain.facts if fact.op == "rel" and not standing.keys().isdisjoint(walk(fact))]
+    return freed(formula), facts + [freed(fact) for fact in related]

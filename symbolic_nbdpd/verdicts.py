@@ -1,0 +1,72 @@
+"""What users get back from a check."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+Outcome = Literal["proved", "refuted", "undecided"]
+JSON_KEYS = ("id", "verdict", "read_as", "symbols", "conditions", "relies_on", "witness", "repair", "reason", "seconds")
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """The outcome for one claim, with its evidence. Only `prover.kernel` makes one that says "proved".
+
+    A witness holds the `parameters`; the `weights` of a few points and the densities `p`, `q` and scores there; any
+    `functions`; and the values of the claim's `left` and `right` sides.
+    """
+
+    verdict: Outcome
+    conditions: list[str] = field(default_factory=list)  # the points that are left out
+    relies_on: list[str] = field(default_factory=list)
+    witness: dict[str, Any] | None = None
+    reason: str | None = None
+    repair: str | None = None
+    factor: str | None = None  # of proportional(a, b): a is this times b
+    id: str | None = None
+    read_as: str = ""
+    symbols: list[str] = field(default_factory=list)
+    assumptions: list[str] = field(default_factory=list)
+    seconds: float = 0.0
+
+    def __bool__(self) -> bool:
+        """So that `assert check(...)` cannot pass for a claim that is not proved."""
+        return self.verdict == "proved"
+
+    def to_json(self) -> dict[str, Any]:
+        return {key: getattr(self, key) for key in (*JSON_KEYS, "assumptions", "factor")}
+
+    def details(self) -> list[tuple[str, str]]:
+        """The evidence, as headings and texts."""
+        rows = [
+            ("symbols", ", ".join(self.symbols)),
+            ("assuming", ", ".join(self.assumptions)),
+            ("factor", self.factor),
+            ("conditions", ", ".join(self.conditions)),
+            *(("relies on", fact) for fact in self.relies_on),
+            *witness_rows(self.witness or {}),
+            ("repair", self.repair),
+            ("reason", self.reason),
+        ]
+        return [(heading, text) for heading, text in rows if text]
+
+    def __str__(self) -> str:
+        return "\n".join([f"{self.verdict}: {self.read_as}", *(f"  {h:<12}{text}" for h, text in self.details())])
+
+
+def witness_rows(witness: dict[str, Any]) -> list[tuple[str, str]]:
+    """A witness, as headings and texts."""
+    values = {**witness.get("parameters", {}), **witness.get("functions", {})}
+    rows = [", ".join(f"{name} = {value}" for name, value in values.items()), _space(witness)]
+    if "reference" in witness:
+        rows.append(f"compared with {_space(witness['reference'])}")
+    if "left" in witness:
+        lead = f"in {witness['of']}, " if "of" in witness else ""
+        rows.append(f"{lead}the left side is {witness['left']}, the right side {witness['right']}")
+    return [("witness" if index == 0 else "", row) for index, row in enumerate(filter(None, rows))]
+
+
+def _space(witness: dict[str, Any]) -> str:
+    columns = [(name, values) for name, values in witness.items() if isinstance(values, list)]
+    return ", ".join(f"{name} = ({', '.join(values)})" for name, values in columns)
