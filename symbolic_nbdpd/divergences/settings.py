@@ -89,7 +89,9 @@ def _is_edge(phi: Node, ranges: Sequence[Node], values: dict[str, Node], name: s
     gaps = [bound.args[0] - bound.args[1] for bound in strict]
     gaps += [node.args[1] for node in walk(bare(phi)) if node.op == "div"]
     return INFINITY in walk(values[name]) or any(
-        prover.holds(relation(substitute(gap, {name: values[name]}), "==", 0), ()) for gap in gaps if name in gap.symbols
+        prover.holds(relation(substitute(gap, {name: values[name]}), "==", 0), ())
+        for gap in gaps
+        if name in gap.symbols
     )
 
 
@@ -101,16 +103,22 @@ def _narrowed(ranges: Sequence[Node]) -> Iterator[list[Node]]:
 
 
 def _limit_generator(generator: Generator, name: str, value: Node) -> Generator:
-    where, failure = f"as {name} tends to {to_text(value)}", None
+    """The limit on the widest ranges where it has one form, and leaves out the fewest points."""
+    where, failures, found = f"as {name} tends to {to_text(value)}", [], []
     for ranges in _narrowed(generator.ranges):
-        staying = [bound for bound in ranges if name not in bound.symbols]
+        staying = tuple(bound for bound in ranges if name not in bound.symbols)
+        domain = (*staying, POSITIVE_POWER, relation(Z, ">", 0))
         try:
-            body = tending(generator.phi, name, value, ranges)
-            phi = prover.normal_form(body, [*staying, POSITIVE_POWER, relation(Z, ">", 0)])
+            phi = prover.normal_form(tending(generator.phi, name, value, ranges), domain)
         except Undecided as error:
-            failure = failure or error
+            failures.append(error)
             continue
         if INFINITY in walk(phi) or "z" not in phi.symbols:
             raise InputError(f"{where}, the generator tends to {to_text(phi)}, which is no generator")
-        return replace(generator, phi=phi, ranges=tuple(staying), name=None)
-    raise Undecided(f"the generator's limit {where} was not found: {failure}")
+        real = prover.decide(relation(phi, "==", phi), domain)
+        found.append((not real, len(real.conditions), replace(generator, phi=phi, ranges=staying, name=None)))
+        if real and not real.conditions:
+            break
+    if not found:
+        raise Undecided(f"the generator's limit {where} was not found: {failures[0]}")
+    return min(found, key=lambda choice: choice[:2])[2]

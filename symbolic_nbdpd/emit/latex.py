@@ -108,8 +108,9 @@ def _at(least: int, part: _Set) -> _Set:
     """The part, in parentheses if it binds too loosely; in square ones if it has parentheses within."""
     if part.rank >= least:
         return part
-    opening, closing = "[]" if "(" in part.text and "[" not in part.text else "()"
-    return _fenced(opening, _alone(part), closing, part.tall)
+    if "(" not in part.text or "[" in part.text:
+        return _fenced("(", _alone(part), ")", part.tall)
+    return _fenced("[", _alone(part), "]", True) if part.tall else _Set(rf"\bigl[{_alone(part)}\bigr]")
 
 
 def _set(node: Node, parts: list[_Set]) -> _Set:

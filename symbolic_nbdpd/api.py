@@ -1,0 +1,213 @@
+"""`derive`, and the `Derivation` that users hold. SymPy is imported only when one of its expressions is asked for."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING, Any
+
+from symbolic_nbdpd import prover
+from symbolic_nbdpd.calculus.derivative import derivative, instantiate
+from symbolic_nbdpd.calculus.tree import INFINITY, ZERO, Node, Z, bare, relation, substitute, walk
+from symbolic_nbdpd.divergences.constructions import FAMILIES
+from symbolic_nbdpd.divergences.generators import Generator
+from symbolic_nbdpd.divergences.settings import Settled, settled, tending
+from symbolic_nbdpd.emit import sheet
+from symbolic_nbdpd.emit.arrange import arranged
+from symbolic_nbdpd.emit.arrange_layout import length
+from symbolic_nbdpd.emit.latex import to_latex
+from symbolic_nbdpd.emit.sheet import Entry
+from symbolic_nbdpd.emit.working import LIMITS, LINES, Line, requirements
+from symbolic_nbdpd.errors import InputError, Undecided, suggestion
+
+if TYPE_CHECKING:
+    import sympy
+
+
+def derive(generator: object, assume: Iterable[str] = (), family: str = "nb") -> Derivation:
+    """Everything that follows from a generator: a name, a formula in z, or a SymPy expression.
+
+    An assumption such as `kappa == 2` sets a symbol. On the edge of a range, as `lambda2 == 0` and `gamma == 0` are,
+    it is a limit. With the family "fdpd" or "holder", the formula is the v of (19) or the H of (22).
+
+    >>> d = derive("z^kappa", assume=["kappa >= 1"])
+    >>> d.text("cross_entropy")
+    'kappa/gamma*norm(p, 1 + gamma)^kappa*(1 - 1/kappa - <q*p^gamma>/<p^(1 + gamma)>) + 1/gamma'
+    """
+    if family not in FAMILIES:
+        raise InputError(f"there is no family {family!r}; use {', '.join(FAMILIES)}")
+    return Derivation(settled(generator, assume, family), family)
+
+
+def _expression(what: str, doc: str) -> Any:
+    def expression(self: Derivation) -> sympy.Expr:
+        from symbolic_nbdpd.calculus.symbolic import to_sympy
+
+        return to_sympy(self.tree(what))
+
+    return property(expression, doc=doc)
+
+
+class Derivation:
+    """The formulas of one generator, each derived when it is first asked for, and proved equal to its definition."""
+
+    phi = _expression("generator", "The generator, as a SymPy expression in z.")
+    cross_entropy = _expression("cross_entropy", "d(q, p), equation (10) with phi(1) as its constant.")
+    divergence = _expression("divergence", "D(q, p) = d(q, p) - d(q, q), equation (12).")
+    entropy = _expression("entropy", "d(q, q).")
+    psi = _expression("psi", "The estimating function, with the sign and scale of Appendix E.")
+    redescending_limit = _expression("redescending_limit", "psi where p^gamma and p^gamma*s have vanished.")
+
+    def __init__(self, settings: Settled, family: str = "nb") -> None:
+        self.settings, self.family = settings, family
+        self._lines = {key: line for key, line in (LINES | LIMITS).items() if family == "nb" or not line.nb_only}
+        self._trees: dict[str, Node] = {}
+
+    @property
+    def generator(self) -> Generator:
+        return self.settings.generator
+
+    @property
+    def conditions(self) -> tuple[str, ...]:
+        """The ranges of the parameters for which the formulas hold."""
+        return tuple(map(sheet.plain, self.settings.ranges))
+
+    def tree(self, what: str) -> Node:
+        """A formula by its name: one of the attributes, a step, or a limit such as "divergence_limit"."""
+        if what not in self._lines:
+            advice = suggestion(str(what), self._lines) or f"; use {', '.join(self._lines)}"
+            raise InputError(f"the family {self.family} has no formula called {what!r}{advice}")
+        if what not in self._trees:
+            self._trees[what] = self._derived(what)
+        return self._trees[what]
+
+    def text(self, what: str) -> str:
+        """A formula in the plain notation."""
+        return sheet.plain(self.tree(what))
+
+    def latex(self, what: str) -> str:
+        """A formula in LaTeX, as a paper would print it."""
+        return to_latex(self.tree(what))
+
+    def _derived(self, what: str) -> Node:
+        settings, ranges = self.settings, self.settings.ranges
+        if what in LIMITS and settings.gamma not in (None, ZERO):
+            raise InputError(f"gamma is set to {sheet.plain(settings.gamma or ZERO)}, so it cannot tend to 0")
+        general = self._lines[what].build(self.family)
+        form = self._instance(general, self.generator)
+        if what == "generator" and self.generator.name and not self.generator.fixed:
+            return form
+        if "z" in form.symbols:
+            ranges = (*ranges, relation(Z, ">", 0))
+        form = arranged(form, ranges)
+        if settings.approached:
+            before = (*map(settings.with_power, settings.source.ranges), *ranges)
+            limit = settings.limit_of(arranged(self._instance(general, settings.source), before))
+            if not prover.holds(relation(limit, "==", form), ranges):
+                raise Undecided(f"the limit of the {what} was not proved to be that of the generator's limit")
+        if what in LIMITS or (settings.gamma is ZERO and what != "generator"):
+            return self._at_zero_power(form, ranges)
+        return form
+
+    def _instance(self, general: Node, generator: Generator) -> Node:
+        return self.settings.with_power(instantiate(general, FAMILIES[self.family], [Z], generator.phi))
+
+    def _at_zero_power(self, form: Node, ranges: tuple[Node, ...]) -> Node:
+        """The limit as gamma tends to 0. Where it is shorter so, the slope at 1 stands as a factor, as in (13)."""
+        value = prover.normal_form(tending(form, "gamma", 0, ranges), ranges)
+        if INFINITY in walk(value):
+            return value
+        slope = substitute(bare(derivative(self.generator.phi, Z)), {"z": 1, "gamma": 0})
+        forms = [arranged(value, ranges)]
+        if "fn" in slope.ops and prover.holds(relation(slope, "!=", 0), ranges):
+            forms.append(arranged(slope * prover.normal_form(value / slope, ranges), ranges))
+        return min(forms, key=length)
+
+    def entries(self, steps: bool = False) -> list[Entry]:
+        """The formulas with their titles, in the order of the derivation; with `steps`, the working too."""
+        wanted = [key for key, line in self._lines.items() if steps or not line.is_step]
+        if self.settings.gamma is not None:
+            wanted = [key for key in wanted if key not in LIMITS or (key, self.settings.gamma) == ("psi_limit", ZERO)]
+        return [self.entry(key, steps) for key in wanted]
+
+    def entry(self, what: str, steps: bool = False) -> Entry:
+        """One formula with its title. A limit at gamma = 0 that was not asked for and is not found has only a note."""
+        line: Line = self._lines.get(what, LINES["generator"])
+        names = line.names(self.family, steps and self.settings.gamma is None)
+        try:
+            value = self.tree(what)
+        except (Undecided, InputError) as error:
+            if what not in LIMITS or what not in self._lines:
+                raise
+            return Entry(what, line.title, names, None, note=f"Not found: {error}.")
+        if what != "generator":
+            return Entry(what, line.title, names, value)
+        valid, note = self._validity()
+        fixed = [relation(Node("sym", (), name), "==", value) for name, value in self.generator.fixed]
+        limits = [f"{name} tends to {sheet.plain(point)}" for name, point in self.settings.approached]
+        limits += ["gamma tends to 0"] * (self.settings.gamma is ZERO)
+        note += f" The formulas are limits as {', and then '.join(limits)}." * bool(limits)
+        return Entry(what, line.title, names, value, (*self.settings.ranges, *fixed), note, {"admissible": valid})
+
+    def _validity(self) -> tuple[bool | None, str]:
+        if self.family == "nb":
+            from symbolic_nbdpd.divergences.admissibility import admissibility
+
+            found = admissibility(self.generator)
+            if found.proved:
+                return True, "Proved strictly increasing and convex there."
+            return None, f"Not proved to be strictly increasing and convex: {found.reason}."
+        ranges = (*self.settings.ranges, relation(Z, ">", 0))
+        for requirement in map(self.settings.with_power, requirements(self.generator.phi, self.family)):
+            if not prover.holds(requirement, ranges):
+                sides = (sheet.plain(arranged(side, ranges)) for side in requirement.args)
+                return None, f"Not proved to give a divergence, which needs {f' {requirement.value} '.join(sides)}."
+        return True, "Proved to meet the conditions of its family there."
+
+    def _generator_for(self, purpose: str) -> Generator:
+        if self.family != "nb":
+            raise InputError(f"{purpose} needs a generator phi, not the family {self.family}")
+        return self.generator
+
+    def lambdify(self, what: str = "divergence", backend: str = "numpy") -> Callable[..., Any]:
+        """A quantity as a function of arrays of masses, in "numpy" or "mpmath".
+
+        >>> round(float(derive("dp").lambdify("divergence")([0.5, 0.5], [0.25, 0.75], gamma=1)), 12)
+        0.125
+        """
+        from symbolic_nbdpd.emit.numeric import lambdify
+
+        return lambdify(self._generator_for("lambdify"), what, backend)
+
+    def objective(self, model: Any, support: str | None = None) -> Any:
+        """The function from data and parameters to the empirical cross-entropy, its gradient and its Hessian."""
+        from symbolic_nbdpd.estimation.objective import objective
+        from symbolic_nbdpd.models.catalog import resolve
+
+        return objective(self._generator_for("objective"), resolve(model, support))
+
+    def __str__(self) -> str:
+        return sheet.as_text(self.entries())
+
+    def __repr__(self) -> str:
+        return f"<Derivation of {FAMILIES[self.family]}(z) = {self.text('generator')}>"
+
+    def _repr_latex_(self) -> str:
+        return sheet.as_notebook(self.entries())
+
+
+def requested(
+    generator: str,
+    assume: list[str],
+    family: str,
+    what: str | None,
+    steps: bool,
+    model: str | None,
+    support: str | None,
+) -> tuple[list[Entry], list[str]]:
+    """What `nbdpd derive` prints, and the remarks that a formula printed alone would hide."""
+    derivation = derive(generator, assume, family)
+    if not what:
+        return derivation.entries(steps), []
+    derivation.tree(what := what.replace("-", "_"))
+    entries = derivation.entries(steps) if steps else [derivation.entry(what)]
+    return entries, []

@@ -1,0 +1,70 @@
+"""`nbdpd derive`: the formulas that follow from a generator."""
+
+import json
+import sys
+
+import click
+
+from symbolic_nbdpd.cli import options
+
+
+@click.command("derive", context_settings=options.TAKES_FORMULA)
+@click.argument("generator")
+@click.option(
+    "--what",
+    metavar="NAME",
+    help="Print one formula alone: cross_entropy, divergence, entropy, psi, redescending_limit, divergence_limit, ...",
+)
+@click.option("--model", metavar="M", help="Derive the loss, psi and influence for a model: a name, or a density in x.")
+@click.option("--support", metavar="RANGE", help="The support of a density, such as 'x > 0'.")
+@click.option("--steps", is_flag=True, help="Show the working.")
+@click.option("--format", "spelling", type=click.Choice(["text", "latex", "json"]), default="text", show_default=True)
+@click.option(
+    "--family",
+    type=click.Choice(["nb", "fdpd", "holder"]),
+    default="nb",
+    show_default=True,
+    help="Read the formula as phi in (10), as v in (19), or as H in (22).",
+)
+@options.assume
+@options.settings
+def command(
+    generator: str,
+    what: str | None,
+    model: str | None,
+    support: str | None,
+    steps: bool,
+    spelling: str,
+    family: str,
+    assume: tuple[str, ...],
+    settings: dict[str, str],
+) -> None:
+    """Derive the cross-entropy, divergence, entropy, psi and their limits.
+
+    GENERATOR is a formula in z, or one of dp, ps, bh, bridge, combined and mixture.
+    A value on the edge of a range, such as gamma=0 or lambda2=0, is taken as a limit.
+
+    \b
+    Example:
+      nbdpd derive "z*exp(z)"
+      nbdpd derive combined --what cross_entropy --format latex
+      nbdpd derive bridge --set lambda2=0
+      nbdpd derive ps --model normal
+    """
+    from symbolic_nbdpd.api import requested
+    from symbolic_nbdpd.emit import sheet
+    from symbolic_nbdpd.emit.latex import to_latex
+
+    if support and not model:
+        raise click.UsageError("--support goes with --model")
+    assumptions = [*assume, *(f"{name} == {value}" for name, value in settings.items())]
+    entries, remarks = requested(generator, assumptions, family, what, steps, model, support)
+    terminal = sys.stdout.isatty() and (sys.stdout.encoding or "").lower().replace("-", "") == "utf8"
+    if spelling == "json":
+        click.echo(json.dumps({entry.key: sheet.as_object(entry) for entry in entries}, indent=2))
+    elif what and len(entries) == 1 and (value := entries[0].value):
+        click.echo(to_latex(value) if spelling == "latex" else sheet.unicode(value) if terminal else sheet.plain(value))
+    else:
+        click.echo(sheet.as_latex(entries) if spelling == "latex" else sheet.as_text(entries, terminal=terminal))
+    for remark in remarks:
+        click.echo(remark, err=True)

@@ -1,0 +1,105 @@
+"""A sheet of named formulas, as plain text, as Unicode for a terminal, as LaTeX, or as JSON."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+from unicodedata import lookup
+
+from symbolic_nbdpd.calculus.tree import Node, walk
+from symbolic_nbdpd.emit.latex import GREEK, to_latex, with_norms
+from symbolic_nbdpd.emit.latex_lines import PAGE, displayed, lines
+from symbolic_nbdpd.notation.text import to_text
+
+_SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
+_SIGNS = {" >= ": " ≥ ", " <= ": " ≤ ", " != ": " ≠ ", " > ": " > ", " < ": " < ", " -> ": " → "}
+_SIGNS |= {"<": "⟨", ">": "⟩", "*": "·", "-": "−"}
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One formula. `names` are what it equals by definition, such as d(q, p). Without a value, the note says why."""
+
+    key: str
+    title: str
+    names: tuple[Node, ...]
+    value: Node | None
+    conditions: tuple[Node, ...] = ()
+    note: str = ""
+    facts: Mapping[str, Any] = field(default_factory=dict)  # further fields of its JSON object
+
+    @property
+    def sides(self) -> tuple[Node, ...]:
+        return (*self.names, self.value) if self.value else ()
+
+
+def plain(node: Node) -> str:
+    """The plain spelling, with norms."""
+    return to_text(with_norms(node))
+
+
+def unicode(node: Node) -> str:
+    """The spelling for a terminal.
+
+    >>> from symbolic_nbdpd.notation.reading import read
+    >>> unicode(read("-lambda2*<q*p^gamma> >= 0"))
+    '−λ₂·⟨q·p^γ⟩ ≥ 0'
+    """
+    functions = {part.value for part in walk(node) if part.op == "fn"}
+
+    def letter(found: re.Match[str]) -> str:
+        name, digits = found.groups()
+        if name not in GREEK or name in functions - {"Gamma"}:
+            return found[0]
+        case = "CAPITAL" if name[0].isupper() else "SMALL"
+        return lookup(f"GREEK {case} LETTER {name.upper().replace('LAMBDA', 'LAMDA')}") + digits.translate(_SUBSCRIPTS)
+
+    text = re.sub(
+        r"[0-9]e-|" + "|".join(map(re.escape, _SIGNS)), lambda sign: _SIGNS.get(sign[0], sign[0]), plain(node)
+    )
+    return re.sub(r"\b([A-Za-z]+)([0-9]*)\b", letter, text).replace("(1 + γ)", "(1+γ)").replace(", 1 + γ)", ", 1+γ)")
+
+
+def as_text(entries: Sequence[Entry], *, terminal: bool = False) -> str:
+    """Each title, with its formula below it. For a terminal: in Unicode, with the titles in bold."""
+    spelled = unicode if terminal else plain
+    rows = []
+    for entry in entries:
+        rows.append(f"\x1b[1m{entry.title}\x1b[0m" if terminal else entry.title)
+        conditions = entry.conditions and "for " + ", ".join(map(spelled, entry.conditions))
+        rows += [f"  {row}" for row in (" = ".join(map(spelled, entry.sides)), conditions, entry.note) if row]
+    return "\n".join(rows)
+
+
+def equation(entry: Entry) -> str:
+    """The names and the value in LaTeX, then the conditions."""
+    return ", \\qquad ".join(filter(None, [" = ".join(map(to_latex, entry.sides)), listed(entry.conditions)]))
+
+
+def listed(conditions: Sequence[Node]) -> str:
+    return r", \; ".join(map(to_latex, conditions))
+
+
+def as_latex(entries: Sequence[Entry]) -> str:
+    """Displays for the body of a document that loads amsmath, with the words as comments."""
+    blocks = []
+    for entry in entries:
+        comments = [f"% {' '.join(words.split())}" for words in (entry.title, entry.note) if words]
+        blocks.append("\n".join([*comments, *([r"\[", displayed(equation(entry)), r"\]"] if entry.value else [])]))
+    return "\n".join(blocks)
+
+
+def as_notebook(entries: Sequence[Entry]) -> str:
+    """One aligned display, as Jupyter sets it."""
+    rows = []
+    for entry in (entry for entry in entries if entry.value):
+        name, _, value = equation(entry).partition(" = ")
+        rows.append(f"{name} &= " + r" \\ & \quad {} ".join(lines(value, PAGE)))
+    return "$$\\begin{aligned}\n" + " \\\\[4pt]\n".join(rows) + "\n\\end{aligned}$$"
+
+
+def as_object(entry: Entry) -> dict[str, Any]:
+    """The entry for JSON. `text` and `latex` spell the value alone."""
+    spellings = {"text": entry.value and plain(entry.value), "latex": entry.value and to_latex(entry.value)}
+    optional = {"conditions": list(map(plain, entry.conditions)), "note": entry.note}
+    return {**spellings, **{name: value for name, value in optional.items() if value}, **entry.facts}

@@ -1,0 +1,96 @@
+"""The lines of a derivation: what each quantity is called, how it is defined, and the steps that lead to it."""
+
+from collections.abc import Callable
+from functools import cache
+from typing import NamedTuple
+
+from symbolic_nbdpd.calculus.derivative import arbitrary, derivative, gateaux_gradient
+from symbolic_nbdpd.calculus.tree import GAMMA, Node, P, Z, bare, relation, substitute
+from symbolic_nbdpd.divergences.constructions import FAMILIES, general, norm_functional, point_loss
+from symbolic_nbdpd.notation.reading import read
+
+
+class Line(NamedTuple):
+    """`build` gives its formula for the family's arbitrary function. `{f}` in the text stands for that function."""
+
+    title: str
+    name: str
+    definition: str  # shown with the working
+    build: Callable[[str], Node]
+    is_step: bool = False  # shown only with the working
+    nb_only: bool = False
+
+    def names(self, family: str, working: bool) -> tuple[Node, ...]:
+        texts = (self.name, self.definition if working and (family == "nb" or not self.is_bregman) else "")
+        return tuple(read(text.format(f=FAMILIES[family])) for text in texts if text)
+
+    @property
+    def is_bregman(self) -> bool:
+        return "Phi" in self.definition
+
+
+def _slope(order: int) -> Callable[[str], Node]:
+    return lambda family: bare(derivative(arbitrary(FAMILIES[family], Z), Z, order))
+
+
+def _quantity(name: str) -> Callable[[str], Node]:
+    return cache(lambda family: general(name, family))
+
+
+LINES = {
+    "generator": Line("Generator", "{f}(z)", "", _slope(0)),
+    "first_derivative": Line("Its first derivative", "{f}'(z)", "", _slope(1), True, True),
+    "second_derivative": Line("Its second derivative", "{f}''(z)", "", _slope(2), True, True),
+    "functional": Line(
+        "The convex functional (9)",
+        "Phi(q)",
+        "(phi(norm(q, 1+gamma)) - phi(1))/gamma",
+        lambda _: norm_functional(),
+        True,
+        True,
+    ),
+    "gradient": Line(
+        "Its Gateaux derivative at p",
+        "G",
+        "",
+        lambda _: bare(gateaux_gradient(substitute(norm_functional(), {"q": P}), P)),
+        True,
+        True,
+    ),
+    "cross_entropy": Line("Cross-entropy", "d(q, p)", "-Phi(p) - <G*(q - p)>", _quantity("cross_entropy")),
+    "divergence": Line("Divergence", "D(q, p)", "d(q, p) - d(q, q)", _quantity("divergence")),
+    "entropy": Line("Entropy", "d(q, q)", "", _quantity("entropy")),
+    "point_loss": Line("The cross-entropy against one observation", "L", "", lambda _: bare(point_loss()), True, True),
+    "psi": Line(
+        "Estimating function", "psi", "gamma*norm(p, 1+gamma)^(1+2*gamma)*diff(L, theta)", _quantity("psi"), False, True
+    ),
+    "redescending_limit": Line(
+        "Redescending limit", "lim(psi, x -> oo)", "", _quantity("redescending_limit"), False, True
+    ),
+}
+
+# The limits as gamma tends to 0. psi has gamma as a factor there, which is divided out.
+LIMITS = {
+    "cross_entropy_limit": Line(
+        "Cross-entropy as the power tends to 0", "lim(d(q, p), gamma -> 0)", "", _quantity("cross_entropy")
+    ),
+    "divergence_limit": Line(
+        "Divergence as the power tends to 0", "lim(D(q, p), gamma -> 0)", "", _quantity("divergence")
+    ),
+    "psi_limit": Line(
+        "Estimating function as the power tends to 0",
+        "lim(psi/gamma, gamma -> 0)",
+        "",
+        lambda _: general("psi") / GAMMA,
+        nb_only=True,
+    ),
+}
+
+
+def requirements(function: Node, family: str) -> tuple[Node, ...]:
+    """What makes (19) or (22) a cross-entropy, for all z > 0: v(exp(x)) increases and is convex; H(z) >= -z^(1+gamma),
+    with equality at 1."""
+    if family == "fdpd":
+        slope = bare(derivative(function, Z))
+        return relation(slope, ">", 0), relation(bare(derivative(Z * slope, Z)), ">=", 0)
+    return relation(substitute(function, {"z": 1}), "==", -1), relation(function, ">=", -(Z ** (1 + GAMMA)))
