@@ -1,0 +1,85 @@
+"""The chord of a formula, (f(y) - f(z))/(y - z), built by rules that subtract nothing and drop every constant.
+
+The rules are those of differentiation with each derivative replaced by a divided difference, so a factor such as
+lambda2 comes out of the difference whole and can be cancelled.
+"""
+
+from symbolic_nbdpd.calculus.tree import ONE, ZERO, Node, Z, add, function, multiply, substitute, symbol, walk
+
+HIGH = symbol("y#0")  # the upper end
+STEP = symbol("step#0")  # log(y/z), which is positive
+WIDTH = HIGH - Z
+ENDS = ("z", HIGH.value, STEP.value)
+MAX_POWER = 12
+
+
+def exprel(x: Node) -> Node:
+    """(exp(x) - 1)/x."""
+    return function("exprel", x)
+
+
+def chord(root: Node) -> Node:
+    """The chord from z to y, as a formula in ENDS.
+
+    >>> from symbolic_nbdpd.notation.text import to_text
+    >>> to_text(chord(Z**2 + 7))
+    'z + y'
+    """
+    done: dict[Node, Node] = {}
+    for node in walk(root):
+        done[node] = ZERO if "z" not in node.symbols else ONE if node is Z else _rule(node, done)
+    return done[root]
+
+
+def _high(node: Node) -> Node:
+    return substitute(node, {"z": HIGH})
+
+
+def _rule(node: Node, chords: dict[Node, Node]) -> Node:
+    args = node.args
+    match node.op:
+        case "add":
+            return add(*(chords[arg] for arg in args))
+        case "neg":
+            return -chords[args[0]]
+        case "mul":
+            return add(*(multiply(*args[:i], chords[a], *map(_high, args[i + 1 :])) for i, a in enumerate(args)))
+        case "div":
+            return chords[args[0]] / _high(args[1]) - args[0] * chords[args[1]] / (args[1] * _high(args[1]))
+        case "pow":
+            return _power(*args, chords)
+    return _function(node, chords[args[-1]])
+
+
+def _log_ratio(base: Node, slope: Node) -> Node:
+    """log(base(y)/base(z))."""
+    return STEP if base is Z else function("log1p", slope * WIDTH / base)
+
+
+def _power(base: Node, exponent: Node, chords: dict[Node, Node]) -> Node:
+    slope, high = chords[base], _high(base)
+    if "z" in exponent.symbols:
+        logs = _function(function("log", base), slope)
+        rate = chords[exponent] * function("log", high) + exponent * logs
+        return rate * high ** _high(exponent) * exprel(-(rate * WIDTH))
+    if exponent.op == "num" and exponent.value in range(-MAX_POWER, MAX_POWER + 1):  # the base may be negative
+        n = abs(int(exponent.value))
+        whole = slope * add(*(base ** (n - 1 - k) * high**k for k in range(n)))
+        return whole if exponent.value >= 0 else -whole / (base**n * high**n)
+    return exponent * slope * high ** (exponent - 1) * function("power_chord", exponent, _log_ratio(base, slope))
+
+
+def _function(node: Node, slope: Node) -> Node:
+    low = node.args[-1]
+    high, rise = _high(low), slope * WIDTH
+    match node.value:
+        case _ if slope is ZERO:
+            return ZERO
+        case "exp":
+            return slope * _high(node) * exprel(-rise)
+        case "log":
+            return slope / (low * exprel(_log_ratio(low, slope)))
+        case "sinh" | "cosh":
+            middle = function("cosh" if node.value == "sinh" else "sinh", (low + high) / 2)
+            return slope * middle * function("exp", rise / 2) * exprel(-rise)
+    return (_high(node) - node) / WIDTH

@@ -1,0 +1,86 @@
+"""What the formulation asks of a model: its log density, its scores, and its brackets with their slopes in gamma."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from symbolic_nbdpd.calculus.derivative import derivative
+from symbolic_nbdpd.calculus.tree import GAMMA, ONE, Node, bare, function, relation, rewrite, walk
+from symbolic_nbdpd.emit.factoring import factored
+from symbolic_nbdpd.emit.source import Printer, definitions
+from symbolic_nbdpd.errors import Undecided
+from symbolic_nbdpd.models.catalog import Model, X, log_density, scores
+from symbolic_nbdpd.models.integrals import brackets
+from symbolic_nbdpd.notation.text import to_text
+
+_NAN = Node("const", (), "nan")
+
+
+@dataclass(frozen=True)
+class ModelCode:
+    functions: dict[str, str]
+    note: str  # for the header of the module
+
+
+def model_code(model: Model, printer: Printer) -> ModelCode:
+    """The functions of a model, in Python. Raises Undecided if a continuous model's brackets have no closed form."""
+    point = ("x", *model.parameters)
+
+    def define(name: str, arguments: Sequence[str], result: Node | list[Node], doc: str) -> dict[str, str]:
+        shown = _numeric(result) if isinstance(result, Node) else [*map(_numeric, result)]
+        return {name: printer.function(name, arguments, point, shown, doc, packed="point")}
+
+    inside = [*model.ranges, *([relation(X, "==", function("floor", X))] if model.discrete else [])]
+    functions = define("_log_density", [], _only_if(inside, log_density(model), _NAN), "log p(x).")
+    functions |= define("_scores", [], [*scores(model).values()], "The derivatives of log p(x) in the parameters.")
+    template, finite = definitions("model"), ()
+    if model.discrete:
+        summed = {name: template[f"{name}_summed"].replace("_summed", "", 1) for name in ("_level", "_drifts")}
+        template = template | summed
+    else:
+        found = brackets(model)
+        finite, means = found.finite, [*found.score.values()]
+        functions |= define("_log_mass", ["gamma"], [found.log_mass], "log A.")
+        functions |= define("_log_mass_slope", ["gamma"], [_slope(found.log_mass)], "Its derivative in gamma.")
+        functions |= define("_mean_scores", ["gamma"], [*map(_shortest, means)], "<p^(1+gamma) s>/A, for each score.")
+        functions |= define("_mean_score_slopes", ["gamma"], [*map(_slope, means)], "Their derivatives in gamma.")
+        functions |= define("_margin", ["gamma"], _margin(finite), "Positive where A is finite.")
+    ranges = ", ".join(map(to_text, [*model.ranges, *finite]))
+    whole = " and a whole x" * model.discrete
+    note = (
+        f"The model is p(x) = {to_text(model.density)}"
+        + f"\nfor {ranges}{whole}; elsewhere the results are NaN." * bool(ranges)
+    )
+    return ModelCode(functions | template, note)
+
+
+def _only_if(relations: Sequence[Node], value: Node, otherwise: Node) -> Node:
+    if not relations:
+        return value
+    return function("where", Node("and", tuple(relations)) if len(relations) > 1 else relations[0], value, otherwise)
+
+
+def _margin(finite: tuple[Node, ...]) -> Node:
+    """The conditions are each `u > 0`."""
+    return finite[0].args[0] if len(finite) == 1 else _only_if(finite, ONE, -ONE) if finite else 1 + GAMMA
+
+
+def _slope(root: Node) -> Node:
+    return _shortest(bare(derivative(root, GAMMA)))
+
+
+def _shortest(root: Node) -> Node:
+    """The formula, or its factored form if that is no longer or is free of Gamma, which overflows."""
+    try:
+        forms = [factored(root, ["gamma"]), root]
+    except Undecided:
+        return root
+    return min(forms, key=lambda form: (any(n.value == "Gamma" for n in walk(form)), sum(1 for _ in walk(form))))
+
+
+def _numeric(root: Node) -> Node:
+    def rule(node: Node, again: Callable[[Node], Node]) -> Node | None:
+        if node.op == "fn" and node.value == "log" and node.args[0].op == "fn" and node.args[0].value == "Gamma":
+            return function("lgamma", again(node.args[0].args[0]))
+        return None
+
+    return rewrite(root, rule)

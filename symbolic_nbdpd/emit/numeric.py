@@ -1,0 +1,155 @@
+"""The formulation as functions of this process, in NumPy or mpmath, with their arguments checked."""
+
+import inspect
+from collections.abc import Callable, Mapping, Sequence
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+from mpmath import mp, mpf
+
+from symbolic_nbdpd.divergences.generators import Generator
+from symbolic_nbdpd.emit import precise
+from symbolic_nbdpd.emit.arguments import Ranges, check_shapes, distribution, real
+from symbolic_nbdpd.emit.pieces import pieces, stable_derivative
+from symbolic_nbdpd.emit.runtime import loaded
+from symbolic_nbdpd.emit.source import Printer, identifiers
+from symbolic_nbdpd.errors import InputError, suggestion
+
+BACKENDS = ("numpy", "mpmath")
+# what: the function of the formulation, and the arrays that it takes
+QUANTITIES = {
+    "divergence": ("_divergence", ("q", "p")),
+    "cross_entropy": ("_cross_entropy", ("q", "p")),
+    "entropy": ("_entropy", ("q",)),
+    "psi": ("_psi", ("p", "s")),
+    "redescending_limit": ("_redescending_limit", ("p", "s")),
+}
+_GUARD_BITS = 200
+
+
+class Scalars:
+    """A generator's scalar functions for NumPy. `values` is gamma, then the generator's parameters; all broadcast.
+
+    >>> from symbolic_nbdpd.divergences.generators import read_generator
+    >>> bridge = scalars(read_generator("bridge"))
+    >>> float(bridge.derivative(1, 3.0, bridge.values(1, {"lambda1": 4, "lambda2": 0})))
+    1.5
+    """
+
+    def __init__(self, generator: Generator) -> None:
+        self.generator, self.names = generator, pieces(generator).values
+        self.namespace = loaded(*pieces(generator).functions(Printer()).values())
+        self._derivatives = {1: self.namespace["_slope"], 2: self.namespace["_bend"]}
+        self.ranges = Ranges(generator, self._derivatives[1])
+
+    def values(self, gamma: Any, parameters: Mapping[str, Any]) -> tuple[Any, ...]:
+        """Doubles within the generator's ranges. An end where phi has a removable singularity is within them."""
+        return self.ranges.checked(self.ranges.ordered({"gamma": gamma, **parameters}))
+
+    def derivative(self, order: int, z: Any, values: Sequence[Any]) -> Any:
+        """A derivative of phi. A constant one is a plain number."""
+        if order not in self._derivatives:
+            text = Printer().function("_f", ["z"], self.names, stable_derivative(self.generator, order))
+            self._derivatives[order] = loaded(text)["_f"]
+        return self._derivatives[order](z, values)
+
+    def bregman(self, log_n: Any, t: Any, values: Sequence[Any]) -> Any:
+        """(phi(M) - phi(N) - phi'(N)*(M - N))/gamma, where M = N*exp(gamma*t)."""
+        ends = [np.asarray(end, float)[..., None] for end in (log_n, t)]
+        return self.namespace["_apply"](self.namespace["_bregman"], ends, values)
+
+
+@lru_cache(maxsize=64)
+def scalars(generator: Generator) -> Scalars:
+    return Scalars(generator)
+
+
+def lambdify(generator: Generator, what: str = "divergence", backend: str = "numpy") -> Callable[..., Any]:
+    """A quantity as a function of masses on the last axis, of gamma, and of the generator's parameters.
+
+    With `weights=`, the arrays are densities on a grid with those cell sizes. Each distribution must sum to 1, and
+    what rounding left over is divided out. The mpmath backend answers at the precision in force when it is called.
+
+    >>> from symbolic_nbdpd.divergences.generators import read_generator
+    >>> divergence = lambdify(read_generator("bh"), "divergence")
+    >>> float(divergence([0.5 + 2**-40, 0.5 - 2**-40], [0.5, 0.5], gamma=0, kappa=2)) * 2**80
+    4.0
+    """
+    for kind, name, known in (("quantity", what, QUANTITIES), ("backend", backend, BACKENDS)):
+        if name not in list(known):
+            raise InputError(
+                f"there is no {kind} {name!r}" + (suggestion(str(name), known) or f"; use {', '.join(known)}")
+            )
+    return _Function(generator, what, backend)
+
+
+class _Function:
+    def __init__(self, generator: Generator, what: str, backend: str) -> None:
+        self.scalars, self.what, self.backend = scalars(generator), what, backend
+        self.kernel, self.arrays = QUANTITIES[what]
+        self.spellings = identifiers(self.scalars.names, ["weights"])
+        self.order = (*self.arrays, *self.spellings.values())
+        self.__name__ = what
+        self.__doc__ = f"{what}({', '.join(self.order)}, weights=1), with masses on the last axis."
+        plain = [inspect.Parameter(name, inspect.Parameter.POSITIONAL_OR_KEYWORD) for name in self.order]
+        self.__signature__ = inspect.Signature(
+            [*plain, inspect.Parameter("weights", inspect.Parameter.KEYWORD_ONLY, default=1)]
+        )
+
+    def __repr__(self) -> str:
+        return f"<function {self.what}{self.__signature__}>"
+
+    def __call__(self, /, *args: Any, weights: Any = None, **named: Any) -> Any:
+        given = self._bound(args, named)
+        raw, raw_weights = [given.pop(name) for name in self.arrays], 1.0 if weights is None else weights
+        raw_values = self.scalars.ranges.ordered(given)
+        values = self.scalars.ranges.checked(raw_values)
+        arrays, cells = [real(name, x) for name, x in zip(self.arrays, raw, strict=True)], real("weights", raw_weights)
+        check_shapes(
+            dict(zip(self.arrays, arrays, strict=True)), cells, dict(zip(self.scalars.names, values, strict=True))
+        )
+        for name, array in zip(self.arrays, arrays, strict=True):
+            distribution(name, array, cells)
+        if self.backend == "mpmath":
+            return self._precisely([*raw, raw_weights], raw_values)
+        with np.errstate(all="ignore"):
+            result = self._run(self.scalars.namespace, [*arrays, cells], values)
+        if np.isnan(result).any():
+            raise InputError(f"the {self.what} overflows double precision here; use backend='mpmath'")
+        return result[()]
+
+    def _bound(self, args: Sequence[Any], named: Mapping[str, Any]) -> dict[str, Any]:
+        if len(args) > len(self.order):
+            raise InputError(f"{self.what} takes {', '.join(self.order)}; give weights by name")
+        own = {spelling: name for name, spelling in self.spellings.items()}
+        given: dict[str, Any] = {}
+        for name, value in [*zip(self.order, args, strict=False), *named.items()]:
+            if own.get(name, name) in given:
+                raise InputError(f"{name} is given twice")
+            given[own.get(name, name)] = value
+        for name in self.arrays:
+            if name not in given:
+                raise InputError(f"{self.what} needs {name}: it takes {', '.join(self.order)}")
+        return given
+
+    def _run(self, namespace: dict[str, Any], arrays: Sequence[Any], values: Sequence[Any]) -> Any:
+        result = namespace[self.kernel](*arrays, [value[..., None] for value in values])
+        shape = np.broadcast_shapes(result.shape, *((*value.shape, 1) for value in values))
+        result = result if shape == result.shape else np.broadcast_to(result, shape).copy()
+        return result if self.what == "psi" else result[..., 0]
+
+    def _precisely(self, arrays: Sequence[Any], values: Sequence[Any]) -> Any:
+        """Series and quadrature are kept to where they have the precision wanted; guard bits pay for the rest."""
+        bits = mp.prec
+        with mp.workprec(3 * bits + _GUARD_BITS):
+            namespace = _precise_namespace(self.scalars.generator)
+            namespace["_SMALL"] = mpf(2) ** -(bits // 8 + 8)
+            result = self._run(namespace, [*map(precise.numbers, arrays)], [*map(precise.numbers, values)])
+        return np.frompyfunc(lambda x: +mpf(x), 1, 1)(result)
+
+
+def _precise_namespace(generator: Generator) -> dict[str, Any]:
+    namespace = loaded(*pieces(generator).functions(Printer(exact=True)).values())
+    namespace.update(precise.vocabulary())
+    return namespace
