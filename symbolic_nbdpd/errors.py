@@ -20,6 +20,9 @@ class InputError(ValueError):
         super().__init__(cause)
         self.cause, self.text, self.column, self.culprit = cause, text, column, culprit
 
+    def __reduce__(self) -> tuple[type, tuple[str, str, int]]:
+        return InputError, (self.cause, self.text, self.column)
+
     def __str__(self) -> str:
         if not self.text:
             return self.cause

@@ -52,7 +52,26 @@ class Verdict:
         return [(heading, text) for heading, text in rows if text]
 
     def __str__(self) -> str:
-        return "\n".join([f"{self.verdict}: {self.read_as}", *(f"  {h:<12}{text}" for h, text in self.details())])
+        return _table(f"{self.verdict}: {self.read_as}", self.details())
+
+
+@dataclass(frozen=True)
+class Identification:
+    """Whether a cross-entropy reduces to M-estimation (None: undecided), its generator, and the evidence."""
+
+    m_estimable: bool | None
+    generator: str | None
+    verdict: Verdict
+
+    def __str__(self) -> str:
+        answer = {True: "yes", False: "no", None: "undecided"}[self.m_estimable]
+        generator = self.generator or "no admissible one was found"
+        rows = [("read as", self.verdict.read_as), *[("generator", generator)] * bool(self.m_estimable)]
+        return _table(f"reduces to M-estimation: {answer}", rows + self.verdict.details())
+
+
+def _table(title: str, rows: list[tuple[str, str]]) -> str:
+    return "\n".join([title, *(f"  {heading:<12}{text}" for heading, text in rows)])
 
 
 def witness_rows(witness: dict[str, Any]) -> list[tuple[str, str]]:

@@ -7,6 +7,7 @@ from typing import Any
 
 import click
 
+from symbolic_nbdpd.claims import DEFAULT_TIMEOUT
 from symbolic_nbdpd.errors import InputError, Undecided
 
 AS_EXPECTED, UNEXPECTED, BAD_INPUT, UNDECIDED, INTERRUPTED = 0, 1, 2, 3, 130
@@ -41,6 +42,18 @@ class Commands(click.Group):
         sys.exit(status)
 
 
+def with_settings(assume: Sequence[str], settings: dict[str, str]) -> tuple[str, ...]:
+    """The assumptions, with one for each `--set`."""
+    return (*assume, *(f"{name} == {value}" for name, value in settings.items()))
+
+
+def coloured(text: str) -> str:
+    """Text with the verdict that begins it in colour. Click leaves colour out when output is piped."""
+    word = text.split(maxsplit=1)[0].rstrip(":")
+    colour = {"proved": "green", "refuted": "red", "undecided": "yellow"}.get(word)
+    return click.style(word, fg=colour, bold=True) + text.removeprefix(word) if colour else text
+
+
 def _settings(_context: click.Context, _option: click.Parameter, given: tuple[str, ...]) -> dict[str, str]:
     values: dict[str, str] = {}
     for setting in given:
@@ -55,5 +68,17 @@ def _settings(_context: click.Context, _option: click.Parameter, given: tuple[st
 assume = click.option("--assume", multiple=True, metavar="A", help="An assumption, such as 'kappa > 1'. Repeats.")
 settings = click.option(
     "--set", "settings", multiple=True, metavar="NAME=VALUE", callback=_settings, help="Fix a symbol. Repeats."
+)
+define = click.option("--define", multiple=True, metavar="D", help="A definition, such as 'f(x) = x^2'. Repeats.")
+functions = click.option(
+    "--function", "functions", multiple=True, metavar="F", help="An arbitrary function, such as 'phi(z)'. Repeats."
+)
+timeout = click.option(
+    "--timeout",
+    type=click.FloatRange(0, 1e6, min_open=True),
+    default=DEFAULT_TIMEOUT,
+    show_default=True,
+    metavar="SECONDS",
+    help="The time allowed for one claim.",
 )
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")

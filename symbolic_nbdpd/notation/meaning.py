@@ -267,7 +267,9 @@ class Bindings:
         return moved, copy, self
 
     def _derivative(self, body: Node, variable: Node, written_order: Node = ONE) -> Node:
-        along_model = variable.value == "theta" and not self.scope.integrate
+        along_model = variable.value == "theta"
+        if along_model and self.scope.integrate:
+            raise InputError("with a model, differentiate in one of its parameters, not in theta", culprit="theta")
         rebound = {name: symbol(name) for name in self.values if along_model and is_pointwise(name)}
         result, copy, _ = self.bind(rebound)._moving(body, variable, "diff")
         for _ in range(self._order(written_order, "diff")):

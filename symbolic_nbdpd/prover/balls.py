@@ -44,7 +44,7 @@ class Evaluator:
         outer: Evaluator | None = None,
     ) -> None:
         self.values, self.space, self._outer = values, space, outer
-        self._points = [(weight, Evaluator(densities, (), self)) for weight, densities in space]
+        self._points = [(weight, type(self)(densities, (), self)) for weight, densities in space]
         self._done: dict[Node, Value] = {}
 
     def __call__(self, node: Node) -> Value:

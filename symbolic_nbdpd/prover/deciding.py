@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-from symbolic_nbdpd.calculus.tree import INFINITY, Node, is_pointwise, substitute, symbol, walk
+from symbolic_nbdpd.calculus.tree import INFINITY, Node, P, Q, is_pointwise, substitute, symbol, walk
 from symbolic_nbdpd.errors import InputError, Undecided
 from symbolic_nbdpd.notation.text import to_text
 from symbolic_nbdpd.prover import kernel
@@ -23,7 +23,9 @@ ALL_ATTEMPTS = 240
 MAX_OBSTACLES = 12  # cases in which a witness is sought
 
 
-def decide(claim: Node, assumptions: Sequence[Node] = (), on_witness: Callable[[Point], None] | None = None) -> Verdict:
+def decide(
+    claim: Node, assumptions: Sequence[Node] = (), on_witness: Callable[[Point, Node], None] | None = None
+) -> Verdict:
     """Prove or refute a relation or a chain of them. An empty domain raises `InputError`.
 
     >>> from symbolic_nbdpd.notation.meaning import assumptions
@@ -87,31 +89,35 @@ def outside(root: Node) -> Node:
 
 def domain_of(claim: Node, assumptions: Sequence[Node]) -> Domain:
     facts = tuple(dict.fromkeys(map(outside, assumptions)))
-    return Domain(facts, tuple(dict.fromkeys(_denominators(outside(claim)))))
+    return Domain(facts, tuple(dict.fromkeys(denominators(outside(claim)))))
 
 
-def _denominators(claim: Node) -> Iterator[Node]:
+def denominators(claim: Node) -> Iterator[Node]:
     """The factors of the denominators that were written. Those that a derivative made have to be shown nonzero."""
     free = claim.symbols
     for node in walk(claim, below=lambda n: n.args[1:] if n.op == "given" else n.args[:3] if n.op == "lim" else n.args):
         negative_power = node.op == "pow" and (node.args[1].op == "neg" and node.args[1].args[0].op == "num")
         if node.op == "div" or (negative_power and node.args[1].args[0].value > 0):
-            for factor in _factors(node.args[node.op == "div"]):
-                if factor.symbols <= free and "lim" not in factor.ops and (factor.op != "num" or not factor.value):
+            for factor in factors(node.args[node.op == "div"]):
+                if factor.symbols <= free and "lim" not in factor.ops and not _never_zero(factor):
                     yield factor
 
 
-def _factors(node: Node) -> Iterator[Node]:
+def _never_zero(factor: Node) -> bool:
+    return factor in (P, Q) or (factor.op == "num" and factor.value != 0)
+
+
+def factors(node: Node) -> Iterator[Node]:
     if node.op in ("mul", "neg"):
         for arg in node.args:
-            yield from _factors(arg)
+            yield from factors(arg)
     elif node.op == "pow" and node.args[1].op == "num" and node.args[1].value > 0:
-        yield from _factors(node.args[0])
+        yield from factors(node.args[0])
     else:
         yield node
 
 
-def _decided(claim: Node, domain: Domain, on_witness: Callable[[Point], None] | None) -> Verdict:
+def _decided(claim: Node, domain: Domain, on_witness: Callable[[Point, Node], None] | None) -> Verdict:
     obstacles: list[Obstacle] = []
     for thorough, attempts in ((False, range(PLAIN_ATTEMPTS)), (True, range(PLAIN_ATTEMPTS, ALL_ATTEMPTS))):
         try:
@@ -130,7 +136,7 @@ def _decided(claim: Node, domain: Domain, on_witness: Callable[[Point], None] | 
                 ):
                     point, there = found
                     if on_witness:
-                        on_witness(point)
+                        on_witness(point, there)
                     linked = (fact.symbols for fact in domain.facts if len(fact.symbols) > 1)
                     mentioned = claim.symbols.union(*linked)
                     return Verdict("refuted", witness=described(point, there, mentioned, "bracket" in claim.ops))

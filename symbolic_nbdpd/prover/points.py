@@ -82,6 +82,9 @@ class Point:
         return ANY
 
     def meets(self, fact: Node) -> bool:
-        """Whether a relation certainly holds."""
+        """Whether a relation certainly holds; one from within a bracket, at every point of the space."""
+        if fact.pointwise:
+            everywhere = ({name: rational_tree(value) for name, value in at.items()} for _, at in self.space)
+            return all(self.meets(substitute(fact, at, in_brackets=False)) for at in everywhere)
         wanted = SIGNS[fact.value]
         return within(self.signs(gap(fact), exactly=bool(wanted & SIGNS["=="]) or "lim" in fact.ops), wanted)

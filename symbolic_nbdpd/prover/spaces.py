@@ -43,7 +43,7 @@ def space(index: int, scores: int, first: tuple[tuple[str, fmpq], ...] = ()) -> 
     """The space of this number, with `scores` orders of score. `first` gives values that its first point must have."""
     sizes, *masses = ([fmpq(entry) for entry in column] for column in _shape(index))
     extra = dict(first)
-    lead = 1 / (2 * max(extra.get("p", 1), extra.get("q", 1), fmpq(1))) if extra else fmpq(0)
+    lead = 1 / (2 * max(fmpq(1), extra.get("p", 0), extra.get("q", 0))) if extra else fmpq(0)
     points: list[dict[str, fmpq]] = [{} for _ in range(len(sizes) + 1)]
     for name, column in zip("pq", masses, strict=True):
         points[0][name] = extra.get(name, fmpq(1))

@@ -1,0 +1,22 @@
+"""A claim, as its author wrote it."""
+
+from dataclasses import dataclass
+
+EXPECTATIONS = {"proved": ("proved",), "refuted": ("refuted",), "unproved": ("refuted", "undecided")}
+
+
+@dataclass(frozen=True)
+class Claim:
+    """Its file's assumptions, definitions and functions come before its own."""
+
+    statement: str
+    assume: tuple[str, ...] = ()
+    define: tuple[str, ...] = ()
+    functions: tuple[str, ...] = ()
+    model: str | None = None
+    tex: str | None = None
+    id: str | None = None
+    expect: str = "proved"
+    source: str = ""
+    note: str = ""
+    file: str = ""

@@ -1,0 +1,191 @@
+"""Claim files: TOML that holds claims, and the theorems and errata that are made of them."""
+
+from __future__ import annotations
+
+import tomllib
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from symbolic_nbdpd.claims.claim import EXPECTATIONS, Claim
+from symbolic_nbdpd.claims.textbook import FACTS
+from symbolic_nbdpd.errors import InputError, suggestion
+
+MAX_BYTES = 20 * 2**20
+FACT = "fact:"
+
+_LISTS = ("assume", "define", "functions", "include", "steps", "printed", "corrected")
+_SETTING = ("assume", "define", "functions", "model", "tex")
+_TABLES = {  # the keys that each kind of table must have, and those that it may
+    "claim": (("id", "statement"), ("expect", "source", "note", *_SETTING)),
+    "theorem": (("id", "says", "steps"), ("source", "note")),
+    "erratum": (("id", "says", "printed", "corrected"), ("source", "note")),
+    "out_of_scope": (("id", "reason"), ("source",)),
+}
+
+
+@dataclass(frozen=True)
+class Theorem:
+    """A statement in words, and its steps: ids of claims or of earlier theorems, and `fact:name`."""
+
+    id: str
+    says: str
+    steps: tuple[str, ...]
+    source: str = ""
+    note: str = ""
+
+
+@dataclass(frozen=True)
+class Erratum:
+    """What is wrong, the claims that show it as printed, and the claims or theorems that put it right."""
+
+    id: str
+    says: str
+    printed: tuple[str, ...]
+    corrected: tuple[str, ...]
+    source: str = ""
+    note: str = ""
+
+
+@dataclass(frozen=True)
+class OutOfScope:
+    id: str
+    reason: str
+    source: str = ""
+
+
+@dataclass(frozen=True)
+class ClaimFile:
+    path: Path
+    title: str
+    claims: tuple[Claim, ...]
+    theorems: tuple[Theorem, ...]
+    errata: tuple[Erratum, ...]
+    out_of_scope: tuple[OutOfScope, ...]
+
+
+def paper_files() -> list[Path]:
+    """The paper's statements. They are installed inside the package, and stand beside it in a checkout."""
+    package = Path(__file__).parents[1]
+    folder = package / "proofs" if (package / "proofs").is_dir() else package.parent / "proofs"
+    return sorted(path for path in folder.glob("*.toml") if not path.name.startswith("_"))
+
+
+def load_files(paths: Iterable[str | PathLike[str]] = ()) -> list[ClaimFile]:
+    """The files named, or else the paper's. Steps and errata may cite ids from any of them."""
+    files = [_load(path) for path in dict.fromkeys(map(Path, paths)) or paper_files()]
+    claims = {claim.id or "" for file in files for claim in file.claims}
+    cited = claims | {FACT + name for name in FACTS}
+    for file in files:
+        for theorem in file.theorems:
+            _check_cited(f"{file.path}: theorem {theorem.id}", theorem.steps, cited)
+            if all(step.startswith(FACT) for step in theorem.steps):
+                raise InputError(f"{file.path}: theorem {theorem.id}: at least one step must be a claim")
+            cited.add(theorem.id)
+    for file in files:
+        for erratum in file.errata:
+            _check_cited(f"{file.path}: erratum {erratum.id}", erratum.printed + erratum.corrected, cited)
+    return files
+
+
+def load_claims(*paths: str | PathLike[str]) -> list[Claim]:
+    """The claims of these files, or else of the paper: one for each test, under pytest."""
+    return [claim for file in load_files(paths) for claim in file.claims]
+
+
+def _check_cited(place: str, ids: Iterable[str], known: set[str]) -> None:
+    for name in ids:
+        if name not in known:
+            raise InputError(f"{place}: {name} is no claim, earlier theorem or listed fact{suggestion(name, known)}")
+
+
+def _load(path: Path) -> ClaimFile:
+    top = _top(path, ())
+    tables = {kind: list(_tables(path, kind, top.get(kind, []))) for kind in _TABLES}
+    seen: set[str] = set()
+    for table in tables["claim"] + tables["theorem"]:
+        if table["id"] in seen:
+            raise InputError(f"{path}: the id {table['id']} is used twice")
+        seen.add(table["id"])
+    if not seen:
+        raise InputError(f"{path}: there is no [[claim]] in this file")
+    claims = tuple(Claim(**_added(top, table), file=str(path)) for table in tables["claim"])
+    for claim in claims:
+        if claim.expect not in EXPECTATIONS:
+            raise InputError(
+                f"{path}: claim {claim.id}: expect is one of {', '.join(EXPECTATIONS)}, not {claim.expect!r}"
+            )
+    return ClaimFile(
+        path,
+        top.get("title", path.stem),
+        claims,
+        tuple(Theorem(**table) for table in tables["theorem"]),
+        tuple(Erratum(**table) for table in tables["erratum"]),
+        tuple(OutOfScope(**table) for table in tables["out_of_scope"]),
+    )
+
+
+def _top(path: Path, including: tuple[Path, ...]) -> dict[str, Any]:
+    """A file's own table, with the settings of the files that it includes put before its own."""
+    if len(including) > 8:
+        raise InputError(f"{including[0]}: its files include each other in a circle, or more than 8 deep")
+    try:
+        if path.stat().st_size > MAX_BYTES:
+            raise InputError(f"{path}: a claim file may have {MAX_BYTES // 2**20} MiB")
+        table = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from None
+    except UnicodeDecodeError as error:
+        line = error.object[: error.start].count(b"\n") + 1
+        raise InputError(f"{path}: line {line} is not UTF-8; save the file as UTF-8") from None
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        quotes = (
+            "; put LaTeX in single quotes, where a backslash is itself"
+            if "scape" in str(error) or "hex" in str(error)
+            else ""
+        )
+        raise InputError(f"{path}: this is not TOML: {error}{quotes}") from None
+    own = _checked(
+        str(path), {k: v for k, v in table.items() if k not in _TABLES}, (), ("title", "include", *_SETTING), path
+    )
+    included: dict[str, Any] = {}
+    for name in own.get("include", ()):
+        other = _top(path.parent / name, (*including, path))
+        included = _added(included, {key: other[key] for key in _SETTING if key in other})
+    return {**table, **_added(included, own)}
+
+
+def _added(outer: Mapping[str, Any], inner: Mapping[str, Any]) -> dict[str, Any]:
+    """The inner table, with the outer one's setting: its lists come first, and its other values are defaults."""
+    shared = {key: outer[key] for key in _SETTING if key in outer}
+    return shared | {
+        key: shared[key] + value if key in shared and key in _LISTS else value for key, value in inner.items()
+    }
+
+
+def _tables(path: Path, kind: str, tables: object) -> Iterator[dict[str, Any]]:
+    if not isinstance(tables, list) or not all(isinstance(table, dict) for table in tables):
+        raise InputError(f"{path}: begin each {kind} with [[{kind}]], in double brackets")
+    for index, table in enumerate(tables, 1):
+        yield _checked(f"{path}: {kind} {table.get('id', f'number {index}')}", table, *_TABLES[kind], path)
+
+
+def _checked(
+    place: str, table: Mapping[str, Any], required: tuple[str, ...], optional: tuple[str, ...], path: Path
+) -> dict[str, Any]:
+    checked: dict[str, Any] = {}
+    for key, value in table.items():
+        if key not in required + optional:
+            raise InputError(f"{place}: {key!r} is not a key here{suggestion(key, [*required, *optional, *_TABLES])}")
+        texts = value if key in _LISTS and isinstance(value, list) else [value]
+        if not all(isinstance(text, str) for text in texts):
+            raise InputError(f"{place}: {key} must be {'a list of texts' if key in _LISTS else 'text'}, in quotes")
+        checked[key] = (
+            tuple(texts) if key in _LISTS else str((path.parent / value).absolute()) if key == "tex" else value
+        )
+    for key in required:
+        if not checked.get(key):
+            raise InputError(f"{place}: {key} is missing")
+    return checked

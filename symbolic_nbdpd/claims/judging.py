@@ -1,0 +1,88 @@
+"""One claim from text to verdict: read it, decide it, and look for a repair."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from dataclasses import replace
+from itertools import islice
+from time import perf_counter
+
+from symbolic_nbdpd import prover
+from symbolic_nbdpd.calculus.tree import Node, substitute
+from symbolic_nbdpd.claims import repairs
+from symbolic_nbdpd.claims.builtins import PREDICATES
+from symbolic_nbdpd.claims.claim import Claim
+from symbolic_nbdpd.claims.setting import Reading, Setting
+from symbolic_nbdpd.divergences.identification import generator_of
+from symbolic_nbdpd.errors import InputError, Undecided
+from symbolic_nbdpd.notation.meaning import formula
+from symbolic_nbdpd.notation.reading import read
+from symbolic_nbdpd.notation.text import to_text
+from symbolic_nbdpd.prover.points import Point
+from symbolic_nbdpd.verdicts import Identification, Verdict
+
+MAX_REPAIRS = 4
+
+
+def judge(claim: Claim) -> Verdict:
+    """Decide a claim in this process, with no limit on its time. Bad input raises `InputError`."""
+    start, reading = perf_counter(), None
+    try:
+        setting = Setting(claim)
+        reading = setting.read(claim.statement)
+        verdict = _verdict(setting, reading, claim)
+    except Undecided as why:
+        verdict = Verdict("undecided", reason=str(why))
+    except RecursionError:
+        verdict = Verdict("undecided", reason="the claim is nested too deeply")
+    if reading:
+        verdict = replace(verdict, read_as=to_text(reading.written), symbols=reading.symbols, assumptions=reading.shown)
+    return replace(verdict, id=claim.id, read_as=verdict.read_as or claim.statement, seconds=perf_counter() - start)
+
+
+def _verdict(setting: Setting, reading: Reading, claim: Claim) -> Verdict:
+    meaning, found = reading.meaning, list[tuple[Point, Node]]()
+    if meaning.op == "predicate":
+        verdict = PREDICATES[meaning.value](*meaning.args, reading.facts)
+    elif meaning.op in ("rel", "and"):
+        verdict = prover.decide(meaning, reading.facts, lambda *witness: found.append(witness))
+    else:
+        raise InputError("a claim is due: join two formulas with one of == != >= > <= <", claim.statement)
+    if not verdict.witness:
+        return verdict
+    values = verdict.witness["parameters"]
+    if setting.discrete and not values.get("x", "0").isdigit():
+        return Verdict("undecided", reason=f"it fails at x = {values['x']}, but x counts events under this model")
+    for name, value in reading.fixed.items():
+        with suppress(InputError, Undecided):
+            if value.symbols <= values.keys():
+                values[name] = to_text(
+                    prover.normal_form(substitute(value, {k: formula(values[k]) for k in value.symbols}))
+                )
+    return replace(verdict, repair=_repair(setting, reading, *found[0]) if found else None)
+
+
+def _repair(setting: Setting, reading: Reading, point: Point, there: Node) -> str | None:
+    for candidate in islice(repairs.candidates(reading, point, there), MAX_REPAIRS):
+        with suppress(InputError, Undecided):
+            text = to_text(candidate)
+            again = setting.read(text)
+            if prover.holds(again.meaning, again.facts):
+                return text
+    return None
+
+
+def identified(claim: Claim) -> Identification:
+    """Whether the formula of `claim` reduces to M-estimation, and its generator."""
+    setting = Setting(claim)
+    written = read(claim.statement, setting.names)
+    if written.op in ("rel", "and"):
+        raise InputError("a cross-entropy is due here, not a claim", claim.statement)
+    question = replace(claim, statement=f"m_estimable({to_text(written)})")
+    verdict, generator = judge(question), None
+    if verdict:
+        reading = setting.read(question.statement)
+        with suppress(Undecided):
+            generator = generator_of(reading.meaning.args[0], reading.facts)
+    answer = {"proved": True, "refuted": False}.get(verdict.verdict)
+    return Identification(answer, to_text(generator) if generator else None, verdict)

@@ -1,0 +1,105 @@
+"""Statements near a refuted identity. Numbers at the witness pick the candidates; each is then decided afresh."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import suppress
+from fractions import Fraction
+from itertools import islice
+
+from flint import arb, ctx
+
+from symbolic_nbdpd import prover
+from symbolic_nbdpd.calculus.tree import INFINITY, Node, bare, relation, walk
+from symbolic_nbdpd.claims.builtins import BUILTINS
+from symbolic_nbdpd.claims.setting import Reading
+from symbolic_nbdpd.errors import InputError, Undecided
+from symbolic_nbdpd.prover.balls import Evaluator, Value
+from symbolic_nbdpd.prover.domain import ABSENT
+from symbolic_nbdpd.prover.points import Point, with_functions
+from symbolic_nbdpd.prover.proportion import is_constant
+from symbolic_nbdpd.prover.spaces import space
+
+MAX_FLIPS = 40
+_NEAR = Fraction(1, 2**60)
+
+
+class _Roughly(Evaluator):
+    """Takes a limit to be the value of its body at the variable's value, which is set near the point."""
+
+    def other(self, node: Node) -> Value:
+        return self(node.args[0]) if node.op == "lim" else super().other(node)
+
+
+def candidates(reading: Reading, point: Point, there: Node) -> Iterator[Node]:
+    """One term's sign changed; a constant added; a constant factor; the value that a limit has.
+
+    `there` is the identity without its limits, near `point`.
+    """
+    claim, written = reading.meaning, reading.written
+    if claim.value != "==" or written.op != "rel":
+        return
+    for index in (1, 0):
+        if not any(node.op == "call" and node.value in BUILTINS for node in walk(written.args[index])):
+            for flipped in _agreeing(point, claim, index):
+                yield written.with_args(*(flipped if i == index else side for i, side in enumerate(written.args)))
+    (left, right), (a, b) = written.args, there.args
+    if {a, b}.isdisjoint((INFINITY, -INFINITY, ABSENT)):
+        for op, change in (("add", a - b), ("mul", Node("div", (a, b)))):
+            with suppress(InputError, Undecided):
+                if _looks_constant(change, point):
+                    constant = prover.normal_form(change, reading.facts)
+                    simpler = len(constant.symbols) < max(len(there.symbols), 1)
+                    if is_constant(constant) and simpler and (constant.op != "num" or constant.value):
+                        yield relation(left, "==", right + constant if op == "add" else constant * right)
+    if claim.args[0].op == "lim" and "lim" not in claim.args[1].ops and a is not ABSENT:
+        yield relation(left, "==", a)
+
+
+def _close(a: Value, b: Value) -> bool:
+    return bool(abs(arb(a - b)) <= (abs(arb(a)) + abs(arb(b))) * 1e-12 + 1e-15)
+
+
+def _agreeing(point: Point, claim: Node, index: int) -> list[Node]:
+    """Versions of one side, each with one sign changed, that equal the other side at the point."""
+    side, other, found = bare(claim.args[index]), claim.args[1 - index], []
+    with ctx.workprec(320), suppress(Undecided):
+        values: dict[str, Value] = {name: point.value(value, 320) for name, value in point.values.items()}
+        evaluate = _Roughly(values, point.space)
+        for node in reversed(list(walk(claim))) if "lim" in claim.ops else ():
+            if node.op == "lim":
+                variable, target = node.args[1:3]
+                ends = {INFINITY: 1 / _NEAR, -INFINITY: -1 / _NEAR}
+                near = (
+                    target * 0 + ends[target] if target in ends else target + (-_NEAR if node.value == "-" else _NEAR)
+                )
+                values[variable.value] = arb(evaluate(near))
+        wanted = evaluate(with_functions(other, point.functions))
+        for flipped in islice(_flips(side), MAX_FLIPS):
+            with suppress(Undecided):
+                if _close(evaluate(with_functions(flipped, point.functions)), wanted):
+                    found.append(flipped)
+    return found
+
+
+def _flips(root: Node) -> Iterator[Node]:
+    """The tree with the sign of one term changed, the outermost sums first."""
+    waiting: list[tuple[Node, tuple[tuple[Node, int], ...]]] = [(root, ())]
+    for node, path in islice(waiting, 20 * MAX_FLIPS):
+        if path and path[-1][0].op == "add":
+            changed = -node
+            for parent, place in reversed(path):
+                changed = parent.with_args(*parent.args[:place], changed, *parent.args[place + 1 :])
+            yield changed
+        below = node.args[:1] if node.op == "lim" else node.args
+        waiting += [
+            (arg, (*path, (node, place))) for place, arg in enumerate(below) if node.op == "add" or "add" in arg.ops
+        ]
+
+
+def _looks_constant(formula: Node, point: Point) -> bool:
+    if "bracket" not in formula.ops:
+        return True
+    scores = sum(name[0] == "s" for name in point.space[0][1])
+    moved = (Point(point.values, space(index, scores), point.functions, point.ledger) for index in (2, 4))
+    return _close(*(other.value(formula) for other in moved))

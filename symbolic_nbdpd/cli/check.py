@@ -1,0 +1,44 @@
+"""nbdpd check"""
+
+import json
+import sys
+
+import click
+
+from symbolic_nbdpd.cli import options
+
+
+@click.command("check", context_settings=options.TAKES_FORMULA)
+@click.argument("claim")
+@options.assume
+@options.settings
+@options.define
+@options.functions
+@click.option("--model", metavar="M", help="Bind p to this model's density at x.")
+@click.option("--tex", metavar="FILE", help='The manuscript that eq("label") reads.')
+@options.timeout
+@options.as_json
+def command(
+    claim: str,
+    assume: tuple[str, ...],
+    settings: dict[str, str],
+    define: tuple[str, ...],
+    functions: tuple[str, ...],
+    model: str | None,
+    tex: str | None,
+    timeout: float,
+    as_json: bool,
+) -> None:
+    """Prove or refute one claim. Exits with 0 if it is proved, 1 if refuted, 3 if undecided.
+
+    \b
+    Example:
+      nbdpd check "lim(divergence(bh), gamma -> 0) == kappa*<q*log(q/p)>"
+      nbdpd check "log(x) <= x - 1" --assume "x > 0"
+    """
+    from symbolic_nbdpd.claims.checking import check
+
+    assume = options.with_settings(assume, settings)
+    verdict = check(claim, assume, define, functions=functions, model=model, tex=tex, timeout=timeout)
+    click.echo(json.dumps(verdict.to_json(), indent=2) if as_json else options.coloured(str(verdict)))
+    sys.exit({"proved": options.AS_EXPECTED, "refuted": options.UNEXPECTED}.get(verdict.verdict, options.UNDECIDED))
