@@ -1,7 +1,7 @@
 """The layout of a display: rows, alignment marks and closing punctuation go, where they join parts of one formula."""
 
 from collections.abc import Iterable, Sequence
-from itertools import groupby
+from itertools import accumulate, groupby
 
 from symbolic_nbdpd.notation.tokens import CLOSERS, SET_APART, Token
 
@@ -48,7 +48,7 @@ def joined(tokens: Iterable[Token]) -> list[Token]:
     shown = visible(tokens)
     while shown and shown[-1].kind in ("break", *PUNCTUATION):
         if shown.pop().kind == "." and shown and shown[-1].kind == ".":
-            shown[-1] = shown[-1]._replace(kind="bad", text="dots stand for terms that cannot be read")
+            break  # dots stand for something, and are refused
     if not any(token.kind == "break" for token in shown):
         return shown
     signs = [shown[index].at for index in relations(shown)]
@@ -81,3 +81,61 @@ def _parts_two(before: Token, breaks: list[Token], after: list[Token], signs: li
     following = next((at for at in signs if at > after[0].at), 0)
     own_relation = following <= after[-1].at or after[-1].kind not in _WANTS_MORE
     return after[0].kind in ("+", "-") and between_relations and own_relation and not indented
+
+
+def right_side(tokens: Sequence[Token], place: int | None) -> list[Token]:
+    """What follows the last `=` of the equation whose row holds `place`; with None, the display is one equation."""
+    equations: list[list[Token]] = []
+    rows = _rows(visible(tokens))
+    for row, following in zip(rows, [*rows[1:], []], strict=True):
+        if equations and (place is None or _continues(equations[-1], row, following)):
+            equations[-1] += row
+        else:
+            equations.append(row)
+    reaching = (equation for equation in equations if (place or 0) <= equation[-1].at)
+    chosen = next(reaching, equations[-1] if equations else [])
+    signs = relations(chosen)
+    if len(signs) < 2:
+        return chosen[signs[0] + 1 :] if signs else chosen
+    between = joined(chosen[signs[0] : signs[-1] + 1])
+    depths = accumulate((token.kind in CLOSERS) - (token.kind in CLOSERS.values()) for token in between)
+    parted = any(
+        (token.kind in PUNCTUATION and not depth) or token.kind == "prose" or token.text == TWO_FORMULAS
+        for token, depth in zip(between, depths, strict=True)
+    )
+    if parted or any(chosen[index].text != "==" for index in signs):
+        cause = "there is more than one relation here, so it is not clear which right side is meant"
+        return [chosen[signs[1]]._replace(kind="bad", text=cause)]
+    return chosen[signs[-1] + 1 :]
+
+
+def _rows(tokens: list[Token]) -> list[list[Token]]:
+    """The rows of a display, each with the break that ends it. Those of an inner environment stay together."""
+    rows: list[list[Token]] = [[]]
+    depth = 0
+    for token in tokens:
+        rows[-1].append(token)
+        depth += token.kind == "{" or token.typed.startswith(r"\begin")
+        depth -= token.kind == "}" or token.typed.startswith(r"\end")
+        if token.typed.startswith("\\\\") and not depth:
+            rows.append([])
+    return [row for row in rows if row]
+
+
+def _shown(row: list[Token]) -> list[Token]:
+    return [token for token in row if token.kind != "break"]
+
+
+def _continues(before: list[Token], row: list[Token], following: list[Token]) -> bool:
+    """Whether a row belongs to the equation before it. One that starts with `=` is a step of its own."""
+    earlier, shown = _shown(before), _shown(row)
+    if not earlier or not shown or earlier[-1].kind in _WANTS_MORE - {",", ">"}:
+        return True
+    if earlier[-1].kind in PUNCTUATION:
+        return False
+    if not relations(before):
+        return shown[0].kind in OPERATORS | RELATIONS
+    if shown[0].kind in OPERATORS and row[0].kind == "break":
+        return True
+    heads_next = bool(_shown(following)) and _shown(following)[0].kind == "relation"
+    return not relations(row) and (shown[0].kind in OPERATORS or not heads_next)

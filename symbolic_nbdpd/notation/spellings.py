@@ -42,6 +42,7 @@ SPELLINGS: dict[str, tuple[str, str]] = {
     **{letter: ("name", name) for letter, name in (GREEK | VARIANTS).items()},
     **{f"\\{name}": ("name", name) for name in [*GREEK.values(), *words("exp log ln sinh cosh tanh arctan sgn sign")]},
     **{f"\\var{name}": ("name", name) for name in VARIANTS.values()},
+    **{f"\\{name}": ("run", name) for name in FOREIGN},
     **_each(r"\infty ∞", "name", "oo"),
     **_each("𝔼", "name", "Ebb"),
     **_each("ℝ", "name", "Rbb"),

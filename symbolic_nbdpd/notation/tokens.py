@@ -261,9 +261,8 @@ class Lexer:
             return self._add("name", name)
         if name in ACCENTS:
             return self._add("bad", f"{typed} belongs on one letter")
-        commands = [command for command in SPELLINGS if command[0] == "\\" and len(command) > 3]
-        hint = "" if name in spellings.FOREIGN else suggestion(typed, commands)
-        return self._add("bad", f"{typed} is not part of the notation{hint}")
+        commands = [command for command in SPELLINGS if command[:2] == typed[:2] and len(command) > 3]
+        return self._add("bad", f"{typed} is not part of the notation{suggestion(typed, commands)}")
 
     def _character(self, character: str) -> None:
         """A run of raised or lowered characters, or a fraction in one character."""

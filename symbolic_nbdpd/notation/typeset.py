@@ -136,7 +136,7 @@ class Reader(Cursor):
                     rest = self.power()
                     whole = Node("div", (top, product([bottom, rest])))
                     raise self.ambiguous(whole, product([*factors, rest]), token)
-            elif token.kind == "|" and self.peek(1).kind == "_" and self.closer != "|":
+            elif token.kind == "|" and self.peek(1).kind == "_" and self.closer[0] != "|":
                 self.index += 1
                 factors = [analysis.evaluated(self, product(factors), [*earlier, *factors[:-1]])]
             elif self.at_factor():
@@ -252,7 +252,8 @@ class Reader(Cursor):
     def group(self) -> Node:
         """The formula between the delimiter at hand and its mate."""
         opener, outer = self.take(), self.closer
-        self.closer = closer = CLOSERS.get(opener.kind, ">" if opener.kind == "<" else opener.kind)
+        closer = CLOSERS.get(opener.kind, ">" if opener.kind == "<" else opener.kind)
+        self.closer = closer + opener.text  # after \left|, a bar without a side opens another pair
         node = self.sum()
         if closer == "}" and self.accept("over"):
             node = self._last_group = Node("div", (node, self.sum()))

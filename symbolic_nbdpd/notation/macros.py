@@ -1,0 +1,210 @@
+"""TeX source as pieces that remember their file and line, and the simple macros that are defined in it."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from symbolic_nbdpd.errors import InputError
+
+MAX_EXPANDED = 200_000  # pieces that macros may produce for one equation, or outside all equations
+
+_PIECE = re.compile(
+    r"""(?P<unread>%[^\n]*\n?[ \t]*
+        |\\begin\{(?P<raw>comment|verbatim\*?|Verbatim|lstlisting|minted)\}.*?(?:\\end\{(?P=raw)\}|\Z)
+        |\\verb\*?(?P<fence>[^A-Za-z*\n])[^\n]*?(?P=fence)|\\url\{[^{}\n]*\})
+    |\\[A-Za-z@]+|\\.|\#+[1-9]?|[^\\%{}\[\]\#\n]+|.""",
+    re.VERBOSE | re.DOTALL,
+)
+
+
+class Piece(NamedTuple):
+    text: str
+    place: str  # "paper.tex, line 12"
+    final: bool = False  # a command with the meaning that it had before any macro took its name
+
+
+@dataclass(frozen=True)
+class Macro:
+    body: tuple[Piece, ...] = ()
+    arity: int = 0
+    default: tuple[Piece, ...] | None = None  # of the first argument, if that is optional
+    starred: bool = False  # passes over a star, as a paired delimiter does
+    flaw: str = ""  # why it cannot be used
+
+
+def pieces(source: str, name: str) -> Iterator[Piece]:
+    """The source without its comments and verbatim text."""
+    line, place = 1, f"{name}, line 1"
+    for found in _PIECE.finditer(source):
+        if not found["unread"]:
+            yield Piece(found[0], place)
+        if "\n" in found[0]:
+            line += found[0].count("\n")
+            place = f"{name}, line {line}"
+
+
+def text_of(parts: Iterable[Piece]) -> str:
+    return "".join(part.text for part in parts).strip()
+
+
+def _body(template: str) -> tuple[Piece, ...]:
+    return tuple(piece._replace(final=True) for piece in pieces(template, ""))
+
+
+# A macro that is a fraction's argument is all of that argument, even without braces.
+PRIMITIVES = {
+    **{name: Macro(_body(name + "{#1}{#2}"), 2) for name in (r"\frac", r"\dfrac", r"\tfrac")},
+    r"\ensuremath": Macro(_body("#1"), 1),
+    **dict.fromkeys([r"\intertext", r"\shortintertext"], Macro((), 1)),
+}
+
+
+class Source:
+    """Pieces still to be read. What a macro or a file brings is put in front."""
+
+    def __init__(self, parts: Iterable[Piece]) -> None:
+        self.waiting = [*parts][::-1]
+        self._budget = MAX_EXPANDED
+
+    def push(self, parts: Iterable[Piece]) -> None:
+        self.waiting += [*parts][::-1]
+
+    def peek(self) -> str:
+        """The next piece that is not white space, left at the front."""
+        while self.waiting and not (text := self.waiting[-1].text.lstrip()):
+            self.waiting.pop()
+        return text if self.waiting else ""
+
+    def accept(self, sign: str) -> bool:
+        found = self.peek().startswith(sign)
+        if found:
+            self._character()
+        return found
+
+    def _character(self) -> Piece:
+        piece = self.waiting.pop()
+        text = piece.text.lstrip()
+        if text[0] not in "\\#" and len(text) > 1:
+            self.waiting.append(piece._replace(text=text[1:]))
+            return piece._replace(text=text[0])
+        return piece._replace(text=text)
+
+    def argument(self, owner: Piece) -> tuple[Piece, ...]:
+        """A group without its braces, or one character or command."""
+        if self.peek() in ("", "}"):
+            raise InputError(f"{owner.place}: {owner.text} lacks an argument")
+        return self._until("}", owner) if self.accept("{") else (self._character(),)
+
+    def optional(self, owner: Piece) -> tuple[Piece, ...] | None:
+        return self._until("]", owner) if self.accept("[") else None
+
+    def _until(self, closer: str, owner: Piece) -> tuple[Piece, ...]:
+        parts, depth = [], 0
+        while self.waiting:
+            piece = self.waiting.pop()
+            if piece.text == closer and not depth:
+                return tuple(parts)
+            depth += (piece.text == "{") - (piece.text == "}")
+            parts.append(piece)
+        raise InputError(f"{owner.place}: a '{closer}' is missing after {owner.text}")
+
+    def expand(self, use: Piece, macro: Macro) -> None:
+        """Replace a macro, whose name has just been read, and its arguments by its body."""
+        if macro.flaw:
+            raise InputError(f"{use.place}: {use.text} cannot be expanded: {macro.flaw}")
+        if macro.starred:
+            self.accept("*")
+        first = [] if macro.default is None else [self.optional(use) or macro.default]
+        arguments = first + [self.argument(use) for _ in range(macro.arity - len(first))]
+        slots = {f"#{index + 1}": argument for index, argument in enumerate(arguments)}
+        for piece in reversed(macro.body):
+            parts = slots.get(piece.text, (piece._replace(place=use.place),))
+            self._budget -= len(parts) + 1
+            if self._budget < 0:
+                raise InputError(
+                    f"{use.place}: macros expand without end, or past {MAX_EXPANDED} pieces, at {use.text}"
+                )
+            self.push(parts)
+
+
+Meanings = Callable[[str], Macro | None]
+
+
+def expanded(parts: Iterable[Piece], meaning: Meanings) -> list[Piece]:
+    r"""The pieces with every macro replaced.
+
+    >>> square = {r"\sq": Macro(tuple(pieces("{#1}^2", "")), 1)}
+    >>> text_of(expanded(pieces(r"\sq x + 1", ""), square.get))
+    '{x}^2 + 1'
+    """
+    source, done = Source(parts), []
+    while source.waiting:
+        piece = source.waiting.pop()
+        if piece.text[0] == "\\" and not piece.final and (macro := meaning(piece.text) or PRIMITIVES.get(piece.text)):
+            source.expand(piece, macro)
+        else:
+            done.append(piece)
+    return done
+
+
+def _new_command(source: Source, owner: Piece, meaning: Meanings) -> tuple[str, Macro | None]:
+    source.accept("*")
+    name, count = text_of(source.argument(owner)), text_of(source.optional(owner) or ())
+    if not re.fullmatch("[0-9]?", count):
+        raise InputError(f"{owner.place}: the number of arguments of {name} must be one digit")
+    default, body = source.optional(owner), source.argument(owner)
+    is_taken = owner.text == r"\providecommand" and meaning(name)
+    return name, meaning(name) if is_taken else Macro(body, int(count or 0), default)
+
+
+def _def(source: Source, owner: Piece, meaning: Meanings) -> tuple[str, Macro | None]:
+    name, pattern = text_of(source.argument(owner)), ""
+    while source.peek() not in ("{", ""):
+        pattern += source.waiting.pop().text.strip()
+    body, arity = source.argument(owner), pattern.count("#")
+    if pattern != "".join(f"#{index + 1}" for index in range(arity)):
+        return name, Macro(flaw=f"its arguments are delimited ({owner.place})")
+    if owner.text in (r"\edef", r"\xdef") and any(meaning(piece.text) for piece in body):
+        return name, Macro(flaw=f"it is made by {owner.text} from other macros ({owner.place})")
+    return name, Macro(body, arity)
+
+
+def _let(source: Source, owner: Piece, meaning: Meanings) -> tuple[str, Macro | None]:
+    name = text_of(source.argument(owner))
+    source.accept("=")
+    if source.peek() in ("{", "}"):
+        return name, Macro((source.waiting.pop(),))
+    (other,) = source.argument(owner)
+    if other.text in (r"\relax", r"\undefined", r"\@undefined"):
+        return name, None
+    return name, meaning(other.text) or Macro((other._replace(final=True),))
+
+
+def _operator(source: Source, owner: Piece, meaning: Meanings) -> tuple[str, Macro | None]:
+    source.accept("*")
+    name = text_of(source.argument(owner))
+    return name, Macro((*_body(r"\operatorname{"), *source.argument(owner), *_body("}")))
+
+
+def _paired(source: Source, owner: Piece, meaning: Meanings) -> tuple[str, Macro | None]:
+    name, left, right = (source.argument(owner) for _ in range(3))
+    return text_of(name), Macro((*_body(r"\left"), *left, *_body(r" #2\right"), *right), 2, (), starred=True)
+
+
+def _document_command(source: Source, owner: Piece, meaning: Meanings) -> tuple[str, Macro | None]:
+    name, kinds, body = (source.argument(owner) for _ in range(3))
+    if set(text_of(kinds)) - {"m", " "}:
+        return text_of(name), Macro(flaw=f"it has arguments that are not mandatory ({owner.place})")
+    return text_of(name), Macro(body, text_of(kinds).count("m"))
+
+
+# Each reads the definition that follows its command, and gives the name and its new meaning.
+DEFINERS = {
+    **dict.fromkeys([r"\newcommand", r"\renewcommand", r"\providecommand", r"\DeclareRobustCommand"], _new_command),
+    **dict.fromkeys([r"\def", r"\gdef", r"\edef", r"\xdef"], _def),
+    **dict.fromkeys([r"\NewDocumentCommand", r"\RenewDocumentCommand", r"\DeclareDocumentCommand"], _document_command),
+    r"\let": _let,
+    r"\DeclareMathOperator": _operator,
+    r"\DeclarePairedDelimiter": _paired,
+}
