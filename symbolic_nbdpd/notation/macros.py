@@ -100,7 +100,7 @@ class Source:
         return self._until("]", owner) if self.accept("[") else None
 
     def _until(self, closer: str, owner: Piece) -> tuple[Piece, ...]:
-        parts, depth = [], 0
+        parts, depth = list[Piece](), 0
         while self.waiting:
             piece = self.waiting.pop()
             if piece.text == closer and not depth:

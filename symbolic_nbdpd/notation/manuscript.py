@@ -10,12 +10,12 @@ from pathlib import Path
 
 from symbolic_nbdpd.calculus.tree import Node
 from symbolic_nbdpd.errors import InputError, suggestion
-from symbolic_nbdpd.notation.layout import joined, right_side
 from symbolic_nbdpd.notation.macros import DEFINERS, Macro, Piece, Source, expanded, pieces, text_of
 from symbolic_nbdpd.notation.reading import limits_on, shallow
-from symbolic_nbdpd.notation.spellings import DISPLAYS, SPELLINGS
-from symbolic_nbdpd.notation.tokens import Lexer
-from symbolic_nbdpd.notation.typeset import Reader
+from symbolic_nbdpd.notation.typeset.grammar import Reader
+from symbolic_nbdpd.notation.typeset.layout import joined, right_side
+from symbolic_nbdpd.notation.typeset.spellings import DISPLAYS, SPELLINGS
+from symbolic_nbdpd.notation.typeset.tokens import Lexer
 
 MAX_BYTES = 10_000_000  # of the manuscript and all that it includes
 MAX_FILES = 500

@@ -29,12 +29,16 @@ def read(text: str, names: Mapping[str, int] | None = None, symbols: Collection[
         raise InputError(f"a formula is text, not {type(text).__name__}")
     with limits_on(text):
         if _CONTROL.search(text):
-            from symbolic_nbdpd.notation.spellings import check_escapes
+            from symbolic_nbdpd.notation.typeset.spellings import check_escapes
 
             check_escapes(text)
         if not _TYPESET.search(text):
-            return shallow(read_plain(text))
-        from symbolic_nbdpd.notation.typeset import read_typeset
+            try:
+                return shallow(read_plain(text))
+            except InputError as error:
+                if not error.cause.startswith("an operator is due"):  # else it may be LaTeX, such as `2 p`
+                    raise
+        from symbolic_nbdpd.notation.typeset.grammar import read_typeset
 
         return shallow(read_typeset(text, names or {}, symbols))
 

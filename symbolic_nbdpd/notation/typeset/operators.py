@@ -1,38 +1,22 @@
-"""Limits, derivatives, values at a point and integrals in typeset text."""
+"""Limits, derivatives, and values at a point."""
 
 from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from symbolic_nbdpd.calculus.tree import INFINITY, ONE, Node, P, Q, is_pointwise, number, symbol
-from symbolic_nbdpd.notation.cursor import PARENTHESES
-from symbolic_nbdpd.notation.layout import RELATIONS
-from symbolic_nbdpd.notation.tokens import Token
+from symbolic_nbdpd.calculus.tree import INFINITY, ONE, Node, number
+from symbolic_nbdpd.notation.typeset import scripts
+from symbolic_nbdpd.notation.typeset.tokens import Token
 
 if TYPE_CHECKING:
-    from symbolic_nbdpd.notation.typeset import Reader
-
-_MEASURES = ("nu", "mu", "lambda")
-_POINTS = ("x", "y", "z", "u", "t", "w", "omega", "xbm", "ybm")
-_SPACES = ("Rbb", "Xcal", "Ycal", "Scal", "Omega", "X", "S")
-
-
-def at_side(reader: Reader) -> int:
-    """The number of tokens in the side of a limit, such as the ^+ of 0^+, if one is at hand."""
-    if reader.closer != "to":
-        return 0
-    kinds = [reader.peek(ahead).kind.replace("-", "+") for ahead in range(5)]
-    for form in (["+"], ["^", "+"], ["^", "{", "+", "}"]):
-        if kinds[: len(form)] == form and kinds[len(form)] in (")", "}"):
-            return len(form)
-    return 0
+    from symbolic_nbdpd.notation.typeset.grammar import Reader
 
 
 def _variable(reader: Reader) -> Node:
     token = reader.peek()
     if token.kind != "name":
         raise reader.unexpected("a variable is due here")
-    node = reader.variable()
+    node = scripts.variable(reader)
     if node.op != "sym":
         raise reader.error("a variable is due here, not a constant or a formula", token)
     return node
@@ -44,7 +28,7 @@ def _approach(reader: Reader) -> tuple[Node, Node, str]:
     reader.expect("to", "an arrow is due here, as in x -> 0")
     reader.closer = "to"
     point, side = reader.sum(), arrow.text
-    for _ in range(at_side(reader)):
+    for _ in range(reader.at_side()):
         if (token := reader.take()).kind in ("+", "-"):
             if side not in ("", token.kind):
                 raise reader.error("the arrow comes from the other side", token)
@@ -124,7 +108,7 @@ def evaluated(reader: Reader, body: Node, earlier: list[Node], start: Token | No
         raise reader.ambiguous("a power", "the upper end of a difference", reader.peek())
     for variable, value in values.items():
         if any(reader.may_depend(node, variable.value) for node in earlier):
-            raise reader.error(rf"it is not clear how far back the bar reaches; mark the start with \left.", bar)
+            raise reader.error(r"it is not clear how far back the bar reaches; mark the start with \left.", bar)
         if any(other.value in value.symbols for other in values if other is not variable):
             raise reader.ambiguous("values put in at once", "values put in one by one", bar)
         _check_moved(reader, body, variable, start or reader.tokens[0])
@@ -228,105 +212,3 @@ def partial(reader: Reader) -> Node:
     reader.expect("/", "put parentheses round what is differentiated")
     steps = _denominator(reader, order, braced=False)
     return _derivative(reader, body, steps, start) if body else _operated_on(reader, steps, start)
-
-
-def point_at(reader: Reader, opener: int) -> str:
-    r"""The point in (x), (x_i) or (x; \theta); or "" if the parentheses hold something else."""
-    inside = [t for t in reader.tokens[opener + 1 : reader.mates.get(opener, 0)][:12] if t.kind not in ("{", "}")]
-    if len(inside) > 2 and inside[-1].text in ("theta", "thetabm") and inside[-2].kind in (";", ",", "|"):
-        del inside[-2:]
-    if not inside or inside[0].kind != "name" or inside[0].text not in (*_POINTS, "X", "Y"):
-        return ""
-    if len(inside) == 3 and inside[1].kind == "_" and inside[2].kind in ("name", "number"):
-        return f"{inside[0].text}_{inside[2].text}"
-    return inside[0].text if len(inside) == 1 else ""
-
-
-def one_point(reader: Reader, since: int, point: str = "") -> str:
-    """The one point at which the densities were taken, of those read `since`."""
-    for other, token in reader.points[since:]:
-        point = point or other
-        if other != point:
-            raise reader.error(f"densities are taken at one point, and here are both {point} and {other}", token)
-    del reader.points[since:]
-    return point
-
-
-def bracket(reader: Reader, integrand: Node, since: int, start: Token, point: str = "") -> Node:
-    """The integral over the sample space, in which the point has no name unless a model calls it x."""
-    point = one_point(reader, since, point)
-    if reader.has_model and point not in ("", "x") and not integrand.symbols.isdisjoint((point, "x")):
-        raise reader.error(f"the model's point is called x, not {point}", start)
-    if point in integrand.symbols and not reader.has_model:
-        cause = f"only the densities and the score vary in an integral, unless a model is set; here {point} would not"
-        raise reader.error(cause, start)
-    return Node("bracket", (integrand,))
-
-
-def expectation(reader: Reader, density: Node, start: Token) -> Node:
-    r"""\mathbb{E}_q[f] is <q*f>."""
-    if density not in (P, Q) or reader.peek().kind not in PARENTHESES:
-        raise reader.error(r"write an expectation as \mathbb{E}_q[f] or \mathbb{E}_p[f]", start)
-    since, inner = len(reader.points), reader.group()
-    if "X" in inner.symbols or (reader.peek().kind == "^" and reader.peek(-1).kind == ")"):
-        raise reader.error("write this expectation as a bracket, such as ⟨q*f⟩", start)
-    return bracket(reader, Node("mul", (density, inner)), since, start, "" if reader.points[since:] else "x")
-
-
-def _whole_space(reader: Reader) -> None:
-    """Pass over the bounds of an integral, if they name the whole sample space."""
-    start, bounds = reader.peek(), {}
-    while (mark := reader.peek().kind) in ("_", "^") and mark not in bounds:
-        end = reader.after(reader.index + 1)
-        inside = reader.tokens[reader.index + 1 : end]
-        bounds[mark] = " ".join(t.text or t.kind for t in inside if t.kind not in ("{", "}", "+"))
-        reader.index = min(end, len(reader.tokens) - 8)
-    is_space = list(bounds) == ["_"] and bounds["_"] in (*_SPACES, "Rbb ^ d", "Rbb ^ n")
-    if bounds and not is_space and bounds != {"_": "- oo", "^": "oo"}:
-        raise reader.error("only the integral over the whole sample space can be stated; leave out the bounds", start)
-
-
-def _differential(reader: Reader) -> int | None:
-    """The place of the dx that ends the integral at hand."""
-    inner = 0
-    for index in reader.level(reader.index):
-        token, following = reader.tokens[index : index + 2]
-        if token.kind in RELATIONS - {"<", ">"} or token.kind == ",":
-            break
-        inner += token.kind == "int"
-        if token.kind == "name" and token.text == "d" and following.kind == "name":
-            if not inner:
-                return index
-            inner -= 1
-    return None
-
-
-def integral(reader: Reader) -> Node:
-    r"""\int f\,dx, \int f\,d\nu(x) and \int f are the bracket <f>."""
-    start, since = reader.take(), len(reader.points)
-    _whole_space(reader)
-    end = _differential(reader)
-    if end is None:
-        integrand = reader.term()
-        reader.open_ended[""] = start
-        return bracket(reader, integrand, since, start, "" if reader.points[since:] else "x")
-    reader.stops.add(end)
-    integrand = reader.sum()
-    if reader.index != end:
-        raise reader.unexpected("the differential is due here")
-    measure = reader.peek(1)
-    reader.index += 2
-    point = measure.text if measure.text in _POINTS else ""
-    if (
-        measure.text in _MEASURES
-        and (opener := reader.arguments_at(reader.index))
-        and (point := point_at(reader, opener))
-    ):
-        reader.index = reader.after(reader.index)
-    elif not point and (
-        measure.text not in _MEASURES or measure.text in integrand.symbols or is_pointwise(measure.text)
-    ):
-        raise reader.error(r"an integral is over the sample space, and ends in dx or d\nu(x)", measure)
-    if reader.peek().kind in ("^", "_"):
-        raise reader.error("put parentheses round the integral", reader.peek())
-    return bracket(reader, integrand, since, start, point or ("" if reader.points[since:] else "x"))

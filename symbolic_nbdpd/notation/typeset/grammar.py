@@ -1,7 +1,7 @@
 """The typeset spellings, LaTeX and Unicode, which may be mixed with the plain one and give the same trees.
 
 The grammar depends on the names in scope and on the delimiter that is open, so it is parsed by recursive descent.
-`notation.named` reads what starts with a name, and `notation.analysis` limits, derivatives and integrals.
+`named` reads what starts with a name; `operators` reads limits and derivatives, and `integrals` brackets.
 """
 
 import re
@@ -10,12 +10,12 @@ from functools import cached_property
 
 from symbolic_nbdpd.calculus.tree import INFINITY, ONE, Node, walk
 from symbolic_nbdpd.errors import Undecided
-from symbolic_nbdpd.notation import analysis, named
-from symbolic_nbdpd.notation.cursor import PARENTHESES, Cursor
-from symbolic_nbdpd.notation.layout import RELATIONS, joined
 from symbolic_nbdpd.notation.plain import chain, literal
-from symbolic_nbdpd.notation.spellings import OWN_NAMES
-from symbolic_nbdpd.notation.tokens import CLOSERS, TIGHT, Lexer, Token
+from symbolic_nbdpd.notation.typeset import integrals, named, operators
+from symbolic_nbdpd.notation.typeset.cursor import PARENTHESES, Cursor
+from symbolic_nbdpd.notation.typeset.layout import RELATIONS, joined
+from symbolic_nbdpd.notation.typeset.spellings import OWN_NAMES
+from symbolic_nbdpd.notation.typeset.tokens import CLOSERS, TIGHT, Lexer, Token
 
 MAX_OPEN = 100  # groups and operators open at once
 _STARTS = frozenset([*CLOSERS, "number", "name", "run", "label", "frac", "sqrt", "radical", "int", "partial", "nabla"])
@@ -32,7 +32,6 @@ class Reader(Cursor):
         self.tex = "\\" in text or "{" in text  # then a script without braces is one character, as in TeX
         self.symbols = symbols
         self.has_model = names.get("x") == 0
-        self.closer = "end"  # of the innermost group
         self.stops: set[int] = set()  # the places of differentials, which end a product
         self.points: list[tuple[str, Token]] = []  # the x of each p(x) outside the brackets read so far
         self.labels: list[tuple[str, str, Token]] = []  # each name with a subscript that is no argument
@@ -57,9 +56,6 @@ class Reader(Cursor):
                 found.add(token.text)
         return found
 
-    def variable(self) -> Node:
-        return named.variable(self)
-
     def claim(self) -> Node:
         parts: list[Node | str] = [self.sum()]
         if self.accept("in"):
@@ -72,7 +68,7 @@ class Reader(Cursor):
         if self.peek().kind in (",", ";"):
             raise self.error("give one formula or claim at a time; conditions go in the assumptions", self.peek())
         self.expect("end", f"'{self.peek().typed}' is out of place")
-        analysis.one_point(self, 0)
+        integrals.one_point(self, 0)
         return parts[0] if len(parts) == 1 and isinstance(parts[0], Node) else chain(*parts)
 
     def _interval(self, member: Node | str) -> list[Node | str]:
@@ -86,12 +82,12 @@ class Reader(Cursor):
         above = [] if high is INFINITY else ["<=" if closer.kind == "]" else "<", high]
         if not below and not above:
             raise self.error("every symbol is real already; leave this out", opener)
-        return [*below, member, *above]  # type: ignore[list-item]
+        return [*below, member, *above]
 
     def sum(self) -> Node:
         outer, self.open_ended = self.open_ended, {}
         terms = [self.term()]
-        while (sign := self.tokens[self.index].kind) in ("+", "-") and not analysis.at_side(self):
+        while (sign := self.tokens[self.index].kind) in ("+", "-") and not self.at_side():
             self.index += 1
             reaching = dict(self.open_ended)
             term = self.term(terms)
@@ -138,7 +134,7 @@ class Reader(Cursor):
                     raise self.ambiguous(whole, product([*factors, rest]), token)
             elif token.kind == "|" and self.peek(1).kind == "_" and self.closer[0] != "|":
                 self.index += 1
-                factors = [analysis.evaluated(self, product(factors), [*earlier, *factors[:-1]])]
+                factors = [operators.evaluated(self, product(factors), [*earlier, *factors[:-1]])]
             elif self.at_factor():
                 factors.append(self._juxtaposed(factors[-1]))
             else:
@@ -181,7 +177,7 @@ class Reader(Cursor):
                 raise self.error("put parentheses round what the factorial applies to", self.peek())
             self.index += 1
             node = Node("call", (Node("add", (node, ONE)),), "Gamma")
-        if self.tokens[self.index].kind == "^" and not analysis.at_side(self):
+        if self.tokens[self.index].kind == "^" and not self.at_side():
             self.index += 1
             node = Node("pow", (node, self.exponent()))
         self._open -= 1
@@ -194,7 +190,7 @@ class Reader(Cursor):
             if [self.peek(i).kind for i in (1, 3, 4)] == ["(", ")", "}"]:
                 raise self.ambiguous("a power", "an index or a derivative", token)
             node = self.group()
-            if self.peek().kind == "^" and not analysis.at_side(self):
+            if self.peek().kind == "^" and not self.at_side():
                 raise self.error("a second exponent needs parentheses or braces", self.peek())
             return node
         as_tex = self.tex and caret.typed == "^"
@@ -216,7 +212,7 @@ class Reader(Cursor):
         token = self.tokens[self.index]
         match token.kind:
             case "name":
-                return analysis.limit(self) if token.text == "lim" and self.peek(1).kind == "_" else named.named(self)
+                return operators.limit(self) if token.text == "lim" and self.peek(1).kind == "_" else named.named(self)
             case "number":
                 return literal(self.take().text)
             case "(" | "[" | r"\{":
@@ -226,25 +222,25 @@ class Reader(Cursor):
                 return self._braces()
             case "⟨" | "<":
                 since = len(self.points)
-                return analysis.bracket(self, self.group(), since, token)
+                return integrals.bracket(self, self.group(), since, token)
             case "|" if token.text != "closes":
                 return Node("call", (self.group(),), "abs")
             case "‖" if token.text != "closes":
                 return self._norm()
             case "left.":
-                return analysis.evaluated(self, self.group(), [], token)
+                return operators.evaluated(self, self.group(), [], token)
             case "frac":
                 self.index += 1
-                return analysis.leibniz(self) or Node("div", (self.argument(), self.argument()))
+                return operators.leibniz(self) or Node("div", (self.argument(), self.argument()))
             case "sqrt":
                 return self._root()
             case "radical":
                 self.index += 1
                 return Node("call", (named.operand(self, "sqrt"),), "sqrt")
             case "int":
-                return analysis.integral(self)
+                return integrals.integral(self)
             case "partial" | "nabla":
-                return analysis.partial(self)
+                return operators.partial(self)
             case "label":
                 return Node("label", (), self.take().text)
         raise self.unexpected("a formula is due here")

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from symbolic_nbdpd.calculus.tree import FUNCTIONS
 from symbolic_nbdpd.errors import suggestion
-from symbolic_nbdpd.notation import spellings
-from symbolic_nbdpd.notation.spellings import ACCENTS, GREEK, OWN_NAMES, SPELLINGS, WORDS
+from symbolic_nbdpd.notation.typeset import spellings
+from symbolic_nbdpd.notation.typeset.spellings import ACCENTS, GREEK, OWN_NAMES, SPELLINGS, WORDS
 
 TIGHT, SPACED, SET_APART = range(3)  # before a token: nothing, white space, or a spacing command
 CLOSERS = {"(": ")", "[": "]", r"\{": r"\}", "{": "}", "⟨": "⟩", "left.": "right."}
@@ -200,8 +200,9 @@ class Lexer:
         kind, text = SPELLINGS.get({"<": "⟨", ">": "⟩"}.get(delimiter, delimiter), ("bad", ""))
         if size == "left":
             self._lefts.append(len(self.tokens))
-        elif size == "right" and self._lefts and self.tokens[left := self._lefts.pop()].kind == "layout":
-            if kind == "|" and self.text[self._next :].lstrip().startswith("_"):  # \left. f \right|_{x=a}
+        elif size == "right" and self._lefts:
+            left, has_subscript = self._lefts.pop(), self.text[self._next :].lstrip().startswith("_")
+            if self.tokens[left].kind == "layout" and kind == "|" and has_subscript:  # \left. f \right|_{x=a}
                 self.tokens[left] = self.tokens[left]._replace(kind="left.")
                 return self._add("right.")
         if kind == "bad":

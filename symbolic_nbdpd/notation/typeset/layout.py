@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from itertools import accumulate, groupby
 
-from symbolic_nbdpd.notation.tokens import CLOSERS, SET_APART, Token
+from symbolic_nbdpd.notation.typeset.tokens import CLOSERS, SET_APART, Token
 
 PUNCTUATION = (".", ",", ";")
 OPERATORS = frozenset(["+", "-", "*", "/"])

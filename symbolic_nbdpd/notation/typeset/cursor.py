@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from symbolic_nbdpd.calculus.tree import Node
 from symbolic_nbdpd.errors import InputError, suggestion
-from symbolic_nbdpd.notation import spellings
 from symbolic_nbdpd.notation.text import to_text
-from symbolic_nbdpd.notation.tokens import CLOSERS, SPACED, TIGHT, Token
+from symbolic_nbdpd.notation.typeset import spellings
+from symbolic_nbdpd.notation.typeset.tokens import CLOSERS, SPACED, TIGHT, Token
 
 _SHOWN = 70  # characters of a reading
 _ENDS = frozenset(CLOSERS.values())
@@ -17,6 +17,7 @@ class Cursor:
     def __init__(self, text: str, tokens: list[Token], names: dict[str, int]) -> None:
         self.text, self.names, self.index = text, names, 0
         self.tokens = tokens + [Token("end", "", len(text.rstrip()), SPACED, "")] * 8
+        self.closer = "end"  # of the innermost group
         self.mates: dict[int, int] = {}  # where each delimiter closes
         opened: list[int] = []
         for index, token in enumerate(tokens):
@@ -68,6 +69,28 @@ class Cursor:
             return index
         in_braces = self.tokens[index].kind == "{" and self.tokens[index + 1].kind in PARENTHESES
         return index + 1 if in_braces and self.after(index + 1) == self.mates.get(index) else None
+
+    def at_side(self) -> int:
+        """The number of tokens in the side of a limit, such as the ^+ of 0^+, if one is at hand."""
+        if self.closer != "to":
+            return 0
+        kinds = [self.peek(ahead).kind.replace("-", "+") for ahead in range(5)]
+        for form in (["+"], ["^", "+"], ["^", "{", "+", "}"]):
+            if kinds[: len(form)] == form and kinds[len(form)] in (")", "}"):
+                return len(form)
+        return 0
+
+    def at_pair(self) -> str:
+        r"""The sign between two densities in parentheses, as in (q, p) or (q \| p); or "" if there is no such pair."""
+        opener = self.arguments_at(self.index)
+        if opener is None or opener not in self.mates:
+            return ""
+        marks = [place for place in self.level(opener + 1) if self.tokens[place].kind in (",", "‖", ":")]
+        if len(marks) != 1:
+            return ""
+        halves = self.tokens[opener : marks[0]], self.tokens[marks[0] : self.mates[opener]]
+        both = all(any(token.text in ("p", "q") for token in half) for half in halves)
+        return self.tokens[marks[0]].kind if both else ""
 
     def error(self, cause: str, token: Token) -> InputError:
         return InputError(cause, self.text, token.at + 1)

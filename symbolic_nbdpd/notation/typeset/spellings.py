@@ -29,8 +29,9 @@ PROSE = words("if as or in on to is of at by for and all iff when then with wher
 FOREIGN = words("sin cos tan cot sec csc max min sup inf det erf arg mod var cov lg tr")
 
 ACCENTS = {
-    **{name: name for name in ("hat", "tilde", "bar", "check", "breve")},
-    **{"widehat": "hat", "widetilde": "tilde", "overline": "bar", "mathcal": "cal", "mathbb": "bb"},
+    **{name: name.removeprefix("wide") for name in words("hat widehat tilde widetilde bar check breve")},
+    **{name: name.removeprefix("math") for name in words("mathcal mathbb")},
+    "overline": "bar",
     **dict.fromkeys(["bm", "boldsymbol", "mathbf"], "bm"),
 }
 DISPLAYS = words("equation displaymath math dmath multline align flalign alignat gather eqnarray")

@@ -1,0 +1,129 @@
+"""Equations read from manuscripts: displays, macros, included files, and errors that name the file and line."""
+
+import pytest
+
+from symbolic_nbdpd.errors import InputError
+from symbolic_nbdpd.notation.manuscript import Manuscript
+from symbolic_nbdpd.notation.reading import read
+
+
+@pytest.fixture
+def manuscript(tmp_path):
+    def write(text, **others):
+        for name, content in {"paper_tex": text, **others}.items():
+            (tmp_path / name.replace("_", ".")).write_text(content, encoding="utf-8")
+        return Manuscript(tmp_path / "paper.tex")
+
+    return write
+
+
+def equation(body, environment="equation"):
+    return f"\\begin{{{environment}}}\n{body}\n\\end{{{environment}}}\n"
+
+
+DISPLAYS = [
+    ("equation", r"\mathcal{L}[\unknown]^* := x + y. \label{a}", "x + y"),
+    ("equation", r"\label{a} x + y", "x + y"),
+    ("equation", r"\label{a} A = B = \lim_{x \to 0} x,", "lim(x, x -> 0)"),
+    ("equation", r"\label{a} A \ge <p^2> - 1", "<p^2> - 1"),
+    ("equation", "\\label{a} A = x % + z\n + y", "x + y"),
+    ("equation", r"\label{a}\begin{split} A = & x \\ & - y \end{split}", "x - y"),
+    ("multline", r"\label{a} A \\ = x \\ - y", "x - y"),
+    ("align", r"A &= x \label{b} \\ B &= y \label{a} \\ -C &= z", "y"),
+    ("align", r"A &= x \nonumber \\ &\quad + y \label{a} \\ B &= z", "x + y"),
+    ("align", r"A &= x \label{a} \\ &\quad + y \notag \\ &= z", "x + y"),
+    ("align", r"A &= x + \\ & y, \label{a} \\ \intertext{and so} B &= z", "x + y"),
+    ("align", r"A &= x \\ &= y \label{a} \\ &\le z", "y"),
+    ("align", r"A &= x \\ & B \label{a} \\ &= y \nonumber", "y"),
+    ("alignat", r"{2} A &= x \label{a}", "x"),
+    ("gather", r"x \label{a} \\ B = y", "x"),
+    ("gather*", r"A = x \\ \label{a} B = y \\", "y"),
+    ("eqnarray", r"A &=& x \nonumber \\ && {} - y \label{a}", "x - y"),
+]
+
+
+@pytest.mark.parametrize(("environment", "body", "plain"), DISPLAYS)
+def test_right_side_of_the_labelled_equation(manuscript, environment, body, plain):
+    assert manuscript(equation(body, environment)).equation("a") is read(plain)
+
+
+MACROS = [
+    (r"\newcommand{\ip}[1]{\left\langle #1\right\rangle}\def\g{\gamma}", r"\ip{qp^\g} + \ip p", "<q*p^gamma> + <p>"),
+    (r"\newcommand*\nrm[2][1+\gamma]{\|#2\|_{#1}}", r"\nrm{p}\nrm[2]{q}", "norm(p, 1+gamma)*norm(q, 2)"),
+    (r"\def\half#1{\frac{#1}2}\def\G{1+\gamma}", r"\half x + \frac1\G", "x/2 + 1/(1+gamma)"),
+    (r"\def\G{1+\gamma}", r"x - \G", "x - 1 + gamma"),
+    (r"\def\times#1#2{#1#2}", r"\times\gamma x", "gamma*x"),
+    (r"\DeclareMathOperator{\sg}{sign}", r"\sg(x)", "sign(x)"),
+    (r"\DeclarePairedDelimiter\abs{\lvert}{\rvert}", r"\abs*{x} + \abs[\big]{y}", "abs(x) + abs(y)"),
+    (r"\let\old\alpha\renewcommand{\alpha}{2\old}", r"\alpha", "2*alpha"),
+    (r"\newcommand\k{1}\providecommand\k{2}\providecommand\beta{3}", r"\k + \beta", "1 + beta"),
+    (r"\def\k{1}{\def\k{2}}\begin{proof}\renewcommand\k{3}\end{proof}", r"\k", "1"),
+    ("\\def\\k{1}\n% \\def\\k{2}\n\\iffalse\\ifx ab\\fi\\def\\k{3}\\fi", r"\k", "1"),
+    (r"\iffalse\def\k{1}\else\def\k{2}\fi\iftrue\def\j{3}\else\def\j{4}\fi", r"\k + \j", "2 + 3"),
+    (r"\def\k{1}\begin{verbatim}\def\k{2}\end{verbatim} \verb|\def\k{3}| 5\%", r"\k", "1"),
+    (r"\NewDocumentCommand{\sq}{m}{\ensuremath{#1^2}}", r"\sq{x}", "x^2"),
+]
+
+
+@pytest.mark.parametrize(("preamble", "right", "plain"), MACROS)
+def test_macros(manuscript, preamble, right, plain):
+    text = preamble + equation(rf"A = {right} \label{{a}}") + r"\def\k{9}"
+    assert manuscript(text).equation("a") is read(plain)
+
+
+def test_displays_opened_by_macros(manuscript):
+    text = r"\newcommand\be{\begin{equation}}\newcommand\ee{\end{equation}} \be A = x \label{a}\ee \[B = y\label{b}\]"
+    assert [manuscript(text).equation(label) for label in "ab"] == [read("x"), read("y")]
+
+
+def test_included_files_and_names_in_scope(manuscript):
+    found = manuscript(
+        r"\usepackage{amsmath,own}\input{macros}\begin{document}\include{part}\end{document}" + equation(r"\label{a}"),
+        own_sty=r"\newcommand\g{\gamma}",
+        macros_tex=r"\def\f{\phi_\g}\endinput\def\f{0}",
+        part_tex=equation(r"A = \f'(z) \label{a}"),
+    )
+    assert found.equation("a", {"phi": 2}) is read("phi'(z, gamma)")
+
+
+def test_as_windows_saves_it(tmp_path):
+    path = tmp_path / "paper.tex"
+    path.write_bytes(("\ufeff% note\n" + equation("A = γ % note\n+ 1 \\label{a}")).replace("\n", "\r\n").encode())
+    assert Manuscript(path).equation("a") is read("gamma + 1")
+    path.write_bytes("\nHölder".encode("cp1252"))
+    with pytest.raises(InputError, match=r"line 2.*UTF-8"):
+        Manuscript(path)
+
+
+FAULTS = [
+    (equation("A = x\n + \\foo \\label{a}"), r"paper.tex, line 3, in equation 'a': \\foo"),
+    ("\\def\\k{a/bc}\n\n" + equation(r"A = \k \label{a}"), r"line 4.*a/\(b\*c\)"),
+    (equation(r"A = x \label{aa}"), "no equation labelled 'a'; did you mean aa"),
+    (equation(r"A = x \label{a}") * 2, "used twice.*line 1.*line 4"),
+    (equation(r"A = x, \quad B = y \label{a}"), "more than one relation"),
+    (equation(r"A = x \ge 0 \label{a}"), "more than one relation"),
+    (equation(r"A &= x & B &= y \label{a}", "align"), "more than one relation"),
+    (equation(r"\label{a} A = x \\ + y = z", "multline"), "more than one relation"),
+    (equation(r"A = x \quad (x > 0) \label{a}"), "more than one relation"),
+    (equation(r"A = \begin{cases} x & y \end{cases} \label{a}"), "cases"),
+    (r"\def\k{\k\k}" + equation(r"A = \k \label{a}"), "line 2: macros expand without end"),
+    (r"\def\k{\k}" + equation(r"A = \k \label{a}"), "without end"),
+    (r"\def\k(#1){#1}" + equation(r"A = \k(x) \label{a}"), "delimited"),
+    (r"\newif\ifd\ifd\def\k{1}\else\def\k{2}\fi" + equation(r"A = \k \label{a}"), "depends on a conditional"),
+    (r"\def\k#1{#1}" + equation(r"\label{a} A = \k"), "lacks an argument"),
+    ("\n\\input{gone}", "line 2: there is no file.*gone.tex"),
+    (r"\input{paper}", "includes itself"),
+    ("\n\\begin{equation} A = x \\label{a}", "line 2: this display never ends"),
+    (r"\newcommand{\k}{x", "'}' is missing"),
+]
+
+
+@pytest.mark.parametrize(("text", "complaint"), FAULTS)
+def test_faults_are_named(manuscript, text, complaint):
+    with pytest.raises(InputError, match=complaint):
+        manuscript(text).equation("a")
+
+
+def test_an_error_names_the_included_file(manuscript):
+    with pytest.raises(InputError, match=r"part\.tex, line 2"):
+        manuscript(r"\input part", part_tex=equation(r"A = \oops \label{a}")).equation("a")
