@@ -1,0 +1,130 @@
+"""The divergence of a generator, from bounds on the brackets of its derived formula."""
+
+from collections.abc import Callable, Mapping
+from functools import cached_property
+from itertools import pairwise, product
+
+from flint import arb, ctx
+
+from symbolic_nbdpd import prover
+from symbolic_nbdpd.calculus import tree
+from symbolic_nbdpd.calculus.derivative import derivative
+from symbolic_nbdpd.calculus.tree import Node, P, Q, Z, add, bare, relation, rewrite, substitute, symbol
+from symbolic_nbdpd.divergences.admissibility import admissibility, admissible_generator
+from symbolic_nbdpd.divergences.constructions import DATA_INTEGRAL, POWER_INTEGRAL, derived
+from symbolic_nbdpd.divergences.generators import Generator
+from symbolic_nbdpd.errors import Undecided
+from symbolic_nbdpd.mixtures.exact import Real, as_tree, exact, minus, sign
+from symbolic_nbdpd.mixtures.integrands import Integral
+from symbolic_nbdpd.mixtures.measures import Method
+from symbolic_nbdpd.mixtures.mixture import Mixture
+from symbolic_nbdpd.mixtures.monomials import monomials
+from symbolic_nbdpd.mixtures.ranges import INFINITY, MINUS_INFINITY, ONE, Range
+from symbolic_nbdpd.prover.balls import Imprecise, enclose
+
+_PIECES = 32  # that a wide bracket is cut into, since ball arithmetic overestimates on a wide ball
+_NARROW = 2**-16
+
+
+class Generated:
+    """cross_entropy(q, p) - entropy(q), for a generator whose parameters and power all have values."""
+
+    def __init__(self, generator: Generator, values: Mapping[str, Real], q: Mixture, p: Mixture) -> None:
+        self.values, self.q, self.p = values, q, p
+        self.generator = admissible_generator(Generator(as_tree(exact(generator.phi, values))))
+        self.phi = self.generator.phi
+        self.integrals: dict[str, Integral] = {}
+        self._powers: dict[str, tuple[Real, Real]] = {}
+        self.parts = [
+            self._named(derived("cross_entropy", generator.phi)),
+            -self._named(derived("entropy", generator.phi)),
+        ]
+
+    @cached_property
+    def never_negative(self) -> bool:
+        return admissibility(self.generator).proved
+
+    def _named(self, formula: Node) -> Node:
+        """The formula with its values put in, and each bracket written through symbols for <q^a*p^b>."""
+
+        def rule(node: Node, again: Callable[[Node], Node]) -> Node | None:
+            if node.op != "bracket":
+                return None
+            terms = monomials(again(node.args[0]), {Q, P})
+            return add(*(factor * self._symbol(dict(monomial)) for monomial, factor in terms.items()))
+
+        return as_tree(exact(rewrite(bare(formula), rule), self.values))
+
+    def _symbol(self, exponents: Mapping[Node, Node]) -> Node:
+        of_q, of_p = (exact(exponents.get(density, tree.ZERO), self.values) for density in (Q, P))
+        for name, known in self._powers.items():
+            if not any(sign(minus(*pair)) for pair in zip((of_q, of_p), known, strict=True)):
+                return symbol(name)
+        name = f"integral#{len(self._powers)}"
+        mixtures, powers = zip(*(pair for pair in ((self.q, of_q), (self.p, of_p)) if sign(pair[1])), strict=True)
+        self._powers[name], self.integrals[name] = (of_q, of_p), Integral(mixtures, powers)
+        return symbol(name)
+
+    def bounded(self, method: Method) -> Range:
+        brackets = {name: method(integral) for name, integral in self.integrals.items()}
+        return Range.total(_over(part, {name: brackets[name] for name in part.symbols}) for part in self.parts)
+
+    def diverges(self) -> bool:
+        """A bracket is infinite only by a pole at x = 0. Then D is its limit as the pole is cut ever closer.
+
+        gamma*D = [phi(|q|) - phi(N) - phi'(N)*(|q| - N)] + phi'(N)*[|q| - <q*p^gamma>/N^gamma], with both terms >= 0.
+        If |q| is infinite and the poles' orders differ, the second grows like |q|. Otherwise N is infinite, |q|/N
+        tends to the limit of q/p, and the first term only shrinks as that ratio is moved towards 1.
+        """
+        of_q, of_p = (self.integrals[self._named(own).value].diverges() for own in (DATA_INTEGRAL, POWER_INTEGRAL))
+        if not (of_q or of_p):
+            return False  # by Hölder's inequality the mixed bracket is finite too
+        ratio = _ratio_at_zero(self.q, self.p) if of_q else Range.around(arb(0))
+        if self.never_negative and ((of_q and ratio is None) or (ratio and self._gap_grows(ratio))):
+            return True
+        names = " and ".join(f"<{d}^(1+gamma)>" for d, infinite in (("q", of_q), ("p", of_p)) if infinite)
+        raise Undecided(
+            f"{names} = +oo, so the formula of this divergence has no value, and it was not shown to tend to +oo; "
+            "every bracket is finite when each shape exceeds gamma/(1+gamma)"
+        )
+
+    def _gap_grows(self, ratio: Range) -> bool:
+        nearest = ratio.high if ratio.high < 1 else ratio.low if ratio.low > 1 else None
+        if nearest is None:
+            return False
+        moved = as_tree((nearest.min(2).mid().fmpq() + 1) / 2) * Z
+        gap = substitute(self.phi, {"z": moved}) - self.phi - bare(derivative(self.phi, Z)) * (moved - Z)
+        try:
+            return prover.normal_form(tree.limit(gap, Z, tree.INFINITY, "", relation(Z, ">", 0)), []) is tree.INFINITY
+        except Undecided:
+            return False
+
+
+def _ratio_at_zero(q: Mixture, p: Mixture) -> Range | None:
+    """The limit of q/p at the left end, unless it is 0 or infinite."""
+    with ctx.workprec(256 + q.lost_bits + p.lost_bits):
+        of_q, of_p = q.terms(), p.terms()
+        sums = []
+        for terms in (of_q, of_p):
+            least = [t for t in terms if all(sign(minus(t.exact[0], o.exact[0])) <= 0 for o in (*of_q, *of_p))]
+            if not least:
+                return None
+            sums.append(sum(term.c.exp() for term in least))
+        return Range.around(sums[0] / sums[1])
+
+
+def _over(formula: Node, brackets: Mapping[str, Range]) -> Range:
+    """Bounds on a formula over a box."""
+    try:
+        points = product(*map(_cover, brackets.values()))
+        return Range.around(*(enclose(formula, dict(zip(brackets, point, strict=True))) for point in points))
+    except Imprecise:
+        return Range(MINUS_INFINITY, INFINITY)
+
+
+def _cover(bracket: Range) -> list[arb]:
+    low, high = bracket.low, bracket.high
+    if not low > 0 or not bracket.width.is_finite() or bracket.width < low * _NARROW:
+        return [low.union(high)]
+    inner = (low * (high / low) ** (ONE * index / _PIECES) for index in range(1, _PIECES))
+    return [start.union(end) for start, end in pairwise([low, *inner, high])]
