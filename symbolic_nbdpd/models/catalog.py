@@ -50,6 +50,11 @@ class Model:
     ranges: tuple[Node, ...]
     discrete: bool = False
 
+    @property
+    def typed(self) -> bool:
+        """Whether a user typed the density, which is then its name."""
+        return self.name not in _MODELS
+
     def ends(self, name: str = "x") -> tuple[Node | None, Node | None]:
         """The numbers that `ranges` puts below and above x or a parameter; None where there is none."""
         found: dict[bool, Node] = {}
@@ -139,6 +144,12 @@ def _support(text: str | None) -> tuple[Node, ...]:
     if any(sum(end is not None for end in side) > 1 for side in zip(*ends, strict=True)):
         raise InputError("a support has at most one end on each side", text or "")
     return tuple(r for r, end in zip(relations, ends, strict=True) if end != (None, None))
+
+
+def require_apart(others: Iterable[str], model: Model) -> None:
+    """Refuse a generator whose parameters share a name with the model's symbols."""
+    for name in sorted({*others} & {"x", *model.parameters}):
+        raise InputError(f"{name} belongs to both the generator and the model; rename it in the generator")
 
 
 def expansion(model: Model) -> Expansion:

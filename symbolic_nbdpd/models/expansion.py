@@ -189,7 +189,11 @@ def with_powers(root: Node) -> Node:
             logs = [pair for pair in monomial if pair[0].value == "log" and pair[1] == 1]
             base, rest = (logs[0][0].args[0], monomial - set(logs)) if len(logs) == 1 else (E, monomial)
             powers.setdefault(base, {})[rest] = coefficient
-        raised = ((base, again(expand.tree(powers[base]))) for base in sorted(powers, key=to_text))
-        return multiply(*(function("exp", power) if base is E else again(base) ** power for base, power in raised))
+        above, below = list[Node](), list[Node]()
+        for base in sorted(powers, key=to_text):
+            minus = base is not E and all(coefficient < 0 for coefficient in powers[base].values())
+            power = again(expand.tree(product(_term(-1 if minus else 1), powers[base])))
+            (below if minus else above).append(function("exp", power) if base is E else again(base) ** power)
+        return multiply(*above) / multiply(*below)
 
     return rewrite(root, rule)

@@ -1,0 +1,154 @@
+"""nbdpd efficiency."""
+
+import json
+import math
+from collections.abc import Sequence
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from symbolic_nbdpd.cli import options
+
+if TYPE_CHECKING:
+    from symbolic_nbdpd.estimation.efficiency import Setting
+
+_LONGEST_FORMULA = 300
+
+
+def finite(value: Any) -> Any:
+    """JSON has no infinity, so null stands for it."""
+    if isinstance(value, dict):
+        return {key: finite(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [finite(item) for item in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def _table(rows: Sequence[Sequence[str]]) -> str:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return "\n".join("  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]) for row in rows)
+
+
+@click.command("efficiency", context_settings=options.TAKES_FORMULA)
+@click.argument("generator", required=False)
+@click.option("--model", required=True, metavar="M", help="A model's name, or a density in x.")
+@click.option("--support", metavar="S", help="The support of a density given as --model, such as 'x > 0'.")
+@click.option("--gamma", metavar="G,G,...", help="The powers.  [default: 0.1,0.25,0.5,1]")
+@click.option(
+    "--target", type=float, metavar="E", help="Find the (gamma, kappa) of least sensitivity at this efficiency."
+)
+@click.option("--plot", metavar="FILE", help="Draw the influence curves and the frontier (.png, .svg or .pdf).")
+@options.assume
+@options.settings
+@options.as_json
+def command(
+    generator: str | None,
+    model: str,
+    support: str | None,
+    gamma: str | None,
+    target: float | None,
+    plot: str | None,
+    assume: tuple[str, ...],
+    settings: dict[str, str],
+    as_json: bool,
+) -> None:
+    """Print an estimator's asymptotic variance, efficiency and gross-error sensitivity.
+
+    --set gives the generator's parameters and the point of the model; a parameter of the model that is not set is 1
+    if it is positive, and else 0.
+
+    \b
+    Example:
+      nbdpd efficiency dp --model normal --gamma 0.1,0.25,0.5
+      nbdpd efficiency bh --model poisson --set kappa=2 --set mean=3 --plot influence.png
+      nbdpd efficiency --model normal --target 0.8
+    """
+    if target is not None and gamma:
+        raise click.UsageError("--target finds gamma; give one or the other")
+    if target is None and not generator:
+        raise click.UsageError("give a generator, or --target to search among all of them")
+    from symbolic_nbdpd.estimation.efficiency import typed_setting
+
+    if plot:
+        from symbolic_nbdpd.estimation.plots import require_plottable
+
+        require_plottable(plot)
+    setting = typed_setting(generator or "ps", model, support, assume, settings)
+    density, theta = setting.point.density, setting.point.theta
+    if target is None:
+        record, lines = _at_powers(setting, generator or "", gamma, plot)
+    else:
+        record, lines = _at_target(setting, generator, target, plot)
+    record = {"model": density.model.name, "point": dict(zip(density.names, theta, strict=True)), **record}
+    heading = f"{density.model.name} at {density.at(theta)}"
+    click.echo(json.dumps(finite(record), indent=2) if as_json else "\n".join([heading, *lines]))
+
+
+def _at_powers(
+    setting: "Setting", label: str, powers: str | None, plot: str | None
+) -> tuple[dict[str, Any], list[str]]:
+    from symbolic_nbdpd.estimation.efficiency import read_number
+    from symbolic_nbdpd.estimation.formulas import closed_efficiencies
+    from symbolic_nbdpd.notation.text import to_text
+
+    fixed = powers is None and "gamma" in dict(setting.generator.fixed)
+    gammas = [None] if fixed else [read_number("gamma", text) for text in (powers or "0.1,0.25,0.5,1").split(",")]
+    results, names = [setting.asymptotics(gamma) for gamma in gammas], setting.point.density.names
+    forms, letters = (
+        {name: to_text(form) for name, form in found.items()}
+        for found in closed_efficiencies(setting.generator, setting.point.density.model)
+    )
+    if plot:
+        from symbolic_nbdpd.estimation.plots import efficiency_plot
+
+        efficiency_plot(setting, label, [one.gamma for one in results], plot)
+    rows = [
+        (
+            name,
+            f"{one.gamma:g}",
+            f"{one.variance[name]:#.5g}",
+            f"{one.efficiency[name]:.2%}",
+            f"{one.sensitivity[name]:#.4g}",
+        )
+        for name in names
+        for one in results
+    ]
+    lines = [_table([("parameter", "gamma", "variance", "efficiency", "sensitivity"), *rows])]
+    short = {name: form for name, form in forms.items() if len(form) <= _LONGEST_FORMULA}
+    lines += [f"efficiency({name}) = {form}" for name, form in short.items()]
+    lines += [f"  where {name} = {value}" for name, value in reversed(letters.items()) if short]
+    lines += ["The efficiency has a long closed form, which --json gives."] * (short != forms)
+    keys = ("gamma", "rho", "variance", "efficiency", "sensitivity")
+    return {
+        "results": [{key: getattr(one, key) for key in keys} for one in results],
+        "closed_form": forms,
+        "where": letters,
+    }, lines
+
+
+def _at_target(
+    setting: "Setting", label: str | None, target: float, plot: str | None
+) -> tuple[dict[str, Any], list[str]]:
+    from symbolic_nbdpd.estimation.tradeoff import at_efficiency, best_tradeoff
+
+    names = setting.point.density.names
+    results = [best_tradeoff(setting.point, name, target) for name in names]
+    rows, notes, record = [("parameter", "generator", "gamma", "kappa", "sensitivity")], [], {}
+    for index, found in enumerate(results):
+        choices = {"ps": found.ps, "dp": found.dp}
+        if label and label not in choices:
+            choices["given"] = at_efficiency(setting.estimator, index, target)
+        choices["best"] = found.best
+        for name, choice in choices.items():
+            cells = (
+                (f"{choice.gamma:.4f}", f"{choice.kappa:.3f}", f"{choice.sensitivity:#.4g}") if choice else ("-",) * 3
+            )
+            rows.append((found.parameter, name, cells[0], cells[1], cells[2]))
+        notes.append(f"{found.parameter}: {found.remark}")
+        record[found.parameter] = {**{k: c and asdict(c) for k, c in choices.items()}, "gain": found.gain}
+    if plot:
+        from symbolic_nbdpd.estimation.plots import tradeoff_plot
+
+        tradeoff_plot(setting.point, results, plot)
+    return {"target": target, "parameters": record}, [f"at efficiency {100 * target:g}%:", _table(rows), *notes]

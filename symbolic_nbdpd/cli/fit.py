@@ -1,0 +1,79 @@
+"""nbdpd fit."""
+
+import json
+
+import click
+
+from symbolic_nbdpd.cli import options
+from symbolic_nbdpd.cli.efficiency import finite
+
+
+@click.command("fit")
+@click.argument("file")
+@click.option("--model", required=True, metavar="M", help="A model's name, or a density in x.")
+@click.option("--support", metavar="S", help="The support of a density given as --model, such as 'x > 0'.")
+@click.option(
+    "--generator", default="dp", show_default=True, metavar="G", help="A generator's name, or a formula in z."
+)
+@click.option(
+    "--gamma", default="auto", show_default=True, metavar="G|auto", help="The power; 0 is maximum likelihood."
+)
+@click.option("--column", metavar="C", help="The column's name, or its number from 1.")
+@click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark, where the file leaves it open.")
+@click.option(
+    "--start",
+    metavar="NAME=VALUE",
+    multiple=True,
+    callback=options._settings,
+    help="Where the descent starts. Repeats.",
+)
+@click.option("--weights", is_flag=True, help="Also print each observation's weight.")
+@click.option("--plot", metavar="FILE", help="Draw the fit against maximum likelihood (.png, .svg or .pdf).")
+@options.assume
+@options.settings
+@options.as_json
+def command(
+    file: str,
+    model: str,
+    support: str | None,
+    generator: str,
+    gamma: str,
+    column: str | None,
+    decimal: str | None,
+    start: dict[str, str],
+    weights: bool,
+    plot: str | None,
+    assume: tuple[str, ...],
+    settings: dict[str, str],
+    as_json: bool,
+) -> None:
+    """Fit a model to one column of a CSV file, robustly, with sandwich standard errors.
+
+    \b
+    Example:
+      nbdpd fit times.csv --model normal
+      nbdpd fit lives.csv --column hours --model weibull --generator bh --set kappa=2 --gamma 0.3
+    """
+    from symbolic_nbdpd.estimation.fitting import typed_fit
+    from symbolic_nbdpd.estimation.tables import read_column
+
+    if plot:
+        from symbolic_nbdpd.estimation.plots import fit_plot, require_plottable
+
+        require_plottable(plot)
+    data = read_column(file, column, decimal)
+    click.echo(data.note, err=True)
+    found = typed_fit(data, model, generator, gamma, support, assume, settings, start)
+    if plot:
+        fit_plot(found, plot, data.name or "x")
+    if None in finite(found.stderr).values():
+        click.echo("at the fitted model this estimator has no finite variance; try a smaller gamma", err=True)
+    if as_json:
+        record = {"params": found.params, "stderr": found.stderr, "gamma": found.gamma, "n": found.n}
+        record = finite(record | {"covariance": found.covariance.tolist()})
+        click.echo(json.dumps(record | ({"weights": found.weights.tolist()} if weights else {})))
+        return
+    click.echo(found)
+    if weights:
+        rows = zip(data.lines, found.data.tolist(), found.weights.tolist(), strict=True)
+        click.echo("\n".join(["", "line,value,weight", *(f"{line},{x:.15g},{w:.4g}" for line, x, w in rows)]))

@@ -1,0 +1,155 @@
+"""Whether an influence function is bounded, decided by the prover at the ends of the support.
+
+The influence is a combination, with finite coefficients, of 1, p^gamma, and p^gamma times each score. It is bounded if
+those are continuous and have finite limits at the ends. The coefficient of a parameter's own score is a diagonal entry
+of a positive definite matrix, so it is unbounded if that term grows and outgrows the others.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+
+from symbolic_nbdpd import prover
+from symbolic_nbdpd.calculus.tree import INFINITY, ONE, ZERO, Node, fresh, function, limit, relation, substitute, walk
+from symbolic_nbdpd.errors import InputError, Undecided
+from symbolic_nbdpd.models.catalog import Model, X, log_density, scores
+from symbolic_nbdpd.models.expansion import Expansion, parted, with_powers
+from symbolic_nbdpd.notation.meaning import fixing
+from symbolic_nbdpd.notation.text import to_text
+
+
+@dataclass(frozen=True)
+class Finding:
+    """`holds` is True or False only if that is proved for every value of the parameters. Print the whole finding."""
+
+    holds: bool | None
+    answer: str  # yes, no, undecided, or the condition that it depends on
+    reason: str
+
+    def __str__(self) -> str:
+        return f"{self.answer}: {self.reason}"
+
+
+@dataclass(frozen=True)
+class End:
+    point: Node
+    side: str
+
+    def __str__(self) -> str:
+        return f"as x -> {to_text(self.point)}"
+
+
+@dataclass(frozen=True)
+class Tails:
+    """A model with the power `gamma`, under some facts. `fixed` gives symbols their values."""
+
+    model: Model
+    gamma: Node
+    facts: tuple[Node, ...]
+    fixed: tuple[tuple[str, Node], ...] = ()
+
+    @property
+    def ends(self) -> list[End]:
+        """The upper end, and the lower one unless the support is discrete."""
+        lower, upper = self.model.ends()
+        both = [End(upper or INFINITY, "-" if upper else ""), End(lower or -INFINITY, "+" if lower else "")]
+        return both[: 2 - self.model.discrete]
+
+    def _formula(self, formula: Node) -> Node:
+        return substitute(formula, dict(self.fixed))
+
+    @property
+    def terms(self) -> list[Node]:
+        """p^gamma, then p^gamma times each score."""
+        power = self._formula(self.model.density) ** self.gamma
+        return [power, *(power * self._formula(with_powers(score)) for score in scores(self.model).values())]
+
+    def at(self, end: End) -> list[Node | None]:
+        """The limit of each term; None where it was not found."""
+        if self.model.discrete:
+            return [ZERO if self._passes_ratio_test(end) else None] * len(self.terms)
+        return [self._limit(term, end) for term in self.terms]
+
+    def _passes_ratio_test(self, end: End) -> bool:
+        density, *factors = (self._formula(f) for f in (self.model.density, *scores(self.model).values()))
+        ratios = [self._limit(substitute(f, {"x": X + 1}) / f, end) for f in (density, *factors)]
+        return ratios == [ZERO, *[ONE] * len(factors)]
+
+    def _limit(self, formula: Node, end: End) -> Node | None:
+        return _limit(formula, end, self.facts)
+
+    def _is_continuous(self) -> bool:
+        lower, upper = self.model.ends()
+        inside = [relation(X, kind, end) for kind, end in ((">", lower), ("<", upper)) if end]
+        verdicts = (prover.decide(relation(term, "==", term), [*self.facts, *inside]) for term in self.terms)
+        return self.model.discrete or all(v and not any("x" in _words(c) for c in v.conditions) for v in verdicts)
+
+    def _bounded(self, index: int) -> tuple[bool | None, str]:
+        for end in self.ends:
+            limits = self.at(end)
+            if all(value is not None and is_finite(value) for value in limits):
+                continue
+            own, value = self.terms[1 + index], limits[1 + index]
+            others = (self._limit(term / own, end) for place, term in enumerate(self.terms) if place != 1 + index)
+            if value is not None and not is_finite(value) and all(ratio is ZERO for ratio in others):
+                return False, f"it is unbounded {end}"
+            seen = "was not shown to be bounded" if None in limits else "is unbounded"
+            return None, f"it is not decided, since p^gamma or p^gamma times a score {seen} {end}"
+        if not self._is_continuous():
+            return None, "p^gamma and the scores were not shown to be continuous within the support"
+        return True, "p^gamma and p^gamma times each score have finite limits " + " and ".join(map(str, self.ends))
+
+    def bounded(self, index: int) -> Finding:
+        """For the parameter in that place. If it turns on the sign of the power of x in p, each sign is decided."""
+        holds, reason = self._bounded(index)
+        power = self._power_of_x()
+        if holds is not None or not power.symbols:
+            return Finding(holds, {True: "yes", False: "no", None: "undecided"}[holds], reason)
+        cases = {case: tails._bounded(index) for case, tails in self._cases(power)}
+        sure = [case for case, (holds, _) in cases.items() if holds]
+        if not sure:
+            return Finding(None, "undecided", reason)
+        others = "; ".join(dict.fromkeys(reason for holds, reason in cases.values() if not holds))
+        exact = all(holds is not None for holds, _ in cases.values())
+        return Finding(
+            None,
+            f"{'exactly' if exact else 'yes'} if {' or '.join(sure)}",
+            f"otherwise {others}" if others else cases[sure[0]][1],
+        )
+
+    def _power_of_x(self) -> Node:
+        """The coefficient of log(x) in log p."""
+        expand = Expansion((), self.model.positive)
+        logs = parted(expand(self._formula(log_density(self.model))), "x")
+        return expand.tree(logs.get(frozenset({(function("log", X), ONE.value)}), {}))
+
+    def _cases(self, power: Node) -> list[tuple[str, "Tails"]]:
+        constant = (
+            Expansion().tidy(substitute(power, dict.fromkeys(power.symbols, 0))) if "div" not in power.ops else ZERO
+        )
+        sides, cases = (Expansion().tidy(power - constant), Expansion().tidy(-constant)), []
+        for kind in (">", "==", "<"):
+            case = relation(sides[0], kind, sides[1])
+            if not prover.holds(relation(sides[0], {">": "<=", "==": "!=", "<": ">="}[kind], sides[1]), self.facts):
+                values = dict([pair]) if (pair := fixing(case)) else {}
+                facts = (substitute(fact, values) for fact in (*self.facts, *([] if values else [case])))
+                kept = tuple(fact for fact in facts if fact.symbols)
+                cases.append((to_text(case), Tails(self.model, self.gamma, kept, (*self.fixed, *values.items()))))
+        return cases
+
+
+def is_finite(value: Node) -> bool:
+    return INFINITY not in walk(value)
+
+
+def _words(text: str) -> list[str]:
+    return "".join(c if c.isalnum() or c == "_" else " " for c in text).split()
+
+
+@cache
+def _limit(formula: Node, end: End, facts: Sequence[Node]) -> Node | None:
+    copy = fresh("x", formula)
+    try:
+        return prover.normal_form(limit(substitute(formula, {"x": copy}), copy, end.point, end.side), facts)
+    except (Undecided, InputError):
+        return None
