@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
+from itertools import takewhile
 from typing import TYPE_CHECKING, Any
 
 from symbolic_nbdpd import prover
 from symbolic_nbdpd.calculus.derivative import derivative, instantiate
 from symbolic_nbdpd.calculus.tree import INFINITY, ZERO, Node, Z, bare, relation, substitute, walk
+from symbolic_nbdpd.divergences.admissibility import admissibility
 from symbolic_nbdpd.divergences.constructions import FAMILIES
-from symbolic_nbdpd.divergences.generators import Generator
+from symbolic_nbdpd.divergences.generators import POSITIVE_POWER, Generator
 from symbolic_nbdpd.divergences.settings import Settled, settled, tending
 from symbolic_nbdpd.emit import sheet
 from symbolic_nbdpd.emit.arrange import arranged
@@ -18,6 +20,7 @@ from symbolic_nbdpd.emit.latex import to_latex
 from symbolic_nbdpd.emit.sheet import Entry
 from symbolic_nbdpd.emit.working import LIMITS, LINES, Line, requirements
 from symbolic_nbdpd.errors import InputError, Undecided, suggestion
+from symbolic_nbdpd.notation.meaning import assumptions
 
 if TYPE_CHECKING:
     import sympy
@@ -122,10 +125,10 @@ class Derivation:
             forms.append(arranged(slope * prover.normal_form(value / slope, ranges), ranges))
         return min(forms, key=length)
 
-    def entries(self, steps: bool = False) -> list[Entry]:
+    def entries(self, steps: bool = False, limits: bool = True) -> list[Entry]:
         """The formulas with their titles, in the order of the derivation; with `steps`, the working too."""
         wanted = [key for key, line in self._lines.items() if steps or not line.is_step]
-        if self.settings.gamma is not None:
+        if self.settings.gamma is not None or not limits:
             wanted = [key for key in wanted if key not in LIMITS or (key, self.settings.gamma) == ("psi_limit", ZERO)]
         return [self.entry(key, steps) for key in wanted]
 
@@ -150,8 +153,6 @@ class Derivation:
 
     def _validity(self) -> tuple[bool | None, str]:
         if self.family == "nb":
-            from symbolic_nbdpd.divergences.admissibility import admissibility
-
             found = admissibility(self.generator)
             if found.proved:
                 return True, "Proved strictly increasing and convex there."
@@ -197,17 +198,46 @@ class Derivation:
 
 def requested(
     generator: str,
-    assume: list[str],
+    assume: Sequence[str],
     family: str,
     what: str | None,
     steps: bool,
     model: str | None,
     support: str | None,
-) -> tuple[list[Entry], list[str]]:
-    """What `nbdpd derive` prints, and the remarks that a formula printed alone would hide."""
-    derivation = derive(generator, assume, family)
+) -> tuple[list[Entry], str]:
+    """What `nbdpd derive` prints, and a remark on the generator if a formula printed alone would hide it."""
+    own: list[Entry] = []
+    if model is None:
+        derivation = derive(generator, assume, family)
+    else:
+        derivation, own = _with_model(generator, assume, family, model, support)
     if not what:
-        return derivation.entries(steps), []
-    derivation.tree(what := what.replace("-", "_"))
-    entries = derivation.entries(steps) if steps else [derivation.entry(what)]
-    return entries, []
+        return derivation.entries(steps, limits=not own) + own, ""
+    what, head = what.replace("-", "_"), derivation.entry("generator")
+    chosen = [entry for entry in own if entry.key == what or entry.key.startswith(f"{what}_")]
+    if chosen:
+        chosen = [entry for entry in own if entry.key.startswith("where_") and entry not in chosen] + chosen
+    else:
+        derivation.tree(what)
+        chosen = list(
+            takewhile(lambda entry: entry.key != what, derivation.entries(steps, limits=False) if steps else ())
+        )
+        chosen.append(derivation.entry(what, steps))
+    is_plain = head.facts["admissible"] and (derivation.generator.name or head.conditions == (POSITIVE_POWER,))
+    return chosen, "" if is_plain else f"For {', '.join(map(sheet.plain, head.conditions))}. {head.note}"
+
+
+def _with_model(
+    generator: str, assume: Sequence[str], family: str, name: str, support: str | None
+) -> tuple[Derivation, list[Entry]]:
+    from symbolic_nbdpd.estimation.entries import model_entries
+    from symbolic_nbdpd.models.catalog import resolve
+
+    parameters = set(resolve(name, support).parameters)
+    relations = assumptions(assume)
+    on_model = [bound for bound in relations if bound.symbols & parameters]
+    derivation = derive(generator, [sheet.plain(bound) for bound in relations if bound not in on_model], family)
+    if derivation.settings.gamma is ZERO:
+        raise InputError("--model needs gamma > 0; at gamma = 0 every generator gives maximum likelihood")
+    model = resolve(name, support, map(sheet.plain, on_model))
+    return derivation, model_entries(derivation._generator_for("--model"), model, on_model)

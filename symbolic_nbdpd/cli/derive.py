@@ -57,8 +57,7 @@ def command(
 
     if support and not model:
         raise click.UsageError("--support goes with --model")
-    assumptions = [*assume, *(f"{name} == {value}" for name, value in settings.items())]
-    entries, remarks = requested(generator, assumptions, family, what, steps, model, support)
+    entries, remark = requested(generator, options.with_settings(assume, settings), family, what, steps, model, support)
     terminal = sys.stdout.isatty() and (sys.stdout.encoding or "").lower().replace("-", "") == "utf8"
     if spelling == "json":
         click.echo(json.dumps({entry.key: sheet.as_object(entry) for entry in entries}, indent=2))
@@ -66,5 +65,5 @@ def command(
         click.echo(to_latex(value) if spelling == "latex" else sheet.unicode(value) if terminal else sheet.plain(value))
     else:
         click.echo(sheet.as_latex(entries) if spelling == "latex" else sheet.as_text(entries, terminal=terminal))
-    for remark in remarks:
+    if remark:
         click.echo(remark, err=True)

@@ -47,8 +47,8 @@ def tending(body: Node, name: str, point: Node | int, ranges: Iterable[Node]) ->
     return limit(substitute(body, {name: copy}), copy, point, "", *dict.fromkeys(confined))
 
 
-def settled(spec: object, assume: Iterable[str] = (), family: str = "nb", others: Iterable[str] = ()) -> Settled:
-    """The generator under the assumptions, which may set its symbols or the `others`. Only "nb" must be admissible.
+def settled(spec: object, assume: Iterable[str] = (), family: str = "nb") -> Settled:
+    """The generator under the assumptions, which may set its symbols. Only "nb" must be admissible.
 
     >>> to_text(settled("(exp(a*z) - 1)/a", ["a == 0"]).generator.phi)
     'z'
@@ -57,7 +57,7 @@ def settled(spec: object, assume: Iterable[str] = (), family: str = "nb", others
         raise InputError(f"{spec} names a generator phi; the family {family} needs a formula in z")
     accept = admissible_generator if family == "nb" else read_generator
     relations, free = assumptions(assume), read_generator(spec)
-    _check_names(relations, {*free.phi.symbols, *others, "gamma"} - {"z"})
+    _check_names(relations, {*free.phi.symbols, "gamma"} - {"z"})
     values = dict(read_generator(free, map(to_text, relations)).fixed)
     ranges = [*free.ranges, *(bound for bound in relations if not fixing(bound))]
     approached = {name: value for name, value in values.items() if _is_edge(free.phi, ranges, values, name)}
@@ -67,6 +67,10 @@ def settled(spec: object, assume: Iterable[str] = (), family: str = "nb", others
         if INFINITY in walk(gamma) or prover.holds(relation(gamma, "<", 0), ranges):
             raise InputError(f"the power gamma must be finite and at least 0; it is set to {to_text(gamma)}")
         gamma = ZERO if prover.holds(relation(gamma, "==", 0), ()) else gamma
+    for bound in ranges:
+        there = substitute(bound, {name: value for name, value in values.items() if name not in approached})
+        if not there.symbols and not prover.holds(there) and not (gamma is ZERO and "gamma" in bound.symbols):
+            raise InputError(f"the values that are set lie outside the range {to_text(bound)}")
     source = generator = accept(spec, list(map(to_text, kept)))
     for name, value in approached.items():
         generator = accept(_limit_generator(generator, name, value))

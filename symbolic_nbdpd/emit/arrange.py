@@ -14,7 +14,16 @@ from symbolic_nbdpd import prover
 from symbolic_nbdpd.calculus.tree import ONE, ZERO, E, Node, P, Q, S, add, bare, bracket, multiply, number, relation
 from symbolic_nbdpd.divergences.generators import POSITIVE_POWER
 from symbolic_nbdpd.emit.arrange_algebra import ARITHMETIC, MAX_TERMS, Algebra, is_whole_power
-from symbolic_nbdpd.emit.arrange_layout import Term, densities, in_order, laid_out, length, summed, with_log_ratios
+from symbolic_nbdpd.emit.arrange_layout import (
+    Term,
+    as_number,
+    densities,
+    in_order,
+    laid_out,
+    length,
+    summed,
+    with_log_ratios,
+)
 from symbolic_nbdpd.emit.arrange_search import Form, Product, Search, form_length, product_of
 from symbolic_nbdpd.errors import Undecided
 
@@ -60,6 +69,13 @@ def proposal(tree: Node, assumptions: tuple[Node, ...] = ()) -> Node:
     search = Search(algebra, assumptions)
     found = algebra.parts(algebra.roots[0])
     parts = [search.factored(found[kind]) for kind in map(frozenset, ("q", "p", "")) if kind in found]
+    form = _by_parts(search, parts)
+    if tree.pointwise and len(parts) > 1:
+        return min(form, search.tree(algebra.value(algebra.roots[0])), key=length)
+    return form
+
+
+def _by_parts(search: Search, parts: Sequence[Product]) -> Node:
     apart = [term for part in parts for term in _in_papers_order(search.shortest(part))]
     if len(parts) > 1 and (shared := _shared_coefficient(parts)).powers:
         inner = tuple(term for part in parts for term in search.shortest(part.times(shared, -1)))
@@ -124,12 +140,7 @@ def _flattened(node: Node) -> Node:
 
 
 def _exponent(node: Node) -> Node:
-    """A tidy exponent, which is a single number if it can be."""
-    node = _tidy(node)
-    if node.ops <= {"num", "neg", "div"} and node.args:
-        parts = list(map(_exponent, node.args))
-        return -parts[0] if node.op == "neg" else parts[0] / parts[1]
-    return node
+    return as_number(_tidy(node))
 
 
 def _power(base: Node, exponent: Node) -> Node:

@@ -1,12 +1,24 @@
 """How a person lays out a product and a sum, and how long the result is to read."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from fractions import Fraction
 from functools import lru_cache
 from itertools import permutations
 from typing import NamedTuple
 
-from symbolic_nbdpd.calculus.tree import ONE, Node, bracket, function, is_pointwise, multiply, number, plain_name
+from symbolic_nbdpd.calculus.tree import (
+    ONE,
+    E,
+    Node,
+    bracket,
+    function,
+    is_pointwise,
+    multiply,
+    number,
+    plain_name,
+    walk,
+)
 from symbolic_nbdpd.emit.latex import with_norms
 
 _CACHED = 20_000
@@ -78,9 +90,10 @@ def _base(factor: Node) -> Node:
     return _base(factor.args[0]) if factor.op == "pow" or factor.value == "sqrt" else factor
 
 
+@lru_cache(_CACHED)
 def _is_coefficient(factor: Node) -> bool:
     """Whether a factor is a polynomial in the parameters."""
-    whole = factor.op != "pow" or factor.args[1].op == "num"
+    whole = all(part.args[1].op == "num" for part in walk(factor) if part.op == "pow")
     return whole and not densities(factor) and factor.ops.isdisjoint(("fn", "apply"))
 
 
@@ -161,3 +174,38 @@ def with_log_ratios(terms: list[Term]) -> list[Term]:
                 above = tuple(merged if factor in only_plus else factor for factor in plus.above)
                 return [plus._replace(above=above), *(term for term in terms if term not in (plus, minus))]
     return terms
+
+
+def as_number(exponent: Node) -> Node:
+    """A laid-out fraction of integers as one number. Anything else is left as it is."""
+    if exponent.op == "div" and not exponent.ops - {"div", "num"}:
+        return exponent.args[0] / exponent.args[1]
+    return -as_number(exponent.args[0]) if exponent.op == "neg" else exponent
+
+
+def raised(base: Node, exponent: Node) -> Node:
+    """A power, as a number, a root or an exponential where it is one."""
+    exponent = as_number(exponent)
+    if exponent.op == "num" and exponent.value.denominator == 1 and abs(exponent.value) < 100:
+        if base.op == "num":
+            return number(base.value**exponent.value)
+    elif base is E:
+        return function("exp", exponent)
+    return function("sqrt", base) if exponent is ONE / 2 else base**exponent
+
+
+def shared_exponents(factors: list[Node]) -> tuple[Node, ...]:
+    """Constants and parameters under one root or symbolic power stand together: (2*pi)^(gamma/2)."""
+    groups: dict[Node, list[Node]] = defaultdict(list)
+    others = []
+    for factor in factors:
+        root = factor.op == "fn" and factor.value == "sqrt"
+        if (root or (factor.op == "pow" and factor.args[1].op != "num")) and not factor.args[0].args:
+            groups[ONE / 2 if root else factor.args[1]].append(factor.args[0])
+        else:
+            others.append(factor)
+    for exponent, bases in groups.items():
+        together = Term(Fraction(1), tuple(bases))
+        apart = len(bases) == 1 or any(map(densities, bases))
+        others += [raised(base, exponent) for base in (bases if apart else [summed([together])])]
+    return tuple(others)

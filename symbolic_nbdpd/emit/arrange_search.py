@@ -17,9 +17,18 @@ from operator import sub
 from typing import NamedTuple
 
 from symbolic_nbdpd import prover
-from symbolic_nbdpd.calculus.tree import ONE, E, Node, P, bare, function, norm, number, relation
+from symbolic_nbdpd.calculus.tree import E, Node, P, bare, norm, relation
 from symbolic_nbdpd.emit.arrange_algebra import Algebra, Polynomial, Ratio, rational
-from symbolic_nbdpd.emit.arrange_layout import Term, densities, in_order, length, summed
+from symbolic_nbdpd.emit.arrange_layout import (
+    Term,
+    as_number,
+    densities,
+    in_order,
+    length,
+    raised,
+    shared_exponents,
+    summed,
+)
 
 BREADTH = 2  # splits followed for each sum
 STEPS = 60  # sums split at that breadth
@@ -66,9 +75,13 @@ def _is_nonzero(base: Node, assumptions: tuple[Node, ...]) -> bool:
     return base is P or (bool(assumptions) and prover.holds(relation(base, "!=", 0), assumptions))
 
 
-def _primitive(polynomial: Polynomial) -> Polynomial:
-    """A polynomial without its numerical and monomial factors, as `factor` would give it."""
-    return polynomial / polynomial.term_content() / polynomial.factor()[0]
+def _kept_whole(polynomial: Polynomial) -> Polynomial | None:
+    """1 + N^3 and (x - mu)^2 - sigma^2 read better than their factors, which all have the same variables."""
+    if not 1 < len(polynomial) <= _SHORT or polynomial.total_degree() < 2:
+        return None
+    size, factors = (polynomial := polynomial / polynomial.term_content()).factor()
+    alike = len({tuple(map(bool, factor.degrees())) for factor, _ in factors}) == 1
+    return polynomial / size if alike and len(factors) > 1 else None
 
 
 def _negated(form: Form) -> Form:
@@ -85,7 +98,8 @@ class Search:
     def __init__(self, algebra: Algebra, assumptions: tuple[Node, ...] = ()) -> None:
         self.algebra, self._assumptions = algebra, assumptions
         bounds = (bare(bound) for bound in assumptions if bound.op == "rel" and bound.value[0] in "<>")
-        positive = (sub(*bound.args[:: 1 if ">" in bound.value else -1]) for bound in bounds)
+        gaps = (algebra.flatten(sub(*bound.args[:: 1 if ">" in bound.value else -1])) for bound in bounds)
+        positive = list(filter(algebra.knows, gaps))
         self._exponents = Search(algebra.exponents) if algebra.exponents else None
         self._factors: dict[str, Factor] = {}
         self._products: dict[str, Product] = {}
@@ -94,11 +108,11 @@ class Search:
         self._powers: dict[tuple[Node, tuple[tuple[int, int], ...], int], tuple[Node, bool]] = {}
         self._signs: dict[Factor, int] = {}  # how the formula had each sum in the parameters: 1 - t, or t - 1
         self._divisors: dict[Factor, None] = {}
-        sums = [*filter(algebra.knows, map(algebra.flatten, positive)), *algebra.sums(), *self._centred()]
-        binomials = (above for node in sums if len(above := algebra.value(node).above) == 2)
-        self._whole = {str(b): b for b in map(_primitive, binomials) if b.total_degree() > 2}  # 1 + N^3 stays as it is
+        sums = [*positive, *algebra.sums(), *self._centred()]
+        self._whole = {str(whole): whole for node in sums if (whole := _kept_whole(algebra.value(node).above))}
         for node in sums:
             self._remember(node)
+        self._positive = {factor for node in positive for factor, _ in self.factored(algebra.value(node)).powers}
 
     def _centred(self) -> Iterator[Node]:
         """The differences f - <p*f>, whose mean under the model is zero."""
@@ -241,7 +255,7 @@ class Search:
         size = product.size
         steps: dict[Node, list[tuple[int, int]]] = defaultdict(list)
         wholes: dict[Node, int] = defaultdict(int)
-        sums = [(last, 1)] if last else []
+        sums = [(last, 1, True)] if last else []
         for factor, count in product.factors():
             if not factor.is_sum:
                 steps[self.algebra.variables[factor.variables[0]].base].append((factor.variables[0], count))
@@ -250,7 +264,7 @@ class Search:
                 size *= factor.base[1] ** count
             else:
                 sign = Fraction(self._signs.get(factor, 1))
-                sums.append((self._sum(factor, Product(sign)), count))
+                sums.append((self._sum(factor, Product(sign)), count, factor not in self._positive))
                 size *= sign**count
         sides: tuple[list[Node], list[Node]] = ([], [])
         for base in {**steps, **wholes}:
@@ -260,14 +274,14 @@ class Search:
             else:
                 sides[inverted].append(power)
         turnable: tuple[Node, ...] = ()
-        for form, count in sorted(sums, key=lambda pair: -form_length(pair[0])):
+        for form, count, free in sorted(sums, key=lambda s: (not densities(summed(s[0])), -form_length(s[0]))):
             if all(term.size < 0 for term in form):
                 form, size = _negated(form), size * (-1) ** abs(count)
             node = summed(in_order(form))
             sides[count < 0].append(node ** abs(count))
-            if count == 1 and densities(node) and not turnable and any(term.size > 0 for term in _negated(form)):
+            if count == 1 and free and not turnable and any(term.size > 0 for term in _negated(form)):
                 turnable = node, summed(in_order(_negated(form)))
-        term = Term(abs(size), _shared_exponents(sides[0]), _shared_exponents(sides[1]), turnable)
+        term = Term(abs(size), shared_exponents(sides[0]), shared_exponents(sides[1]), turnable)
         return term if size > 0 else -term
 
     def _power(self, base: Node, steps: tuple[tuple[int, int], ...], whole: int) -> tuple[Node, bool]:
@@ -286,41 +300,8 @@ class Search:
             exponent += (self.algebra.variables[index].exponent or search.algebra.constant(1)).scaled(count)
         inverted = base is not E and all(coefficient < 0 for coefficient in exponent.above.coeffs())
         exponent = exponent.scaled(-1 if inverted else 1)
-        choices = [_raised(base, search.tree(exponent))]
+        choices = [raised(base, search.tree(exponent))]
         if order := self.algebra.orders.get(base):
             exponent *= search.algebra.value(search.algebra.flatten(order))
-            choices.append(norm(base.args[0].args[0], order) ** _number(search.tree(exponent)))
+            choices.append(norm(base.args[0].args[0], order) ** as_number(search.tree(exponent)))
         return min(choices, key=length), inverted
-
-
-def _number(exponent: Node) -> Node:
-    if exponent.op == "div" and not exponent.ops - {"div", "num"}:
-        return exponent.args[0] / exponent.args[1]
-    return -_number(exponent.args[0]) if exponent.op == "neg" else exponent
-
-
-def _raised(base: Node, exponent: Node) -> Node:
-    exponent = _number(exponent)
-    if exponent.op == "num" and exponent.value.denominator == 1 and abs(exponent.value) < 100:
-        if base.op == "num":
-            return number(base.value**exponent.value)
-    elif base is E:
-        return function("exp", exponent)
-    return function("sqrt", base) if exponent is ONE / 2 else base**exponent
-
-
-def _shared_exponents(factors: list[Node]) -> tuple[Node, ...]:
-    """Constants and parameters under one root or symbolic power stand together: (2*pi)^(gamma/2)."""
-    groups: dict[Node, list[Node]] = defaultdict(list)
-    others = []
-    for factor in factors:
-        root = factor.op == "fn" and factor.value == "sqrt"
-        if (root or (factor.op == "pow" and factor.args[1].op != "num")) and not factor.args[0].args:
-            groups[ONE / 2 if root else factor.args[1]].append(factor.args[0])
-        else:
-            others.append(factor)
-    for exponent, bases in groups.items():
-        together = Term(Fraction(1), tuple(bases))
-        apart = len(bases) == 1 or any(map(densities, bases))
-        others += [_raised(base, exponent) for base in (bases if apart else [summed([together])])]
-    return tuple(others)

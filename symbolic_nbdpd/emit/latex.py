@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from fractions import Fraction
-from itertools import pairwise
+from itertools import count, pairwise
 from typing import NamedTuple
 
 from symbolic_nbdpd.calculus.tree import ONE, Node, P, Q, number, plain_name, rewrite, symbol, walk
@@ -21,6 +21,7 @@ _CONSTANTS = {"pi": r"\pi", "e": "e", "oo": r"\infty"}
 _OPERATORS = {name: "\\" + name for name in ("exp", "log", "sinh", "cosh", "tanh")} | {"atan": r"\arctan"}
 _RELATIONS = {"==": "=", "!=": r"\neq", ">=": r"\geq", "<=": r"\leq", ">": ">", "<": "<"}
 _ESCAPES = {char: "\\" + char for char in "#$%&_{}"} | {"\\": r"\backslash ", "^": r"\wedge ", "~": r"\sim ", " ": "~"}
+_OPENS = re.compile(r"(\\left|\\bigl)?[(\[]")
 _LONGEST_EXPONENT = 40  # characters of LaTeX; past it, exp(u) is not written as a power of e
 
 # How tightly each form binds. A limit or a derivative would take in whatever followed it.
@@ -34,6 +35,7 @@ class _Set(NamedTuple):
     rank: int = _ATOM
     tall: bool = False  # has a fraction on its own line, so that delimiters must grow
     last: str = ""  # a lighter spelling, for a place where no factor follows: `\log p`
+    named: bool = False  # ends in a symbol or its power, which a parenthesis after it might seem to call
 
 
 def to_latex(root: Node) -> str:
@@ -72,17 +74,20 @@ def with_norms(root: Node) -> Node:
 def name_to_latex(name: str, font: str = "mathit") -> str:
     r"""A name: a letter, Greek or Latin, with any subscript, or else one word. No part of it can become a command.
 
+    Two names never look alike: lambda1 and c_1 take subscripts, so lambda_1 and c1 are words.
+
     >>> print(*map(name_to_latex, ["lambda2", "s_mu", "s''", "input", "max_rate"]))
     \lambda_{2} s_{\mu} s'' \mathit{input} \mathit{max\_rate}
     """
     stem = name.rstrip("'")
     primes = name[len(stem) :]
-    parts = re.fullmatch(r"([A-Za-z]+)(?:([0-9]+)|_([A-Za-z]+))?", stem)
-    if not parts or not (len(parts[1]) == 1 or parts[1] in GREEK) or (parts[1] == "Gamma" and stem != "Gamma"):
+    parts = re.fullmatch(r"([A-Za-z]+?)(?:([0-9]+)|_([0-9]+|[A-Za-z]+))?", stem)
+    letter, digits, index = parts.groups("") if parts else ("", "", "")
+    greek = letter in GREEK and (letter != "Gamma" or stem == letter)
+    if not (greek and not index.isdigit()) and not (len(letter) == 1 and not digits):
         return rf"\{font}{{{_escaped(stem)}}}{primes}"
-    head = "\\" * (parts[1] in GREEK) + parts[1]
-    subscript = parts[2] or (parts[3] and name_to_latex(parts[3], "mathrm"))
-    return (f"{head}_{{{subscript}}}" if subscript else head) + primes
+    subscript = digits or (name_to_latex(index, "mathrm") if index.isalpha() else index)
+    return "\\" * greek + letter + (f"_{{{subscript}}}" if subscript else "") + primes
 
 
 def _escaped(text: str) -> str:
@@ -90,7 +95,7 @@ def _escaped(text: str) -> str:
 
 
 def _shown(node: Node) -> tuple[Node, ...]:
-    return node.args[: {"given": 1, "lim": 3}.get(node.op)]
+    return node.args[: {"given": 1, "every": 1, "lim": 3}.get(node.op)]
 
 
 def _alone(part: _Set) -> str:
@@ -119,7 +124,8 @@ def _set(node: Node, parts: list[_Set]) -> _Set:
         case "num":
             return _number(node.value)
         case "sym":
-            return _Set(name_to_latex(plain_name(node.value)), _POWER if node.value.endswith("'") else _ATOM)
+            rank = _POWER if node.value.endswith("'") else _ATOM
+            return _Set(name_to_latex(plain_name(node.value)), rank, named=True)
         case "const":
             return _Set(_CONSTANTS[node.value])
         case "add":
@@ -148,7 +154,7 @@ def _set(node: Node, parts: list[_Set]) -> _Set:
             return _Set(rf"\left.{body}\right|_{{{parts[1].text}={_script(parts[2])}}}", _OPEN, tall)
         case "label":
             return _Set(rf'\mathrm{{eq}}(\mathtt{{"{_escaped(node.value)}"}})', _POWER)
-        case "given":
+        case "given" | "every":
             return parts[0]
         case "rel":
             return _Set(f"{_alone(parts[0])} {_RELATIONS[node.value]} {_alone(parts[1])}", _RELATION, tall)
@@ -174,7 +180,7 @@ def _negated(part: _Set) -> _Set:
     part = _at(_OPEN, part)
     if part.rank == _OPEN:
         return _Set("-" + part.text, _SUM, part.tall)
-    return _Set("-" + part.text, _SIGNED, part.tall, part.last and "-" + part.last)
+    return _Set("-" + part.text, _SIGNED, part.tall, part.last and "-" + part.last, part.named)
 
 
 def _sum(terms: list[_Set]) -> str:
@@ -187,16 +193,18 @@ def _sum(terms: list[_Set]) -> str:
 
 
 def _product(factors: list[_Set]) -> _Set:
-    """Factors side by side, with a dot only before a digit, which would otherwise join what precedes it."""
+    """Factors side by side, with a dot before a digit, and a thin space by a word or where a call might be read."""
     signed = factors[0].rank == _SIGNED
     factors = [factors[0] if signed else _at(_PRODUCT, factors[0]), *(_at(_PRODUCT, part) for part in factors[1:])]
     start = ""
     for before, factor in pairwise(factors):
         mixed_number = before.text[-1].isdigit() and re.match(r"\\frac\{[0-9]+\}\{[0-9]+\}", factor.text)
         word = re.search(r"\\math\w+\{[^{}]*\}$", before.text) or factor.text.startswith(r"\math")
-        start += before.text + (r" \cdot " if factor.text[0].isdigit() or mixed_number else r"\," if word else " ")
+        like_a_call = _OPENS.match(factor.text) and before.named
+        gap = r"\, " if word or like_a_call else " "
+        start += before.text + (r" \cdot " if factor.text[0].isdigit() or mixed_number else gap)
     tall, end = any(factor.tall for factor in factors), factors[-1]
-    return _Set(start + end.text, _SIGNED if signed else _PRODUCT, tall, end.last and start + end.last)
+    return _Set(start + end.text, _SIGNED if signed else _PRODUCT, tall, end.last and start + end.last, end.named)
 
 
 def _script(part: _Set) -> str:
@@ -206,7 +214,7 @@ def _script(part: _Set) -> str:
 def _power(written: Node, base: _Set, exponent: _Set) -> _Set:
     if (written.op, written.value, len(written.args)) != ("call", "norm", 2):
         base = _at(_ATOM, base)
-    return _Set(f"{base.text}^{{{_script(exponent)}}}", _POWER, base.tall)
+    return _Set(f"{base.text}^{{{_script(exponent)}}}", _POWER, base.tall, named=base.named)
 
 
 def _operator(sign: str, body: _Set, tall: bool) -> _Set:
@@ -231,9 +239,11 @@ def _call(node: Node, parts: list[_Set]) -> _Set:
         case "exp", 1 if not first.tall and len(first.text) <= _LONGEST_EXPONENT:
             return _Set(f"e^{{{_script(first)}}}", _POWER)
         case "diff", 2 | 3 if node.args[1].op == "sym" and all(order.op == "num" for order in node.args[2:]):
-            order = "".join(f"^{{{_script(order)}}}" for order in parts[2:])
-            sign = _fraction(rf"\partial{order}", rf"\partial {parts[1].text}{order}").text
-            return _operator(sign, _at(_POWER, first), True)
+            order = "".join(f"^{{{_script(order)}}}" for order in parts[2:] if order.text != "1")
+            below = rf"\partial {parts[1].text}{order}"
+            if node.args[0].op == "sym":
+                return _fraction(rf"\partial{order} {first.text}", below)
+            return _operator(_fraction(rf"\partial{order}", below).text, _at(_POWER, first), True)
         case _, 1 if name in _OPERATORS:
             call, argument = _arguments(_OPERATORS[name], parts), node.args[0]
             if name == "log" and (argument.op in ("sym", "bracket") or first.rank == _FRACTION):
@@ -247,7 +257,8 @@ def _applied(node: Node, parts: list[_Set]) -> _Set:
     name, orders = node.value
     if not any(orders[1:]):
         return _arguments(name_to_latex(name + "'" * orders[0], "mathrm"), parts)
-    slots = [symbol(f"{name}_{i + 1}") if i and orders[i] else arg for i, arg in enumerate(node.args)]
+    unused = (symbol(f"w_{index}") for index in count(1) if f"w_{index}" not in node.symbols)
+    slots = [next(unused) if i and orders[i] else arg for i, arg in enumerate(node.args)]
     spelled = Node("call", tuple(slots), name + "'" * orders[0])
     for order, slot, arg in zip(orders[1:], slots[1:], node.args[1:], strict=True):
         if order:

@@ -65,7 +65,8 @@ def as_text(entries: Sequence[Entry], *, terminal: bool = False) -> str:
     spelled = unicode if terminal else plain
     rows = []
     for entry in entries:
-        rows.append(f"\x1b[1m{entry.title}\x1b[0m" if terminal else entry.title)
+        if entry.title:
+            rows.append(f"\x1b[1m{entry.title}\x1b[0m" if terminal else entry.title)
         conditions = entry.conditions and "for " + ", ".join(map(spelled, entry.conditions))
         rows += [f"  {row}" for row in (" = ".join(map(spelled, entry.sides)), conditions, entry.note) if row]
     return "\n".join(rows)

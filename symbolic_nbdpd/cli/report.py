@@ -1,0 +1,49 @@
+"""`nbdpd report`: derivations and verdicts as LaTeX and Markdown."""
+
+import sys
+from pathlib import Path
+
+import click
+
+from symbolic_nbdpd.cli import options
+
+_LISTED = 20  # stale files named before the rest are counted
+
+
+@click.command("report")
+@click.argument("files", nargs=-1, metavar="[FILE]...")
+@click.option("--out", type=click.Path(path_type=Path), default="derivations", show_default=True, metavar="DIR")
+@click.option("--generator", "generators", multiple=True, metavar="G", help="Include its derivation. Repeats.")
+@click.option("--check", is_flag=True, help="Write nothing; exit with status 1 if what is in DIR is stale.")
+@options.timeout
+def command(files: tuple[str, ...], out: Path, generators: tuple[str, ...], check: bool, timeout: float) -> None:
+    """Write a LaTeX document, Markdown pages and a fragment for each formula.
+
+    With no file or generator, the report is on the whole paper. Only files that a report made are replaced.
+
+    \b
+    Example:
+      nbdpd report
+      nbdpd report my_paper.toml --generator "z*exp(z)" --out checked
+      nbdpd report my_paper.toml --generator "z*exp(z)" --out checked --check
+    """
+    from symbolic_nbdpd.report import folder
+    from symbolic_nbdpd.report.assembly import assemble
+
+    report = assemble(files, generators, timeout)
+    changed = (folder.stale if check else folder.write)(out, report.files)
+    if check:
+        for name in changed[:_LISTED]:
+            click.echo(f"stale: {out / name}")
+        click.echo(f"{len(changed)} stale; run this without --check" if changed else f"{out} is up to date")
+    else:
+        removed = [name for name in changed if name not in report.files]
+        for name in removed:
+            click.echo(f"removed {out / name}, which an earlier report made", err=True)
+        click.echo(f"{out}: {len(report.files)} files, {len(changed) - len(removed)} written")
+    standing = report.verification.standing
+    if standing != "as expected":
+        click.echo(f"some claims are {standing}; nbdpd verify shows them", err=True)
+    if (check and changed) or standing == "unexpected":
+        sys.exit(options.UNEXPECTED)
+    sys.exit(options.UNDECIDED if standing == "undecided" else options.AS_EXPECTED)

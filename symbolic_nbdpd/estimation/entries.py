@@ -1,0 +1,36 @@
+"""The formulas of an estimator, with their titles, as `nbdpd derive --model` prints them."""
+
+from collections.abc import Sequence
+
+from symbolic_nbdpd.calculus.tree import INFINITY, Node, limit, symbol
+from symbolic_nbdpd.divergences.generators import Generator
+from symbolic_nbdpd.emit.sheet import Entry
+from symbolic_nbdpd.estimation.formulas import model_formulas
+from symbolic_nbdpd.models.catalog import Model
+
+LETTER = "where_"  # begins the key of a letter that other formulas use
+
+
+def model_entries(generator: Generator, model: Model, assumed: Sequence[Node] = ()) -> list[Entry]:
+    """The density and the other letters, the loss, and then psi, the influence and its tail for each parameter."""
+    found = model_formulas(generator, model, assumed)
+    entries = [
+        Entry(
+            LETTER + "p", "The model's density", (symbol("p"),), found.brackets["p"], (*model.ranges, *found.conditions)
+        ),
+        *(Entry(LETTER + name, "", (symbol(name),), value) for name, value in found.brackets.items() if name != "p"),
+        Entry("loss", "Loss at one observation", (symbol("L"),), found.loss),
+    ]
+    for name, own in found.parameters.items():
+        influence = Node("call", (symbol("x"), symbol(name)), "IF")
+        findings = {"bounded": own.bounded, "redescending": own.redescending}
+        note = " ".join(f"{kind.title()}: {finding.answer}; {finding.reason}." for kind, finding in findings.items())
+        facts = {kind: finding.holds for kind, finding in findings.items()}
+        entries += [
+            Entry(f"psi_{name}", f"Estimating function for {name}", (symbol(f"psi_{name}"),), own.psi),
+            Entry(f"influence_{name}", f"Influence on {name}", (influence,), own.influence, (), note, facts),
+        ]
+        if own.tail_limit:
+            tail = limit(influence, symbol("x"), model.ends()[1] or INFINITY)
+            entries.append(Entry(f"tail_limit_{name}", "", (tail,), own.tail_limit))
+    return entries

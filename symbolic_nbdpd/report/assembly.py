@@ -1,0 +1,76 @@
+"""A whole report, in memory: every file's name and contents."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from os import PathLike
+
+from symbolic_nbdpd.api import derive
+from symbolic_nbdpd.claims import DEFAULT_TIMEOUT
+from symbolic_nbdpd.claims.checking import verify
+from symbolic_nbdpd.claims.verification import Verification
+from symbolic_nbdpd.divergences.generators import NAMED
+from symbolic_nbdpd.emit.latex_lines import displayed
+from symbolic_nbdpd.report import claims, markdown, paper, tex
+from symbolic_nbdpd.report.document import Code, Display, Page, paragraph
+from symbolic_nbdpd.report.evidence import inline
+from symbolic_nbdpd.report.folder import FRAGMENTS, Files, Picture
+from symbolic_nbdpd.report.names import Names
+
+_PAPER = "A Unified Representation of Density-Power-Based Divergences Reducible to M-Estimation"
+
+
+@dataclass(frozen=True)
+class Report:
+    files: Files
+    verification: Verification
+
+
+def assemble(
+    paths: Sequence[str | PathLike[str]] = (), generators: Sequence[str] = (), timeout: float = DEFAULT_TIMEOUT
+) -> Report:
+    """The report on these claim files and generators; with neither, on the paper."""
+    names, whole_paper = Names(), not paths and not generators
+    derivations = {spec: derive(spec) for spec in (NAMED if whole_paper else generators)}
+    found = verify(*paths, timeout=timeout) if paths or whole_paper else Verification((), ())
+    pages = [paper.generator_page(paper.TITLES.get(spec, spec), d, spec, names) for spec, d in derivations.items()]
+    pages = [*claims.errata_pages(found, names), *pages, *claims.theorem_pages(found)]
+    files: dict[str, str | Picture] = {}
+    if whole_paper:
+        tradeoff, pictures = paper.tradeoff_page()
+        pages = [paper.tables_page(derivations), *pages, tradeoff]
+        files |= pictures
+    pages += claims.statement_pages(found, names, fragments=not whole_paper)
+    front = _front(found, whole_paper)
+    files |= {"README.md": markdown.page_text(front, pages), "report.tex": tex.document_text(front, pages)}
+    for page in pages:
+        files[f"{page.name}.md"] = markdown.page_text(page)
+        for block in page.blocks:
+            if isinstance(block, Display) and block.fragment:
+                body = displayed(block.value or block.latex)
+                files[f"{FRAGMENTS}/{block.fragment}.tex"] = f"% {block.remark}\n{body}%\n"
+    return Report(files, found)
+
+
+def _front(found: Verification, whole_paper: bool) -> Page:
+    subject = f"Equation numbers are those of the paper “{_PAPER}”. "
+    words = paragraph(
+        "Every formula here was derived, and every verdict decided, by ",
+        Code("nbdpd report"),
+        ". " + subject,
+        inline("<f>"),
+        " is the integral of ",
+        inline("f"),
+        ", ",
+        inline("p"),
+        " is the model, ",
+        inline("s"),
+        " its score, and ",
+        inline("q"),
+        " the density of the data. The folder ",
+        Code(FRAGMENTS),
+        " holds single formulas, for a manuscript to ",
+        Code("\\input"),
+        " in math mode.",
+    )
+    title = "The norm-based Bregman density power divergences, derived and checked" if whole_paper else "Report"
+    return Page("README", title, [words, *(claims.summary(found) if found.files else ())])

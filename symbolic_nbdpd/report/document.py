@@ -1,0 +1,79 @@
+"""A document, before it is spelled in LaTeX or Markdown. A `str` in it is always text, whoever wrote it."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Math:
+    latex: str
+
+
+@dataclass(frozen=True)
+class Code:
+    text: str
+
+
+@dataclass(frozen=True)
+class Strong:
+    text: str
+
+
+Run = str | Math | Code | Strong
+Words = Sequence[Run]
+
+
+@dataclass(frozen=True)
+class Heading:
+    text: str
+
+
+@dataclass(frozen=True)
+class Paragraph:
+    words: Words
+
+
+@dataclass(frozen=True)
+class Display:
+    """A formula on lines of its own. With a `fragment`, it is also written to a file of that name, below the remark.
+
+    That file holds only the `value`, if there is one.
+    """
+
+    latex: str
+    fragment: str = ""
+    remark: str = ""
+    value: str = ""
+
+
+@dataclass(frozen=True)
+class Table:
+    header: Sequence[str]
+    rows: Sequence[Sequence[Words]]
+    shares: Sequence[int]  # of the page's width
+
+
+@dataclass(frozen=True)
+class Figure:
+    file: str
+    caption: str
+
+
+Block = Heading | Paragraph | Display | Table | Figure
+
+
+@dataclass(frozen=True)
+class Page:
+    """A Markdown file, and a section of the LaTeX document."""
+
+    name: str
+    title: str
+    blocks: Sequence[Block]
+
+
+def paragraph(*words: Run) -> Paragraph:
+    return Paragraph(words)
+
+
+def separated(runs: Iterable[Run], by: str = ", ") -> list[Run]:
+    return [part for run in runs for part in (by, run)][1:]
