@@ -111,6 +111,32 @@ def test_coarse_quadrature_accounts_for_what_it_leaves_out(kind):
             assert coarse.low <= fine.low and fine.high <= coarse.high
 
 
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_box_bounds_a_term_and_its_phase(kind):
+    for seed in range(200):
+        source = random.Random(seed)
+        term, lo, length = random_term(kind, source), source.uniform(-3, 2), source.random() ** 4
+        height = 5 * source.random()
+        low, high, phase = Box(kind, arb(lo), arb(lo + length), arb(height)).bounds(term)
+        for value in (
+            complex_value(term, acb(lo + length * i / 2, height * j / 4)) for i in range(3) for j in range(5)
+        ):
+            assert not (value.real < low or value.real > high or abs(value.imag) > phase)
+
+
+def test_a_ratio_that_turns_adds_less_to_its_mixture():
+    flat, ratio = (Quadratic(arb(0), fmpq(slope), fmpq(0)) for slope in (0, 1))
+    ceiling = Factored(flat, None, [Correction([ratio], arb(-1), 0)]).ceiling(Box(Quadratic, arb(0), arb(0), arb(1.4)))
+    assert 1 / abs(1 + acb(0, 1.4).exp()) < ceiling < 1
+
+
+def test_a_ratio_that_is_left_out_is_still_counted():
+    flat, length = Quadratic(arb(0), fmpq(0), fmpq(1)), arb(2) ** -40
+    function = Factored(flat, None, [Correction([Quadratic(arb(-7), fmpq(0), fmpq(0))], arb(1), 0)])
+    found = integrate(function, arb(0), length, length / 8)
+    assert found.low < length * (1 + arb(-7).exp() / 2) and length * (1 + arb(-7).exp()) < found.high
+
+
 def test_an_interruption_inside_arb_is_raised():
     class Interrupted(Factored):
         def at(self, u):
