@@ -8,6 +8,7 @@ from symbolic_nbdpd.calculus.derivative import derivative
 from symbolic_nbdpd.calculus.tree import ONE, ZERO, Node, Z, add, bare, relation, rewrite, substitute, symbol, walk
 from symbolic_nbdpd.divergences.generators import POSITIVE_POWER, Generator
 from symbolic_nbdpd.emit.arrange import arranged
+from symbolic_nbdpd.emit.arrange_layout import length
 from symbolic_nbdpd.errors import InputError, Undecided
 from symbolic_nbdpd.models.catalog import Model
 from symbolic_nbdpd.models.expansion import Expansion, with_powers
@@ -15,7 +16,7 @@ from symbolic_nbdpd.notation.meaning import fixing
 from symbolic_nbdpd.notation.text import to_text
 
 MAX_PARAMETERS = 4
-_WORTH_ARRANGING = 300  # characters
+_WORTH_ARRANGING = 450  # of emit.arrange_layout.length
 Matrix = list[list[Node]]
 
 
@@ -87,14 +88,12 @@ class Sheet:
 
     def tidy(self, formula: Node, *more: Node) -> Node:
         """A short form that the prover confirms, with the set values put in."""
-        forms, facts = [], [*self.facts, *more]
+        formula, facts = self.set(formula), [*self.facts, *more]
         with suppress(Undecided):
-            forms.append(prover.normal_form(self.set(formula), facts))
-            if len(to_text(forms[0])) < _WORTH_ARRANGING:
-                forms.insert(0, arranged(forms[0], facts))
-        best = min(forms, key=lambda form: len(to_text(form)), default=None)
-        plain = merged(self.set(formula))
-        return best if best and len(to_text(best)) <= 1.3 * len(to_text(plain)) else plain
+            if length(formula) < _WORTH_ARRANGING:
+                return arranged(formula, facts)
+            return min(prover.normal_form(formula, facts), merged(formula), key=length)
+        return merged(formula)
 
     def letter(self, name: str, value: Node, *, positive: bool = False) -> Node:
         while name in self.taken:

@@ -77,6 +77,7 @@ class Density:
             found = brackets(model)
         except Undecided:
             self._closed = None
+            self._by_nodes = lru_cache(maxsize=4)(self._summed) if model.typed else self._summed
         else:
             slopes = (found.slope[pair] + (1 + GAMMA) * found.covariance[pair] for pair in found.slope)
             formulas = [found.log_mass, *found.score.values(), *slopes]
@@ -181,28 +182,28 @@ class Density:
         return rows[0], rows[1:]
 
     def beyond(self, theta: Point) -> OutOfRange:
-        return OutOfRange(f"at {self.at(theta)} a value is not real, or is beyond the range of floating point")
+        return OutOfRange(f"at {self.at(theta)} a value is not real, or overflows; if so, change the data's units")
 
     def nodes(self, theta: Point, gamma: float = 0.0) -> tuple[Array, Array]:
         """Nodes and weights for the integral or sum of p^(1+gamma) times scores."""
-        with np.errstate(all="ignore"):
+
+        def terms(x: Array) -> tuple[Array, Array]:
+            log_p, score = self.pointwise(x, theta)
+            return (1 + gamma) * log_p, score
+
+        try:
             if self.model.discrete:
                 x = summation_nodes(lambda x: self.log_p(x, theta), self.lower, theta[0])
                 return x, np.ones(x.size)
             anchors = [0.0, *theta, *(-value for value in theta), *self._written_numbers]
-            x, weights = integration_nodes(
-                lambda x: ((1 + gamma) * self.log_p(x, theta), np.ones(x.shape)), self.lower, self.upper, anchors
-            )
-            # Weigh by the scores too, each against its own typical size, since they may fatten a tail.
-            log_p, score = self.pointwise(x, theta)
-            mass = np.nan_to_num(weights * np.exp((1 + gamma) * (log_p - np.nanmax(log_p))))
-            typical = np.nan_to_num(abs(score), posinf=0) @ mass / mass.sum() + 1e-300
-
-            def terms(x: Array) -> tuple[Array, Array]:
-                log_p, score = self.pointwise(x, theta)
-                return (1 + gamma) * log_p, 1 + np.square(score.T / typical).sum(axis=-1).T
-
             return integration_nodes(terms, self.lower, self.upper, anchors)
+        except Divergent:
+            if gamma:
+                raise NotFinite(f"at {self.at(theta)} the integral of p^{1 + gamma:g} s^2 is not finite") from None
+            cause = "the integral of p or of p s^2 is not finite; check the density and its support"
+            raise OutOfRange(f"at {self.at(theta)} {cause}") from None
+        except Undecided as error:
+            raise OutOfRange(f"at {self.at(theta)} {error}") from None
 
     @cached_property
     def _written_numbers(self) -> list[float]:
@@ -211,15 +212,9 @@ class Density:
         sizes = {abs(value_of(term)) for node in sums for term in node.args if not term.symbols}
         return [sign * size for size in sorted(sizes) for sign in (-1, 1)]
 
-    def _by_nodes(self, theta: Point, gamma: float) -> tuple[Moments, Array]:
+    def _summed(self, theta: Point, gamma: float) -> tuple[Moments, Array]:
         """The moments, and the mean of each second derivative of log p."""
-        try:
-            x, weights = self.nodes(theta, gamma)
-        except Divergent:
-            raise NotFinite(
-                f"at {self.at(theta)} the integral of p^{1 + gamma:g} times its squared score is not finite, "
-                "or converges too slowly; check the density and its support"
-            ) from None
+        x, weights = self.nodes(theta, gamma)
         log_p, score = self.pointwise(x, theta)
         if np.isnan(log_p).any():
             raise OutOfRange(f"at {self.at(theta)} the density is not positive at x = {x[np.isnan(log_p)][0]:.6g}")
@@ -252,6 +247,14 @@ class Density:
             raise self.beyond(theta) from None
         needed = self._spelled(substitute(r, {"gamma": symbol("g")}) for r in brackets(self.model).finite)
         raise NotFinite(f"<p^(1+g)> is finite only if {needed}, which fails at g = {gamma:.6g}, {self.at(theta)}")
+
+    def is_finite(self, theta: Point, gamma: float) -> bool:
+        """False if the integral of p^(1+gamma) times a squared score is seen to be infinite."""
+        try:
+            self.derivatives(theta, gamma) if self._closed else self.nodes(theta, gamma)
+        except OutOfRange as error:
+            return not isinstance(error, NotFinite)
+        return True
 
     def moments(self, theta: Point, gamma: float) -> Moments:
         if self._closed is None:

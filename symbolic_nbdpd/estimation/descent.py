@@ -42,6 +42,7 @@ class _Chart:
         if spread is None:
             raise objective.density.beyond(theta)
         self.axes = np.linalg.cholesky(spread)
+        self.resolution = float(np.linalg.norm(np.linalg.solve(self.axes, np.diag(np.spacing(self.centre)))))
         log_norm = self.moments.log_mass / (1 + phi.gamma)
         self.origin, self.unit = log_norm / max(phi.gamma, 1e-16) if phi.gamma else 0.0, phi.scaled(log_norm)[0]
         self._seen = {np.zeros(len(theta)).tobytes(): self._evaluate(np.zeros(len(theta)))}
@@ -80,8 +81,7 @@ class _Chart:
             step, length = step + change, new
             if length < _EXACT**0.6:
                 break
-        resolution = float(np.linalg.norm(np.linalg.solve(self.axes, np.diag(np.spacing(self.centre)))))
-        return step if min(length, new) < max(_LEAST_ACCURACY, min(4 * resolution, _NEAR)) else None
+        return step if min(length, new) < max(_LEAST_ACCURACY, min(4 * self.resolution, _NEAR)) else None
 
 
 def descend(objective: Objective, x: Array, phi: Slopes, theta: Point) -> Point:
@@ -118,6 +118,8 @@ def descend(objective: Objective, x: Array, phi: Slopes, theta: Point) -> Point:
             chart = _Chart(objective, x, phi, theta) if moved.any() else chart
         except (ArithmeticError, ValueError):
             break
+    if chart.resolution > _NEAR:
+        raise FitError(f"at {density.at(theta)} the spread is lost in the rounding of the values; subtract a constant")
     raise FitError(
         f"the fit does not converge at gamma = {phi.gamma:g}: the descent ends at {density.at(theta)} without "
         "finding a minimum. The loss may fall all the way to an end of a parameter's range; try a smaller gamma"

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
@@ -21,6 +21,7 @@ from symbolic_nbdpd.models.catalog import Model, resolve
 
 AUTO_POWERS = [step / 100 for step in range(101)]
 LOW_WEIGHT = 0.01
+_LEAST_SEPARATION = 2e-6  # the least eigenvalue of the scores' correlation at which the Hessian keeps three digits
 
 
 @dataclass(frozen=True, eq=False)
@@ -165,9 +166,9 @@ def _fitted(loss: Objective, x: Array, phi: Slopes, start: Point) -> Fit:
 def _sandwich(loss: Objective, x: Array, phi: Slopes, theta: Point) -> Array:
     """J^-1 K J^-1/n, with J the Hessian of the loss and K the mean of psi psi', both over the data."""
     density, gamma = loss.density, phi.gamma
-    try:
-        density.derivatives(theta, 2 * gamma)
-    except NotFinite:
+    if inverse(density.moments(theta, gamma).covariance, _LEAST_SEPARATION if gamma else 0.0) is None:
+        raise FitError(f"at {density.at(theta)} the parameters are too nearly redundant for floating point")
+    if not density.is_finite(theta, 2 * gamma):
         return np.full((density.size, density.size), np.inf)
     log_mass, *mean = density.derivatives(theta, gamma)[: 1 + density.size]
     log_norm = log_mass / (1 + gamma)
@@ -185,19 +186,18 @@ def _sandwich(loss: Objective, x: Array, phi: Slopes, theta: Point) -> Array:
 def _chosen(loss: Objective, x: Array, values: dict[str, float], start: Point | None) -> Fit:
     """The iterated Warwick-Jones rule: minimise |estimate - pilot|^2 + trace(covariance), and make that the pilot.
 
-    The first pilot is the fit at the largest gamma that has one.
+    The first pilot is the fit at the largest gamma that has one. Where a density is unbounded, a large gamma leaves psi
+    without a fourth moment; the covariance cannot then be estimated, and that gamma is left out.
     """
-    fits, failures, starts = (
-        [],
-        [],
-        {robust: start or first_guess(loss.density, x, robust=robust) for robust in (False, True)},
-    )
+    guess = cache(lambda robust: start or first_guess(loss.density, x, robust=robust))
+    fits, failures = [], []
     for gamma in AUTO_POWERS:
         try:
-            fits.append(_fitted(loss, x, loss.slopes(gamma, values), starts[gamma > 0]))
+            found = _fitted(loss, x, loss.slopes(gamma, values), guess(gamma > 0))
         except InputError as error:
             failures.append(error)
-    fits = [found for found in fits if np.isfinite(found.covariance).all()]
+        else:
+            fits += [found] * loss.density.is_finite(found.theta, 4 * gamma)
     if not fits:
         raise failures[0]
     estimates, variances = np.array([f.theta for f in fits]), np.array([np.trace(f.covariance) for f in fits])

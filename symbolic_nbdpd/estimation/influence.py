@@ -15,20 +15,20 @@ from symbolic_nbdpd.errors import InputError
 from symbolic_nbdpd.estimation.densities import Density, Moments, NotFinite, Point
 from symbolic_nbdpd.estimation.objective import over, psi_rows
 from symbolic_nbdpd.estimation.programs import compiled
-from symbolic_nbdpd.estimation.quadrature import Array, ladder
+from symbolic_nbdpd.estimation.quadrature import Array, integration_nodes, ladder
 from symbolic_nbdpd.models.catalog import Model, X, log_density, scores
 from symbolic_nbdpd.models.expansion import Expansion
 
 _ZOOMS, _ZOOM_POINTS = 6, 33
 
 
-def inverse(matrix: Array) -> Array | None:
+def inverse(matrix: Array, least: float = 0.0) -> Array | None:
     """The inverse of a positive definite matrix, whatever the units of its rows; None if it is not one."""
     diagonal = np.diag(matrix)
     if not (np.isfinite(matrix).all() and (diagonal > 0).all()):
         return None
     units = np.outer(diagonal**-0.5, diagonal**-0.5)
-    return np.linalg.inv(matrix * units) * units if np.linalg.eigvalsh(matrix * units)[0] > 1e-11 else None
+    return np.linalg.inv(matrix * units) * units if np.linalg.eigvalsh(matrix * units)[0] > max(least, 1e-11) else None
 
 
 @cache
@@ -51,11 +51,18 @@ class ModelPoint:
             raise InputError(f"at {density.at(theta)} the Fisher information is singular: a parameter is redundant")
         self.least_covariance = least
 
+    def _bulk(self, levels: Array) -> Array:
+        """Quantiles on the grid's axis."""
+        if self._logs:
+            u, weights = integration_nodes(lambda u: (self.pointwise(u)[0] + u, u[None]), -np.inf, np.inf, [0.0])
+        else:
+            u, weights = self.density.nodes(self.theta)
+        order = np.argsort(u)
+        mass = np.nan_to_num(weights * np.exp(self.pointwise(u)[0] + u * self._logs))[order]
+        return u[order][np.searchsorted(np.cumsum(mass), levels * mass.sum()).clip(0, u.size - 1)]
+
     def quantiles(self, levels: Array) -> Array:
-        x, weights = self.density.nodes(self.theta)
-        mass = np.nan_to_num(weights * np.exp(self.density.log_p(x, self.theta)))
-        order = np.argsort(x)
-        return x[order][np.searchsorted(np.cumsum(mass[order]) / mass.sum(), levels).clip(0, x.size - 1)]
+        return np.exp(self._bulk(levels)) if self._logs else self._bulk(levels)
 
     def pointwise(self, u: Array) -> tuple[Array, Array]:
         """log p and the scores at points of the grid's axis, which is log x for a built-in model on x > 0."""
@@ -69,9 +76,11 @@ class ModelPoint:
     def grid(self) -> tuple[Array, Array, Array]:
         """Points that are close where the mass is and run out geometrically to the ends; log p and the scores there."""
         density = self.density
-        bulk = self.quantiles(np.linspace(0.0025, 0.9975, 200))
-        bulk, lower, upper = (np.log(bulk), -np.inf, np.inf) if self._logs else (bulk, density.lower, density.upper)
+        bulk = self._bulk(np.linspace(0.0025, 0.9975, 200))
+        lower, upper = (-np.inf, np.inf) if self._logs else (density.lower, density.upper)
         centre, width = bulk[100], max(bulk[175] - bulk[25], float(density.model.discrete))
+        if width < 1e-13 * abs(centre):
+            raise InputError(f"at {density.at(self.theta)} the model is too narrow, for its place, for floating point")
         near = centre + width * np.sinh(np.linspace(-12, 12, 481))
         u = np.concatenate([bulk, near, ladder([a for a in (centre, lower, upper) if np.isfinite(a)], lower, upper)])
         u = u[(u > lower) & (u < upper)]

@@ -14,17 +14,23 @@ MAX_PANELS = 20_000
 MAX_TERMS = 1_000_000
 _NODES, _WEIGHTS = np.polynomial.legendre.leggauss(16)
 _OFFSETS = 4.0 ** np.arange(-250, 251)
-_NEGLIGIBLE = 60.0  # in log units below the largest panel or term
-_TOLERANCE, _LEAST_ACCURACY = 1e-13, 1e-7
+_NEGLIGIBLE_PANEL, _NEGLIGIBLE_TAIL = 40.0, 60.0  # in log units below the largest
+_TOLERANCE, _LEAST_ACCURACY = 1e-13, 1e-6
 
 
 class Divergent(Undecided):
-    """The integrand is still not negligible where the floats end."""
+    """The integral is still growing where the floats end."""
 
 
 def ladder(anchors: Iterable[float], lower: float, upper: float) -> Array:
-    """Points within an interval, at distances from each anchor that grow fourfold, over the range of the floats."""
-    points = np.unique([anchor + side * _OFFSETS for anchor in anchors for side in (-1, 0, 1)])
+    """Points within an interval, at distances from the nearest anchor that grow fourfold over the range of the floats."""
+    centres = np.unique(list(anchors))
+    gaps = np.diff(np.r_[-np.inf, centres, np.inf]) / 2
+    rungs = (
+        np.r_[centre - _OFFSETS[below > _OFFSETS], centre, centre + _OFFSETS[above > _OFFSETS]]
+        for centre, below, above in zip(centres, gaps[:-1], gaps[1:], strict=True)
+    )
+    points = np.unique(np.concatenate([*rungs, centres[:-1] + gaps[1:-1]]))
     return points[(points > lower) & (points < upper)]
 
 
@@ -46,28 +52,39 @@ def _panels(left: Array, right: Array) -> tuple[Array, Array]:
 def integration_nodes(
     terms: Callable[[Array], tuple[Array, Array]], lower: float, upper: float, anchors: Iterable[float]
 ) -> tuple[Array, Array]:
-    """Gauss-Legendre nodes and weights for exp(f)*g over an interval, where `terms(x)` is f and g, and g > 0.
+    """Gauss-Legendre nodes and weights for exp(f) and exp(f) s^2 over an interval; `terms(x)` is f and the rows of s.
 
     Panels spread geometrically from the anchors, the ends and the peak, and are halved until their halves agree.
 
-    >>> x, weights = integration_nodes(lambda x: (-(x - 1e4) ** 2, 1 + 0 * x), -np.inf, np.inf, [0])
+    >>> x, weights = integration_nodes(lambda x: (-(x - 1e4) ** 2, x[None]), -np.inf, np.inf, [0])
     >>> round(float(weights @ np.exp(-(x - 1e4) ** 2)) ** 2, 9)
     3.141592654
     """
     anchors = [a for a in (*anchors, lower, upper) if np.isfinite(a) and lower <= a <= upper]
     edges = ladder([*anchors, _peak(lambda x: terms(x)[0], ladder(anchors, lower, upper))], lower, upper)
-    logs, sizes = terms(edges)
-    heights = np.nan_to_num(logs + np.nan_to_num(np.log(sizes), posinf=0), nan=-np.inf, neginf=-np.inf)
+    logs, rows = terms(edges)
+    logs, rows = np.where(np.isnan(logs), -np.inf, logs), np.nan_to_num(abs(rows), posinf=0)
+    shares = logs + np.log(np.gradient(edges))
+    shares = np.nan_to_num(np.exp(shares - shares.max()))
+    typical = rows @ shares / shares.sum() + 1e-300
+
+    def size(rows: Array) -> Array:
+        return 1 + np.square(rows.T / typical).sum(axis=-1).T
+
+    heights = logs + np.log(np.minimum(size(rows), 1e300))
     masses = np.maximum(heights[:-1], heights[1:]) + np.log(np.diff(edges))
-    kept = masses > masses.max() - _NEGLIGIBLE
-    if not kept.any() or max(masses[0], masses[-1]) > masses.max() + np.log(_LEAST_ACCURACY):
-        raise Divergent("an integral is not finite, or converges too slowly at an end of the support")
-    left, right, scale = edges[:-1][kept], edges[1:][kept], float(masses.max())
+    scale = float(masses.max())
+    for last, earlier in ((masses[0], masses[1:9].max()), (masses[-1], masses[-9:-1].max())):
+        if not last < scale + np.log(_LEAST_ACCURACY):
+            slow = Undecided("an integral converges too slowly at an end of the support for floating point")
+            raise slow if last < earlier - 1 else Divergent("an integral is not finite")
+    kept = masses > scale - _NEGLIGIBLE_PANEL
+    left, right = edges[:-1][kept], edges[1:][kept]
 
     def areas(left: Array, right: Array) -> Array:
         x, weights = _panels(left, right)
-        logs, sizes = terms(x)
-        return np.nan_to_num(np.exp(logs - scale + np.log(weights)) * sizes).sum(axis=1)
+        logs, rows = terms(x)
+        return np.nan_to_num(np.exp(logs - scale) * weights * size(rows)).sum(axis=1)
 
     done: list[tuple[Array, Array]] = []
     whole = areas(left, right)
@@ -102,7 +119,8 @@ def summation_nodes(log_term: Callable[[Array], Array], lower: float, centre: fl
         logs = log_term(x)
         ends = [(logs[-1], logs[-2]), *([(logs[0], logs[1])] if x[0] > lower else [])]
         if all(
-            last < before and last - np.log(np.expm1(before - last)) < logs.max() - _NEGLIGIBLE for last, before in ends
+            last < before and last - np.log(np.expm1(before - last)) < logs.max() - _NEGLIGIBLE_TAIL
+            for last, before in ends
         ):
             return x
         reach *= 2
