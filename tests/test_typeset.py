@@ -96,6 +96,7 @@ t \in (0, 1] :: 0 < t <= 1
 γ ∈ [0, ∞) :: 0 <= gamma
 a \overset{(i)}{\leq} b \stackrel{\rm def}{=} c \not= d :: a <= b == c != d
 eq("eq:a_b") \geqslant 0 :: eq("eq:a_b") >= 0
+\boxed{\sigma(1-\sigma) = w\,(1+x).} :: sigma*(1-sigma) == w*(1+x)
 $$ a = {}-b. $$ (4) :: a == -b
 \[ a \;=\; b\,, \label{eq:a} \tag{3} \] :: a == b
 \begin{split} a &= b \\[2pt] &\quad - c \\ &\times d \\ &= x \text{.} \end{split} :: a == b - c*d == x
@@ -189,6 +190,17 @@ v^{-1}(z) :: inverse function
 D_\gamma(q) :: not clear
 1 + d_\gamma^{\rm PS}(q,p) :: dPS is not defined
 \ln_{1-\zeta}(x) :: no such subscript
+\operatorname{erf}(x+1) :: as a function
+\mathrm{Var}(x+y) :: as a function
+2\sigma(x+1) :: as a function
+2\pi(x) :: as a function
+\mathrm{KL}(tq+(1-t)p) :: as a function
+3x10^5 ≥ 0 :: 'times 10'
+\int g\log(g/f)\,dx :: f would be a constant
+\int g^2 :: g would be a constant
+⟨p1+γ⟩ :: p1 would be a constant
+\frac{\partial p}{\partial\mu} :: does not move with mu
+\frac{dq}{dp} :: does not move with p
 x ⊕ y :: circled plus
 """
 
@@ -219,7 +231,7 @@ def test_symbols_of_other_texts_lend_their_spelling():
 
 
 def test_a_model_names_the_point():
-    model = {"x": 0, "mu": 0, "s_mu": 0}
+    model = {"p": 0, "s": 0, "s_mu": 0}
     assert read(r"\int (x-\mu)s_\mu(x)p(x)\,dx", model) is read("<(x-mu)*s_mu*p>")
     with pytest.raises(InputError, match="called x"):
         read(r"\int y\,p(y)\,dy", model)

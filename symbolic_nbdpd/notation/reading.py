@@ -18,8 +18,8 @@ _TYPESET = re.compile(r"[\\{}|$\[\]\x80-\U0010ffff]")
 def read(text: str, names: Mapping[str, int] | None = None, symbols: Collection[str] = ()) -> Node:
     r"""The tree of a formula or claim as it is written; `notation.meaning` then resolves its names.
 
-    `names` gives the number of arguments of each definition, declared function and built-in in scope. Under a model
-    it also holds `x`, the scores and the parameters, with none. `symbols` are those in the claim's other texts, so
+    `names` gives the number of arguments of each definition, declared function and built-in in scope; `p` and `s`
+    are among the definitions when a model is set. `symbols` are the free symbols of the claim's other texts, so
     that a typeset `c_{1}` or `tol` is the `c1` or `tol` of a plain assumption.
 
     >>> read(r"\langle qp^{\gamma}\rangle") is read("⟨q p^γ⟩") is read("<q*p^gamma>")

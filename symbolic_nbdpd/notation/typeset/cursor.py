@@ -10,6 +10,8 @@ from symbolic_nbdpd.notation.typeset.tokens import CLOSERS, SPACED, TIGHT, Token
 
 _SHOWN = 70  # characters of a reading
 _ENDS = frozenset(CLOSERS.values())
+# The symbols free in a formula; and, if it uses definitions, the variables that are bound round every use.
+_Dependence = tuple[set[str], set[str] | None]
 PARENTHESES = ("(", "[", r"\{")
 
 
@@ -18,6 +20,7 @@ class Cursor:
         self.text, self.names, self.index = text, names, 0
         self.tokens = tokens + [Token("end", "", len(text.rstrip()), SPACED, "")] * 8
         self.closer = "end"  # of the innermost group
+        self._dependence: dict[Node, _Dependence] = {}
         self.mates: dict[int, int] = {}  # where each delimiter closes
         opened: list[int] = []
         for index, token in enumerate(tokens):
@@ -92,6 +95,30 @@ class Cursor:
         both = all(any(token.text in ("p", "q") for token in half) for half in halves)
         return self.tokens[marks[0]].kind if both else ""
 
+    def is_defined(self, name: str) -> bool:
+        return name in self.names and name not in spellings.OWN_NAMES
+
+    def may_depend(self, node: Node, variable: str) -> bool:
+        """Whether a symbol may be free in a formula once its names are resolved; "" stands for the sample point."""
+        free, bound = self._dependence.get(node) or self._depends_on(node)
+        return variable in free or (bound is not None and variable not in bound)
+
+    def _depends_on(self, node: Node) -> _Dependence:
+        if node in self._dependence:
+            return self._dependence[node]
+        parts = [self._depends_on(arg) for arg in node.args]
+        if node.op in ("lim", "subs"):
+            (free, bound), variable = parts[0], {node.args[1].value}
+            parts[:2] = [(free - variable, None if bound is None else bound | variable)]
+        if node.op == "sym":
+            parts.append(({node.value, "", "theta"} if node.pointwise else {node.value}, None))
+        if node.op == "label" or (node.op in ("sym", "call") and self.is_defined(node.value.rstrip("'"))):
+            parts.append((set(), {""}))
+        free, bounds = set[str]().union(*(free for free, _ in parts)), [bound for _, bound in parts if bound]
+        if node.op == "bracket" or node.value == "norm":
+            free.discard("")
+        return self._dependence.setdefault(node, (free, set.intersection(*bounds) if bounds else None))
+
     def error(self, cause: str, token: Token) -> InputError:
         return InputError(cause, self.text, token.at + 1)
 
@@ -113,7 +140,8 @@ class Cursor:
             return self.error(f"{word} is not a function of the notation", token)
         if token.kind == "run":
             whole = word + self._rest_of_name()
-            hint = suggestion(whole, [*self.names, *spellings.WORDS]) if len(whole) > 3 else ""
+            alike = (name for name in (*self.names, *spellings.WORDS) if name[0].islower() == whole[0].islower())
+            hint = suggestion(whole, alike) if len(whole) > 3 else ""
             readings = rf"one name, written \mathrm{{{whole}}}, or as the product {'*'.join(word)}"
             return self.error(f"{whole} can be read as {readings}{hint}", token)
         return self.error(due, token)

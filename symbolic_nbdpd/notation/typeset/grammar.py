@@ -8,7 +8,7 @@ import re
 from collections.abc import Collection, Mapping
 from functools import cached_property
 
-from symbolic_nbdpd.calculus.tree import INFINITY, ONE, Node, walk
+from symbolic_nbdpd.calculus.tree import INFINITY, ONE, Node
 from symbolic_nbdpd.errors import Undecided
 from symbolic_nbdpd.notation.plain import chain, literal
 from symbolic_nbdpd.notation.typeset import integrals, named, operators
@@ -31,10 +31,11 @@ class Reader(Cursor):
         super().__init__(text, tokens, {**OWN_NAMES, **names})
         self.tex = "\\" in text or "{" in text  # then a script without braces is one character, as in TeX
         self.symbols = symbols
-        self.has_model = names.get("x") == 0
+        self.has_model = names.get("p") == names.get("s") == 0  # a model defines both
         self.stops: set[int] = set()  # the places of differentials, which end a product
         self.points: list[tuple[str, Token]] = []  # the x of each p(x) outside the brackets read so far
         self.labels: list[tuple[str, str, Token]] = []  # each name with a subscript that is no argument
+        self.differentials: dict[int, int | None] = {}  # the place of the dx for each integral sign
         self.label_of: dict[str, str] = {}
         self.open_ended: dict[str, Token] = {}  # the variables of limits that may reach past this term; "" for ∫
         self._open = 0
@@ -98,24 +99,6 @@ class Reader(Cursor):
                     raise self.ambiguous(f"({name} a) {sign} b", f"{name} (a {sign} b)", token)
         self.open_ended = outer
         return terms[0] if len(terms) == 1 else Node("add", tuple(terms))
-
-    def may_depend(self, root: Node, variable: str) -> bool:
-        """Whether a symbol may be free in a formula once its names are resolved; "" stands for the sample point."""
-
-        def below(node: Node) -> tuple[Node, ...]:
-            if node.op in ("lim", "subs") and node.args[1].value == variable:
-                return node.args[2:]
-            return () if not variable and (node.op == "bracket" or node.value == "norm") else node.args
-
-        return any(
-            node.op == "label"
-            or (node.op == "sym" and (node.value == variable or (node.pointwise and variable in ("", "theta"))))
-            or (bool(variable) and node.op in ("sym", "call") and self.is_defined(node.value.rstrip("'")))
-            for node in walk(root, below=below)
-        )
-
-    def is_defined(self, name: str) -> bool:
-        return name in self.names and name not in OWN_NAMES
 
     def term(self, earlier: Collection[Node] = ()) -> Node:
         factors = [self.signed()]

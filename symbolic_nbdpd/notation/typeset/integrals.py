@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
+import re
 from typing import TYPE_CHECKING
 
 from symbolic_nbdpd.calculus.tree import Node, P, Q, is_pointwise
 from symbolic_nbdpd.notation.typeset.cursor import PARENTHESES
-from symbolic_nbdpd.notation.typeset.layout import RELATIONS
 from symbolic_nbdpd.notation.typeset.tokens import Token
 
 if TYPE_CHECKING:
@@ -47,6 +47,14 @@ def bracket(reader: Reader, integrand: Node, since: int, start: Token, point: st
     if point in integrand.symbols and not reader.has_model:
         cause = f"only the densities and the score vary in an integral, unless a model is set; here {point} would not"
         raise reader.error(cause, start)
+    for name in sorted(integrand.symbols):
+        if re.fullmatch(r"[pq]_?\d+", name) and name not in reader.names and name not in reader.symbols:
+            raise reader.error(f"the only densities are p and q, so {name} would be a constant here", start)
+    unknown = sorted(name for name in integrand.symbols if name not in reader.names and not is_pointwise(name))
+    varies = reader.has_model or any(reader.may_depend(integrand, variable) for variable in ("", "#"))
+    if start.kind == "int" and unknown and ("f" in unknown or not varies):
+        name = "f" if "f" in unknown else unknown[0]
+        raise reader.error(f"the only densities are p and q, so {name} would be a constant here; define it", start)
     return Node("bracket", (integrand,))
 
 
@@ -74,25 +82,26 @@ def _whole_space(reader: Reader) -> None:
 
 
 def _differential(reader: Reader) -> int | None:
-    """The place of the dx that ends the integral at hand."""
-    inner = 0
-    for index in reader.level(reader.index):
-        token, following = reader.tokens[index : index + 2]
-        if token.kind in RELATIONS - {"<", ">"} or token.kind == ",":
-            break
-        inner += token.kind == "int"
-        if token.kind == "name" and token.text == "d" and following.kind == "name":
-            if not inner:
-                return index
-            inner -= 1
-    return None
+    """The place of the dx that ends the integral whose sign was just read. Later ones are matched too."""
+    if reader.index not in reader.differentials:
+        waiting = [reader.index]
+        for index in reader.level(reader.index):
+            token, following = reader.tokens[index : index + 2]
+            if not waiting or token.kind in ("relation", ","):
+                break
+            if token.kind == "int":
+                waiting.append(index + 1)
+            elif token.kind == "name" and token.text == "d" and following.kind == "name":
+                reader.differentials[waiting.pop()] = index
+        reader.differentials.update(dict.fromkeys(waiting))
+    return reader.differentials[reader.index]
 
 
 def integral(reader: Reader) -> Node:
     r"""\int f\,dx, \int f\,d\nu(x) and \int f are the bracket <f>."""
     start, since = reader.take(), len(reader.points)
-    _whole_space(reader)
     end = _differential(reader)
+    _whole_space(reader)
     if end is None:
         integrand = reader.term()
         reader.open_ended[""] = start

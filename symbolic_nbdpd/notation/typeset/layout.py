@@ -24,7 +24,19 @@ def visible(tokens: Iterable[Token]) -> list[Token]:
                 continue
         if token.kind != "layout":
             kept.append(token)
-    return kept
+    return _unboxed(kept)
+
+
+def _unboxed(tokens: list[Token]) -> list[Token]:
+    r"""Without braces round the whole, as \boxed leaves them."""
+    shown = [index for index, token in enumerate(tokens) if token.kind not in ("break", *PUNCTUATION)]
+    if not shown or tokens[shown[0]].kind != "{" or any(token.kind == "over" for token in tokens):
+        return tokens
+    first, last = shown[0], shown[-1]
+    depths = list(accumulate((token.kind == "{") - (token.kind == "}") for token in tokens[first : last + 1]))
+    if depths[-1] or not all(depths[:-1]):
+        return tokens
+    return tokens[:first] + tokens[first + 1 : last] + tokens[last + 1 :]
 
 
 def relations(tokens: Sequence[Token]) -> list[int]:

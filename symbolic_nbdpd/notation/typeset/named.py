@@ -19,13 +19,14 @@ from symbolic_nbdpd.notation.typeset.scripts import (
     scripted,
     word_of,
 )
-from symbolic_nbdpd.notation.typeset.spellings import FUNCTION_LETTERS, SYNONYMS
-from symbolic_nbdpd.notation.typeset.tokens import SET_APART
+from symbolic_nbdpd.notation.typeset.spellings import FUNCTION_LETTERS, SYNONYMS, WORDS, words
+from symbolic_nbdpd.notation.typeset.tokens import SET_APART, SPACED
 
 if TYPE_CHECKING:
     from symbolic_nbdpd.notation.typeset.grammar import Reader
 
-_PARAMETERS = ("gamma", "kappa", "lambda", "alpha", "beta", "t", "pi", "e")  # hardly ever functions, in this field
+# Hardly ever functions, in this field.
+_PARAMETERS = words("gamma kappa lambda alpha beta zeta theta mu nu tau epsilon pi e a b c k m n t x y z")
 
 
 def named(reader: Reader) -> Node:
@@ -54,18 +55,20 @@ def _symbol(reader: Reader, found: Scripted) -> Node:
 def _is_factor(reader: Reader, found: Scripted, opener: int) -> bool:
     """Whether a symbol before a parenthesis multiplies it, as in t(1-t). If not, it may be meant as a function."""
     inside = [reader.tokens[index] for index in reader.level(opener + 1)]
-    name, close = found.name, reader.mates.get(opener, opener)
-    if any(token.kind in (",", ";") for token in inside) or found.primes:
+    name, gap = found.name, reader.tokens[opener].gap
+    if any(token.kind in (",", ";") for token in inside) or found.primes or "operatorname" in found.token.typed:
         return False
-    if (found.sup and name not in FUNCTION_LETTERS) or opener not in reader.mates:
+    is_word = len(name.rstrip("0123456789")) > 1 and name.rstrip("0123456789") not in WORDS
+    like_function = name in FUNCTION_LETTERS or is_word
+    if (found.sup and not like_function) or opener not in reader.mates:
         return True
     if len(inside) == 1 and inside[0].kind in ("name", "number"):
-        return name in ("pi", "e") or (reader.tokens[opener].gap == SET_APART and name not in FUNCTION_LETTERS)
-    is_sum = any(token.kind in ("+", "-") for token in inside[1:])
-    if name not in FUNCTION_LETTERS and (is_sum or reader.tokens[close + 1].kind == "^" or name in _PARAMETERS):
+        return gap == SET_APART and not like_function
+    if gap == SET_APART or (not like_function and (gap == SPACED or name.rstrip("0123456789") in _PARAMETERS)):
         return True
-    is_value = name in reader.symbols or name in reader.names or name in reader.values
-    return (is_value and not found.sub) or reader.tokens[opener].gap == SET_APART
+    if is_word and name in reader.names and any(token.text in ("p", "q") for token in inside):
+        return False  # a functional of another density, as in Entropy(tq + (1-t)p)
+    return not found.sub and (name in reader.symbols or name in reader.names or name in reader.values)
 
 
 def _undefined(reader: Reader, found: Scripted) -> Node:

@@ -44,8 +44,8 @@ def _check_moved(reader: Reader, body: Node, variable: Node, start: Token) -> No
         if label == name and token.at >= start.at:
             raise reader.error(f"{function} must depend on {name} here; declare it with {name} last", token)
     for point, token in reader.points:
-        if point == name and token.at >= start.at and not reader.has_model:
-            raise reader.error(f"{token.text} moves with {name} only if a model is set", token)
+        if point == name and token.at >= start.at and (token.text == "q" or not reader.has_model):
+            raise reader.error(f"only p and its scores move with {name}, and only if a model is set", token)
     for other in sorted(body.symbols):
         if other.endswith(f"_{name}") and other not in reader.names and not other.startswith("s_"):
             raise reader.error(f"{other} is one symbol, which does not move with {name}; declare a function", start)
@@ -143,6 +143,9 @@ def _derivative(reader: Reader, body: Node, steps: list[tuple[Node, Node]], star
             f"{body.value} is a symbol, which depends on nothing; define it, or declare a function", start
         )
     for variable, order in reversed(steps):
+        if body.pointwise and not reader.may_depend(body, variable.value):
+            cause = f"a density does not move with {variable.value}: p moves with theta, or with a model's parameters"
+            raise reader.error(cause, start)
         _check_moved(reader, body, variable, start)
         body = Node("call", (body, variable) if order is ONE else (body, variable, order), "diff")
     return body

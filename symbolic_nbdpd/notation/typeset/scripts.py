@@ -49,6 +49,8 @@ def scripted(reader: Reader) -> Scripted:
     found = Scripted(token := reader.take(), token.text)
     digits = reader.peek()
     if digits.kind == "number" and digits.gap == TIGHT and digits.text.isdigit() and token.text not in reader.names:
+        if token.text == "x" and token.gap == TIGHT and reader.peek(-2).kind == "number":
+            raise reader.ambiguous(f"a factor x{digits.text}", f"'times {digits.text}'", token)
         found.name += reader.take().text
         if reader.tex and reader.peek().kind == "^" and len(token.typed.strip("\\")) in (1, len(token.typed) - 1):
             raise reader.ambiguous(f"{token.text}_{{{digits.text}}}^...", f"{token.text}*{digits.text}^...", digits)

@@ -71,7 +71,7 @@ class Lexer:
         self.text = text if text.isascii() else "".join(map(_unstyled, text))
         self.known, self.symbols = known, symbols
         self.tex = "\\" in text or "{" in text
-        self.lone = {*_LONE_LETTER.findall(self.text), *"pqsz", *symbols} - {"e"}
+        self.lone = {*_LONE_LETTER.findall(self.text), *"pqsz", *symbols, *known} - {"e"}
         self.tokens: list[Token] = []
         self._gap, self._at, self._next, self._typed = SPACED, 0, 0, ""
         self._lefts: list[int] = []  # where each unclosed \left stands
