@@ -132,9 +132,8 @@ def main(seconds: float = 60, seed: int = 0) -> int:
         ]:
             counts, slowest = fuzz(check, inputs, seconds / 3)
             faults += counts["faults"]
-            print(
-                f"| {reader} | {counts['read']} | {counts['refused']} | {counts['faults']} | {slowest * 1e3:.0f} ms |"
-            )
+            cells = [reader, counts["read"], counts["refused"], counts["faults"], f"{slowest * 1e3:.0f} ms"]
+            print("|", " | ".join(map(str, cells)), "|")
     return int(faults > 0)
 
 

@@ -172,6 +172,26 @@ def test_the_papers_displays(equation, tmp_path):
     assert Manuscript(path).equation("it", NAMES) is expected
 
 
+DERIVED = {4: "cross_entropy(dp)", 5: "divergence(dp)", 6: "cross_entropy(ps)", 7: "divergence(ps)", 8: "fdpd(log(z))"}
+DERIVED |= {10: "cross_entropy(phi(z, gamma)) - (phi(1, gamma) - phi(1, 0))/gamma", 12: r"divergence(\phi_\gamma)"}
+DERIVED |= {11: "lim(cross_entropy(phi(z, gamma)) - (phi(1, gamma) - phi(1, 0))/gamma, gamma -> 0)"}
+DERIVED |= {13: r"\lim_{\gamma\to0} divergence(\phi_\gamma)", 14: "cross_entropy(bh)", 15: "cross_entropy(bridge)"}
+DERIVED |= {16: "fdpd(log(λ₁ + λ₂z)/λ₂) - 2log(λ₁ + λ₂)/(λ₂γ)", 17: "cross_entropy(combined)"}
+DERIVED |= {18: "cross_entropy(mixture)", 19: "fdpd(v)", 20: "fdpd(v) - subs(fdpd(v), p -> q)", 22: "holder(H)"}
+DERIVED |= {21: "fdpd(log(z)) - subs(fdpd(log(z)), p -> q)", 23: "cross_entropy(combined)"}
+
+
+@pytest.mark.parametrize("equation", RIGHT_SIDES)
+def test_the_papers_displays_are_the_derived_formulas(equation):
+    verdict = nb.check(
+        DERIVED[equation] + " = " + DISPLAYS[equation].partition("=")[2],
+        assume=[r"\gamma > 0", "λ₁ ≥ 0", "λ₂ > 0"],
+        define=["dDP = cross_entropy(dp)", "dPS = cross_entropy(ps)"],
+        functions=["phi(z, gamma)", "v(z)", "H(z)"],
+    )
+    assert verdict.verdict == "proved"
+
+
 def test_a_display_with_cases_is_refused():
     with pytest.raises(InputError, match="each case"):
         read(DISPLAYS[9].partition("=")[2], NAMES)

@@ -39,6 +39,7 @@ subs(x², x → 1 − y) :: subs(x^2, x -> 1 - y)
 cross_entropy(bridge) == \frac{a}{b} :: cross_entropy(bridge) == a/b
 divergence(ps) ≥ ⟨ps⟩ :: divergence(ps) >= <p*s>
 \mathrm{cross\_entropy}(dp) :: cross_entropy(dp)
+divergence(v) − divergence(v_\gamma) − psi(\phi_\gamma) :: divergence(v) - divergence(v) - psi(phi(z, gamma))
 <p*s>==0·γ :: <p*s> == 0*gamma
 rate*exp(−rate*x) :: rate*exp(-rate*x)
 1e-30 ≤ 2.5e3 :: 1e-30 <= 2.5e3

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from symbolic_nbdpd.calculus.tree import FUNCTIONS, Node, P, Q, symbol
+from symbolic_nbdpd.calculus.tree import FUNCTIONS, Node, P, Q, Z, symbol
 from symbolic_nbdpd.errors import InputError, suggestion
 from symbolic_nbdpd.notation.text import to_text
 from symbolic_nbdpd.notation.typeset import integrals, operators
@@ -75,7 +75,7 @@ def _undefined(reader: Reader, found: Scripted) -> Node:
     """A name that is not in scope may stand with arguments only on the left of a definition."""
     opener = reader.arguments_at(reader.index)
     end = reader.index if opener is None else reader.after(reader.index)
-    if found.token is reader.tokens[0] and reader.tokens[end].text == "==" and not found.sup:
+    if found.place == 0 and reader.tokens[end].text == "==" and not found.sup:
         is_pair = reader.at_pair()
         subscripts = [node for node in _subscripts(reader, found) if not _is_label(reader, node)]
         args = [] if opener is None else _arguments(reader)
@@ -186,6 +186,11 @@ def _applied(reader: Reader, found: Scripted) -> Node:
             raise reader.error("the order of a derivative is a whole number below 100", order)
         found.primes, found.sup = found.primes + int(order.text), None
     arity, written = reader.names[name], _subscripts(reader, found)
+    if _is_passed_whole(reader, found) and arity and (not written or name in FUNCTION_LETTERS):
+        if arity > 1 and len(written) == arity - 1:
+            return Node("call", (Z, *written), name)
+        _label(reader, found, written)
+        return symbol(name)
     subscripts = written if len(written) == arity else [node for node in written if not _is_label(reader, node)]
     vectors = [node.value[:-2] for node in written if node.op == "sym" and node.value.endswith("bm")]
     is_pair, has_arguments = reader.at_pair(), reader.arguments_at(reader.index) is not None
@@ -214,6 +219,13 @@ def _applied(reader: Reader, found: Scripted) -> Node:
     else:
         args += written
     return raised(reader, Node("call", tuple(args), name + "'" * found.primes), found)
+
+
+def _is_passed_whole(reader: Reader, found: Scripted) -> bool:
+    r"""Whether a function is itself the argument of a built-in, as in divergence(\phi_\gamma)."""
+    owner, opener = reader.tokens[found.place - 2], reader.tokens[found.place - 1]
+    alone = opener.kind == "(" and reader.peek().kind == ")" and not (found.sup or found.primes)
+    return alone and len(owner.text) > 2 and reader.is_defined(owner.text)
 
 
 def _label(reader: Reader, found: Scripted, nodes: list[Node]) -> None:

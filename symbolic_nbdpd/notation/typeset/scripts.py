@@ -22,6 +22,7 @@ _SCRIPTS = ("'", "_", "^")
 class Scripted:
     """A name and its scripts. A script is held as the places of its tokens until the name says what it is."""
 
+    place: int
     token: Token
     name: str
     sub: range | None = None
@@ -36,7 +37,7 @@ def atom(reader: Reader, name: str, token: Token) -> Node:
 
 def variable(reader: Reader) -> Node:
     """The symbol that an operator moves."""
-    found = Scripted(token := reader.take(), token.text)
+    found = Scripted(reader.index, token := reader.take(), token.text)
     if reader.peek().kind == "number" and reader.peek().gap == TIGHT and reader.peek().text.isdigit():
         found.name += reader.take().text
     if reader.peek().kind == "_":
@@ -46,7 +47,7 @@ def variable(reader: Reader) -> Node:
 
 
 def scripted(reader: Reader) -> Scripted:
-    found = Scripted(token := reader.take(), token.text)
+    found = Scripted(reader.index, token := reader.take(), token.text)
     digits = reader.peek()
     if digits.kind == "number" and digits.gap == TIGHT and digits.text.isdigit() and token.text not in reader.names:
         if token.text == "x" and token.gap == TIGHT and reader.peek(-2).kind == "number":
