@@ -7,8 +7,8 @@ from itertools import takewhile
 from typing import TYPE_CHECKING, Any
 
 from symbolic_nbdpd import prover
-from symbolic_nbdpd.calculus.derivative import derivative, instantiate
-from symbolic_nbdpd.calculus.tree import INFINITY, ZERO, Node, Z, bare, relation, substitute, walk
+from symbolic_nbdpd.calculus.derivative import derivative
+from symbolic_nbdpd.calculus.tree import GAMMA, INFINITY, ZERO, Node, Z, bare, relation, substitute, walk
 from symbolic_nbdpd.divergences.admissibility import admissibility
 from symbolic_nbdpd.divergences.constructions import FAMILIES
 from symbolic_nbdpd.divergences.generators import POSITIVE_POWER, Generator
@@ -18,7 +18,7 @@ from symbolic_nbdpd.emit.arrange import arranged
 from symbolic_nbdpd.emit.arrange_layout import length
 from symbolic_nbdpd.emit.latex import to_latex
 from symbolic_nbdpd.emit.sheet import Entry
-from symbolic_nbdpd.emit.working import LIMITS, LINES, Line, requirements
+from symbolic_nbdpd.emit.working import LIMITS, LINES, Line, for_function, requirements
 from symbolic_nbdpd.errors import InputError, Undecided, suggestion
 from symbolic_nbdpd.notation.meaning import assumptions
 
@@ -92,30 +92,37 @@ class Derivation:
         return to_latex(self.tree(what))
 
     def _derived(self, what: str) -> Node:
-        settings, ranges = self.settings, self.settings.ranges
-        if what in LIMITS and settings.gamma not in (None, ZERO):
-            raise InputError(f"gamma is set to {sheet.plain(settings.gamma or ZERO)}, so it cannot tend to 0")
-        general = self._lines[what].build(self.family)
-        form = self._instance(general, self.generator)
-        if what == "generator" and self.generator.name and not self.generator.fixed:
-            return form
-        if "z" in form.symbols:
-            ranges = (*ranges, relation(Z, ">", 0))
-        form = arranged(form, ranges)
+        gamma = self.settings.gamma
+        if what not in LIMITS:
+            form = self._form(what)
+            return self._at_zero_power(form) if gamma is ZERO and what != "generator" else form
+        if gamma not in (None, ZERO):
+            raise InputError(f"gamma is set to {sheet.plain(gamma or ZERO)}, so it cannot tend to 0")
+        quantity = what.removesuffix("_limit")
+        form = self._form(quantity) if gamma else self.tree(quantity)
+        return self._at_zero_power(form / GAMMA if quantity == "psi" else form)
+
+    def _form(self, what: str) -> Node:
+        """A formula for positive gamma."""
+        settings, general = self.settings, self._lines[what].build(self.family)
+        if what == "generator" and not settings.approached and not self.generator.fixed:
+            return bare(self.generator.phi)
+        ranges = (*settings.ranges, *[relation(Z, ">", 0)] * ("z" in general.symbols))
+
+        def instance(generator: Generator, facts: tuple[Node, ...]) -> Node:
+            phi = settings.with_power(generator.phi)
+            return for_function(settings.with_power(general), phi, FAMILIES[self.family], facts)
+
+        form = instance(self.generator, ranges)
         if settings.approached:
-            before = (*map(settings.with_power, settings.source.ranges), *ranges)
-            limit = settings.limit_of(arranged(self._instance(general, settings.source), before))
-            if not prover.holds(relation(limit, "==", form), ranges):
+            before = instance(settings.source, (*map(settings.with_power, settings.source.ranges), *ranges))
+            if not prover.holds(relation(settings.limit_of(before), "==", form), ranges):
                 raise Undecided(f"the limit of the {what} was not proved to be that of the generator's limit")
-        if what in LIMITS or (settings.gamma is ZERO and what != "generator"):
-            return self._at_zero_power(form, ranges)
         return form
 
-    def _instance(self, general: Node, generator: Generator) -> Node:
-        return self.settings.with_power(instantiate(general, FAMILIES[self.family], [Z], generator.phi))
-
-    def _at_zero_power(self, form: Node, ranges: tuple[Node, ...]) -> Node:
+    def _at_zero_power(self, form: Node) -> Node:
         """The limit as gamma tends to 0. Where it is shorter so, the slope at 1 stands as a factor, as in (13)."""
+        ranges = self.settings.ranges
         value = prover.normal_form(tending(form, "gamma", 0, ranges), ranges)
         if INFINITY in walk(value):
             return value
@@ -179,12 +186,15 @@ class Derivation:
 
         return lambdify(self._generator_for("lambdify"), what, backend)
 
-    def objective(self, model: Any, support: str | None = None) -> Any:
-        """The function from data and parameters to the empirical cross-entropy, its gradient and its Hessian."""
+    def objective(self, model: Any, support: str | None = None, assume: Iterable[str] = ()) -> Any:
+        """The function from data and parameters to the empirical cross-entropy, its gradient and its Hessian.
+
+        The model is a name, or a density in x with its `support` and the ranges to `assume` of its parameters.
+        """
         from symbolic_nbdpd.estimation.objective import objective
         from symbolic_nbdpd.models.catalog import resolve
 
-        return objective(self._generator_for("objective"), resolve(model, support))
+        return objective(self._generator_for("objective"), resolve(model, support, assume))
 
     def __str__(self) -> str:
         return sheet.as_text(self.entries())

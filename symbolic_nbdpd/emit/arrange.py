@@ -132,7 +132,9 @@ def _flattened(node: Node) -> Node:
         case "bracket", _:
             terms = ((coefficient, _tidy(integrand)) for coefficient, integrand in _linear(node.args[0]))
             return add(*(_flattened(coefficient) * _KNOWN_BRACKETS.get(f, bracket(f)) for coefficient, f in terms))
-        case "fn", "abs" | "sign" if prover.holds(relation(node.args[0], ">", 0), [POSITIVE_POWER]):
+        case "fn", "abs" | "sign" if _is_positive(size := _tidy(node.args[0])) and prover.holds(
+            relation(size, ">", 0), [POSITIVE_POWER]
+        ):
             return _flattened(node.args[0]) if node.value == "abs" else ONE
         case "fn" | "apply", _:
             return _evaluated(node.with_args(*map(_tidy, node.args)))

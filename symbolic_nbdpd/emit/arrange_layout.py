@@ -132,9 +132,20 @@ def laid_out(term: Term) -> Node:
     return _row([Node("div", (_row(top), _row(bottom))), *second, *after])
 
 
+@lru_cache(_CACHED)
 def _rank(term: Term) -> tuple[object, ...]:
-    node = laid_out(term._replace(size=abs(term.size)))
-    return node.pointwise, "q" in node.symbols, bool(densities(node)), length(node), "gamma" in node.symbols, repr(node)
+    """By kind, by the length of what is raised, and then by degree."""
+    node = laid_out(term._replace(size=Fraction(1)))
+    powers = [f.args if f.op == "pow" and f.args[1].op == "num" else (f, ONE) for f in (*term.above, *term.below)]
+    kind = node.pointwise, "q" in node.symbols, bool(densities(node))
+    size = sum(length(base) for base, _ in powers)
+    return (
+        *kind,
+        size,
+        "gamma" in node.symbols,
+        sorted((repr(base), degree.value) for base, degree in powers),
+        term.size,
+    )
 
 
 def in_order(terms: Iterable[Term]) -> list[Term]:

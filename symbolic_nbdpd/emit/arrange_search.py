@@ -49,7 +49,7 @@ class Factor:
     serial: int
     is_sum: bool
     base: tuple[Node, Fraction] | None = None  # the base of some power, and the multiple of it that this sum is
-    halves: list[tuple[Product, Product]] | None = field(default=None, repr=False)
+    halves: list[Halves] | None = field(default=None, repr=False)
 
 
 class Product(NamedTuple):
@@ -90,6 +90,9 @@ def _negated(form: Form) -> Form:
 
 def form_length(form: Form) -> int:
     return length(summed(form))
+
+
+Halves = tuple[Product, ...]
 
 
 class Search:
@@ -214,30 +217,33 @@ class Search:
             apart = [halves for halves in splits if halves not in mixed]
             forms, at_leisure = [], len(self._sums) < STEPS or len(factor.polynomial) < _SHORT
             for halves in (apart[:BREADTH] + mixed[:1])[: None if at_leisure else 1]:
-                form = self.shortest(halves[0].times(scale)) + self.shortest(halves[1].times(scale))
+                form = tuple(term for half in halves for term in self.shortest(half.times(scale)))
                 forms.append((form_length(form) + _MIXING * (halves in mixed), form))
             self._sums[factor, scale] = min(forms, key=lambda pair: pair[0])[1]
         return self._sums[factor, scale]
 
-    def _splits(self, factor: Factor, scale: Product) -> list[tuple[Product, Product]]:
+    def _splits(self, factor: Factor, scale: Product) -> list[Halves]:
         """The ways to halve a sum, the most promising first."""
         if factor.halves is None:
             factor.halves = list({frozenset(pair): pair for pair in self._halves(factor)}.values())
 
-        def estimate(halves: tuple[Product, Product]) -> int:
+        def estimate(halves: Halves) -> int:
             return sum(6 if f.base else f.weight for half in halves for f, _ in half.times(scale).powers)
 
         return sorted(factor.halves, key=estimate)
 
-    def _keeps_data_apart(self, halves: tuple[Product, Product]) -> bool:
+    def _keeps_data_apart(self, halves: Halves) -> bool:
         """Whether the data are in one half only, and there in no sum with the model. The loss is then plain to see."""
         with_data = [factor for half in halves for factor, _ in half.powers if "q" in factor.densities]
         kinds = {densities(self.algebra.variables[index].base) for factor in with_data for index in factor.variables}
         return len(with_data) <= 1 and {"p"} not in kinds
 
-    def _halves(self, factor: Factor) -> Iterator[tuple[Product, Product]]:
+    def _halves(self, factor: Factor) -> Iterator[Halves]:
         whole = factor.polynomial
-        for index in factor.variables[: 1 if len(whole) == 2 else None]:
+        flat = len(whole) == 2 or len(factor.variables) == 1  # nobody prints a polynomial in Horner's form
+        if flat:
+            yield tuple(self._factored(self.algebra.ring.from_dict(dict([term]))) for term in whole.terms())
+        for index in () if flat else factor.variables:
             rest = whole.subs({index: 0})
             yield self._factored(rest), self._factored(whole - rest)
         for divisor in self._divisors if len(whole) > 2 else ():

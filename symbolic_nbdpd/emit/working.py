@@ -4,10 +4,14 @@ from collections.abc import Callable
 from functools import cache
 from typing import NamedTuple
 
-from symbolic_nbdpd.calculus.derivative import arbitrary, derivative, gateaux_gradient
-from symbolic_nbdpd.calculus.tree import GAMMA, Node, P, Z, bare, relation, substitute
+from symbolic_nbdpd.calculus.derivative import arbitrary, derivative, gateaux_gradient, instantiate
+from symbolic_nbdpd.calculus.tree import GAMMA, Node, P, Z, add, bare, relation, rewrite, substitute
 from symbolic_nbdpd.divergences.constructions import FAMILIES, general, norm_functional, point_loss
+from symbolic_nbdpd.emit.arrange import arranged
+from symbolic_nbdpd.emit.arrange_layout import length
 from symbolic_nbdpd.notation.reading import read
+
+_LONG = 240  # somewhat longer than the psi of (17)
 
 
 class Line(NamedTuple):
@@ -71,20 +75,30 @@ LINES = {
 
 # The limits as gamma tends to 0. psi has gamma as a factor there, which is divided out.
 LIMITS = {
-    "cross_entropy_limit": Line(
-        "Cross-entropy as the power tends to 0", "lim(d(q, p), gamma -> 0)", "", _quantity("cross_entropy")
-    ),
-    "divergence_limit": Line(
-        "Divergence as the power tends to 0", "lim(D(q, p), gamma -> 0)", "", _quantity("divergence")
-    ),
-    "psi_limit": Line(
-        "Estimating function as the power tends to 0",
-        "lim(psi/gamma, gamma -> 0)",
-        "",
-        lambda _: general("psi") / GAMMA,
-        nb_only=True,
-    ),
+    f"{name}_limit": LINES[name]._replace(
+        title=f"{LINES[name].title} as the power tends to 0", name=f"lim({limited}, gamma -> 0)", definition=""
+    )
+    for name, limited in {"cross_entropy": "d(q, p)", "divergence": "D(q, p)", "psi": "psi/gamma"}.items()
 }
+
+
+def for_function(general: Node, function: Node, name: str, assumptions: tuple[Node, ...]) -> Node:
+    """A general formula with a function of z put in for `name`, and arranged.
+
+    If that comes out long, or the function has many terms, the general formula may keep its shape,
+    with each term of the function arranged alone.
+    """
+    form = arranged(instantiate(general, name, [Z], function), assumptions)
+    terms = function.args if function.op == "add" else (function,)
+    if length(form) <= _LONG and len(terms) < 3:
+        return form
+
+    def rule(node: Node, _: object) -> Node | None:
+        if node.op != "apply":
+            return None
+        return add(*(arranged(instantiate(node, name, [Z], term), assumptions) for term in terms))
+
+    return min(form, rewrite(arranged(general, assumptions), rule), key=length)
 
 
 def requirements(function: Node, family: str) -> tuple[Node, ...]:

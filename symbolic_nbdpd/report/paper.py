@@ -43,7 +43,7 @@ _ROWS: dict[tuple[str, str, str], list[tuple[str, str, tuple[str, ...]]]] = {
     ],
 }
 # The settings in the last column of Table III. What each one gives is found, not typed.
-_SPECIAL_CASES = {
+_SPECIAL_CASES: dict[str, list[tuple[str, ...]]] = {
     "bh": [("kappa == 1 + gamma",), ("kappa == 1",)],
     "bridge": [("lambda1 == 0",), ("lambda2 == 0",)],
     "combined": [
