@@ -11,19 +11,23 @@ from symbolic_nbdpd.calculus.derivative import derivative
 from symbolic_nbdpd.calculus.tree import GAMMA, INFINITY, ZERO, Node, Z, bare, relation, substitute, walk
 from symbolic_nbdpd.divergences.admissibility import admissibility
 from symbolic_nbdpd.divergences.constructions import FAMILIES
-from symbolic_nbdpd.divergences.generators import POSITIVE_POWER, Generator
+from symbolic_nbdpd.divergences.generators import POSITIVE_POWER, Generator, read_generator
 from symbolic_nbdpd.divergences.settings import Settled, settled, tending
 from symbolic_nbdpd.emit import sheet
 from symbolic_nbdpd.emit.arrange import arranged
 from symbolic_nbdpd.emit.arrange_layout import length
 from symbolic_nbdpd.emit.latex import to_latex
 from symbolic_nbdpd.emit.sheet import Entry
-from symbolic_nbdpd.emit.working import LIMITS, LINES, Line, for_function, requirements
+from symbolic_nbdpd.emit.working import LIMITS, LINES, Line, for_function, has_kink_at_one, requirements
 from symbolic_nbdpd.errors import InputError, Undecided, suggestion
 from symbolic_nbdpd.notation.meaning import assumptions
+from symbolic_nbdpd.prover.deciding import refute
+from symbolic_nbdpd.verdicts import witness_rows
 
 if TYPE_CHECKING:
     import sympy
+
+_REMARK_STEPS = 30_000  # of the prover, for the conditions of a family: nbdpd check can be asked to try harder
 
 
 def derive(generator: object, assume: Iterable[str] = (), family: str = "nb") -> Derivation:
@@ -122,6 +126,8 @@ class Derivation:
 
     def _at_zero_power(self, form: Node) -> Node:
         """The limit as gamma tends to 0. Where it is shorter so, the slope at 1 stands as a factor, as in (13)."""
+        if has_kink_at_one(self.generator.phi):
+            raise Undecided("the generator is not smooth at z = 1, so the limit in gamma is not taken")
         ranges = self.settings.ranges
         value = prover.normal_form(tending(form, "gamma", 0, ranges), ranges)
         if INFINITY in walk(value):
@@ -165,10 +171,13 @@ class Derivation:
                 return True, "Proved strictly increasing and convex there."
             return None, f"Not proved to be strictly increasing and convex: {found.reason}."
         ranges = (*self.settings.ranges, relation(Z, ">", 0))
-        for requirement in map(self.settings.with_power, requirements(self.generator.phi, self.family)):
-            if not prover.holds(requirement, ranges):
-                sides = (sheet.plain(arranged(side, ranges)) for side in requirement.args)
-                return None, f"Not proved to give a divergence, which needs {f' {requirement.value} '.join(sides)}."
+        for name, requirement in requirements(self.settings.with_power(self.generator.phi), self.family).items():
+            if prover.holds(claim := self.settings.with_power(requirement), ranges, _REMARK_STEPS):
+                continue
+            if witness := refute(claim, ranges).witness:
+                where = "; ".join(row for _, row in witness_rows(witness))
+                return False, f"This is no divergence on the whole range. It needs that {name}, which fails: {where}."
+            return None, f"It is a divergence if {name}, which was not proved."
         return True, "Proved to meet the conditions of its family there."
 
     def _generator_for(self, purpose: str) -> Generator:
@@ -233,7 +242,8 @@ def requested(
             takewhile(lambda entry: entry.key != what, derivation.entries(steps, limits=False) if steps else ())
         )
         chosen.append(derivation.entry(what, steps))
-    is_plain = head.facts["admissible"] and (derivation.generator.name or head.conditions == (POSITIVE_POWER,))
+    known = {POSITIVE_POWER, *assumptions(assume), *(read_generator(generator).ranges)}
+    is_plain = head.facts["admissible"] and known.issuperset(head.conditions)
     return chosen, "" if is_plain else f"For {', '.join(map(sheet.plain, head.conditions))}. {head.note}"
 
 

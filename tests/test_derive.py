@@ -14,12 +14,12 @@ import symbolic_nbdpd as nb
 from symbolic_nbdpd.calculus.symbolic import Bracket
 from symbolic_nbdpd.calculus.tree import relation
 from symbolic_nbdpd.cli import main
-from symbolic_nbdpd.divergences.constructions import QUANTITIES
+from symbolic_nbdpd.divergences.constructions import QUANTITIES, derived
 from symbolic_nbdpd.emit import arrange
 from symbolic_nbdpd.emit.arrange_layout import length
 from symbolic_nbdpd.emit.sheet import plain, unicode
 from symbolic_nbdpd.notation.meaning import assumptions, formula
-from symbolic_nbdpd.prover import holds
+from symbolic_nbdpd.prover import decide, holds
 
 derive = cache(nb.derive)
 A, B, N = "<p^(1 + gamma)>", "<q*p^gamma>", "norm(p, 1 + gamma)"
@@ -151,12 +151,12 @@ def test_the_bridge_tends_to_a_multiple_of_the_density_power():
     assert same(d.text("cross_entropy"), expected, d.conditions)
 
 
-def test_no_form_divides_by_a_parameter_that_may_be_zero():
-    for what in QUANTITIES:
-        form = nb.derive("(1 + a*z^(1+gamma))^kappa + z", ["a >= 0", "kappa >= 1"]).tree(what)
-        assert "a" not in str(
-            nb.check(f"{plain(form)} == {plain(form)}", assume=["a >= 0", "kappa >= 1", "gamma > 0"]).conditions
-        ).replace("gamma", "")
+def test_no_form_divides_by_a_parameter_that_may_be_zero(monkeypatch):
+    ranges = assumptions(["a >= 0", "gamma > 0"])
+    tree = derived("cross_entropy", formula("(1 + a*z^(1+gamma))^2/(1 + gamma) + a*z^3"))
+    assert decide(relation(arrange.proposal(tree, ranges), "==", tree), ranges).conditions == []
+    monkeypatch.setattr(arrange, "proposal", lambda *_: formula("a*(1 + 1/a)"))
+    assert "/" not in plain(arrange.arranged(formula("a + 1"), ranges))
 
 
 def test_a_wrong_proposal_is_not_printed(monkeypatch):
@@ -183,6 +183,32 @@ def test_bad_input(arguments, message):
     result = run(*arguments.split())
     assert (result.exit_code, result.stdout) == (2, "")
     assert message in result.stderr
+
+
+def test_a_family_s_conditions_are_decided():
+    assert nb.derive("log(z)", family="fdpd").entry("generator").facts["admissible"] is True
+    refuted = nb.derive("z^2", family="holder").entry("generator")
+    assert (refuted.facts["admissible"], "H(1) == -1" in refuted.note) == (False, True)
+
+
+def test_a_range_that_was_found_is_told():
+    result = run("z^a", "--what", "entropy")
+    assert (result.stdout, result.stderr[:10]) == ("(1 - norm(q, 1 + gamma)^a)/gamma\n", "For a >= 1")
+
+
+def test_a_limit_that_is_not_found_is_said_to_be_so():
+    found = json.loads(run("dp", "--assume", "gamma > 1", "--format", "json").stdout)["divergence_limit"]
+    assert found["text"] is None
+    assert "cannot tend to 0" in found["note"]
+
+
+def test_a_model():
+    found = json.loads(run("dp", "--model", "normal", "--set", "sigma=1", "--format", "json").stdout)
+    assert same(found["where_A"]["text"], "(2*pi)^(-gamma/2)/sqrt(1 + gamma)")
+    assert same(found["influence_mu"]["latex"], "(1 + gamma)*(x - mu)*p^gamma/A")
+    assert [found[f"influence_{name}"]["redescending"] for name in ("mu", "sigma")] == [True, False]
+    output = run("ps", "--model", "exponential", "--what", "influence").stdout
+    assert "  A = " in output and "IF(x, rate) = " in output and "Loss" not in output
 
 
 def test_steps_and_plain_output():

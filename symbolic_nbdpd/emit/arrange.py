@@ -4,15 +4,29 @@ What depends on the data alone comes first, then what depends on the model, then
 given its shortest grouping, and a coefficient that they share is taken out. The prover confirms the result.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from fractions import Fraction
 from functools import lru_cache
 from itertools import product as combinations
 
 from symbolic_nbdpd import prover
-from symbolic_nbdpd.calculus.tree import ONE, ZERO, E, Node, P, Q, S, add, bare, bracket, multiply, number, relation
-from symbolic_nbdpd.divergences.generators import POSITIVE_POWER
+from symbolic_nbdpd.calculus.tree import (
+    ONE,
+    ZERO,
+    E,
+    Node,
+    P,
+    Q,
+    S,
+    add,
+    bare,
+    bracket,
+    multiply,
+    number,
+    relation,
+    rewrite,
+)
 from symbolic_nbdpd.emit.arrange_algebra import ARITHMETIC, MAX_TERMS, Algebra, is_whole_power
 from symbolic_nbdpd.emit.arrange_layout import (
     Term,
@@ -65,7 +79,7 @@ def _is_confirmed(form: Node, tree: Node, assumptions: Sequence[Node]) -> bool:
 @lru_cache(_CACHED)
 def proposal(tree: Node, assumptions: tuple[Node, ...] = ()) -> Node:
     """The short form, not yet confirmed."""
-    algebra = Algebra([tree], _flattened, _tidy)
+    algebra = Algebra([_without_known_signs(tree, assumptions)], _flattened, _tidy)
     search = Search(algebra, assumptions)
     found = algebra.parts(algebra.roots[0])
     parts = [search.factored(found[kind]) for kind in map(frozenset, ("q", "p", "")) if kind in found]
@@ -73,6 +87,19 @@ def proposal(tree: Node, assumptions: tuple[Node, ...] = ()) -> Node:
     if tree.pointwise and len(parts) > 1:
         return min(form, search.tree(algebra.value(algebra.roots[0])), key=length)
     return form
+
+
+def _without_known_signs(tree: Node, assumptions: tuple[Node, ...]) -> Node:
+    """abs(u) is u and sign(u) is 1, where u is plainly and provably positive."""
+
+    def rule(node: Node, again: Callable[[Node], Node]) -> Node | None:
+        if node.op == "fn" and node.value in ("abs", "sign"):
+            inner = _tidy(again(node.args[0]))
+            if _is_positive(inner) and prover.holds(relation(inner, ">", 0), assumptions):
+                return inner if node.value == "abs" else ONE
+        return None
+
+    return rewrite(tree, rule)
 
 
 def _by_parts(search: Search, parts: Sequence[Product]) -> Node:
@@ -132,10 +159,6 @@ def _flattened(node: Node) -> Node:
         case "bracket", _:
             terms = ((coefficient, _tidy(integrand)) for coefficient, integrand in _linear(node.args[0]))
             return add(*(_flattened(coefficient) * _KNOWN_BRACKETS.get(f, bracket(f)) for coefficient, f in terms))
-        case "fn", "abs" | "sign" if _is_positive(size := _tidy(node.args[0])) and prover.holds(
-            relation(size, ">", 0), [POSITIVE_POWER]
-        ):
-            return _flattened(node.args[0]) if node.value == "abs" else ONE
         case "fn" | "apply", _:
             return _evaluated(node.with_args(*map(_tidy, node.args)))
     return node

@@ -13,7 +13,7 @@ from symbolic_nbdpd.notation.text import to_text
 
 _SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 _SIGNS = {" >= ": " ≥ ", " <= ": " ≤ ", " != ": " ≠ ", " > ": " > ", " < ": " < ", " -> ": " → "}
-_SIGNS |= {"<": "⟨", ">": "⟩", "*": "·", "-": "−"}
+_SIGNS |= {"<": "⟨", ">": "⟩", "*": "·", "-": "−", " -> oo)": " → ∞)"}
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,9 @@ def unicode(node: Node) -> str:
         return lookup(f"GREEK {case} LETTER {name.upper().replace('LAMBDA', 'LAMDA')}") + digits.translate(_SUBSCRIPTS)
 
     text = re.sub(
-        r"[0-9]e-|" + "|".join(map(re.escape, _SIGNS)), lambda sign: _SIGNS.get(sign[0], sign[0]), plain(node)
+        r"[0-9]e-|" + "|".join(map(re.escape, sorted(_SIGNS, key=len, reverse=True))),
+        lambda sign: _SIGNS.get(sign[0], sign[0]),
+        plain(node),
     )
     return re.sub(r"\b([A-Za-z]+)([0-9]*)\b", letter, text).replace("(1 + γ)", "(1+γ)").replace(", 1 + γ)", ", 1+γ)")
 

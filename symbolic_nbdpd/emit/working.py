@@ -4,8 +4,9 @@ from collections.abc import Callable
 from functools import cache
 from typing import NamedTuple
 
+from symbolic_nbdpd import prover
 from symbolic_nbdpd.calculus.derivative import arbitrary, derivative, gateaux_gradient, instantiate
-from symbolic_nbdpd.calculus.tree import GAMMA, Node, P, Z, add, bare, relation, rewrite, substitute
+from symbolic_nbdpd.calculus.tree import GAMMA, Node, P, Z, add, bare, relation, rewrite, substitute, walk
 from symbolic_nbdpd.divergences.constructions import FAMILIES, general, norm_functional, point_loss
 from symbolic_nbdpd.emit.arrange import arranged
 from symbolic_nbdpd.emit.arrange_layout import length
@@ -101,10 +102,21 @@ def for_function(general: Node, function: Node, name: str, assumptions: tuple[No
     return min(form, rewrite(arranged(general, assumptions), rule), key=length)
 
 
-def requirements(function: Node, family: str) -> tuple[Node, ...]:
-    """What makes (19) or (22) a cross-entropy, for all z > 0: v(exp(x)) increases and is convex; H(z) >= -z^(1+gamma),
-    with equality at 1."""
+def requirements(function: Node, family: str) -> dict[str, Node]:
+    """What makes (19) or (22) a cross-entropy, for all z > 0, by name."""
     if family == "fdpd":
-        slope = bare(derivative(function, Z))
-        return relation(slope, ">", 0), relation(bare(derivative(Z * slope, Z)), ">=", 0)
-    return relation(substitute(function, {"z": 1}), "==", -1), relation(function, ">=", -(Z ** (1 + GAMMA)))
+        slope = derivative(function, Z)
+        return {
+            "v is strictly increasing": relation(slope, ">", 0),
+            "v(exp(x)) is convex": relation(derivative(Z * slope, Z), ">=", 0),
+        }
+    return {
+        "H(1) == -1": relation(substitute(function, {"z": 1}), "==", -1),
+        "H(z) >= -z^(1 + gamma)": relation(function, ">=", -(Z ** (1 + GAMMA))),
+    }
+
+
+def has_kink_at_one(function: Node) -> bool:
+    """Whether an abs or a sign turns at z = 1, where every norm tends as gamma tends to 0."""
+    turning = (node.args[0] for node in walk(function) if node.op == "fn" and node.value in ("abs", "sign"))
+    return any(prover.holds(relation(substitute(inner, {"z": 1, "gamma": 0}), "==", 0)) for inner in turning)

@@ -7,18 +7,26 @@ from symbolic_nbdpd.divergences.generators import Generator
 from symbolic_nbdpd.emit.sheet import Entry
 from symbolic_nbdpd.estimation.formulas import model_formulas
 from symbolic_nbdpd.models.catalog import Model
-
-LETTER = "where_"  # begins the key of a letter that other formulas use
+from symbolic_nbdpd.notation.meaning import fixing
 
 
 def model_entries(generator: Generator, model: Model, assumed: Sequence[Node] = ()) -> list[Entry]:
-    """The density and the other letters, the loss, and then psi, the influence and its tail for each parameter."""
+    """The density and the other letters, the loss, and then psi, the influence and its tail for each parameter.
+
+    The key of a letter begins with `where_`.
+    """
     found = model_formulas(generator, model, assumed)
+    fixed = {pair[0] for bound in assumed if (pair := fixing(bound))}
+    ranges = (bound for bound in (*model.ranges, *assumed) if fixing(bound) or bound.symbols - fixed)
     entries = [
         Entry(
-            LETTER + "p", "The model's density", (symbol("p"),), found.brackets["p"], (*model.ranges, *found.conditions)
+            "where_p",
+            "The model's density",
+            (symbol("p"),),
+            found.brackets["p"],
+            tuple(dict.fromkeys((*ranges, *found.conditions))),
         ),
-        *(Entry(LETTER + name, "", (symbol(name),), value) for name, value in found.brackets.items() if name != "p"),
+        *(Entry(f"where_{name}", "", (symbol(name),), value) for name, value in found.brackets.items() if name != "p"),
         Entry("loss", "Loss at one observation", (symbol("L"),), found.loss),
     ]
     for name, own in found.parameters.items():
