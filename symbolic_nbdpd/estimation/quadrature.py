@@ -23,7 +23,7 @@ class Divergent(Undecided):
 
 
 def ladder(anchors: Iterable[float], lower: float, upper: float) -> Array:
-    """Points within an interval, at distances from the nearest anchor that grow fourfold over the range of the floats."""
+    """Points within an interval, at distances from the nearest anchor that grow fourfold up to 1e150."""
     centres = np.unique(list(anchors))
     gaps = np.diff(np.r_[-np.inf, centres, np.inf]) / 2
     rungs = (

@@ -5,6 +5,7 @@ import io
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache
 from itertools import chain, islice, pairwise
 from pathlib import Path
 from typing import NamedTuple
@@ -23,6 +24,7 @@ _SUMMARY = re.compile(r"(grand |sub)?(totals?|sum|mean|average|median):?", re.IG
 
 class _Row(NamedTuple):
     line: int
+    fields: int
     cells: list[str]  # stripped, and without the empty ones at the end
 
 
@@ -50,16 +52,17 @@ def read_column(path: str | Path, column: str | None = None, decimal: str | None
         raise InputError(f"{path}: {error}") from None
 
 
-def _rows(text: str, delimiter: str, strict: bool = True) -> Iterator[_Row]:
+def _rows(text: str, delimiter: str) -> Iterator[_Row]:
     """The rows that are not blank. A lone "" is not blank: it is how a missing value is written."""
-    reader, line = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=strict), 1
+    reader, line = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=True), 1
+    lines = cache(lambda: text.split("\n"))
     try:
         for raw in reader:
             cells = [*map(str.strip, raw)]
             while cells and not cells[-1]:
                 cells.pop()
-            if cells or (raw == [""] and '""' in text.split("\n", line)[line - 1]):
-                yield _Row(line, cells or [""])
+            if cells or (raw == [""] and '"' in lines()[line - 1]):
+                yield _Row(line, len(raw), cells or [""])
             line = reader.line_num + 1
     except csv.Error as error:
         raise InputError(f"line {line}: the quotes do not match, or a field is too long ({error})") from None
@@ -94,43 +97,56 @@ def _has_decimal_commas(text: str) -> bool:
     )
 
 
+def _named(column: str, names: list[str]) -> list[int]:
+    """The places of a name: as it is spelled, or else in any case."""
+    exact = [place for place, name in enumerate(names) if name == column.strip()]
+    return exact or [place for place, name in enumerate(names) if name.casefold() == column.strip().casefold()]
+
+
 def _heading(sample: list[_Row], column: str | None) -> tuple[int, list[str]]:
     """The index of the first row of data, and the names above it, if there are any."""
     width = max(len(row.cells) for row in sample[len(sample) // 2 :])
+    first = next((index for index, row in enumerate(sample) if any(map(is_number, row.cells))), len(sample))
     if column is not None and not (column.isdecimal() and int(column) <= width):
-        for index, row in enumerate(sample):
-            if column.strip() in row.cells:
-                return index + 1, row.cells
-    first = next((index for index, row in enumerate(sample) if any(map(is_number, row.cells))), None)
-    if first is None:
-        raise InputError(f"no column holds plain numbers; line {sample[-1].line} has {shown(sample[-1].cells[0])}")
-    top, below = sample[first].cells, [row.cells[0] for row in sample[first + 1 :]]
-    if not top[0] and below[:3] == ["0", "1", "2"]:  # a data frame's index, under columns named by numbers
-        return first + 1, top
-    if not first:
-        return 0, []
-    line, names = sample[first - 1]
-    if names != [""] and len(names) == 1 < len(top):  # a title, and no header
+        above = [index for index, row in enumerate(sample[: first + 1]) if _named(column, row.cells)]
+        below = (i for i, row in enumerate(sample) if _named(column, row.cells) and not is_number(column))
+        if (index := above[-1] if above else next(below, None)) is not None:
+            return index + 1, sample[index].cells
+    if first == len(sample):
+        raise InputError(f"no column holds plain numbers; line {sample[-1].line} has {shown(sample[-1].cells[-1])}")
+    top = sample[first].cells
+    if not top[0] and [row.cells[0] for row in sample[first + 1 : first + 4]] == ["0", "1", "2"]:
+        return first + 1, top  # a data frame's index, under columns named by numbers
+    if not first or len(sample[first - 1].cells) == 1 < len(top):
         return first, []
-    for name in names:
-        if _NUMERIC.match(name) and (len(names) == 1 or not any(map(str.isalpha, name))) and not _DATE.fullmatch(name):
-            raise InputError(f"line {line}: {shown(name)} is not a number; if it names the column, give it as --column")
+    line, _, names = sample[first - 1]
     if any(MISSING.fullmatch(name) and (name or len(names) == 1) for name in names) or any(map(_DATE.fullmatch, names)):
         return first - 1, sample[first - 2].cells if first > 1 else []
+    for name in names:
+        garbled = _NUMERIC.match(name) and (len(names) == 1 or not any(map(str.isalpha, name)))
+        if garbled or (first > 1 and _could_be_header(sample[first - 2], sample[first - 1])):
+            raise InputError(f"line {line}: {shown(name)} is not a number; if this line is the header, give --column")
     return first, names
+
+
+def _could_be_header(upper: _Row, lower: _Row) -> bool:
+    """Whether, in a single column, the line above the last one of text may be the header, with a bad value below it."""
+    holds_number = any(map(is_number, lower.cells[0].split()))
+    single = len(upper.cells) == len(lower.cells) == 1
+    return single and (holds_number or (upper.line + 1 == lower.line and upper.cells[0].isidentifier()))
 
 
 def _place(column: str | None, names: list[str], body: list[_Row]) -> int:
     width = len(names) or max(len(row.cells) for row in body)
     labels = [name or str(place + 1) for place, name in enumerate(names or [""] * width)]
     if column is not None:
-        wanted = column.strip()
-        if names.count(wanted) > 1:
-            raise InputError(f"more than one column is called {shown(wanted)}; give --column its number")
-        if wanted in names or (wanted.isdecimal() and 1 <= int(wanted) <= width):
-            return names.index(wanted) if wanted in names else int(wanted) - 1
-        advice = suggestion(wanted, names) or f"; there are {', '.join(labels[:20])}"
-        raise InputError(f"there is no column {shown(wanted)}{advice}")
+        places = _named(column, names)
+        if len(places) > 1:
+            raise InputError(f"more than one column is called {shown(column)}; give --column its number")
+        if places or (column.isdecimal() and 1 <= int(column) <= width):
+            return places[0] if places else int(column) - 1
+        advice = suggestion(column, names) or f"; there are {', '.join(labels[:20])}"
+        raise InputError(f"there is no column {shown(column)}{advice}")
     valued = {
         p for row in body for p, cell in enumerate(row.cells) if _NUMERIC.match(cell) and not _DATE.fullmatch(cell)
     }
@@ -162,12 +178,10 @@ def parse_column(text: str, column: str | None = None, decimal: str | None = Non
     place = _place(column, names, sample[first:])
     width = len(names) or len(sample[first].cells)
     cells, lines = list[str](), list[int]()
-    for line, row in chain(sample[first:], rows):
-        if len(row) > width:
-            against = "the header" if names else f"line {lines[0]}"
-            raise InputError(
-                f"line {line} has {len(row)} fields, but {against} has {width}; is a comma or quote astray?"
-            )
+    for line, fields, row in chain(sample[first:], rows):
+        if not len(row) <= width <= fields:
+            against = "the header" if names else f"line {sample[first].line}"
+            raise InputError(f"line {line} has {max(len(row), min(fields, width))} field(s), but {against} has {width}")
         cells.append(row[place] if place < len(row) else "")
         lines.append(line)
     if any(map(_SUMMARY.fullmatch, row)):

@@ -17,6 +17,8 @@ from symbolic_nbdpd.models.expansion import Expansion, parted, with_powers
 from symbolic_nbdpd.notation.meaning import fixing
 from symbolic_nbdpd.notation.text import to_text
 
+_WITH_POLES = ("log", "Gamma", "digamma", "polygamma")
+
 
 @dataclass(frozen=True)
 class Finding:
@@ -81,8 +83,8 @@ class Tails:
     def _is_continuous(self) -> bool:
         lower, upper = self.model.ends()
         inside = [relation(X, kind, end) for kind, end in ((">", lower), ("<", upper)) if end]
-        verdicts = (prover.decide(relation(term, "==", term), [*self.facts, *inside]) for term in self.terms)
-        return self.model.discrete or all(v and not any("x" in _words(c) for c in v.conditions) for v in verdicts)
+        needs = (need for node in walk(*self.terms) if (need := _no_pole(node)) and "x" in need.symbols)
+        return self.model.discrete or all(prover.holds(need, [*self.facts, *inside]) for need in needs)
 
     def _bounded(self, index: int) -> tuple[bool | None, str]:
         for end in self.ends:
@@ -142,8 +144,13 @@ def is_finite(value: Node) -> bool:
     return INFINITY not in walk(value)
 
 
-def _words(text: str) -> list[str]:
-    return "".join(c if c.isalnum() or c == "_" else " " for c in text).split()
+def _no_pole(node: Node) -> Node | None:
+    """What keeps one operation finite, and its value bounded nearby."""
+    if node.op == "div":
+        return relation(node.args[1], "!=", 0)
+    if node.op == "pow" and not (node.args[1].op == "num" and node.args[1].value > 0):
+        return relation(node.args[0], "!=", 0)
+    return relation(node.args[-1], ">", 0) if node.op == "fn" and node.value in _WITH_POLES else None
 
 
 @cache

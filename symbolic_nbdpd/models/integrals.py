@@ -13,6 +13,7 @@ from fractions import Fraction
 from functools import cache
 from math import ceil
 
+from symbolic_nbdpd import prover
 from symbolic_nbdpd.calculus.derivative import derivative
 from symbolic_nbdpd.calculus.tree import (
     GAMMA,
@@ -32,7 +33,7 @@ from symbolic_nbdpd.calculus.tree import (
     symbol,
     walk,
 )
-from symbolic_nbdpd.errors import Undecided
+from symbolic_nbdpd.errors import InputError, Undecided
 from symbolic_nbdpd.models.catalog import Model, score_slopes, scores
 from symbolic_nbdpd.models.expansion import UNIT, Expansion, Monomial, Terms, is_positive, parted, total, with_powers
 from symbolic_nbdpd.notation.text import to_text
@@ -192,10 +193,31 @@ def brackets(model: Model) -> Brackets:
     tidy, mass = rule.expand.tidy, rule.integrals[0]
     mean = {f: tidy(integral / tidy(mass)) for f, integral in zip(wanted, rule.integrals, strict=True)}
     log_mass = Expansion().tidy(tidy(function("log", tidy(mass))))
+    finite = tuple(c for c in rule.conditions if not is_positive(c.args[0], {GAMMA, *model.positive}))
+    if model.typed:
+        _require_unit_mass(model, tidy(mass), finite)
     return Brackets(
         log_mass,
         {a: mean[first[a]] for a in first},
         {(a, b): tidy(mean[first[a] * first[b]] - mean[first[a]] * mean[first[b]]) for a, b in second},
         {pair: mean[second[pair]] for pair in second},
-        tuple(c for c in rule.conditions if not is_positive(c.args[0], {GAMMA, *model.positive})),
+        finite,
     )
+
+
+def _require_unit_mass(model: Model, mass: Node, finite: Sequence[Node]) -> None:
+    """Refuse a density whose integral is shown to be off 1. A parameter that was given no range is taken positive."""
+    whole, *conditions = (
+        with_powers(Expansion().tidy(substitute(f, {"gamma": 0}))) for f in (mass, *(c.args[0] for c in finite))
+    )
+    ranges = [bound for bound in model.ranges if "x" not in bound.symbols]
+    unranged = (symbol(name) for name in model.parameters if all(name not in bound.symbols for bound in ranges))
+    facts = [*ranges, *(relation(value, ">", 0) for value in (*conditions, *unranged))]
+    if prover.holds(relation(whole, "==", 1), facts):
+        return
+    try:
+        verdict = prover.decide(relation((whole - 1) ** 2, "<", Fraction(1, 10**12)), facts).verdict
+    except InputError:  # no positive parameters meet the conditions
+        return
+    if verdict == "refuted":
+        raise InputError(f"the density integrates to {to_text(whole)} over its support, not to 1", model.name)
