@@ -36,6 +36,7 @@ DISPLAYS = [
     ("align", r"A &= x \\ &= y \label{a} \\ &\le z", "y"),
     ("align", r"A &= x \\ & B \label{a} \\ &= y \nonumber", "y"),
     ("alignat", r"{2} A &= x \label{a}", "x"),
+    ("IEEEeqnarray", r"{rCl} A &=& x \IEEEnonumber \\ && + y \label{a}", "x + y"),
     ("gather", r"x \label{a} \\ B = y", "x"),
     ("gather*", r"A = x \\ \label{a} B = y \\", "y"),
     ("eqnarray", r"A &=& x \nonumber \\ && {} - y \label{a}", "x - y"),

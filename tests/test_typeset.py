@@ -102,6 +102,7 @@ $$ a = {}-b. $$ (4) :: a == -b
 \[ a \;=\; b\,, \label{eq:a} \tag{3} \] :: a == b
 \begin{split} a &= b \\[2pt] &\quad - c \\ &\times d \\ &= x \text{.} \end{split} :: a == b - c*d == x
 \begin{aligned} a ={}& \left( b \right. \\ & \left. + c \right) \nonumber \end{aligned} :: a == (b + c)
+\begin{aligned}[t] \smash[b]{x} \displaybreak[0] \\ + y \end{aligned} :: x + y
 \begin{eqnarray*} a & = & b \end{eqnarray*} :: a == b
 """
 

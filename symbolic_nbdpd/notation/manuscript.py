@@ -20,7 +20,8 @@ from symbolic_nbdpd.notation.typeset.tokens import Lexer
 MAX_BYTES = 10_000_000  # of the manuscript and all that it includes
 MAX_FILES = 500
 _PART_OF_TEX = ("glyphtounicode", "xy", "epsf", "pdfcolor")
-_BY_ROWS = ("align", "flalign", "gather", "eqnarray")
+_BY_ROWS = ("align", "flalign", "gather", "eqnarray", "IEEEeqnarray")
+_DISPLAYS = DISPLAYS | {*_BY_ROWS}
 _END_OF_FILE = "\\end of file"
 _CONDITIONALS = r"\if \ifx \ifnum \ifdim \ifodd \ifcase \ifcat \ifdefined \ifcsname \ifmmode \ifpdf \iftrue \iffalse"
 
@@ -117,10 +118,10 @@ class Manuscript:
             elif command in (r"\begin", r"\end", r"\[", r"\]"):
                 name = text_of(source.argument(piece)) if command[1].isalpha() else "displaymath"
                 begins = command in (r"\begin", r"\[")
-                if name.rstrip("*") in DISPLAYS and begins != bool(opened):
+                if name.rstrip("*") in _DISPLAYS and begins != bool(opened):
                     if opened:
                         self._note(_Display(tuple(body), self._moment, opened.place, name.startswith(_BY_ROWS)))
-                    elif name.startswith("alignat"):
+                    elif name.startswith(("alignat", "IEEE")):
                         source.argument(piece)
                     opened, body = piece if begins else None, []
                 elif opened:
@@ -227,7 +228,7 @@ def _shapes_document(macro: Macro) -> bool:
     r"""Whether a macro opens, closes or labels a display, as \be and \ee often do."""
     text = text_of(macro.body)
     ends = re.findall(r"\\(?:begin|end)\s*\{([A-Za-z]+)", text)
-    return r"\label{" in text or not DISPLAYS.isdisjoint(ends)
+    return r"\label{" in text or not _DISPLAYS.isdisjoint(ends)
 
 
 def _would_merge(one: Piece, other: Piece) -> bool:

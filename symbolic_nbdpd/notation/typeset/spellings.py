@@ -90,7 +90,7 @@ SPELLINGS: dict[str, tuple[str, str]] = {
     **_each(
         r"\! \/ \displaystyle \textstyle \scriptstyle \limits \nolimits \nonumber \notag \allowbreak \displaybreak "
         r"\mathstrut \strut \relax \xspace \negthinspace \boxed \ensuremath \smash \mathop \mathord \mathclap "
-        r"\lefteqn \shoveleft \shoveright \qedhere \mathrm \mathit \rm",
+        r"\lefteqn \shoveleft \shoveright \qedhere \IEEEnonumber \mathrm \mathit \rm",
         "layout",
     ),
     **_each(r"\sum ∑", "bad", "a sum is not part of the notation; write a sum over the sample space as a bracket"),

@@ -17,7 +17,7 @@ CLOSERS = {"(": ")", "[": "]", r"\{": r"\}", "{": "}", "⟨": "⟩", "left.": "r
 _LETTER = r"(?:[A-Za-zΑ-ω]|\\[A-Za-z]+)"
 _DELIMITER = r"(?:\\[A-Za-z]+|\\[{}|]|[^\s\w{}\\])"
 _PIECE = re.compile(
-    rf"""(?P<white>[\s\u200b\u2060-\u2062\ufeff]+)
+    rf"""(?P<white>[\s\u200b\u2060-\u2062\ufeff]+|\\(?:smash|displaybreak)\s*\[[tb0-4]*\])
     |(?P<label>(?:eq|\\mathrm\{{eq\}})\s*\(\s*(?P<tt>\\mathtt\{{)?(?P<quoted>"[^"]*"|'[^']*')(?(tt)\}})\s*\))
     |(?P<letters>[A-Za-z]+)
     |(?P<number>(?:[0-9]+(?:\.[0-9]+|\.(?=[*/^)+-]))?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?)
@@ -27,7 +27,8 @@ _PIECE = re.compile(
     |(?P<upright>(?:\\(?P<font>operatorname|math(?:rm|it|sf|tt)|text(?:rm|it|up|sf|tt|normal|sc)?|mbox)\*?\s*\{{
         |\{{\s*\\(?:rm|it|sf|tt)(?![A-Za-z]))(?P<word>[^{{}}]*)\}})
     |(?P<accented>\\(?P<accent>{"|".join(ACCENTS)})(?![A-Za-z])\s*(?P<held>\{{\s*)?(?P<base>{_LETTER})(?(held)\s*\}}))
-    |(?P<environment>\\(?:begin|end)\s*\{{(?P<display>[A-Za-z]+)\*?\}}(?:(?:(?<=at\}})|(?<=at\*\}}))\{{\d+\}})?)
+    |(?P<environment>\\(?:begin|end)\s*\{{(?P<display>[A-Za-z]+)\*?\}}(?:(?:(?<=at\}})|(?<=at\*\}}))\{{\d+\}})?
+        (?:(?<=ed\}})\s*\[[tbc]\])?(?:(?<=edat\}})(?:\[[tbc]\])\{{\d+\}})?)
     |(?P<row>\\\\\*?(?:\[\s*-?[\d.]+\s*(?:pt|mm|cm|em|ex|in)\s*\])?)
     |(?P<comment>%[^\n]*\n)
     |(?P<sign>\\not\s*=|\\[A-Za-z]+|\\.|\$\$|\*\*|->|[=!<:]=|>=(?!=)|\|\||.)""",
