@@ -1,0 +1,111 @@
+"""The paper: each claim, theorem and erratum of proofs/ is a test of its own."""
+
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+
+import pytest
+from paper_points import opinion
+
+import symbolic_nbdpd as nb
+from symbolic_nbdpd.claims.claim import EXPECTATIONS
+from symbolic_nbdpd.claims.files import FACT, load_files
+from symbolic_nbdpd.claims.setting import Setting
+from symbolic_nbdpd.claims.textbook import FACTS
+from symbolic_nbdpd.claims.verification import Result, Verification
+
+FILES = tuple(load_files())
+CLAIMS = {claim.id: claim for claim in nb.load_claims()}
+THEOREMS = {theorem.id: theorem for file in FILES for theorem in file.theorems}
+ERRATA = {erratum.id: erratum for file in FILES for erratum in file.errata}
+OUT_OF_SCOPE = {row.id for file in FILES for row in file.out_of_scope}
+STATEMENTS = (Path(__file__).parent / "data" / "paper-statement-ids.txt").read_text().split()
+RELATIONS = [name for name, claim in CLAIMS.items() if Setting(claim).read(claim.statement).meaning.op != "predicate"]
+
+
+@cache
+def verdict(name):
+    return nb.check(CLAIMS[name])
+
+
+@cache
+def statuses():
+    results = tuple(Result(claim, verdict(name)) for name, claim in CLAIMS.items())
+    return {result.theorem.id: result.status for result in Verification(FILES, results).theorems}
+
+
+@pytest.mark.parametrize("name", CLAIMS)
+def test_claim(name):
+    assert verdict(name).verdict in EXPECTATIONS[CLAIMS[name].expect], str(verdict(name))
+    assert verdict(name).verdict == "proved" or verdict(name).witness
+
+
+@pytest.mark.parametrize("name", RELATIONS)
+def test_the_oracle_agrees(name):
+    claim = CLAIMS[name]
+    said = opinion(Setting(claim).read(claim.statement))
+    if claim.expect == "proved":
+        assert said == "true"
+    elif name != "E-iff":  # that one fails only where S = 0, which no random point meets
+        assert said == "false"
+
+
+@pytest.mark.parametrize("name", THEOREMS)
+def test_theorem(name):
+    assert statuses()[name] == "holds"
+
+
+@pytest.mark.parametrize("name", ERRATA)
+def test_erratum(name):
+    assert {verdict(side).verdict for side in ERRATA[name].printed} == {"refuted"}
+    assert all(verdict(side) if side in CLAIMS else statuses()[side] == "holds" for side in ERRATA[name].corrected)
+
+
+def test_every_statement_of_the_paper_is_there():
+    assert len(set(STATEMENTS)) == 156
+    assert not set(STATEMENTS) - {*CLAIMS, *THEOREMS, *OUT_OF_SCOPE}
+    assert OUT_OF_SCOPE & set(STATEMENTS) == {"I-bias"}
+    assert len(ERRATA) == 6
+
+
+def test_ids_are_unique_and_the_statements_have_sources():
+    entries = [entry for file in FILES for entry in (*file.claims, *file.theorems, *file.errata, *file.out_of_scope)]
+    assert len({entry.id for entry in entries}) == len(entries)
+    assert [entry.id for entry in entries if entry.id in STATEMENTS and not entry.source] == []
+
+
+def test_every_step_of_the_papers_theorems_says_what_it_contributes():
+    steps = {step for file in FILES if file.path.name[0].isdigit() for t in file.theorems for step in t.steps}
+    assert [step for step in steps if step in CLAIMS and not CLAIMS[step].note] == []
+
+
+def test_every_textbook_fact_is_used():
+    steps = {step for theorem in THEOREMS.values() for step in theorem.steps}
+    assert {FACT + name for name in FACTS} <= steps
+
+
+def test_the_numbers_in_the_erratum_on_the_constant():
+    """For p = q = (1/2, 1/2) and gamma = 1, both integrals are 1/2."""
+    claim = CLAIMS["Ex4"]
+    uniform = ("A = 1/2", "B = 1/2", *(text for text in claim.define if not text.startswith(("A =", "B ="))))
+    uniform = tuple("N = sqrt(A)" if text.startswith("N =") else text for text in uniform)
+    there = replace(claim, define=uniform, assume=("lambda1 == 1", "lambda2 == 48"))
+    assert nb.check(replace(there, statement="subs(dNB(phiBDP), gamma -> 1) == 11/12"))
+    assert nb.check(replace(there, statement="subs(dBDP, gamma -> 1) == 1/24"))
+
+
+@pytest.mark.parametrize(
+    ("name", "hypothesis"),
+    [
+        ("D4-div-tangent", "phi''(z) >= 0"),
+        ("III-a-increasing", "phi'(z) > 0"),
+        ("B-div-bound", "H(z) >= -z^(1+gamma)"),
+        ("B-Ts", "H(1) == -1"),
+        ("E-iff-corrected", "S != 0"),
+        ("E-iff-corrected", "phi''(N) != 0"),
+        ("T3-adm-BH", "kappa >= 1"),
+    ],
+)
+def test_a_step_needs_its_hypothesis(name, hypothesis):
+    claim = CLAIMS[name]
+    assert not nb.check(replace(claim, assume=tuple(text for text in claim.assume if text != hypothesis)))
