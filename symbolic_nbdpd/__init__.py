@@ -15,6 +15,7 @@ _HOMES = {
     "identify": "claims.checking",
     "load_claims": "claims.files",
     "efficiency": "estimation.efficiency",
+    "asymptotics": "estimation.efficiency",
     "fit": "estimation.fitting",
     "bounds": "mixtures.bounds",
 }

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from importlib import import_module
 from typing import Any, Literal
 
 Outcome = Literal["proved", "refuted", "undecided"]
@@ -33,6 +34,9 @@ class Verdict:
     def __bool__(self) -> bool:
         """So that `assert check(...)` cannot pass for a claim that is not proved."""
         return self.verdict == "proved"
+
+    def _repr_markdown_(self) -> str:
+        return _typeset(self)
 
     def to_json(self) -> dict[str, Any]:
         return {key: getattr(self, key) for key in (*JSON_KEYS, "assumptions", "factor")}
@@ -69,6 +73,14 @@ class Identification:
         rows = [("read as", self.verdict.read_as), *[("generator", generator)] * bool(self.m_estimable)]
         return _table(f"reduces to M-estimation: {answer}", rows + self.verdict.details())
 
+    def _repr_markdown_(self) -> str:
+        return _typeset(self)
+
+
+def _typeset(result: Verdict | Identification) -> str:
+    """Notebooks ask a result to show itself. The report knows how, and is imported only then."""
+    return import_module("symbolic_nbdpd.report.evidence").notebook_markdown(result)
+
 
 def _table(title: str, rows: list[tuple[str, str]]) -> str:
     return "\n".join([title, *(f"  {heading:<12}{text}" for heading, text in rows)])
@@ -79,7 +91,7 @@ def witness_rows(witness: dict[str, Any]) -> list[tuple[str, str]]:
     values = {**witness.get("parameters", {}), **witness.get("functions", {})}
     rows = [", ".join(f"{name} = {value}" for name, value in values.items()), _space(witness)]
     if "reference" in witness:
-        rows.append(f"compared with {_space(witness['reference'])}")
+        rows.append(f"a0 and b0 are a and b at {_space(witness['reference'])}")
     if "left" in witness:
         lead = f"in {witness['of']}, " if "of" in witness else ""
         rows.append(f"{lead}the left side is {witness['left']}, the right side {witness['right']}")

@@ -26,8 +26,8 @@ def _function(bindings: Bindings, written: Node) -> tuple[Node, Node]:
     """A generator's formula and its variable. It is written as a formula in z, a row's name or a function's name."""
     scope = bindings.scope
     name = written.value if written.op == "sym" else None
-    if isinstance(waiting := bindings.values.get(name or ""), tuple) and name != "z":
-        return _function(waiting[1], waiting[0]) if waiting[0].op == "sym" else _formula_in_z(bindings, written)
+    if name and name != "z" and (waiting := bindings.argument(name)):
+        return _function(waiting.bindings, waiting.written)
     if name in generators.NAMED and name not in scope.definitions:
         row = generators.named(name)
         scope.brought += map(bindings.expand, row.ranges)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -30,23 +31,36 @@ from symbolic_nbdpd.notation.reading import read
 from symbolic_nbdpd.notation.text import to_text
 
 MAX_DEFINITIONS = 1000
-_HEAD = re.compile(r"\s*([^\s(),=:]+)\s*(?:\(([^()=]*)\))?\s*")
+_HEAD = re.compile(r"\s*(\w+)\s*(?:\(([\w\s,]+)\))?\s*:?=")
 _RESERVED = {*FUNCTIONS, *CONSTANTS, "lim", "diff", "subs", "norm", "eq"}
 
 
-def _head(text: str, whole: str) -> tuple[str, tuple[str, ...]]:
-    """The name and the parameters in `f(x, y)`."""
-    match = _HEAD.fullmatch(text)
-    if not match:
-        raise InputError("a name is due, with any parameters in parentheses, as in f(x, y)", whole, 1)
-    with pointing_into(whole):
-        written = [match[1], *(match[2].split(",") if match[2] and match[2].strip() else ())]
-        name, *parameters = (check_bindable(read(word), "a name") for word in written)
+def _definition(text: str, names: dict[str, int]) -> tuple[str, Definition]:
+    """The name and the meaning in `f(x, y) = formula`."""
+    head = _HEAD.match(text)
+    with pointing_into(text):
+        if head:  # the name is its own, even if it is a built-in's, or looks like a product
+            words = [read(word) for word in (head[1], *(head[2].split(",") if head[2] else ()))]
+            own = {word.value: 0 for word in words[1:]}
+            body = read(" " * head.end() + text[head.end() :], {**names, **own}, own)
+        elif (whole := read(text, names)).value == "==" and whole.args[0].op in ("sym", "call"):
+            words, body = [symbol(whole.args[0].value), *whole.args[0].args], whole.args[1]
+        else:
+            raise InputError("a definition is written name = formula, or name(x, y) = formula")
+        name, *parameters = (check_bindable(word, "a name") for word in words)
         if name in _RESERVED or is_pointwise(name):
             raise InputError(f"{name} belongs to the notation; choose another name", culprit=name)
         if len(set(parameters)) < len(parameters):
             raise InputError(f"two parameters of {name} have the same name", culprit=name)
-    return name, tuple(parameters)
+    return name, Definition(tuple(parameters), body)
+
+
+def _function(text: str) -> tuple[str, tuple[str, ...]]:
+    with suppress(InputError):
+        name, definition = _definition(f"{text} = 0", {})
+        if definition.parameters:
+            return name, definition.parameters
+    raise InputError("declare a function by a name of its own, with its variables, as in phi(z)", text)
 
 
 def _names(scope: Scope) -> dict[str, int]:
@@ -57,24 +71,17 @@ def _names(scope: Scope) -> dict[str, int]:
 def _declared(functions: tuple[str, ...], define: tuple[str, ...]) -> tuple[Scope, frozenset[str]]:
     """The functions and definitions, and the names that those use. Claims that share a first few share the work."""
     if not define:
-        declared = dict(_head(text, text) for text in functions)
-        for text, variables in zip(functions, declared.values(), strict=False):
-            if not variables:
-                raise InputError("declare a function with its variable, as in phi(z)", text)
-        return Scope(functions=declared, builtins=BUILTINS), frozenset()
+        return Scope(functions=dict(map(_function, functions)), builtins=BUILTINS), frozenset()
     (earlier, used), text = _declared(functions, define[:-1]), define[-1]
-    head, equals, body = text.partition("=")
-    if not equals:
-        raise InputError("a definition is written name = formula, or name(x, y) = formula", text)
-    name, parameters = _head(head.removesuffix(":"), text)
     try:
-        formula = read(body, {**_names(earlier), **dict.fromkeys(parameters, 0)})
+        name, definition = _definition(text, _names(earlier))
     except InputError as error:
-        raise InputError(error.cause, text, error.column and error.column + len(head) + 1) from None
-    definition = Definition(parameters, formula)
+        raise InputError(error.cause, text, error.column if len(error.text) == len(text) else 0) from None
     if earlier.definitions.get(name) == definition:
         return earlier, used
-    used |= {node.value.rstrip("'") for node in walk(formula) if node.op in ("sym", "call")} - set(parameters)
+    used |= {node.value.rstrip("'") for node in walk(definition.body) if node.op in ("sym", "call")} - {
+        *definition.parameters
+    }
     if name in earlier.definitions or name in earlier.functions:
         raise InputError(f"{name} is defined twice", text, 1)
     if name in used:
@@ -106,8 +113,8 @@ class Reading:
 
 class Setting:
     def __init__(self, claim: Claim) -> None:
-        if len(claim.define) > MAX_DEFINITIONS:
-            raise InputError(f"a claim may have {MAX_DEFINITIONS} definitions")
+        if max(len(claim.define), len(claim.assume)) > MAX_DEFINITIONS:
+            raise InputError(f"a claim may have {MAX_DEFINITIONS} definitions, and as many assumptions")
         declared = _declared(claim.functions, claim.define)[0]
         self.scope = Scope(dict(declared.definitions), declared.functions, BUILTINS)
         self._assumed: list[tuple[Node, str]] = []  # each as it was read, and its text
@@ -117,15 +124,13 @@ class Setting:
             from symbolic_nbdpd.notation.manuscript import Manuscript
 
             manuscript = Manuscript(claim.tex)
-            self.scope.equation = lambda label: manuscript.equation(label, self.names)
+            self.scope.equation = lambda label: manuscript.equation(label, self.names, self._symbols())
         if claim.model:
             self._bind_model(claim.model)
         self.names = _names(self.scope)
         for text in claim.assume:
             with pointing_into(text):
-                for link in _read_assumption(
-                    text, () if text.isascii() and "\\" not in text else tuple(self.names.items())
-                ):
+                for link in _read_assumption(text, tuple(self.names.items())):
                     self._assume(link, text)
 
     def _bind_model(self, name: str) -> None:
@@ -172,25 +177,29 @@ class Setting:
         if not any(node.op == "call" and node.value.rstrip("'") in self.scope.functions for node in walk(link)):
             self.scope.assumptions.append(link)
 
+    def _symbols(self) -> set[str]:
+        return {name for link, _ in self._assumed for name in link.symbols}
+
     def read(self, text: str) -> Reading:
         """Raises `InputError` for bad input, and `Undecided` for a statement that is too large once expanded."""
         scope = self.scope
         with pointing_into(text):
-            written = read(text, self.names)
+            written = read(text, self.names, self._symbols())
             scope.brought.clear()
             meaning = scope.meaning(written)
         facts = []
         for link, source in self._assumed:
             with pointing_into(source):
-                facts.append(self._quantified(scope.meaning(link), meaning))
+                facts += self._quantified(scope.meaning(link), meaning)
         brought = [fact for fact in dict.fromkeys(scope.brought) if fact not in facts]
         shown = [to_text(link) for link, _ in self._assumed] + [to_text(fact) for fact in brought if fact.symbols]
         facts = [fact for fact in facts + brought if not _says_nothing(fact)]
+        _check_spellings(meaning.symbols.union(*(fact.symbols for fact in facts)), text)
         if self._same_densities:
             meaning, *facts = (substitute(node, {"q": P}) for node in (meaning, *facts))
         return Reading(written, meaning, facts, shown, {name: scope.meaning(symbol(name)) for name in self._fixed})
 
-    def _quantified(self, fact: Node, claim: Node) -> Node:
+    def _quantified(self, fact: Node, claim: Node) -> list[Node]:
         """An assumption on a function at its own variable, or at a symbol that the claim lacks, is about all z > 0."""
         for use in walk(fact) if "apply" in fact.ops else ():
             if use.op == "apply" and use.args[0].op == "sym" and not use.args[0].pointwise:
@@ -198,8 +207,17 @@ class Setting:
                 others = (link.symbols for link in self.scope.assumptions)
                 if name == self.scope.functions[use.value[0]][0] or name not in claim.symbols.union(*others):
                     variable = self.scope.copy_of(name)
-                    return Node("every", (substitute(fact, {name: variable}), variable))
-        return fact
+                    return [
+                        Node("every", (substitute(fact, {name: variable}), variable)),
+                        *[fact] * (name in claim.symbols),
+                    ]
+        return [fact]
+
+
+def _check_spellings(names: frozenset[str], text: str) -> None:
+    for name in sorted(names):
+        if "_" in name and name.replace("_", "") in names:
+            raise InputError(f"{name} and {name.replace('_', '')} would be two symbols; spell them alike", text)
 
 
 def _says_nothing(fact: Node) -> bool:

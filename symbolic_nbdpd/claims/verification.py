@@ -34,7 +34,7 @@ class Result:
 
 @dataclass(frozen=True)
 class TheoremResult:
-    """`status` is "holds" if every step is decided as expected, "fails" if one is decided otherwise, else "undecided"."""
+    """`status` is "holds" if each step is decided as expected, "fails" if one goes the other way, or "undecided"."""
 
     theorem: Theorem
     status: str

@@ -54,7 +54,7 @@ def coloured(text: str) -> str:
     return click.style(word, fg=colour, bold=True) + text.removeprefix(word) if colour else text
 
 
-def _settings(_context: click.Context, _option: click.Parameter, given: tuple[str, ...]) -> dict[str, str]:
+def pairs(_context: click.Context, _option: click.Parameter, given: tuple[str, ...]) -> dict[str, str]:
     values: dict[str, str] = {}
     for setting in given:
         name, _, value = (part.strip() for part in setting.partition("="))
@@ -67,7 +67,7 @@ def _settings(_context: click.Context, _option: click.Parameter, given: tuple[st
 
 assume = click.option("--assume", multiple=True, metavar="A", help="An assumption, such as 'kappa > 1'. Repeats.")
 settings = click.option(
-    "--set", "settings", multiple=True, metavar="NAME=VALUE", callback=_settings, help="Fix a symbol. Repeats."
+    "--set", "settings", multiple=True, metavar="NAME=VALUE", callback=pairs, help="Fix a symbol. Repeats."
 )
 define = click.option("--define", multiple=True, metavar="D", help="A definition, such as 'f(x) = x^2'. Repeats.")
 functions = click.option(

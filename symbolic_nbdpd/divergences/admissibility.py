@@ -63,6 +63,13 @@ def admissibility(generator: Generator) -> Admissibility:
     """
     fixed = [relation(GAMMA, "==", value) for name, value in generator.fixed if name == "gamma" and value.value != 0]
     known = [POSITIVE_POWER, *fixed, *generator.ranges]
+    for bound in generator.ranges:
+        closed = relation(bound.args[0], {"<": "<=", ">": ">="}.get(bound.value, bound.value), bound.args[1])
+        if not bound.symbols and bound.value != "!=" and not prover.holds(closed):
+            values = ", ".join(f"{name} = {to_text(value)}" for name, value in generator.fixed)
+            raise InputError(
+                f"{values or to_text(bound)} is outside the generator's range, as {to_text(bound)} is false"
+            )
     try:
         verdict = admissible(generator.phi, Z, known)
     except InputError:
@@ -87,7 +94,7 @@ def _sufficient(phi: Node, names: list[str], known: list[Node]) -> tuple[Node, .
     claim = Node("and", (relation(given(slope, phi), ">", 0), relation(derivative(slope, Z), ">=", 0)))
 
     def enough(box: dict[str, str]) -> bool:
-        return prover.holds(claim, [*known, relation(Z, ">", 0), *_ranges(box)])
+        return prover.holds(claim, [*known, relation(Z, ">", 0), *_ranges(box)], steps=10_000)
 
     for choice in islice(sorted(product(range(3), repeat=min(len(names), 6)), key=sum), MAX_BOXES if names else 0):
         ladders = {name: _WIDENINGS[index] for name, index in zip(names, choice, strict=False)}

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 
 from symbolic_nbdpd import prover
 from symbolic_nbdpd.calculus.derivative import derivative, variation
@@ -11,7 +12,7 @@ from symbolic_nbdpd.divergences.levels import A, B, Plane, brackets_of, slope, w
 from symbolic_nbdpd.errors import InputError, Undecided
 from symbolic_nbdpd.notation.text import to_text
 from symbolic_nbdpd.prover.kernel import follows
-from symbolic_nbdpd.prover.proportion import is_constant
+from symbolic_nbdpd.prover.proportion import against_reference, is_constant
 from symbolic_nbdpd.verdicts import Verdict
 
 LEVEL_CURVES = "two cross-entropies in A and B are equivalent exactly when they share level curves and their order"
@@ -90,7 +91,15 @@ def _in_one_bracket(a: Node, b: Node, assumptions: Sequence[Node]) -> Verdict:
         verdict = prover.decide(relation(derivative(u, variable) * derivative(v, variable), ">", 0), facts)
         if verdict and not any(to_text(variable) in text for text in verdict.conditions):
             return verdict
+    for index in (0, 2):
+        verdict = against_reference(a, b, assumptions, partial(_same_order, a, b), "(a - a0)*(b - b0) >= 0", index)
+        if verdict.witness:
+            return verdict
     return Verdict("undecided", reason=_BEYOND)
+
+
+def _same_order(a: Node, b: Node, a0: Node, b0: Node) -> Node:
+    return relation((a - a0) * (b - b0), ">=", 0)
 
 
 def m_estimable(d: Node, assumptions: Sequence[Node]) -> Verdict:

@@ -6,7 +6,7 @@ A definition is an abbreviation: its symbols, other than its parameters, mean wh
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import count
 
 from symbolic_nbdpd.calculus import tree
@@ -113,22 +113,34 @@ def check_bindable(name: Node, role: str) -> str:
     return name.value
 
 
-class Bindings:
-    """The values of symbols at one place in a claim. An argument of a definition waits with its caller's bindings."""
+@dataclass(frozen=True)
+class _Waiting:
+    """An argument as it was read, with its caller's bindings. One that `follows` is a function on the sample space."""
 
-    def __init__(self, scope: Scope, values: Mapping[str, Node | tuple[Node, Bindings]] | None = None) -> None:
+    written: Node
+    bindings: Bindings
+    follows: bool = False
+
+
+class Bindings:
+    """The values of symbols at one place in a claim."""
+
+    def __init__(self, scope: Scope, values: Mapping[str, Node | _Waiting] | None = None) -> None:
         self.scope, self.values = scope, values or {}
         self._done: dict[Node, Node] = {}
 
-    def bind(self, values: Mapping[str, Node], *, into_arguments: bool = False) -> Bindings:
+    def bind(self, values: Mapping[str, Node | _Waiting], *, into_arguments: bool = False) -> Bindings:
         """These bindings and more; `into_arguments` lets the new ones reach the arguments that are waiting."""
-        kept = {
-            name: (old[0], old[1].bind(values, into_arguments=True))
-            if into_arguments and isinstance(old, tuple)
-            else old
-            for name, old in self.values.items()
-        }
+        kept, moves = dict(self.values), not any(map(is_pointwise, values))
+        for name, old in kept.items():
+            if isinstance(old, _Waiting) and (into_arguments or (old.follows and moves)):
+                kept[name] = replace(old, bindings=old.bindings.bind(values, into_arguments=into_arguments))
         return Bindings(self.scope, {**kept, **values})
+
+    def argument(self, name: str) -> _Waiting | None:
+        """What a definition's parameter stands for."""
+        value = self.values.get(name)
+        return value if isinstance(value, _Waiting) and not value.follows else None
 
     def expand(self, node: Node) -> Node:
         if node not in self._done:
@@ -161,7 +173,7 @@ class Bindings:
         name, scope = node.value, self.scope
         if name in self.values:
             value = self.values[name]
-            return value[1].expand(value[0]) if isinstance(value, tuple) else value
+            return value.bindings.expand(value.written) if isinstance(value, _Waiting) else value
         if name in scope.definitions and not scope.definitions[name].parameters:
             return self.expand(scope.definitions[name].body)
         if name in scope.definitions or name in scope.functions or name in FUNCTIONS:
@@ -208,10 +220,9 @@ class Bindings:
     def _use(self, name: str, args: tuple[Node, ...]) -> Node:
         definition = self.scope.definitions[name]
         for other in sorted(definition.body.symbols - set(definition.parameters)):
-            waiting = self.values.get(other)
-            if isinstance(waiting, tuple) and waiting[0] is not symbol(other):
+            if (waiting := self.argument(other)) and waiting.written is not symbol(other):
                 raise Undecided(f"{other} is both a free symbol of {name} and a parameter of its caller; rename one")
-        waiting_args = {parameter: (arg, self) for parameter, arg in zip(definition.parameters, args, strict=True)}
+        waiting_args = {key: _Waiting(arg, self) for key, arg in zip(definition.parameters, args, strict=True)}
         return Bindings(self.scope, {**self.values, **waiting_args}).expand(definition.body)
 
     def _order(self, written: Node, owner: str) -> int:
@@ -227,27 +238,37 @@ class Bindings:
         as in `slope(f) = diff(f, x)`.
         """
         name = check_bindable(variable, f"the variable of {operator}")
-        inner, waiting = self.bind({name: value}), self.values.get(name)
-        if not any(isinstance(old, tuple) for old in self.values.values()):
+        inner, waiting = self.bind({name: value}), self.argument(name)
+        if not any(map(self.argument, self.values)):
             return inner
-        passed = waiting[0] if isinstance(waiting, tuple) and waiting[0].op == "sym" else variable
+        passed = waiting.written if waiting and waiting.written.op == "sym" else variable
         reaching = self.bind({name: value, passed.value: value}, into_arguments=True)
         if self._ignores(body, name):
             return reaching
-        if operator != "lim" and not isinstance(waiting, tuple) and self._arguments_use(body, name):
+        if operator != "lim" and not waiting and self._arguments_use(body, name):
             raise Undecided(f"a definition takes {operator} in {name}, and its argument has {name} too; rename one")
         return inner
 
     def _ignores(self, body: Node, name: str) -> bool:
-        return "#" not in self.bind({name: symbol("#")}).expand(body).symbols
+        """Whether the definition itself, whatever its arguments, leaves the variable unused."""
+        blanks = {other: symbol("##") for other in self.values if self.argument(other)}
+        try:
+            return "#" not in self.bind({**blanks, name: symbol("#")}).expand(body).symbols
+        except InputError:  # an argument is a generator, or a variable
+            return "#" not in self.bind({name: symbol("#")}).expand(body).symbols
 
     def _arguments_use(self, body: Node, name: str) -> bool:
         reaching = self.bind({name: symbol("#")}, into_arguments=True)
-        waiting = (other for other in body.symbols if isinstance(self.values.get(other), tuple))
+        waiting = filter(self.argument, body.symbols)
         return any("#" in reaching.expand(symbol(other)).symbols for other in waiting)
 
     def _substitution(self, body: Node, variable: Node, written: Node) -> Node:
         value = as_formula(self.expand(written))
+        if self.scope.integrate and variable.value != "x":  # under a model, the value may be a function of x
+            spatial = "x" in self.bind({"x": symbol("x")}, into_arguments=True).expand(written).symbols
+            if spatial or variable.pointwise:
+                name = check_bindable(variable, "the variable of subs")
+                return self.bind({name: _Waiting(written, self, follows=True)}).expand(body)
         result = self._under(body, variable, value, "subs").expand(body)
         return (
             result if value.op in ("num", "sym") or result.op in ("rel", "and", "predicate") else given(result, value)

@@ -46,6 +46,6 @@ def _single(field: Field, integrand: Ratio) -> Ratio:
 
 @cache
 def mass_derivative(order: int) -> Node:
-    """A derivative of p in the model's parameter. It integrates to 0, and its last term is p times that of the score."""
+    """A derivative of p in the model's parameter. It integrates to 0, and ends in p times that of the score."""
     lower = mass_derivative(order - 1) if order > 1 else P
     return variation(lower, model_moves(lower))

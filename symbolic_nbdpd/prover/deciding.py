@@ -11,42 +11,51 @@ from symbolic_nbdpd.errors import InputError, Undecided
 from symbolic_nbdpd.notation.text import to_text
 from symbolic_nbdpd.prover import kernel
 from symbolic_nbdpd.prover.cases import cases
-from symbolic_nbdpd.prover.domain import Domain, Ledger, NoValue, ZeroDenominator
+from symbolic_nbdpd.prover.domain import MAX_STEPS, Domain, Ledger, NoValue, ZeroDenominator
 from symbolic_nbdpd.prover.field import Field
 from symbolic_nbdpd.prover.kernel import Obstacle
 from symbolic_nbdpd.prover.points import Point
-from symbolic_nbdpd.prover.sampling import PLAIN_ATTEMPTS
+from symbolic_nbdpd.prover.sampling import AIMED_FROM, PLAIN_ATTEMPTS
 from symbolic_nbdpd.prover.witnesses import counterexample, described
 from symbolic_nbdpd.verdicts import Verdict
 
-ALL_ATTEMPTS = 240
+OnWitness = Callable[[Point, Node], None]  # is given the point, and the claim there without its limits
+ALL_ATTEMPTS = 200
 MAX_OBSTACLES = 12  # cases in which a witness is sought
 
 
-def decide(
-    claim: Node, assumptions: Sequence[Node] = (), on_witness: Callable[[Point, Node], None] | None = None
-) -> Verdict:
+def decide(claim: Node, assumptions: Sequence[Node] = (), on_witness: OnWitness | None = None) -> Verdict:
     """Prove or refute a relation or a chain of them. An empty domain raises `InputError`.
 
     >>> from symbolic_nbdpd.notation.meaning import assumptions
     >>> decide(*assumptions(["sqrt(x^2) == x"])).witness["parameters"]
     {'x': '-1'}
     """
-    domain = domain_of(claim, assumptions)
-    found = []
-    for link in claim.args if claim.op == "and" else (claim,):
-        found.append(_decided(outside(link), domain, on_witness))
-        if found[-1].witness:
-            return replace(found[-1], witness=found[-1].witness | ({"of": to_text(link)} if link is not claim else {}))
+    domain, found = domain_of(claim, assumptions), []
+    for link in _links(claim):
+        outcome = _attempted(link, domain, MAX_STEPS, on_witness)
+        later = range(_first_look(link), ALL_ATTEMPTS)
+        verdict = outcome if isinstance(outcome, Verdict) else _refuted(link, domain, outcome, later, on_witness)
+        if verdict.witness:
+            return replace(verdict, witness=verdict.witness | ({"of": to_text(link)} if claim.op == "and" else {}))
+        found.append(verdict)
     return kernel.follows(found) if all(found) else next(verdict for verdict in found if not verdict)
 
 
-def holds(claim: Node, assumptions: Sequence[Node] = ()) -> bool:
-    """Whether a claim is proved."""
+def holds(claim: Node, assumptions: Sequence[Node] = (), steps: int = MAX_STEPS) -> bool:
+    """Whether a claim is proved within so many steps."""
+    domain = domain_of(claim, assumptions)
     try:
-        return bool(decide(claim, assumptions))
+        outcomes = (_attempted(link, domain, steps, None) for link in _links(claim))
+        return all(isinstance(outcome, Verdict) and outcome for outcome in outcomes)
     except InputError:
         return False
+
+
+def refute(claim: Node, assumptions: Sequence[Node] = ()) -> Verdict:
+    """Look for a witness against a relation, and not for a proof."""
+    domain, link = domain_of(claim, assumptions), outside(claim)
+    return _refuted(link, domain, [Obstacle(domain, link, "no proof was tried")], range(ALL_ATTEMPTS // 2), None)
 
 
 def normal_form(formula: Node, assumptions: Sequence[Node] = ()) -> Node:
@@ -117,29 +126,49 @@ def factors(node: Node) -> Iterator[Node]:
         yield node
 
 
-def _decided(claim: Node, domain: Domain, on_witness: Callable[[Point, Node], None] | None) -> Verdict:
+def _links(claim: Node) -> list[Node]:
+    return [outside(link) for link in (claim.args if claim.op == "and" else (claim,))]
+
+
+def _first_look(claim: Node) -> int:
+    """The attempts at a witness that come before the thorough proof, which for an inequality can be long."""
+    return PLAIN_ATTEMPTS if claim.value == "==" else AIMED_FROM
+
+
+def _attempted(claim: Node, domain: Domain, steps: int, on_witness: OnWitness | None) -> Verdict | list[Obstacle]:
     obstacles: list[Obstacle] = []
-    for thorough, attempts in ((False, range(PLAIN_ATTEMPTS)), (True, range(PLAIN_ATTEMPTS, ALL_ATTEMPTS))):
+    for thorough in (False, True):
         try:
-            outcome = kernel.prove(claim, replace(domain, ledger=Ledger()), thorough=thorough)
+            outcome = kernel.prove(claim, replace(domain, ledger=Ledger(steps)), thorough=thorough)
         except Undecided as why:
             outcome = obstacles or [Obstacle(domain, claim, str(why))]
         if isinstance(outcome, Verdict):
             return outcome
-        obstacles, ledger = outcome, Ledger()
-        places = [(claim, domain)] if "lim" not in claim.ops else []
-        places += [(obstacle.claim, obstacle.domain) for obstacle in obstacles[:MAX_OBSTACLES]]
-        for index, (relation, case) in enumerate(dict.fromkeys(places)):
-            with suppress(Undecided):
-                if found := counterexample(
-                    relation, replace(case, ledger=ledger), attempts[: 240 if index == 0 else 40]
-                ):
-                    point, there = found
-                    if on_witness:
-                        on_witness(point, there)
-                    linked = (fact.symbols for fact in domain.facts if len(fact.symbols) > 1)
-                    mentioned = claim.symbols.union(*linked)
-                    return Verdict("refuted", witness=described(point, there, mentioned, "bracket" in claim.ops))
+        obstacles = outcome
+        if (
+            not thorough
+            and (found := _refuted(claim, domain, obstacles, range(_first_look(claim)), on_witness)).witness
+        ):
+            return found
+    return obstacles
+
+
+def _refuted(
+    claim: Node, domain: Domain, obstacles: list[Obstacle], attempts: range, on_witness: OnWitness | None
+) -> Verdict:
+    """A witness is sought on the whole domain, then in each case where the proof stopped."""
+    places, ledger = [(claim, domain)] if "lim" not in claim.ops else [], Ledger()
+    places += [(obstacle.claim, obstacle.domain) for obstacle in obstacles[:MAX_OBSTACLES]]
+    for index, (relation, case) in enumerate(dict.fromkeys(places)):
+        with suppress(Undecided):
+            found = counterexample(relation, replace(case, ledger=ledger), attempts[: 40 if index else None], claim)
+            if found:
+                if on_witness:
+                    on_witness(*found)
+                linked = (fact.symbols for fact in domain.facts if len(fact.symbols) > 1)
+                return Verdict(
+                    "refuted", witness=described(*found, claim.symbols.union(*linked), "bracket" in claim.ops)
+                )
     first = obstacles[0]
     where = ", ".join(map(to_text, first.domain.facts[len(domain.facts) :]))
     return Verdict("undecided", reason=first.reason + (f" (where {where})" if where else "") + "; no witness was found")

@@ -92,14 +92,16 @@ ABSENT = Node("const", (), "no limit")
 
 @dataclass
 class Ledger:
-    """What one attempt has spent, and the textbook facts that it has used."""
+    """What one attempt has spent, what it has left out, and the textbook facts that it has used."""
 
+    allowed: int = MAX_STEPS
     steps: int = 0
+    left_out: dict[Node, None] = field(default_factory=dict)  # denominators that the assumptions would let vanish
     relies_on: dict[str, None] = field(default_factory=dict)
 
     def spend(self, steps: int = 1) -> None:
         self.steps += steps
-        if self.steps > MAX_STEPS:
+        if self.steps > self.allowed:
             raise Exhausted("the claim needs more steps than are allowed; split it, or fix some of its symbols")
 
 

@@ -1,4 +1,4 @@
-"""The series of a tree as one variable nears a point from one side. Each function's domain is checked near the point."""
+"""The series of a tree as one variable nears a point from one side. Each function's domain is checked there."""
 
 from __future__ import annotations
 
@@ -29,7 +29,7 @@ class Expansion:
         self.infinite = point in (INFINITY, -INFINITY)
         step = self.zero.like([(scales.power(scales.variable, 1 if self.infinite else -1), self.field.number(side))])
         self._done = {variable: step if self.infinite else self._constant(self.field.convert(point)) + step}
-        self.rough: set[Node] = set()  # subtrees that are not quotients of analytic functions at the point
+        self.rough: set[Node] = set()  # where a function is not a quotient of analytic ones at the point
         self.integrated: list[Ratio] = []  # the coefficients of series that were integrated term by term
 
     def _constant(self, value: Ratio) -> Series:
@@ -39,8 +39,6 @@ class Expansion:
         if node not in self._done:
             moving = self.name in node.symbols
             self._done[node] = self._expanded(node) if moving else self._constant(self.field.convert(node))
-            if not self.rough.isdisjoint(node.args):
-                self.rough.add(node)
         return self._done[node]
 
     def _expanded(self, node: Node) -> Series:
@@ -179,7 +177,7 @@ class Expansion:
         return whole
 
     def _integral(self, series: Series, node: Node) -> Series:
-        if self.infinite or node.args[0] in self.rough:
+        if self.infinite or any(part.pointwise for part in self.rough):
             where = "at infinity" if self.infinite else "where its integrand is not analytic"
             raise Undecided(f"a limit is not passed under {to_text(node)} {where}")
         terms = [(scale, brackets.integral(self.field, coefficient)) for scale, coefficient in series.terms]

@@ -47,7 +47,6 @@ class Facts:
         self.field = field
         self.signs: dict[str, int] = {}  # of monic polynomials
         self.loose: list[tuple[Poly, int]] = []  # the facts that are not bounds
-        self.open: list[Node] = []  # the denominators that the other facts would let vanish
         self._values: dict[Atom, Node] = {}
         self._ranges: list[Node] = []  # those of the fixed atoms
         self._universal = [fact for fact in field.domain.facts if fact.op == "every"]
@@ -59,11 +58,13 @@ class Facts:
             try:
                 self._load()
                 self._loading = False
+                if any(not self.field.signs.unaided(poly) & signs for poly, signs in self.loose):
+                    raise Empty
                 return
             except _Solved:
                 self.field.converted.clear()
                 self.field.signs.forget()
-                self.signs, self.loose, self.open, self._instances = {}, [], [], set()
+                self.signs, self.loose, self._instances = {}, [], set()
                 for atom in self.field.atoms:
                     atom.lower, atom.upper = [], []
 
@@ -85,7 +86,7 @@ class Facts:
         try:
             value = self.field.convert(gap(fact))
             if fact.args[0] in self.field.domain.denominators and not assumed and self.field.sign(value) & NIL:
-                self.open.append(fact.args[0])
+                self.field.ledger.left_out[fact.args[0]] = None
             return None if self.learn(value, SIGNS[fact.value]) else Undecided()
         except Exhausted:
             raise
@@ -94,27 +95,29 @@ class Facts:
                 raise Empty from None
             return why
 
-    def learn(self, value: Ratio, signs: int) -> bool:
-        """Record the signs of a value. False if they could not be pinned on one factor."""
+    def learn(self, value: Ratio, signs: int, again: bool = False) -> bool:
+        """Record the signs of a value, `again` if they are known in another form. False if no one factor bears them."""
         field = self.field
-        known = field.sign(value)
-        if not known & signs:
+        if not field.sign(value) & signs:
             raise Empty
-        if within(known, signs):
+        if not value or (signs == NONZERO and not field.sign(value) & NIL):
             return True
         scale, factors = field.factors(value)
         signs, unknown = signs if scale > 0 else negated(signs), []
+        anew = max((f for f, k in factors if k > 0), key=len, default=None) if again else None
         for factor, power in factors:
             if power < 0 or not signs & NIL:
                 self._restrict(factor, NONZERO)
-            own = raised(field.sign(field.whole(factor)), power)
+            own = raised(field.sign(field.whole(factor)), power) if factor is not anew else raised(ANY, power)
             if own in (POSITIVE, NEGATIVE):
                 signs = times(signs, own)
             else:
                 unknown.append((factor, abs(power)))
+        if not unknown and not signs & POSITIVE:
+            raise Empty
         if len(unknown) == 1:
             factor, power = unknown[0]
-            self._restrict(factor, sum(one for one in (NEGATIVE, NIL, POSITIVE) if raised(one, power) & signs))
+            self._restrict(factor, sum(one for one in (NEGATIVE, NIL, POSITIVE) if raised(one, power) & signs), again)
         elif unknown and signs != NONZERO:
             product = field.unit
             for factor, power in unknown:
@@ -124,9 +127,9 @@ class Facts:
                 field.signs.forget()
         return len(unknown) < 2 or signs == NONZERO
 
-    def _restrict(self, factor: Poly, signs: int) -> None:
+    def _restrict(self, factor: Poly, signs: int, again: bool = False) -> None:
         field, known = self.field, self.field.sign(self.field.whole(factor))
-        if within(known, signs):
+        if within(self.signs.get(str(factor), ANY) if again else known, signs):
             return
         signs &= known
         if not signs:
@@ -138,7 +141,7 @@ class Facts:
         if signs != NONZERO and not self._bound(factor, signs):
             self.loose.append((factor, signs))
         if (twin := field.signs.twin(factor)) is not None:
-            self.learn(twin, signs)
+            self.learn(twin, signs, again=True)
 
     def _linear(self, poly: Poly, atom: Atom) -> tuple[Ratio, int] | None:
         """The value of the atom at which the polynomial is zero, and the signs of the slope, if it is never zero."""
@@ -173,7 +176,9 @@ class Facts:
                 self.learn(other - value, POSITIVE if strict or either else NONNEGATIVE)
         if within(signs, NONPOSITIVE):
             atom.upper.append((value, strict))
-            for other, either in atom.lower + [(self.field.zero, atom.signs == POSITIVE)] * within(atom.signs, 6):
+            for other, either in atom.lower + [(self.field.zero, atom.signs == POSITIVE)] * within(
+                atom.signs, NONNEGATIVE
+            ):
                 self.learn(value - other, POSITIVE if strict or either else NONNEGATIVE)
         self.field.signs.forget()
         return signs != NIL
@@ -184,21 +189,18 @@ class Facts:
     def application(self, label: Any, args: tuple[Ratio, ...]) -> Ratio:
         """A value of an arbitrary function, with the assumptions about all its values applied at this argument."""
         field, (name, orders) = self.field, label
-        value = field.atom("apply", args, label)
-        if not self._universal or field.sign(args[0]) != POSITIVE:
-            return value
-        for fact in self._universal:
+        for fact in self._universal if self._universal and field.sign(args[0]) == POSITIVE else ():
             claim, variable = fact.args
-            for use in walk(claim):
-                if use.op != "apply" or use.value[0] != name or use.args[0] is not variable:
-                    continue
-                further = orders[0] - use.value[1][0]
-                if further == 0 or (further > 0 and claim.value == "=="):
-                    formula = substitute(
-                        derivative(gap(claim), variable, further), {variable.value: field.tree(args[0])}
-                    )
-                    instance = having(formula, SIGNS[claim.value])
-                    if instance not in self._instances and len(self._instances) < MAX_INSTANCES:
-                        self._instances.add(instance)
-                        self._take(instance, assumed=False)
+            uses = [use for use in walk(claim) if use.op == "apply" and use.value[0] == name]
+            at = {variable.value: field.tree(args[0])}
+            explicit = claim.value == "==" and any("apply" not in side.ops for side in claim.args)
+            if explicit and len(uses) == 1 and uses[0] in claim.args and uses[0].args == (variable,):
+                if orders >= uses[0].value[1]:  # the equation gives the value
+                    formula = claim.args[claim.args[0] is uses[0]]
+                    return field.convert(substitute(derivative(formula, variable, orders[0] - uses[0].value[1][0]), at))
+            elif any(use.args[0] is variable and use.value[1] == orders for use in uses):
+                instance = substitute(claim, at)
+                if instance not in self._instances and len(self._instances) < MAX_INSTANCES:
+                    self._instances.add(instance)
+                    self._take(instance, assumed=False)
         return field.atom("apply", args, label)

@@ -5,6 +5,7 @@ Each method turns a goal into goals that imply it. Sample points only prune goal
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 
@@ -25,6 +26,7 @@ from symbolic_nbdpd.errors import Undecided
 from symbolic_nbdpd.prover import integrals
 from symbolic_nbdpd.prover.cases import cases
 from symbolic_nbdpd.prover.domain import (
+    ANY,
     NEGATIVE,
     NIL,
     NONNEGATIVE,
@@ -33,23 +35,24 @@ from symbolic_nbdpd.prover.domain import (
     POSITIVE,
     SIGNS,
     Domain,
-    Empty,
     Exhausted,
     NoValue,
     Split,
     gap,
+    having,
     negated,
     raised,
     times,
     within,
 )
 from symbolic_nbdpd.prover.field import Field
-from symbolic_nbdpd.prover.limits import in_field
+from symbolic_nbdpd.prover.landmarks import zeros
 from symbolic_nbdpd.prover.ratios import Ratio
 from symbolic_nbdpd.prover.sampling import sample
 
-DEPTHS = (1, 2, 3, 4, 6)  # derivatives and bounds in a row
-MAX_GOALS = 600
+DEPTHS = (2, 3, 4, 6)  # derivatives and bounds in a row
+MAX_GOALS = 250
+GLANCES = (0, 1, 2, 4, 8, 9, 10, 11)  # the attempts at a point that shows a goal false
 
 
 def shows(claim: Node, domain: Domain) -> bool:
@@ -74,6 +77,7 @@ class _Search:
         if self._failed.get(key, -1) >= depth or self._goals > MAX_GOALS:
             return False
         self._goals += 1
+        ledger.spend(300)
         new, before, self._failed[key] = key not in self._failed, dict(ledger.relies_on), depth
 
         def job(field: Field) -> bool:
@@ -100,90 +104,106 @@ class _Search:
 
     def _methods(self, field: Field, formula: Node, value: Ratio, wanted: int, depth: int) -> Iterator[bool]:
         domain, normal = field.domain, field.tree(value)
-        yield self._by_parts(field, formula, wanted, depth)
-        yield self._by_parts(field, normal, wanted, depth)
+        for product, _ in field.facts.loose:
+            _split_product(field, field.whole(product))
+        yield bool(field.facts.loose) and _is_empty(domain.where(having(normal, ANY - wanted)))
+        yield formula is not normal and self._by_parts(field, formula, wanted, depth, as_written=True)
+        several = len(_unsure(field, value)) > 1
+        yield several and self._by_parts(field, normal, wanted, depth)
+        for factor in _unsure(field, value) if depth and not several and "bracket" not in normal.ops else ():
+            twin = field.signs.twin(factor.num) if any(atom.kind == "exp" for atom in factor.atoms) else None
+            if (
+                twin
+                and (factor.num, 1) in field.factors(value)[1]
+                and field.sign(rest := field.ratio(value.num // factor.num, value.den)) in (POSITIVE, NEGATIVE)
+            ):
+                yield self.goal(field.tree(twin), times(wanted, field.sign(rest)), domain, depth)
         if wanted == NONZERO:
             yield any(self.goal(normal, strict, domain, depth) for strict in (POSITIVE, NEGATIVE))
-        elif depth:
+        elif depth and "bracket" in normal.ops:
             for integrand in integrals.integrands(field, value):
                 yield self.goal(integrand, wanted, domain, depth)
-            if wanted != NIL:
-                for freed, variable, bound, facts, name in integrals.bounds(field, value, normal):
-                    if self._through(field, freed, variable, bound, wanted, domain.where(*facts), depth):
-                        domain.ledger.relies_on[name] = None
-                        yield True
-                if "bracket" in normal.ops:
-                    freed, facts = integrals.abstracted(field, value, normal)
-                    yield self.goal(freed, wanted, domain.where(*facts), depth)
-            if "bracket" not in normal.ops:
-                for variable, anchor in _anchors(field, value, normal):
-                    yield self._through(field, normal, variable, anchor, wanted, domain, depth)
-        loose = (field.whole(poly) for poly, _ in field.facts.loose)
-        for product in (value, *loose):  # the factors of a product may change sign together
-            unsure = [
-                field.whole(f) for f, _ in field.factors(product)[1] if field.sign(field.whole(f)) & NONZERO == NONZERO
-            ]
-            if len(unsure) > 1 and not product.pointwise:
-                field.decide(min(unsure, key=lambda factor: (len(factor.num), max(a.rank for a in factor.atoms))))
+            for freed, variable, bound, facts, name in integrals.bounds(field, value, normal) if wanted != NIL else ():
+                if self._through(field, freed, variable, bound, wanted, domain.where(*facts), depth):
+                    domain.ledger.relies_on[name] = None
+                    yield True
+            freed, facts = integrals.abstracted(field, value, normal)
+            yield self.goal(freed, wanted, domain.where(*facts), depth + 1)
+        elif depth:
+            for variable, anchor in _anchors(field, value, normal):
+                yield self._through(field, normal, variable, anchor, wanted, domain, depth)
+        yield not several and self._by_parts(field, normal, wanted, depth)  # last: a factor dropped may spoil convexity
+        _split_product(field, value)
 
-    def _by_parts(self, field: Field, node: Node, wanted: int, depth: int) -> bool:
-        """The sign of a sum, a product or a power, from those of its parts."""
-        domain = field.domain
+    def _part(self, field: Field, node: Node, wanted: int, depth: int) -> bool:
+        """A goal on the same domain, which the field may already answer."""
+        known = field.sign(field.convert(node))
+        return within(known, wanted) or (bool(known & wanted) and self.goal(node, wanted, field.domain, depth))
+
+    def _by_parts(self, field: Field, node: Node, wanted: int, depth: int, as_written: bool = False) -> bool:
+        """The sign of a sum, a product or a power, from those of its parts.
+
+        A product as written with one open factor is the same goal again, so only that factor's own parts are tried.
+        """
+        signs = {arg: field.sign(field.convert(arg)) for arg in node.args} if node.op in ("add", "mul", "div") else {}
         match node.op:
             case "given" | "neg":
-                return self._by_parts(field, node.args[0], negated(wanted) if node.op == "neg" else wanted, depth)
-            case "add" if wanted in (POSITIVE, NEGATIVE, NONNEGATIVE, NONPOSITIVE):
+                inner = negated(wanted) if node.op == "neg" else wanted
+                return self._by_parts(field, node.args[0], inner, depth, as_written)
+            case "add" if wanted not in (NIL, NONZERO) and all(
+                within(k, wanted | NIL) or k == ANY for k in signs.values()
+            ):
                 terms = sorted(node.args, key=lambda term: term.depth)
-                weak = all(self.goal(term, wanted | NIL, domain, depth) for term in terms)
-                return weak and any(self.goal(term, wanted, domain, depth) for term in terms)
+                weak = all(self._part(field, term, wanted | NIL, depth) for term in terms)
+                return weak and any(self._part(field, term, wanted, depth) for term in terms)
             case "mul" | "div":
-                parts = sorted(node.args, key=lambda part: (_width(field.sign(field.convert(part))), part.depth))
-                others = POSITIVE
-                for part in parts[:-1]:
-                    others = times(others, self._sign(field, part, wanted, depth))
+                *parts, last = sorted(node.args, key=lambda part: (_width(signs[part]), part.depth))
+                tries, others = (NONNEGATIVE, NONPOSITIVE) if wanted & NIL else (POSITIVE, NEGATIVE), POSITIVE
+                for part in parts:
+                    found = next((each for each in tries if self._part(field, part, each, depth)), ANY)
+                    others = times(others, signs[part] & found)
                 needs = (need for need in (wanted, negated(wanted)) if within(times(others, need), wanted))
-                return any(self.goal(parts[-1], need, domain, depth) for need in needs)
+                if as_written and all(_width(signs[part]) == 1 for part in parts):
+                    return any(self._by_parts(field, last, need, depth, as_written) for need in needs)
+                return any(self._part(field, last, need, depth) for need in needs)
             case "pow" if (whole := field.convert(node.args[1]).integer) is not None and whole > 0:
-                needs = (need for need in (wanted, NONZERO) if within(raised(need, whole), wanted))
-                return (wanted == NONNEGATIVE and whole % 2 == 0) or any(
-                    self.goal(node.args[0], need, domain, depth) for need in needs
-                )
+                needs = (need for need in (ANY, wanted, NONZERO) if within(raised(need, whole), wanted))
+                return any(self._part(field, node.args[0], need, depth) for need in needs)
             case "bracket" if wanted != NONZERO:
-                return self.goal(integrals.at_a_point(node.args[0], domain), wanted, domain, depth)
+                return self.goal(integrals.at_a_point(node.args[0], field.domain), wanted, field.domain, depth)
             case "fn" if node.value in ("log", "atan", "sinh", "tanh"):
-                return self.goal(node.args[0] - int(node.value == "log"), wanted, domain, depth)
+                return self._part(field, node.args[0] - int(node.value == "log"), wanted, depth)
         return False
-
-    def _sign(self, field: Field, node: Node, wanted: int, depth: int) -> int:
-        known = field.sign(field.convert(node))
-        tries = (NONNEGATIVE, NONPOSITIVE) if wanted & NIL else (POSITIVE, NEGATIVE)
-        if any(within(known, signs) for signs in tries):
-            return known
-        return next((signs & known for signs in tries if self.goal(node, signs, field.domain, depth)), known)
 
     def _through(
         self, field: Field, formula: Node, x: Node, anchor: Node, wanted: int, domain: Domain, depth: int
     ) -> bool:
-        """The mean value theorem: f(x) = f(anchor) + f'(xi)*(x - anchor) for some xi between the two."""
+        """The mean value theorem: f(x) = f(anchor) + f'(xi)*(x - anchor) for some xi between the two.
+
+        `domain` is the field's, with any facts that introduce x.
+        """
         xi = fresh("xi", formula, x, anchor, *domain.facts)
-        moved = substitute(formula, {x.value: xi})
+        moved, there = (substitute(formula, {x.value: value}) for value in (xi, anchor))
         slope, infinite = derivative(moved, xi), anchor in (INFINITY, -INFINITY)
         smooth = not infinite and _converted(field, substitute(slope, {xi.value: anchor})) is not None
-        there = substitute(formula, {x.value: anchor})
-        if not infinite and not self.goal(there, wanted, domain.where(relation(x, "==", anchor)), depth - 1):
+        if smooth and not self._part(field, there, wanted | NIL, depth - 1):
+            return False
+        settled = smooth and self._part(field, there, wanted, depth - 1)
+        if not (settled or infinite or self.goal(there, wanted, domain.where(relation(x, "==", anchor)), depth - 1)):
             return False
         for side, beyond, up_to in (("+", ">", "<="), ("-", "<", ">=")):
-            if infinite and (anchor is INFINITY) == (side == "+"):
-                continue
             region = domain if infinite else domain.where(relation(x, beyond, anchor))
+            if anchor is (INFINITY if side == "+" else -INFINITY) or _is_empty(region):
+                continue
             between = region.where(*[relation(xi, beyond, anchor)] * (not infinite), relation(xi, up_to, x))
-            start = there if smooth else limit(moved, xi, anchor, "" if infinite else side)
-            splits = [(wanted, wanted | NIL), (wanted | NIL, wanted)][: 1 + (wanted == POSITIVE)]
-            if not _is_empty(region) and not any(
-                self.goal(start, first, region, depth - 1)
-                and self.goal(slope if side == "+" else -slope, then, between, depth - 1)
-                for first, then in splits
-            ):
+            start = limit(moved, xi, anchor, "" if infinite else side)
+            if settled or (not smooth and self.goal(start, wanted, region, depth - 1)):
+                rise = NONNEGATIVE
+            elif smooth or (wanted == POSITIVE and self.goal(start, NONNEGATIVE, region, depth - 1)):
+                rise = POSITIVE
+            else:
+                return False
+            if not self.goal(slope if side == "+" else -slope, rise, between, depth - 1):
                 return False
         return True
 
@@ -193,7 +213,7 @@ def _width(signs: int) -> int:
 
 
 def _seen_false(formula: Node, wanted: int, domain: Domain) -> bool:
-    return any(not point.signs(formula, exactly=False) & wanted for point in sample(domain, [formula], range(6)))
+    return any(not point.signs(formula, exactly=False) & wanted for point in sample(domain, [formula], GLANCES))
 
 
 def _is_empty(domain: Domain) -> bool:
@@ -210,29 +230,48 @@ def _converted(field: Field, formula: Node) -> Ratio | None:
         return None
 
 
+def _unsure(field: Field, value: Ratio) -> list[Ratio]:
+    factors = (field.whole(factor) for factor, _ in field.factors(value)[1])
+    return [factor for factor in factors if field.sign(factor) & NONZERO == NONZERO]
+
+
+def _split_product(field: Field, value: Ratio) -> None:
+    """Factors that may change sign together call for cases."""
+    unsure = _unsure(field, value)
+    if len(unsure) > 1 and not value.pointwise:
+        field.decide(min(unsure, key=lambda factor: (len(factor.num), max(atom.rank for atom in factor.atoms))))
+
+
 def _anchors(field: Field, value: Ratio, formula: Node) -> Iterator[tuple[Node, Node]]:
-    """Symbols and values to measure from: first where the formula is zero, then its turning points and the ends."""
-    atoms = {below for atom in value.atoms for below in (atom, *atom.below) if below.kind == "symbol"}
-    ordered = sorted(atoms, key=lambda atom: (atom.label.startswith("xi#"), atom.rank), reverse=True)
-    later = []
+    """Symbols and values to measure from: where the formula is zero; failing that, its turning points and the ends."""
+    terms = [set(dict(powers)) for part in (value.num, value.den) for _, powers in field.terms(part)]
+    uses = Counter(a for term in terms for a in term.union(*(atom.below for atom in term)) if a.kind == "symbol")
+    exponents = {
+        below
+        for atom in value.atoms
+        if atom.kind == "exp" and len(atom.args[0].atoms) > 1
+        for below in atom.args[0].atoms
+    }
+    ordered = sorted(
+        uses, key=lambda atom: (atom.label[:3] != "xi#", atom in exponents and len(uses) > 2, uses[atom], atom.slot)
+    )
+    ends, found = [], False
     for atom in ordered:
         x = symbol(atom.label)
-        ends = [field.tree(bound) for bound, _ in (*reversed(atom.lower), *reversed(atom.upper))]
-        ends += [ZERO] * (atom.signs == POSITIVE)
-        inner = [symbol(other.label) for other in ordered]
-        for anchor in dict.fromkeys([*ends, *inner, ZERO, ONE]):
+        own = [field.tree(bound) for bound, _ in (*reversed(atom.lower), *reversed(atom.upper))]
+        own += [ZERO] * (atom.signs == POSITIVE)
+        for anchor in dict.fromkeys([*own, *(symbol(other.label) for other in ordered), ZERO, ONE]):
             if x.value not in anchor.symbols:
                 there = _converted(field, substitute(formula, {x.value: anchor}))
                 if there is not None and not there:
+                    found = True
                     yield x, anchor
-                elif anchor in ends:
-                    later.append((x, anchor))
-        later += [(x, end) for end, bounds in ((INFINITY, atom.upper), (-INFINITY, atom.lower)) if not bounds]
+                elif anchor in own:
+                    ends.append((x, anchor))
+        ends += [(x, end) for end, bounds in ((INFINITY, atom.upper), (-INFINITY, atom.lower)) if not bounds]
     for atom in ordered:
-        x = symbol(atom.label)
-        with suppress(Empty, Split, Undecided):
-            level = field.domain.where(relation(bare(derivative(formula, x)), "==", 0))
-            turning = in_field(level, lambda inner, x=x: inner.tree(inner.convert(x)))  # type: ignore[misc]
-            if x.value not in turning.symbols and _converted(field, turning) is not None:
-                yield x, turning
-    yield from later
+        x, turning = symbol(atom.label), []
+        with suppress(Split, Undecided):
+            turning = list(zeros(field, bare(derivative(formula, x)), atom))
+        yield from ((x, point) for point in turning if _converted(field, point) is not None)
+    yield from ends if not found or len(ordered) == 1 else ()

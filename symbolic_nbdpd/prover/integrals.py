@@ -1,9 +1,11 @@
-"""Inequalities between brackets: one integrand of one sign, and the bounds of Hölder, Jensen and Cauchy–Schwarz."""
+"""Inequalities between brackets: one integrand of one sign, and the classical bounds on a bracket."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 from itertools import combinations, permutations
+
+from flint import fmpq
 
 from symbolic_nbdpd.calculus.derivative import variation
 from symbolic_nbdpd.calculus.tree import (
@@ -12,10 +14,12 @@ from symbolic_nbdpd.calculus.tree import (
     P,
     Q,
     S,
+    add,
     bracket,
     fresh,
     function,
     is_pointwise,
+    norm,
     relation,
     rewrite,
     substitute,
@@ -29,6 +33,7 @@ from symbolic_nbdpd.prover.ratios import Atom, Ratio
 HOLDER = "Hölder's inequality"
 JENSEN = "Jensen's inequality"
 CAUCHY_SCHWARZ = "the Cauchy–Schwarz inequality"
+MINKOWSKI = "Minkowski's inequality"
 MAX_BRACKETS = 8
 
 
@@ -45,9 +50,10 @@ def _brackets(value: Ratio) -> list[Atom]:
 
 def integrands(field: Field, value: Ratio) -> Iterator[Node]:
     """Functions whose integral is the value, if it is a sum of brackets. They differ by multiples of p - q and p*s."""
-    atoms = [atom for atom in value.atoms if atom.kind == "bracket" and not value.den.degrees()[atom.slot]]
-    groups = field.collected(value.num, set(atoms))
-    if not atoms or any(sum(power for _, power in powers) > 1 for powers in groups):
+    atoms = set(_brackets(value))
+    groups = field.collected(value.num, atoms)
+    nested = any(atom.below & atoms for atom in value.atoms) or atoms.intersection(field.atoms_of(value.den))
+    if not atoms or nested or any(sum(power for _, power in powers) > 1 for powers in groups):
         return
     p, q, inner = field.convert(P), field.convert(Q), field.zero
     for powers, coefficient in groups.items():
@@ -63,7 +69,7 @@ def integrands(field: Field, value: Ratio) -> Iterator[Node]:
     if not (multiple := slopes[1] / p).pointwise:
         inner -= multiple * p * field.convert(S)
     constant = field.ratio(groups.get((), field.zero.num), value.den)
-    for multiple in (-slopes[0], field.zero, constant):
+    for multiple in (-slopes[0], field.zero, constant, constant * fmpq(1, 2)):
         if not multiple.pointwise:
             yield at_a_point(field.tree(inner + multiple * (p - q)), field.domain)
 
@@ -100,9 +106,26 @@ def _bounds(field: Field, atom: Atom, others: list[Ratio]) -> Iterator[tuple[str
                 )
         for density in densities if any(part.kind == "log" for other in others for part in other.atoms) else ():
             yield ">=", function("exp", integral(density * log(integrand / density))), JENSEN
+        yield from _minkowski(field, log(integrand))
     for middle, other in permutations(others + densities, 2):
         if field.sign(middle) != POSITIVE and other in positive and not middle * middle - integrand * other:
             yield ">=", integral(middle) ** 2 / integral(other), CAUCHY_SCHWARZ
+
+
+def _minkowski(field: Field, logarithm: Ratio) -> Iterator[tuple[str, Node, str]]:
+    """<(f + g)^r> is at most (norm(f, r) + norm(g, r))^r, for r >= 1 and positive f and g."""
+    for atom in logarithm.atoms:
+        power = logarithm / field.whole(atom.poly)
+        if atom.kind == "log" and len(atom.args[0].num) > 1 and not power.pointwise and atom not in power.atoms:
+            base = atom.args[0] if field.sign(atom.args[0]) == POSITIVE else -atom.args[0]
+            groups = field.collected(base.num, {part for part in base.atoms if part.pointwise})
+            parts = [field.whole(coefficient * field.monomial(powers)) for powers, coefficient in groups.items()]
+            if all(within(field.sign(each), NONNEGATIVE) for each in (*parts, power - 1)):
+                yield (
+                    "<=",
+                    add(*(norm(field.tree(part), field.tree(power)) for part in parts)) ** field.tree(power),
+                    MINKOWSKI,
+                )
 
 
 def abstracted(field: Field, value: Ratio, formula: Node) -> tuple[Node, list[Node]]:

@@ -53,17 +53,12 @@ def prove(claim: Node, domain: Domain, *, thorough: bool) -> Verdict | list[Obst
     numeric = not domain.facts and not claim.symbols and claim.ops.isdisjoint(("bracket", "lim", "apply"))
     if numeric and within(constant_signs(gap(claim)), SIGNS[claim.value]):
         return Verdict("proved")
-    held, obstacles, left_out = [], [], list[Node]()
-
-    def job(field: Field) -> Obstacle | None:
-        left_out.extend(field.facts.open)
-        return _obstacle(field, claim, thorough)
-
-    for case, outcome in cases(domain, job):
+    held, obstacles, left_out = [], [], domain.ledger.left_out
+    for case, outcome in cases(domain, lambda field: _obstacle(field, claim, thorough)):
         if outcome is None:
             held.append(case)
         elif isinstance(outcome, ZeroDenominator):
-            left_out.append(outcome.denominator)
+            left_out[outcome.denominator] = None
         elif isinstance(outcome, Unreachable) and case is domain:
             raise InputError(str(outcome))
         elif not (thorough and _is_impossible(case, domain)):
@@ -73,10 +68,10 @@ def prove(claim: Node, domain: Domain, *, thorough: bool) -> Verdict | list[Obst
     if not held:
         possible = list(cases(Domain(domain.facts), lambda field: None))
         raise InputError("a denominator is zero everywhere" if possible else "the assumptions contradict each other")
-    relies_on = list(domain.ledger.relies_on)
+    conditions, relies_on = [f"{to_text(formula)} != 0" for formula in left_out], list(domain.ledger.relies_on)
     if not any(next(sample(case, [], [attempt], shows), None) for attempt in range(NONEMPTY_ATTEMPTS) for case in held):
         raise Undecided("no point was found that meets the assumptions, so they may contradict each other")
-    return Verdict("proved", list(dict.fromkeys(f"{to_text(formula)} != 0" for formula in left_out)), relies_on)
+    return Verdict("proved", conditions, relies_on)
 
 
 def follows(premises: Sequence[Verdict], facts: Iterable[str] = ()) -> Verdict:

@@ -5,38 +5,43 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from fractions import Fraction
-from itertools import islice, pairwise
+from itertools import pairwise
 
 from flint import ctx, fmpq, fmpq_poly
 
-from symbolic_nbdpd.calculus.tree import Node, function, number, relation
+from symbolic_nbdpd.calculus.derivative import variation
+from symbolic_nbdpd.calculus.tree import ONE, Node, function, number, relation
 from symbolic_nbdpd.errors import Undecided
 from symbolic_nbdpd.prover import cells
 from symbolic_nbdpd.prover.balls import enclose, endpoint, precisions
 from symbolic_nbdpd.prover.cases import cases
-from symbolic_nbdpd.prover.domain import Domain, Exhausted, gap
+from symbolic_nbdpd.prover.domain import Domain, Exhausted, Ledger, gap
 from symbolic_nbdpd.prover.field import Field
+from symbolic_nbdpd.prover.ratios import Atom
 from symbolic_nbdpd.prover.trees import rational_tree
 
+MAX_STEPS = 3_000
 
-def landmarks(variable: Node, domain: Domain, formulas: Sequence[Node]) -> list[Node]:
+
+def landmarks(variable: Node, facts: Sequence[Node], formulas: Sequence[Node], ledger: Ledger) -> list[Node]:
     """Exact values. They are only proposals, so nothing here has to be right."""
 
     def job(field: Field) -> list[Node]:
         atom = field.atoms[0]
         found = [field.convert(variable), *(value for value, _ in atom.lower + atom.upper)]
-        roots: list[Node] = []
-        for formula in [*map(gap, domain.facts), *formulas]:
+        marks = [field.tree(value) for value in found]
+        for formula in [*map(gap, facts), *formulas]:
             with suppress(Undecided):
-                for factor, _ in field.factors(value)[1] if (value := field.convert(formula)) else ():
-                    if field.atoms_of(factor) == [atom] and factor.total_degree() <= cells.MAX_DEGREE:
-                        roots += _roots(cells.univariate(field, factor, atom))
-                    elif factor.degrees()[atom.slot] == 1:
-                        found.append(field.ratio(-(factor % atom.poly), factor // atom.poly))
-        return roots + [field.tree(value) for value in found if all(part.constant for part in value.atoms)]
+                marks += zeros(field, formula, atom)
+                marks += zeros(field, variation(formula, {variable: ONE}), atom) if formula in formulas else []
+        return [mark for mark in marks if not mark.symbols]
 
-    first = Domain((relation(variable, "==", variable), *domain.facts), (), domain.ledger)  # bounds fall on it last
-    marks = [mark for _, found in islice(cases(first, job), 12) if isinstance(found, list) for mark in found]
+    marks: list[Node] = []
+    own = Ledger(MAX_STEPS)
+    with suppress(Exhausted):  # the variable is named first, so that the facts' bounds are passed down to it
+        for _, found in cases(Domain((relation(variable, "==", variable), *facts), (), own), job):
+            marks += found if isinstance(found, list) else []
+    ledger.spend(own.steps)
     places: dict[Fraction, Node] = {}
     for mark in marks:
         try:
@@ -44,13 +49,27 @@ def landmarks(variable: Node, domain: Domain, formulas: Sequence[Node]) -> list[
                 ball = enclose(mark, {})
                 if ball == 0 or 2.0**-1000 < abs(ball) < 2.0**1000 or mark.op == "num":
                     places[mark.value if mark.op == "num" else _fraction(endpoint(ball, 0))] = mark
-        except Exhausted:
-            raise
         except Undecided:
             continue
     order = sorted(places)
     around = [order[0] - max(2, abs(order[0])), *order, order[-1] + max(2, abs(order[-1]))] if order else []
     return [*places.values(), *(number(_between(low, high)) for low, high in pairwise(around))]
+
+
+def zeros(field: Field, formula: Node, atom: Atom) -> Iterator[Node]:
+    """Values of a symbol at which some factor of the formula vanishes."""
+    value = field.convert(formula)
+    for factor, _ in field.factors(value)[1] if value else ():
+        if field.atoms_of(factor) == [atom] and factor.total_degree() <= cells.MAX_DEGREE:
+            yield from _roots(cells.univariate(field, factor, atom))
+            continue
+        twin = field.signs.twin(factor)
+        for poly in (factor, twin.num) if twin else (factor,):
+            moving = [part for part in field.atoms_of(poly) if part is atom or atom in part.below]
+            if len(moving) == 1 and poly.degrees()[moving[0].slot] == 1:
+                solved = field.tree(field.ratio(-(poly % moving[0].poly), poly // moving[0].poly))
+                if moving[0] is atom or (moving[0].kind == "log" and moving[0].args[0].num == atom.poly):
+                    yield solved if moving[0] is atom else function("exp", solved)
 
 
 def _roots(poly: fmpq_poly) -> Iterator[Node]:

@@ -94,7 +94,7 @@ class _Approach:
             sign = large.sign()
             value = series.parts()[1] if sign == NIL else INFINITY if sign == POSITIVE else -INFINITY
             _record(expansion)
-            return value, sign == NIL and flat is body and flat not in expansion.rough
+            return value, sign == NIL and flat is body and not expansion.rough
 
         return self._deepened(job)
 

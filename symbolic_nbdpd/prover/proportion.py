@@ -1,13 +1,13 @@
 """Equality up to a positive factor that is free of the densities."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
 from symbolic_nbdpd.calculus.tree import ONE, Node, function, given, is_pointwise, relation, substitute
 from symbolic_nbdpd.errors import InputError, Undecided
 from symbolic_nbdpd.notation.text import to_text
-from symbolic_nbdpd.prover.deciding import decide, normal_form
+from symbolic_nbdpd.prover.deciding import decide, normal_form, refute
 from symbolic_nbdpd.prover.points import summed
 from symbolic_nbdpd.prover.spaces import space
 from symbolic_nbdpd.prover.trees import rational_tree
@@ -30,18 +30,28 @@ def proportional(a: Node, b: Node, assumptions: Sequence[Node]) -> Verdict:
         if verdict and set(verdict.conditions) <= set(decide(relation(a - b, "==", a - b), assumptions).conditions):
             return replace(verdict, factor=to_text(factor))
         reason = verdict.reason or reason
-    densities = set(filter(is_pointwise, a.symbols | b.symbols))
-    reference = space(2, max((len(name) for name in densities if name[0] == "s"), default=0))
-    first = {name: rational_tree(value) for name, value in reference[0][1].items()}
-    a0, b0 = (substitute(summed(side, reference), first) for side in (a, b))
-    ratios = decide(relation(given(a * b0, b), "==", given(a0 * b, a)), assumptions)
-    if ratios.witness:
-        more = {"reference": described_space(reference, densities), "of": "a*b(reference) == a(reference)*b"}
-        return replace(ratios, witness=ratios.witness | more)
+    verdict = against_reference(a, b, assumptions, lambda a0, b0: relation(a * b0, "==", a0 * b), "a*b0 == a0*b")
+    if verdict.witness:
+        return verdict
     signs = decide(relation(function("sign", a), "==", function("sign", b)), assumptions)
     if signs.witness:
         return replace(signs, witness=signs.witness | {"of": "sign(a) == sign(b)"})
     return Verdict("undecided", reason=reason)
+
+
+def against_reference(
+    a: Node, b: Node, assumptions: Sequence[Node], necessary: Callable[[Node, Node], Node], name: str, index: int = 2
+) -> Verdict:
+    """Refute a relation between a, b and their values a0, b0 at one fixed pair of densities."""
+    densities = set(filter(is_pointwise, a.symbols | b.symbols))
+    if any("bracket" in fact.ops or fact.pointwise for fact in assumptions):
+        return Verdict("undecided", reason="the assumptions restrict the densities")
+    reference = space(index, max((len(name) for name in densities if name[0] == "s"), default=0))
+    first = {name: rational_tree(value) for name, value in reference[0][1].items()}
+    claim = necessary(*(substitute(summed(side, reference), first) for side in (a, b)))
+    verdict = refute(claim.with_args(given(claim.args[0], a, b), claim.args[1]), assumptions)
+    more = {"reference": described_space(reference, densities), "of": name}
+    return replace(verdict, witness=verdict.witness | more) if verdict.witness else verdict
 
 
 def _factors(a: Node, b: Node, assumptions: Sequence[Node]) -> Iterator[Node]:

@@ -168,6 +168,7 @@ class Ring:
             return self.unit
         if max(a.total_degree(), b.total_degree()) > MAX_DEGREE:
             return a.term_content().gcd(b.term_content())
+        self.ledger.spend(1 + (len(a) + len(b)) // 8 + len(a) * len(b) // 1000)
         return a.gcd(b)
 
     def ratio(self, num: Poly, den: Poly) -> Ratio:

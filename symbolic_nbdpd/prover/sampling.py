@@ -9,10 +9,12 @@ from random import Random
 
 from flint import fmpq
 
+from symbolic_nbdpd.calculus.derivative import derivative
 from symbolic_nbdpd.calculus.tree import (
     ZERO,
     Node,
     add,
+    bare,
     function,
     is_pointwise,
     number,
@@ -27,7 +29,8 @@ from symbolic_nbdpd.prover.landmarks import landmarks
 from symbolic_nbdpd.prover.points import Functions, Point, summed, with_functions
 from symbolic_nbdpd.prover.spaces import Space, space
 
-PLAIN_ATTEMPTS = 8  # after these, one attempt in three aims at landmarks
+PLAIN_ATTEMPTS = 8  # the rest are random
+AIMED_FROM = 28  # from here on, one attempt in five aims at landmarks
 _EASY = [number(Fraction(text)) for text in ["1/2", "2", "3", "1/3", "3/2", "3/4", "5"]]
 _EDGES = [number(Fraction(text)) for text in ["1", "0", "-1", "-1/2", "-2", "-3"]]
 _FAR = [number(Fraction(text)) for text in ["10", "1/10", "100", "1/100", "1e4", "1e-4", "1e9", "1e-9", "-10", "-1e3"]]
@@ -80,11 +83,23 @@ def _functions(nodes: Sequence[Node], attempt: int) -> Functions:
         ]
         for claim, variable in (node.args for node in nodes if node.op == "every"):
             sides = [side for side in claim.args if "apply" not in side.ops and variable.value in side.symbols]
-            shapes[:0] = [substitute(side, {variable.value: z}) for side in sides]
+            order = max(use.value[1][0] for use in walk(claim) if use.op == "apply")
+            shapes[:0] = [
+                shape for side in sides for shape in _primitives(substitute(side, {variable.value: z}), z, order)
+            ]
         shape = shapes[(attempt + index * (attempt // len(shapes))) % len(shapes)]
         line = symbol(f"#{name}0") + symbol(f"#{name}1") * z
         chosen[name] = variables, add(shape, line, *(other * (1 + z) for other in others if attempt % 2 == 0))
     return chosen
+
+
+def _primitives(rate: Node, z: Node, order: int) -> list[Node]:
+    """Guesses at a function with this derivative: right if it is a power or an exponential of an affine function."""
+    if order != 1:
+        return [rate] * (order == 0)
+    slope = bare(derivative(rate, z))
+    bend = 2 - rate * bare(derivative(slope, z)) / slope**2
+    return [rate**2 / slope * function("log", rate), rate**2 / slope / bend]
 
 
 class _Attempt:
@@ -122,7 +137,8 @@ class _Attempt:
         }
         for place, name in enumerate(names):
             due = [fact for fact, needs in waiting.items() if needs - self.values.keys() == {name}]
-            for self.values[name] in self._candidates(name, place, last=place == len(names) - 1):
+            for value in self._candidates(name, place, last=place == len(names) - 1):
+                self.values[name] = value
                 if self._admits(name) and all(map(self._here().meets, due)):
                     break
             else:
@@ -151,18 +167,14 @@ class _Attempt:
             turn = (place + 2 * self.number) % len(_EASY)
             first = {1: _EDGES, 3: _EDGES[1:], 4: _EDGES[2 + place % 2 :]}.get(self.number, _EASY[turn:])
         yield from [ZERO] if name[0] == "#" and self.number < 40 else []
-        aimed = last and self.number >= PLAIN_ATTEMPTS and self.number % 3 == 2
+        aimed = last and self.number >= AIMED_FROM and self.number % 5 == 3
+        aimed |= last and not self.values.keys() - {name} and AIMED_FROM <= self.number < 2 * AIMED_FROM
         yield from () if aimed else chain(first, _EASY, _EDGES)
         if self.thorough:
             self.values.pop(name, None)
-            known = [substitute(summed(node, self._space()), self.values) for node in (*self.facts, *self.formulas)]
-            facts, formulas = (
-                known[: len(self.facts)],
-                [node for node in known[len(self.facts) :] if "lim" not in node.ops],
-            )
-            marks = landmarks(
-                symbol(name), Domain(tuple(facts), (), self.ledger), [gap(f) if f.op == "rel" else f for f in formulas]
-            )
+            facts = [substitute(summed(f, self._space()), self.values) for f in self.facts if _telling(f)]
+            formulas = [substitute(f, self.values) for f in self.formulas if f.ops.isdisjoint(("lim", "bracket"))]
+            marks = landmarks(symbol(name), facts, [gap(f) if f.op == "rel" else f for f in formulas], self.ledger)
             yield from Random(self.number).sample(marks, len(marks))
         yield from chain(first, _EASY, _EDGES) if aimed else _FAR
 
@@ -170,3 +182,8 @@ class _Attempt:
 def _is_outer(name: str) -> bool:
     """Whether a symbol is the value of a density or score at the one point that a claim looks at."""
     return name.endswith("#0") and is_pointwise(plain_name(name))
+
+
+def _telling(fact: Node) -> bool:
+    """Whether a fact says where to look; that some denominator is nonzero seldom does."""
+    return fact.value != "!=" and not fact.pointwise

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from functools import reduce
 from math import comb, lcm
+from operator import and_
 from typing import TYPE_CHECKING
 
 from flint import fmpq
@@ -27,12 +28,13 @@ from symbolic_nbdpd.prover.domain import (
     times,
     within,
 )
+from symbolic_nbdpd.prover.probes import Probes
 from symbolic_nbdpd.prover.ratios import Atom, Poly, Ratio
 
 if TYPE_CHECKING:
     from symbolic_nbdpd.prover.field import Field
 
-EFFORT = 250  # polynomials examined for one question
+EFFORT = 120  # polynomials examined for one question
 MAX_SHIFTED = 40  # degree
 _SETTLED = (NEGATIVE, NIL, POSITIVE)
 _Bound = tuple[Ratio, bool]
@@ -49,8 +51,10 @@ class Signs:
         self.field = field
         self._found: dict[str, int] = {}
         self._depth = self._effort = 0
+        self._probes = Probes(field)
 
     def forget(self) -> None:
+        self._probes.forget()
         self._found = {key: signs for key, signs in self._found.items() if signs in _SETTLED}
 
     def known(self, monic: Poly) -> int:
@@ -81,6 +85,10 @@ class Signs:
                 self._found[key] = signs
         return self._found[key] if lead > 0 else negated(self._found[key])
 
+    def unaided(self, fact: Poly) -> int:
+        """The signs of a fact's polynomial that follow from the bounds on its atoms."""
+        return reduce(and_, (s for atom in self.field.atoms_of(fact) for s in self._between_bounds(fact, atom)), ANY)
+
     def _rules(self, poly: Poly) -> Iterator[int]:
         field = self.field
         field.ledger.spend(5)
@@ -95,19 +103,19 @@ class Signs:
         for fact, signs in field.facts.loose:
             yield self._beside_fact(poly, fact, signs)
         factors = field.factors(field.whole(poly))[1]
-        if len(factors) > 1 or factors[0][1] > 1:
+        if composite := len(factors) > 1 or factors[0][1] > 1:
             yield reduce(times, (raised(self._of_poly(factor), power) for factor, power in factors))
         if len(atoms) == 1 and poly.total_degree() > 1:
             yield cells.signs(field, poly, top, *self._bounds(top))
-        if len(factors) > 1 or factors[0][1] > 1:
+        if composite or (not top.constant and atoms != [top] and self._probes.takes_both_signs(poly)):
             return
         if (twin := self.twin(poly)) is not None:
             yield self.of(twin)
         for atom in reversed(atoms):
             if atom.kind in ("root", "abs"):
                 yield from self._with_radical(poly, atom)
-        if poly.degrees()[top.slot] <= MAX_SHIFTED:
-            yield from self._between_bounds([field.whole(c) for c in field.coefficients(poly, top)], top)
+        for atom in (top, *(atom for atom in atoms if atom.lower and atom.upper and atom is not top)):
+            yield from self._between_bounds(poly, atom)
         for atom in atoms:
             if poly.degrees()[atom.slot] == 2 and len(atoms) > 1:
                 c, b, a = field.coefficients(poly, atom)
@@ -173,9 +181,14 @@ class Signs:
                 powers = (slope * field.whole(atom.poly) * flip) ** atom.label - (rest * -flip) ** atom.label
                 yield times(signs, self.of(powers))
 
-    def _between_bounds(self, coefficients: list[Ratio], atom: Atom) -> Iterator[int]:
+    def _between_bounds(self, poly: Poly, atom: Atom) -> Iterator[int]:
         """Write the polynomial in the atom's distances from its bounds, and read the signs of the coefficients."""
-        lower, upper = self._bounds(atom)
+        if poly.degrees()[atom.slot] > MAX_SHIFTED:
+            return
+        coefficients, (lower, upper) = (
+            list(map(self.field.whole, self.field.coefficients(poly, atom))),
+            self._bounds(atom),
+        )
         for bounds, direction in ((lower, 1), (upper, -1)):
             for value, strict in bounds:
                 moved = [c * direction**k for k, c in enumerate(_shifted(coefficients, value))]

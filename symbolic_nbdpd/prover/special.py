@@ -43,7 +43,7 @@ def atan(field: Field, value: Ratio) -> Ratio:
 
 
 def _angle(field: Field, x: int, y: int) -> Ratio:
-    """The argument of x + iy, from its factors among the Gaussian primes, up to a multiple of pi/4 that a ball fixes."""
+    """The argument of x + iy, from its Gaussian prime factors, up to a multiple of pi/4 that a ball fixes."""
     total, rest = field.zero, arb.atan2(y, x)
     for prime, count in fmpz(x * x + y * y).factor():
         if prime > 2:

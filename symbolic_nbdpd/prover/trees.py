@@ -45,7 +45,7 @@ class Trees:
         return -whole if self.field.signs.known(factor) == NEGATIVE else whole
 
     def _sum(self, poly: Poly) -> Node:
-        terms = sorted(reversed(list(self.field.terms(poly))), key=lambda term: term[0] < 0)
+        terms = sorted(self.field.terms(poly), key=lambda term: term[0] > 0)[::-1]
         return add(*(self._product(coefficient, powers, []) for coefficient, powers in terms))
 
     def _product(self, scale: fmpq, monomial: Monomial, sums: list[tuple[Poly, int]]) -> Node:

@@ -25,11 +25,14 @@ MAX_POINTWISE_LIMITS = 24  # attempts, when a limit has to be taken anew at each
 _NOT_NUMBERS = (INFINITY, -INFINITY, ABSENT)
 
 
-def counterexample(claim: Node, domain: Domain, attempts: Iterable[int]) -> tuple[Point, Node] | None:
-    """A point that refutes a relation, and the relation there without its limits."""
+def counterexample(claim: Node, domain: Domain, attempts: Iterable[int], written: Node) -> tuple[Point, Node] | None:
+    """A point that refutes a relation, and the relation there without its limits.
+
+    `written` is the claim before any limit was taken; the point gives values to its symbols too.
+    """
     limited = "lim" in claim.ops
     numbers = [attempt for attempt in attempts if not limited or attempt < MAX_POINTWISE_LIMITS]
-    for point in sample(domain, [claim], numbers, shows):
+    for point in sample(domain, [claim, written], numbers, shows):
         there = _without_limits(claim, point) if limited else claim
         if there and _fails(there, point) and ("bracket" not in claim.ops or _holds_throughout(domain, point)):
             return point, there
