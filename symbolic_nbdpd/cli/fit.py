@@ -24,7 +24,7 @@ from symbolic_nbdpd.cli.efficiency import finite
     "--start",
     metavar="NAME=VALUE",
     multiple=True,
-    callback=options._settings,
+    callback=options.pairs,
     help="Where the descent starts. Repeats.",
 )
 @click.option("--weights", is_flag=True, help="Also print each observation's weight.")
