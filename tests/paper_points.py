@@ -61,7 +61,7 @@ def points(reading):
 
 
 def opinion(reading):
-    """ "false" if the claim fails at some point; else "undefined" if it has no value at one; else "true" or "unknown"."""
+    """The claim is "false" at some point; or else "undefined" at one; or else "true" at one; or else "unknown"."""
     seen = set()
     for point in points(reading):
         try:
