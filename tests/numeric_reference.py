@@ -131,7 +131,7 @@ class Case:
 
 def case(key, rng: random.Random, size, repeats=1, distance=None):
     """`size` different masses, of which some are tiny and all but the first stand `repeats` times."""
-    values = {name: rng.choice(choices) for name, choices in {"gamma": GAMMAS, **GENERATORS[key]}.items()}
+    values = {name: rng.choice(choices) for name, choices in {"gamma": GAMMAS, **GENERATORS.get(key, {})}.items()}
     counts = np.array([1] + [repeats] * (size - 1))
 
     def masses():

@@ -32,5 +32,4 @@ def command(
     """
     from symbolic_nbdpd.emit.modules import emitted
 
-    assumed = [*assume, *(f"{name} == {value}" for name, value in settings.items())]
-    click.echo(emitted(generator, lang, model, support, assumed), nl=False)
+    click.echo(emitted(generator, lang, model, support, options.with_settings(assume, settings)), nl=False)

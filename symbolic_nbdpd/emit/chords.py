@@ -47,7 +47,7 @@ def _rule(node: Node, chords: dict[Node, Node]) -> Node:
         case "div":
             return chords[args[0]] / _high(args[1]) - args[0] * chords[args[1]] / (args[1] * _high(args[1]))
         case "pow":
-            return _power(*args, chords)
+            return _power(args[0], args[1], chords)
     return _function(node, chords[args[-1]])
 
 
@@ -79,6 +79,8 @@ def _function(node: Node, slope: Node) -> Node:
             return slope * _high(node) * exprel(-rise)
         case "log":
             return slope / (low * exprel(_log_ratio(low, slope)))
+        case "abs":
+            return slope * (low + high) / (node + _high(node))
         case "sinh" | "cosh":
             middle = function("cosh" if node.value == "sinh" else "sinh", (low + high) / 2)
             return slope * middle * function("exp", rise / 2) * exprel(-rise)

@@ -32,7 +32,7 @@ def model_code(model: Model, printer: Printer) -> ModelCode:
     inside = [*model.ranges, *([relation(X, "==", function("floor", X))] if model.discrete else [])]
     functions = define("_log_density", [], _only_if(inside, log_density(model), _NAN), "log p(x).")
     functions |= define("_scores", [], [*scores(model).values()], "The derivatives of log p(x) in the parameters.")
-    template, finite = definitions("model"), ()
+    template, finite = definitions("model"), tuple[Node, ...]()
     if model.discrete:
         summed = {name: template[f"{name}_summed"].replace("_summed", "", 1) for name in ("_level", "_drifts")}
         template = template | summed

@@ -1,16 +1,17 @@
-"""Stand-alone modules for NumPy, JAX, PyTorch and R: the formulation, a generator's pieces, and one array vocabulary."""
+"""Stand-alone modules for NumPy, JAX, PyTorch and R: the formulation, a generator's pieces, and a vocabulary."""
 
 import textwrap
 from collections.abc import Iterable, Sequence
 
 from symbolic_nbdpd.calculus.tree import Node
-from symbolic_nbdpd.divergences.admissibility import admissible_generator
 from symbolic_nbdpd.divergences.generators import Generator
+from symbolic_nbdpd.divergences.settings import settled
 from symbolic_nbdpd.emit import rlang, source
 from symbolic_nbdpd.emit.model_code import model_code
 from symbolic_nbdpd.emit.pieces import pieces
 from symbolic_nbdpd.errors import InputError, suggestion
-from symbolic_nbdpd.models.catalog import Model, resolve
+from symbolic_nbdpd.models.catalog import MODEL_NAMES, Model, resolve
+from symbolic_nbdpd.notation.meaning import assumptions, formula
 from symbolic_nbdpd.notation.text import to_text
 
 LANGUAGES = {"numpy": "NumPy", "jax": "JAX", "torch": "PyTorch", "r": "base R"}
@@ -46,7 +47,7 @@ def cross_entropy(q, p, {values}, weights=1):
 
 
 def loss_from_logits(logits, labels, {values}, average=True):
-    """The cross-entropy of softmax(logits) against labels: classes counted from {first}, or masses shaped like logits."""
+    """The cross-entropy of softmax(logits) against labels: classes from {first}, or masses shaped like logits."""
     losses = _apply(_logit_loss, (_one_hot(labels, logits), logits, 1), {packed})
     return _average(losses) if average else losses'''
 
@@ -73,19 +74,19 @@ def emitted(
     if support and not model:
         raise InputError("a support belongs to a density: give --model too")
     found = resolve(model, support, assume) if model else None
-    generator = admissible_generator(spec, assume)
-    return module(generator, lang, found)
+    theirs = formula(model).symbols if found and model and found.name not in MODEL_NAMES else frozenset()
+    own = [to_text(bound) for bound in assumptions(assume) if not (bound.symbols and bound.symbols <= theirs)]
+    return module(settled(spec, own).generator, lang, found)
 
 
 def module(generator: Generator, lang: str, model: Model | None = None) -> str:
     """The text of a module that needs only its own array library.
 
-        >>> from symbolic_nbdpd.divergences.admissibility import admissible_generator
-    from symbolic_nbdpd.divergences.generators import read_generator
-        >>> namespace = {}
-        >>> exec(module(read_generator("dp"), "numpy"), namespace)
-        >>> round(float(namespace["divergence"]([1, 0], [0.5, 0.5], gamma=1)), 12)
-        0.5
+    >>>     from symbolic_nbdpd.divergences.generators import read_generator
+    >>> namespace = {}
+    >>> exec(module(read_generator("dp"), "numpy"), namespace)
+    >>> round(float(namespace["divergence"]([1, 0], [0.5, 0.5], gamma=1)), 12)
+    0.5
     """
     if lang not in LANGUAGES:
         advice = suggestion(str(lang), LANGUAGES) or f"; use {', '.join(LANGUAGES)}"
@@ -115,7 +116,7 @@ def _public(names: dict[str, str], generator: Generator, model: Model | None, la
     signature = ", ".join(values)
     if fixed and not fixed.symbols:
         default = f"gamma={source.Printer().expression(fixed)}"
-        signature = ", ".join([*values[1:], default])
+        signature = ", ".join([default, "*", *values[1:]]) if values[1:] else default
     text = (_PUBLIC + ("\n\n\n" + _PUBLIC_WITH_MODEL if model else "")).format(
         values=signature,
         packed=f"({', '.join(values)}{',' * (len(values) == 1)})",

@@ -115,7 +115,7 @@ class _Function:
             return self._precisely([*raw, raw_weights], raw_values)
         with np.errstate(all="ignore"):
             result = self._run(self.scalars.namespace, [*arrays, cells], values)
-        if np.isnan(result).any():
+        if not np.isfinite(result).all() and (np.isnan(result).any() or np.all(values[0] > 1e-300)):
             raise InputError(f"the {self.what} overflows double precision here; use backend='mpmath'")
         return result[()]
 
@@ -140,16 +140,8 @@ class _Function:
         return result if self.what == "psi" else result[..., 0]
 
     def _precisely(self, arrays: Sequence[Any], values: Sequence[Any]) -> Any:
-        """Series and quadrature are kept to where they have the precision wanted; guard bits pay for the rest."""
-        bits = mp.prec
-        with mp.workprec(3 * bits + _GUARD_BITS):
-            namespace = _precise_namespace(self.scalars.generator)
-            namespace["_SMALL"] = mpf(2) ** -(bits // 8 + 8)
+        namespace = loaded(*pieces(self.scalars.generator).functions(Printer(exact=True)).values())
+        precise.adapt(namespace, mp.prec)
+        with mp.workprec(3 * mp.prec + _GUARD_BITS):
             result = self._run(namespace, [*map(precise.numbers, arrays)], [*map(precise.numbers, values)])
         return np.frompyfunc(lambda x: +mpf(x), 1, 1)(result)
-
-
-def _precise_namespace(generator: Generator) -> dict[str, Any]:
-    namespace = loaded(*pieces(generator).functions(Printer(exact=True)).values())
-    namespace.update(precise.vocabulary())
-    return namespace

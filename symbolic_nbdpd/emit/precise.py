@@ -13,7 +13,7 @@ from symbolic_nbdpd.calculus.tree import Node
 from symbolic_nbdpd.emit.source import Printer
 from symbolic_nbdpd.errors import InputError
 
-_SAME = ("atan", "cosh", "expm1", "floor", "log", "log1p", "sign", "sinh", "sqrt", "tanh")
+_SAME = ("atan", "cosh", "floor", "log", "log1p", "sign", "sinh", "sqrt", "tanh")
 _LOG_ZERO = -(mpf(2) ** 4096)  # stands for log(0)
 
 
@@ -32,6 +32,10 @@ def _exp(x: Any) -> Any:
     return mpmath.exp(x) if abs(x) < 2.0**200 else mpmath.inf if x > 0 else mpf(0) if x < 0 else x
 
 
+def _expm1(x: Any) -> Any:
+    return mpmath.expm1(x) if abs(x) < 1 else _exp(x) - 1
+
+
 def _gauss_rule(_like: Any) -> tuple[Any, Any]:
     offset = mpmath.sqrt(3) / 6
     return numbers([0.5 - offset, 0.5 + offset]), numbers([0.5, 0.5])
@@ -45,14 +49,30 @@ def vocabulary() -> dict[str, Any]:
         "mpf": mpf,
         "pi": mpmath.pi,
         "exp": np.frompyfunc(_exp, 1, 1),
+        "expm1": np.frompyfunc(_expm1, 1, 1),
         "lgamma": np.frompyfunc(mpmath.loggamma, 1, 1),
         "where": lambda test, a, b: np.where(test, numbers(a), numbers(b)),
         "_polygamma": np.frompyfunc(mpmath.psi, 2, 1),
-        "_exprel": np.frompyfunc(lambda x: mpmath.expm1(x) / x if x else mpf(1), 1, 1),
+        "_exprel": np.frompyfunc(lambda x: _expm1(x) / x if x else mpf(1), 1, 1),
         "_gauss_rule": _gauss_rule,
         "_epsilon": lambda _like: +mp.eps,
         "_log_zero": lambda _like: _LOG_ZERO,
     }
+
+
+def adapt(namespace: dict[str, Any], bits: int) -> None:
+    """Make a loaded formulation good to `bits`, when it is run at three times that precision or more.
+
+    Its series and its quadrature are kept to where they have that precision, and a mean of phi' is taken adaptively.
+    """
+
+    def mean_slope(z: Any, step: Any, *values: Any) -> Any:
+        with mp.workprec(3 * bits // 2 + 100):
+            total = mpmath.quad(lambda u: _exp(u) * namespace["_slope"](z * _exp(u), values), [0, step])
+        return total / _expm1(step)
+
+    namespace.update(vocabulary(), _SMALL=mpf(2) ** -(bits // 8 + 8))
+    namespace["_mean_slope"] = lambda z, step, values: np.frompyfunc(mean_slope, 2 + len(values), 1)(z, step, *values)
 
 
 def compiled(root: Node, names: Sequence[str]) -> Callable[..., Any]:

@@ -15,10 +15,18 @@ from symbolic_nbdpd.emit import precise
 from symbolic_nbdpd.emit.chords import ENDS
 from symbolic_nbdpd.emit.runtime import loaded, satisfied
 from symbolic_nbdpd.emit.source import Printer
+from symbolic_nbdpd.errors import InputError
 
 GOOD = 1e-14  # a relative error that needs no improvement
 _SETTINGS = 24  # of the parameters, each tried at every z
-_NORMS = ((1e-6, 2e-6), (3e-4, 0.9), (0.31, 0.47), (0.93, 11.0), (4.3, 5.9))  # z, and the upper end of a chord
+_NORMS = (
+    (1e-6, 2e-6),
+    (3e-4, 0.9),
+    (0.31, 0.47),
+    (0.6, 0.600001),
+    (0.93, 11.0),
+    (4.3, 5.9),
+)  # z, and the upper end of a chord
 _POWERS = (0.0, 1e-12, 0.4, 1.0, 3.0)
 _NUDGE = 2.0**-130  # moves a probe off a removable singularity
 _BITS = 700  # enough for one of order four
@@ -52,14 +60,16 @@ class Probes:
 
     def _exact(self, formula: Node) -> Any:
         """The value at each probe; NaN where it is no real number of moderate size, or has no limit."""
-        run, found = precise.compiled(formula, self.names), []
+        run, found, failures = precise.compiled(formula, self.names), [], 0
         with mp.workprec(_BITS):
             for row in self.columns[..., 0].T.tolist():
                 try:
                     value = float(run(*(mpf(x) + _NUDGE * (index > 2) * index for index, x in enumerate(row))))
                 except (ArithmeticError, TypeError, ValueError):
-                    value = np.nan
+                    value, failures = np.nan, failures + 1
                 found.append(value if abs(value) < 1e30 else np.nan)
+        if failures == len(found):
+            raise InputError("the generator has no real value at any point that was tried")
         return np.array(found)
 
 

@@ -66,8 +66,9 @@ def _block(statements: list[ast.stmt], source: list[str], indent: str) -> list[s
 def _statement(node: ast.stmt, source: list[str], indent: str) -> list[str]:
     match node:
         case ast.FunctionDef(name=name, args=args, body=body):
-            defaults = [""] * (len(args.args) - len(args.defaults)) + [f" = {_text(d)}" for d in args.defaults]
-            head = ", ".join(_name(arg.arg) + default for arg, default in zip(args.args, defaults, strict=True))
+            defaults = [*[None] * (len(args.args) - len(args.defaults)), *args.defaults, *args.kw_defaults]
+            pairs = zip([*args.args, *args.kwonlyargs], defaults, strict=True)
+            head = ", ".join(_name(arg.arg) + (f" = {_text(default)}" if default else "") for arg, default in pairs)
             return [f"{_name(name)} <- function({head}) {{", *_block(body, source, indent + "  "), "}"]
         case ast.For(target=target, iter=over, body=body):
             head = f"{indent}for ({_text(target)} in {_text(over)}) {{"
@@ -110,7 +111,8 @@ def _range(bounds: list[ast.expr]) -> str:
         case [start, end]:
             return f"seq({_text(start)}, length.out = {_at(_SUM, end)} - {_at(_PRODUCT, start)})"
         case [start, end, ast.UnaryOp(operand=ast.Constant(value=1))]:
-            return f"{_at(_ATOM, start)}:({_text(end)} + 1)"
+            last = end.value + 1 if isinstance(end, ast.Constant) and isinstance(end.value, int) else None
+            return f"{_at(_ATOM, start)}:{last or f'({_text(end)} + 1)'}"
     raise ValueError("no rule turns this range into R")
 
 

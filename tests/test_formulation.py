@@ -1,0 +1,209 @@
+"""The prover confirms the formulation: its own text is run on trees, for an arbitrary phi, down each of its branches."""
+
+from itertools import product
+
+import pytest
+from numeric_reference import generator
+
+from symbolic_nbdpd import prover
+from symbolic_nbdpd.calculus.derivative import arbitrary, derivative
+from symbolic_nbdpd.calculus.tree import (
+    GAMMA,
+    P,
+    Q,
+    S,
+    Z,
+    bare,
+    bracket,
+    function,
+    number,
+    relation,
+    substitute,
+    symbol,
+    walk,
+)
+from symbolic_nbdpd.divergences.constructions import general
+from symbolic_nbdpd.divergences.generators import POSITIVE_POWER
+from symbolic_nbdpd.emit.chords import HIGH, STEP
+from symbolic_nbdpd.emit.pieces import pieces, plain
+from symbolic_nbdpd.emit.source import template
+
+
+class Comparison:
+    """A comparison. It decides nothing: `where` is told which side to take."""
+
+    def __and__(self, _):
+        return self
+
+
+class Tree:
+    """A tree that the formulation can compute with."""
+
+    def __init__(self, value):
+        self.node = value.node if isinstance(value, Tree) else number(value)
+
+    def __neg__(self):
+        return Tree(-self.node)
+
+    def __abs__(self):
+        return Tree(function("abs", self.node))
+
+    __lt__ = __gt__ = __eq__ = lambda self, _: Comparison()
+
+
+for _name in ("add", "sub", "mul", "truediv", "pow"):
+    _method = f"__{_name}__"
+    setattr(Tree, _method, lambda a, b, m=_method: Tree(getattr(a.node, m)(Tree(b).node)))
+    setattr(Tree, f"__r{_name}__", lambda a, b, m=_method: Tree(getattr(Tree(b).node, m)(a.node)))
+
+
+def exp(x):
+    return Tree(function("exp", Tree(x).node))
+
+
+def log(x):
+    return Tree(0 if Tree(x).node is number(1) else function("log", Tree(x).node))
+
+
+def total(x):
+    return Tree(bracket(Tree(x).node))
+
+
+def phi(z, order=0):
+    return Tree(substitute(bare(derivative(arbitrary("phi", Z), Z, order)), {"z": Tree(z).node}))
+
+
+def exprel(x):
+    return (exp(x) - 1) / x
+
+
+# What each elementary helper stands for. Their floating-point versions are held to the derived formulas in test_numeric.
+MEANINGS = {
+    "exp": exp,
+    "log": log,
+    "expm1": lambda x: exp(x) - 1,
+    "log1p": lambda x: log(1 + x),
+    "_log": log,
+    "_log_weights": log,
+    "_sum": total,
+    "_max": lambda x: Tree(symbol("top_" + x.node.value)),
+    "_power": lambda x, gamma: x**gamma,
+    "_shares": lambda x: (x - log(total(exp(x))), log(total(exp(x)))),
+    "_exprel": exprel,
+    "_exp_bend": lambda x, y: y**2 * (exprel(y) - exprel(x)) / (y - x),
+    "_unless_excluded": lambda gap, *_: gap,  # p is positive
+    "_epsilon": lambda _: 0,
+    "_slope": lambda z, _: phi(z, 1),
+    "_bend": lambda z, _: phi(z, 2),
+    "_chord": lambda z, y, *_: (phi(y) - phi(z)) / (y - z),
+}
+TEXT = template("formulation.py")
+ASSUMED = [POSITIVE_POWER, *(relation(symbol(name), ">", 0) for name in ("top_q", "top_p"))]
+q, p, s, gamma, one = map(Tree, (Q, P, S, GAMMA, 1))
+
+
+def bregman(log_n, t, _=None):
+    n, m = exp(log_n), exp(log_n + gamma * t)
+    return (phi(m) - phi(n) - phi(n, 1) * (m - n)) / gamma
+
+
+def formulation(sides=(), text=TEXT, **changed):
+    """The formulation, in which the calls of `where` take these sides in turn, and after that the first."""
+    namespace, waiting = {}, iter(sides)
+    exec(text, namespace)
+    own = {"_own_bregman": namespace["_bregman"], "_bregman": bregman}
+    namespace.update(MEANINGS | own | changed, where=lambda _, a, b: (a, b)[next(waiting, 0)])
+    return namespace
+
+
+def verdict(found, expected, assumed=ASSUMED):
+    return prover.decide(relation(found.node, "==", Tree(expected).node), assumed).verdict
+
+
+def far(_test, values, _otherwise):
+    return values
+
+
+def close(_test, _values, otherwise):
+    return otherwise()
+
+
+@pytest.mark.parametrize("what", ["divergence", "cross_entropy"])
+def test_the_plain_branch_is_the_derived_formula(what):
+    assert verdict(formulation(_either=far)[f"_{what}"](q, p, one, [gamma]), general(what)) == "proved"
+
+
+@pytest.mark.parametrize(("large_gamma", "near", "above"), [*product((0, 1), repeat=3)])
+def test_every_careful_branch_is_the_derived_divergence(large_gamma, near, above):
+    sides = [0, 0, 1, large_gamma, large_gamma, 0, 0, near, above, above, above]
+    found = formulation(sides, _either=close)["_divergence"](q, p, one, [gamma])
+    assert verdict(found, general("divergence")) == "proved"
+
+
+def test_the_other_quantities_are_the_derived_ones():
+    run = formulation(_either=close)
+    logits = log(p) + Tree(symbol("c"))
+    assert verdict(run["_cross_entropy"](q, p, one, [gamma]), general("cross_entropy")) == "proved"
+    assert verdict(run["_logit_loss"](q, logits, one, [gamma]), general("cross_entropy")) == "proved"
+    assert verdict(run["_entropy"](q, one, [gamma]), general("entropy")) == "proved"
+
+
+@pytest.mark.parametrize("side", [0, 1])
+def test_psi_and_its_limit_are_the_derived_ones(side):
+    assert verdict(formulation([side])["_psi"](p, s, one, [gamma]), general("psi")) == "proved"
+    assert (
+        verdict(formulation([side])["_redescending_limit"](p, s, one, [gamma]), general("redescending_limit"))
+        == "proved"
+    )
+
+
+@pytest.mark.parametrize(
+    ("right", "wrong"),
+    [
+        ("return shift + angle", "return shift - angle"),
+        ("(1 + gamma) * total", "total"),
+        ("+ gamma * t) * gap", ") * gap"),
+    ],
+)
+def test_a_slip_in_the_formulation_is_not_confirmed(right, wrong):
+    assert right in TEXT
+    found = formulation([0, 0, 1], TEXT.replace(right, wrong), _either=close)["_divergence"](q, p, one, [gamma])
+    assert not prover.holds(relation(found.node, "==", general("divergence")), ASSUMED)
+
+
+def remainder(sides):
+    """The formulation's Bregman term, with one node u of weight 1 for its quadrature."""
+    log_n, t, u = (Tree(symbol(name)) for name in ("l", "t", "u"))
+    run = formulation(sides, _sum=lambda x: x, _gauss_rule=lambda _: (u, 1))
+    return run["_own_bregman"](log_n, t, [gamma]), log_n, t, u
+
+
+@pytest.mark.parametrize("falling", [0, 1])
+def test_the_bregman_term_by_its_chord(falling):
+    found, log_n, t, _ = remainder([0, falling, falling, 0])
+    assert verdict(found, bregman(log_n, t)) == "proved"
+
+
+def test_the_bregman_term_is_the_integral_that_the_quadrature_takes():
+    integrand, log_n, t, u = remainder([0, 0, 0, 1])
+    z, m = exp(log_n + gamma * t * u), exp(log_n + gamma * t)
+    primitive = ((phi(z) + phi(z, 1) * (m - z)) / gamma).node
+    assert verdict(integrand, derivative(primitive, u.node)) == "proved"
+    assert (
+        verdict(Tree(substitute(primitive, {"u": 1}) - substitute(primitive, {"u": 0})), bregman(log_n, t)) == "proved"
+    )
+
+
+@pytest.mark.parametrize(
+    "key",
+    [*("dp", "ps", "bh", "bridge", "combined", "mixture"), *("z*exp(z)", "cosh(z)", "z^2/(1+z)", "exp(gamma*z)/gamma"),
+     *("exp(z) - z", "sqrt(1 + z^2)", "z^2 + t*z^(1+gamma); t >= 0", "(exp(t*z) - 1 - t*z)/t^2; t > 0")],
+)  # fmt: skip
+def test_a_generators_pieces_are_its_derivatives_and_its_chord(key):
+    found, own = pieces(generator(key)), generator(key).phi
+    assumed = [POSITIVE_POWER, *generator(key).ranges, relation(Z, ">", 0), relation(HIGH, ">", 0)]
+    assert verdict(Tree(plain(found.slope)), derivative(own, Z), assumed) == "proved"
+    assert verdict(Tree(plain(found.bend)), derivative(own, Z, 2), assumed) == "proved"
+    if not any(node.value == "mean_slope" for node in walk(found.chord)):
+        chord = substitute(plain(found.chord), {STEP.value: function("log", HIGH / Z)})
+        assert verdict(Tree(chord), (substitute(own, {"z": HIGH}) - own) / (HIGH - Z), assumed) == "proved"
