@@ -118,9 +118,9 @@ def main() -> None:
                 peers["JAX"] = (jax_job(x, point), "2×")
                 np.testing.assert_allclose(peers["JAX"][0]()[0], hessian, 1e-8)
             jobs = [partial(ours, x, point, **SETTINGS), *(job for job, _ in peers.values())]
-            own, *times = best_times(*jobs, rounds=7 if name == "normal" else 3)
+            own, *times = best_times(*jobs, rounds=100 if n < 10**6 else 9 if name == "normal" else 2, least=0.002)
             for (peer, (_, least)), time in zip(peers.items(), times, strict=True):
-                cells = [name, f"{n:,}", f"{own * 1e3:.3g} ms", peer, f"{time * 1e3:.3g} ms", f"{time / own:.1f}×"]
+                cells = [name, f"{n:,}", f"{own * 1e3:.4g} ms", peer, f"{time * 1e3:.4g} ms", f"{time / own:.1f}×"]
                 print(f"| {' | '.join(cells)} | {least} |")
     normal = objective(named("combined"), "normal")
     used = (_extra_memory(partial(normal, RANDOM.normal(size=10**k), (0.3, 1.2), **SETTINGS)) for k in (4, 5, 6, 7))

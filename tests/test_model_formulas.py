@@ -56,6 +56,7 @@ def test_formulas_agree_with_the_numbers(spec, name, settings):
         ("ps", "poisson", [], "mean", "yes", "yes"),
         ("dp", "poisson", [], "mean", "yes", "exactly if v_mean == 0"),
         ("ps", "gamma", [], "shape", "exactly if shape > 1", "yes"),
+        ("dp", "gamma", [], "shape", "exactly if shape > 1", "not in general"),
         ("ps", "gamma", [], "scale", "yes if shape > 1", "yes"),
         ("ps", "gamma", ["shape > 2"], "shape", "yes", "yes"),
         ("ps", "gamma", ["shape == 1"], "shape", "no", "yes"),

@@ -62,12 +62,13 @@ def generator_and_model(
     """Both, each with the assumptions that speak of its own symbols."""
     texts = [assume] if isinstance(assume, str) else list(assume)
     found = resolve(model, support, texts)
-    own = resolve(model).density.symbols if not isinstance(model, Model) and found.typed else {"x", *found.parameters}
-    others = [text for text in texts if any(r.symbols.isdisjoint(own) for r in assumptions(text))]
+    own, others = resolve(model).density.symbols, []
     for text in texts:
-        if text not in others and not found.typed and any(r.value == "==" for r in assumptions(text)):
+        if any(relation.symbols.isdisjoint(own) for relation in assumptions(text)):
+            others.append(text)
+        elif not found.typed:
             raise InputError(
-                f"a parameter of the {found.name} model cannot be fixed; type the density with its value", text
+                f"a parameter of the {found.name} model cannot be fixed or confined; type its density", text
             )
     phi = admissible_generator(generator, others)
     require_apart(phi.parameters, found)

@@ -137,6 +137,14 @@ class _Estimator:
             return Finding(True, "yes", f"the influence tends to 0 {where}")
         factors = dict.fromkeys(f for whole in (self.curvature, drift) for f in _numerator(whole))
         if any(len(to_text(factor)) > _SHORT for factor in factors):
+            real = (
+                self.closed and self.mass.value not in self.curvature.symbols
+            )  # a letter is not free to take any value
+            if real and (witness := prover.decide(relation(self.curvature * drift, "==", 0), facts).witness):
+                values = ", ".join(f"{name} = {value}" for name, value in witness["parameters"].items())
+                return Finding(
+                    None, "not in general", f"the tail limit is not 0 {f'at {values}' if values else 'here'}"
+                )
             return Finding(None, "undecided", "the tail limit was shown neither to be 0 nor to differ from it")
         zeros = [f"{to_text(f)} == 0" for f in factors if not prover.holds(relation(f, "!=", 0), facts)]
         other = f"the influence tends to a limit other than 0 {where}"
@@ -220,7 +228,5 @@ def closed_efficiencies(generator: Generator, model: Model) -> tuple[dict[str, N
         else:
             spread = solved(slope, [solved(slope, row, i) for row in squares], i)
             found[name] = least / (growth * spread - solved(slope, lean, i) ** 2)
-    letters = sheet.used_by(found.values())
-    return {name: merged(sheet.set(form)) for name, form in found.items()}, {
-        k: v for k, v in letters.items() if k != "p"
-    }
+    letters = {name: merged(sheet.set(value)) for name, value in sheet.used_by(found.values()).items() if name != "p"}
+    return {name: merged(sheet.set(form)) for name, form in found.items()}, letters

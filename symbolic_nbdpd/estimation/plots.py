@@ -89,7 +89,7 @@ def _finish_frontier(axis: Any, name: str, marked: Sequence[tuple[float, float]]
     axis.set_xlim(min([45, *(x - 5 for x, _ in marked)]), 100)
     if finite:
         axis.set_ylim(0.85 * min(finite), max([2.2 * min(finite), *(1.1 * y for _, y in marked if np.isfinite(y))]))
-        axis.legend(loc="upper left")
+        axis.legend()
     else:
         axis.set_yticks([])
         axis.text(0.5, 0.5, "the influence is unbounded", ha="center", transform=axis.transAxes)
