@@ -112,13 +112,16 @@ def test_random_formulas_read_back_with_the_same_value():
         "diff(x^3 + x, x, 2)*gamma + 1",
         "diff(x^3, x)*x",
         "subs(x^2 + gamma, x -> 1 + t)*t",
+        "x - x*subs(x, x -> 2) + subs(x + 1, x -> 3)^2*x - subs(x*t, x -> 5)",
+        "gamma - lim(x + t, x -> 1) - diff(x^2, x) + (-(t - 1))/gamma",
         "<q*log(q/p)> + <p*s'>*norm(q, 3)^2",
         "Gamma(3)*digamma(2)*polygamma(1, 2)*pi*e",
         "abs(abs(gamma) - 1)*abs(t)",
     ],
 )
 def test_operators_read_back(text):
-    assert holds(Node("rel", (formula(to_latex(read(text))), formula(text)), "=="))
+    for latex in (to_latex(read(text)), displayed(to_latex(read(text)), 8)):
+        assert holds(Node("rel", (formula(latex), formula(text)), "==")), latex
 
 
 def test_derivatives_of_arbitrary_functions():

@@ -137,7 +137,7 @@ def test_pages_show_the_evidence(written):
     assert r"\mathrm{twice}(u) = 2 u" in page
     assert "unused" not in page
     assert "Witness: `x = " in (written / "errata.md").read_text(encoding="utf-8")
-    assert "Status: **holds**" in (written / "theorems.md").read_text(encoding="utf-8")
+    assert "Status: **holds**" in next(written.glob("proofs-*.md")).read_text(encoding="utf-8")
 
 
 def test_check_sees_an_edit_and_writes_nothing(claims, tmp_path):
@@ -185,6 +185,17 @@ def test_a_failure_midway_changes_nothing(tmp_path):
     with pytest.raises(InputError, match="No space"):
         folder.write(tmp_path, {"a.md": "new", "b.png": folder.Picture("0", fail)})
     assert contents(tmp_path) == before
+
+
+def test_a_picture_is_judged_by_its_data(tmp_path):
+    def draw(path):
+        path.write_bytes(b"\x89PNG" + bytes(60))
+
+    folder.write(tmp_path, {"a.png": folder.Picture("1", draw)})
+    assert folder.stale(tmp_path, {"a.png": folder.Picture("1", print)}) == []
+    assert folder.stale(tmp_path, {"a.png": folder.Picture("2", draw)}) == ["a.png"]
+    assert folder.write(tmp_path, {"a.png": folder.Picture("2", None)}) == []
+    assert (tmp_path / "a.png").exists()
 
 
 def test_an_unexpected_verdict_is_shown_and_sets_the_status(claims, tmp_path):

@@ -41,6 +41,9 @@ def command(files: tuple[str, ...], out: Path, generators: tuple[str, ...], chec
         for name in removed:
             click.echo(f"removed {out / name}, which an earlier report made", err=True)
         click.echo(f"{out}: {len(report.files)} files, {len(changed) - len(removed)} written")
+    for name, content in report.files.items():
+        if not isinstance(content, str) and content.draw is None:
+            click.echo(f"{name} was passed over: it needs matplotlib, in the extra symbolic-nbdpd[plot]", err=True)
     standing = report.verification.standing
     if standing != "as expected":
         click.echo(f"some claims are {standing}; nbdpd verify shows them", err=True)

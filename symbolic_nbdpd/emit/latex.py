@@ -36,6 +36,7 @@ class _Set(NamedTuple):
     tall: bool = False  # has a fraction on its own line, so that delimiters must grow
     last: str = ""  # a lighter spelling, for a place where no factor follows: `\log p`
     named: bool = False  # ends in a symbol or its power, which a parenthesis after it might seem to call
+    opposite: str = ""  # the spelling of its negative, if it is one
 
 
 def to_latex(root: Node) -> str:
@@ -136,7 +137,7 @@ def _set(node: Node, parts: list[_Set]) -> _Set:
             return _product(parts)
         case "div":
             if parts[0].rank == _SIGNED:
-                return _negated(_fraction(_alone(parts[0])[1:], _alone(parts[1])))
+                return _negated(_fraction(parts[0].opposite or _alone(parts[0])[1:], _alone(parts[1])))
             return _fraction(*map(_alone, parts))
         case "pow":
             return _power(node.args[0], *parts)
@@ -151,7 +152,7 @@ def _set(node: Node, parts: list[_Set]) -> _Set:
             return _operator(rf"\lim_{{{parts[1].text}\to {point}}}", _at(_PRODUCT, parts[0]), tall)
         case "subs":
             body = _at(_ATOM, parts[0]).text
-            return _Set(rf"\left.{body}\right|_{{{parts[1].text}={_script(parts[2])}}}", _OPEN, tall)
+            return _Set(rf"\left.{body}\right|_{{{parts[1].text}={_script(parts[2])}}}", _POWER, tall)
         case "label":
             return _Set(rf'\mathrm{{eq}}(\mathtt{{"{_escaped(node.value)}"}})', _POWER)
         case "given" | "every":
@@ -177,17 +178,14 @@ def _fraction(above: str, below: str) -> _Set:
 
 
 def _negated(part: _Set) -> _Set:
-    part = _at(_OPEN, part)
-    if part.rank == _OPEN:
-        return _Set("-" + part.text, _SUM, part.tall)
-    return _Set("-" + part.text, _SIGNED, part.tall, part.last and "-" + part.last, part.named)
+    shown = _at(_PRODUCT, part)
+    return _Set("-" + shown.text, _SIGNED, shown.tall, shown.last and "-" + shown.last, shown.named, _alone(part))
 
 
 def _sum(terms: list[_Set]) -> str:
     text = ""
     for term in terms:
-        opens = term.rank == _OPEN or (term.rank == _SUM and term.text.startswith("-"))
-        shown = _alone(_at(_ATOM if opens else _SIGNED if text else _SUM, term))
+        shown = _alone(_at(_ATOM if term.rank == _OPEN else _SIGNED if text else _SUM, term))
         text += shown if not text else f" - {shown[1:]}" if shown.startswith("-") else f" + {shown}"
     return text
 
@@ -263,7 +261,7 @@ def _applied(node: Node, parts: list[_Set]) -> _Set:
     for order, slot, arg in zip(orders[1:], slots[1:], node.args[1:], strict=True):
         if order:
             spelled = Node("subs", (Node("call", (spelled, slot, number(order)), "diff"), slot, arg))
-    return _Set(to_latex(spelled), _OPEN, True)
+    return _Set(to_latex(spelled), _POWER, True)
 
 
 def _joined(node: Node, parts: list[_Set]) -> str:

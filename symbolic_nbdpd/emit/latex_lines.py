@@ -79,14 +79,14 @@ def _text(items: list[_Item]) -> str:
 
 
 def _breaks(items: list[_Item]) -> dict[int, int]:
-    """The cost of a break at each space where one may stand: not within an integral, bars, or after an operator."""
+    """The cost of a break at each space where one may stand: not between bars, nor after an operator."""
     costs, fences = {}, list[str]()
     for index, (text, _) in enumerate(items):
         if text in _OPENING or text.startswith(r"\left"):
             fences.append(text)
         elif text in _CLOSING or text.startswith(r"\right"):
             fences.pop()
-        elif text == " " and 0 < index < len(items) - 1 and not {r"\left.", r"\left|", r"\left\|"} & set(fences):
+        elif text == " " and 0 < index < len(items) - 1 and not {r"\left|", r"\left\|"} & set(fences):
             before, after = items[index - 1].text, items[index + 1].text
             depth = sum(_DEPTH * (3 if "langle" in fence else 1) for fence in fences)
             if before in ("+", "-", r"\cdot", *_RELATIONS, *_WORDS) or before.endswith("langle"):

@@ -1,7 +1,7 @@
 """A sheet of named formulas, as plain text, as Unicode for a terminal, as LaTeX, or as JSON."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 from unicodedata import lookup
@@ -62,6 +62,19 @@ def unicode(node: Node) -> str:
     return re.sub(r"\b([A-Za-z]+)([0-9]*)\b", letter, text).replace("(1 + γ)", "(1+γ)").replace(", 1 + γ)", ", 1+γ)")
 
 
+def chained(relations: Iterable[Node]) -> list[Node]:
+    """Each relation once, with 0 <= t and t <= 1 as one chain."""
+    chains: list[list[Node]] = []
+    for link in dict.fromkeys(relations):
+        before = chains[-1][-1] if chains else link
+        rising = all(part.op == "rel" and part.value in ("<", "<=") for part in (before, link))
+        if chains and rising and before.args[1] is link.args[0] and link.args[0].symbols:
+            chains[-1].append(link)
+        else:
+            chains.append([link])
+    return [Node("and", tuple(links)) if len(links) > 1 else links[0] for links in chains]
+
+
 def as_text(entries: Sequence[Entry], *, terminal: bool = False) -> str:
     """Each title, with its formula below it. For a terminal: in Unicode, with the titles in bold."""
     spelled = unicode if terminal else plain
@@ -69,7 +82,7 @@ def as_text(entries: Sequence[Entry], *, terminal: bool = False) -> str:
     for entry in entries:
         if entry.title:
             rows.append(f"\x1b[1m{entry.title}\x1b[0m" if terminal else entry.title)
-        conditions = entry.conditions and "for " + ", ".join(map(spelled, entry.conditions))
+        conditions = entry.conditions and "for " + ", ".join(map(spelled, chained(entry.conditions)))
         rows += [f"  {row}" for row in (" = ".join(map(spelled, entry.sides)), conditions, entry.note) if row]
     return "\n".join(rows)
 
@@ -80,7 +93,7 @@ def equation(entry: Entry) -> str:
 
 
 def listed(conditions: Sequence[Node]) -> str:
-    return r", \; ".join(map(to_latex, conditions))
+    return r", \; ".join(map(to_latex, chained(conditions)))
 
 
 def as_latex(entries: Sequence[Entry]) -> str:

@@ -33,7 +33,7 @@ def assemble(
     derivations = {spec: derive(spec) for spec in (NAMED if whole_paper else generators)}
     found = verify(*paths, timeout=timeout) if paths or whole_paper else Verification((), ())
     pages = [paper.generator_page(paper.TITLES.get(spec, spec), d, spec, names) for spec, d in derivations.items()]
-    pages = [*claims.errata_pages(found, names), *pages, *claims.theorem_pages(found)]
+    pages = [*claims.errata_pages(found, names), *pages, *claims.theorem_pages(found, names)]
     files: dict[str, str | Picture] = {}
     if whole_paper:
         tradeoff, pictures = paper.tradeoff_page()

@@ -29,7 +29,7 @@ def summary(found: Verification) -> Iterator[Block]:
         counts = Counter[str](result.verdict.verdict for result in own)
         surprises = sum(result.standing != "as expected" for result in own)
         rows.append([[file.title], *([str(count)] for count in (*(counts[name] for name in verdicts), surprises))])
-    yield Table(("Claims", *map(str.title, verdicts), "Not as expected"), rows, (9, 3, 3, 4, 5))
+    yield Table(("Claims", *map(str.title, verdicts), "Unexpected"), rows, (14, 3, 3, 4, 4))
 
 
 def statement_pages(found: Verification, names: Names, *, fragments: bool) -> Iterator[Page]:
@@ -45,11 +45,19 @@ def statement_pages(found: Verification, names: Names, *, fragments: bool) -> It
         yield Page(names.new(f"claims-{file.path.stem}"), f"Claims: {file.title}", blocks)
 
 
-def theorem_pages(found: Verification) -> Iterator[Page]:
-    reader = Reader()
-    if found.theorems:
-        blocks = (block for theorem in found.theorems for block in _theorem(theorem, found, reader))
-        yield Page("theorems", "Theorems", [paragraph(_THEOREMS), *blocks])
+def theorem_pages(found: Verification, names: Names) -> Iterator[Page]:
+    """The list of theorems, then the steps of those of each file."""
+    rows: list[list[Words]] = [
+        [[Code(t.theorem.id), f" {t.theorem.source}"], [t.theorem.says], [t.status]] for t in found.theorems
+    ]
+    if rows:
+        yield Page(
+            "theorems", "Theorems", [paragraph(_THEOREMS), Table(("Theorem", "Says", "Status"), rows, (4, 10, 2))]
+        )
+    for file in (file for file in found.files if file.theorems):
+        reader, own = Reader(facts=False), (result for result in found.theorems if result.theorem in file.theorems)
+        blocks = [block for result in own for block in _theorem(result, found, reader)]
+        yield Page(names.new(f"proofs-{file.path.stem}"), f"Proofs: {file.title}", blocks)
 
 
 def _theorem(result: TheoremResult, found: Verification, reader: Reader) -> Iterator[Block]:
@@ -57,34 +65,32 @@ def _theorem(result: TheoremResult, found: Verification, reader: Reader) -> Iter
     yield Heading(f"{theorem.source}: {theorem.id}" if theorem.source else theorem.id)
     yield paragraph(sentence(theorem.says), "Status: ", Strong(result.status), ". ", sentence(theorem.note))
     for number, step in enumerate(theorem.steps, 1):
-        yield from _cited(step, f"Step {number}. ", found, reader, with_facts=False)
+        yield from _cited(step, f"Step {number}.", found, reader)
     if result.relies_on:
         yield Table(("The theorem relies on",), [[[sentence(fact)]] for fact in result.relies_on], (1,))
 
 
-def _cited(
-    name: str, lead: str, found: Verification, reader: Reader, fragment: str = "", *, with_facts: bool = True
-) -> Iterator[Block]:
+def _cited(name: str, lead: str, found: Verification, reader: Reader, fragment: str = "") -> Iterator[Block]:
     if name.startswith(FACT):
-        yield paragraph(lead, "A textbook fact. ", FACTS[name.removeprefix(FACT)])
+        yield paragraph(Strong(lead), " A textbook fact. ", FACTS[name.removeprefix(FACT)])
     for earlier in found.theorems:
         if earlier.theorem.id == name:
             says = sentence(earlier.theorem.says)
-            yield paragraph(lead, "The theorem ", Code(name), ", status: ", Strong(earlier.status), ". ", says)
+            yield paragraph(Strong(lead), " The theorem ", Code(name), ", status: ", Strong(earlier.status), ". ", says)
     for result in found.results:
         if result.claim.id == name:
-            yield from reader.claim(result, lead, fragment, with_facts=with_facts)
+            yield from reader.claim(result, lead, fragment)
             fragment = ""
 
 
 def errata_pages(found: Verification, names: Names) -> Iterator[Page]:
     blocks: list[Block] = []
     for erratum in (erratum for file in found.files for erratum in file.errata):
-        reader = Reader()
+        reader = Reader(repairs=False)
         blocks += [Heading(erratum.source or erratum.id), paragraph(sentence(erratum.says), sentence(erratum.note))]
         for name in erratum.printed:
-            blocks += _cited(name, "As printed, ", found, reader)
+            blocks += _cited(name, "As printed.", found, reader)
         for name in erratum.corrected:
-            blocks += _cited(name, "Corrected, ", found, reader, names.new(f"corrected-{name}"))
+            blocks += _cited(name, "Corrected.", found, reader, names.new(f"corrected-{name}"))
     if blocks:
         yield Page("errata", "Errata", [paragraph(_ERRATA), *blocks])

@@ -1,6 +1,7 @@
 """A document, before it is spelled in LaTeX or Markdown. A `str` in it is always text, whoever wrote it."""
 
-from collections.abc import Iterable, Sequence
+import re
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 
@@ -69,6 +70,13 @@ class Page:
     name: str
     title: str
     blocks: Sequence[Block]
+
+
+def with_scripts(text: str, plain: Callable[[str], str], script: Callable[[str, str], str]) -> str:
+    """Text in which a Greek subscript or exponent, as in φ_γ and p^(1+γ), is set as one."""
+    first, *rest = re.split(r"(?<=\w)([_^])(?:([α-ω])|\(([0-9+−-]{0,4}[α-ω])\))", text)
+    found = zip(rest[::4], rest[1::4], rest[2::4], rest[3::4], strict=True)
+    return plain(first) + "".join(script(sign, plain(one or many)) + plain(after) for sign, one, many, after in found)
 
 
 def paragraph(*words: Run) -> Paragraph:

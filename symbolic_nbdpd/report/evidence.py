@@ -2,18 +2,23 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from typing import Any
 
-from symbolic_nbdpd.calculus.tree import Node, symbol, walk
+from symbolic_nbdpd.calculus.tree import Node, substitute, symbol, walk
 from symbolic_nbdpd.claims.claim import Claim
 from symbolic_nbdpd.claims.setting import Setting
 from symbolic_nbdpd.claims.verification import Result
 from symbolic_nbdpd.emit.latex import to_latex
+from symbolic_nbdpd.emit.latex_lines import lines
+from symbolic_nbdpd.emit.sheet import chained
 from symbolic_nbdpd.errors import InputError, Undecided
 from symbolic_nbdpd.notation.meaning import Definition
 from symbolic_nbdpd.notation.plain import read_plain
 from symbolic_nbdpd.report.document import Block, Code, Display, Math, Paragraph, Run, Strong, paragraph, separated
 from symbolic_nbdpd.report.markdown import blocks_text
 from symbolic_nbdpd.verdicts import Identification, Verdict, witness_rows
+
+_LONGEST_WRITTEN_OUT = 600  # characters of LaTeX: two or three lines
 
 
 def _tree(text: str) -> Node | None:
@@ -28,12 +33,14 @@ def inline(text: str) -> Run:
     return Math(to_latex(tree)) if (tree := _tree(text)) else Code(text)
 
 
-def display(text: str, fragment: str = "", remark: str = "") -> Block:
-    return Display(to_latex(tree), fragment, remark) if (tree := _tree(text)) else paragraph(Code(text))
+def display(text: str) -> Block:
+    return Display(to_latex(tree)) if (tree := _tree(text)) else paragraph(Code(text))
 
 
 def _listed(lead: str, texts: list[str]) -> list[Run]:
-    return [lead, *separated(map(inline, texts)), ". "] if texts else []
+    runs: list[Run] = [Math(to_latex(tree)) for tree in chained(filter(None, map(_tree, texts)))]
+    runs += [Code(text) for text in texts if not _tree(text)]
+    return [lead, *separated(runs), ". "] if texts else []
 
 
 def sentence(text: str) -> str:
@@ -42,11 +49,11 @@ def sentence(text: str) -> str:
     return text and text + "." * (text[-1] not in ".?!") + " "
 
 
-def evidence(verdict: Verdict, *, with_facts: bool = True) -> Iterator[Block]:
+def evidence(verdict: Verdict) -> Iterator[Block]:
     """The assumptions, and what the verdict rests on or is shown by."""
     words = [*_listed("Assuming ", verdict.assumptions), *_listed("Points are left out unless ", verdict.conditions)]
     words += _listed("The factor is ", [verdict.factor] if verdict.factor else [])
-    words += [f"Relies on: {sentence(fact)}" for fact in verdict.relies_on if with_facts]
+    words += [f"Relies on: {sentence(fact)}" for fact in verdict.relies_on]
     if verdict.witness:
         words += ["Witness: ", *separated((Code(row) for _, row in witness_rows(verdict.witness)), "; "), ". "]
     words += [f"Reason: {sentence(verdict.reason)}"] if verdict.reason else []
@@ -58,35 +65,70 @@ def evidence(verdict: Verdict, *, with_facts: bool = True) -> Iterator[Block]:
 
 
 class Reader:
-    """What the reader of one page has been told, so that each definition is shown once, where it is first needed."""
+    """What the reader of one page has been told, so that each definition is shown once, where it is first needed.
 
-    def __init__(self) -> None:
-        self._told: dict[str, Definition] = {}
+    A page that lists the textbook facts or the corrections itself leaves out each claim's `facts` or `repairs`.
+    """
 
-    def claim(self, result: Result, lead: str = "", fragment: str = "", *, with_facts: bool = True) -> Iterator[Block]:
-        claim, verdict = result.claim, result.verdict
+    def __init__(self, *, facts: bool = True, repairs: bool = True) -> None:
+        self._left_out: dict[str, Any] = ({} if facts else {"relies_on": []}) | ({} if repairs else {"repair": None})
+        self._told: dict[str, str] = {}
+
+    def claim(self, result: Result, lead: str = "", fragment: str = "") -> Iterator[Block]:
+        claim, verdict = result.claim, replace(result.verdict, **self._left_out)
         surprise = "" if result.standing == "as expected" else f", but expected to be {claim.expect}"
-        source = f" ({claim.source})" if claim.source else ""
         model = f"Under the {claim.model} model. " if claim.model else ""
-        outcome: list[Run] = [Code(claim.id or ""), f"{source}: ", Strong(verdict.verdict), f"{surprise}. "]
-        yield paragraph(lead, *outcome, model, sentence(claim.note))
-        yield display(verdict.read_as, fragment, f"This statement is {verdict.verdict}.")
-        written = [tree for text in (verdict.read_as, *verdict.assumptions) if (tree := _tree(text))]
-        if new := list(self._untold(written, definitions(claim))):
-            yield paragraph("where")
-            yield from (Display(latex) for latex in new)
-        yield from evidence(verdict, with_facts=with_facts)
+        head: list[Run] = [Strong(lead), " "] if lead else []
+        head += [Code(claim.id or ""), f", {claim.source}" if claim.source else "", ": ", Strong(verdict.verdict)]
+        yield paragraph(*head, f"{surprise}. ", model, sentence(claim.note))
+        known, statement = definitions(claim), _tree(verdict.read_as)
+        if statement is None:
+            yield paragraph(Code(verdict.read_as))
+        else:
+            statement = _written_out(statement, known)
+            yield Display(to_latex(statement), fragment, f"This statement is {verdict.verdict}.")
+            others = filter(None, map(_tree, (*verdict.assumptions, *verdict.conditions, verdict.repair or "")))
+            if new := list(self._untold([statement, *others], known)):
+                yield paragraph("where")
+                yield from map(Display, _packed(new))
+        yield from evidence(verdict)
 
     def _untold(self, written: list[Node], known: Mapping[str, Definition]) -> Iterator[str]:
-        needed = _names(*written)
-        for name in reversed(list(known)):  # a definition uses only earlier ones
+        needed, shown = _names(*written), []
+        for name, definition in reversed(list(known.items())):  # a definition uses only earlier ones
             if name in needed:
-                needed |= _names(known[name].body) - set(known[name].parameters)
-        for name, definition in known.items():
-            if name in needed and self._told.get(name) != definition:
-                self._told[name] = definition
+                body = _written_out(definition.body, known, definition.parameters)
+                needed |= _names(body) - set(definition.parameters)
                 head = Node("call", tuple(map(symbol, definition.parameters)), name)
-                yield f"{to_latex(head if definition.parameters else symbol(name))} = {to_latex(definition.body)}"
+                shown.append((name, f"{to_latex(head if definition.parameters else symbol(name))} = {to_latex(body)}"))
+        for name, latex in reversed(shown):
+            if self._told.get(name) != latex:
+                self._told[name] = latex
+                yield latex
+
+
+def _packed(formulas: list[str]) -> list[str]:
+    """Short formulas side by side."""
+    rows = formulas[:1]
+    for latex in formulas[1:]:
+        joined = rf"{rows[-1]}, \qquad {latex}"
+        rows[-1:] = [joined] if len(lines(joined)) == 1 else [rows[-1], latex]
+    return rows
+
+
+def _written_out(formula: Node, known: Mapping[str, Definition], parameters: tuple[str, ...] = ()) -> Node:
+    """The formula with its abbreviations written out, if it stays short and no name is rebound in it."""
+    result = formula
+    for name, definition in reversed(list(known.items())):
+        if name in _names(result) and not definition.parameters:
+            binders = (node for node in walk(result) if node.op in ("lim", "subs") or node.value == "diff")
+            bound = {*parameters, *(node.args[1].value for node in binders if len(node.args) > 1)}
+            if name in bound or not _names(definition.body).isdisjoint(parameters):
+                return formula
+            result = substitute(result, {name: definition.body})
+            if len(to_latex(result)) > _LONGEST_WRITTEN_OUT:
+                return formula
+    return result
 
 
 def definitions(claim: Claim) -> Mapping[str, Definition]:

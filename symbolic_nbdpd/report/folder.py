@@ -23,7 +23,7 @@ class Picture:
     """A PNG file. Its bytes vary with the plotting library, so it is up to date when it has the digest of its data."""
 
     digest: str
-    draw: Callable[[Path], object]
+    draw: Callable[[Path], object] | None  # None where it cannot be drawn: the file is then left alone
 
 
 Files = Mapping[str, str | Picture]
@@ -47,7 +47,7 @@ def _bytes(name: str, content: str | Picture, scratch: Path | None = None) -> by
         return (_COMMENTS[Path(name).suffix].format(_mark(name)) + content).encode()
     text = f"tEXtComment\0{content.digest} {_mark(name)}".encode()
     chunk = (len(text) - 4).to_bytes(4) + text + zlib.crc32(text).to_bytes(4)
-    if scratch is None:
+    if scratch is None or content.draw is None:
         return chunk
     content.draw(scratch / "picture.png")
     drawn = (scratch / "picture.png").read_bytes()
@@ -55,6 +55,8 @@ def _bytes(name: str, content: str | Picture, scratch: Path | None = None) -> by
 
 
 def _is_current(path: Path, name: str, content: str | Picture) -> bool:
+    if isinstance(content, Picture) and content.draw is None:
+        return True
     if not path.is_file():
         return False
     found, due = path.read_bytes(), _bytes(name, content)

@@ -16,6 +16,7 @@ from symbolic_nbdpd.report.document import (
     Strong,
     Table,
     Words,
+    with_scripts,
 )
 
 _SPECIAL = re.compile(r"[\\`*_\[\]<>|#&~]|(?<=\w)[:@](?=\S)|(?<=www)\.|^[-+=]|(?<=^\d)[.)](?= )")
@@ -42,7 +43,7 @@ def _run(run: Run, in_table: bool) -> str:
             return fence + gap + (text.replace("|", r"\|") if in_table else text) + gap + fence
         case Strong(text):
             return f"**{escaped(text.strip())}**"
-    return escaped(run)
+    return with_scripts(run, escaped, lambda sign, text: f"<sub>{text}</sub>" if sign == "_" else f"<sup>{text}</sup>")
 
 
 def _words(words: Words, in_table: bool = False, notebook: bool = False) -> str:

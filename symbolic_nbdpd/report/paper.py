@@ -1,6 +1,8 @@
 """The pages that are derived and not read from claims: the generators, Tables I to III, and the trade-off."""
 
 from collections.abc import Iterator, Mapping
+from functools import partial
+from importlib.util import find_spec
 from zlib import crc32
 
 from symbolic_nbdpd.api import Derivation, derive
@@ -8,7 +10,7 @@ from symbolic_nbdpd.calculus.tree import ONE
 from symbolic_nbdpd.claims.checking import check, identify
 from symbolic_nbdpd.emit.arrange import arranged
 from symbolic_nbdpd.emit.latex import to_latex
-from symbolic_nbdpd.emit.sheet import Entry, plain
+from symbolic_nbdpd.emit.sheet import Entry, chained, plain
 from symbolic_nbdpd.errors import Undecided
 from symbolic_nbdpd.notation.meaning import assumptions, formula
 from symbolic_nbdpd.report.document import Block, Display, Figure, Heading, Math, Page, Run, Table, paragraph, separated
@@ -65,7 +67,9 @@ def generator_page(title: str, derivation: Derivation, stem: str, names: Names) 
 
 
 def _entry(entry: Entry, stem: str, names: Names) -> Iterator[Block]:
-    ranges = [", for ", *separated(Math(to_latex(bound)) for bound in entry.conditions)] if entry.conditions else []
+    ranges = (
+        [", for ", *separated(Math(to_latex(bound)) for bound in chained(entry.conditions))] if entry.conditions else []
+    )
     yield paragraph(entry.title, *ranges, ". " if entry.note else ":", sentence(entry.note))
     if entry.value:
         whole, value = " = ".join(map(to_latex, entry.sides)), to_latex(entry.value)
@@ -80,13 +84,18 @@ def tables_page(derivations: Mapping[str, Derivation]) -> Page:
         )
     ]
     for (title, family, letter), rows in _ROWS.items():
+        shares = (5, 8, 4, 6) if family == "fdpd" else (5, 12, 4, 3)
         cells = [_identified(family, *row) for row in rows]
         blocks += [
             Heading(title),
-            Table(("Divergence", f"Function {letter}", "M-estimation", "Generator"), cells, (6, 11, 5, 5)),
+            Table(("Divergence", f"Function {letter}", "M-estimation", "Generator"), cells, shares),
         ]
     generators: list[list[list[Run]]] = [
-        [[TITLES[name]], [Math(found.latex("generator"))], separated(Math(to_latex(b)) for b in found.generator.ranges)]
+        [
+            [TITLES[name]],
+            [Math(found.latex("generator"))],
+            separated(Math(to_latex(b)) for b in chained(found.generator.ranges)),
+        ]
         for name, found in derivations.items()
     ]
     blocks += [
@@ -160,5 +169,6 @@ def tradeoff_page() -> tuple[Page, dict[str, Picture]]:
         paragraph(found.conclusion),
         Figure(_PICTURE, "The frontiers of ps and dp, and the best generator at each efficiency."),
     ]
-    picture = Picture(f"{crc32(repr(found.rows).encode()):08x}", lambda path: study_plot(found, path))
+    draw = partial(study_plot, found) if find_spec("matplotlib") else None
+    picture = Picture(f"{crc32(repr(found.rows).encode()):08x}", draw)
     return Page("tradeoff", "Which generator trades best?", blocks), {_PICTURE: picture}

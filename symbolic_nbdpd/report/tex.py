@@ -18,6 +18,7 @@ from symbolic_nbdpd.report.document import (
     Strong,
     Table,
     Words,
+    with_scripts,
 )
 
 _PREAMBLE = r"""\documentclass{article}
@@ -27,13 +28,15 @@ _PREAMBLE = r"""\documentclass{article}
 \setlength{\parskip}{5pt}
 \setcounter{secnumdepth}{1}
 \setcounter{tocdepth}{1}
+\makeatletter\renewcommand{\l@section}{\@dottedtocline{1}{0em}{2em}}\makeatother
 \raggedright
 \raggedbottom
 \newcolumntype{L}[1]{>{\raggedright\arraybackslash}p{\dimexpr#1\linewidth-2\tabcolsep}}
 % A formula that cannot be broken to the width of the line is scaled to it.
 \newsavebox{\formula}
 \newcommand{\fitted}[1]{\sbox{\formula}{$\displaystyle#1$}%
-  \ifdim\wd\formula>\linewidth\typeout{A formula was scaled.}\resizebox{\linewidth}{!}{\usebox{\formula}}%
+  \ifdim\wd\formula>\linewidth\typeout{A formula was scaled, at line \the\inputlineno.}%
+  \resizebox{\linewidth}{!}{\usebox{\formula}}%
   \else\usebox{\formula}\fi}"""
 
 _ASCII = {char: "\\" + char for char in "#$%&_{}"} | {
@@ -66,6 +69,8 @@ def _character(char: str) -> str:
         "pi",
     }:
         return rf"$\{name}$"
+    if char in "″‴":
+        return "$" + "'" * len(unicodedata.normalize("NFKD", char)) + "$"
     if char in _SYMBOLS:
         return f"${_SYMBOLS[char]}$"
     first, *marks = list(unicodedata.normalize("NFKD", char))
@@ -86,8 +91,9 @@ def escaped(text: str, *, verbatim: bool = False) -> str:
     spelled = []
     for word in re.split(r"[\s\x00-\x1f]+", unicodedata.normalize("NFC", text)):
         chars = [rf"\symbol{{{ord(char)}}}" if verbatim and char in _ASCII else _character(char) for char in word]
+        chars[:1] = ["``"] if word.startswith('"') and not verbatim else chars[:1]
         run = 0
-        for index in range(len(word) - 1) if len(word) > _UNBROKEN else ():
+        for index in range(len(word) - 1) if len(word) > _UNBROKEN - 3 else ():
             run += 1
             if word[index] in "-–_/*," or (run >= _UNBROKEN and len(word) - index > 4):
                 chars[index], run = chars[index] + r"\allowbreak{}", 0
@@ -103,7 +109,7 @@ def _run(run: Run, in_table: bool) -> str:
             return rf"\texttt{{{escaped(text, verbatim=True)}}}"
         case Strong(text):
             return rf"\textbf{{{escaped(text)}}}"
-    return escaped(run)
+    return with_scripts(run, escaped, lambda sign, text: rf"\text{'sub' if sign == '_' else 'super'}script{{{text}}}")
 
 
 def _words(words: Words, in_table: bool = False) -> str:
@@ -112,7 +118,7 @@ def _words(words: Words, in_table: bool = False) -> str:
 
 def _table(table: Table) -> str:
     columns = "".join(f"L{{{1000 * share // sum(table.shares) / 1000}}}" for share in table.shares)
-    tall = any(isinstance(run, Math) for row in table.rows for cell in row for run in cell)
+    tall = any(isinstance(run, Math) or len(str(run)) > 60 for row in table.rows for cell in row for run in cell)
     header = " & ".join(map(escaped, table.header)) + r" \\"
     rows = [
         " & ".join(_words(cell, in_table=True) for cell in row) + r" \\" + r" \addlinespace" * tall
@@ -144,7 +150,7 @@ def document_text(front: Page, pages: Sequence[Page]) -> str:
         rf"{{\LARGE {escaped(front.title)}\par}}\bigskip",
         *map(_block, front.blocks),
     ]
-    parts.append("\n\\tableofcontents")
+    parts.append("\n{\\setlength{\\parskip}{0pt}\\tableofcontents}")
     for page in pages:
         parts += [f"\n\\section{{{escaped(page.title)}}}", *map(_block, page.blocks)]
     return "\n".join([*parts, "", r"\end{document}", ""])
