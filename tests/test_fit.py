@@ -131,6 +131,10 @@ def test_typed_densities(density, support, assume, law, arguments):
     assert (abs(np.subtract(robust.theta, law.args)) < 3 * np.sqrt(np.diag(robust.covariance))).all()
 
 
+def test_a_minimum_far_from_the_start_is_reached():
+    assert nb.fit([1, 2, 7, 9e6], "poisson", "ps", 1e-10).params["mean"] == pytest.approx(2.25e6, rel=0.01)
+
+
 def test_start_chooses_the_local_minimum():
     x = np.r_[NOISE, NOISE[:120] + 30]
     assert nb.fit(x, "normal", "ps", 1).params["mu"] == pytest.approx(0, abs=0.2)
@@ -147,6 +151,7 @@ def test_an_infinite_variance_is_not_given_as_a_finite_error():
         ([0] * 20 + [*NOISE[:10]], "normal", 0.5, "collapses .* value 0, which is 20 of the 30"),
         ([0] * 30 + [*abs(NOISE[:20])], "exponential", 1, "collapses"),
         ([2, 2, 2], "normal", 0.5, "every observation is 2"),
+        ([1, 2, 1e9], "normal", 0.3, "too few distinct values"),
         ([1, 2], "normal", 0.5, "more than 2"),
         ([1, 2, -3, 4], "gamma", 0.5, "row 3 .* outside"),
         (1e12 + 1e-3 * NOISE, "normal", 0.5, "subtract a constant"),

@@ -93,9 +93,9 @@ def descend(objective: Objective, x: Array, phi: Slopes, theta: Point) -> Point:
         if step is None:
             options = {
                 "maxiter": _STEPS,
-                "gtol": _NEAR / 10 * radius,
+                "gtol": _NEAR / 10 * min(radius, _RADIUS),
                 "initial_trust_radius": radius,
-                "max_trust_radius": 2,
+                "max_trust_radius": 4 * radius,
             }
             with np.errstate(all="ignore"):
                 moved = minimize(
@@ -109,7 +109,7 @@ def descend(objective: Objective, x: Array, phi: Slopes, theta: Point) -> Point:
             step = chart.polished(moved)
         if step is not None:
             return chart.point(step)
-        radius = _RADIUS if moved.any() else radius / 4**_STEPS
+        radius = max(_RADIUS, float(np.linalg.norm(moved)) / 8) if moved.any() else radius / 4**_STEPS
         theta = chart.point(moved)
         _refuse_collapse(objective, x, phi.gamma, theta)
         if radius < _EXACT:
@@ -126,6 +126,7 @@ def descend(objective: Objective, x: Array, phi: Slopes, theta: Point) -> Point:
     )
 
 
+@np.errstate(all="ignore")
 def _refuse_collapse(objective: Objective, x: Array, gamma: float, theta: Point) -> None:
     """Stop if one value has all the weight and the density is narrowing onto it: the loss then falls without end."""
     density = objective.density

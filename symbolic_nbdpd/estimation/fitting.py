@@ -166,7 +166,8 @@ def _fitted(loss: Objective, x: Array, phi: Slopes, start: Point) -> Fit:
 def _sandwich(loss: Objective, x: Array, phi: Slopes, theta: Point) -> Array:
     """J^-1 K J^-1/n, with J the Hessian of the loss and K the mean of psi psi', both over the data."""
     density, gamma = loss.density, phi.gamma
-    if inverse(density.moments(theta, gamma).covariance, _LEAST_SEPARATION if gamma else 0.0) is None:
+    at_model = inverse(density.moments(theta, gamma).covariance, _LEAST_SEPARATION if gamma else 0.0)
+    if at_model is None:
         raise FitError(f"at {density.at(theta)} the parameters are too nearly redundant for floating point")
     if not density.is_finite(theta, 2 * gamma):
         return np.full((density.size, density.size), np.inf)
@@ -180,6 +181,8 @@ def _sandwich(loss: Objective, x: Array, phi: Slopes, theta: Point) -> Array:
     covariance = np.sum([rows @ rows.T for rows in pulls], axis=0) / x.size**2
     if not np.isfinite(covariance).all():
         raise density.beyond(theta)
+    if (np.diag(covariance) < 1e-10 * np.diag(at_model) / x.size).any():
+        raise FitError(f"at {density.at(theta)} too few distinct values have any weight to give standard errors")
     return covariance
 
 
