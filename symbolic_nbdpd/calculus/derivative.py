@@ -63,7 +63,8 @@ def _chain_rule(node: Node, rate: Callable[[Node], Node]) -> Node:
         case "neg":
             return -rate(args[0])
         case "mul":
-            return add(*(multiply(*args[:i], rate(arg), *args[i + 1 :]) for i, arg in enumerate(args)))
+            moving = (i for i, arg in enumerate(args) if rate(arg) is not ZERO)
+            return add(*(multiply(*args[:i], rate(args[i]), *args[i + 1 :]) for i in moving))
         case "div":
             return rate(args[0]) / args[1] - args[0] * rate(args[1]) / args[1] ** 2
         case "pow":

@@ -48,6 +48,8 @@ def _verdict(setting: Setting, reading: Reading, claim: Claim) -> Verdict:
         verdict = prover.decide(meaning, reading.facts, lambda *witness: found.append(witness))
     else:
         raise InputError("a claim is due: join two formulas with one of == != >= > <= <", claim.statement)
+    if verdict and setting.scope.under_integral:
+        return replace(verdict, relies_on=[*verdict.relies_on, "a derivative passes under the integral"])
     if not verdict.witness:
         return verdict
     values = verdict.witness["parameters"]

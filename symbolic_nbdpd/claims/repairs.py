@@ -18,7 +18,7 @@ from symbolic_nbdpd.prover.balls import Evaluator, Value
 from symbolic_nbdpd.prover.domain import ABSENT
 from symbolic_nbdpd.prover.points import Point, with_functions
 from symbolic_nbdpd.prover.proportion import is_constant
-from symbolic_nbdpd.prover.spaces import space
+from symbolic_nbdpd.prover.spaces import score_orders, space
 
 MAX_FLIPS = 40
 _NEAR = Fraction(1, 2**60)
@@ -100,6 +100,6 @@ def _flips(root: Node) -> Iterator[Node]:
 def _looks_constant(formula: Node, point: Point) -> bool:
     if "bracket" not in formula.ops:
         return True
-    scores = sum(name[0] == "s" for name in point.space[0][1])
+    scores = score_orders(point.space[0][1])
     moved = (Point(point.values, space(index, scores), point.functions, point.ledger) for index in (2, 4))
     return _close(*(other.value(formula) for other in moved))

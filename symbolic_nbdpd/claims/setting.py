@@ -121,13 +121,13 @@ class Setting:
         self._fixed: list[str] = []
         self._same_densities = self.discrete = False
         if claim.tex:
-            from symbolic_nbdpd.notation.manuscript import Manuscript
+            from symbolic_nbdpd.notation.manuscript import manuscript
 
-            manuscript = Manuscript(claim.tex)
-            self.scope.equation = lambda label: manuscript.equation(label, self.names, self._symbols())
+            paper = manuscript(claim.tex)
+            self.scope.equation = lambda label: paper.equation(label, self.names, self._symbols())
         if claim.model:
             self._bind_model(claim.model)
-        self.names = _names(self.scope)
+        self.names: dict[str, int] = _names(self.scope)
         for text in claim.assume:
             with pointing_into(text):
                 for link in _read_assumption(text, tuple(self.names.items())):

@@ -3,11 +3,10 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
 
 from symbolic_nbdpd import prover
 from symbolic_nbdpd.calculus.derivative import derivative, variation
-from symbolic_nbdpd.calculus.tree import ONE, Node, Q, fresh, given, relation, rewrite, substitute
+from symbolic_nbdpd.calculus.tree import ONE, Node, Q, fresh, function, given, relation, rewrite, substitute
 from symbolic_nbdpd.divergences.levels import A, B, Plane, brackets_of, slope, with_plain_brackets
 from symbolic_nbdpd.errors import InputError, Undecided
 from symbolic_nbdpd.notation.text import to_text
@@ -45,9 +44,10 @@ def equivalent(a: Node, b: Node, assumptions: Sequence[Node]) -> Verdict:
     except Undecided as why:
         reason = str(why)
     ordered = relation(u_b * v_b, ">=", 0)
-    return plane.refuted(
+    verdict = plane.refuted(
         reason, (parallel, "a_A*b_B == a_B*b_A", LEVEL_CURVES), (ordered, "a_B*b_B >= 0", LEVEL_CURVES)
     )
+    return verdict if verdict.witness else _out_of_order(a, b, assumptions, reason)
 
 
 def _without_kinks(verdict: Verdict) -> Verdict:
@@ -91,15 +91,20 @@ def _in_one_bracket(a: Node, b: Node, assumptions: Sequence[Node]) -> Verdict:
         verdict = prover.decide(relation(derivative(u, variable) * derivative(v, variable), ">", 0), facts)
         if verdict and not any(to_text(variable) in text for text in verdict.conditions):
             return verdict
+    return _out_of_order(a, b, assumptions, _BEYOND)
+
+
+def _out_of_order(a: Node, b: Node, assumptions: Sequence[Node], reason: str) -> Verdict:
+    """Two pairs of densities that a and b rank differently."""
+
+    def same_order(a0: Node, b0: Node) -> Node:
+        return relation(function("sign", a - a0), "==", function("sign", b - b0))
+
     for index in (0, 2):
-        verdict = against_reference(a, b, assumptions, partial(_same_order, a, b), "(a - a0)*(b - b0) >= 0", index)
+        verdict = against_reference(a, b, assumptions, same_order, "sign(a - a0) == sign(b - b0)", index)
         if verdict.witness:
             return verdict
-    return Verdict("undecided", reason=_BEYOND)
-
-
-def _same_order(a: Node, b: Node, a0: Node, b0: Node) -> Node:
-    return relation((a - a0) * (b - b0), ">=", 0)
+    return Verdict("undecided", reason=reason)
 
 
 def m_estimable(d: Node, assumptions: Sequence[Node]) -> Verdict:
@@ -133,17 +138,16 @@ def m_estimable(d: Node, assumptions: Sequence[Node]) -> Verdict:
 
 def _mean_loss(d: Node, assumptions: Sequence[Node]) -> Verdict:
     """Any cross-entropy that is the mean of a loss under q, give or take terms free of p, is an M-estimator's."""
+    least = prover.decide(relation(d, ">=", substitute(d, {"p": Q})), assumptions)
+    if least.witness:
+        return replace(least, witness=least.witness | {"of": "d(q, p) >= d(q, q)"}, relies_on=[LEAST_AT_Q])
     (u,), standing, facts = _freed([d], assumptions)
     data = {node: variable for node, variable in standing.items() if "q" in node.symbols}
     claims = []
     for node, variable in standing.items():
         if "p" in node.symbols:
             claims += [relation(derivative(derivative(u, variable), other), "==", 0) for other in data.values()]
-            if not prover.holds(relation(variation(variation(node.args[0], {Q: ONE}), {Q: ONE}), "==", 0), assumptions):
-                return Verdict("undecided", reason=_BEYOND)
-    least = prover.decide(relation(d, ">=", substitute(d, {"p": Q})), assumptions)
-    if least.witness:
-        return replace(least, witness=least.witness | {"of": "d(q, p) >= d(q, q)"}, relies_on=[LEAST_AT_Q])
+            claims.append(relation(variation(variation(node.args[0], {Q: ONE}), {Q: ONE}), "==", 0))
     steps = [least, *(prover.decide(claim, facts) for claim in claims)]
     varies = any(
         prover.holds(relation(derivative(u, data[node]), "!=", 0), facts) for node in data if "p" in node.symbols

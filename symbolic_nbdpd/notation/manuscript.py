@@ -3,7 +3,9 @@
 import re
 from bisect import bisect_right
 from collections.abc import Collection, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import accumulate, pairwise
 from os import PathLike
 from pathlib import Path
@@ -34,6 +36,20 @@ class _Display:
     by_rows: bool  # each row may be an equation of its own
 
 
+def manuscript(path: str) -> "Manuscript":
+    """The manuscript as it is on disk now. It is scanned again only if one of its files has changed."""
+    with suppress(OSError, ValueError):
+        if all(file.read_text(encoding="utf-8-sig") == text for file, text in _scanned(path).texts.items()):
+            return _scanned(path)
+    _scanned.cache_clear()
+    return _scanned(path)
+
+
+@lru_cache(maxsize=4)
+def _scanned(path: str) -> "Manuscript":
+    return Manuscript(path)
+
+
 class Manuscript:
     r"""A LaTeX file, with the files that it includes and the macros that it defines.
 
@@ -46,6 +62,7 @@ class Manuscript:
     def __init__(self, path: str | PathLike[str]) -> None:
         self.path = Path(path)
         self.labels: dict[str, list[_Display]] = {}
+        self.texts: dict[Path, str] = {}
         self._history: dict[str, list[tuple[int, Macro | None]]] = {}
         self._moment, self._bytes, self._files = 0, 0, 0
         self._groups: list[dict[str, Macro | None]] = [{}]  # the meanings that come back when each open group ends
@@ -95,7 +112,7 @@ class Manuscript:
             self._bytes += path.stat().st_size
             if self._bytes > MAX_BYTES or self._files > MAX_FILES:
                 raise InputError(f"{place}a manuscript may have {MAX_FILES} files and {MAX_BYTES} bytes in all")
-            text = path.read_text(encoding="utf-8-sig")
+            text = self.texts[path] = path.read_text(encoding="utf-8-sig")
         except UnicodeDecodeError as error:
             line = error.object[: error.start].count(b"\n") + 1
             raise InputError(f"{path}, line {line}: this is not UTF-8; save the file as UTF-8") from None

@@ -46,7 +46,9 @@ class Scope:
     brought: list[Node] = field(default_factory=list)  # the ranges that built-ins came with
     equation: Callable[[str], Node] | None = None  # reads the right side of a labelled equation
     integrate: Callable[[Node, Bindings], Node] | None = None  # takes over brackets, when p is a known density
-    visits: count[int] = field(default_factory=count)
+    visits: int = 0
+    copies: count[int] = field(default_factory=lambda: count(1000))  # `tree.fresh` counts from 1
+    under_integral: bool = False  # whether a derivative has been taken under a bracket
 
     def arities(self) -> dict[str, int]:
         """The number of arguments of every name in scope."""
@@ -63,7 +65,7 @@ class Scope:
 
     def copy_of(self, name: str) -> Node:
         """A symbol that stands nowhere else."""
-        return symbol(f"{tree.plain_name(name)}#{next(self.visits) + 1000}")
+        return symbol(f"{tree.plain_name(name)}#{next(self.copies)}")
 
 
 def formula(text: str) -> Node:
@@ -106,6 +108,12 @@ def as_formula(node: Node) -> Node:
     return node
 
 
+def _keeping(result: Node, *parts: Node) -> Node:
+    """A formula that is defined only where these parts are, although they may have dropped out of it."""
+    kept = [part for part in parts if part.op not in ("num", "sym")]
+    return given(result, *kept) if kept and result.op not in ("rel", "and", "predicate") else result
+
+
 def check_bindable(name: Node, role: str) -> str:
     if name.op != "sym":
         culprit = name.value if name.op == "const" else ""
@@ -144,10 +152,14 @@ class Bindings:
 
     def expand(self, node: Node) -> Node:
         if node not in self._done:
-            if next(self.scope.visits) > MAX_EXPANSION:
-                raise Undecided(f"the definitions expand to more than {MAX_EXPANSION} terms")
+            self._spend(1)
             self._done[node] = self._expanded(node)
         return self._done[node]
+
+    def _spend(self, visits: int) -> None:
+        self.scope.visits += visits
+        if self.scope.visits > MAX_EXPANSION:
+            raise Undecided(f"the claim expands to more than {MAX_EXPANSION} terms")
 
     def _expanded(self, node: Node) -> Node:
         match node.op:
@@ -223,7 +235,13 @@ class Bindings:
             if (waiting := self.argument(other)) and waiting.written is not symbol(other):
                 raise Undecided(f"{other} is both a free symbol of {name} and a parameter of its caller; rename one")
         waiting_args = {key: _Waiting(arg, self) for key, arg in zip(definition.parameters, args, strict=True)}
-        return Bindings(self.scope, {**self.values, **waiting_args}).expand(definition.body)
+        result = Bindings(self.scope, {**self.values, **waiting_args}).expand(definition.body)
+        unused = [
+            self.expand(w.written)
+            for key, w in waiting_args.items()
+            if w.written.args and key not in definition.body.symbols
+        ]
+        return _keeping(result, *unused)
 
     def _order(self, written: Node, owner: str) -> int:
         order = self.expand(written)
@@ -269,10 +287,7 @@ class Bindings:
             if spatial or variable.pointwise:
                 name = check_bindable(variable, "the variable of subs")
                 return self.bind({name: _Waiting(written, self, follows=True)}).expand(body)
-        result = self._under(body, variable, value, "subs").expand(body)
-        return (
-            result if value.op in ("num", "sym") or result.op in ("rel", "and", "predicate") else given(result, value)
-        )
+        return _keeping(self._under(body, variable, value, "subs").expand(body), value)
 
     def _moving(self, body: Node, variable: Node, operator: str) -> tuple[Node, Node, Bindings]:
         """The body with a copy of its own for the variable, that copy, and the bindings there."""
@@ -293,7 +308,10 @@ class Bindings:
             raise InputError("with a model, differentiate in one of its parameters, not in theta", culprit="theta")
         rebound = {name: symbol(name) for name in self.values if along_model and is_pointwise(name)}
         result, copy, _ = self.bind(rebound)._moving(body, variable, "diff")
+        moving = {copy.value, *("ps" if along_model else "")}
+        self.scope.under_integral |= any(n.op == "bracket" and n.symbols & moving for n in tree.walk(result))
         for _ in range(self._order(written_order, "diff")):
+            self._spend(sum(len(node.args) ** (1 + (node.op == "mul")) for node in tree.walk(result)))
             result = given(variation(result, {copy: ONE, **(model_moves(result) if along_model else {})}), result)
         back = {name: self.expand(node) for name, node in {copy.value: variable, **rebound}.items()}
         return substitute(result, back)

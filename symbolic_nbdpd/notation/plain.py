@@ -1,7 +1,7 @@
 """The plain spelling: ASCII, with every product written out. Text is parsed, never run."""
 
 from fractions import Fraction
-from functools import cache
+from functools import cache, lru_cache
 
 from lark import Lark, Token, Transformer, UnexpectedCharacters, UnexpectedToken, v_args
 
@@ -108,6 +108,7 @@ def _parser() -> Lark:
     return Lark(_GRAMMAR, parser="lalr", lexer="basic", transformer=_Builder())
 
 
+@lru_cache(maxsize=1024)  # claims of one file share their definitions and assumptions
 def read_plain(text: str) -> Node:
     """The tree of a formula or a chain of relations, exactly as it is written.
 
@@ -117,7 +118,7 @@ def read_plain(text: str) -> Node:
     try:
         return _parser().parse(text)  # type: ignore[return-value]
     except UnexpectedCharacters as error:
-        raise InputError(f"{error.char!r} is not part of the notation", text, error.pos_in_stream + 1) from None
+        raise InputError(f"{error.char!r} is not part of the notation", text, (error.pos_in_stream or 0) + 1) from None
     except UnexpectedToken as error:
         token = error.token
         column = len(text.rstrip()) + 1 if token.type == "$END" else (token.start_pos or 0) + 1

@@ -60,7 +60,7 @@ def _printed(node: Node, parts: list[_Printed]) -> _Printed:
         case "fn" | "call" | "predicate":
             return f"{node.value}({', '.join(texts)})", _ATOM
         case "apply":
-            return _applied(*node.value, texts), _ATOM
+            return _applied(node.value[0], node.value[1], texts), _ATOM
         case "lim" | "subs":
             return f"{node.op}({texts[0]}, {texts[1]} -> {texts[2]}{node.value or ''})", _ATOM
         case "label":

@@ -157,7 +157,7 @@ def _refuted(
     claim: Node, domain: Domain, obstacles: list[Obstacle], attempts: range, on_witness: OnWitness | None
 ) -> Verdict:
     """A witness is sought on the whole domain, then in each case where the proof stopped."""
-    places, ledger = [(claim, domain)] if "lim" not in claim.ops else [], Ledger()
+    places, ledger = [(claim, domain)] if "lim" not in claim.ops else [], Ledger(MAX_STEPS // 2)
     places += [(obstacle.claim, obstacle.domain) for obstacle in obstacles[:MAX_OBSTACLES]]
     for index, (relation, case) in enumerate(dict.fromkeys(places)):
         with suppress(Undecided):

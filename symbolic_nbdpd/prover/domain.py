@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from symbolic_nbdpd.calculus.tree import Node, relation
 from symbolic_nbdpd.errors import Undecided
 
-MAX_STEPS = 400_000  # counted, not timed, so that a verdict does not depend on the machine
+MAX_STEPS = 200_000  # counted, not timed, so that a verdict does not depend on the machine
 
 # A set of signs is a sum of these bits.
 NEGATIVE, NIL, POSITIVE = 1, 2, 4

@@ -85,7 +85,12 @@ class Facts:
         """Learn one fact. Gives the reason if other facts might let more be learnt from it."""
         try:
             value = self.field.convert(gap(fact))
-            if fact.args[0] in self.field.domain.denominators and not assumed and self.field.sign(value) & NIL:
+            if (
+                fact.value == "!="
+                and fact.args[0] in self.field.domain.denominators
+                and not assumed
+                and self.field.sign(value) & NIL
+            ):
                 self.field.ledger.left_out[fact.args[0]] = None
             return None if self.learn(value, SIGNS[fact.value]) else Undecided()
         except Exhausted:
@@ -126,6 +131,15 @@ class Facts:
                 self.loose.append((product, signs))
                 field.signs.forget()
         return len(unknown) < 2 or signs == NONZERO
+
+    def note(self, value: Ratio, signs: int) -> None:
+        """Record signs that a value is known to have, without drawing anything from them."""
+        if signs != ANY and not value.num.is_constant():
+            lead = value.num.leading_coefficient()
+            signs = times(signs, self.field.sign(self.field.whole(value.den * lead)) & NONZERO)
+            key = str(value.num / lead)
+            self.signs[key] = self.signs.get(key, ANY) & signs
+            self.field.signs.forget()
 
     def _restrict(self, factor: Poly, signs: int, again: bool = False) -> None:
         field, known = self.field, self.field.sign(self.field.whole(factor))

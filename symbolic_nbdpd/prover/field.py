@@ -23,6 +23,7 @@ from symbolic_nbdpd.prover.domain import (
     Split,
     ZeroDenominator,
     gap,
+    plus,
     within,
 )
 from symbolic_nbdpd.prover.facts import Facts
@@ -79,7 +80,7 @@ class Field(Ring):
         args = [self.convert(arg) for arg in node.args]
         match node.op:
             case "add":
-                return reduce(Ratio.__add__, args)
+                return self._sum(node.args, args)
             case "mul":
                 return reduce(Ratio.__mul__, args)
             case "neg":
@@ -95,6 +96,15 @@ class Field(Ring):
             case "apply":
                 return self.facts.application(node.value, tuple(args))
         raise Undecided(f"no rule gives the value of {to_text(node)}")
+
+    def _sum(self, terms: tuple[Node, ...], values: list[Ratio]) -> Ratio:
+        """A sum with a square in it may have a sign that is plain now, and hidden once it is multiplied out."""
+        total = reduce(Ratio.__add__, values)
+        squares = [_is_square(term) and len(value.num) > 1 for term, value in zip(terms, values, strict=True)]
+        if any(squares):
+            each = (NONNEGATIVE if square else self.sign(value) for square, value in zip(squares, values, strict=True))
+            self.facts.note(total, reduce(plus, each))
+        return total
 
     def function(self, name: str, args: list[Ratio], node: Node) -> Ratio:
         value = args[-1]
@@ -185,6 +195,10 @@ class Field(Ring):
         if not value or (node not in self.domain.denominators and self.decide(value, (NONZERO, NIL)) == NIL):
             raise ZeroDenominator(node)
         return value
+
+
+def _is_square(node: Node) -> bool:
+    return node.op == "pow" and node.args[1].op == "num" and node.args[1].value % 2 == 0
 
 
 def need_of(node: Node, wanted: int) -> str:

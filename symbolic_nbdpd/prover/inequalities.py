@@ -8,6 +8,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import chain
 
 from symbolic_nbdpd.calculus.derivative import derivative
 from symbolic_nbdpd.calculus.tree import (
@@ -123,8 +124,9 @@ class _Search:
         elif depth and "bracket" in normal.ops:
             for integrand in integrals.integrands(field, value):
                 yield self.goal(integrand, wanted, domain, depth)
-            for freed, variable, bound, facts, name in integrals.bounds(field, value, normal) if wanted != NIL else ():
-                if self._through(field, freed, variable, bound, wanted, domain.where(*facts), depth):
+            bounds = chain(integrals.bounds(field, value, normal), integrals.triangle_bounds(field, bare(formula)))
+            for freed, variable, bound, known, name in bounds if wanted != NIL else ():
+                if self._through(field, freed, variable, bound, wanted, domain.where(*known), depth):
                     domain.ledger.relies_on[name] = None
                     yield True
             freed, facts = integrals.abstracted(field, value, normal)
@@ -132,6 +134,8 @@ class _Search:
         elif depth:
             for variable, anchor in _anchors(field, value, normal):
                 yield self._through(field, normal, variable, anchor, wanted, domain, depth)
+        for freed, variable, bound, known, _ in integrals.argument_bounds(field, value, normal) if depth else ():
+            yield self._through(field, freed, variable, bound, wanted, domain.where(*known), depth)
         yield not several and self._by_parts(field, normal, wanted, depth)  # last: a factor dropped may spoil convexity
         _split_product(field, value)
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from itertools import combinations, permutations
+from typing import NamedTuple
 
 from flint import fmpq
 
@@ -35,6 +36,14 @@ JENSEN = "Jensen's inequality"
 CAUCHY_SCHWARZ = "the Cauchy–Schwarz inequality"
 MINKOWSKI = "Minkowski's inequality"
 MAX_BRACKETS = 8
+
+
+class Bound(NamedTuple):
+    formula: Node  # with a symbol in place of one bracket
+    variable: Node  # that symbol
+    value: Node
+    facts: tuple[Node, ...]  # all that is known of the symbol
+    name: str
 
 
 def at_a_point(integrand: Node, domain: Domain) -> Node:
@@ -74,16 +83,20 @@ def integrands(field: Field, value: Ratio) -> Iterator[Node]:
             yield at_a_point(field.tree(inner + multiple * (p - q)), field.domain)
 
 
-def bounds(field: Field, value: Ratio, formula: Node) -> Iterator[tuple[Node, Node, Node, list[Node], str]]:
-    """The formula with a symbol for one bracket; that symbol; a bound on it; all that is known of it; and why."""
+def bounds(field: Field, value: Ratio, formula: Node) -> Iterator[Bound]:
+    """Bounds on each bracket of a normal form in terms of the others."""
     atoms = _brackets(value)
     mixed_first = sorted(atoms, key=lambda atom: -len(field.tree(atom.args[0]).symbols & {"p", "q"}))
     for atom in mixed_first if len(atoms) <= MAX_BRACKETS else ():
-        written, variable = field.tree(field.whole(atom.poly)), fresh("integral", formula, *field.domain.facts)
-        freed = rewrite(formula, lambda node, _: variable if node is written else None)  # noqa: B023
-        known = [having(variable, atom.signs)] if atom.signs != ANY else []
-        for kind, bound, name in _bounds(field, atom, [other.args[0] for other in atoms if other is not atom]):
-            yield freed, variable, bound, [*known, relation(variable, kind, bound)], name
+        for found in _bounds(field, atom, [other.args[0] for other in atoms if other is not atom]):
+            yield _bound(field, formula, field.tree(field.whole(atom.poly)), atom.signs, *found)
+
+
+def _bound(field: Field, formula: Node, written: Node, signs: int, kind: str, value: Node, name: str) -> Bound:
+    variable = fresh("integral", formula, *field.domain.facts)
+    freed = rewrite(formula, lambda node, _: variable if node is written else None)
+    known = [having(variable, signs)] if signs != ANY else []
+    return Bound(freed, variable, value, (*known, relation(variable, kind, value)), name)
 
 
 def _bounds(field: Field, atom: Atom, others: list[Ratio]) -> Iterator[tuple[str, Node, str]]:
@@ -106,26 +119,38 @@ def _bounds(field: Field, atom: Atom, others: list[Ratio]) -> Iterator[tuple[str
                 )
         for density in densities if any(part.kind == "log" for other in others for part in other.atoms) else ():
             yield ">=", function("exp", integral(density * log(integrand / density))), JENSEN
-        yield from _minkowski(field, log(integrand))
     for middle, other in permutations(others + densities, 2):
         if field.sign(middle) != POSITIVE and other in positive and not middle * middle - integrand * other:
             yield ">=", integral(middle) ** 2 / integral(other), CAUCHY_SCHWARZ
 
 
-def _minkowski(field: Field, logarithm: Ratio) -> Iterator[tuple[str, Node, str]]:
-    """<(f + g)^r> is at most (norm(f, r) + norm(g, r))^r, for r >= 1 and positive f and g."""
-    for atom in logarithm.atoms:
-        power = logarithm / field.whole(atom.poly)
-        if atom.kind == "log" and len(atom.args[0].num) > 1 and not power.pointwise and atom not in power.atoms:
-            base = atom.args[0] if field.sign(atom.args[0]) == POSITIVE else -atom.args[0]
-            groups = field.collected(base.num, {part for part in base.atoms if part.pointwise})
-            parts = [field.whole(coefficient * field.monomial(powers)) for powers, coefficient in groups.items()]
-            if all(within(field.sign(each), NONNEGATIVE) for each in (*parts, power - 1)):
-                yield (
-                    "<=",
-                    add(*(norm(field.tree(part), field.tree(power)) for part in parts)) ** field.tree(power),
-                    MINKOWSKI,
-                )
+def triangle_bounds(field: Field, formula: Node) -> Iterator[Bound]:
+    """<(f + g)^r> is at most (norm(f, r) + norm(g, r))^r for r >= 1. The normal form would hide such a bracket."""
+    for node in walk(formula):
+        if node.op == "bracket" and node.args[0].op == "pow" and not (power := node.args[0].args[1]).pointwise:
+            base = node.args[0].args[0]
+            total = base.args[0] if base.op == "fn" and base.value == "abs" else base
+            if total.op == "add" and _is_nonnegative(field, power - 1) and _is_nonnegative(field, base):
+                bound = add(*(norm(function("abs", term), power) for term in total.args)) ** power
+                yield _bound(field, formula, node, field.sign(field.convert(base)), "<=", bound, MINKOWSKI)
+
+
+def argument_bounds(field: Field, value: Ratio, formula: Node) -> Iterator[Bound]:
+    """f(a), for an arbitrary f, measured from another of its values f(b)."""
+    uses = [
+        field.tree(field.whole(atom.poly))
+        for atom in sorted(value.atoms, key=lambda atom: atom.rank)
+        if atom.kind == "apply"
+    ]
+    for one, other in permutations(uses[:4], 2):
+        if one.value == other.value and one.args[1:] == other.args[1:] and one.args[0].op != "sym":
+            variable = fresh("argument", formula, *field.domain.facts)
+            freed = rewrite(formula, lambda node, _: node.with_args(variable, *node.args[1:]) if node is one else None)  # noqa: B023
+            yield Bound(freed, variable, other.args[0], (relation(variable, "==", one.args[0]),), "")
+
+
+def _is_nonnegative(field: Field, formula: Node) -> bool:
+    return within(field.sign(field.convert(formula)), NONNEGATIVE)
 
 
 def abstracted(field: Field, value: Ratio, formula: Node) -> tuple[Node, list[Node]]:

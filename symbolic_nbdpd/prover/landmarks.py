@@ -20,7 +20,7 @@ from symbolic_nbdpd.prover.field import Field
 from symbolic_nbdpd.prover.ratios import Atom
 from symbolic_nbdpd.prover.trees import rational_tree
 
-MAX_STEPS = 3_000
+MAX_STEPS = 2_000
 
 
 def landmarks(variable: Node, facts: Sequence[Node], formulas: Sequence[Node], ledger: Ledger) -> list[Node]:
@@ -41,7 +41,7 @@ def landmarks(variable: Node, facts: Sequence[Node], formulas: Sequence[Node], l
     with suppress(Exhausted):  # the variable is named first, so that the facts' bounds are passed down to it
         for _, found in cases(Domain((relation(variable, "==", variable), *facts), (), own), job):
             marks += found if isinstance(found, list) else []
-    ledger.spend(own.steps)
+    ledger.spend(2 * own.steps)
     places: dict[Fraction, Node] = {}
     for mark in marks:
         try:
@@ -52,7 +52,7 @@ def landmarks(variable: Node, facts: Sequence[Node], formulas: Sequence[Node], l
         except Undecided:
             continue
     order = sorted(places)
-    around = [order[0] - max(2, abs(order[0])), *order, order[-1] + max(2, abs(order[-1]))] if order else []
+    around = [order[0] - abs(order[0]) - 2, *order, order[-1] + abs(order[-1]) + 2] if order else []
     return [*places.values(), *(number(_between(low, high)) for low, high in pairwise(around))]
 
 

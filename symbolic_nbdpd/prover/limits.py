@@ -144,6 +144,6 @@ def limit_value(field: Field, node: Node) -> Ratio:
     if isinstance(first, Ratio) and isinstance(last, Ratio):
         if first is last or field.decide(first - last, (NONZERO, NIL)) == NIL:
             return first
-    elif first is last:
+    elif first is last and isinstance(first, Node):
         raise NoValue(node, first, f"{to_text(node)} is infinite, so it may stand only as a whole side of a claim")
     raise NoValue(node, ABSENT, f"{to_text(node)} differs on the two sides of the point")

@@ -9,7 +9,7 @@ from symbolic_nbdpd.errors import InputError, Undecided
 from symbolic_nbdpd.notation.text import to_text
 from symbolic_nbdpd.prover.deciding import decide, normal_form, refute
 from symbolic_nbdpd.prover.points import summed
-from symbolic_nbdpd.prover.spaces import space
+from symbolic_nbdpd.prover.spaces import score_orders, space
 from symbolic_nbdpd.prover.trees import rational_tree
 from symbolic_nbdpd.prover.witnesses import described_space
 from symbolic_nbdpd.verdicts import Verdict
@@ -46,7 +46,7 @@ def against_reference(
     densities = set(filter(is_pointwise, a.symbols | b.symbols))
     if any("bracket" in fact.ops or fact.pointwise for fact in assumptions):
         return Verdict("undecided", reason="the assumptions restrict the densities")
-    reference = space(index, max((len(name) for name in densities if name[0] == "s"), default=0))
+    reference = space(index, score_orders(densities))
     first = {name: rational_tree(value) for name, value in reference[0][1].items()}
     claim = necessary(*(substitute(summed(side, reference), first) for side in (a, b)))
     verdict = refute(claim.with_args(given(claim.args[0], a, b), claim.args[1]), assumptions)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from fractions import Fraction
+from itertools import compress
 from typing import Any, TypeAlias
 
 from flint import fmpq, fmpq_mpoly, fmpq_mpoly_ctx
@@ -191,8 +192,7 @@ class Ring:
     def atoms_of(self, poly: Poly) -> list[Atom]:
         if poly.is_constant():
             return []
-        degrees = poly.degrees()
-        return [atom for atom in self.atoms if degrees[atom.slot]]
+        return list(compress(self.atoms, reversed(poly.degrees())))
 
     def terms(self, poly: Poly) -> Iterator[tuple[fmpq, Monomial]]:
         atoms = self.atoms_of(poly)

@@ -4,36 +4,32 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from fractions import Fraction
+from functools import cache, partial
 from itertools import chain
 from random import Random
 
 from flint import fmpq
 
-from symbolic_nbdpd.calculus.derivative import derivative
-from symbolic_nbdpd.calculus.tree import (
-    ZERO,
-    Node,
-    add,
-    bare,
-    function,
-    is_pointwise,
-    number,
-    plain_name,
-    relation,
-    substitute,
-    symbol,
-    walk,
-)
-from symbolic_nbdpd.prover.domain import NONZERO, Domain, gap, having
+from symbolic_nbdpd.calculus.tree import ZERO, Node, is_pointwise, number, plain_name, relation, substitute, symbol
+from symbolic_nbdpd.prover.domain import NONZERO, Domain, Ledger, gap, having
+from symbolic_nbdpd.prover.examples import examples
 from symbolic_nbdpd.prover.landmarks import landmarks
 from symbolic_nbdpd.prover.points import Functions, Point, summed, with_functions
-from symbolic_nbdpd.prover.spaces import Space, space
+from symbolic_nbdpd.prover.spaces import Space, score_orders, space
 
 PLAIN_ATTEMPTS = 8  # the rest are random
-AIMED_FROM = 28  # from here on, one attempt in five aims at landmarks
-_EASY = [number(Fraction(text)) for text in ["1/2", "2", "3", "1/3", "3/2", "3/4", "5"]]
-_EDGES = [number(Fraction(text)) for text in ["1", "0", "-1", "-1/2", "-2", "-3"]]
-_FAR = [number(Fraction(text)) for text in ["10", "1/10", "100", "1/100", "1e4", "1e-4", "1e9", "1e-9", "-10", "-1e3"]]
+AIMED_FROM = 28  # from here on, some attempts aim at landmarks
+
+
+def _numbers(texts: str) -> list[Node]:
+    return [number(Fraction(text)) for text in texts.split()]
+
+
+_EASY = _numbers("1/2 2 3 1/3 3/2 3/4 5")
+_EDGES = _numbers("1 0 -1 -1/2 -2 -3")
+_FAR = _numbers("10 1/10 100 1/100 1e4 1e-4 1e9 1e-9 -10 -1e3 1e100 1e-100 -1e-9")
+_ARITHMETIC = {"num", "const", "neg", "add", "mul", "div"}
+_Landmarks = Callable[[Node, tuple[Node, ...], tuple[Node, ...]], list[Node]]
 
 
 def sample(
@@ -49,14 +45,12 @@ def sample(
     positive = {name for node in (*domain.facts, *formulas) for name in node.symbols if name[:2] in ("p#", "q#")}
     facts = [*(relation(symbol(name), ">", 0) for name in sorted(positive)), *domain.facts]
     facts += [having(denominator, NONZERO) for denominator in domain.denominators]
-    plain, universal = [f for f in facts if f.op == "rel"], [f for f in facts if f.op == "every"]
-    for attempt in attempts:
-        functions = _functions([*facts, *formulas], attempt)
-        if functions and shows is None:
-            return
-        search = _Attempt(attempt, domain, functions, plain, formulas, thorough=shows is not None)
-        point = search.point([with_functions(fact, functions) for fact in universal])
-        if point and all(shows and shows(*_for_every(fact, point)) for fact in universal):
+    arbitrary = any("apply" in node.ops for node in (*facts, *formulas))
+    marks = cache(partial(landmarks, ledger=domain.ledger)) if shows else None
+    for attempt in attempts if shows or not arbitrary else ():
+        functions = examples([*facts, *formulas], attempt) if arbitrary else {}
+        point = _Attempt(attempt, functions, facts, formulas, domain.ledger, marks).point()
+        if point and all(shows and shows(*_for_every(fact, point)) for fact in facts if fact.op == "every"):
             yield point
 
 
@@ -64,42 +58,9 @@ def _for_every(fact: Node, point: Point) -> tuple[Node, Domain]:
     return point.closed(fact.args[0]), Domain((relation(fact.args[1], ">", 0),), (), point.ledger)
 
 
-def _functions(nodes: Sequence[Node], attempt: int) -> Functions:
-    """A familiar function for each arbitrary one, plus a line whose coefficients are free to meet equations."""
-    uses = [node for node in walk(*(node for node in nodes if "apply" in node.ops)) if node.op == "apply"]
-    chosen = {}
-    for index, (name, arity) in enumerate(sorted({use.value[0]: len(use.args) for use in uses}.items())):
-        z, *others = variables = tuple(
-            symbol(f"{letter}#0") for letter in ["z", *(f"w{i + 1}" for i in range(arity - 1))]
-        )
-        shapes = [z**2, function("exp", z), z, z + z**3, -z, -(z**2), function("log", z), function("exp", -z)]
-        shapes += [
-            z * (1 + z) ** -1,
-            ZERO,
-            -function("log", z),
-            (z - 1) ** 4 + 5 * z,
-            function("atan", z),
-            z**3 - 3 * z,
-        ]
-        for claim, variable in (node.args for node in nodes if node.op == "every"):
-            sides = [side for side in claim.args if "apply" not in side.ops and variable.value in side.symbols]
-            order = max(use.value[1][0] for use in walk(claim) if use.op == "apply")
-            shapes[:0] = [
-                shape for side in sides for shape in _primitives(substitute(side, {variable.value: z}), z, order)
-            ]
-        shape = shapes[(attempt + index * (attempt // len(shapes))) % len(shapes)]
-        line = symbol(f"#{name}0") + symbol(f"#{name}1") * z
-        chosen[name] = variables, add(shape, line, *(other * (1 + z) for other in others if attempt % 2 == 0))
-    return chosen
-
-
-def _primitives(rate: Node, z: Node, order: int) -> list[Node]:
-    """Guesses at a function with this derivative: right if it is a power or an exponential of an affine function."""
-    if order != 1:
-        return [rate] * (order == 0)
-    slope = bare(derivative(rate, z))
-    bend = 2 - rate * bare(derivative(slope, z)) / slope**2
-    return [rate**2 / slope * function("log", rate), rate**2 / slope / bend]
+def is_outer(name: str) -> bool:
+    """Whether a symbol is the value of a density or score at the one point that a claim looks at."""
+    return name.endswith("#0") and is_pointwise(plain_name(name))
 
 
 class _Attempt:
@@ -107,83 +68,79 @@ class _Attempt:
 
     def __init__(
         self,
-        number: int,
-        domain: Domain,
+        index: int,
         functions: Functions,
-        facts: list[Node],
+        facts: Sequence[Node],
         formulas: Sequence[Node],
-        thorough: bool,
+        ledger: Ledger,
+        marks: _Landmarks | None,
     ) -> None:
-        self.number, self.ledger, self.functions, self.thorough = number, domain.ledger, functions, thorough
-        self.facts = [with_functions(fact, functions) for fact in facts]
-        self.formulas = [with_functions(formula, functions) for formula in formulas]
+        self.index, self.functions, self.ledger, self.marks = index, functions, ledger, marks
+        facts, self.formulas = ([with_functions(node, functions) for node in nodes] for nodes in (facts, formulas))
+        self.facts = [fact for fact in facts if fact.op == "rel"]
+        self.mentioned = frozenset[str]().union(*(node.symbols for node in (*facts, *self.formulas)))
+        self.scores = score_orders(self.mentioned)
         self.values: dict[str, Node] = {}
-        self.rng = Random(number) if number >= PLAIN_ATTEMPTS else None
-        self.scores = 0
+        self.rng = Random(index) if index >= PLAIN_ATTEMPTS else None
 
-    def point(self, universal: list[Node]) -> Point | None:
-        mentioned = frozenset[str]().union(*(node.symbols for node in (*self.facts, *self.formulas, *universal)))
-        self.scores = max(
-            (len(name) for name in map(plain_name, mentioned) if is_pointwise(name) and name[0] == "s"), default=0
-        )
-        names = sorted(name for name in mentioned if not is_pointwise(name))
+    def point(self) -> Point | None:
+        names = sorted(name for name in self.mentioned if not is_pointwise(name))
         if self.rng:
             self.rng.shuffle(names)
-        names.sort(key=lambda name: (not _is_outer(name), name[0] == "#"))
-        outer = set(filter(_is_outer, names))
+        names.sort(key=lambda name: (not is_outer(name), name[0] == "#"))
+        outer = set(filter(is_outer, names))  # the space is built around these
         waiting = {
-            fact: {n for n in fact.symbols if not is_pointwise(n)} | (outer if "bracket" in fact.ops else set())
+            fact: fact.symbols.intersection(names).union(outer if fact.pointwise or "bracket" in fact.ops else ())
             for fact in self.facts
         }
+        if not all(self._here().meets(fact) for fact, needs in waiting.items() if not needs):
+            return None
         for place, name in enumerate(names):
             due = [fact for fact, needs in waiting.items() if needs - self.values.keys() == {name}]
-            for value in self._candidates(name, place, last=place == len(names) - 1):
-                self.values[name] = value
-                if self._admits(name) and all(map(self._here().meets, due)):
-                    break
+            for value in self._candidates(name, place, len(names)):
+                if name not in outer or (value.op == "num" and (name[0] == "s" or value.value > 0)):
+                    self.values[name] = value
+                    if not due or all(map(self._here().meets, due)):
+                        break
+                    del self.values[name]
             else:
                 return None
-        point = self._here()
-        return point if all(point.meets(fact) for fact, needs in waiting.items() if not needs) else None
-
-    def _admits(self, name: str) -> bool:
-        value = self.values[name]
-        return not _is_outer(name) or (value.op == "num" and (name[0] == "s" or value.value > 0))
+        return self._here()
 
     def _space(self) -> Space:
-        outer = ((name, value.value) for name, value in self.values.items() if _is_outer(name))
-        return space(self.number, self.scores, tuple((plain_name(k), fmpq(*v.as_integer_ratio())) for k, v in outer))
+        outer = ((plain_name(name), value.value) for name, value in self.values.items() if is_outer(name))
+        return space(self.index, self.scores, tuple((name, fmpq(*value.as_integer_ratio())) for name, value in outer))
 
     def _here(self) -> Point:
         return Point(dict(self.values), self._space(), self.functions, self.ledger)
 
-    def _candidates(self, name: str, place: int, last: bool) -> Iterator[Node]:
-        if self.rng:
-            pool = self.rng.choice(
-                [_EASY, _EASY + _EDGES, _EASY + _EDGES + _FAR, _EDGES[:2], list(self.values.values())]
-            )
-            first = self.rng.sample(pool, len(pool))
-        else:  # generic values, then boundaries, then negative ones
-            turn = (place + 2 * self.number) % len(_EASY)
-            first = {1: _EDGES, 3: _EDGES[1:], 4: _EDGES[2 + place % 2 :]}.get(self.number, _EASY[turn:])
-        yield from [ZERO] if name[0] == "#" and self.number < 40 else []
-        aimed = last and self.number >= AIMED_FROM and self.number % 5 == 3
-        aimed |= last and not self.values.keys() - {name} and AIMED_FROM <= self.number < 2 * AIMED_FROM
-        yield from () if aimed else chain(first, _EASY, _EDGES)
-        if self.thorough:
-            self.values.pop(name, None)
-            facts = [substitute(summed(f, self._space()), self.values) for f in self.facts if _telling(f)]
-            formulas = [substitute(f, self.values) for f in self.formulas if f.ops.isdisjoint(("lim", "bracket"))]
-            marks = landmarks(symbol(name), facts, [gap(f) if f.op == "rel" else f for f in formulas], self.ledger)
-            yield from Random(self.number).sample(marks, len(marks))
-        yield from chain(first, _EASY, _EDGES) if aimed else _FAR
+    def _candidates(self, name: str, place: int, count: int) -> Iterator[Node]:
+        if name[0] == "#" and self.index < 40:
+            yield ZERO
+        aimable = any("bracket" not in formula.ops for formula in self.formulas) and self.index >= AIMED_FROM
+        aimed = aimable and place == count - 1 and (self.index % 5 == 3 or (count == 1 and self.index < 2 * AIMED_FROM))
+        usual = chain(self._preferred(name, place), _EASY, _EDGES)
+        yield from () if aimed else usual
+        yield from self._landmarks(name)
+        yield from chain(usual, _FAR)
 
+    def _preferred(self, name: str, place: int) -> list[Node]:
+        if not self.rng:  # generic values, then boundaries, then negative ones
+            generic = _EASY[(place + 2 * self.index) % len(_EASY) :]
+            return {1: _EDGES, 3: _EDGES[1:], 4: _EDGES[2 + place % 2 :]}.get(self.index, generic)
+        ends = [
+            side for fact in self.facts if symbol(name) in fact.args for side in fact.args if side.ops <= _ARITHMETIC
+        ]
+        pools = [_EASY, _EASY + _EDGES, _EASY + _EDGES + _FAR, _EDGES[:2], list(self.values.values())]
+        pool = ends if ends and self.index % 4 == 0 else self.rng.choice(pools)
+        return self.rng.sample(pool, len(pool))
 
-def _is_outer(name: str) -> bool:
-    """Whether a symbol is the value of a density or score at the one point that a claim looks at."""
-    return name.endswith("#0") and is_pointwise(plain_name(name))
-
-
-def _telling(fact: Node) -> bool:
-    """Whether a fact says where to look; that some denominator is nonzero seldom does."""
-    return fact.value != "!=" and not fact.pointwise
+    def _landmarks(self, name: str) -> list[Node]:
+        if not self.marks:
+            return []
+        telling = (fact for fact in self.facts if fact.value != "!=" and fact.symbols and not fact.pointwise)
+        facts = tuple(substitute(summed(fact, self._space()), self.values) for fact in telling)
+        plain = (formula for formula in self.formulas if formula.ops.isdisjoint(("lim", "bracket")))
+        formulas = tuple(substitute(gap(formula) if formula.op == "rel" else formula, self.values) for formula in plain)
+        found = self.marks(symbol(name), facts, formulas)
+        return Random(self.index).sample(found, len(found))

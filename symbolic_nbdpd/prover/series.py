@@ -60,7 +60,7 @@ class Series:
             return self.like([])
         scales = self.scales
         rests = (self.rest and scales.times(self.rest, other.size), other.rest and scales.times(other.rest, self.size))
-        rest, total = self.like([], *rests).rest, []
+        rest, total = self.like([], *rests).rest, list[Term]()
         for scale, coefficient in self.terms:
             row = self.like([(scales.times(scale, inner), factor) for inner, factor in other.terms], rest).terms
             total = scales.merged(total, [(s, product) for s, factor in row if (product := coefficient * factor)])

@@ -51,6 +51,7 @@ class Signs:
         self.field = field
         self._found: dict[str, int] = {}
         self._depth = self._effort = 0
+        self._enclosed: dict[Atom, tuple[fmpq | None, fmpq | None]] = {}
         self._probes = Probes(field)
 
     def forget(self) -> None:
@@ -92,11 +93,13 @@ class Signs:
     def _rules(self, poly: Poly) -> Iterator[int]:
         field = self.field
         field.ledger.spend(5)
+        self._effort -= len(poly) // 10
         atoms = field.atoms_of(poly)
         top = max(atoms, key=lambda atom: atom.rank)
         lone = poly == top.poly
         yield top.signs if lone else self._termwise(poly)
-        if self._effort < 0 or self._depth > 30:
+        unbounded = lone and top.kind == "symbol" and not (top.lower or top.upper or field.facts.loose)
+        if unbounded or self._effort < 0 or self._depth > 30:
             return
         if top.constant:
             yield balls.constant_signs(field.tree(field.whole(poly)))
@@ -114,6 +117,8 @@ class Signs:
         for atom in reversed(atoms):
             if atom.kind in ("root", "abs"):
                 yield from self._with_radical(poly, atom)
+        if top.constant:  # a ball has said all that bounds could
+            return
         for atom in (top, *(atom for atom in atoms if atom.lower and atom.upper and atom is not top)):
             yield from self._between_bounds(poly, atom)
         for atom in atoms:
@@ -220,7 +225,9 @@ class Signs:
                 upper.append((value, not signs & NIL))
 
         if atom.constant:
-            low, high = balls.constant_bounds(field.tree(field.whole(atom.poly)))
+            if atom not in self._enclosed:
+                self._enclosed[atom] = balls.constant_bounds(field.tree(field.whole(atom.poly)))
+            low, high = self._enclosed[atom]
             lower += [(field.number(low), False)] if low is not None else []
             upper += [(field.number(high), False)] if high is not None else []
         elif atom.logarithm is not None:

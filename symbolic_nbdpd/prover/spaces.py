@@ -9,6 +9,7 @@ from typing import TypeAlias
 
 from flint import fmpq
 
+from symbolic_nbdpd.calculus.tree import is_pointwise, plain_name
 from symbolic_nbdpd.prover.balls import Evaluator
 from symbolic_nbdpd.prover.brackets import mass_derivative
 
@@ -38,6 +39,11 @@ def _shape(index: int) -> tuple[Iterable[fmpq | int], ...]:
     return weights, p, rng.choice([q, q, q, p, nearby])
 
 
+def score_orders(names: Iterable[str]) -> int:
+    """How many of s, s', s'' ... a space needs for these symbols."""
+    return max((len(name) for name in map(plain_name, names) if is_pointwise(name) and name[0] == "s"), default=0)
+
+
 @lru_cache(maxsize=1024)
 def space(index: int, scores: int, first: tuple[tuple[str, fmpq], ...] = ()) -> Space:
     """The space of this number, with `scores` orders of score. `first` gives values that its first point must have."""
@@ -55,7 +61,7 @@ def space(index: int, scores: int, first: tuple[tuple[str, fmpq], ...] = ()) -> 
         name = "s" + "'" * order
         points[0][name] = extra.get(name, fmpq(0))
         for point, value in zip(points[1:], rng.sample(range(-4, 5), len(sizes)), strict=True):
-            point[name] = fmpq(value)
+            point[name] = fmpq(value if index % 16 != 6 else 0)
         excess = sum(weight * Evaluator(point)(mass_derivative(order + 1)) for weight, point in weighted)
         for point in points[1:]:
             point[name] -= excess / (1 - lead * points[0]["p"])

@@ -62,11 +62,17 @@ def gamma_family(field: Field, name: str, args: list[Ratio], node: Node) -> Rati
     """Gamma, digamma or polygamma. Arguments a whole number apart share one atom."""
     value = args[-1]
     order = {"Gamma": -1, "digamma": 0}.get(name, args[0].integer or 0)
-    rational = value.rational
-    near = rational is not None and abs(rational) <= MAX_SHIFT
-    if not near or value.integer is not None:
+    if not _is_small(value) or value.integer is not None:
         field.check(value, POSITIVE, node)
-    if near and rational is not None:
+    return _shifted_value(field, order, value)
+
+
+def _is_small(value: Ratio) -> bool:
+    return value.rational is not None and abs(value.rational) <= MAX_SHIFT
+
+
+def _shifted_value(field: Field, order: int, value: Ratio) -> Ratio:
+    if _is_small(value) and (rational := value.rational) is not None:
         start = field.number(rational - rational.ceil() + 1)
     else:
         starts = (atom.args[0] for atom in field.of_kind("gamma", order))
@@ -91,5 +97,10 @@ def _at_start(field: Field, order: int, start: Ratio) -> Ratio:
         return at_one * (2 ** (order + 1) - 1) if order else at_one - field.powers.log(field.number(4))
     if order > 0 and order % 2 and start.rational == 1:  # Euler's values of zeta at even numbers
         return (pi * 2) ** (order + 1) * (abs(fmpq.bernoulli(order + 1)) / (2 * order + 2))
+    for atom in field.of_kind("gamma", -1) if order < 0 and start.rational is None else ():
+        if ((start - atom.args[0]) * 2).integer in (1, -1):  # the same formula
+            twice = start + atom.args[0] + field.number(-half)
+            scale = field.powers.exp(field.powers.log(pi) * half - field.powers.log(field.number(2)) * (twice - 1))
+            return scale * _shifted_value(field, -1, twice) / field.whole(atom.poly)
     signs = NEGATIVE | NIL | POSITIVE if order == 0 else POSITIVE if order % 2 else NEGATIVE
     return field.atom("gamma", (start,), order, signs)

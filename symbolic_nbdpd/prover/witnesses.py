@@ -17,7 +17,7 @@ from symbolic_nbdpd.prover.domain import ABSENT, ANY, NIL, SIGNS, Domain, gap
 from symbolic_nbdpd.prover.inequalities import shows
 from symbolic_nbdpd.prover.kernel import infinite_signs, resolved
 from symbolic_nbdpd.prover.points import Point
-from symbolic_nbdpd.prover.sampling import sample
+from symbolic_nbdpd.prover.sampling import is_outer, sample
 from symbolic_nbdpd.prover.spaces import Space
 from symbolic_nbdpd.prover.trees import rational_tree
 
@@ -58,7 +58,7 @@ def _fails(claim: Node, point: Point) -> bool:
 
 def _holds_throughout(domain: Domain, point: Point) -> bool:
     """An assumption on p outside a bracket speaks of one point. A witness meets it at all, in case more was meant."""
-    outer = [name for name in point.values if is_pointwise(plain_name(name))]
+    outer = list(filter(is_outer, point.values))
     for _, at in point.space[1:] if outer else ():
         values = {**point.values, **{name: rational_tree(at[plain_name(name)]) for name in outer}}
         moved = replace(point, values=values, _evaluators={})
@@ -71,7 +71,7 @@ def _holds_throughout(domain: Domain, point: Point) -> bool:
 
 def described(point: Point, claim: Node, mentioned: frozenset[str], integrates: bool) -> dict[str, Any]:
     """A witness as plain data. `mentioned` names the symbols and densities that matter."""
-    shown = sorted(name for name in point.values if name in mentioned and not is_pointwise(plain_name(name)))
+    shown = sorted(name for name in point.values if name in mentioned and not is_outer(name))
     witness: dict[str, Any] = {"parameters": {plain_name(name): to_text(point.values[name]) for name in shown}}
     densities = {name for name in map(plain_name, mentioned) if is_pointwise(name)}
     if densities or integrates:
