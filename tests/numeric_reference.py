@@ -36,6 +36,7 @@ GENERATORS = {  # the generator, then its assumptions: the values to try
     "z - atan(z)": {},
     "(1+z)*log(1+z) - z": {},
     "Gamma(z + 2)": {},
+    "(1 + t*z)^(1/t); 0 < t <= 1": {"t": [0, 1e-12, 0.5, 1]},
     "(exp(t*z) - 1 - t*z)/t^2; t > 0": {"t": SMALL},
     "((1+z)^a - 1 - a*z)/(a*(a-1)); a > 0": {"a": [0, 1e-10, 0.5, 1, 1 + 1e-13, 3]},
 }
@@ -85,7 +86,7 @@ def _apply(node, *args):
     if node.value == "polygamma":
         order = args[0].unique_fmpz()
         return (-1) ** int(order + 1) * arb(order).fac() * arb(order + 1).zeta(args[1])
-    return getattr(args[0], node.value.lower())()
+    return getattr(args[0], {"abs": "__abs__", "sign": "sgn"}.get(node.value, node.value.lower()))()
 
 
 def nudged(values):

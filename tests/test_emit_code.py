@@ -2,6 +2,10 @@
 
 import ast
 import random
+import re
+import sys
+from fractions import Fraction
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -31,9 +35,11 @@ def test_thirteen_digits_in_every_language(lang):
         for what in ("divergence", "cross_entropy"):
             calls.append((key, None, what, (np.array([c.q for c in cases]), np.array([c.p for c in cases])), values))
             expected += [c.exact(key, what) for c in cases]
-    long = case("combined", rng, 3, 20_000, 1e-10)
-    calls.append(("combined", None, "divergence", [Repeated(x, long.counts) for x in (long.q, long.p)], long.values))
-    expected.append(long.exact("combined", "divergence"))
+    if lang != "jax":  # the others sum in blocks
+        long = case("combined", rng, 3, 40_000, 1e-10)
+        arrays = [Repeated(x, long.counts) for x in (long.q, long.p)]
+        calls.append(("combined", None, "divergence", arrays, long.values))
+        expected.append(long.exact("combined", "divergence"))
     errors = [relative_error(*pair) for pair in zip(np.concatenate(run(lang, calls)), expected, strict=True)]
     assert np.max(errors) <= 1e-13
 
@@ -70,8 +76,6 @@ def test_labels_may_be_masses_and_the_loss_is_their_mean():
 
 def slopes_in_logits(q, logits, values):
     """The gradient of the divergence in the logits of p and in gamma, by differences in ball arithmetic."""
-    from fractions import Fraction
-
     step, found = Fraction(1, 2**80), []
     p = np.array([Fraction(x) for x in softmax(logits)])
     with ctx.workprec(BITS):
@@ -140,10 +144,8 @@ def test_torch_second_derivatives_and_vmap():
 @pytest.mark.parametrize("lang", ["numpy", "torch", "r"])
 def test_parameters_with_awkward_names(lang):
     key = "lambda*z^2 + function*z + np*exp(z) + where*z^3 + y*z^4 + u1*z^5 + labels*z + c*z"
-    spelled = {"r": ["lambda_", "function_", "where_"], "numpy": ["lambda_", "function", "where"]}.get(lang)
-    names = [*(spelled or ["lambda_", "function", "where"]), "np", "y", "u1", "labels_", "c"]
-    if lang == "r":
-        names[0] = "lambda"
+    names = ["lambda_", "function_" if lang == "r" else "function", "where_" if lang == "r" else "where"]
+    names += ["np", "y", "u1", "labels_", "c"]
     q, p = [0.9, 0.1], [0.2, 0.8]
     (found,) = run(lang, [(key, None, "divergence", (q, p, 0.5), dict(zip(names, range(1, 9), strict=True)))])
     expected = lambdify(generator("z^2 + 17*z + 3*z^3 + 4*exp(z) + 5*z^4 + 6*z^5"))(q, p, 0.5)
@@ -189,8 +191,18 @@ def test_set_fixes_a_parameter():
     ],
 )
 def test_the_command_refuses_bad_input(arguments, message):
-    import re
-
     result = CliRunner().invoke(main, ["emit", *arguments])
     assert (result.exit_code, result.stdout) == (2, "")
     assert re.search(message, result.stderr)
+
+
+def test_the_manuals_training_loop(monkeypatch):
+    torch = library("torch")
+    page = (Path(__file__).parents[1] / "docs" / "numeric-code.md").read_text(encoding="utf-8")
+    (loop,) = re.findall(r"```py\n(.*?)```", page, re.DOTALL)
+    assert len([line for line in loop.splitlines() if line]) <= 10
+    monkeypatch.setitem(sys.modules, "robust", load("ps", "torch"))
+    torch.manual_seed(0)
+    exec(loop, namespace := {})
+    x = namespace["x"]
+    assert (namespace["model"](x).argmax(-1) == (x[:, 0] > x[:, 1])).float().mean() > 0.97

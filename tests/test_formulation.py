@@ -1,4 +1,4 @@
-"""The prover confirms the formulation: its own text is run on trees, for an arbitrary phi, down each of its branches."""
+"""The prover confirms the formulation: its text is run on trees, for an arbitrary phi, down each branch."""
 
 from itertools import product
 
@@ -77,7 +77,7 @@ def exprel(x):
     return (exp(x) - 1) / x
 
 
-# What each elementary helper stands for. Their floating-point versions are held to the derived formulas in test_numeric.
+# What each elementary helper stands for. test_numeric.py tries their floating-point versions.
 MEANINGS = {
     "exp": exp,
     "log": log,
@@ -111,7 +111,7 @@ def formulation(sides=(), text=TEXT, **changed):
     """The formulation, in which the calls of `where` take these sides in turn, and after that the first."""
     namespace, waiting = {}, iter(sides)
     exec(text, namespace)
-    own = {"_own_bregman": namespace["_bregman"], "_bregman": bregman}
+    own = {"_own_bregman": namespace["_bregman"], "_bregman": bregman, "_either": close}
     namespace.update(MEANINGS | own | changed, where=lambda _, a, b: (a, b)[next(waiting, 0)])
     return namespace
 
@@ -135,7 +135,7 @@ def test_the_plain_branch_is_the_derived_formula(what):
 
 @pytest.mark.parametrize(("large_gamma", "near", "above"), [*product((0, 1), repeat=3)])
 def test_every_careful_branch_is_the_derived_divergence(large_gamma, near, above):
-    sides = [0, 0, 1, large_gamma, large_gamma, 0, 0, near, above, above, above]
+    sides = [0, 0, 1, 0, large_gamma, large_gamma, 0, 0, near, above, above, above]
     found = formulation(sides, _either=close)["_divergence"](q, p, one, [gamma])
     assert verdict(found, general("divergence")) == "proved"
 
@@ -150,9 +150,15 @@ def test_the_other_quantities_are_the_derived_ones():
 
 @pytest.mark.parametrize("side", [0, 1])
 def test_psi_and_its_limit_are_the_derived_ones(side):
-    assert verdict(formulation([side])["_psi"](p, s, one, [gamma]), general("psi")) == "proved"
     assert (
-        verdict(formulation([side])["_redescending_limit"](p, s, one, [gamma]), general("redescending_limit"))
+        verdict(formulation([0, side], _either=(close, far)[side])["_psi"](p, s, one, [gamma]), general("psi"))
+        == "proved"
+    )
+    assert (
+        verdict(
+            formulation([0, side], _either=(close, far)[side])["_redescending_limit"](p, s, one, [gamma]),
+            general("redescending_limit"),
+        )
         == "proved"
     )
 

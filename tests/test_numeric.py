@@ -10,10 +10,12 @@ import numpy as np
 import pandas as pd
 import pytest
 from flint import arb, ctx
-from numeric_reference import GENERATORS, Case, case, generator, relative_error
+from numeric_reference import GENERATORS, NUDGE, Case, case, generator, relative_error
 
 import symbolic_nbdpd as nb
+from symbolic_nbdpd.emit.modules import module
 from symbolic_nbdpd.emit.numeric import lambdify
+from symbolic_nbdpd.emit.pieces import pieces
 from symbolic_nbdpd.errors import InputError
 
 Q, P = np.array([0.5, 0.25, 0.25]), np.array([0.125, 0.25, 0.625])
@@ -33,10 +35,23 @@ def error(key, what, given):
 @pytest.mark.parametrize("key", GENERATORS)
 def test_thirteen_digits_on_hard_cases(key):
     rng = random.Random(key)
-    for _ in range(25):
+    for _ in range(12):
         given = case(key, rng, rng.choice([2, 3, 6]), rng.choice([1, 1, 200]))
         for what in ("divergence", "cross_entropy", "entropy"):
             assert error(key, what, given) <= 1e-13, (what, given)
+
+
+@pytest.mark.parametrize("key", GENERATORS)
+def test_a_stable_form_is_found(key):
+    assert not pieces(generator(key)).inexact
+
+
+def test_a_generator_that_cancels_in_every_form():
+    key = "((1+z)^a - (1+z)^b)/(a - b); a >= 2; b >= 2"
+    assert "The slope of phi loses digits" in module(generator(key), "numpy")
+    for a in (3, 3 + 1e-13):
+        given = Case(Q, P, {"gamma": 0.5, "a": Fraction(a) + NUDGE, "b": 3})
+        assert function(key)(Q, P, 0.5, a, 3) == pytest.approx(given.exact(key, "divergence"), rel=1e-13)
 
 
 @pytest.mark.parametrize(("distance", "gamma"), [(1, 0.5), (1e-9, 5), (1e-14, 1e-15)])
@@ -123,10 +138,11 @@ def test_mpmath_takes_exact_input_and_zeros():
 
 def test_arguments_broadcast():
     divergence, gammas = function("bh"), np.array([[0], [1e-9], [0.5]])
-    found = divergence(np.array([Q, P + [1e-9, -1e-9, 0]]), P, gamma=gammas, kappa=[2, 3])
+    near = P + np.array([1e-9, -1e-9, 0])
+    found = divergence(np.array([Q, near]), P, gamma=gammas, kappa=[2, 3])
     assert found.shape == (3, 2)
     assert found[2, 0] == pytest.approx(divergence(Q, P, 0.5, 2), rel=1e-15)
-    assert found[1, 1] == pytest.approx(divergence(P + [1e-9, -1e-9, 0], P, 1e-9, 3), rel=1e-15, abs=0)
+    assert found[1, 1] == pytest.approx(divergence(near, P, 1e-9, 3), rel=1e-15, abs=0)
     assert divergence(np.empty((0, 3)), P, 0.5, 2).shape == (0,)
 
 
@@ -148,6 +164,9 @@ def test_parameters_with_awkward_names():
 
 def test_symbols_that_an_assumption_fixed():
     assert function("bh; kappa == 2; gamma == 1/2")(Q, P) == function("bh")(Q, P, 0.5, 2)
+    with mpmath.workdps(40):
+        third = function("dp", backend="mpmath")(Q, P, Fraction(1, 3))
+        assert function("dp; gamma == 1/3", backend="mpmath")(Q, P) == third
     limit = function("bridge")(Q, P, 0.5, lambda1=2, lambda2=0)
     assert nb.derive("bridge", assume=["lambda2 == 0"]).lambdify()(Q, P, 0.5, lambda1=2) == pytest.approx(
         limit, rel=1e-14

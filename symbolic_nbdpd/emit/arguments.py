@@ -5,11 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from symbolic_nbdpd.calculus.tree import GAMMA, Node, bare, relation
+from symbolic_nbdpd.calculus.tree import GAMMA, Node, relation
 from symbolic_nbdpd.divergences.generators import Generator
 from symbolic_nbdpd.emit.runtime import formulas, satisfied
 from symbolic_nbdpd.errors import InputError, suggestion
 from symbolic_nbdpd.notation.text import to_text
+from symbolic_nbdpd.prover.deciding import denominators
 
 TOTAL_TOLERANCE = 1e-5  # covers masses that were normalised in single precision
 
@@ -74,8 +75,7 @@ class Ranges:
         self._fixed = dict(generator.fixed)
         relations = [relation(GAMMA, ">=", 0), *generator.ranges]
         self._relations = [(r, satisfied(r, self.names)) for r in relations if r.symbols <= set(self.names)]
-        self._closed = {r: satisfied(r, self.names, closed=True) for r, _ in self._relations}
-        self._phi = formulas([bare(generator.phi)], ["z", *self.names])
+        self._denominators = [part for part in denominators(generator.phi) if "z" not in part.symbols]
 
     def ordered(self, given: Mapping[str, Any]) -> list[Any]:
         """The values in the order of `names`. A symbol that an assumption fixed may be left out."""
@@ -111,15 +111,18 @@ class Ranges:
         with np.errstate(all="ignore"):
             for asked, test in self._relations:
                 if not np.all(good := test(*values)):
-                    is_limit = ~np.isfinite(self._phi(np.float64(0.7), *values)[0]) | (
-                        (values[0] == 0) & (asked.symbols == {"gamma"})
-                    )
-                    self._require(
-                        good | (self._closed[asked](*values) & is_limit), f"{to_text(asked)} is required", values
-                    )
+                    self._require(good | self._is_limit(asked, values), f"{to_text(asked)} is required", values)
             slope = self._slope(np.float64(1), values)
             self._require(np.isfinite(slope) & (slope >= 0), "phi'(1) must be finite and not negative", values)
         return values
+
+    def _is_limit(self, asked: Node, values: Sequence[Any]) -> Any:
+        """Where the values are on the edge of a range, and that edge is gamma = 0 or makes a denominator of phi 0."""
+        vanishing = [part for part in (GAMMA, *self._denominators) if part.symbols & asked.symbols]
+        zero = np.False_
+        for part in vanishing:
+            zero = zero | (formulas([part], self.names)(*values)[0] == 0)
+        return zero & satisfied(asked, self.names, closed=True)(*values)
 
     def _require(self, good: Any, cause: str, values: Sequence[Any]) -> None:
         if not np.all(good):

@@ -82,7 +82,7 @@ def emitted(
 def module(generator: Generator, lang: str, model: Model | None = None) -> str:
     """The text of a module that needs only its own array library.
 
-    >>>     from symbolic_nbdpd.divergences.generators import read_generator
+    >>> from symbolic_nbdpd.divergences.generators import read_generator
     >>> namespace = {}
     >>> exec(module(read_generator("dp"), "numpy"), namespace)
     >>> round(float(namespace["divergence"]([1, 0], [0.5, 0.5], gamma=1)), 12)
@@ -99,7 +99,7 @@ def module(generator: Generator, lang: str, model: Model | None = None) -> str:
     names = source.identifiers([*parts.values, *own], _ARGUMENTS | barred)
     public = _public(names, generator, model, lang)
     functions = parts.functions(printer)
-    notes = _notes(names, parts.error)
+    notes = _notes(names, parts.inexact)
     if model:
         code = model_code(model, printer)
         functions |= code.functions
@@ -140,11 +140,11 @@ def _fixings(fixed: Iterable[tuple[str, Node]]) -> list[str]:
     return [f"{name} == {to_text(value)}" for name, value in fixed]
 
 
-def _notes(names: dict[str, str], error: float) -> list[str]:
+def _notes(names: dict[str, str], inexact: dict[str, tuple[Node, float]]) -> list[str]:
     notes = [f"The argument {new} is {old}, whose own name is taken." for old, new in names.items() if old != new]
-    if error > 1e-13:
+    for name, (_, error) in inexact.items():
         notes.append(
-            f"phi'(z) cancels in every form that was tried: at some z or parameters its relative error is {error:.0e}."
+            f"The {name[1:]} of phi loses digits: for some z and parameters its relative error is {error:.0e}."
         )
     return [textwrap.fill(" ".join(notes), source.WIDTH - 2)] if notes else []
 

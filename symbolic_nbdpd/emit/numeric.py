@@ -11,6 +11,7 @@ from mpmath import mp, mpf
 from symbolic_nbdpd.divergences.generators import Generator
 from symbolic_nbdpd.emit import precise
 from symbolic_nbdpd.emit.arguments import Ranges, check_shapes, distribution, real
+from symbolic_nbdpd.emit.chords import ENDS
 from symbolic_nbdpd.emit.pieces import pieces, stable_derivative
 from symbolic_nbdpd.emit.runtime import loaded
 from symbolic_nbdpd.emit.source import Printer, identifiers
@@ -40,8 +41,17 @@ class Scalars:
     def __init__(self, generator: Generator) -> None:
         self.generator, self.names = generator, pieces(generator).values
         self.namespace = loaded(*pieces(generator).functions(Printer()).values())
+        for name, exact in self.limiting(53).items():
+            self.namespace[name] = lambda *given, exact=exact: exact(*given).astype(float)
         self._derivatives = {1: self.namespace["_slope"], 2: self.namespace["_bend"]}
         self.ranges = Ranges(generator, self._derivatives[1])
+
+    def limiting(self, bits: int) -> dict[str, Callable[..., Any]]:
+        """The pieces for which no stable form was found. They are evaluated in mpmath, which is slow and right."""
+        return {
+            name: precise.limiting(formula, ENDS if name == "_chord" else ["z"], self.names, bits)
+            for name, (formula, _) in pieces(self.generator).inexact.items()
+        }
 
     def values(self, gamma: Any, parameters: Mapping[str, Any]) -> tuple[Any, ...]:
         """Doubles within the generator's ranges. An end where phi has a removable singularity is within them."""
@@ -112,7 +122,7 @@ class _Function:
         for name, array in zip(self.arrays, arrays, strict=True):
             distribution(name, array, cells)
         if self.backend == "mpmath":
-            return self._precisely([*raw, raw_weights], raw_values)
+            return self._precisely([*raw, raw_weights], raw_values, "gamma" in given)
         with np.errstate(all="ignore"):
             result = self._run(self.scalars.namespace, [*arrays, cells], values)
         if not np.isfinite(result).all() and (np.isnan(result).any() or np.all(values[0] > 1e-300)):
@@ -139,9 +149,14 @@ class _Function:
         result = result if shape == result.shape else np.broadcast_to(result, shape).copy()
         return result if self.what == "psi" else result[..., 0]
 
-    def _precisely(self, arrays: Sequence[Any], values: Sequence[Any]) -> Any:
+    def _precisely(self, arrays: Sequence[Any], values: Sequence[Any], has_gamma: bool) -> Any:
         namespace = loaded(*pieces(self.scalars.generator).functions(Printer(exact=True)).values())
         precise.adapt(namespace, mp.prec)
+        namespace.update(self.scalars.limiting(3 * mp.prec + _GUARD_BITS))
         with mp.workprec(3 * mp.prec + _GUARD_BITS):
-            result = self._run(namespace, [*map(precise.numbers, arrays)], [*map(precise.numbers, values)])
+            gamma, *others = map(precise.numbers, values)
+            if not has_gamma:  # an assumption fixed it, perhaps at a number that no double holds
+                fixed = dict(self.scalars.generator.fixed)["gamma"]
+                gamma = precise.numbers(precise.compiled(fixed, self.scalars.names[1:])(*others))
+            result = self._run(namespace, [*map(precise.numbers, arrays)], [gamma, *others])
         return np.frompyfunc(lambda x: +mpf(x), 1, 1)(result)

@@ -21,6 +21,7 @@ from symbolic_nbdpd.emit.source import Printer
 from symbolic_nbdpd.errors import InputError, Undecided
 
 MAX_NODES = 2000
+TOLERATED = 1e-13
 _MAX_SERIES = 6  # functions whose series are tried one by one
 _Again = Callable[[Node], Node]
 
@@ -33,7 +34,7 @@ class Pieces:
     slope: Node
     bend: Node
     chord: Node
-    error: float  # the worst relative error of phi' at the probes, beyond what its condition explains
+    inexact: dict[str, tuple[Node, float]]  # the functions that cancel in every form: as derived, and the worst error
 
     def functions(self, printer: Printer) -> dict[str, str]:
         """The three functions that the formulation calls."""
@@ -55,11 +56,17 @@ def pieces(generator: Generator) -> Pieces:
     'exp(t*z)'
     """
     phi, probes = _prepared(generator), _probes(generator)
-    slope, error = _best_derivative(generator, 1)
+    (slope, slope_error), (bend, bend_error) = (_best_derivative(generator, order) for order in (1, 2))
+    quotient = (substitute(phi, {"z": HIGH}) - phi) / WIDTH
     forms = chain(_forms(chord(phi)), [function("mean_slope", Z, STEP)])
-    exact = (substitute(phi, {"z": HIGH}) - phi) / WIDTH
-    stable_chord, _ = probes.best(forms, exact, slope)
-    return Pieces(probes.values, slope, stable_derivative(generator, 2), stable_chord, error)
+    stable_chord, chord_error = probes.best(forms, quotient, slope)
+    measured = {
+        "_slope": (bare(derivative(phi, Z)), slope_error),
+        "_bend": (bare(derivative(phi, Z, 2)), bend_error),
+        "_chord": (quotient, chord_error),
+    }
+    inexact = {name: found for name, found in measured.items() if found[1] > TOLERATED}
+    return Pieces(probes.values, slope, bend, stable_chord, inexact)
 
 
 def stable_derivative(generator: Generator, order: int) -> Node:
@@ -98,7 +105,9 @@ def _prepared(generator: Generator) -> Node:
 
 def _forms(root: Node) -> Iterator[Node]:
     """Formulas equal to `root`, the plainest first."""
-    yield from map(_with_log1p, [*_factorings(root), root])
+    plainest = [*_factorings(root), root]
+    yield from map(_with_log1p, plainest)
+    yield from (_with_log1p(other) for form in plainest if (other := _compounded(form)) is not form)
     outer = walk(root, below=lambda node: () if node.op == "fn" else node.args)
     series = [node for node in outer if _has_series(node)]
     choices = [[node] for node in series[:_MAX_SERIES]] + [series] * (len(series) > 1)
@@ -146,6 +155,18 @@ def _is_log1p(node: Node) -> bool:
 def _with_log1p(root: Node) -> Node:
     def rule(node: Node, again: _Again) -> Node | None:
         return function("log1p", again(_less_one(node.args[0]) or node)) if _is_log1p(node) else None
+
+    return rewrite(root, rule)
+
+
+def _compounded(root: Node) -> Node:
+    """(1 + u)^a as exp(a*u*log(1 + u)/u), in which a*u may be finite where a is not, as in (1 + t*z)^(1/t)."""
+
+    def rule(node: Node, again: _Again) -> Node | None:
+        if node.op != "pow" or not node.args[1].symbols or not (u := _less_one(node.args[0])):
+            return None
+        rate = [*_factorings(node.args[1] * u), node.args[1] * u][0]
+        return function("exp", again(rate) / exprel(function("log", again(node.args[0]))))
 
     return rewrite(root, rule)
 

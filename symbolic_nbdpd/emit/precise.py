@@ -82,6 +82,30 @@ def compiled(root: Node, names: Sequence[str]) -> Callable[..., Any]:
     return namespace["_f"]
 
 
+def limiting(root: Node, arguments: Sequence[str], values: Sequence[str], bits: int) -> Callable[..., Any]:
+    """A formula as a function of arrays, good to `bits` however it cancels; NaN where it has no real, finite limit.
+
+    The `values`, which come as one tuple, are moved a little off a removable singularity, of order up to four.
+    """
+    run, nudge = compiled(root, [*arguments, *values]), mpf(2) ** -(bits + 130)
+
+    def moved(point: Sequence[Any], size: Any) -> Any:
+        try:
+            return mpf(run(*(_number(x) + size * max(0, i + 1 - len(arguments)) for i, x in enumerate(point))))
+        except (ArithmeticError, TypeError, ValueError):
+            return mpmath.nan
+
+    def at(*point: Any) -> Any:
+        with mp.workprec(5 * bits + 600):
+            if mpmath.isfinite(value := moved(point, 0)):
+                return value
+            value = moved(point, nudge)
+            return value if abs(value) < 1e10 or abs(moved(point, 2 * nudge) / value - 1) < 1e-9 else mpmath.nan
+
+    each = np.frompyfunc(at, len(arguments) + len(values), 1)
+    return lambda *given: np.asarray(each(*given[:-1], *given[-1]), object)
+
+
 def constant(root: Node) -> float:
     """The double nearest to a formula that has no symbols."""
     with mp.workdps(60):

@@ -7,7 +7,6 @@ from math import log
 from typing import Any
 
 import numpy as np
-from mpmath import mp, mpf
 
 from symbolic_nbdpd.calculus.tree import Node, walk
 from symbolic_nbdpd.divergences.generators import Generator
@@ -19,17 +18,9 @@ from symbolic_nbdpd.errors import InputError
 
 GOOD = 1e-14  # a relative error that needs no improvement
 _SETTINGS = 24  # of the parameters, each tried at every z
-_NORMS = (
-    (1e-6, 2e-6),
-    (3e-4, 0.9),
-    (0.31, 0.47),
-    (0.6, 0.600001),
-    (0.93, 11.0),
-    (4.3, 5.9),
-)  # z, and the upper end of a chord
+# z, and the upper end of a chord
+_NORMS = ((1e-6, 2e-6), (3e-4, 0.9), (0.31, 0.47), (0.6, 0.600001), (0.93, 11.0), (4.3, 5.9))
 _POWERS = (0.0, 1e-12, 0.4, 1.0, 3.0)
-_NUDGE = 2.0**-130  # moves a probe off a removable singularity
-_BITS = 700  # enough for one of order four
 
 
 class Probes:
@@ -39,8 +30,7 @@ class Probes:
         self.values = ("gamma", *generator.parameters)
         settings = _settings(generator, self.values)
         rows = [(z, y, log(y / z), *setting) for setting in settings for z, y in _NORMS]
-        self.names = (*ENDS, *self.values)
-        self.columns = np.array(rows, float).reshape(-1, len(self.names)).T[..., None]
+        self.columns = np.array(rows, float).reshape(-1, len(ENDS) + len(self.values)).T[..., None]
 
     def best(self, forms: Iterable[Node], exact: Node, slope: Node | None = None) -> tuple[Node, float]:
         """The first form that is good at every probe, or else the one that loses fewest digits, and its worst error."""
@@ -60,17 +50,12 @@ class Probes:
 
     def _exact(self, formula: Node) -> Any:
         """The value at each probe; NaN where it is no real number of moderate size, or has no limit."""
-        run, found, failures = precise.compiled(formula, self.names), [], 0
-        with mp.workprec(_BITS):
-            for row in self.columns[..., 0].T.tolist():
-                try:
-                    value = float(run(*(mpf(x) + _NUDGE * (index > 2) * index for index, x in enumerate(row))))
-                except (ArithmeticError, TypeError, ValueError):
-                    value, failures = np.nan, failures + 1
-                found.append(value if abs(value) < 1e30 else np.nan)
-        if failures == len(found):
+        found = precise.limiting(formula, ENDS, self.values, 53)(*self.columns[:3], self.columns[3:]).astype(float)[
+            :, 0
+        ]
+        if np.isnan(found).all():
             raise InputError("the generator has no real value at any point that was tried")
-        return np.array(found)
+        return np.where(abs(found) < 1e30, found, np.nan)
 
 
 def _settings(generator: Generator, names: tuple[str, ...]) -> list[tuple[float, ...]]:
