@@ -31,7 +31,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Mapping
 from fractions import Fraction
 from typing import Any, TypeAlias
-from weakref import WeakValueDictionary
+from weakref import ref
 
 from symbolic_nbdpd.errors import Undecided
 
@@ -44,7 +44,20 @@ RELATIONS = ("==", "!=", ">=", ">", "<=", "<")
 MAX_DEPTH = 240
 
 Operand: TypeAlias = "Node | int | Fraction"
-_NODES: WeakValueDictionary[tuple[Any, ...], Node] = WeakValueDictionary()
+_NODES: dict[tuple[Any, ...], ref[Node]] = {}
+_OP_SETS: dict[str, frozenset[str]] = {}
+_NO_SYMBOLS = frozenset[str]()
+_sweep_at = 50_000
+
+
+def _sweep() -> None:
+    """Forget the trees that nobody holds. This costs far less than a callback for each, as a weak dictionary has."""
+    global _sweep_at
+    keys = list(_NODES)
+    while keys:  # the latest first, since a key holds the parts of its tree
+        if (known := _NODES.get(key := keys.pop())) and known() is None:
+            _NODES.pop(key, None)
+    _sweep_at = 50_000 + 2 * len(_NODES)
 
 
 def is_pointwise(name: str) -> bool:
@@ -73,16 +86,19 @@ class Node:
 
     def __new__(cls, op: str, args: tuple[Node, ...] = (), value: Any = None) -> Node:
         key = (op, args, value.as_integer_ratio() if op == "num" else value)
-        node = _NODES.get(key)
-        if node is not None:
+        known = _NODES.get(key)
+        if known is not None and (node := known()) is not None:
             return node
+        if len(_NODES) > _sweep_at:
+            _sweep()
         node = object.__new__(cls)
-        symbols, ops, pointwise, depth = frozenset[str](), frozenset((op,)), False, 0
+        ops = _OP_SETS.get(op) or _OP_SETS.setdefault(op, frozenset((op,)))
+        symbols, pointwise, depth = _NO_SYMBOLS, False, 0
         if op == "sym":
             symbols, pointwise = frozenset((value,)), is_pointwise(value)
         for arg in args:
-            symbols |= arg.symbols
-            ops |= arg.ops
+            symbols = arg.symbols if symbols <= arg.symbols else symbols | arg.symbols
+            ops = arg.ops if ops <= arg.ops else ops | arg.ops
             pointwise |= arg.pointwise
             if arg.depth > depth:
                 depth = arg.depth
@@ -92,7 +108,8 @@ class Node:
             symbols -= args[1].symbols
         node.op, node.args, node.value, node.depth = op, args, value, depth + 1
         node.symbols, node.ops, node.pointwise = symbols, ops, pointwise and op != "bracket"
-        _NODES[key] = node
+        _NODES.pop(key, None)  # so that the keys stay in order of age
+        _NODES[key] = ref(node)
         return node
 
     def __reduce__(self) -> tuple[Any, ...]:

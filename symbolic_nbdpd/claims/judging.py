@@ -4,24 +4,21 @@ from __future__ import annotations
 
 from contextlib import suppress
 from dataclasses import replace
-from itertools import islice
 from time import perf_counter
 
 from symbolic_nbdpd import prover
-from symbolic_nbdpd.calculus.tree import Node, substitute
-from symbolic_nbdpd.claims import repairs
+from symbolic_nbdpd.calculus.tree import substitute
 from symbolic_nbdpd.claims.builtins import PREDICATES
 from symbolic_nbdpd.claims.claim import Claim
+from symbolic_nbdpd.claims.repairs import repair
 from symbolic_nbdpd.claims.setting import Reading, Setting
 from symbolic_nbdpd.divergences.identification import generator_of
 from symbolic_nbdpd.errors import InputError, Undecided
 from symbolic_nbdpd.notation.meaning import formula
 from symbolic_nbdpd.notation.reading import read
 from symbolic_nbdpd.notation.text import to_text
-from symbolic_nbdpd.prover.points import Point
+from symbolic_nbdpd.prover.deciding import Problem
 from symbolic_nbdpd.verdicts import Identification, Verdict
-
-MAX_REPAIRS = 4
 
 
 def judge(claim: Claim) -> Verdict:
@@ -41,11 +38,12 @@ def judge(claim: Claim) -> Verdict:
 
 
 def _verdict(setting: Setting, reading: Reading, claim: Claim) -> Verdict:
-    meaning, found = reading.meaning, list[tuple[Point, Node]]()
+    meaning, problem = reading.meaning, None
     if meaning.op == "predicate":
         verdict = PREDICATES[meaning.value](*meaning.args, reading.facts)
     elif meaning.op in ("rel", "and"):
-        verdict = prover.decide(meaning, reading.facts, lambda *witness: found.append(witness))
+        problem = Problem(meaning, reading.facts)
+        verdict = problem.decide(meaning)
     else:
         raise InputError("a claim is due: join two formulas with one of == != >= > <= <", claim.statement)
     if verdict and setting.scope.under_integral:
@@ -61,17 +59,7 @@ def _verdict(setting: Setting, reading: Reading, claim: Claim) -> Verdict:
                 values[name] = to_text(
                     prover.normal_form(substitute(value, {k: formula(values[k]) for k in value.symbols}))
                 )
-    return replace(verdict, repair=_repair(setting, reading, *found[0]) if found else None)
-
-
-def _repair(setting: Setting, reading: Reading, point: Point, there: Node) -> str | None:
-    for candidate in islice(repairs.candidates(reading, point, there), MAX_REPAIRS):
-        with suppress(InputError, Undecided):
-            text = to_text(candidate)
-            again = setting.read(text)
-            if prover.holds(again.meaning, again.facts):
-                return text
-    return None
+    return replace(verdict, repair=repair(setting, reading, problem) if problem and meaning.value == "==" else None)
 
 
 def identified(claim: Claim) -> Identification:

@@ -6,21 +6,24 @@ from collections.abc import Iterator
 from contextlib import suppress
 from fractions import Fraction
 from itertools import islice
+from operator import sub, truediv
 
 from flint import arb, ctx
 
-from symbolic_nbdpd import prover
-from symbolic_nbdpd.calculus.tree import INFINITY, Node, bare, relation, walk
+from symbolic_nbdpd.calculus.tree import INFINITY, ZERO, Node, bare, relation, walk
 from symbolic_nbdpd.claims.builtins import BUILTINS
-from symbolic_nbdpd.claims.setting import Reading
+from symbolic_nbdpd.claims.setting import Reading, Setting
 from symbolic_nbdpd.errors import InputError, Undecided
+from symbolic_nbdpd.notation.text import to_text
 from symbolic_nbdpd.prover.balls import Evaluator, Value
+from symbolic_nbdpd.prover.deciding import Problem
 from symbolic_nbdpd.prover.domain import ABSENT
 from symbolic_nbdpd.prover.points import Point, with_functions
-from symbolic_nbdpd.prover.proportion import is_constant
 from symbolic_nbdpd.prover.spaces import score_orders, space
 
 MAX_FLIPS = 40
+MAX_CANDIDATES = 4
+QUICK_STEPS = 20_000
 _NEAR = Fraction(1, 2**60)
 
 
@@ -31,27 +34,41 @@ class _Roughly(Evaluator):
         return self(node.args[0]) if node.op == "lim" else super().other(node)
 
 
-def candidates(reading: Reading, point: Point, there: Node) -> Iterator[Node]:
-    """One term's sign changed; a constant added; a constant factor; the value that a limit has.
+def repair(setting: Setting, reading: Reading, problem: Problem) -> str | None:
+    """A proved identity near the one that `problem` has refuted."""
+    for candidate in islice(_candidates(reading, problem), MAX_CANDIDATES):
+        with suppress(InputError, Undecided):
+            text = to_text(candidate)
+            again = setting.read(
+                text, None if any("#" in n.value for n in walk(candidate) if n.op == "sym") else candidate
+            )
+            own = Problem(again.meaning, again.facts)
+            within = own.domain.facts == problem.domain.facts and {*own.domain.denominators} >= {
+                *problem.domain.denominators
+            }
+            if (problem if within else own).holds(again.meaning, QUICK_STEPS):
+                return text
+    return None
 
-    `there` is the identity without its limits, near `point`.
-    """
+
+def _candidates(reading: Reading, problem: Problem) -> Iterator[Node]:
+    """One term's sign changed; a constant added; a constant factor; the value that a limit has."""
     claim, written = reading.meaning, reading.written
-    if claim.value != "==" or written.op != "rel":
-        return
+    assert problem.found
+    point, there = problem.found
     for index in (1, 0):
         if not any(node.op == "call" and node.value in BUILTINS for node in walk(written.args[index])):
             for flipped in _agreeing(point, claim, index):
                 yield written.with_args(*(flipped if i == index else side for i, side in enumerate(written.args)))
     (left, right), (a, b) = written.args, there.args
     if {a, b}.isdisjoint((INFINITY, -INFINITY, ABSENT)):
-        for op, change in (("add", a - b), ("mul", Node("div", (a, b)))):
-            with suppress(InputError, Undecided):
-                if _looks_constant(change, point):
-                    constant = prover.normal_form(change, reading.facts)
-                    simpler = len(constant.symbols) < max(len(there.symbols), 1)
-                    if is_constant(constant) and simpler and (constant.op != "num" or constant.value):
-                        yield relation(left, "==", right + constant if op == "add" else constant * right)
+        for op, undo in (("add", sub), ("mul", truediv)):
+            with suppress(Undecided):
+                constant = (
+                    problem.guess(claim.args[0], claim.args[1], undo) if _looks_constant(undo(a, b), point) else None
+                )
+                if constant and constant is not ZERO and len(constant.symbols) < max(len(there.symbols), 1):
+                    yield relation(left, "==", Node(op, (right, constant) if op == "add" else (constant, right)))
     if claim.args[0].op == "lim" and "lim" not in claim.args[1].ops and a is not ABSENT:
         yield relation(left, "==", a)
 

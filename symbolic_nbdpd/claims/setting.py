@@ -180,12 +180,12 @@ class Setting:
     def _symbols(self) -> set[str]:
         return {name for link, _ in self._assumed for name in link.symbols}
 
-    def read(self, text: str) -> Reading:
+    def read(self, text: str, written: Node | None = None) -> Reading:
         """Raises `InputError` for bad input, and `Undecided` for a statement that is too large once expanded."""
         scope = self.scope
+        scope.brought, scope.copies = [], 0
         with pointing_into(text):
-            written = read(text, self.names, self._symbols())
-            scope.brought.clear()
+            written = written or read(text, self.names, self._symbols())
             meaning = scope.meaning(written)
         facts = []
         for link, source in self._assumed:

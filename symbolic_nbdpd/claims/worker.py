@@ -6,14 +6,16 @@ The process is started on first use, and again after it dies. It reads pickled r
 from __future__ import annotations
 
 import atexit
+import faulthandler
 import os
 import pickle
+import signal
 import subprocess
 import sys
 import threading
 from contextlib import suppress
 from time import perf_counter
-from typing import Any
+from typing import IO, Any
 
 from symbolic_nbdpd.claims.claim import Claim
 from symbolic_nbdpd.errors import InputError, Undecided
@@ -70,8 +72,18 @@ def _stop() -> None:
             worker.communicate()
 
 
+def _die_after(seconds: float, log: IO[str]) -> None:
+    """End this process in so many seconds (0: not at all), even if it is inside FLINT."""
+    if sys.platform != "win32":
+        signal.signal(signal.SIGALRM, signal.SIG_DFL)
+        signal.setitimer(signal.ITIMER_REAL, seconds)
+    elif seconds:
+        faulthandler.dump_traceback_later(seconds, exit=True, file=log)
+    else:
+        faulthandler.cancel_dump_traceback_later()
+
+
 def _serve() -> None:
-    import faulthandler
     import gc
 
     with suppress(ImportError, OSError, ValueError):
@@ -88,7 +100,7 @@ def _serve() -> None:
         os.dup2(nowhere.fileno(), 1)  # FLINT writes its last words to standard output
         while True:
             job, claim, timeout = pickle.load(sys.stdin.buffer)
-            faulthandler.dump_traceback_later(timeout, exit=True, file=nowhere)  # a watchdog that needs no GIL
+            _die_after(timeout, nowhere)
             try:
                 answer = getattr(judging, job)(claim)
             except (InputError, Undecided) as error:
@@ -97,7 +109,7 @@ def _serve() -> None:
                 answer = Undecided(f"the claim needs more than {MAX_MEMORY // 2**30} GiB of memory")
             except Exception as error:
                 answer = Undecided(f"internal error, worth reporting: {error!r}")
-            faulthandler.cancel_dump_traceback_later()
+            _die_after(0, nowhere)
             pickle.dump(answer, answers)
             answers.flush()
 

@@ -7,7 +7,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from itertools import count
 
 from symbolic_nbdpd.calculus import tree
 from symbolic_nbdpd.calculus.derivative import model_moves, variation
@@ -47,7 +46,7 @@ class Scope:
     equation: Callable[[str], Node] | None = None  # reads the right side of a labelled equation
     integrate: Callable[[Node, Bindings], Node] | None = None  # takes over brackets, when p is a known density
     visits: int = 0
-    copies: count[int] = field(default_factory=lambda: count(1000))  # `tree.fresh` counts from 1
+    copies: int = 0
     under_integral: bool = False  # whether a derivative has been taken under a bracket
 
     def arities(self) -> dict[str, int]:
@@ -65,7 +64,8 @@ class Scope:
 
     def copy_of(self, name: str) -> Node:
         """A symbol that stands nowhere else."""
-        return symbol(f"{tree.plain_name(name)}#{next(self.copies)}")
+        self.copies += 1
+        return symbol(f"{tree.plain_name(name)}#c{self.copies}")
 
 
 def formula(text: str) -> Node:

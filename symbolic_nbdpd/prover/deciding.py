@@ -6,56 +6,43 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-from symbolic_nbdpd.calculus.tree import INFINITY, Node, P, Q, is_pointwise, substitute, symbol, walk
+from symbolic_nbdpd.calculus.tree import INFINITY, Node, P, Q, is_pointwise, relation, substitute, symbol, walk
 from symbolic_nbdpd.errors import InputError, Undecided
 from symbolic_nbdpd.notation.text import to_text
 from symbolic_nbdpd.prover import kernel
 from symbolic_nbdpd.prover.cases import cases
-from symbolic_nbdpd.prover.domain import MAX_STEPS, Domain, Ledger, NoValue, ZeroDenominator
+from symbolic_nbdpd.prover.domain import ABSENT, MAX_STEPS, Domain, Ledger, NoValue, ZeroDenominator
 from symbolic_nbdpd.prover.field import Field
 from symbolic_nbdpd.prover.kernel import Obstacle
 from symbolic_nbdpd.prover.points import Point
-from symbolic_nbdpd.prover.sampling import AIMED_FROM, PLAIN_ATTEMPTS
+from symbolic_nbdpd.prover.ratios import Ratio
+from symbolic_nbdpd.prover.sampling import AIMED_FROM, PLAIN_ATTEMPTS, is_outer
 from symbolic_nbdpd.prover.witnesses import counterexample, described
 from symbolic_nbdpd.verdicts import Verdict
 
-OnWitness = Callable[[Point, Node], None]  # is given the point, and the claim there without its limits
 ALL_ATTEMPTS = 200
 MAX_OBSTACLES = 12  # cases in which a witness is sought
 
 
-def decide(claim: Node, assumptions: Sequence[Node] = (), on_witness: OnWitness | None = None) -> Verdict:
+def decide(claim: Node, assumptions: Sequence[Node] = ()) -> Verdict:
     """Prove or refute a relation or a chain of them. An empty domain raises `InputError`.
 
     >>> from symbolic_nbdpd.notation.meaning import assumptions
     >>> decide(*assumptions(["sqrt(x^2) == x"])).witness["parameters"]
     {'x': '-1'}
     """
-    domain, found = domain_of(claim, assumptions), []
-    for link in _links(claim):
-        outcome = _attempted(link, domain, MAX_STEPS, on_witness)
-        later = range(_first_look(link), ALL_ATTEMPTS)
-        verdict = outcome if isinstance(outcome, Verdict) else _refuted(link, domain, outcome, later, on_witness)
-        if verdict.witness:
-            return replace(verdict, witness=verdict.witness | ({"of": to_text(link)} if claim.op == "and" else {}))
-        found.append(verdict)
-    return kernel.follows(found) if all(found) else next(verdict for verdict in found if not verdict)
+    return Problem(claim, assumptions).decide(claim)
 
 
 def holds(claim: Node, assumptions: Sequence[Node] = (), steps: int = MAX_STEPS) -> bool:
     """Whether a claim is proved within so many steps."""
-    domain = domain_of(claim, assumptions)
-    try:
-        outcomes = (_attempted(link, domain, steps, None) for link in _links(claim))
-        return all(isinstance(outcome, Verdict) and outcome for outcome in outcomes)
-    except InputError:
-        return False
+    return Problem(claim, assumptions).holds(claim, steps)
 
 
 def refute(claim: Node, assumptions: Sequence[Node] = ()) -> Verdict:
     """Look for a witness against a relation, and not for a proof."""
-    domain, link = domain_of(claim, assumptions), outside(claim)
-    return _refuted(link, domain, [Obstacle(domain, link, "no proof was tried")], range(ALL_ATTEMPTS // 2), None)
+    problem, link = Problem(claim, assumptions), outside(claim)
+    return problem.refuted(link, [Obstacle(problem.domain, link, "no proof was tried")], range(ALL_ATTEMPTS // 2))
 
 
 def normal_form(formula: Node, assumptions: Sequence[Node] = ()) -> Node:
@@ -65,65 +52,100 @@ def normal_form(formula: Node, assumptions: Sequence[Node] = ()) -> Node:
     >>> to_text(normal_form(formula("lim(<q*(p^h - 1)>/h, h -> 0)")))
     '<q*log(p)>'
     """
-    domain, inner = domain_of(formula, assumptions), outside(formula)
-
-    def job(field: Field) -> Node:
-        side = kernel.resolved_side(field, inner)
-        return field.tree(field.convert(side)) if side is inner and side not in (INFINITY, -INFINITY) else side
-
-    forms = [form for _, form in cases(domain, job) if not isinstance(form, ZeroDenominator)]
-    for form in forms:
-        if isinstance(form, Undecided):
-            raise form
-        if form is kernel.ABSENT:
-            raise NoValue(formula, form, "a limit does not exist")
-    if not forms:
-        raise InputError("the assumptions contradict each other, or a denominator is zero everywhere")
-    widest = next(form for form in forms if isinstance(form, Node))
-    if len(set(forms)) > 1 and not isinstance(
-        kernel.prove(Node("rel", (inner, widest), "=="), domain, thorough=False), Verdict
-    ):
-        raise Undecided("the value has different forms in different cases")
-    return substitute(widest, {name: symbol(name[:-2]) for name in widest.symbols if name.endswith("#0")})
+    return Problem(formula, assumptions).normal_form(formula)
 
 
-def outside(root: Node) -> Node:
-    """Outside its brackets, a density is its value at one point: an ordinary symbol, which is named apart."""
-    if not root.pointwise:
-        return root
-    return substitute(
-        root, {name: symbol(f"{name}#0") for name in filter(is_pointwise, root.symbols)}, in_brackets=False
-    )
+class Problem:
+    """The domain of a claim: its assumptions, less the zeros of its denominators. Questions on it share their work."""
 
+    def __init__(self, claim: Node, assumptions: Sequence[Node]) -> None:
+        self.domain = Domain(tuple(dict.fromkeys(map(outside, assumptions))), denominators(outside(claim)))
+        self.found: tuple[Point, Node] | None = None  # the latest witness, and the claim there without its limits
 
-def domain_of(claim: Node, assumptions: Sequence[Node]) -> Domain:
-    facts = tuple(dict.fromkeys(map(outside, assumptions)))
-    return Domain(facts, tuple(dict.fromkeys(denominators(outside(claim)))))
+    def decide(self, claim: Node) -> Verdict:
+        verdicts = []
+        for link in _links(claim):
+            outcome = self._attempted(link, MAX_STEPS)
+            verdict = outcome if isinstance(outcome, Verdict) else self.refuted(link, outcome, range(ALL_ATTEMPTS))
+            if verdict.witness:
+                return replace(verdict, witness=verdict.witness | ({"of": to_text(link)} if claim.op == "and" else {}))
+            verdicts.append(verdict)
+        return kernel.follows(verdicts) if all(verdicts) else next(verdict for verdict in verdicts if not verdict)
 
+    def holds(self, claim: Node, steps: int = MAX_STEPS) -> bool:
+        try:
+            outcomes = (self._attempted(link, steps) for link in _links(claim))
+            return all(isinstance(outcome, Verdict) and outcome for outcome in outcomes)
+        except InputError:
+            return False
 
-def denominators(claim: Node) -> Iterator[Node]:
-    """The factors of the denominators that were written. Those that a derivative made have to be shown nonzero."""
-    free = claim.symbols
-    for node in walk(claim, below=lambda n: n.args[1:] if n.op == "given" else n.args[:3] if n.op == "lim" else n.args):
-        negative_power = node.op == "pow" and (node.args[1].op == "neg" and node.args[1].args[0].op == "num")
-        if node.op == "div" or (negative_power and node.args[1].args[0].value > 0):
-            for factor in factors(node.args[node.op == "div"]):
-                if factor.symbols <= free and "lim" not in factor.ops and not _never_zero(factor):
-                    yield factor
+    def _attempted(self, claim: Node, steps: int) -> Verdict | list[Obstacle]:
+        obstacles: list[Obstacle] = []
+        for thorough in (False, True):
+            self.domain.ledger.allow(steps)
+            try:
+                outcome = kernel.prove(claim, self.domain, thorough=thorough)
+            except Undecided as why:
+                outcome = obstacles or [Obstacle(self.domain, claim, str(why))]
+            if isinstance(outcome, Verdict):
+                return outcome
+            obstacles = outcome
+            if not thorough and (verdict := self.refuted(claim, obstacles, range(_first_look(claim)))).witness:
+                return verdict
+        return obstacles
 
+    def refuted(self, claim: Node, obstacles: list[Obstacle], attempts: range) -> Verdict:
+        """A witness is sought on the whole domain, then in each case where the proof stopped."""
+        places = [(claim, self.domain)] if "lim" not in claim.ops else []
+        places += [(obstacle.claim, obstacle.domain) for obstacle in obstacles[:MAX_OBSTACLES]]
+        ledger = Ledger(MAX_STEPS // 2)
+        for index, (there, case) in enumerate(dict.fromkeys(places)):
+            with suppress(Undecided):
+                self.found = counterexample(
+                    there, replace(case, ledger=ledger), attempts[: 40 if index else None], claim
+                )
+                if self.found:
+                    mentioned = claim.symbols.union(*(f.symbols for f in self.domain.facts if len(f.symbols) > 1))
+                    return Verdict("refuted", witness=described(*self.found, mentioned, "bracket" in claim.ops))
+        where = ", ".join(map(to_text, obstacles[0].domain.facts[len(self.domain.facts) :]))
+        return Verdict(
+            "undecided", reason=f"{obstacles[0].reason}{where and f' (where {where})'}; no witness was found"
+        )
 
-def _never_zero(factor: Node) -> bool:
-    return factor in (P, Q) or (factor.op == "num" and factor.value != 0)
+    def guess(self, a: Node, b: Node, combine: Callable[[Ratio, Ratio], Ratio]) -> Node | None:
+        """A difference or quotient of two normal forms, if it is free of the densities in the first case. Unchecked."""
 
+        def job(field: Field) -> Node | None:
+            value = combine(field.convert(outside(a)), field.convert(outside(b)))
+            parts = {part for atom in value.atoms for part in (atom, *atom.below)}
+            spatial = any(part.kind == "bracket" or (part.kind == "symbol" and is_outer(part.label)) for part in parts)
+            return None if spatial else field.tree(value)
 
-def factors(node: Node) -> Iterator[Node]:
-    if node.op in ("mul", "neg"):
-        for arg in node.args:
-            yield from factors(arg)
-    elif node.op == "pow" and node.args[1].op == "num" and node.args[1].value > 0:
-        yield from factors(node.args[0])
-    else:
-        yield node
+        self.domain.ledger.allow(MAX_STEPS)
+        return next((found for _, found in cases(self.domain, job) if not isinstance(found, Undecided)), None)
+
+    def normal_form(self, formula: Node) -> Node:
+        inner = outside(formula)
+
+        def job(field: Field) -> Node:
+            side = kernel.resolved_side(field, inner)
+            return side if side in (INFINITY, -INFINITY, ABSENT) else field.tree(field.convert(side))
+
+        self.domain.ledger.allow(MAX_STEPS)
+        forms: list[Node] = []
+        for _, form in cases(self.domain, job):
+            if form is ABSENT:
+                raise NoValue(formula, ABSENT, "a limit does not exist")
+            if isinstance(form, Node):
+                forms.append(form)
+            elif not isinstance(form, ZeroDenominator):
+                raise form
+        if not forms:
+            raise InputError("the assumptions contradict each other, or a denominator is zero everywhere")
+        widest, agree = forms[0], relation(inner, "==", forms[0])
+        if len(set(forms)) > 1 and not isinstance(kernel.prove(agree, self.domain, thorough=False), Verdict):
+            raise Undecided("the value has different forms in different cases")
+        return substitute(widest, {name: symbol(name[:-2]) for name in filter(is_outer, widest.symbols)})
 
 
 def _links(claim: Node) -> list[Node]:
@@ -135,40 +157,37 @@ def _first_look(claim: Node) -> int:
     return PLAIN_ATTEMPTS if claim.value == "==" else AIMED_FROM
 
 
-def _attempted(claim: Node, domain: Domain, steps: int, on_witness: OnWitness | None) -> Verdict | list[Obstacle]:
-    obstacles: list[Obstacle] = []
-    for thorough in (False, True):
-        try:
-            outcome = kernel.prove(claim, replace(domain, ledger=Ledger(steps)), thorough=thorough)
-        except Undecided as why:
-            outcome = obstacles or [Obstacle(domain, claim, str(why))]
-        if isinstance(outcome, Verdict):
-            return outcome
-        obstacles = outcome
-        if (
-            not thorough
-            and (found := _refuted(claim, domain, obstacles, range(_first_look(claim)), on_witness)).witness
-        ):
-            return found
-    return obstacles
+def outside(root: Node) -> Node:
+    """Outside its brackets, a density is its value at one point: an ordinary symbol, which is named apart."""
+    if not root.pointwise:
+        return root
+    names = filter(is_pointwise, root.symbols)
+    return substitute(root, {name: symbol(f"{name}#0") for name in names}, in_brackets=False)
 
 
-def _refuted(
-    claim: Node, domain: Domain, obstacles: list[Obstacle], attempts: range, on_witness: OnWitness | None
-) -> Verdict:
-    """A witness is sought on the whole domain, then in each case where the proof stopped."""
-    places, ledger = [(claim, domain)] if "lim" not in claim.ops else [], Ledger(MAX_STEPS // 2)
-    places += [(obstacle.claim, obstacle.domain) for obstacle in obstacles[:MAX_OBSTACLES]]
-    for index, (relation, case) in enumerate(dict.fromkeys(places)):
-        with suppress(Undecided):
-            found = counterexample(relation, replace(case, ledger=ledger), attempts[: 40 if index else None], claim)
-            if found:
-                if on_witness:
-                    on_witness(*found)
-                linked = (fact.symbols for fact in domain.facts if len(fact.symbols) > 1)
-                return Verdict(
-                    "refuted", witness=described(*found, claim.symbols.union(*linked), "bracket" in claim.ops)
-                )
-    first = obstacles[0]
-    where = ", ".join(map(to_text, first.domain.facts[len(domain.facts) :]))
-    return Verdict("undecided", reason=first.reason + (f" (where {where})" if where else "") + "; no witness was found")
+def denominators(claim: Node) -> tuple[Node, ...]:
+    """The factors of the denominators that were written. Those that a derivative made have to be shown nonzero."""
+
+    def written(node: Node) -> tuple[Node, ...]:
+        parts = node.args[1:] if node.op == "given" else node.args[:3] if node.op == "lim" else node.args
+        return tuple([part for part in parts if "div" in part.ops or "neg" in part.ops])
+
+    found = {}
+    for node in walk(claim, below=written):
+        inverse = node.op == "pow" and (power := -node.args[1]).op == "num" and power.value > 0
+        for factor in factors(node.args[node.op == "div"]) if node.op == "div" or inverse else ():
+            never_zero = factor in (P, Q) or (factor.op == "num" and factor.value != 0)
+            if factor.symbols <= claim.symbols and "lim" not in factor.ops and not never_zero:
+                found[factor] = None
+    return tuple(found)
+
+
+def factors(node: Node) -> Iterator[Node]:
+    """Formulas one of which is zero wherever the product is."""
+    if node.op in ("mul", "neg"):
+        for arg in node.args:
+            yield from factors(arg)
+    elif node.op == "pow" and node.args[1].op == "num" and node.args[1].value > 0:
+        yield from factors(node.args[0])
+    else:
+        yield node

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 from symbolic_nbdpd.calculus.tree import Node, relation
 from symbolic_nbdpd.errors import Undecided
@@ -92,16 +93,19 @@ ABSENT = Node("const", (), "no limit")
 
 @dataclass
 class Ledger:
-    """What one attempt has spent, what it has left out, and the textbook facts that it has used."""
+    """What work on one claim may still spend, what it has left out, and the textbook facts that it has used."""
 
-    allowed: int = MAX_STEPS
-    steps: int = 0
+    steps: int = MAX_STEPS
     left_out: dict[Node, None] = field(default_factory=dict)  # denominators that the assumptions would let vanish
     relies_on: dict[str, None] = field(default_factory=dict)
+    fields: dict[Domain, Any] = field(default_factory=dict)  # the normal forms worked out so far on each domain
+
+    def allow(self, steps: int) -> None:
+        self.steps = steps
 
     def spend(self, steps: int = 1) -> None:
-        self.steps += steps
-        if self.steps > self.allowed:
+        self.steps -= steps
+        if self.steps < 0:
             raise Exhausted("the claim needs more steps than are allowed; split it, or fix some of its symbols")
 
 

@@ -129,9 +129,19 @@ class Expansion:
         if large.leading().terms:
             self.rough.add(node)
             return self._far(name, series, node)
-        if name != "atan" and field.decide(constant) == NIL:
+        if name == "atan":
+            return self._atan(series)
+        if field.decide(constant) == NIL:
             return self._at_pole(name, self._nonzero(series, node.args[-1]), node)
         return self._smooth(node, [series])
+
+    def _atan(self, series: Series) -> Series:
+        """From the coefficients of its derivative, whose product with 1 + (c + e)^2 is 1."""
+        field, (_, c, small) = self.field, series.parts()
+        slopes = [field.zero, field.one / (c * c + 1)]
+        while len(slopes) < self.zero.depth:
+            slopes.append(-(c * slopes[-1] * 2 + slopes[-2]) * slopes[1])
+        return small.taylor(lambda k: slopes[k] * fmpq(1, k) if k else special.atan(field, c))
 
     def _far(self, name: str, series: Series, node: Node) -> Series:
         """atan and the gamma functions, of an argument that tends to infinity."""
@@ -139,7 +149,7 @@ class Expansion:
         inverse = self._constant(field.one) / series
         if name == "atan":
             right_angle = field.convert(PI) * fmpq(1 if sign == POSITIVE else -1, 2)
-            return self._constant(right_angle) - self._smooth(node, [inverse])
+            return self._constant(right_angle) - self._atan(inverse)
         if sign != POSITIVE or name == "polygamma":
             raise Undecided(f"no rule gives the limit of {to_text(node)}")
         if name == "digamma":

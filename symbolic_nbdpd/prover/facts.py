@@ -21,7 +21,6 @@ from symbolic_nbdpd.prover.domain import (
     NotReal,
     Split,
     ZeroDenominator,
-    gap,
     having,
     negated,
     raised,
@@ -84,7 +83,8 @@ class Facts:
     def _take(self, fact: Node, assumed: bool) -> Exception | None:
         """Learn one fact. Gives the reason if other facts might let more be learnt from it."""
         try:
-            value = self.field.convert(gap(fact))
+            left, right = map(self.field.convert, fact.args)
+            value = left - right
             if (
                 fact.value == "!="
                 and fact.args[0] in self.field.domain.denominators
@@ -103,15 +103,16 @@ class Facts:
     def learn(self, value: Ratio, signs: int, again: bool = False) -> bool:
         """Record the signs of a value, `again` if they are known in another form. False if no one factor bears them."""
         field = self.field
-        if not field.sign(value) & signs:
+        known = field.sign(value)
+        if not known & signs:
             raise Empty
-        if not value or (signs == NONZERO and not field.sign(value) & NIL):
+        if value.rational is not None or (signs == NONZERO and not known & NIL):
             return True
         scale, factors = field.factors(value)
         signs, unknown = signs if scale > 0 else negated(signs), []
         anew = max((f for f, k in factors if k > 0), key=len, default=None) if again else None
         for factor, power in factors:
-            if power < 0 or not signs & NIL:
+            if len(factors) > 1 and (power < 0 or not signs & NIL):
                 self._restrict(factor, NONZERO)
             own = raised(field.sign(field.whole(factor)), power) if factor is not anew else raised(ANY, power)
             if own in (POSITIVE, NEGATIVE):

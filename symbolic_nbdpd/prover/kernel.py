@@ -49,7 +49,7 @@ class Obstacle:
 
 
 def prove(claim: Node, domain: Domain, *, thorough: bool) -> Verdict | list[Obstacle]:
-    """Prove one relation. A thorough attempt also searches for proofs of signs."""
+    """Prove one relation. A quick attempt stops at the first obstacle; a thorough one also searches for signs."""
     numeric = not domain.facts and not claim.symbols and claim.ops.isdisjoint(("bracket", "lim", "apply"))
     if numeric and within(constant_signs(gap(claim)), SIGNS[claim.value]):
         return Verdict("proved")
@@ -63,6 +63,8 @@ def prove(claim: Node, domain: Domain, *, thorough: bool) -> Verdict | list[Obst
             raise InputError(str(outcome))
         elif not (thorough and _is_impossible(case, domain)):
             obstacles.append(outcome if isinstance(outcome, Obstacle) else Obstacle(case, claim, str(outcome)))
+            if not thorough:
+                break
     if obstacles:
         return obstacles
     if not held:

@@ -41,7 +41,7 @@ def landmarks(variable: Node, facts: Sequence[Node], formulas: Sequence[Node], l
     with suppress(Exhausted):  # the variable is named first, so that the facts' bounds are passed down to it
         for _, found in cases(Domain((relation(variable, "==", variable), *facts), (), own), job):
             marks += found if isinstance(found, list) else []
-    ledger.spend(2 * own.steps)
+    ledger.spend(2 * (MAX_STEPS - own.steps))
     places: dict[Fraction, Node] = {}
     for mark in marks:
         try:

@@ -37,11 +37,13 @@ T = TypeVar("T")
 
 def in_field(domain: Domain, job: Callable[[Field], T]) -> T:
     """Do a job in the smallest field that has room for its atoms."""
+    fields = domain.ledger.fields
     for size in SIZES:
-        try:
-            return job(Field(domain, size, limit_value))
-        except Crowded:
-            continue
+        with suppress(Crowded):
+            if domain not in fields or fields[domain].size < size:
+                fields[domain] = Field(domain, size, limit_value)
+            if fields[domain].size == size:
+                return job(fields[domain])
     raise Undecided(f"the claim has more than {SIZES[-1]} different symbols, powers and brackets")
 
 
@@ -86,7 +88,7 @@ class _Approach:
 
         def job(expansion: Expansion) -> tuple[Ratio | Node, bool]:
             nonlocal flat
-            if expansion.zero.depth == DEPTHS[3]:  # so much cancellation suggests a part that is exactly zero
+            if expansion.zero.depth == DEPTHS[4]:  # so much cancellation suggests a part that is exactly zero
                 with suppress(Undecided):
                     flat = self._near(lambda field: field.tree(field.convert(flat)))
             series, scales = expansion.of(flat), self.scales

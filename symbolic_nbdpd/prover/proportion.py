@@ -1,13 +1,11 @@
 """Equality up to a positive factor that is free of the densities."""
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from symbolic_nbdpd.calculus.tree import ONE, Node, function, given, is_pointwise, relation, substitute
-from symbolic_nbdpd.errors import InputError, Undecided
+from symbolic_nbdpd.calculus.tree import Node, function, given, is_pointwise, relation, substitute
 from symbolic_nbdpd.notation.text import to_text
-from symbolic_nbdpd.prover.deciding import decide, normal_form, refute
+from symbolic_nbdpd.prover.deciding import Problem, decide, refute
 from symbolic_nbdpd.prover.points import summed
 from symbolic_nbdpd.prover.spaces import score_orders, space
 from symbolic_nbdpd.prover.trees import rational_tree
@@ -22,12 +20,13 @@ def is_constant(formula: Node) -> bool:
 
 def proportional(a: Node, b: Node, assumptions: Sequence[Node]) -> Verdict:
     """a = c*b with c > 0. It fails if a and b differ in sign, or if a/b differs between two pairs of densities."""
-    reason = "no factor free of p and q was found"
-    for factor in _factors(a, b, assumptions):
-        verdict = decide(
-            Node("and", (relation(a, "==", Node("mul", (factor, b))), relation(factor, ">", 0))), assumptions
-        )
-        if verdict and set(verdict.conditions) <= set(decide(relation(a - b, "==", a - b), assumptions).conditions):
+    same = Node("rel", (a, b), "==")
+    problem, reason = Problem(same, assumptions), "no factor free of p and q was found"
+    factor = problem.guess(a, b, lambda top, bottom: top / bottom if bottom else top.ring.one)
+    if factor:  # on the domain of a and b, so that the factor's own denominators leave nothing out
+        own = list(problem.decide(relation(Node("add", (a, b)), "==", Node("add", (b, a)))).conditions)
+        verdict = problem.decide(Node("and", (relation(a, "==", Node("mul", (factor, b))), relation(factor, ">", 0))))
+        if verdict and verdict.conditions == own:
             return replace(verdict, factor=to_text(factor))
         reason = verdict.reason or reason
     verdict = against_reference(a, b, assumptions, lambda a0, b0: relation(a * b0, "==", a0 * b), "a*b0 == a0*b")
@@ -52,13 +51,3 @@ def against_reference(
     verdict = refute(claim.with_args(given(claim.args[0], a, b), claim.args[1]), assumptions)
     more = {"reference": described_space(reference, densities), "of": name}
     return replace(verdict, witness=verdict.witness | more) if verdict.witness else verdict
-
-
-def _factors(a: Node, b: Node, assumptions: Sequence[Node]) -> Iterator[Node]:
-    with suppress(Undecided):
-        try:
-            factor = normal_form(Node("div", (a, b)), assumptions)
-        except InputError:  # b is zero
-            factor = ONE
-        if is_constant(factor):
-            yield factor

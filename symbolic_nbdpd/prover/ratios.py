@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from fractions import Fraction
+from functools import lru_cache
 from itertools import compress
 from typing import Any, TypeAlias
 
@@ -20,6 +21,11 @@ MAX_BITS = 200_000
 
 Poly: TypeAlias = fmpq_mpoly
 Monomial: TypeAlias = tuple[tuple["Atom", int], ...]
+
+
+@lru_cache(maxsize=512)
+def _context(slots: tuple[int, ...]) -> fmpq_mpoly_ctx:
+    return fmpq_mpoly_ctx.get(tuple(f"x{slot}" for slot in slots), "lex")
 
 
 class Crowded(Exception):
@@ -51,10 +57,11 @@ class Atom:
 class Ratio:
     """A quotient of polynomials in atoms. Its denominator is not zero anywhere on the domain."""
 
-    __slots__ = ("den", "num", "ring")
+    __slots__ = ("_atoms", "den", "num", "ring")
 
     def __init__(self, ring: Ring, num: Poly, den: Poly) -> None:
         self.ring, self.num, self.den = ring, num, den
+        self._atoms: frozenset[Atom] | None = None
 
     def __bool__(self) -> bool:
         return not self.num.is_zero()
@@ -65,7 +72,9 @@ class Ratio:
     def __add__(self, other: Ratio | int) -> Ratio:
         if isinstance(other, int):
             return Ratio(self.ring, self.num + self.den * other, self.den)
-        if self.den == other.den:
+        if not self or not other:
+            return self or other
+        if self.den is other.den or self.den == other.den:
             total = self.num + other.num
             return Ratio(self.ring, total, self.den) if self.den.is_one() else self.ring.ratio(total, self.den)
         shared, product = self.ring.gcd(self.den, other.den), self.ring.product
@@ -78,11 +87,17 @@ class Ratio:
     def __mul__(self, other: Ratio | int | fmpq) -> Ratio:
         if not isinstance(other, Ratio):
             return Ratio(self.ring, self.num * other, self.den) if other else self.ring.zero
-        return self.ring.ratio(self.ring.product(self.num, other.num), self.ring.product(self.den, other.den))
+        ring = self.ring
+        if self is ring.one or other is ring.one:
+            return other if self is ring.one else self
+        if self.den is other.den is ring.unit and not ring.radicals:
+            return Ratio(ring, ring.product(self.num, other.num), ring.unit)
+        return ring.ratio(ring.product(self.num, other.num), ring.product(self.den, other.den))
 
     def __truediv__(self, other: Ratio) -> Ratio:
         """The caller has shown that `other` is not zero."""
-        return self * Ratio(self.ring, other.den, other.num)
+        ring = self.ring
+        return ring.ratio(ring.product(self.num, other.den), ring.product(self.den, other.num))
 
     def __pow__(self, power: int) -> Ratio:
         """The caller has shown that the base is not zero, if the power is negative."""
@@ -92,9 +107,7 @@ class Ratio:
             if abs(power) * max(bits, len(base.num) + len(base.den) - 2) > MAX_BITS:
                 raise Undecided("a power is too large to be multiplied out")
         for digit in bin(abs(power))[2:]:
-            result = result * result if result is not self.ring.one else result
-            if digit == "1":
-                result = result * base if result is not self.ring.one else base
+            result = result * result * base if digit == "1" else result * result
         return result
 
     @property
@@ -114,12 +127,14 @@ class Ratio:
         return str(self.num), str(self.den)
 
     @property
-    def atoms(self) -> set[Atom]:
-        return {*self.ring.atoms_of(self.num), *self.ring.atoms_of(self.den)}
+    def atoms(self) -> frozenset[Atom]:
+        if self._atoms is None:
+            self._atoms = frozenset(self.ring.atoms_of(self.num) + self.ring.atoms_of(self.den))
+        return self._atoms
 
     @property
     def pointwise(self) -> bool:
-        return any(atom.pointwise for atom in self.atoms)
+        return self.ring.spatial and any(atom.pointwise for atom in self.atoms)
 
 
 class Ring:
@@ -127,10 +142,11 @@ class Ring:
 
     def __init__(self, size: int, ledger: Ledger) -> None:
         self.size, self.ledger = size, ledger
-        self.context = fmpq_mpoly_ctx.get(("x", size), "lex")
+        self.context = _context(tuple(range(size)))
         self.unit = self.context.constant(1)
         self.zero, self.one = Ratio(self, self.context.constant(0), self.unit), Ratio(self, self.unit, self.unit)
         self.atoms: list[Atom] = []
+        self.spatial = False  # whether any atom is pointwise
         self.radicals: list[tuple[Atom, Poly]] = []  # the latest first, each with the polynomial that it makes zero
         self._factored: dict[str, list[tuple[Poly, int]]] = {}
 
@@ -142,6 +158,7 @@ class Ring:
         pointwise = kind == "density" or (kind != "bracket" and any(atom.pointwise for atom in direct))
         constant = kind not in ("symbol", "density", "bracket", "apply") and all(atom.constant for atom in direct)
         below = frozenset(direct).union(*(atom.below for atom in direct))
+        self.spatial |= pointwise
         self.atoms.append(Atom(kind, args, label, signs, slot, self.context.gen(slot), pointwise, below, constant))
         return self.atoms[-1]
 
@@ -151,6 +168,8 @@ class Ring:
         return atom
 
     def number(self, value: int | Fraction | fmpq) -> Ratio:
+        if value == 1:
+            return self.one
         exact = fmpq(value.numerator, value.denominator) if isinstance(value, Fraction) else value
         return Ratio(self, self.context.constant(exact), self.unit)
 
@@ -158,18 +177,21 @@ class Ring:
         return Ratio(self, poly, self.unit)
 
     def product(self, a: Poly, b: Poly) -> Poly:
-        work = len(a) * len(b)
-        if work > MAX_PRODUCT:
-            raise Undecided("the formula is too large once it is multiplied out")
-        self.ledger.spend(1 + work // 64)
+        if a is self.unit or b is self.unit:
+            return b if a is self.unit else a
+        if (work := len(a) * len(b)) > 64:
+            if work > MAX_PRODUCT:
+                raise Undecided("the formula is too large once it is multiplied out")
+            self.ledger.spend(work // 64)
         return a * b
 
     def gcd(self, a: Poly, b: Poly) -> Poly:
         if a.is_constant() or b.is_constant():
             return self.unit
-        if max(a.total_degree(), b.total_degree()) > MAX_DEGREE:
-            return a.term_content().gcd(b.term_content())
-        self.ledger.spend(1 + (len(a) + len(b)) // 8 + len(a) * len(b) // 1000)
+        if len(b) > 1:
+            if a.total_degree() > MAX_DEGREE or b.total_degree() > MAX_DEGREE:
+                return a.term_content().gcd(b.term_content())
+            self.ledger.spend(3 + (len(a) + len(b)) // 8 + len(a) * len(b) // 1000)
         return a.gcd(b)
 
     def ratio(self, num: Poly, den: Poly) -> Ratio:
@@ -186,8 +208,9 @@ class Ring:
             return self.zero
         if not den.is_one():
             shared = self.gcd(num, den) * den.leading_coefficient()
-            num, den = num / shared, den / shared
-        return Ratio(self, num, den)
+            if not shared.is_one():
+                num, den = num / shared, den / shared
+        return Ratio(self, num, self.unit if den.is_one() else den)
 
     def atoms_of(self, poly: Poly) -> list[Atom]:
         if poly.is_constant():
@@ -195,10 +218,9 @@ class Ring:
         return list(compress(self.atoms, reversed(poly.degrees())))
 
     def terms(self, poly: Poly) -> Iterator[tuple[fmpq, Monomial]]:
-        atoms = self.atoms_of(poly)
         self.ledger.spend(len(poly))
-        for powers, coefficient in poly.terms():
-            yield coefficient, tuple((atom, int(powers[atom.slot])) for atom in atoms if powers[atom.slot])
+        for powers, coefficient in zip(poly.monoms(), poly.coeffs(), strict=True):
+            yield coefficient, tuple([(atom, int(powers[atom.slot])) for atom in compress(self.atoms, powers[::-1])])
 
     def monomial(self, powers: Monomial) -> Poly:
         result = self.unit
@@ -256,5 +278,5 @@ class Ring:
                 shared = self.gcd(*divmod(poly, atom.poly))
                 return [(poly / shared, 1), *self._split(shared)]
         self.ledger.spend(20 + len(poly))
-        small = fmpq_mpoly_ctx.get(tuple(f"x{atom.slot}" for atom in reversed(atoms)), "lex")
+        small = _context(tuple(atom.slot for atom in reversed(atoms)))
         return [(f.project_to_context(self.context), int(k)) for f, k in poly.project_to_context(small).factor()[1]]

@@ -29,6 +29,8 @@ class Series:
 
     def like(self, terms: list[Term], *rests: Scale | None) -> Series:
         """These terms, less those that the largest of the remainders swallows."""
+        if not any(rests):
+            return Series(self.scales, self.depth, terms)
         rest, compare = None, self.scales.compare
         for other in rests:
             if other and (rest is None or compare(other, rest) > 0):
@@ -59,6 +61,7 @@ class Series:
         if self.size is None or other.size is None:
             return self.like([])
         scales = self.scales
+        scales.field.ledger.spend(len(self.terms) * len(other.terms))
         rests = (self.rest and scales.times(self.rest, other.size), other.rest and scales.times(other.rest, self.size))
         rest, total = self.like([], *rests).rest, list[Term]()
         for scale, coefficient in self.terms:

@@ -69,7 +69,7 @@ class Signs:
         if poly.is_constant():
             return _of_number(poly.leading_coefficient()) if poly else NIL
         lead = poly.leading_coefficient()
-        key = str(poly := poly / lead)
+        key = str(poly := poly if lead == 1 else poly / lead)
         if key not in self._found:
             self._effort = self._effort - 1 if self._depth else EFFORT
             signs = self._found[key] = self.field.facts.signs.get(key, ANY)  # ends any circular question
@@ -92,7 +92,7 @@ class Signs:
 
     def _rules(self, poly: Poly) -> Iterator[int]:
         field = self.field
-        field.ledger.spend(5)
+        field.ledger.spend(8)
         self._effort -= len(poly) // 10
         atoms = field.atoms_of(poly)
         top = max(atoms, key=lambda atom: atom.rank)
@@ -133,7 +133,7 @@ class Signs:
         for coefficient, powers in self.field.terms(poly):
             signs = _of_number(coefficient)
             for atom, power in powers:
-                signs = times(signs, raised(self._of_poly(atom.poly), power))
+                signs = times(signs, raised(atom.signs if atom.signs == POSITIVE else self._of_poly(atom.poly), power))
             if (total := plus(total, signs)) == ANY:
                 break
         return total
