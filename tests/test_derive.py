@@ -14,10 +14,11 @@ import symbolic_nbdpd as nb
 from symbolic_nbdpd.calculus.symbolic import Bracket
 from symbolic_nbdpd.calculus.tree import relation
 from symbolic_nbdpd.cli import main
-from symbolic_nbdpd.divergences.constructions import QUANTITIES, derived
+from symbolic_nbdpd.divergences.constructions import QUANTITIES, derived, general
 from symbolic_nbdpd.emit import arrange
 from symbolic_nbdpd.emit.arrange_layout import length
 from symbolic_nbdpd.emit.sheet import plain, unicode
+from symbolic_nbdpd.emit.working import for_function
 from symbolic_nbdpd.notation.meaning import assumptions, formula
 from symbolic_nbdpd.prover import decide, holds
 
@@ -157,6 +158,13 @@ def test_no_form_divides_by_a_parameter_that_may_be_zero(monkeypatch):
     assert decide(relation(arrange.proposal(tree, ranges), "==", tree), ranges).conditions == []
     monkeypatch.setattr(arrange, "proposal", lambda *_: formula("a*(1 + 1/a)"))
     assert "/" not in plain(arrange.arranged(formula("a + 1"), ranges))
+
+
+def test_a_long_generator_keeps_the_general_shape():
+    phi = " + ".join(f"1/({k} + z)" for k in range(1, 10)) + " + 2*z"
+    form = for_function(general("divergence"), formula(phi), "phi", assumptions("gamma > 0"))
+    assert f"1/(9 + {N})^2" in plain(form)
+    assert holds(relation(form, "==", derived("divergence", formula(phi))), assumptions("gamma > 0"))
 
 
 def test_a_wrong_proposal_is_not_printed(monkeypatch):

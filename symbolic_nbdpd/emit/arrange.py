@@ -40,6 +40,7 @@ from symbolic_nbdpd.emit.arrange_layout import (
 )
 from symbolic_nbdpd.emit.arrange_search import Form, Product, Search, form_length, product_of
 from symbolic_nbdpd.errors import Undecided
+from symbolic_nbdpd.prover.deciding import denominators
 
 _CACHED = 20_000
 _WORTH_A_BRACKET = Fraction(5, 6)  # a factor that is only partly shared must shorten the formula to this
@@ -69,11 +70,13 @@ def arranged(tree: Node, assumptions: Sequence[Node] = ()) -> Node:
 
 def _is_confirmed(form: Node, tree: Node, assumptions: Sequence[Node]) -> bool:
     """Whether the two are proved equal, with no point left out but those where `tree` itself has no value."""
-    verdict = prover.decide(relation(form, "==", tree), assumptions)
-    if not verdict or not verdict.conditions:
-        return bool(verdict)
-    own = prover.decide(relation(tree, "==", tree), assumptions).conditions
-    return set(verdict.conditions) <= set(own)
+    own = denominators(tree)
+    facts = [*assumptions, *(relation(part, "!=", 0) for part in own)]
+    new = (part for part in denominators(form) if part not in own)
+    return prover.holds(relation(form, "==", tree), assumptions) and all(
+        prover.holds(relation(part, "!=", 0), assumptions) or prover.holds(relation(part, "!=", 0), facts)
+        for part in new
+    )
 
 
 @lru_cache(_CACHED)

@@ -12,6 +12,7 @@ from symbolic_nbdpd.emit.arrange import arranged
 from symbolic_nbdpd.emit.arrange_layout import length
 from symbolic_nbdpd.notation.reading import read
 
+_MANY_TERMS = 8  # a function with more is not arranged as a whole
 _LONG = 240  # somewhat longer than the psi of (17)
 
 
@@ -89,17 +90,17 @@ def for_function(general: Node, function: Node, name: str, assumptions: tuple[No
     If that comes out long, or the function has many terms, the general formula may keep its shape,
     with each term of the function arranged alone.
     """
-    form = arranged(instantiate(general, name, [Z], function), assumptions)
     terms = function.args if function.op == "add" else (function,)
-    if length(form) <= _LONG and len(terms) < 3:
-        return form
+    forms = [arranged(instantiate(general, name, [Z], function), assumptions)] if len(terms) <= _MANY_TERMS else []
+    if len(terms) < 3 and length(forms[0]) <= _LONG:
+        return forms[0]
 
     def rule(node: Node, _: object) -> Node | None:
         if node.op != "apply":
             return None
         return add(*(arranged(instantiate(node, name, [Z], term), assumptions) for term in terms))
 
-    return min(form, rewrite(arranged(general, assumptions), rule), key=length)
+    return min([*forms, rewrite(arranged(general, assumptions), rule)], key=length)
 
 
 def requirements(function: Node, family: str) -> dict[str, Node]:
