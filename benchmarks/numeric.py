@@ -1,5 +1,7 @@
 """Error and time of the stable divergence beside plain `sympy.lambdify`. `--plot FILE` draws the errors instead."""
 
+import shutil
+import subprocess
 import sys
 from importlib.util import find_spec
 
@@ -99,15 +101,34 @@ def pair(door, generator, q, p):
     return [lambda f=f: f(q, p, *values) for f in both]
 
 
-def time_row(door, spec, shape, close=False, target=""):
-    jobs = pair(door, read_generator(spec), *masses(shape, close))
-    for job in jobs:
-        job()
-    before, after = best_times(*jobs)
-    inputs = f"{' × '.join(f'{n:,}' for n in shape)}, {'1e-8 apart' if close else 'unrelated'}"
-    print(
-        f"| {door} | `{spec}` | {inputs} | {1e3 * before:.3g} | {1e3 * after:.3g} | {after / before:.2f} | {target} |"
+def times_in_r(generator, size):
+    """The same two times, taken by R itself."""
+    formula = to_sympy(bare(derived("divergence", generator.phi))).replace(Bracket, sympy.Function("total"))
+    shared, (value,) = sympy.cse(formula)
+    lines = [
+        sympy.rcode(part, assign_to=name, user_functions={"total": "sum"}) for name, part in [*shared, ("d", value)]
+    ]
+    names = ", ".join(("gamma", *generator.parameters))
+    given = ", ".join(map(str, arguments(generator)))
+    script = f"""{module(generator, "r")}
+        plain <- function(q, p, {names}) {{ {" ".join(lines)} }}
+        q <- prop.table(runif({size})); p <- prop.table(runif({size}))
+        seconds <- function(f) system.time(f(q, p, {given}))[["elapsed"]]
+        cat(apply(replicate(7, c(seconds(plain), seconds(divergence))), 1, min))
+    """
+    return map(
+        float, subprocess.run(["Rscript", "-"], input=script, text=True, capture_output=True, check=True).stdout.split()
     )
+
+
+def time_row(door, spec, shape, close=False, target=""):
+    if door == "r":
+        before, after = times_in_r(read_generator(spec), *shape)
+    else:
+        before, after = best_times(*pair(door, read_generator(spec), *masses(shape, close)))
+    inputs = f"{' × '.join(f'{n:,}' for n in shape)}, {'1e-8 apart' if close else 'unrelated'}"
+    times = f"{1e3 * before:.3g} | {1e3 * after:.3g} | {after / before:.2f}"
+    print(f"| {door} | `{spec}` | {inputs} | {times} | {target} |")
 
 
 def main():
@@ -124,11 +145,12 @@ def main():
     print("\n| Through | Generator | Points | Plain, ms | Stable, ms | Stable / plain | Target |\n" + "|---" * 7 + "|")
     for spec in ("dp", "combined", "z*exp(z)"):
         time_row("lambdify", spec, (10**6,), target="≤ 1.5")
-    for door in ("numpy", "jax", "torch"):
-        if find_spec(door):
+    for door in ("numpy", "jax", "torch", "r"):
+        if shutil.which("Rscript") if door == "r" else find_spec(door):
             time_row(door, "combined", (10**6,), target="≤ 1.5")
     time_row("lambdify", "combined", (10**6,), close=True)
     time_row("lambdify", "combined", (10**4, 100))
+    time_row("lambdify", "combined", (10**5, 10))
     time_row("lambdify", "combined", (10,))
 
 

@@ -92,6 +92,11 @@ def test_autograd_of_the_loss_is_the_gradient(name, gamma):
     assert slopes == pytest.approx(expected(name, gamma)[1].sum(0), rel=1e-11)
 
 
+def test_a_shape_beyond_the_range_of_the_gamma_function():
+    loss = load("ps", "numpy", "gamma").loss(390, 400, 1, gamma=0)
+    assert loss == pytest.approx(float(-MODELS["gamma"][0](mpf(390), 400, 1)), rel=1e-12)
+
+
 def test_shapes_far_outliers_and_points_outside_the_model():
     normal, weibull = load(KEY, "numpy", "normal"), load("ps", "numpy", "weibull")
     assert normal.loss(np.zeros((4, 1)), [0, 1, 2], 1, 0.5, 2).shape == (4, 3)

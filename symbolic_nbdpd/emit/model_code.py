@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from symbolic_nbdpd.calculus.derivative import derivative
+from symbolic_nbdpd.calculus.derivative import arbitrary, derivative
 from symbolic_nbdpd.calculus.tree import GAMMA, ONE, Node, bare, function, relation, rewrite, walk
 from symbolic_nbdpd.emit.factoring import factored
 from symbolic_nbdpd.emit.source import Printer, definitions
@@ -65,22 +65,27 @@ def _margin(finite: tuple[Node, ...]) -> Node:
 
 
 def _slope(root: Node) -> Node:
-    return _shortest(bare(derivative(root, GAMMA)))
+    """The derivative in gamma, in which that of log(Gamma(u)) is digamma(u): Gamma itself overflows."""
+
+    def rule(node: Node, again: Callable[[Node], Node]) -> Node | None:
+        return function(("lgamma", "digamma")[node.value[1][0]], again(node.args[0])) if node.op == "apply" else None
+
+    return _shortest(rewrite(bare(derivative(_numeric(root, arbitrary), GAMMA)), rule))
 
 
 def _shortest(root: Node) -> Node:
-    """The formula, or its factored form if that is no longer or is free of Gamma, which overflows."""
     try:
-        forms = [factored(root, ["gamma"]), root]
+        return min(factored(root, ["gamma"]), root, key=lambda form: sum(1 for _ in walk(form)))
     except Undecided:
         return root
-    return min(forms, key=lambda form: (any(n.value == "Gamma" for n in walk(form)), sum(1 for _ in walk(form))))
 
 
-def _numeric(root: Node) -> Node:
+def _numeric(root: Node, call: Callable[[str, Node], Node] = function) -> Node:
+    """With log(Gamma(u)) as one function."""
+
     def rule(node: Node, again: Callable[[Node], Node]) -> Node | None:
         if node.op == "fn" and node.value == "log" and node.args[0].op == "fn" and node.args[0].value == "Gamma":
-            return function("lgamma", again(node.args[0].args[0]))
+            return call("lgamma", again(node.args[0].args[0]))
         return None
 
     return rewrite(root, rule)

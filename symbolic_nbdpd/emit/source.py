@@ -14,7 +14,7 @@ from symbolic_nbdpd.calculus.tree import Node, plain_name, walk
 from symbolic_nbdpd.errors import InputError
 
 WIDTH = 120
-_LONG = 64  # a longer part of a formula gets a line of its own
+_ROOM = 100  # for the parts of a formula on one line
 _TEST, _SUM, _PRODUCT, _SIGNED, _POWER, _ATOM = range(6)  # how tightly each form binds
 _OWN = {"exprel", "exp_tail", "polygamma", "mean_slope", "power_chord"}  # functions that the formulation defines
 _CALLED = {"abs", "atan", "cosh", "exp", "expm1", "floor", "lgamma", "log", "log1p", "sign", "sinh", "sqrt", "tanh"}
@@ -119,7 +119,8 @@ class Printer:
         else:
             lines += [f"{own} = {packed}[{index}]" for index, own in used]
         lines += self._statements(roots)
-        lines[-1] += "," * (len(roots) == 1 and not isinstance(result, Node))
+        if len(roots) == 1 and not isinstance(result, Node):
+            lines[-1] = f"return ({lines[-1].removeprefix('return ')},)"
         return "\n    ".join([f"def {name}({', '.join(head)}):", *lines])
 
     def expression(self, root: Node) -> str:
@@ -132,13 +133,26 @@ class Printer:
         free = (f"u{index}" for index in count(1) if f"u{index}" not in self._names.values())
         done: dict[Node, _Printed] = {}
         lines = []
+
+        def name(node: Node) -> None:
+            own = next(free)
+            lines.append(f"{own} = {done[node][0]}")
+            done[node] = own, _ATOM
+
+        def shorten(parts: Sequence[Node]) -> None:
+            """Give the longest parts lines of their own, until all of them fit on one."""
+            parts = [part for part in parts if part in done and part.symbols]
+            for part in sorted(parts, key=lambda part: -len(done[part][0])):
+                if sum(len(done[other][0]) + 5 for other in parts) > _ROOM and done[part][0].count(" "):
+                    name(part)
+
         for node in nodes:
+            shorten(node.args)
             done[node] = self._printed(node, [done[arg] for arg in node.args if arg in done])
             trivial = not node.symbols or node.op == "sym" or (node.op == "neg" and done[node.args[0]][1] == _ATOM)
-            if not trivial and (uses[node] > 1 or (len(done[node][0]) > _LONG and [node] != roots)):
-                own = next(free)
-                lines.append(f"{own} = {done[node][0]}")
-                done[node] = own, _ATOM
+            if uses[node] > 1 and not trivial:
+                name(node)
+        shorten(roots)
         return [*lines, "return " + ", ".join(done[root][0] for root in roots)]
 
     def _is_folded(self, node: Node) -> bool:
