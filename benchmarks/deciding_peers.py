@@ -141,27 +141,31 @@ def sympy_verdict(problem: Problem) -> str:
     for name, bounds in problem.bounds.items():
         signs = [kind[0] if end else kind for kind, end in bounds if end == 0 or kind[0] == "<>"[end > 0]]
         known[name] = sympy.Symbol(name, real=True, **{flags[kind]: True for kind in signs})
-    limits = {}
+    point = {known[name]: value for name, value in problem.point.items()}
+    limits = dict.fromkeys(node for node in tree.walk(*problem.sides) if node.op == "lim")
+    for name in known.keys() - {node.args[1].value for node in limits} if limits else ():
+        if (low := ends(problem.bounds[name])[0]) and low > 0:  # which order of growth wins may hang on this bound
+            point[known[name]] -= low
+            known[name] += sympy.Rational(low)
 
     def converted(root: tree.Node) -> sympy.Expr:
         named = tree.rewrite(root, lambda node, _: tree.symbol(limits[node]) if node.op == "lim" else None)
         return to_sympy(named, known.__getitem__)
 
-    for node in (node for node in tree.walk(*problem.sides) if node.op == "lim"):
-        body, variable, point = map(converted, node.args)
-        values = [
-            sympy.limit(body, variable, point, side) for side in ("+" if point.is_infinite else node.value or "+-")
-        ]
+    for index, node in enumerate(list(limits)):
+        body, variable, end = map(converted, node.args)
+        values = [sympy.limit(body, variable, end, side) for side in ("+" if end.is_infinite else node.value or "+-")]
         if values[0] != values[-1] and sympy.simplify(values[0] - values[-1]) != 0:
             return "refuted"
-        known[limits.setdefault(node, f"limit{len(limits)}")] = values[0]
+        limits[node] = f"limit{index}"
+        known[limits[node]] = values[0]
     left, right = map(converted, problem.sides)
     if left.has(sympy.Limit) or right.has(sympy.Limit):
         return "undecided"
     if left == right:
         return "proved"
-    point = {known[name]: sympy.Float(sympy.Rational(value), 60) for name, value in problem.point.items()}
-    gap = abs((left - right).xreplace(point).evalf(60))
+    numbers = {symbol: sympy.Float(sympy.Rational(value), 60) for symbol, value in point.items()}
+    gap = abs((left - right).xreplace(numbers).evalf(60))
     if gap.is_comparable and gap > 1e-30:
         return "refuted"
     only_signs = not any(end for bounds in problem.bounds.values() for _, end in bounds)

@@ -15,6 +15,7 @@
 | rel | one of RELATIONS | two |
 | and, or | | relations |
 | every | | a relation, and the variable for every positive value of which it is assumed |
+| whole | | a formula that is assumed to be a whole number |
 | predicate | the name of a claim that is no relation, such as `proportional` | its arguments |
 
 Three more stand only in trees made to be printed, and in those that `notation.meaning` has yet to resolve:

@@ -4,13 +4,14 @@ from collections.abc import Callable, Sequence
 from functools import cache, partial
 
 from symbolic_nbdpd import prover
-from symbolic_nbdpd.calculus.derivative import instantiate
-from symbolic_nbdpd.calculus.tree import Node, P, Q, Z, given, substitute, symbol
+from symbolic_nbdpd.calculus.derivative import arbitrary, instantiate
+from symbolic_nbdpd.calculus.tree import Node, P, Q, Z, bare, given, substitute, symbol
 from symbolic_nbdpd.divergences import constructions, generators
 from symbolic_nbdpd.divergences.admissibility import admissible
 from symbolic_nbdpd.divergences.comparisons import equivalent, m_estimable
 from symbolic_nbdpd.errors import InputError
-from symbolic_nbdpd.notation.meaning import Bindings, Builtin, as_formula
+from symbolic_nbdpd.notation.meaning import Bindings, Builtin
+from symbolic_nbdpd.notation.operators import as_formula
 from symbolic_nbdpd.prover.proportion import proportional
 from symbolic_nbdpd.verdicts import Verdict
 
@@ -46,13 +47,16 @@ def _formula_in_z(bindings: Bindings, written: Node) -> tuple[Node, Node]:
 
 @cache
 def _general(quantity: str, family: str) -> Node:
-    return prover.normal_form(constructions.general(quantity, family), [generators.POSITIVE_POWER])
+    """The quantity for a function called `#`, which no claim can declare."""
+    return prover.normal_form(
+        bare(constructions.derived(quantity, arbitrary("#", Z), family)), [generators.POSITIVE_POWER]
+    )
 
 
 def _quantity(quantity: str, family: str, bindings: Bindings, written: Node) -> Node:
     function, z = _function(bindings, written)
     bindings.scope.brought.append(bindings.expand(generators.POSITIVE_POWER))
-    return instantiate(bindings.expand(_general(quantity, family)), constructions.FAMILIES[family], [z], function)
+    return instantiate(bindings.expand(_general(quantity, family)), "#", [z], function)
 
 
 def _bregman(bindings: Bindings, written: Node) -> Node:

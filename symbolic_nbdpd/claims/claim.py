@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from symbolic_nbdpd.verdicts import Verdict
+
 EXPECTATIONS = {"proved": ("proved",), "refuted": ("refuted",), "unproved": ("refuted", "undecided")}
 
 
@@ -20,3 +22,7 @@ class Claim:
     source: str = ""
     note: str = ""
     file: str = ""
+
+    def accepts(self, verdict: Verdict) -> bool:
+        """Whether the verdict is the one expected."""
+        return verdict.verdict in EXPECTATIONS[self.expect]

@@ -46,13 +46,20 @@ def _verdict(setting: Setting, reading: Reading, claim: Claim) -> Verdict:
         verdict = problem.decide(meaning)
     else:
         raise InputError("a claim is due: join two formulas with one of == != >= > <= <", claim.statement)
+    if verdict.factor and claim.model and "x" in read(verdict.factor).symbols:
+        return Verdict("undecided", reason=f"the factor {verdict.factor} varies with x, as p does")
     if verdict and setting.scope.under_integral:
+        for part in problem.domain.ledger.left_out if problem else ():
+            if part.pointwise:
+                return Verdict(
+                    "undecided", reason=f"a derivative is not taken under an integral where {to_text(part)} may be 0"
+                )
         return replace(verdict, relies_on=[*verdict.relies_on, "a derivative passes under the integral"])
     if not verdict.witness:
         return verdict
+    if setting.discrete and "weights" in verdict.witness:
+        return Verdict("undecided", reason="it fails on a space of weighted points, but this model's points are counts")
     values = verdict.witness["parameters"]
-    if setting.discrete and not values.get("x", "0").isdigit():
-        return Verdict("undecided", reason=f"it fails at x = {values['x']}, but x counts events under this model")
     for name, value in reading.fixed.items():
         with suppress(InputError, Undecided):
             if value.symbols <= values.keys():

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from symbolic_nbdpd.claims.claim import EXPECTATIONS, Claim
+from symbolic_nbdpd.claims.claim import Claim
 from symbolic_nbdpd.claims.files import FACT, ClaimFile, Theorem
 from symbolic_nbdpd.claims.textbook import FACTS
 from symbolic_nbdpd.errors import InputError
@@ -27,7 +27,7 @@ class Result:
         """One of "as expected", "undecided", "unexpected" and "bad input"."""
         if self.error:
             return "bad input"
-        if self.verdict.verdict in EXPECTATIONS[self.claim.expect]:
+        if self.claim.accepts(self.verdict):
             return "as expected"
         return "undecided" if self.verdict.verdict == "undecided" else "unexpected"
 

@@ -11,7 +11,7 @@ from symbolic_nbdpd.calculus.tree import GAMMA, Node, Z, given, relation, symbol
 from symbolic_nbdpd.divergences.generators import POSITIVE_POWER, Generator, read_generator
 from symbolic_nbdpd.errors import InputError
 from symbolic_nbdpd.notation.text import to_text
-from symbolic_nbdpd.prover.deciding import denominators
+from symbolic_nbdpd.prover.deciding import Problem
 from symbolic_nbdpd.verdicts import Verdict, witness_rows
 
 MAX_BOXES = 40
@@ -25,9 +25,11 @@ _WIDENINGS: tuple[tuple[str, ...], ...] = (
 
 def pole(formula: Node, variables: Iterable[Node], assumptions: Sequence[Node]) -> Node | None:
     """A denominator in these variables that is not shown to be nonzero. Leaving its zeros out would cut a curve."""
-    names, written = {variable.value for variable in variables}, list(denominators(formula))
-    others = [relation(part, "!=", 0) for part in written if part.symbols.isdisjoint(names)]
-    moving = (part for part in written if not part.symbols.isdisjoint(names))
+    problem, names = Problem(formula, assumptions), {variable.value for variable in variables}
+    problem.holds(relation(formula, "==", formula))
+    left_out = list(problem.domain.ledger.left_out)
+    others = [relation(part, "!=", 0) for part in left_out if part.symbols.isdisjoint(names)]
+    moving = (part for part in left_out if not part.symbols.isdisjoint(names))
     return next((part for part in moving if not prover.holds(relation(part, "!=", 0), [*assumptions, *others])), None)
 
 

@@ -38,7 +38,7 @@ def equivalent(a: Node, b: Node, assumptions: Sequence[Node]) -> Verdict:
                 with suppress(Undecided):
                     steps = plane.falling(flip * u) + plane.falling(flip * v)
                     if plane.connected(flip * u) or plane.connected(flip * v):
-                        return _without_kinks(follows([shared, *steps], [LEVEL_CURVES]))
+                        return plane.concluded([shared, *steps], LEVEL_CURVES, u, v)
             plane.falling(u), plane.falling(v)
         reason = shared.reason or "the level curves were not shown to be the same"
     except Undecided as why:
@@ -48,11 +48,6 @@ def equivalent(a: Node, b: Node, assumptions: Sequence[Node]) -> Verdict:
         reason, (parallel, "a_A*b_B == a_B*b_A", LEVEL_CURVES), (ordered, "a_B*b_B >= 0", LEVEL_CURVES)
     )
     return verdict if verdict.witness else _out_of_order(a, b, assumptions, reason)
-
-
-def _without_kinks(verdict: Verdict) -> Verdict:
-    """Where the slope's denominator vanishes, in A and B, continuity has closed the gap."""
-    return replace(verdict, conditions=[text for text in verdict.conditions if "A" not in text and "B" not in text])
 
 
 def _freed(formulas: Sequence[Node], assumptions: Sequence[Node]) -> tuple[list[Node], dict[Node, Node], list[Node]]:
@@ -125,7 +120,7 @@ def m_estimable(d: Node, assumptions: Sequence[Node]) -> Verdict:
         steps += [
             plane.proved(claim, "the slope is affine in B", plane.facts(surface)) for claim in (straight, diagonal)
         ]
-        return _without_kinks(follows(steps, [AFFINE_SLOPE]))
+        return plane.concluded(steps, AFFINE_SLOPE, surface)
     except Undecided as why:
         reason = str(why)
     return plane.refuted(

@@ -25,6 +25,7 @@ from symbolic_nbdpd.divergences.admissibility import pole
 from symbolic_nbdpd.errors import InputError, Undecided
 from symbolic_nbdpd.notation.text import to_text
 from symbolic_nbdpd.prover.deciding import factors
+from symbolic_nbdpd.prover.kernel import follows
 from symbolic_nbdpd.verdicts import Verdict
 
 A, B = symbol("A#0a"), symbol("B#0b")
@@ -134,6 +135,11 @@ class Plane:
         except Undecided:
             return False
         return all(A.value not in end.symbols or monotone(end, self.facts()) for end in ends)
+
+    def concluded(self, steps: list[Verdict], fact: str, *surfaces: Node) -> Verdict:
+        """Only the surfaces' own denominators are left out. Continuity closes the gaps where a slope has none."""
+        real = (self.proved(relation(surface, "==", surface), "it is real", self.facts()) for surface in surfaces)
+        return replace(follows(steps, [fact]), conditions=follows(list(real)).conditions)
 
     @staticmethod
     def proved(claim: Node, meaning: str, facts: Sequence[Node]) -> Verdict:

@@ -14,7 +14,8 @@ from symbolic_nbdpd.mixtures.monomials import NotMonomials, monomials
 from symbolic_nbdpd.mixtures.ranges import log2
 from symbolic_nbdpd.mixtures.terms import Term
 from symbolic_nbdpd.models.catalog import MODEL_NAMES, model
-from symbolic_nbdpd.notation.meaning import Scope, as_formula
+from symbolic_nbdpd.notation.meaning import Scope
+from symbolic_nbdpd.notation.operators import as_formula
 from symbolic_nbdpd.notation.reading import read
 from symbolic_nbdpd.notation.text import to_text
 

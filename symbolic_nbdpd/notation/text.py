@@ -65,6 +65,8 @@ def _printed(node: Node, parts: list[_Printed]) -> _Printed:
             return f"{node.op}({texts[0]}, {texts[1]} -> {texts[2]}{node.value or ''})", _ATOM
         case "label":
             return f'eq("{node.value}")', _ATOM
+        case "whole":
+            return f"{texts[0]} is a whole number", _RELATION
         case "given" | "every":
             return parts[0]
         case "rel":

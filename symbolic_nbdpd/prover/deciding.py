@@ -172,7 +172,7 @@ def denominators(claim: Node) -> tuple[Node, ...]:
         parts = node.args[1:] if node.op == "given" else node.args[:3] if node.op == "lim" else node.args
         return tuple([part for part in parts if "div" in part.ops or "neg" in part.ops])
 
-    found = {}
+    found: dict[Node, None] = {}
     for node in walk(claim, below=written):
         inverse = node.op == "pow" and (power := -node.args[1]).op == "num" and power.value > 0
         for factor in factors(node.args[node.op == "div"]) if node.op == "div" or inverse else ():

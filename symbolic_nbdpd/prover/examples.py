@@ -30,7 +30,7 @@ def examples(nodes: Sequence[Node], attempt: int) -> Functions:
 
 def _suggested(nodes: Sequence[Node]) -> Iterator[Node]:
     """What the assumptions compare a function with; for its derivative, primitives of powers of affine functions."""
-    for claim, variable in (node.args for node in nodes if node.op == "every"):
+    for claim, variable in (node.args for node in nodes if node.op == "every" and node.args[0].op == "rel"):
         order = max(use.value[1][0] for use in walk(claim) if use.op == "apply")
         for side in claim.args:
             if "apply" not in side.ops and variable.value in side.symbols:

@@ -17,7 +17,7 @@ from symbolic_nbdpd.prover.domain import NEGATIVE, NIL, NONNEGATIVE, POSITIVE, N
 from symbolic_nbdpd.prover.field import need_of, require
 from symbolic_nbdpd.prover.ratios import Ratio
 from symbolic_nbdpd.prover.scales import Scales
-from symbolic_nbdpd.prover.series import Series
+from symbolic_nbdpd.prover.series import Series, Shallow
 
 
 class Expansion:
@@ -74,7 +74,8 @@ class Expansion:
 
     def _signed(self, series: Series, node: Node) -> int:
         """The eventual sign. Unless the series has a nonzero limit, the other side of the point may differ."""
-        if series.leading().size is not self.scales.one:
+        kinked = node.value in ("abs", "sign") and node.pointwise  # its kink may cross the tails however near we are
+        if kinked or series.leading().size is not self.scales.one:
             self.rough.add(node)
         return series.sign()
 
@@ -190,6 +191,8 @@ class Expansion:
         if self.infinite or any(part.pointwise for part in self.rough):
             where = "at infinity" if self.infinite else "where its integrand is not analytic"
             raise Undecided(f"a limit is not passed under {to_text(node)} {where}")
+        if series.rest and not series.terms:  # its first term names a bracket that has to be finite
+            raise Shallow
         terms = [(scale, brackets.integral(self.field, coefficient)) for scale, coefficient in series.terms]
         self.integrated += [coefficient for _, coefficient in terms]
         return series.like([term for term in terms if term[1]], series.rest)

@@ -39,6 +39,14 @@ class _Solved(Exception):
     """An equation has fixed an atom, so all that was learnt is learnt again in terms of its value."""
 
 
+def _singular(fact: Node) -> set[str]:
+    """The functions that an assumption for every z > 0 could keep from being smooth at 0, as v'(z) == 1/z does."""
+    uses = [node for node in walk(fact) if node.op == "apply"]
+    rest = walk(fact.args[0], below=lambda node: () if node.op == "apply" else node.args)
+    plain = len(uses) == 1 and fact.args[1] not in rest and all(arg.op in ("sym", "num") for arg in uses[0].args)
+    return set() if plain else {use.value[0] for use in uses}
+
+
 class Facts:
     """Leaving a fact out is always sound, so one that cannot be converted is passed over."""
 
@@ -48,7 +56,8 @@ class Facts:
         self.loose: list[tuple[Poly, int]] = []  # the facts that are not bounds
         self._values: dict[Atom, Node] = {}
         self._ranges: list[Node] = []  # those of the fixed atoms
-        self._universal = [fact for fact in field.domain.facts if fact.op == "every"]
+        self._universal = [fact for fact in field.domain.facts if fact.op == "every" and fact.args[0].op == "rel"]
+        self._singular = {name for fact in field.domain.facts if fact.op == "every" for name in _singular(fact)}
         self._instances: set[Node] = set()
         self._loading = True
 
@@ -204,6 +213,8 @@ class Facts:
     def application(self, label: Any, args: tuple[Ratio, ...]) -> Ratio:
         """A value of an arbitrary function, with the assumptions about all its values applied at this argument."""
         field, (name, orders) = self.field, label
+        if name in self._singular and field.decide(args[0], (POSITIVE, NONPOSITIVE)) != POSITIVE:
+            raise Undecided(f"the assumptions on {name} may make it singular, so its argument has to be positive")
         for fact in self._universal if self._universal and field.sign(args[0]) == POSITIVE else ():
             claim, variable = fact.args
             uses = [use for use in walk(claim) if use.op == "apply" and use.value[0] == name]

@@ -186,6 +186,8 @@ class _Search:
 
         `domain` is the field's, with any facts that introduce x.
         """
+        if wanted not in (NIL, NONNEGATIVE, POSITIVE):
+            return False
         xi = fresh("xi", formula, x, anchor, *domain.facts)
         moved, there = (substitute(formula, {x.value: value}) for value in (xi, anchor))
         slope, infinite = derivative(moved, xi), anchor in (INFINITY, -INFINITY)
@@ -202,8 +204,8 @@ class _Search:
             between = region.where(*[relation(xi, beyond, anchor)] * (not infinite), relation(xi, up_to, x))
             start = limit(moved, xi, anchor, "" if infinite else side)
             if settled or (not smooth and self.goal(start, wanted, region, depth - 1)):
-                rise = NONNEGATIVE
-            elif smooth or (wanted == POSITIVE and self.goal(start, NONNEGATIVE, region, depth - 1)):
+                rise = wanted | NIL
+            elif wanted == POSITIVE and (smooth or self.goal(start, NONNEGATIVE, region, depth - 1)):
                 rise = POSITIVE
             else:
                 return False

@@ -21,6 +21,7 @@ from symbolic_nbdpd.prover.ratios import Atom
 from symbolic_nbdpd.prover.trees import rational_tree
 
 MAX_STEPS = 2_000
+_PARTS = ((0, 1), (0, Fraction(1, 500)), (Fraction(499, 500), 1))  # of each gap: its middle, and near its ends
 
 
 def landmarks(variable: Node, facts: Sequence[Node], formulas: Sequence[Node], ledger: Ledger) -> list[Node]:
@@ -53,7 +54,8 @@ def landmarks(variable: Node, facts: Sequence[Node], formulas: Sequence[Node], l
             continue
     order = sorted(places)
     around = [order[0] - abs(order[0]) - 2, *order, order[-1] + abs(order[-1]) + 2] if order else []
-    return [*places.values(), *(number(_between(low, high)) for low, high in pairwise(around))]
+    parts = [(low + (high - low) * a, low + (high - low) * b) for low, high in pairwise(around) for a, b in _PARTS]
+    return [*places.values(), *(number(_between(*part)) for part in parts)]
 
 
 def zeros(field: Field, formula: Node, atom: Atom) -> Iterator[Node]:

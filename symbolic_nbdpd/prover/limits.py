@@ -141,7 +141,10 @@ def limit_value(field: Field, node: Node) -> Ratio:
                 break
     if not values:
         confines = ", ".join(map(to_text, confined))
-        raise Unreachable(f"{to_text(variable)} cannot tend to {to_text(point)}{node.value} while {confines}")
+        alone = all(fact.symbols == variable.symbols for fact in confined)
+        raise (Unreachable if alone else Undecided)(
+            f"{to_text(variable)} cannot tend to {to_text(point)}{node.value} while {confines}"
+        )
     first, last = values[0], values[-1]
     if isinstance(first, Ratio) and isinstance(last, Ratio):
         if first is last or field.decide(first - last, (NONZERO, NIL)) == NIL:

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 
-from flint import ctx
+from flint import ctx, fmpq
 
 from symbolic_nbdpd.calculus.derivative import instantiate
 from symbolic_nbdpd.calculus.tree import Node, rewrite, substitute
@@ -83,6 +84,10 @@ class Point:
 
     def meets(self, fact: Node) -> bool:
         """Whether a relation certainly holds; one from within a bracket, at every point of the space."""
+        if fact.op == "whole":
+            with suppress(NotReal):
+                return isinstance(value := self.value(fact.args[0]), fmpq) and value.q == 1
+            return False
         if fact.pointwise:
             everywhere = ({name: rational_tree(value) for name, value in at.items()} for _, at in self.space)
             return all(self.meets(substitute(fact, at, in_brackets=False)) for at in everywhere)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from symbolic_nbdpd.calculus.tree import Node, function, given, is_pointwise, relation, substitute
+from symbolic_nbdpd.calculus.tree import Node, function, given, is_pointwise, relation, substitute, walk
 from symbolic_nbdpd.notation.text import to_text
 from symbolic_nbdpd.prover.deciding import Problem, decide, refute
 from symbolic_nbdpd.prover.points import summed
@@ -45,6 +45,8 @@ def against_reference(
     densities = set(filter(is_pointwise, a.symbols | b.symbols))
     if any("bracket" in fact.ops or fact.pointwise for fact in assumptions):
         return Verdict("undecided", reason="the assumptions restrict the densities")
+    if any(node.op == "bracket" and not node.args[0].pointwise for node in walk(a, b)):
+        return Verdict("undecided", reason="<1> is the same for all densities, but not for all spaces")
     reference = space(index, score_orders(densities))
     first = {name: rational_tree(value) for name, value in reference[0][1].items()}
     claim = necessary(*(substitute(summed(side, reference), first) for side in (a, b)))

@@ -102,7 +102,7 @@ class Ratio:
     def __pow__(self, power: int) -> Ratio:
         """The caller has shown that the base is not zero, if the power is negative."""
         base, result = self if power >= 0 else self.ring.one / self, self.ring.one
-        if abs(power) > 2 and base.num:
+        if abs(power) > 1 and base.num:
             bits = max(part.leading_coefficient().height_bits() - 1 for part in (base.num, base.den))
             if abs(power) * max(bits, len(base.num) + len(base.den) - 2) > MAX_BITS:
                 raise Undecided("a power is too large to be multiplied out")

@@ -55,7 +55,11 @@ def sample(
 
 
 def _for_every(fact: Node, point: Point) -> tuple[Node, Domain]:
-    return point.closed(fact.args[0]), Domain((relation(fact.args[1], ">", 0),), (), point.ledger)
+    positive = []
+    while fact.op == "every":
+        fact, variable = fact.args
+        positive.append(relation(variable, ">", 0))
+    return point.closed(fact), Domain(tuple(positive), (), point.ledger)
 
 
 def is_outer(name: str) -> bool:
@@ -77,7 +81,7 @@ class _Attempt:
     ) -> None:
         self.index, self.functions, self.ledger, self.marks = index, functions, ledger, marks
         facts, self.formulas = ([with_functions(node, functions) for node in nodes] for nodes in (facts, formulas))
-        self.facts = [fact for fact in facts if fact.op == "rel"]
+        self.facts = [fact for fact in facts if fact.op != "every"]
         self.mentioned = frozenset[str]().union(*(node.symbols for node in (*facts, *self.formulas)))
         self.scores = score_orders(self.mentioned)
         self.values: dict[str, Node] = {}
@@ -138,7 +142,11 @@ class _Attempt:
     def _landmarks(self, name: str) -> list[Node]:
         if not self.marks:
             return []
-        telling = (fact for fact in self.facts if fact.value != "!=" and fact.symbols and not fact.pointwise)
+        telling = (
+            fact
+            for fact in self.facts
+            if fact.op == "rel" and fact.value != "!=" and fact.symbols and not fact.pointwise
+        )
         facts = tuple(substitute(summed(fact, self._space()), self.values) for fact in telling)
         plain = (formula for formula in self.formulas if formula.ops.isdisjoint(("lim", "bracket")))
         formulas = tuple(substitute(gap(formula) if formula.op == "rel" else formula, self.values) for formula in plain)

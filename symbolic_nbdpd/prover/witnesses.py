@@ -71,7 +71,7 @@ def _holds_throughout(domain: Domain, point: Point) -> bool:
 
 def described(point: Point, claim: Node, mentioned: frozenset[str], integrates: bool) -> dict[str, Any]:
     """A witness as plain data. `mentioned` names the symbols and densities that matter."""
-    shown = sorted(name for name in point.values if name in mentioned and not is_outer(name))
+    shown = sorted(name for name in point.values if name in mentioned and not is_outer(name) and name[0] != "#")
     witness: dict[str, Any] = {"parameters": {plain_name(name): to_text(point.values[name]) for name in shown}}
     densities = {name for name in map(plain_name, mentioned) if is_pointwise(name)}
     if densities or integrates:

@@ -1,0 +1,64 @@
+"""Each command as a whole process, against importing SymPy."""
+
+import shlex
+import subprocess
+import sys
+import tempfile
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from timing import best_times
+
+MIXTURES = "--q '0.9*normal(0, 1) + 0.1*normal(8, 2)' --p 'normal(0, 1.5)'"
+COMMANDS = {  # with the most that each may take, in imports of SymPy
+    "--help": 0.5,
+    "derive dp": 2,
+    "derive combined --format latex": 2,
+    "derive mixture --steps": 2,
+    "derive bridge --set lambda2=0": 2,
+    "derive 'z*atan(z)' --format json": 2,
+    "derive 'z^2 + t*z^(1+gamma)'": 2,
+    "derive bh --model normal": 2,
+    "check 'lim(divergence(bridge), gamma -> 0) == <q*log(q/p)>'": 2,
+    "check 'divergence(combined) >= 0'": 2,
+    "check 'divergence(dp) = ⟨q^(1+γ)⟩/γ'": 2,
+    "verify": 8,
+    "identify 'fdpd(log(1 + z))'": None,
+    "report --out report": None,
+    "emit combined --model normal --lang jax": None,
+    "efficiency bh --set kappa=2 --model normal --gamma 0.1,0.5": None,
+    "fit small.csv --model normal --gamma 0.25": None,
+    "fit small.csv --model weibull": None,
+    "fit large.csv --model normal --gamma 0.25": None,
+    "fit large.csv --model weibull": None,
+    f"bounds kl {MIXTURES}": None,
+}
+
+
+def process(folder: str, *arguments: str) -> None:
+    done = subprocess.run([sys.executable, *arguments], capture_output=True, text=True, cwd=folder)
+    if done.returncode > 1:
+        raise SystemExit(done.stderr)
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        for name, rows in (("small.csv", 100), ("large.csv", 1_000_000)):
+            np.savetxt(Path(folder) / name, np.random.default_rng(0).weibull(3, rows), "%.6f", header="x", comments="")
+        jobs = [partial(process, folder, "-m", "symbolic_nbdpd", *shlex.split(command)) for command in COMMANDS]
+        base, *times = best_times(partial(process, folder, "-c", "import sympy"), *jobs, rounds=4)
+    print("## Commands\n")
+    print(
+        "Each command is a whole process, with no cache of results; the best of four. The CSV files have 100 rows and"
+    )
+    print(f'a million. The peer is `python -c "import sympy"`, which took {base * 1000:.0f} ms.\n')
+    print("| `nbdpd` | ms | times the import | target |\n|---|---|---|---|")
+    for (command, target), seconds in zip(COMMANDS.items(), times, strict=True):
+        print(
+            f"| `{command}` | {seconds * 1000:.0f} | {seconds / base:.2f} | {f'at most {target}' if target else ''} |"
+        )
+
+
+if __name__ == "__main__":
+    main()
