@@ -13,7 +13,7 @@ from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import suppress
 from pathlib import Path
-from statistics import median
+from statistics import mean, median
 from time import perf_counter
 
 from deciding_peers import CAP, CannotState, Maxima, Problem, by_sympy, stated
@@ -33,10 +33,8 @@ SCALED = (
 
 
 def problems() -> list[Problem]:
-    found = []
-    for claim in (
-        nb.load_claims(*sorted((Path(__file__).parents[1] / "tests/claims").glob("*.toml"))) + nb.load_claims()
-    ):
+    found, files = [], sorted((Path(__file__).parents[1] / "tests/claims").glob("*.toml"))
+    for claim in nb.load_claims(*files) + nb.load_claims():
         with suppress(CannotState, Undecided):
             found.append(stated(claim))
     return found
@@ -57,9 +55,9 @@ def one_round(name: str, cases: list[Problem]) -> list[tuple[str, float]]:
             decide.close()
 
 
-def file_seconds(count: int) -> float:
-    """The time to verify a file of this many different claims."""
-    tables = (f"[[claim]]\nid = 'c{k}'\nstatement = '{SCALED[k % len(SCALED)].format(k=k + 2)}'" for k in range(count))
+def file_seconds(numbers: range) -> float:
+    """The time to verify a file of the claims with these numbers, which all differ."""
+    tables = (f"[[claim]]\nid = 'c{k}'\nstatement = '{SCALED[k % len(SCALED)].format(k=k + 2)}'" for k in numbers)
     with tempfile.TemporaryDirectory() as folder:
         (path := Path(folder) / "claims.toml").write_text("\n".join(["assume = ['gamma > 0']", *tables]))
         nb.check(WARM_UP[0], "u > 0")
@@ -73,6 +71,12 @@ def afresh(job, *args):
     """The job's result from a new process, so that no cache remembers an earlier round."""
     with ProcessPoolExecutor(1) as pool:
         return pool.submit(job, *args).result()
+
+
+def scaling() -> tuple[float, float]:
+    """The time for 2,000 claims in one file, and the mean time for 200 of the same claims in a file of their own."""
+    tenths = (afresh(file_seconds, range(start, start + 200)) for start in range(0, 2000, 200))
+    return afresh(file_seconds, range(2000)), mean(tenths)
 
 
 def main() -> None:
@@ -111,7 +115,7 @@ def main() -> None:
                 print(f"| the same without the {capped} on which {name} met the cap | {ratio:.1f} | |")
     print(f"| our median claim | {median(ours) * 1e3:.1f} ms | at most 5 ms |")
     if not options.no_scaling:
-        short, long = map(min, zip(*([afresh(file_seconds, n) for n in (200, 2000)] for _ in range(2)), strict=True))
+        long, short = map(min, scaling(), scaling())
         print(
             f"| a file of 2,000 claims / one of 200 | {long / short:.1f} ({long:.1f} s / {short:.2f} s) | at most 11 |"
         )
