@@ -29,7 +29,7 @@ class Expansion:
         self.infinite = point in (INFINITY, -INFINITY)
         step = self.zero.like([(scales.power(scales.variable, 1 if self.infinite else -1), self.field.number(side))])
         self._done = {variable: step if self.infinite else self._constant(self.field.convert(point)) + step}
-        self.rough: set[Node] = set()  # where a function is not a quotient of analytic ones at the point
+        self.rough: set[Node] = set()  # where a function is not a quotient of analytic ones; 1 if nowhere pointwise
         self.integrated: list[Ratio] = []  # the coefficients of series that were integrated term by term
 
     def _constant(self, value: Ratio) -> Series:
@@ -105,8 +105,8 @@ class Expansion:
         return self._exp(exponent * base.log(), node)
 
     def _exp(self, series: Series, node: Node) -> Series:
-        if series.parts()[0].terms:
-            self.rough.add(node)
+        for _, coefficient in series.parts()[0].terms:
+            self.rough.add(node if coefficient.pointwise else ONE)
         return series.exp()
 
     def _function(self, name: str, series: Series, node: Node) -> Series:

@@ -112,6 +112,10 @@ class Facts:
     def learn(self, value: Ratio, signs: int, again: bool = False) -> bool:
         """Record the signs of a value, `again` if they are known in another form. False if no one factor bears them."""
         field = self.field
+        if value.den.is_one() and value.num.total_degree() == 1 and not again:  # most assumptions are bounds
+            lead = value.num.leading_coefficient()
+            self._restrict(value.num / lead, signs if lead > 0 else negated(signs))
+            return True
         known = field.sign(value)
         if not known & signs:
             raise Empty

@@ -134,7 +134,7 @@ class Field(Ring):
         if signs == NONNEGATIVE and base.pointwise:
             self.check(exponent, POSITIVE, node)
             return self.powers.of_nonnegative(base, exponent)
-        if self.decide(base, (NIL, POSITIVE)) == POSITIVE:
+        if signs == POSITIVE or self.decide(base, (NIL, POSITIVE)) == POSITIVE:
             return self.powers.exp(exponent * self.powers.log(base))
         signs = self.decide(exponent)
         if signs == NEGATIVE:

@@ -7,7 +7,7 @@ and some point of the domain has been found.
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from symbolic_nbdpd.calculus.tree import INFINITY, Node, relation
 from symbolic_nbdpd.errors import InputError, Undecided
@@ -71,6 +71,7 @@ def prove(claim: Node, domain: Domain, *, thorough: bool) -> Verdict | list[Obst
         possible = list(cases(Domain(domain.facts), lambda field: None))
         raise InputError("a denominator is zero everywhere" if possible else "the assumptions contradict each other")
     conditions, relies_on = [f"{to_text(formula)} != 0" for formula in left_out], list(domain.ledger.relies_on)
+    held = [replace(case, denominators=tuple(part for part in case.denominators if part in left_out)) for case in held]
     if not any(next(sample(case, [], [attempt], shows), None) for attempt in range(NONEMPTY_ATTEMPTS) for case in held):
         raise Undecided("no point was found that meets the assumptions, so they may contradict each other")
     return Verdict("proved", conditions, relies_on)

@@ -34,10 +34,16 @@ class Powers:
     def __init__(self, field: Field) -> None:
         self.field = field
         self._ladders: dict[tuple[str, str], list[_Ladder]] = {}
+        self._logs: dict[tuple[str, str], Ratio] = {}
         self._fractions: list[Ratio] = []  # the basis elements that have denominators
 
     def log(self, value: Ratio) -> Ratio:
         """log|value|, for a value that is not zero."""
+        if (key := value.key) not in self._logs:
+            self._logs[key] = self._log(value)
+        return self._logs[key]
+
+    def _log(self, value: Ratio) -> Ratio:
         field = self.field
         scale, factors = field.factors(value)
         factors = [*factors, *self._primes(scale.p, 1), *self._primes(scale.q, -1)]

@@ -32,7 +32,7 @@ class Crowded(Exception):
     """The ring has no room for another atom; the work starts again in a larger one."""
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Atom:
     """A real quantity that the ring treats as a variable: a symbol, or a function of earlier atoms."""
 
