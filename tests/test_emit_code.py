@@ -131,6 +131,30 @@ def test_extreme_logits_in_single_precision(differentiate, gamma):
         assert in_logits == pytest.approx(3 * (softmax(LOGITS) - np.eye(3)[labels]) / 4, abs=1e-6)
 
 
+@pytest.mark.parametrize("lang", ["jax", "torch"])
+def test_single_precision_where_powers_of_the_norm_leave_its_range(lang):
+    """With lambda1 = 0 the generator is a multiple of z^kappa, which has no such powers."""
+    lib, logits = library(lang), np.random.default_rng(0).normal(0, 0.3, (2, 50_000)).astype(np.float32)
+
+    def loss(x):
+        return load("combined", lang).loss_from_logits(x, [1, 2], 5, kappa=2, lambda1=0, lambda2=1)
+
+    found = np.asarray(lib.jit(lib.grad(loss))(logits) if lang == "jax" else lib.func.grad(loss)(lib.tensor(logits)))
+    p, label = softmax(logits.astype(float)), np.arange(50_000) == [[1], [2]]
+    a, b = (p**6).sum(-1, keepdims=True), (label * p**5).sum(-1, keepdims=True)
+    in_log_p = 2 * a ** (-2 / 3) * (p**6 * (0.8 * b / a + 0.2) - label * p**5)
+    expected = (in_log_p - p * in_log_p.sum(-1, keepdims=True)) / 2
+    assert abs(found - expected).max() < 1e-4 * abs(expected).max()
+
+
+def test_torch_gradients_in_a_batch_of_close_and_far_rows():
+    torch, logits = library("torch"), np.tile(LOGITS[0], (2, 1))
+    q, leaf = np.array([[1.0, 0, 0], softmax(LOGITS[0] + [1e-3, 0, 0])]), torch.tensor(logits, requires_grad=True)
+    load("combined", "torch").divergence(q, leaf.softmax(-1), 0.5, **COMBINED).sum().backward()
+    expected = [slopes_in_logits(row, LOGITS[0], {"gamma": 0.5, **COMBINED})[:3] for row in q]
+    assert leaf.grad.numpy() == pytest.approx(np.array(expected), rel=1e-11, abs=1e-15)
+
+
 def test_torch_second_derivatives_and_vmap():
     torch, emitted = library("torch"), load("dp", "torch")
     p = torch.tensor(softmax(LOGITS[0]))

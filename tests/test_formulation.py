@@ -86,9 +86,11 @@ MEANINGS = {
     "_log": log,
     "_log_weights": log,
     "_sum": total,
-    "_max": lambda x: Tree(symbol("top_" + x.node.value)),
+    "_max": lambda x: Tree(symbol(f"top_{x.node.value or 'logit'}")),
     "_power": lambda x, gamma: x**gamma,
     "_shares": lambda x: (x - log(total(exp(x))), log(total(exp(x)))),
+    "_log_sum": lambda x: log(total(exp(x))),
+    "_finite": lambda x: x,
     "_exprel": exprel,
     "_exp_bend": lambda x, y: y**2 * (exprel(y) - exprel(x)) / (y - x),
     "_unless_excluded": lambda gap, *_: gap,  # p is positive
@@ -120,12 +122,12 @@ def verdict(found, expected, assumed=ASSUMED):
     return prover.decide(relation(found.node, "==", Tree(expected).node), assumed).verdict
 
 
-def far(_test, values, _otherwise):
+def far(_test, values, *_otherwise):
     return values
 
 
-def close(_test, _values, otherwise):
-    return otherwise()
+def close(_test, _values, otherwise, *arrays):
+    return otherwise(*arrays)
 
 
 @pytest.mark.parametrize("what", ["divergence", "cross_entropy"])
@@ -144,7 +146,9 @@ def test_the_other_quantities_are_the_derived_ones():
     run = formulation(_either=close)
     logits = log(p) + Tree(symbol("c"))
     assert verdict(run["_cross_entropy"](q, p, one, [gamma]), general("cross_entropy")) == "proved"
-    assert verdict(run["_logit_loss"](q, logits, one, [gamma]), general("cross_entropy")) == "proved"
+    for branch, side in ((close, 1), (far, 0)):
+        found = formulation([0, 0, side], _either=branch)["_logit_loss"](q, logits, logits, [gamma])
+        assert verdict(found, general("cross_entropy")) == "proved"
     assert verdict(run["_entropy"](q, one, [gamma]), general("entropy")) == "proved"
 
 

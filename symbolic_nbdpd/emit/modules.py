@@ -48,7 +48,8 @@ def cross_entropy(q, p, {values}, weights=1):
 
 def loss_from_logits(logits, labels, {values}, average=True):
     """The cross-entropy of softmax(logits) against labels: classes from {first}, or masses shaped like logits."""
-    losses = _apply(_logit_loss, (_one_hot(labels, logits), logits, 1), {packed})
+    _masses, _own = _scored(labels, logits)
+    losses = _apply(_logit_loss, (_masses, _own, logits), {packed})
     return _average(losses) if average else losses'''
 
 _PUBLIC_WITH_MODEL = '''\
