@@ -1,6 +1,7 @@
 """Checks of what users pass to a numeric function: masses, shapes, and a generator's parameters."""
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -76,6 +77,7 @@ class Ranges:
         relations = [relation(GAMMA, ">=", 0), *generator.ranges]
         self._relations = [(r, satisfied(r, self.names)) for r in relations if r.symbols <= set(self.names)]
         self._denominators = [part for part in denominators(generator.phi) if "z" not in part.symbols]
+        self._remembered = lru_cache(maxsize=128)(self._checked)
 
     def ordered(self, given: Mapping[str, Any]) -> list[Any]:
         """The values in the order of `names`. A symbol that an assumption fixed may be left out."""
@@ -85,7 +87,7 @@ class Ranges:
             raise InputError(f"the generator has no parameter {name}{advice}")
         for name in self.names:
             if name not in given and name not in self._fixed:
-                raise InputError(f"give a value for {name}")
+                raise InputError(f"give a value for {name}: --set {name}=VALUE, or the keyword {name} in Python")
         for name, formula in self._fixed.items():
             if formula.symbols <= given.keys():
                 self._fix(name, formula, given)
@@ -99,6 +101,9 @@ class Ranges:
 
     def checked(self, given: Sequence[Any]) -> tuple[Any, ...]:
         """Arrays of doubles. The open end of a range is allowed where it stands for a limit."""
+        return (self._remembered if all(type(value) in (int, float) for value in given) else self._checked)(*given)
+
+    def _checked(self, *given: Any) -> tuple[Any, ...]:
         values = tuple(real(name, value) for name, value in zip(self.names, given, strict=True))
         for name, value in zip(self.names, values, strict=True):
             if not np.isfinite(value).all():

@@ -12,7 +12,7 @@ from symbolic_nbdpd.divergences.generators import Generator
 from symbolic_nbdpd.emit import precise
 from symbolic_nbdpd.emit.arguments import Ranges, check_shapes, distribution, real
 from symbolic_nbdpd.emit.chords import ENDS
-from symbolic_nbdpd.emit.pieces import pieces, stable_derivative
+from symbolic_nbdpd.emit.pieces import pieces
 from symbolic_nbdpd.emit.runtime import loaded
 from symbolic_nbdpd.emit.source import Printer, identifiers
 from symbolic_nbdpd.errors import InputError, suggestion
@@ -29,50 +29,27 @@ QUANTITIES = {
 _GUARD_BITS = 200
 
 
-class Scalars:
-    """A generator's scalar functions for NumPy. `values` is gamma, then the generator's parameters; all broadcast.
-
-    >>> from symbolic_nbdpd.divergences.generators import read_generator
-    >>> bridge = scalars(read_generator("bridge"))
-    >>> float(bridge.derivative(1, 3.0, bridge.values(1, {"lambda1": 4, "lambda2": 0})))
-    1.5
-    """
-
-    def __init__(self, generator: Generator) -> None:
-        self.generator, self.names = generator, pieces(generator).values
-        self.namespace = loaded(*pieces(generator).functions(Printer()).values())
-        for name, exact in self.limiting(53).items():
-            self.namespace[name] = lambda *given, exact=exact: exact(*given).astype(float)
-        self._derivatives = {1: self.namespace["_slope"], 2: self.namespace["_bend"]}
-        self.ranges = Ranges(generator, self._derivatives[1])
-
-    def limiting(self, bits: int) -> dict[str, Callable[..., Any]]:
-        """The pieces for which no stable form was found. They are evaluated in mpmath, which is slow and right."""
-        return {
-            name: precise.limiting(formula, ENDS if name == "_chord" else ["z"], self.names, bits)
-            for name, (formula, _) in pieces(self.generator).inexact.items()
-        }
-
-    def values(self, gamma: Any, parameters: Mapping[str, Any]) -> tuple[Any, ...]:
-        """Doubles within the generator's ranges. An end where phi has a removable singularity is within them."""
-        return self.ranges.checked(self.ranges.ordered({"gamma": gamma, **parameters}))
-
-    def derivative(self, order: int, z: Any, values: Sequence[Any]) -> Any:
-        """A derivative of phi. A constant one is a plain number."""
-        if order not in self._derivatives:
-            text = Printer().function("_f", ["z"], self.names, stable_derivative(self.generator, order))
-            self._derivatives[order] = loaded(text)["_f"]
-        return self._derivatives[order](z, values)
-
-    def bregman(self, log_n: Any, t: Any, values: Sequence[Any]) -> Any:
-        """(phi(M) - phi(N) - phi'(N)*(M - N))/gamma, where M = N*exp(gamma*t)."""
-        ends = [np.asarray(end, float)[..., None] for end in (log_n, t)]
-        return self.namespace["_apply"](self.namespace["_bregman"], ends, values)
+@lru_cache(maxsize=64)
+def in_doubles(generator: Generator) -> dict[str, Any]:
+    """The formulation for one generator, in NumPy."""
+    namespace = loaded(*pieces(generator).functions(Printer()).values())
+    for name, exact in _limiting(generator, 53).items():
+        namespace[name] = lambda *given, exact=exact: exact(*given).astype(float)
+    return namespace
 
 
 @lru_cache(maxsize=64)
-def scalars(generator: Generator) -> Scalars:
-    return Scalars(generator)
+def ranges_of(generator: Generator) -> Ranges:
+    return Ranges(generator, in_doubles(generator)["_slope"])
+
+
+def _limiting(generator: Generator, bits: int) -> dict[str, Callable[..., Any]]:
+    """The pieces for which no stable form was found. They are evaluated in mpmath, which is slow and right."""
+    found = pieces(generator)
+    return {
+        name: precise.limiting(formula, ENDS if name == "_chord" else ["z"], found.values, bits)
+        for name, (formula, _) in found.inexact.items()
+    }
 
 
 def lambdify(generator: Generator, what: str = "divergence", backend: str = "numpy") -> Callable[..., Any]:
@@ -96,9 +73,10 @@ def lambdify(generator: Generator, what: str = "divergence", backend: str = "num
 
 class _Function:
     def __init__(self, generator: Generator, what: str, backend: str) -> None:
-        self.scalars, self.what, self.backend = scalars(generator), what, backend
+        self.generator, self.what, self.backend = generator, what, backend
+        self.ranges, self.namespace = ranges_of(generator), in_doubles(generator)
         self.kernel, self.arrays = QUANTITIES[what]
-        self.spellings = identifiers(self.scalars.names, ["weights"])
+        self.spellings = identifiers(self.ranges.names, ["weights"])
         self.order = (*self.arrays, *self.spellings.values())
         self.__name__ = what
         self.__doc__ = f"{what}({', '.join(self.order)}, weights=1), with masses on the last axis."
@@ -113,18 +91,18 @@ class _Function:
     def __call__(self, /, *args: Any, weights: Any = None, **named: Any) -> Any:
         given = self._bound(args, named)
         raw, raw_weights = [given.pop(name) for name in self.arrays], 1.0 if weights is None else weights
-        raw_values = self.scalars.ranges.ordered(given)
-        values = self.scalars.ranges.checked(raw_values)
+        raw_values = self.ranges.ordered(given)
+        values = self.ranges.checked(raw_values)
         arrays, cells = [real(name, x) for name, x in zip(self.arrays, raw, strict=True)], real("weights", raw_weights)
         check_shapes(
-            dict(zip(self.arrays, arrays, strict=True)), cells, dict(zip(self.scalars.names, values, strict=True))
+            dict(zip(self.arrays, arrays, strict=True)), cells, dict(zip(self.ranges.names, values, strict=True))
         )
         for name, array in zip(self.arrays, arrays, strict=True):
             distribution(name, array, cells)
         if self.backend == "mpmath":
             return self._precisely([*raw, raw_weights], raw_values, "gamma" in given)
         with np.errstate(all="ignore"):
-            result = self._run(self.scalars.namespace, [*arrays, cells], values)
+            result = self._run(self.namespace, [*arrays, cells], values)
         if not np.isfinite(result).all() and (np.isnan(result).any() or np.all(values[0] > 1e-300)):
             raise InputError(f"the {self.what} overflows double precision here; use backend='mpmath'")
         return result[()]
@@ -150,13 +128,13 @@ class _Function:
         return result if self.what == "psi" else result[..., 0]
 
     def _precisely(self, arrays: Sequence[Any], values: Sequence[Any], has_gamma: bool) -> Any:
-        namespace = loaded(*pieces(self.scalars.generator).functions(Printer(exact=True)).values())
+        namespace = loaded(*pieces(self.generator).functions(Printer(exact=True)).values())
         precise.adapt(namespace, mp.prec)
-        namespace.update(self.scalars.limiting(3 * mp.prec + _GUARD_BITS))
+        namespace.update(_limiting(self.generator, 3 * mp.prec + _GUARD_BITS))
         with mp.workprec(3 * mp.prec + _GUARD_BITS):
             gamma, *others = map(precise.numbers, values)
             if not has_gamma:  # an assumption fixed it, perhaps at a number that no double holds
-                fixed = dict(self.scalars.generator.fixed)["gamma"]
-                gamma = precise.numbers(precise.compiled(fixed, self.scalars.names[1:])(*others))
+                fixed = dict(self.generator.fixed)["gamma"]
+                gamma = precise.numbers(precise.compiled(fixed, self.ranges.names[1:])(*others))
             result = self._run(namespace, [*map(precise.numbers, arrays)], [gamma, *others])
         return np.frompyfunc(lambda x: +mpf(x), 1, 1)(result)

@@ -10,7 +10,7 @@ import numpy as np
 from symbolic_nbdpd.calculus.tree import Node, Z, rewrite, symbol
 from symbolic_nbdpd.divergences.generators import Generator
 from symbolic_nbdpd.emit.chords import ENDS, HIGH, STEP, exprel
-from symbolic_nbdpd.emit.numeric import scalars
+from symbolic_nbdpd.emit.numeric import in_doubles, ranges_of
 from symbolic_nbdpd.emit.pieces import pieces, stable_derivative
 from symbolic_nbdpd.emit.runtime import loaded
 from symbolic_nbdpd.errors import InputError
@@ -33,7 +33,7 @@ def _programs(generator: Generator) -> list[Callable[..., Any]]:
     stable = pieces(generator)
 
     def mean_slope(z: float, step: float, *values: float) -> float:
-        on_arrays = scalars(generator).namespace["_mean_slope"]
+        on_arrays = in_doubles(generator)["_mean_slope"]
         with np.errstate(all="ignore"):
             return on_arrays(np.array([z]), np.array([step]), np.array(values)[:, None]).item()
 
@@ -53,7 +53,7 @@ class Slopes:
     """A generator with numbers for gamma and its parameters."""
 
     def __init__(self, generator: Generator, gamma: float | None, settings: Mapping[str, float]) -> None:
-        ranges = scalars(generator).ranges
+        ranges = ranges_of(generator)
         given = {**settings} if gamma is None else {"gamma": gamma, **settings}
         values = tuple(map(float, ranges.checked(ranges.ordered(given))))
         self.settings = dict(zip(generator.parameters, values[1:], strict=True))
