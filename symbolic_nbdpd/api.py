@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from symbolic_nbdpd import prover
 from symbolic_nbdpd.calculus.derivative import derivative
 from symbolic_nbdpd.calculus.tree import GAMMA, INFINITY, ZERO, Node, Z, bare, relation, substitute, walk
+from symbolic_nbdpd.claims.texts import Texts, texts
 from symbolic_nbdpd.divergences.admissibility import admissibility
 from symbolic_nbdpd.divergences.constructions import FAMILIES
 from symbolic_nbdpd.divergences.generators import POSITIVE_POWER, Generator, read_generator
@@ -30,7 +31,7 @@ if TYPE_CHECKING:
 _REMARK_STEPS = 30_000  # of the prover, for the conditions of a family: nbdpd check can be asked to try harder
 
 
-def derive(generator: object, assume: Iterable[str] = (), family: str = "nb") -> Derivation:
+def derive(generator: object, assume: Texts = (), family: str = "nb") -> Derivation:
     """Everything that follows from a generator: a name, a formula in z, or a SymPy expression.
 
     An assumption such as `kappa == 2` sets a symbol. On the edge of a range, as `lambda2 == 0` and `gamma == 0` are,
@@ -40,9 +41,9 @@ def derive(generator: object, assume: Iterable[str] = (), family: str = "nb") ->
     >>> d.text("cross_entropy")
     'kappa/gamma*norm(p, 1 + gamma)^kappa*(1 - 1/kappa - <q*p^gamma>/<p^(1 + gamma)>) + 1/gamma'
     """
-    if family not in FAMILIES:
+    if family not in list(FAMILIES):
         raise InputError(f"there is no family {family!r}; use {', '.join(FAMILIES)}")
-    return Derivation(settled(generator, assume, family), family)
+    return Derivation(settled(generator, texts(assume), family), family)
 
 
 def _expression(what: str, doc: str) -> Any:
@@ -82,7 +83,8 @@ class Derivation:
         """A formula by its name: one of the attributes, a step, or a limit such as "divergence_limit"."""
         if what not in self._lines:
             advice = suggestion(str(what), self._lines) or f"; use {', '.join(self._lines)}"
-            raise InputError(f"the family {self.family} has no formula called {what!r}{advice}")
+            where = "" if self.family == "nb" else f" in the family {self.family}"
+            raise InputError(f"there is no formula called {what!r}{where}{advice}")
         if what not in self._trees:
             self._trees[what] = self._derived(what)
         return self._trees[what]
@@ -203,7 +205,7 @@ class Derivation:
         from symbolic_nbdpd.estimation.objective import objective
         from symbolic_nbdpd.models.catalog import resolve
 
-        return objective(self._generator_for("objective"), resolve(model, support, assume))
+        return objective(self._generator_for("objective"), resolve(model, support, texts(assume)))
 
     def __str__(self) -> str:
         return sheet.as_text(self.entries())

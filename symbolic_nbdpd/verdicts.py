@@ -55,7 +55,7 @@ class Verdict:
         ]
         return [(heading, text) for heading, text in rows if text]
 
-    def __str__(self) -> str:
+    def __repr__(self) -> str:
         return _table(f"{self.verdict}: {self.read_as}", self.details())
 
 
@@ -67,7 +67,7 @@ class Identification:
     generator: str | None
     verdict: Verdict
 
-    def __str__(self) -> str:
+    def __repr__(self) -> str:
         answer = {True: "yes", False: "no", None: "undecided"}[self.m_estimable]
         generator = self.generator or "no admissible one was found"
         rows = [("read as", self.verdict.read_as), *[("generator", generator)] * bool(self.m_estimable)]

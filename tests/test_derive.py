@@ -182,7 +182,7 @@ def test_a_wrong_proposal_is_not_printed(monkeypatch):
         ("bh --set kappa=1/2", "kappa"),
         ("dp --set gamma=-1", "at least 0"),
         ("dp --what divergance", "did you mean divergence?"),
-        ("z --family fdpd --what psi", "has no formula"),
+        ("z --family fdpd --what psi", "in the family fdpd"),
         ("dp --family holder", "needs a formula in z"),
         ("dp --set gamma=1 --what divergence_limit", "cannot tend to 0"),
     ],
@@ -222,7 +222,7 @@ def test_a_model():
 def test_steps_and_plain_output():
     output = run("bh", "--steps").stdout
     assert output.isascii() and "\x1b" not in output
-    assert f"G = kappa/gamma*{N}^(kappa - 1 - gamma)*p^gamma" in output
+    assert "G = kappa/gamma*N^(kappa - 1 - gamma)*p^gamma" in output
     assert "phi''(z) = kappa*(kappa - 1)*z^(kappa - 2)" in output
 
 

@@ -136,7 +136,7 @@ def test_pages_show_the_evidence(written):
     page = next(written.glob("claims-*.md")).read_text(encoding="utf-8")
     assert r"\mathrm{twice}(u) = 2 u" in page
     assert "unused" not in page
-    assert "Witness: `x = " in (written / "errata.md").read_text(encoding="utf-8")
+    assert "Witness: $`x = " in (written / "errata.md").read_text(encoding="utf-8")
     assert "Status: **holds**" in next(written.glob("proofs-*.md")).read_text(encoding="utf-8")
 
 

@@ -2,19 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from dataclasses import replace
+from numbers import Real
 from os import PathLike
-from os.path import abspath
 from time import perf_counter
 
 from symbolic_nbdpd.claims import DEFAULT_TIMEOUT, worker
 from symbolic_nbdpd.claims.claim import Claim
-from symbolic_nbdpd.claims.files import load_files
+from symbolic_nbdpd.claims.files import Paths, load_files, path_of
+from symbolic_nbdpd.claims.texts import Texts, text_of, texts
 from symbolic_nbdpd.claims.verification import Result, Verification
 from symbolic_nbdpd.errors import InputError, Undecided
 from symbolic_nbdpd.verdicts import Identification, Verdict
-
-Texts = Iterable[str] | str
 
 
 def check(
@@ -32,23 +31,30 @@ def check(
     >>> check("lim(divergence(z), gamma -> 0) == <q*log(q/p)>", assume=["gamma > 0"]).verdict
     'proved'
     """
-    if not isinstance(claim, Claim):
-        claim = Claim(
-            _text(claim), _texts(assume), _texts(define), _texts(functions), model, abspath(tex) if tex else None
-        )
+    if not isinstance(model, str | None):
+        raise InputError(f"a model is given by its name, not by {type(model).__name__}")
+    own = claim if isinstance(claim, Claim) else Claim(text_of(claim))
+    claim = replace(
+        own,
+        assume=own.assume + texts(assume),
+        define=own.define + texts(define),
+        functions=own.functions + texts(functions),
+        model=model or own.model,
+        tex=str(path_of(tex).absolute()) if tex else own.tex,
+    )
     start = perf_counter()
     try:
-        return worker.run("judge", claim, timeout)
+        return worker.run("judge", claim, seconds(timeout))
     except Undecided as why:
         return Verdict(
             "undecided", reason=str(why), id=claim.id, read_as=claim.statement, seconds=perf_counter() - start
         )
 
 
-def result_of(claim: Claim, timeout: float = DEFAULT_TIMEOUT) -> Result:
+def result_of(claim: Claim, timeout: float = DEFAULT_TIMEOUT, assume: Texts = ()) -> Result:
     """The outcome for a claim of a file. Bad input is recorded, so that the other claims are still decided."""
     try:
-        return Result(claim, check(claim, timeout=timeout))
+        return Result(claim, check(claim, assume, timeout=timeout))
     except InputError as error:
         placed = InputError(f"{claim.file}: claim {claim.id}: {error.cause}", error.text, error.column)
         return Result(
@@ -56,11 +62,11 @@ def result_of(claim: Claim, timeout: float = DEFAULT_TIMEOUT) -> Result:
         )
 
 
-def verify(*files: str | PathLike[str], timeout: float = DEFAULT_TIMEOUT) -> Verification:
+def verify(*files: Paths, assume: Texts = (), timeout: float = DEFAULT_TIMEOUT) -> Verification:
     """Decide every claim of these files, or else of the paper. Bad input raises `InputError`."""
-    loaded, results = tuple(load_files(files)), []
+    loaded, results, assume, timeout = tuple(load_files(files)), [], texts(assume), seconds(timeout)
     for claim in (claim for file in loaded for claim in file.claims):
-        results.append(result_of(claim, timeout))
+        results.append(result_of(claim, timeout, assume))
         if error := results[-1].error:
             raise error
     return Verification(loaded, tuple(results))
@@ -74,26 +80,15 @@ def identify(
     >>> identify("log(<p^(1+gamma)>) - (1+gamma)/gamma*log(<q*p^gamma>)").generator
     'z'
     """
-    claim = Claim(_text(formula), _texts(assume), _texts(define), _texts(functions))
+    claim = Claim(text_of(formula), texts(assume), texts(define), texts(functions))
     try:
-        return worker.run("identified", claim, timeout)
+        return worker.run("identified", claim, seconds(timeout))
     except Undecided as why:
         return Identification(None, None, Verdict("undecided", reason=str(why), read_as=claim.statement))
 
 
-def _texts(given: Texts | None) -> tuple[str, ...]:
-    return tuple(
-        map(
-            _text,
-            given if isinstance(given, Iterable) and not isinstance(given, str) else [given] * (given is not None),
-        )
-    )
-
-
-def _text(given: object) -> str:
-    if isinstance(given, str):
-        return given
-    from symbolic_nbdpd.calculus.symbolic import from_sympy
-    from symbolic_nbdpd.notation.text import to_text
-
-    return to_text(from_sympy(given))
+def seconds(timeout: object) -> float:
+    """The time allowed for one claim."""
+    if not isinstance(timeout, Real) or not 0 < float(timeout) <= 1e6:
+        raise InputError(f"the timeout is a number of seconds above 0 and at most 1e6, not {timeout!r}")
+    return float(timeout)

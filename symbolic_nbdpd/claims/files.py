@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import tomllib
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
@@ -15,6 +15,8 @@ from symbolic_nbdpd.errors import InputError, suggestion
 
 MAX_BYTES = 20 * 2**20
 FACT = "fact:"
+
+Paths = str | PathLike[str] | Iterable[str | PathLike[str]]
 
 _LISTS = ("assume", "define", "functions", "include", "steps", "printed", "corrected")
 _SETTING = ("assume", "define", "functions", "model", "tex")
@@ -73,9 +75,19 @@ def paper_files() -> list[Path]:
     return sorted(path for path in folder.glob("*.toml") if not path.name.startswith("_"))
 
 
-def load_files(paths: Iterable[str | PathLike[str]] = ()) -> list[ClaimFile]:
+def path_of(given: object) -> Path:
+    if not isinstance(given, str | PathLike):
+        raise InputError(f"a file is given by its path, not by {type(given).__name__}")
+    return Path(given)
+
+
+def load_files(paths: Sequence[Paths] = ()) -> list[ClaimFile]:
     """The files named, or else the paper's. Steps and errata may cite ids from any of them."""
-    files = [_load(path) for path in dict.fromkeys(map(Path, paths)) or paper_files()]
+    groups = (given if isinstance(given, Iterable) and not isinstance(given, str) else [given] for given in paths)
+    named = dict.fromkeys(path_of(path) for group in groups for path in group)
+    if paths and not named:  # as when a glob matches nothing: the paper must not pass in its place
+        raise InputError("the list of claim files is empty")
+    files = [_load(path) for path in named or paper_files()]
     claims = {claim.id or "" for file in files for claim in file.claims}
     cited = claims | {FACT + name for name in FACTS}
     for file in files:
@@ -90,7 +102,7 @@ def load_files(paths: Iterable[str | PathLike[str]] = ()) -> list[ClaimFile]:
     return files
 
 
-def load_claims(*paths: str | PathLike[str]) -> list[Claim]:
+def load_claims(*paths: Paths) -> list[Claim]:
     """The claims of these files, or else of the paper: one for each test, under pytest."""
     return [claim for file in load_files(paths) for claim in file.claims]
 

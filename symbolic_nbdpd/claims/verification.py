@@ -14,6 +14,7 @@ from symbolic_nbdpd.errors import InputError
 from symbolic_nbdpd.verdicts import Verdict
 
 _WORST_FIRST = ("bad input", "unexpected", "undecided", "as expected")
+_LISTED = 10  # ids in the summary
 
 
 @dataclass(frozen=True)
@@ -102,21 +103,35 @@ class Verification:
         found |= {"undecided" for theorem in self.theorems if theorem.status == "undecided"}
         return next(standing for standing in _WORST_FIRST if standing in found or standing == "as expected")
 
-    def __str__(self) -> str:
-        """The summary: the errata, the theorems and the counts."""
-        lines = []
+    def summary(self, verbose: bool = False) -> str:
+        """The errata, what did not come out as expected, and the counts. `verbose` lists every theorem."""
         errata = [erratum for file in self.files for erratum in file.errata]
-        if errata:
-            lines += ["Errata", *(f"  {erratum.source or erratum.id}: {erratum.says}" for erratum in errata)]
+        surprises = [result for result in self.results if result.standing != "as expected"]
+        sections = {
+            "Errata": [f"{erratum.source or erratum.id}: {erratum.says}" for erratum in errata],
+            "Theorems": [
+                f"{t.status:<10}{t.theorem.id}" + f" ({t.theorem.source})" * bool(t.theorem.source)
+                for t in self.theorems
+                if verbose or t.status != "holds"
+            ],
+        }
+        lines = [line for title, rows in sections.items() if rows for line in (title, *(f"  {row}" for row in rows))]
+        if surprises:
+            ids = [result.claim.id or "" for result in surprises]
+            lines.append(f"Not as expected: {', '.join(ids[:_LISTED])}{', ...' * (len(ids) > _LISTED)}")
         if self.theorems:
-            lines += [
-                "Theorems",
-                *(f"  {t.status:<10}{t.theorem.source or t.theorem.id}: {t.theorem.id}" for t in self.theorems),
-            ]
+            lines.append(
+                f"Theorems that hold: {sum(t.status == 'holds' for t in self.theorems)} of {len(self.theorems)}."
+            )
         verdicts = Counter(result.verdict.verdict for result in self.results if not result.error)
         standings = Counter(result.standing for result in self.results)
         counts = ", ".join(f"{verdicts[name]} {name}" for name in ("proved", "refuted", "undecided"))
         wrong = ", ".join(f"{standings[name]} {name}" for name in _WORST_FIRST[:3] if standings[name])
         skipped = sum(len(file.out_of_scope) for file in self.files)
         tail = f" {skipped} out of scope." if skipped else ""
-        return "\n".join([*lines, f"{len(self)} claims: {counts}; {wrong or 'all as expected'}.{tail}"])
+        return "\n".join(
+            [*lines, f"{len(self)} claim{'s' * (len(self) != 1)}: {counts}; {wrong or 'all as expected'}.{tail}"]
+        )
+
+    def __repr__(self) -> str:
+        return self.summary()

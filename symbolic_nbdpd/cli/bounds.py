@@ -5,7 +5,7 @@ import click
 from symbolic_nbdpd.cli import options
 
 
-@click.command("bounds", context_settings=options.TAKES_FORMULA)
+@click.command("bounds", cls=options.TakesFormula, short_help="Bound a divergence between mixtures.")
 @click.argument("measure")
 @click.option("--q", required=True, metavar="MIX", help="The mixture that stands for the data.")
 @click.option("--p", metavar="MIX", help="The mixture that stands for the model. entropy does not use it.")
@@ -39,8 +39,8 @@ def command(
     """
     from symbolic_nbdpd.mixtures.bounds import bounds
 
-    for name, value in shortcuts.items():
-        if value is not None and settings.setdefault(name, value) != value:
-            raise click.UsageError(f"{name} is set twice")
+    for name, given in shortcuts.items():
+        if (value := options.taken(settings, name, given)) is not None:
+            settings[name] = value
     found = bounds(measure, q, p, method=method, tol=tol, assume=assume, values=settings)
     click.echo(found.to_json() if as_json else found)

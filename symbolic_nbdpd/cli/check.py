@@ -8,13 +8,13 @@ import click
 from symbolic_nbdpd.cli import options
 
 
-@click.command("check", context_settings=options.TAKES_FORMULA)
+@click.command("check", cls=options.TakesFormula, short_help="Prove or refute one claim.")
 @click.argument("claim")
 @options.assume
 @options.settings
 @options.define
 @options.functions
-@click.option("--model", metavar="M", help="Bind p to this model's density at x.")
+@click.option("--model", metavar="M", help="Bind p to the density at x of a named model, such as normal.")
 @click.option("--tex", metavar="FILE", help='The manuscript that eq("label") reads.')
 @options.timeout
 @options.as_json

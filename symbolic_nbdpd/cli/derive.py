@@ -1,6 +1,7 @@
-"""`nbdpd derive`: the formulas that follow from a generator."""
+"""nbdpd derive"""
 
 import json
+import shutil
 import sys
 
 import click
@@ -8,7 +9,7 @@ import click
 from symbolic_nbdpd.cli import options
 
 
-@click.command("derive", context_settings=options.TAKES_FORMULA)
+@click.command("derive", cls=options.TakesFormula, short_help="Derive the formulas of a generator.")
 @click.argument("generator")
 @click.option(
     "--what",
@@ -16,9 +17,15 @@ from symbolic_nbdpd.cli import options
     help="Print one formula alone: cross_entropy, divergence, entropy, psi, redescending_limit, divergence_limit, ...",
 )
 @click.option("--model", metavar="M", help="Derive the loss, psi and influence for a model: a name, or a density in x.")
-@click.option("--support", metavar="RANGE", help="The support of a density, such as 'x > 0'.")
+@options.support
 @click.option("--steps", is_flag=True, help="Show the working.")
-@click.option("--format", "spelling", type=click.Choice(["text", "latex", "json"]), default="text", show_default=True)
+@click.option(
+    "--format",
+    "spelling",
+    type=click.Choice(["text", "latex", "json"]),
+    default="text",
+    help="The spelling.  [default: text]",
+)
 @click.option(
     "--family",
     type=click.Choice(["nb", "fdpd", "holder"]),
@@ -28,6 +35,7 @@ from symbolic_nbdpd.cli import options
 )
 @options.assume
 @options.settings
+@options.as_json
 def command(
     generator: str,
     what: str | None,
@@ -38,6 +46,7 @@ def command(
     family: str,
     assume: tuple[str, ...],
     settings: dict[str, str],
+    as_json: bool,
 ) -> None:
     """Derive the cross-entropy, divergence, entropy, psi and their limits.
 
@@ -59,11 +68,12 @@ def command(
         raise click.UsageError("--support goes with --model")
     entries, remark = requested(generator, options.with_settings(assume, settings), family, what, steps, model, support)
     terminal = sys.stdout.isatty() and (sys.stdout.encoding or "").lower().replace("-", "") == "utf8"
-    if spelling == "json":
+    if as_json or spelling == "json":
         click.echo(json.dumps({entry.key: sheet.as_object(entry) for entry in entries}, indent=2))
     elif what and len(entries) == 1 and (value := entries[0].value):
         click.echo(to_latex(value) if spelling == "latex" else sheet.unicode(value) if terminal else sheet.plain(value))
     else:
-        click.echo(sheet.as_latex(entries) if spelling == "latex" else sheet.as_text(entries, terminal=terminal))
+        columns = shutil.get_terminal_size().columns if terminal else None
+        click.echo(sheet.as_latex(entries) if spelling == "latex" else sheet.as_text(entries, columns=columns))
     if remark:
         click.echo(remark, err=True)

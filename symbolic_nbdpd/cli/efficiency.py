@@ -1,4 +1,4 @@
-"""nbdpd efficiency."""
+"""nbdpd efficiency"""
 
 import json
 import math
@@ -30,10 +30,10 @@ def _table(rows: Sequence[Sequence[str]]) -> str:
     return "\n".join("  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]) for row in rows)
 
 
-@click.command("efficiency", context_settings=options.TAKES_FORMULA)
+@click.command("efficiency", cls=options.TakesFormula, short_help="Tabulate efficiency and sensitivity.")
 @click.argument("generator", required=False)
 @click.option("--model", required=True, metavar="M", help="A model's name, or a density in x.")
-@click.option("--support", metavar="S", help="The support of a density given as --model, such as 'x > 0'.")
+@options.support
 @click.option("--gamma", metavar="G,G,...", help="The powers.  [default: 0.1,0.25,0.5,1]")
 @click.option(
     "--target", type=float, metavar="E", help="Find the (gamma, kappa) of least sensitivity at this efficiency."
@@ -64,6 +64,7 @@ def command(
       nbdpd efficiency bh --model poisson --set kappa=2 --set mean=3 --plot influence.png
       nbdpd efficiency --model normal --target 0.8
     """
+    gamma = options.taken(settings, "gamma", gamma)
     if target is not None and gamma:
         raise click.UsageError("--target finds gamma; give one or the other")
     if target is None and not generator:
@@ -93,7 +94,10 @@ def _at_powers(
     from symbolic_nbdpd.notation.text import to_text
 
     fixed = powers is None and "gamma" in dict(setting.generator.fixed)
-    gammas = [None] if fixed else [read_number("gamma", text) for text in (powers or "0.1,0.25,0.5,1").split(",")]
+    typed = ("0.1,0.25,0.5,1" if powers is None else powers).split(",")
+    if not all(map(str.strip, typed)):
+        raise click.UsageError(f"--gamma takes numbers between commas, such as 0.1,0.5, not {powers!r}")
+    gammas = [None] if fixed else [read_number("gamma", text) for text in typed]
     results, names = [setting.asymptotics(gamma) for gamma in gammas], setting.point.density.names
     forms, letters = (
         {name: to_text(form) for name, form in found.items()}

@@ -1,11 +1,11 @@
-"""`nbdpd emit`."""
+"""nbdpd emit"""
 
 import click
 
 from symbolic_nbdpd.cli import options
 
 
-@click.command("emit", context_settings=options.TAKES_FORMULA)
+@click.command("emit", cls=options.TakesFormula, short_help="Print a module for NumPy, JAX, PyTorch or R.")
 @click.argument("generator")
 @click.option(
     "--lang",
@@ -15,7 +15,7 @@ from symbolic_nbdpd.cli import options
     help="The array library or language.",
 )
 @click.option("--model", metavar="M", help="Add the loss and psi of a model: a name, or a density in x.")
-@click.option("--support", metavar="S", help="The support of a density given as --model, such as 'x > 0'.")
+@options.support
 @options.assume
 @options.settings
 def command(

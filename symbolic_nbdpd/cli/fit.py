@@ -1,4 +1,4 @@
-"""nbdpd fit."""
+"""nbdpd fit"""
 
 import json
 
@@ -8,16 +8,14 @@ from symbolic_nbdpd.cli import options
 from symbolic_nbdpd.cli.efficiency import finite
 
 
-@click.command("fit")
+@click.command("fit", short_help="Fit a model to a CSV column, robustly.")
 @click.argument("file")
 @click.option("--model", required=True, metavar="M", help="A model's name, or a density in x.")
-@click.option("--support", metavar="S", help="The support of a density given as --model, such as 'x > 0'.")
+@options.support
 @click.option(
     "--generator", default="dp", show_default=True, metavar="G", help="A generator's name, or a formula in z."
 )
-@click.option(
-    "--gamma", default="auto", show_default=True, metavar="G|auto", help="The power; 0 is maximum likelihood."
-)
+@click.option("--gamma", metavar="G|auto", help="The power; 0 is maximum likelihood.  [default: auto]")
 @click.option("--column", metavar="C", help="The column's name, or its number from 1.")
 @click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark, where the file leaves it open.")
 @click.option(
@@ -37,7 +35,7 @@ def command(
     model: str,
     support: str | None,
     generator: str,
-    gamma: str,
+    gamma: str | None,
     column: str | None,
     decimal: str | None,
     start: dict[str, str],
@@ -54,16 +52,18 @@ def command(
       nbdpd fit times.csv --model normal
       nbdpd fit lives.csv --column hours --model weibull --generator bh --set kappa=2 --gamma 0.3
     """
-    from symbolic_nbdpd.estimation.fitting import typed_fit
     from symbolic_nbdpd.estimation.tables import read_column
 
     if plot:
         from symbolic_nbdpd.estimation.plots import fit_plot, require_plottable
 
         require_plottable(plot)
+    gamma = options.taken(settings, "gamma", gamma)
     data = read_column(file, column, decimal)
+    from symbolic_nbdpd.estimation.fitting import typed_fit  # slow, so a bad file is reported first
+
     click.echo(data.note, err=True)
-    found = typed_fit(data, model, generator, gamma, support, assume, settings, start)
+    found = typed_fit(data, model, generator, "auto" if gamma is None else gamma, support, assume, settings, start)
     if plot:
         fit_plot(found, plot, data.name or "x")
     if None in finite(found.stderr).values():

@@ -8,7 +8,7 @@ import click
 from symbolic_nbdpd.cli import options
 
 
-@click.command("identify", context_settings=options.TAKES_FORMULA)
+@click.command("identify", cls=options.TakesFormula, short_help="Recover the generator of a cross-entropy.")
 @click.argument("formula")
 @options.assume
 @options.settings

@@ -1,5 +1,8 @@
 """What the commands share: the group that turns errors into exit statuses, and the common options."""
 
+import io
+import os
+import re
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -8,12 +11,24 @@ from typing import Any
 import click
 
 from symbolic_nbdpd.claims import DEFAULT_TIMEOUT
-from symbolic_nbdpd.errors import InputError, Undecided
+from symbolic_nbdpd.errors import InputError, Undecided, suggestion
 
-AS_EXPECTED, UNEXPECTED, BAD_INPUT, UNDECIDED, INTERRUPTED = 0, 1, 2, 3, 130
+AS_EXPECTED, UNEXPECTED, BAD_INPUT, UNDECIDED, INTERRUPTED, PIPE_CLOSED = 0, 1, 2, 3, 130, 141
 
-# No command has a one-letter option, so an argument that begins with a minus sign is a formula.
-TAKES_FORMULA = {"ignore_unknown_options": True}
+
+class TakesFormula(click.Command):
+    """A command whose argument may begin with a minus sign, which is why no command has a one-letter option."""
+
+    ignore_unknown_options = allow_extra_args = True
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        known = [name for option in self.get_params(ctx) for name in option.opts if name.startswith("--")]
+        for name in (re.split("=(?!=)", arg)[0] for arg in args[: args.index("--") if "--" in args else None]):
+            if re.fullmatch(r"--[A-Za-z]{2,}(-[a-z]+)*", name) and name not in known:
+                ctx.fail(f"there is no option {name}{suggestion(name, known)}")
+        if extra := super().parse_args(ctx, args):
+            ctx.fail(f"{' '.join(extra)!r} is left over; put a formula in quotes")
+        return []
 
 
 class Commands(click.Group):
@@ -29,17 +44,45 @@ class Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         return import_module(f"symbolic_nbdpd.cli.{cmd_name}").command if cmd_name in self.names else None
 
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        return super().parse_args(ctx, ["--help" if arg == "-h" else arg for arg in args])
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        if args[0] not in self.names and not ctx.resilient_parsing:
+            ctx.fail(f"there is no command {args[0]!r}{suggestion(args[0], self.names)}")
+        return super().resolve_command(ctx, args)
+
     def invoke(self, ctx: click.Context) -> Any:
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(errors="backslashreplace")  # not every console has Greek
         try:
             return super().invoke(ctx)
+        except click.UsageError as error:
+            helper = (error.ctx or ctx).command_path
+            message, status = f"error: {error.format_message()}\nTry '{helper} --help'.", BAD_INPUT
         except InputError as error:
             message, status = f"error: {error}", BAD_INPUT
         except Undecided as error:
             message, status = f"undecided: {error}", UNDECIDED
         except KeyboardInterrupt:
             message, status = "interrupted", INTERRUPTED
+        except OSError as error:  # status 1 would read as a refutation
+            os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # or Python fails again as it flushes on leaving
+            if isinstance(error, BrokenPipeError):
+                sys.exit(PIPE_CLOSED)
+            message, status = f"error: {error.filename or 'cannot write the output'}: {error.strerror}", BAD_INPUT
         click.echo(message, err=True)
         sys.exit(status)
+
+
+def taken(settings: dict[str, str], name: str, value: str | None) -> str | None:
+    """The value of an option that `--set` may give too. It is taken out of the settings."""
+    other = settings.pop(name, value)
+    if value not in (None, other):
+        raise click.UsageError(f"{name} is set twice")
+    return other
 
 
 def with_settings(assume: Sequence[str], settings: dict[str, str]) -> tuple[str, ...]:
@@ -60,6 +103,8 @@ def pairs(_context: click.Context, _option: click.Parameter, given: tuple[str, .
         name, _, value = (part.strip() for part in setting.partition("="))
         if not name or not value:
             raise click.BadParameter(f"write NAME=VALUE, not {setting!r}")
+        if value.lower().lstrip("+-") in ("nan", "inf", "infinity"):
+            raise click.BadParameter(f"{value} is no real number, and would be read as a symbol; infinity is oo")
         if values.setdefault(name, value) != value:
             raise click.BadParameter(f"{name} is set twice")
     return values
@@ -81,4 +126,5 @@ timeout = click.option(
     metavar="SECONDS",
     help="The time allowed for one claim.",
 )
+support = click.option("--support", metavar="S", help="The support of a density given as --model, such as 'x > 0'.")
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")

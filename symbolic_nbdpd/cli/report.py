@@ -1,4 +1,4 @@
-"""`nbdpd report`: derivations and verdicts as LaTeX and Markdown."""
+"""nbdpd report"""
 
 import sys
 from pathlib import Path
@@ -10,13 +10,35 @@ from symbolic_nbdpd.cli import options
 _LISTED = 20  # stale files named before the rest are counted
 
 
-@click.command("report")
+@click.command("report", short_help="Typeset derivations and verdicts.")
 @click.argument("files", nargs=-1, metavar="[FILE]...")
-@click.option("--out", type=click.Path(path_type=Path), default="derivations", show_default=True, metavar="DIR")
-@click.option("--generator", "generators", multiple=True, metavar="G", help="Include its derivation. Repeats.")
+@click.option(
+    "--out",
+    type=click.Path(path_type=Path),
+    default="derivations",
+    metavar="DIR",
+    help="The folder to write.  [default: derivations]",
+)
+@click.option(
+    "--generator",
+    "generators",
+    multiple=True,
+    metavar="G",
+    help="Include its derivation; NAME=G names its files. Repeats.",
+)
 @click.option("--check", is_flag=True, help="Write nothing; exit with status 1 if what is in DIR is stale.")
+@options.assume
+@options.settings
 @options.timeout
-def command(files: tuple[str, ...], out: Path, generators: tuple[str, ...], check: bool, timeout: float) -> None:
+def command(
+    files: tuple[str, ...],
+    out: Path,
+    generators: tuple[str, ...],
+    check: bool,
+    assume: tuple[str, ...],
+    settings: dict[str, str],
+    timeout: float,
+) -> None:
     """Write a LaTeX document, Markdown pages and a fragment for each formula.
 
     With no file or generator, the report is on the whole paper. Only files that a report made are replaced.
@@ -24,13 +46,13 @@ def command(files: tuple[str, ...], out: Path, generators: tuple[str, ...], chec
     \b
     Example:
       nbdpd report
-      nbdpd report my_paper.toml --generator "z*exp(z)" --out checked
-      nbdpd report my_paper.toml --generator "z*exp(z)" --out checked --check
+      nbdpd report my_paper.toml --generator "mine=z*exp(z)" --out checked
+      nbdpd report my_paper.toml --generator "mine=z*exp(z)" --out checked --check
     """
     from symbolic_nbdpd.report import folder
     from symbolic_nbdpd.report.assembly import assemble
 
-    report = assemble(files, generators, timeout)
+    report = assemble(files, generators, timeout, options.with_settings(assume, settings))
     changed = (folder.stale if check else folder.write)(out, report.files)
     if check:
         for name in changed[:_LISTED]:
@@ -46,7 +68,7 @@ def command(files: tuple[str, ...], out: Path, generators: tuple[str, ...], chec
             click.echo(f"{name} was passed over: it needs matplotlib, in the extra symbolic-nbdpd[plot]", err=True)
     standing = report.verification.standing
     if standing != "as expected":
-        click.echo(f"some claims are {standing}; nbdpd verify shows them", err=True)
+        click.echo(f"not every claim came out as expected; see: {' '.join(['nbdpd verify', *files])}", err=True)
     if (check and changed) or standing == "unexpected":
         sys.exit(options.UNEXPECTED)
     sys.exit(options.UNDECIDED if standing == "undecided" else options.AS_EXPECTED)

@@ -17,12 +17,12 @@ _STATUS = {
 _PROGRESS_EVERY = 2.0  # seconds
 
 
-@click.command("verify")
+@click.command("verify", short_help="Decide claim files, or the whole paper.")
 @click.argument("files", nargs=-1, metavar="[FILE]...")
 @options.assume
 @options.settings
 @options.timeout
-@click.option("--verbose", is_flag=True, help="Show the evidence for every claim, not only for the unexpected ones.")
+@click.option("--verbose", is_flag=True, help="Show every claim's evidence and every theorem, not only the unexpected.")
 @options.as_json
 def command(
     files: tuple[str, ...],
@@ -39,17 +39,15 @@ def command(
       nbdpd verify
       nbdpd verify my_paper.toml --timeout 5
     """
-    from dataclasses import replace
-
-    from symbolic_nbdpd.claims.checking import result_of
+    from symbolic_nbdpd.claims.checking import result_of, seconds
     from symbolic_nbdpd.claims.files import load_files
     from symbolic_nbdpd.claims.verification import Verification
 
     loaded, more = tuple(load_files(files)), options.with_settings(assume, settings)
-    claims = [replace(claim, assume=claim.assume + more) for file in loaded for claim in file.claims]
+    claims, timeout = [claim for file in loaded for claim in file.claims], seconds(timeout)
     results, last = [], monotonic()
     for claim in claims:
-        result = result_of(claim, timeout)
+        result = result_of(claim, timeout, more)
         results.append(result)
         if result.error:
             click.echo(f"error: {result.error}", err=True)
@@ -68,5 +66,5 @@ def command(
         theorems = [{"id": t.theorem.id, "status": t.status, "relies_on": t.relies_on} for t in verification.theorems]
         click.echo(json.dumps({"claims": rows, "theorems": theorems}, indent=2))
     else:
-        click.echo(f"\n{verification}")
+        click.echo(f"\n{verification.summary(verbose)}")
     sys.exit(_STATUS[verification.standing])

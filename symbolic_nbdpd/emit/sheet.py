@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from itertools import accumulate
 from typing import Any
 from unicodedata import lookup
 
-from symbolic_nbdpd.calculus.tree import Node, walk
+from symbolic_nbdpd.calculus.tree import Node, rewrite, symbol, walk
 from symbolic_nbdpd.emit.latex import GREEK, to_latex, with_norms
 from symbolic_nbdpd.emit.latex_lines import PAGE, displayed, lines
 from symbolic_nbdpd.notation.text import to_text
@@ -75,16 +76,51 @@ def chained(relations: Iterable[Node]) -> list[Node]:
     return [Node("and", tuple(links)) if len(links) > 1 else links[0] for links in chains]
 
 
-def as_text(entries: Sequence[Entry], *, terminal: bool = False) -> str:
-    """Each title, with its formula below it. For a terminal: in Unicode, with the titles in bold."""
+def _abbreviated(entries: Sequence[Entry]) -> list[Entry]:
+    """The entries with a letter for each norm that recurs, defined just before it is first used."""
+    values = [entry.value and with_norms(entry.value) for entry in entries]
+    text = " ".join(plain(part) for entry in entries for part in (*entry.sides, *entry.conditions))
+    free = (letter for letter in "NMUV" if not re.search(rf"\b{letter}\b", text))
+    norms = {node for node in walk(*filter(None, values)) if node.op == "call" and node.value == "norm"}
+    recurring = sorted((norm for norm in norms if text.count(to_text(norm)) > 1), key=to_text)
+    letters = dict(zip(recurring, map(symbol, free), strict=False))
+    shortened = [
+        replace(entry, value=value and rewrite(value, lambda node, _: letters.get(node)))
+        for entry, value in zip(entries, values, strict=True)
+    ]
+    first = next((index for index, value in enumerate(values) if value is not shortened[index].value), 0)
+    legend = [
+        Entry("norm", "" if index else "Writing", (letter,), norm)
+        for index, (norm, letter) in enumerate(letters.items())
+    ]
+    return shortened[:first] + legend + shortened[first:]
+
+
+def _wrapped(row: str, width: int) -> list[str]:
+    """A row that fits the width, broken before the outermost sum or relation that is late enough, or else a word.
+
+    >>> _wrapped("  y = (a + b)·c + (d + e)·f", 24)
+    ['  y = (a + b)·c', '      + (d + e)·f']
+    """
+    breaks = [index for index in range(max(width // 3, 8), min(width + 1, len(row) - 1)) if row[index] == " "]
+    if len(row) <= width or not breaks:
+        return [row]
+    depths = list(accumulate((char in "(⟨") - (char in ")⟩") for char in row[: width + 1]))
+    end = min(breaks, key=lambda index: (row[index + 1] not in "+−=", depths[index], -index))
+    return [row[:end], *_wrapped(" " * 5 + row[end:], width)]
+
+
+def as_text(entries: Sequence[Entry], *, columns: int | None = None) -> str:
+    """Each title, with its formula below it. For a terminal of so many `columns`: in Unicode, with bold titles."""
+    terminal = columns is not None
     spelled = unicode if terminal else plain
     rows = []
-    for entry in entries:
+    for entry in _abbreviated(entries):
         if entry.title:
             rows.append(f"\x1b[1m{entry.title}\x1b[0m" if terminal else entry.title)
         conditions = entry.conditions and "for " + ", ".join(map(spelled, chained(entry.conditions)))
         rows += [f"  {row}" for row in (" = ".join(map(spelled, entry.sides)), conditions, entry.note) if row]
-    return "\n".join(rows)
+    return "\n".join(part for row in rows for part in (_wrapped(row, columns) if columns and row[0] == " " else [row]))
 
 
 def equation(entry: Entry) -> str:
@@ -111,6 +147,8 @@ def as_notebook(entries: Sequence[Entry]) -> str:
     for entry in (entry for entry in entries if entry.value):
         name, _, value = equation(entry).partition(" = ")
         rows.append(f"{name} &= " + r" \\ & \quad {} ".join(lines(value, PAGE)))
+        if not (admissible := entry.facts.get("admissible", True)):
+            rows.append(rf"& \text{{{'Not proved to be a' if admissible is None else 'This is no'} divergence there.}}")
     return "$$\\begin{aligned}\n" + " \\\\[4pt]\n".join(rows) + "\n\\end{aligned}$$"
 
 

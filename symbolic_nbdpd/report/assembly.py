@@ -4,12 +4,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from os import PathLike
 
-from symbolic_nbdpd.api import derive
+from symbolic_nbdpd.api import Derivation, derive
 from symbolic_nbdpd.claims import DEFAULT_TIMEOUT
 from symbolic_nbdpd.claims.checking import verify
 from symbolic_nbdpd.claims.verification import Verification
-from symbolic_nbdpd.divergences.generators import NAMED
+from symbolic_nbdpd.divergences.generators import NAMED, read_generator
 from symbolic_nbdpd.emit.latex_lines import displayed
+from symbolic_nbdpd.errors import InputError
+from symbolic_nbdpd.notation.reading import read
 from symbolic_nbdpd.report import claims, markdown, paper, tex
 from symbolic_nbdpd.report.document import Code, Display, Page, paragraph
 from symbolic_nbdpd.report.evidence import inline
@@ -26,12 +28,20 @@ class Report:
 
 
 def assemble(
-    paths: Sequence[str | PathLike[str]] = (), generators: Sequence[str] = (), timeout: float = DEFAULT_TIMEOUT
+    paths: Sequence[str | PathLike[str]] = (),
+    generators: Sequence[str] = (),
+    timeout: float = DEFAULT_TIMEOUT,
+    assume: Sequence[str] = (),
 ) -> Report:
-    """The report on these claim files and generators; with neither, on the paper."""
+    """The report on these claim files and generators; with neither, on the paper.
+
+    A generator may be given as NAME=FORMULA. Each takes those assumptions that are about its own symbols.
+    """
     names, whole_paper = Names(), not paths and not generators
-    derivations = {spec: derive(spec) for spec in (NAMED if whole_paper else generators)}
-    found = verify(*paths, timeout=timeout) if paths or whole_paper else Verification((), ())
+    if whole_paper and assume:
+        raise InputError("the paper's report takes no assumptions; give a claim file or a --generator")
+    derivations = _derivations(list(NAMED if whole_paper else generators), assume, with_claims=bool(paths))
+    found = verify(*paths, assume=assume, timeout=timeout) if paths or whole_paper else Verification((), ())
     pages = [paper.generator_page(paper.TITLES.get(spec, spec), d, spec, names) for spec, d in derivations.items()]
     pages = [*claims.errata_pages(found, names), *pages, *claims.theorem_pages(found, names)]
     files: dict[str, str | Picture] = {}
@@ -49,6 +59,22 @@ def assemble(
                 body = displayed(block.value or block.latex)
                 files[f"{FRAGMENTS}/{block.fragment}.tex"] = f"% {block.remark}\n{body}%\n"
     return Report(files, found)
+
+
+def _derivations(generators: Sequence[str], assume: Sequence[str], *, with_claims: bool) -> dict[str, Derivation]:
+    formulas: dict[str, str] = {}
+    for spec in generators:
+        name, _, formula = (part.strip() for part in spec.partition("="))
+        if formulas.setdefault(name, formula or name) != (formula or name):
+            raise InputError(f"two generators are called {name}")
+    symbols = {name: {*read_generator(formula).parameters, "gamma"} for name, formula in formulas.items()}
+    about = {text: read(text).symbols - {"gamma"} or {"gamma"} for text in assume}
+    own = {
+        name: [text for text in assume if "z" not in about[text] and about[text] & symbols[name]] for name in formulas
+    }
+    # With no claim for it to be about, an assumption that no generator takes is a slip, which derive points out.
+    stray = [] if with_claims else [text for text in assume if not any(text in texts for texts in own.values())]
+    return {name: derive(formula, own[name] + stray) for name, formula in formulas.items()}
 
 
 def _front(found: Verification, whole_paper: bool) -> Page:

@@ -1,5 +1,6 @@
 """A claim, its verdict and the evidence, as blocks of a document."""
 
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any
@@ -18,6 +19,7 @@ from symbolic_nbdpd.report.document import Block, Code, Display, Math, Paragraph
 from symbolic_nbdpd.report.markdown import blocks_text
 from symbolic_nbdpd.verdicts import Identification, Verdict, witness_rows
 
+_FOR_EVERY = " for every "
 _LONGEST_WRITTEN_OUT = 600  # characters of LaTeX: two or three lines
 
 
@@ -38,9 +40,41 @@ def display(text: str) -> Block:
 
 
 def _listed(lead: str, texts: list[str]) -> list[Run]:
-    runs: list[Run] = [Math(to_latex(tree)) for tree in chained(filter(None, map(_tree, texts)))]
-    runs += [Code(text) for text in texts if not _tree(text)]
-    return [lead, *separated(runs), ". "] if texts else []
+    """Formulas in a sentence. Those that end in the same "for every z > 0" share it."""
+    by_range: dict[str, list[str]] = {}
+    for text in texts:
+        formula, _, every = text.partition(_FOR_EVERY)
+        by_range.setdefault(every, []).append(formula)
+    words: list[Run] = []
+    for every, formulas in by_range.items():
+        runs: list[Run] = [Math(to_latex(tree)) for tree in chained(filter(None, map(_tree, formulas)))]
+        runs += [Code(text) for text in formulas if not _tree(text)]
+        words += ["; " if words else lead, *separated(runs), *([_FOR_EVERY, inline(every)] if every else [])]
+    return [*words, ". "] if words else []
+
+
+def _value(text: str) -> Run:
+    """A value of a witness. A rounded decimal keeps its digits, since it is no exact rational."""
+    if decimal := re.fullmatch(r"(-?\d+\.\d*)(?:e\+?(-?\d+))?", text):
+        return Math(decimal[1] + (rf" \times 10^{{{int(decimal[2])}}}" if decimal[2] else ""))
+    return text if re.fullmatch(r"[a-z ]{4,}", text) else inline(text)
+
+
+def _witness(row: str) -> list[Run]:
+    """A row of `witness_rows`, typeset."""
+    if sides := re.fullmatch(r"(?:in (.*), )?the left side is (.*), the right side (.*)", row):
+        place: list[Run] = ["in ", inline(sides[1]), ", "] if sides[1] else []
+        return [*place, "the left side is ", _value(sides[2]), ", the right side ", _value(sides[3])]
+    runs: list[Run] = []
+    for pair in re.split(r", (?=[\w']+(?:\([\w, ]*\))? = )", row):
+        name, _, value = pair.partition(" = ")
+        is_list = bool(re.fullmatch(r"\([^()]*, [^()]*\)", value))
+        parts = [inline(name), *map(_value, value[1:-1].split(", ") if is_list else [value])]
+        head, *values = [part.latex for part in parts if isinstance(part, Math)] or [""]
+        if len(values) + 1 < len(parts):
+            return [Code(row)]
+        runs.append(Math(rf"{head} = \left({', '.join(values)}\right)" if is_list else f"{head} = {values[0]}"))
+    return separated(runs)
 
 
 def sentence(text: str) -> str:
@@ -55,7 +89,8 @@ def evidence(verdict: Verdict) -> Iterator[Block]:
     words += _listed("The factor is ", [verdict.factor] if verdict.factor else [])
     words += [f"Relies on: {sentence(fact)}" for fact in verdict.relies_on]
     if verdict.witness:
-        words += ["Witness: ", *separated((Code(row) for _, row in witness_rows(verdict.witness)), "; "), ". "]
+        rows = [run for _, row in witness_rows(verdict.witness) for run in ("; ", *_witness(row))]
+        words += ["Witness: ", *rows[1:], ". "]
     words += [f"Reason: {sentence(verdict.reason)}"] if verdict.reason else []
     words += ["This nearby statement is proved:"] if verdict.repair else []
     if words:
@@ -87,7 +122,8 @@ class Reader:
         else:
             statement = _written_out(statement, known)
             yield Display(to_latex(statement), fragment, f"This statement is {verdict.verdict}.")
-            others = filter(None, map(_tree, (*verdict.assumptions, *verdict.conditions, verdict.repair or "")))
+            texts = (*verdict.assumptions, *verdict.conditions, verdict.repair or "")
+            others = filter(None, (_tree(text.partition(_FOR_EVERY)[0]) for text in texts))
             if new := list(self._untold([statement, *others], known)):
                 yield paragraph("where")
                 yield from map(Display, _packed(new))

@@ -1,0 +1,198 @@
+"""What the commands and their Python twins share: help, slips, consoles, and how results show themselves."""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import sympy
+from click.testing import CliRunner
+
+import symbolic_nbdpd as nb
+from symbolic_nbdpd.cli import main
+from symbolic_nbdpd.verdicts import Verdict
+
+CLAIMS = """
+[[claim]]
+id = 'square'
+statement = 'a^2 >= a'
+[[claim]]
+id = 'true'
+statement = 'a^2 >= 0'
+[[theorem]]
+id = 'sound'
+says = 'A square is not negative.'
+steps = ['true']
+[[theorem]]
+id = 'shaky'
+says = 'A square is large.'
+steps = ['square']
+[[erratum]]
+id = 'slip'
+says = 'It needs γ > 0.'
+printed = ['square']
+corrected = ['true']
+"""
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("c.toml").write_text(CLAIMS, encoding="utf-8")
+    Path("x.csv").write_text("x\n1.2\n0.7\n2.1\n1.6\n0.1\n1.1\n9\n")
+
+
+def run(*args):
+    return CliRunner().invoke(main, args)
+
+
+def process(*args, **keywords):
+    return subprocess.run([sys.executable, "-m", "symbolic_nbdpd", *args], stderr=subprocess.PIPE, **keywords)
+
+
+def test_no_description_is_cut_short():
+    assert "..." not in run("-h").stdout.partition("Commands:")[2]
+
+
+@pytest.mark.parametrize("name", main.names)
+def test_every_command_has_an_example_and_takes_assumptions(name):
+    shown = run(name, "-h").stdout
+    assert all(part in shown for part in (f"    nbdpd {name}", "--assume A", "--set NAME=VALUE"))
+
+
+@pytest.mark.parametrize(
+    ("args", "message"),
+    [
+        (["derve", "dp"], "did you mean derive?"),
+        (["check", "--asume", "x > 0", "x > 0"], "no option --asume; did you mean --assume?"),
+        (["check", "x > 0", "--jsn"], "did you mean --json?"),
+        (["check", "x", "+", "1", "==", "2"], "put a formula in quotes"),
+        (["derive", "dp", "--set", "gamma=NaN"], "no real number"),
+        (["efficiency", "dp", "--model", "normal", "--gamma", "0.1,"], "numbers between commas"),
+        (["fit", "x.csv", "--model", "normal", "--gamma", "1", "--set", "gamma=2"], "gamma is set twice"),
+        (["verify", "c.toml", "--timeout", "nan"], "the timeout is"),
+        (["report", "--set", "kappa=2"], "takes no assumptions"),
+        (["report", "--generator", "bh", "--set", "kapa=2"], "did you mean kappa?"),
+        (["report", "--generator", "f=z", "--generator", "f=z^2"], "two generators are called f"),
+    ],
+)
+def test_a_slip_is_named_once(args, message):
+    result = run(*args)
+    assert (result.exit_code, result.stdout, result.stderr.count("error: ")) == (2, "", 1)
+    assert message in result.stderr
+
+
+@pytest.mark.parametrize("claim", ["-h*h <= 0", "--x == x", "--gamma==gamma"])
+def test_a_formula_may_look_like_an_option(claim):
+    assert run("check", claim).exit_code == 0
+
+
+@pytest.mark.parametrize("args", [["fit", "x.csv"], ["efficiency", "dp"]])
+def test_gamma_may_be_set_like_any_symbol(args):
+    given, set_ = (run(*args, "--model", "normal", *how) for how in (["--gamma", "0.3"], ["--set", "gamma=0.3"]))
+    assert (set_.exit_code, set_.stdout) == (0, given.stdout)
+
+
+def test_derive_takes_json_like_the_others():
+    assert json.loads(run("derive", "ps", "--json").stdout)["generator"]["text"] == "z"
+
+
+def test_a_report_takes_assumptions_and_names():
+    args = ["--generator", "mine = z^a", "--generator", "bh", "--set", "a=3", "--out", "out"]
+    assert run("report", "c.toml", *args).exit_code == 0
+    assert "z^{3}" in Path("out/formulas/mine-generator.tex").read_text()
+    assert r"z^{\kappa}" in Path("out/formulas/bh-generator.tex").read_text()
+
+
+def test_the_summary_lists_only_the_theorems_that_do_not_hold():
+    assert run("verify", "c.toml").stdout.partition("\n\n")[2].splitlines() == [
+        "Errata",
+        "  slip: It needs γ > 0.",
+        "Theorems",
+        "  fails     shaky",
+        "Not as expected: square",
+        "Theorems that hold: 1 of 2.",
+        "2 claims: 1 proved, 1 refuted, 0 undecided; 1 unexpected.",
+    ]
+    assert "  holds     sound" in run("verify", "c.toml", "--verbose").stdout
+
+
+def test_a_console_without_greek():
+    environment = {**os.environ, "PYTHONIOENCODING": "cp1252"}
+    done = process("verify", "c.toml", "--set", "a=2", stdout=subprocess.PIPE, env=environment)
+    assert (done.returncode, done.stderr) == (0, b"")
+    assert rb"It needs \u03b3 > 0." in done.stdout
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
+def test_output_that_cannot_be_written_is_no_refutation():
+    with open("/dev/full", "w") as full:
+        done = process("check", "1 == 1", stdout=full)
+    assert (done.returncode, done.stderr) == (2, b"error: cannot write the output: No space left on device\n")
+    reader, writer = os.pipe()
+    os.close(reader)
+    done = process("check", "1 == 1", stdout=writer)
+    os.close(writer)
+    assert (done.returncode, done.stderr) == (141, b"")
+
+
+@pytest.mark.parametrize("generator", ["z*log(1 + z)", "z^N + M*z"])
+def test_the_letters_for_norms_are_definitions_that_read_back(generator):
+    rows = [row.strip() for row in run("derive", generator).stdout.splitlines()]
+    legend = [row for row in rows if "norm(" in row]
+    divergence = next(row for row in rows if row.startswith("D(q, p) = ")).partition(" = ")[2]
+    assert len(legend) == 2
+    assert nb.check(f"divergence({generator}) == {divergence}", define=legend)
+
+
+def test_python_takes_what_a_user_would_pass():
+    z, a = sympy.symbols("z a")
+    assert nb.derive(z**a, assume=[a >= 2]).conditions == ("a >= 2", "gamma > 0")
+    assert nb.derive("ps", assume=None).text("generator") == "z"
+    assert nb.verify(Path().glob("*.toml"), assume="a >= 1")
+    assert nb.check(nb.load_claims("c.toml")[0], assume="a >= 1")
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda: nb.verify(None),
+        lambda: nb.verify([]),
+        lambda: nb.check("x > 0", timeout=None),
+        lambda: nb.check("x > 0", model=3),
+        lambda: nb.check("x > 0", tex=3),
+        lambda: nb.derive("bh", assume={"kappa >= 2": False}),
+        lambda: nb.derive("bh", family=["nb"]),
+    ],
+)
+def test_a_wrong_type_is_bad_input(call):
+    with pytest.raises(nb.InputError):
+        call()
+
+
+def test_results_show_themselves_at_a_prompt():
+    assert repr(nb.check("x^2 >= 0")) == "proved: x^2 >= 0\n  symbols     x"
+    assert repr(nb.verify("c.toml")).endswith("1 unexpected.")
+
+
+def test_a_notebook_typesets_assumptions_and_witnesses():
+    verdict = nb.check("phi(2) > phi(1)", ["phi'(z) > 0", "phi''(z) >= 0"], functions="phi(z)")
+    assert r"Assuming $\phi'(z) > 0$, $\phi''(z) \geq 0$ for every $z > 0$." in verdict._repr_markdown_()
+    witness = {
+        "parameters": {"a": "1/2"},
+        "functions": {"f(z)": "exp(z)"},
+        "p": ["1/4", "3/4"],
+        "left": "1.500000000e-07",
+        "right": "undefined",
+    }
+    assert (
+        r"$a = \frac{1}{2}$, $f(z) = e^{z}$; $p = \left(\frac{1}{4}, \frac{3}{4}\right)$; "
+        r"the left side is $1.500000000 \times 10^{-7}$, the right side undefined."
+    ) in Verdict("refuted", witness=witness, read_as="a == 0")._repr_markdown_()
+
+
+def test_a_notebook_warns_of_what_is_no_divergence():
+    assert r"\text{This is no divergence" in nb.derive("-log(z)", family="fdpd")._repr_latex_()
+    assert r"\text" not in nb.derive("ps")._repr_latex_()
