@@ -34,7 +34,8 @@ class Ratio:
     __slots__ = ("above", "below")
 
     def __init__(self, above: Polynomial, below: Polynomial) -> None:
-        if below.is_zero() or len(above) + len(below) > MAX_TERMS:
+        degree = max(above.total_degree(), below.total_degree())
+        if below.is_zero() or len(above) + len(below) > MAX_TERMS or (len(above) + len(below) > 40 < degree):
             raise Undecided("the formula is too large to rearrange, or divides by zero")
         if not below.is_one():
             common = above.gcd(below) * below.leading_coefficient()

@@ -4,16 +4,16 @@ Each function value and each fractional power is a variable of its own, so every
 """
 
 from collections.abc import Collection
-from fractions import Fraction
+from functools import reduce
 from math import floor
+from operator import add, mul
 from typing import Any
 
-from flint import fmpq, fmpq_mpoly_ctx
+from flint import fmpq_mpoly_ctx
 
 from symbolic_nbdpd.calculus.tree import ONE, ZERO, Node, multiply, walk
-from symbolic_nbdpd.errors import Undecided
+from symbolic_nbdpd.emit.arrange_algebra import Ratio, rational
 
-MAX_TERMS = 400
 MAX_POWER = 12  # a higher whole power is not multiplied out
 
 
@@ -50,38 +50,29 @@ class _Fractions:
         self.atoms = sorted(atoms, key=lambda atom: not atom.symbols.isdisjoint(variables))
         self.fixed = sum(atom.symbols.isdisjoint(variables) for atom in atoms)
         self.ring = fmpq_mpoly_ctx.get(("a", len(atoms)))
-        self.done: dict[Node, tuple[Any, Any]] = {}
+        self.done: dict[Node, Ratio] = {}
         for node in nodes:
-            top, bottom = self._fraction(node)
-            if max(len(top), len(bottom)) > MAX_TERMS or bottom.is_zero():
-                raise Undecided("the formula is too large to factor")
-            common = top.gcd(bottom)
-            self.done[node] = top / common, bottom / common
+            self.done[node] = self._fraction(node)
         bases = [node.args[0] for node in nodes if node.op == "pow" and node.args[0].op == "add"]
-        self.bases = [(self.done[b][0] / self.done[b][1], b) for b in bases if self.done[b][1].is_constant()]
-        self.result = self._product(*self.done[root])
+        self.bases = [(self.done[base].above, base) for base in bases if self.done[base].below.is_one()]
+        self.result = self._product(self.done[root].above, self.done[root].below)
 
-    def _fraction(self, node: Node) -> tuple[Any, Any]:
+    def _fraction(self, node: Node) -> Ratio:
         one, atom = self.ring.constant(1), _atom(node)
-        top, bottom = one if atom is None else self.ring.gen(self.atoms.index(atom)), one
+        own = Ratio(one if atom is None else self.ring.gen(self.atoms.index(atom)), one)
         match node.op:
             case "num":
-                return one * fmpq(*node.value.as_integer_ratio()), one
+                return own.scaled(node.value)
             case "neg":
-                return -self.done[node.args[0]][0], self.done[node.args[0]][1]
+                return self.done[node.args[0]].scaled(-1)
             case "pow":
                 base, _, whole = _split(node)
-                over, under = self.done[base][:: 1 if whole >= 0 else -1]
-                if max(len(over), len(under)) ** min(abs(whole), 4) > 100 * MAX_TERMS:
-                    raise Undecided("the formula is too large to factor")
-                return top * over ** abs(whole), under ** abs(whole)
-            case "add" | "mul" | "div":
-                top, bottom = self.done[node.args[0]]
-                for over, under in (self.done[arg][:: -1 if node.op == "div" else 1] for arg in node.args[1:]):
-                    top, bottom = top * under + over * bottom if node.op == "add" else top * over, bottom * under
-                    if len(top) + len(bottom) > 10 * MAX_TERMS:
-                        raise Undecided("the formula is too large to factor")
-        return top, bottom
+                return own * self.done[base] ** whole
+            case "div":
+                return self.done[node.args[0]] * self.done[node.args[1]] ** -1
+            case "add" | "mul":
+                return reduce(add if node.op == "add" else mul, (self.done[arg] for arg in node.args))
+        return own
 
     def _product(self, top: Any, bottom: Any = None) -> Node:
         if top.is_zero():
@@ -101,7 +92,7 @@ class _Fractions:
             base, exponent = node.args if node.op == "pow" else (node, ONE)
             exponents[base] = exponent * power + exponents.get(base, ZERO)
         under = {base: -power for base, power in exponents.items() if power.op == "num" and power.value < 0}
-        size = Fraction(int(scale.p), int(scale.q))
+        size = rational(scale)
         over = multiply(abs(size.numerator), *(b**power for b, power in exponents.items() if b not in under))
         quotient = over / multiply(size.denominator, *(base**power for base, power in under.items()))
         return -quotient if size < 0 else quotient
