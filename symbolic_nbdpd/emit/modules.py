@@ -10,7 +10,7 @@ from symbolic_nbdpd.emit import rlang, source
 from symbolic_nbdpd.emit.model_code import model_code
 from symbolic_nbdpd.emit.pieces import pieces
 from symbolic_nbdpd.errors import InputError, suggestion
-from symbolic_nbdpd.models.catalog import MODEL_NAMES, Model, resolve
+from symbolic_nbdpd.models.catalog import Model, require_apart, resolve
 from symbolic_nbdpd.notation.meaning import assumptions, formula
 from symbolic_nbdpd.notation.text import to_text
 
@@ -75,7 +75,7 @@ def emitted(
     if support and not model:
         raise InputError("a support belongs to a density: give --model too")
     found = resolve(model, support, assume) if model else None
-    theirs = formula(model).symbols if found and model and found.name not in MODEL_NAMES else frozenset()
+    theirs = formula(model).symbols if found and model and found.typed else frozenset()
     own = [to_text(bound) for bound in assumptions(assume) if not (bound.symbols and bound.symbols <= theirs)]
     return module(settled(spec, own).generator, lang, found)
 
@@ -95,8 +95,8 @@ def module(generator: Generator, lang: str, model: Model | None = None) -> str:
     barred = _R_BARRED if lang == "r" else set()
     printer, parts = source.Printer(reserved=barred), pieces(generator)
     own = ("x", *model.parameters) if model else ()
-    for name in sorted(set(own) & set(parts.values)):
-        raise InputError(f"{name} belongs to both the generator and the model; rename the generator's")
+    if model:
+        require_apart(parts.values, model)
     names = source.identifiers([*parts.values, *own], _ARGUMENTS | barred)
     public = _public(names, generator, model, lang)
     functions = parts.functions(printer)

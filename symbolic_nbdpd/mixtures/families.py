@@ -6,14 +6,13 @@ log p(x) = c + a*u - b*T(u) in a coordinate u that runs over the whole line: x i
 from dataclasses import dataclass
 from functools import cache
 
-from symbolic_nbdpd.calculus.tree import ONE, ZERO, Node, add, function, number, symbol
+from symbolic_nbdpd.calculus.tree import ONE, ZERO, Node, function, number
 from symbolic_nbdpd.errors import InputError
 from symbolic_nbdpd.mixtures.monomials import CONSTANT, NotMonomials, monomials
 from symbolic_nbdpd.mixtures.terms import Exponential, Quadratic, Term
-from symbolic_nbdpd.models.catalog import MODEL_NAMES, Model, model
+from symbolic_nbdpd.models.catalog import MODEL_NAMES, Model, X, log_density, model
 
-_X, _TWO = symbol("x"), number(2)
-_LOG_X = function("log", _X)
+_LOG_X = function("log", X)
 
 
 @dataclass(frozen=True)
@@ -44,36 +43,21 @@ def family(name: str) -> Family:
 @cache
 def _derived(source: Model) -> Family | None:
     try:
-        terms = dict(monomials(_logarithm(source.density), {_X, _LOG_X}))
+        terms = dict(monomials(log_density(source), {X, _LOG_X}))
     except NotMonomials:
         return None
     if source.discrete:
         return None
     level = terms.pop(CONSTANT, ZERO)
-    on_half_line = any("x" in condition.symbols for condition in source.ranges)
-    coordinate = _LOG_X if on_half_line else _X
+    on_half_line = source.ends()[0] is not None
+    coordinate = _LOG_X if on_half_line else X
     slope = terms.pop(frozenset({(coordinate, ONE)}), ZERO)
     if [len(statistic) for statistic in terms] != [1]:
         return None
     [(((variable, power),), factor)] = terms.items()
-    if variable is coordinate and power is _TWO:
+    if variable is coordinate and power is number(2):
         return Family(source, Quadratic, (level, slope, -factor), (ZERO, number(int(on_half_line)), ZERO))
-    if on_half_line and variable is _X and power.op == "num" and power.value > 0:
+    if on_half_line and variable is X and power.op == "num" and power.value > 0:
         jacobian = (-function("log", power), 1 / power, ZERO)  # u = power*log(x)
         return Family(source, Exponential, (level, slope / power, -factor), jacobian)
     return None
-
-
-def _logarithm(positive: Node) -> Node:
-    """The logarithm of a product of positive factors, taken apart."""
-    args = positive.args
-    match positive.op:
-        case "mul":
-            return add(*map(_logarithm, args))
-        case "div":
-            return _logarithm(args[0]) - _logarithm(args[1])
-        case "pow":
-            return args[1] * _logarithm(args[0])
-        case "fn" if positive.value == "exp":
-            return args[0]
-    return function("log", positive)

@@ -6,6 +6,7 @@ from functools import cache
 
 from symbolic_nbdpd.calculus.derivative import derivative
 from symbolic_nbdpd.calculus.tree import (
+    INFINITY,
     ONE,
     ZERO,
     E,
@@ -60,7 +61,7 @@ class Model:
         found: dict[bool, Node] = {}
         for relation in self.ranges:
             for place, (side, end) in enumerate((relation.args, relation.args[::-1])):
-                if side is symbol(name) and not end.symbols and relation.value[0] in "<>" and not _is_infinite(end):
+                if side is symbol(name) and not end.symbols and relation.value[0] in "<>" and INFINITY not in walk(end):
                     found[(relation.value[0] == "<") != bool(place)] = end
         return found.get(False), found.get(True)
 
@@ -72,10 +73,6 @@ class Model:
         return frozenset(
             s for s, end in ends.items() if end and (is_positive(end, ()) or (end is ZERO and s in strict))
         )
-
-
-def _is_infinite(end: Node) -> bool:
-    return any(node.value == "oo" for node in walk(end))
 
 
 @cache
