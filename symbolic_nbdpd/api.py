@@ -79,12 +79,17 @@ class Derivation:
         """The ranges of the parameters for which the formulas hold."""
         return tuple(map(sheet.plain, self.settings.ranges))
 
-    def tree(self, what: str) -> Node:
-        """A formula by its name: one of the attributes, a step, or a limit such as "divergence_limit"."""
-        if what not in self._lines:
-            advice = suggestion(str(what), self._lines) or f"; use {', '.join(self._lines)}"
+    def _require(self, what: str, *others: str) -> None:
+        """Refuse a name that is no formula's. The advice draws on the `others` too."""
+        if what not in list(self._lines):
+            known = dict.fromkeys([*self._lines, *others])
+            advice = suggestion(str(what), known) or f"; use {', '.join(known)}"
             where = "" if self.family == "nb" else f" in the family {self.family}"
             raise InputError(f"there is no formula called {what!r}{where}{advice}")
+
+    def tree(self, what: str) -> Node:
+        """A formula by its name: one of the attributes, a step, or a limit such as "divergence_limit"."""
+        self._require(what)
         if what not in self._trees:
             self._trees[what] = self._derived(what)
         return self._trees[what]
@@ -239,6 +244,7 @@ def requested(
     if chosen:
         chosen = [entry for entry in own if entry.key.startswith("where_") and entry not in chosen] + chosen
     else:
+        derivation._require(what, *(entry.key for entry in own))
         derivation.tree(what)
         chosen = list(
             takewhile(lambda entry: entry.key != what, derivation.entries(steps, limits=False) if steps else ())

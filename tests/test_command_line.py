@@ -73,6 +73,8 @@ def test_every_command_has_an_example_and_takes_assumptions(name):
         (["efficiency", "dp", "--model", "normal", "--gamma", "0.1,"], "numbers between commas"),
         (["fit", "x.csv", "--model", "normal", "--gamma", "1", "--set", "gamma=2"], "gamma is set twice"),
         (["verify", "c.toml", "--timeout", "nan"], "the timeout is"),
+        (["derive", "ps", "--model", "normal", "--what", "los"], "did you mean loss?"),
+        (["report", "--generator", "=z"], "NAME=GENERATOR"),
         (["report", "--set", "kappa=2"], "takes no assumptions"),
         (["report", "--generator", "bh", "--set", "kapa=2"], "did you mean kappa?"),
         (["report", "--generator", "f=z", "--generator", "f=z^2"], "two generators are called f"),

@@ -64,7 +64,9 @@ def assemble(
 def _derivations(generators: Sequence[str], assume: Sequence[str], *, with_claims: bool) -> dict[str, Derivation]:
     formulas: dict[str, str] = {}
     for spec in generators:
-        name, _, formula = (part.strip() for part in spec.partition("="))
+        name, equals, formula = (part.strip() for part in spec.partition("="))
+        if equals and not (name and formula):
+            raise InputError(f"write a generator, or NAME=GENERATOR, not {spec!r}")
         if formulas.setdefault(name, formula or name) != (formula or name):
             raise InputError(f"two generators are called {name}")
     symbols = {name: {*read_generator(formula).parameters, "gamma"} for name, formula in formulas.items()}
