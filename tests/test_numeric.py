@@ -17,6 +17,7 @@ from symbolic_nbdpd.emit.modules import module
 from symbolic_nbdpd.emit.numeric import lambdify
 from symbolic_nbdpd.emit.pieces import pieces
 from symbolic_nbdpd.errors import InputError
+from symbolic_nbdpd.estimation.objective import objective
 
 Q, P = np.array([0.5, 0.25, 0.25]), np.array([0.125, 0.25, 0.625])
 BRIDGE = {"lambda1": 1, "lambda2": 2}
@@ -46,12 +47,26 @@ def test_a_stable_form_is_found(key):
     assert not pieces(generator(key)).inexact
 
 
+@pytest.mark.parametrize("phi", ["((1+z)^a - (1+z)^b)/(a - b)", "(sinh(a*z) - sinh(b*z))/(2*b - 2*a)*(-2)"])
+def test_a_difference_quotient_in_the_parameters_keeps_its_digits_when_emitted(phi):
+    key = f"{phi}; a >= 2; b >= 2"
+    exec(module(generator(key), "numpy"), emitted := {})
+    for a in (3, 3 + 1e-13, 2.5):
+        given = Case(Q, P, {"gamma": 0.5, "a": Fraction(a) + NUDGE, "b": 3})
+        assert emitted["divergence"](Q, P, 0.5, a, 3) == pytest.approx(given.exact(key, "divergence"), rel=1e-13)
+
+
 def test_a_generator_that_cancels_in_every_form():
-    key = "((1+z)^a - (1+z)^b)/(a - b); a >= 2; b >= 2"
+    key = "((1+z)^a - 2*(1+z)^((a+b)/2) + (1+z)^b)/(a - b)^2; a >= 2; b >= 2"
     assert "The slope of phi loses digits" in module(generator(key), "numpy")
+    x, limit = [0.3, -1.2, 2.0], objective(generator("(1+z)^3*log(1+z)^2/4"), "normal")
     for a in (3, 3 + 1e-13):
         given = Case(Q, P, {"gamma": 0.5, "a": Fraction(a) + NUDGE, "b": 3})
         assert function(key)(Q, P, 0.5, a, 3) == pytest.approx(given.exact(key, "divergence"), rel=1e-13)
+        for gamma in (0, 0.5):
+            found = objective(generator(key), "normal")(x, (0, 1), gamma, a=a, b=3)
+            for part, expected in zip(found, limit(x, (0, 1), gamma), strict=True):
+                assert part == pytest.approx(expected, rel=1e-11)
 
 
 @pytest.mark.parametrize(("distance", "gamma"), [(1, 0.5), (1e-9, 5), (1e-14, 1e-15)])

@@ -11,8 +11,25 @@ from functools import lru_cache
 from itertools import chain
 from math import factorial
 
+from symbolic_nbdpd import prover
 from symbolic_nbdpd.calculus.derivative import derivative
-from symbolic_nbdpd.calculus.tree import ONE, Node, Z, add, bare, function, number, rewrite, substitute, walk
+from symbolic_nbdpd.calculus.tree import (
+    ONE,
+    ZERO,
+    Node,
+    Z,
+    add,
+    bare,
+    fresh,
+    function,
+    multiply,
+    number,
+    relation,
+    rewrite,
+    substitute,
+    symbol,
+    walk,
+)
 from symbolic_nbdpd.divergences.generators import Generator
 from symbolic_nbdpd.emit.chords import ENDS, HIGH, STEP, WIDTH, chord, exprel
 from symbolic_nbdpd.emit.factoring import factored
@@ -23,6 +40,7 @@ from symbolic_nbdpd.errors import InputError, Undecided
 MAX_NODES = 2000
 TOLERATED = 1e-13
 _MAX_SERIES = 6  # functions whose series are tried one by one
+_POSITIVE_NORM = (relation(Z, ">", 0),)
 _Again = Callable[[Node], Node]
 
 
@@ -108,6 +126,7 @@ def _forms(root: Node) -> Iterator[Node]:
     plainest = [*_factorings(root), root]
     yield from map(_with_log1p, plainest)
     yield from (_with_log1p(other) for form in plainest if (other := _compounded(form)) is not form)
+    yield from (_with_log1p(other) for form in plainest for other in _divided(form))
     outer = walk(root, below=lambda node: () if node.op == "fn" else node.args)
     series = [node for node in outer if _has_series(node)]
     choices = [[node] for node in series[:_MAX_SERIES]] + [series] * (len(series) > 1)
@@ -169,6 +188,24 @@ def _compounded(root: Node) -> Node:
         return function("exp", again(rate) / exprel(function("log", again(node.args[0]))))
 
     return rewrite(root, rule)
+
+
+def _divided(root: Node) -> Iterator[Node]:
+    """f(a)/(a - c), where f(c) = 0, as the chord of f in the parameter a."""
+    if root.op != "div" or HIGH.value in root.symbols:
+        return
+    top, bottom = root.args
+    factors = bottom.args if bottom.op == "mul" else (bottom,)
+    for factor in (factor for factor in factors if "z" not in factor.symbols):
+        for name in sorted(factor.symbols):
+            rate, own, aside = bare(derivative(factor, symbol(name))), symbol(name), fresh("z", root)
+            if rate.op != "num" or rate is ZERO:
+                continue
+            zero = factored(-substitute(factor, {name: 0}) / rate, ())
+            if prover.holds(relation(substitute(top, {name: zero}), "==", 0), _POSITIVE_NORM):
+                ends = {"z": zero, HIGH.value: own, STEP.value: function("log", own / zero), aside.value: Z}
+                slope = substitute(chord(substitute(top, {name: Z, "z": aside})), ends)
+                yield slope / multiply(rate, *(other for other in factors if other is not factor))
 
 
 def _tail(x: Node, order: int) -> Node:

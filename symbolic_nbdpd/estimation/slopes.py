@@ -1,14 +1,16 @@
 """A generator at one point, in plain floats, from the same stable forms as the emitted code."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache, lru_cache
 from typing import Any
 
 import numpy as np
 
-from symbolic_nbdpd.calculus.tree import Node, Z, rewrite, symbol
+from symbolic_nbdpd.calculus.derivative import derivative
+from symbolic_nbdpd.calculus.tree import Node, Z, bare, function, rewrite, substitute, symbol
 from symbolic_nbdpd.divergences.generators import Generator
+from symbolic_nbdpd.emit import precise
 from symbolic_nbdpd.emit.chords import ENDS, HIGH, STEP, exprel
 from symbolic_nbdpd.emit.numeric import in_doubles, ranges_of
 from symbolic_nbdpd.emit.pieces import pieces, stable_derivative
@@ -31,6 +33,8 @@ def _on_floats() -> dict[str, Any]:
 def _programs(generator: Generator) -> list[Callable[..., Any]]:
     """The scaled derivatives, and (phi(y) - phi(z))/log(y/z); each takes gamma and the parameters first."""
     stable = pieces(generator)
+    if stable.inexact:
+        return [_precisely(formulas, names, stable.values) for formulas, names in _as_derived(generator)]
 
     def mean_slope(z: float, step: float, *values: float) -> float:
         on_arrays = in_doubles(generator)["_mean_slope"]
@@ -40,13 +44,25 @@ def _programs(generator: Generator) -> list[Callable[..., Any]]:
     def with_values(node: Node, _: object) -> Node | None:
         return node.with_args(*node.args, *map(symbol, stable.values)) if node.value == "mean_slope" else None
 
-    def function(formulas: list[Node], *arguments: str) -> Callable[..., Any]:
+    def on_floats(formulas: list[Node], *arguments: str) -> Callable[..., Any]:
         program = Program(arguments, first=stable.values)
         names = program.names(rewrite(formula, with_values) for formula in formulas)
         return program.function(names, **(_on_floats() | {"mean_slope": mean_slope}))
 
     scaled = [Z**order * stable_derivative(generator, order) for order in (1, 2, 3)]
-    return [function(scaled, "z"), function([stable.chord * HIGH * exprel(-STEP)], *ENDS)]
+    return [on_floats(scaled, "z"), on_floats([stable.chord * HIGH * exprel(-STEP)], *ENDS)]
+
+
+def _as_derived(generator: Generator) -> list[tuple[list[Node], Sequence[str]]]:
+    phi = bare(generator.phi)
+    scaled = [Z**order * bare(derivative(phi, Z, order)) for order in (1, 2, 3)]
+    return [(scaled, ["z"]), ([(substitute(phi, {"z": Z * function("exp", STEP)}) - phi) / STEP], ENDS)]
+
+
+def _precisely(formulas: list[Node], arguments: Sequence[str], names: Sequence[str]) -> Callable[..., Any]:
+    """A program in mpmath, for a generator that cancels in every form. A step of 0 is taken as a limit too."""
+    each = [precise.limiting(formula, [], [*names, *arguments], 53) for formula in formulas]
+    return lambda *values: lambda *point: tuple(float(run((*values, *point))) for run in each)
 
 
 class Slopes:
