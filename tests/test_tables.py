@@ -90,3 +90,24 @@ def test_a_file_that_cannot_be_read(tmp_path, content, cause):
         (tmp_path / "data.csv").write_bytes(content)
     with pytest.raises(InputError, match=cause):
         read_column(tmp_path / "data.csv")
+
+
+@pytest.mark.parametrize(
+    ("last", "outcome"),
+    [
+        ("b, 7 ", 2502),
+        ('b,"7"', 2502),
+        ("\n,\nb,7", 2504),
+        ("b,", "line 2502: the value is missing"),
+        ("7\nb,7,8", "line 2502 has 1 field"),
+        ("Total,7", "line 2502 looks like a summary"),
+    ],
+)
+def test_the_end_of_a_long_file_is_read_as_carefully_as_its_start(last, outcome):
+    text = "site,depth\n" + "a,1.5\n" * 2500 + last + "\n\n"
+    if isinstance(outcome, str):
+        with pytest.raises(InputError, match=outcome):
+            parse_column(text)
+    else:
+        found = parse_column(text)
+        assert (found.values.tolist(), found.lines) == ([1.5] * 2500 + [7], [*range(2, 2502), outcome])

@@ -178,7 +178,7 @@ def _sandwich(loss: Objective, x: Array, phi: Slopes, theta: Point) -> Array:
         raise FitError(f"the data do not determine the parameters: the loss is flat at {density.at(theta)}")
     rho = phi.curvature(log_norm)
     pulls = (bread @ psi_rows(*density.pointwise(b, theta), gamma, log_mass, np.array(mean), rho) for b in blocks(x))
-    covariance = np.sum([rows @ rows.T for rows in pulls], axis=0) / x.size**2
+    covariance = np.sum([[rows @ row for row in rows] for rows in pulls], axis=0) / x.size**2
     if not np.isfinite(covariance).all():
         raise density.beyond(theta)
     if (np.diag(covariance) < 1e-10 * np.diag(at_model) / x.size).any():

@@ -23,7 +23,7 @@ from symbolic_nbdpd.estimation.densities import BLOCK, Point, as_data, blocks, d
 from symbolic_nbdpd.estimation.programs import FAULTS, compiled
 from symbolic_nbdpd.estimation.quadrature import Array
 from symbolic_nbdpd.estimation.slopes import Slopes, slopes_of
-from symbolic_nbdpd.estimation.sums import weighted_sums
+from symbolic_nbdpd.estimation.sums import SMALL_POWER, weighted_sums
 from symbolic_nbdpd.models.catalog import Model, require_apart, resolve
 
 _LOG_NO_WEIGHT = -140.0  # an observation of less weight than this changes no digit of any sum
@@ -38,8 +38,15 @@ def psi_rows(log_p: Array, score: Array, gamma: float, log_mass: float, mean: Ar
     """The gradient of each observation's loss over N phi'(N), a row a parameter: w (v - s) - rho v (w - 1)/gamma."""
     with np.errstate(all="ignore"):
         log_w = gamma * log_p - log_mass if gamma else np.zeros(log_p.shape)
-        pull = np.where(log_w < _LOG_NO_WEIGHT, 0.0, np.exp(log_w) * (mean[:, None] - score))
-        return pull - np.outer(rho * over(gamma) * mean, np.expm1(log_w)) if rho else pull
+        w, pull = np.exp(log_w), mean[:, None] - score
+        pull *= w
+        if (weightless := log_w < _LOG_NO_WEIGHT).any():
+            pull[:, weightless] = 0.0
+        if rho:
+            excess = np.expm1(log_w) if gamma < SMALL_POWER else w - 1
+            for row, lean in zip(pull, rho * over(gamma) * mean, strict=True):
+                row -= lean * excess
+        return pull
 
 
 @cache

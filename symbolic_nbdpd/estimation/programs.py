@@ -108,6 +108,8 @@ class Program:
                 return f"-{args[0]}"
             case "pow" if not self._is_array(node) and not (node.args[1].op == "num" and node.args[1].value % 1 == 0):
                 return f"math.pow({', '.join(args)})"
+            case "pow" if self._is_array(node) and node.args[1].op == "num" and node.args[1].value in range(3, 9):
+                return f"math.prod([{args[0]}] * {node.args[1].value})"  # NumPy's own is slow on a negative base
             case "div" | "pow":
                 return f" {_OPERATORS[node.op][0]} ".join(args)
             case "fn" if _call(node) not in _CALLS:

@@ -20,7 +20,7 @@ from symbolic_nbdpd.models.expansion import Monomial, parted
 from symbolic_nbdpd.notation.text import to_text
 
 _SHIFT, _SCALE = symbol("shift#0"), symbol("scale#0")
-_SMALL_POWER = 1 / 16  # below it, w - 1 needs expm1
+SMALL_POWER = 1 / 16  # below it, w - 1 needs expm1
 _Factors = tuple[Node, ...]  # of a monomial, repeated as their powers say
 
 
@@ -112,12 +112,12 @@ def weighted_sums(model: Model) -> Callable[..., tuple[float, ...]]:
         term = f"np.multiply({rows[monomial]}, {coefficient}, spare)" if monomial else coefficient
         program.assign(f"np.add(w0, {term}, w0)")
     gamma = program.name(GAMMA)
-    small = program.assign(f"small_power(w0, row0, {gamma}) if {gamma} < {_SMALL_POWER} else np.exp(w0, w0)")
+    small = program.assign(f"small_power(w0, row0, {gamma}) if {gamma} < {SMALL_POWER} else np.exp(w0, w0)")
     for head in heads[1:]:
         program.assign(f"np.multiply(w0, {rows[head]}, {weighted[head]})")
     table = program.assign("np.matmul(weighted, plain).tolist()")
     sums = {m: f"{table}[{heads.index(head)}][{plain.index(rest)}]" for m, (head, rest) in splits.items()}
     program.names(coefficient for result in results for coefficient in result.values())
     totals = [" + ".join(f"{program.name(c)} * {sums[m]}" for m, c in result.items()) or "0.0" for result in results]
-    excess = f"{small} if {gamma} < {_SMALL_POWER} else ({sums[()]} - row0.size) / {gamma}"
+    excess = f"{small} if {gamma} < {SMALL_POWER} else ({sums[()]} - row0.size) / {gamma}"
     return program.function([excess, *totals], workspace=_workspace, get_ident=get_ident, small_power=_small_power)

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
-from itertools import chain, islice, pairwise
+from itertools import chain, islice, pairwise, repeat
 from pathlib import Path
 from typing import NamedTuple
 
@@ -178,16 +178,19 @@ def parse_column(text: str, column: str | None = None, decimal: str | None = Non
     place = _place(column, names, sample[first:])
     width = len(names) or len(sample[first].cells)
     cells, lines = list[str](), list[int]()
-    for line, fields, row in chain(sample[first:], rows):
+    rest = _regular_rest(text, sample[-1].line, delimiter or ";", width, place)
+    for line, fields, row in chain(sample[first:], () if rest else rows):
         if not len(row) <= width <= fields:
             against = "the header" if names else f"line {sample[first].line}"
             raise InputError(f"line {line} has {max(len(row), min(fields, width))} field(s), but {against} has {width}")
         cells.append(row[place] if place < len(row) else "")
         lines.append(line)
-    if any(map(_SUMMARY.fullmatch, row)):
-        raise InputError(
-            f"line {line} looks like a summary ({shown(next(filter(_SUMMARY.fullmatch, row)))}); delete it"
-        )
+    if rest:
+        cells += rest[0]
+        lines += range(line + 1, line + 1 + len(rest[0]))
+        row = rest[1]
+    for summary in filter(_SUMMARY.fullmatch, row):
+        raise InputError(f"line {lines[-1]} looks like a summary ({shown(summary)}); delete it")
     try:
         values, mark = numbers(
             cells, decimal or _mark_elsewhere(sample[first:], delimiter), point_is_usual=delimiter != ";"
@@ -202,6 +205,16 @@ def parse_column(text: str, column: str | None = None, decimal: str | None = Non
     note += ", with decimal commas" * (mark == "," and any("," in cell for cell in cells))
     note += f"; passed over line{'s' * (len(titles) > 1)} {', '.join(titles)} as a title" * bool(titles)
     return Column(values, lines, name, note)
+
+
+def _regular_rest(text: str, after: int, delimiter: str, width: int, place: int) -> tuple[list[str], list[str]] | None:
+    """The column below a line, and the last row, many times faster; only if each line there is plainly one full row."""
+    last_read, *lines = text.rstrip("\n").split("\n")[after - 1 :]
+    rest = delimiter.join(lines)
+    if '"' in last_read + rest or "\r" in text or {*map(str.count, lines, repeat(delimiter))} != {width - 1}:
+        return None
+    cells = [*map(str.strip, rest.split(delimiter)[place::width])]
+    return (cells, [*map(str.strip, lines[-1].split(delimiter))]) if all(cells) else None
 
 
 def _mark_elsewhere(body: list[_Row], delimiter: str | None) -> str | None:
