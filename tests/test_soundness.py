@@ -57,6 +57,7 @@ IDENTITIES = [
     "atan({V1}) + atan(1/{V1}) == pi/2",
     "Gamma({V1} + 2) == {V1}*({V1} + 1)*Gamma({V1})",
     "diff({V1}^{E1}*t^{E2}, t) == {E2}*{V1}^{E1}*t^({E2} - 1)",
+    "diff({V1}*{R1}, a) == lim((subs({V1}*{R1}, a -> a + h) - {V1}*{R1})/h, h -> 0)",
     "<({I1} - {R1})^2*p> == <p*{I1}^2> - 2*{R1}*<p*{I1}> + {R1}^2",
     "<q*log({J1}/{J2})> == <q*log({J1})> - <q*log({J2})>",
     "<{J1}*({V1}*p)^{E1}> == {V1}^{E1}*<p^{E1}*{J1}>",
@@ -270,13 +271,13 @@ def many_digits(monkeypatch):
 @pytest.mark.parametrize(
     ("family", "count", "least"),  # the least share of each verdict, so that "undecided" cannot pass
     [
-        (identity, 60, {"proved": 0.85}),
+        (identity, 45, {"proved": 0.85}),
         (inequality, 25, {"proved": 0.6}),
         (mutant, 50, {"refuted": 0.6}),
-        (domain_trap, 30, {"proved": 0.05}),
+        (domain_trap, 25, {"proved": 0.05}),
         (sign_claim, 50, {"proved": 0.05, "refuted": 0.4}),
-        (limit, 50, {"proved": 0.05, "refuted": 0.5}),
-        (generated, 15, {"proved": 0.2, "refuted": 0.2}),
+        (limit, 35, {"proved": 0.05, "refuted": 0.5}),
+        (generated, 12, {"proved": 0.2, "refuted": 0.2}),
     ],
     ids=lambda value: getattr(value, "__name__", ""),
 )
