@@ -8,6 +8,8 @@ from typing import Any
 
 _HOMES = {
     "InputError": "errors",
+    "Undecided": "errors",
+    "Verdict": "verdicts",
     "derive": "api",
     "Derivation": "api",
     "check": "claims.checking",
@@ -23,6 +25,8 @@ __all__ = list(_HOMES)
 
 
 def __getattr__(name: str) -> Any:
+    if name == "__version__":
+        return import_module("importlib.metadata").version("symbolic-nbdpd")
     if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     globals()[name] = getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)

@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any
 from symbolic_nbdpd import prover
 from symbolic_nbdpd.calculus.derivative import derivative
 from symbolic_nbdpd.calculus.tree import GAMMA, INFINITY, ZERO, Node, Z, bare, relation, substitute, walk
-from symbolic_nbdpd.claims.texts import Texts, texts
 from symbolic_nbdpd.divergences.admissibility import admissibility
 from symbolic_nbdpd.divergences.constructions import FAMILIES
 from symbolic_nbdpd.divergences.generators import POSITIVE_POWER, Generator, read_generator
@@ -21,6 +20,7 @@ from symbolic_nbdpd.emit.latex import to_latex
 from symbolic_nbdpd.emit.sheet import Entry
 from symbolic_nbdpd.emit.working import LIMITS, LINES, Line, for_function, has_kink_at_one, requirements
 from symbolic_nbdpd.errors import InputError, Undecided, suggestion
+from symbolic_nbdpd.notation.arguments import Texts, texts
 from symbolic_nbdpd.notation.meaning import assumptions
 from symbolic_nbdpd.prover.deciding import refute
 from symbolic_nbdpd.verdicts import witness_rows

@@ -33,7 +33,7 @@ def _function(bindings: Bindings, written: Node) -> tuple[Node, Node]:
         row = generators.named(name)
         scope.brought += map(bindings.expand, row.ranges)
         written = row.phi
-    elif name in scope.definitions and not scope.definitions[name].parameters:
+    elif name != "z" and name in scope.definitions and not scope.definitions[name].parameters:
         return _function(bindings, scope.definitions[name].body)
     elif name and scope.arities().get(name) == 1:
         written = Node("call", (Z,), name)

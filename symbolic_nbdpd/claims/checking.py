@@ -10,9 +10,9 @@ from time import perf_counter
 from symbolic_nbdpd.claims import DEFAULT_TIMEOUT, worker
 from symbolic_nbdpd.claims.claim import Claim
 from symbolic_nbdpd.claims.files import Paths, load_files, path_of
-from symbolic_nbdpd.claims.texts import Texts, text_of, texts
 from symbolic_nbdpd.claims.verification import Result, Verification
 from symbolic_nbdpd.errors import InputError, Undecided
+from symbolic_nbdpd.notation.arguments import Texts, text_of, texts
 from symbolic_nbdpd.verdicts import Identification, Verdict
 
 

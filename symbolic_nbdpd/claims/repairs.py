@@ -10,7 +10,7 @@ from operator import sub, truediv
 
 from flint import arb, ctx
 
-from symbolic_nbdpd.calculus.tree import INFINITY, ZERO, Node, bare, relation, walk
+from symbolic_nbdpd.calculus.tree import INFINITY, ZERO, Node, add, bare, multiply, relation, walk
 from symbolic_nbdpd.claims.builtins import BUILTINS
 from symbolic_nbdpd.claims.setting import Reading, Setting
 from symbolic_nbdpd.errors import InputError, Undecided
@@ -19,6 +19,7 @@ from symbolic_nbdpd.prover.balls import Evaluator, Value
 from symbolic_nbdpd.prover.deciding import Problem
 from symbolic_nbdpd.prover.domain import ABSENT
 from symbolic_nbdpd.prover.points import Point, with_functions
+from symbolic_nbdpd.prover.proportion import is_constant
 from symbolic_nbdpd.prover.spaces import score_orders, space
 
 MAX_FLIPS = 40
@@ -61,15 +62,17 @@ def _candidates(reading: Reading, problem: Problem) -> Iterator[Node]:
             for flipped in _agreeing(point, claim, index):
                 yield written.with_args(*(flipped if i == index else side for i, side in enumerate(written.args)))
     (left, right), (a, b) = written.args, there.args
-    if {a, b}.isdisjoint((INFINITY, -INFINITY, ABSENT)):
+    valued = claim.args[0].op == "lim" and "lim" not in claim.args[1].ops and a is not ABSENT
+    if {a, b}.isdisjoint((INFINITY, -INFINITY, ABSENT)) and not (valued and is_constant(a)):
         for op, undo in (("add", sub), ("mul", truediv)):
             with suppress(Undecided):
                 constant = (
                     problem.guess(claim.args[0], claim.args[1], undo) if _looks_constant(undo(a, b), point) else None
                 )
                 if constant and constant is not ZERO and len(constant.symbols) < max(len(there.symbols), 1):
-                    yield relation(left, "==", Node(op, (right, constant) if op == "add" else (constant, right)))
-    if claim.args[0].op == "lim" and "lim" not in claim.args[1].ops and a is not ABSENT:
+                    parts = (right, constant) if op == "add" else (constant, right)
+                    yield relation(left, "==", (add if op == "add" else multiply)(*parts))
+    if valued:
         yield relation(left, "==", a)
 
 

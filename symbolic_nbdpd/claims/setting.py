@@ -4,7 +4,18 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from symbolic_nbdpd.calculus.tree import INFINITY, Node, P, Q, plain_name, relation, substitute, symbol, walk
+from symbolic_nbdpd.calculus.tree import (
+    INFINITY,
+    Node,
+    P,
+    Q,
+    is_pointwise,
+    plain_name,
+    relation,
+    substitute,
+    symbol,
+    walk,
+)
 from symbolic_nbdpd.claims.builtins import BUILTINS
 from symbolic_nbdpd.claims.claim import Claim
 from symbolic_nbdpd.claims.definitions import MAX_DEFINITIONS, declared_scope, names_in
@@ -54,11 +65,14 @@ class Setting:
             with pointing_into(text):
                 for link in links(read(text, self.names)):
                     self._assume(link, text)
+        self._tie()
 
     def _assume(self, link: Node, text: str) -> None:
         scope = self.scope
         low, high = link.args[:: -1 if link.value[0] == ">" else 1]
-        if link.value[0] in "<>" and (high is INFINITY or low is -INFINITY):  # `x < oo` says only that x is real
+        if (
+            link.value[0] in "<>" and (high is INFINITY) != (low is -INFINITY) and low is not high
+        ):  # `x < oo` says only that x is real
             finite = low if high is INFINITY else high
             link = relation(finite, "==", finite)
         self._assumed.append((link, text))
@@ -66,14 +80,24 @@ class Setting:
             self._same_densities = True
             return
         meant = scope.meaning(link) if link.value == "==" or scope.functions else link
-        variables = self._variables(meant)
-        if link.value == "==" and variables:
-            for name in meant.symbols - set(variables):
-                scope.dependents.setdefault(name, set()).update(use.value[0] for use in _uses(meant))
-        elif (pair := fixing(meant)) and symbol(pair[0]) in link.args and pair[0] not in scope.definitions:
+        pair = None if self._variables(meant) else fixing(meant)
+        if pair and symbol(pair[0]) in link.args and pair[0] not in scope.definitions:
             scope.definitions[pair[0]] = Definition((), link.args[link.args[0] is symbol(pair[0])], fixed=True)
         elif "apply" not in meant.ops:
             scope.assumptions.append(link)
+
+    def _tie(self) -> None:
+        """An equation that fixes no symbol makes its functions, or else its symbols, depend on each thing in it."""
+        scope, ties = self.scope, []
+        for fact in (scope.meaning(link) for link, _ in self._assumed if link.value == "=="):
+            functions = {use.value[0] for use in _uses(fact)}
+            names = {name for name in fact.symbols if not is_pointwise(name)}.difference(self._variables(fact))
+            ties += [(names | functions, functions or names)] * (fact.args[0] is not fact.args[1])
+        for name in set[str]().union(*(members for members, _ in ties)):
+            reached = {name}
+            for _ in ties:
+                reached = reached.union(*(tied for members, tied in ties if members & reached))
+            scope.dependents.setdefault(name, set()).update(reached - {name})
 
     def _variables(self, fact: Node) -> list[str]:
         """The declared variables of the functions in a fact that stand in those functions' arguments."""
@@ -120,7 +144,7 @@ class Setting:
         uses, names = _uses(fact), self._variables(fact)
         elsewhere = claim.symbols.union(*(link.symbols for link in self.scope.assumptions)) if uses else frozenset()
         firsts = [name for name in names if any(self.scope.functions[use.value[0]][0] == name for use in uses)]
-        if not firsts and fact.value != "==":
+        if not firsts and fact.value not in ("==", "!="):
             lone = (use.args[0] for use in uses if use.args[0].op == "sym" and not use.args[0].pointwise)
             firsts = [arg.value for arg in lone if arg.value not in elsewhere][:1]
         facts, general = [fact] * (not firsts or firsts[0] in claim.symbols), fact

@@ -95,7 +95,7 @@ def _serve() -> None:
 
     sys.setrecursionlimit(5000)
     gc.freeze()
-    gc.set_threshold(20_000)
+    gc.set_threshold(20_000, 2, 2)
     with os.fdopen(os.dup(1), "wb") as answers, open(os.devnull, "w") as nowhere, suppress(EOFError, BrokenPipeError):
         os.dup2(nowhere.fileno(), 1)  # FLINT writes its last words to standard output
         while True:

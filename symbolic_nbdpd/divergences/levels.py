@@ -84,7 +84,8 @@ class Plane:
     def refuted(self, reason: str, *necessary: tuple[Node, str, str]) -> Verdict:
         """Actual distributions at which a necessary claim (with its name, and why it is necessary) fails."""
         values = {A.value: bracket(P ** (1 + self.power)), B.value: bracket(Q * P**self.power)}
-        for claim, name, fact in necessary:
+        free = not any("bracket" in fact.ops or fact.pointwise for fact in self.assumptions)  # to roam the plane
+        for claim, name, fact in necessary if free else ():
             with suppress(InputError):
                 verdict = prover.decide(substitute(claim, values), self.assumptions)
                 if verdict.witness:

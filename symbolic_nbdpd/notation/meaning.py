@@ -5,13 +5,14 @@ A definition is an abbreviation: its symbols, other than its parameters, mean wh
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 
 from symbolic_nbdpd.calculus import tree
-from symbolic_nbdpd.calculus.tree import FUNCTIONS, Node, is_pointwise, substitute, symbol
+from symbolic_nbdpd.calculus.tree import FUNCTIONS, Node, is_pointwise, symbol
 from symbolic_nbdpd.errors import InputError, Undecided, pointing_into, suggestion
 from symbolic_nbdpd.notation import operators
+from symbolic_nbdpd.notation.arguments import Texts, texts
 from symbolic_nbdpd.notation.operators import as_formula, keeping
 from symbolic_nbdpd.notation.reading import read
 
@@ -87,10 +88,10 @@ def formula(text: str) -> Node:
         return as_formula(Scope().meaning(read(text)))
 
 
-def assumptions(texts: Iterable[str]) -> tuple[Node, ...]:
+def assumptions(given: Texts | None) -> tuple[Node, ...]:
     """Relations that use only the notation's own names, with chains taken apart."""
     found: list[Node] = []
-    for text in [texts] if isinstance(texts, str) else texts:
+    for text in texts(given):
         with pointing_into(text):
             found += links(Scope().meaning(read(text)))
     return tuple(found)
@@ -113,7 +114,7 @@ def fixing(assumption: Node) -> tuple[str, Node] | None:
 
 @dataclass(frozen=True)
 class _Waiting:
-    """An argument as it was read, with its caller's bindings. One that `follows` is a function on the sample space."""
+    """An argument as it was read, with its caller's bindings. One that `follows` is a function of x."""
 
     written: Node
     bindings: Bindings
@@ -129,10 +130,21 @@ class Bindings:
 
     def bind(self, values: Mapping[str, Node | _Waiting], *, into_arguments: bool = False) -> Bindings:
         """These bindings and more; `into_arguments` lets the new ones reach the arguments that are waiting."""
-        kept, moves = dict(self.values), not any(map(is_pointwise, values))
+        kept = dict(self.values)
         for name, old in kept.items():
-            if isinstance(old, _Waiting) and (into_arguments or (old.follows and moves)):
-                kept[name] = replace(old, bindings=old.bindings.bind(values, into_arguments=into_arguments))
+            if isinstance(old, _Waiting):
+                reaching = (
+                    {"x": values["x"]}
+                    if old.follows and "x" in values
+                    else values
+                    if into_arguments and not old.follows
+                    else {}
+                )
+                kept[name] = (
+                    replace(old, bindings=old.bindings.bind(reaching, into_arguments=into_arguments))
+                    if reaching
+                    else old
+                )
         return Bindings(self.scope, {**kept, **values})
 
     def following(self, name: str, written: Node) -> Bindings:
@@ -215,7 +227,7 @@ class Bindings:
         if primes:
             slot = scope.copy_of("z")
             derived = Node("call", (Node("call", (slot, *args[1:]), name), slot, tree.number(primes)), "diff")
-            return substitute(self.expand(derived), {slot.value: self.expand(args[0])})
+            return self.expand(Node("subs", (derived, slot, args[0])))
         if name in scope.definitions:
             return self._use(name, args)
         if name in scope.builtins:
@@ -238,7 +250,8 @@ class Bindings:
         arguments = dict(zip(definition.parameters, args, strict=True))
         inner = Bindings(self.scope, {**self.values, **{key: _Waiting(arg, self) for key, arg in arguments.items()}})
         unused = (arg for key, arg in arguments.items() if arg.args and key not in definition.body.symbols)
-        return keeping(inner.expand(definition.body), *map(self.expand, unused))
+        ranges = [fact for key, arg in arguments.items() for fact in operators.moved(inner, key, definition.body, arg)]
+        return keeping(inner.expand(definition.body), *map(self.expand, unused), *ranges)
 
     def _order(self, written: Node, owner: str) -> int:
         order = self.expand(written)

@@ -52,11 +52,20 @@ def substitution(outer: Bindings, body: Node, variable: Node, written: Node) -> 
         spatial = "x" in outer.bind({"x": symbol("x")}, into_arguments=True).trial(written).symbols
         if spatial or variable.pointwise:
             return outer.following(name, written).expand(body)
-    if name == "theta" or name in scope.dependents or (value.pointwise and not variable.pointwise):
-        _check_moved(outer, name, _under(outer, body, variable, _PROBE, "subs").trial(body), _PROBE, value)
     inner = _under(outer, body, variable, value, "subs")
-    ranges = [inner.expand(fact) for fact in scope.model_ranges if name in fact.symbols]
-    return keeping(inner.expand(body), value, *ranges)
+    if value.pointwise and not variable.pointwise:
+        _check_moved(outer, name, _under(outer, body, variable, _PROBE, "subs").trial(body), _PROBE, value)
+    return keeping(inner.expand(body), value, *moved(inner, name, body, written))
+
+
+def moved(inner: Bindings, name: str, body: Node, written: Node) -> list[Node]:
+    """What a model asks of a symbol's new value. Declines if the body depends on the symbol without showing it."""
+    scope = inner.scope
+    if written is symbol(name):
+        return []
+    if name == "theta" or name in scope.dependents:
+        _check_moved(inner, name, inner.bind({name: _PROBE}).trial(body), _PROBE, _PROBE)
+    return [inner.expand(fact) for fact in scope.model_ranges if name in fact.symbols]
 
 
 def derivative(outer: Bindings, body: Node, variable: Node, order: int) -> Node:
@@ -120,11 +129,9 @@ def _check_moved(outer: Bindings, name: str, body: Node, copy: Node, to: Node, *
         raise Undecided("theta moves p and s only under diff; set a model to move its parameters")
     if to.pointwise and any(node.op == "bracket" and copy.value in node.symbols for node in walk(body)):
         raise Undecided(f"{name} stands within a bracket, so it cannot be given the value of a density at one point")
-    dependents = outer.scope.dependents.get(name, ())
-    for node in walk(body, below=lambda node: node.args if "apply" in node.ops or node.pointwise else ()):
-        own = node.value[0] if node.op == "apply" else node.value
-        if node.op in ("sym", "apply") and own in dependents:
-            raise Undecided(f"{own} depends on {name} in a way that is not given; write it out, or define it")
+    for other in sorted(outer.scope.dependents.get(name, ())):
+        if other in body.symbols or any(node.op == "apply" and node.value[0] == other for node in walk(body)):
+            raise Undecided(f"{other} depends on {name} in a way that is not given; write {other} == its formula")
 
 
 def _under(outer: Bindings, body: Node, variable: Node, value: Node, operator: str) -> Bindings:

@@ -4,13 +4,15 @@ from collections.abc import Iterator, Sequence
 
 from symbolic_nbdpd.calculus.derivative import derivative
 from symbolic_nbdpd.calculus.tree import ZERO, Node, add, bare, function, substitute, symbol, walk
+from symbolic_nbdpd.prover.facts import singular
 from symbolic_nbdpd.prover.points import Functions
 
 _Z = symbol("z#0")
-_FAMILIAR = (
-    *(_Z**2, function("exp", _Z), _Z, _Z + _Z**3, -_Z, -(_Z**2), function("log", _Z), function("exp", -_Z)),
-    *(_Z / (1 + _Z), ZERO, -function("log", _Z), (_Z - 1) ** 4 + 5 * _Z, function("atan", _Z), _Z**3 - 3 * _Z),
+_SMOOTH = (
+    *(_Z**2, function("exp", _Z), _Z, _Z + _Z**3, -_Z, -(_Z**2), function("atan", _Z), function("exp", -_Z)),
+    *(-function("exp", -_Z), ZERO, function("log", 1 + _Z**2), (_Z - 1) ** 4 + 5 * _Z, _Z**3 - 3 * _Z),
 )
+_SINGULAR = (function("log", _Z), -function("log", _Z), -1 / _Z, 1 / _Z)
 
 
 def examples(nodes: Sequence[Node], attempt: int) -> Functions:
@@ -19,8 +21,10 @@ def examples(nodes: Sequence[Node], attempt: int) -> Functions:
     The names of those coefficients begin with `#`.
     """
     uses = [node for node in walk(*(node for node in nodes if "apply" in node.ops)) if node.op == "apply"]
-    shapes, chosen = (*_suggested(nodes), *_FAMILIAR), {}
+    loose = {name for node in nodes if node.op == "every" for name in singular(node)}
+    chosen = {}
     for index, (name, arity) in enumerate(sorted({use.value[0]: len(use.args) for use in uses}.items())):
+        shapes = (*_suggested(nodes), *_SMOOTH, *_SINGULAR) if name in loose else _SMOOTH
         others = [symbol(f"w{place}#0") for place in range(1, arity)]
         shape = shapes[(attempt + index * (attempt // len(shapes))) % len(shapes)]
         line = symbol(f"#{name}0") + symbol(f"#{name}1") * _Z

@@ -39,7 +39,7 @@ class _Solved(Exception):
     """An equation has fixed an atom, so all that was learnt is learnt again in terms of its value."""
 
 
-def _singular(fact: Node) -> set[str]:
+def singular(fact: Node) -> set[str]:
     """The functions that an assumption for every z > 0 could keep from being smooth at 0, as v'(z) == 1/z does."""
     uses = [node for node in walk(fact) if node.op == "apply"]
     rest = walk(fact.args[0], below=lambda node: () if node.op == "apply" else node.args)
@@ -57,7 +57,7 @@ class Facts:
         self._values: dict[Atom, Node] = {}
         self._ranges: list[Node] = []  # those of the fixed atoms
         self._universal = [fact for fact in field.domain.facts if fact.op == "every" and fact.args[0].op == "rel"]
-        self._singular = {name for fact in field.domain.facts if fact.op == "every" for name in _singular(fact)}
+        self._singular = {name for fact in field.domain.facts if fact.op == "every" for name in singular(fact)}
         self._instances: set[Node] = set()
         self._loading = True
 
