@@ -19,6 +19,7 @@ from symbolic_nbdpd.emit import arrange
 from symbolic_nbdpd.emit.arrange_layout import length
 from symbolic_nbdpd.emit.sheet import plain, unicode
 from symbolic_nbdpd.emit.working import for_function
+from symbolic_nbdpd.errors import Undecided
 from symbolic_nbdpd.notation.meaning import assumptions, formula
 from symbolic_nbdpd.prover import decide, holds
 
@@ -241,3 +242,9 @@ def test_the_command_does_not_import_sympy():
         "sys.exit(len({'sympy', 'numpy'} & set(sys.modules)))"
     )
     subprocess.run([sys.executable, "-c", script], check=True, capture_output=True)
+
+
+@pytest.mark.parametrize("base", ["z", "1"])
+def test_a_tower_of_squares_is_not_multiplied_out(base):
+    with pytest.raises(Undecided, match="too large"):
+        arrange.proposal(formula("(1 + " * 30 + base + ")^2" * 30))

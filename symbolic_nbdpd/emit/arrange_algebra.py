@@ -18,6 +18,7 @@ from symbolic_nbdpd.emit.arrange_layout import densities
 from symbolic_nbdpd.errors import Undecided
 
 MAX_TERMS = 600
+MAX_BITS = 4000  # of a coefficient of a power
 MAX_DEGREE = 12  # a higher power becomes a variable of its own
 
 ARITHMETIC = ("add", "mul", "neg", "div", "num")
@@ -28,14 +29,18 @@ def rational(value: Any) -> Fraction:
     return Fraction(int(value.numerator), int(value.denominator))
 
 
+def _bits(polynomial: Polynomial) -> int:
+    return max((coefficient.height_bits() for coefficient in polynomial.coeffs()), default=0)
+
+
 class Ratio:
     """A ratio of polynomials in lowest terms."""
 
     __slots__ = ("above", "below")
 
     def __init__(self, above: Polynomial, below: Polynomial) -> None:
-        degree = max(above.total_degree(), below.total_degree())
-        if below.is_zero() or len(above) + len(below) > MAX_TERMS or (len(above) + len(below) > 40 < degree):
+        terms = len(above) + len(below)
+        if below.is_zero() or terms > MAX_TERMS or min(terms, max(above.total_degree(), below.total_degree())) > 40:
             raise Undecided("the formula is too large to rearrange, or divides by zero")
         if not below.is_one():
             common = above.gcd(below) * below.leading_coefficient()
@@ -51,6 +56,8 @@ class Ratio:
     def __pow__(self, power: int) -> Ratio:
         result = self if power > 0 else Ratio(self.below, self.above) if power else Ratio(self.below, self.below)
         base = result
+        if abs(power) > 1 and abs(power) * max(map(_bits, (base.above, base.below))) > MAX_BITS:
+            raise Undecided("the formula has a number too large to rearrange")
         for _ in range(abs(power) - 1):
             result *= base
         return result

@@ -70,7 +70,9 @@ class Sheet:
     def __init__(self, generator: Generator, model: Model, assumed: Sequence[Node] = ()) -> None:
         self.generator, self.taken = generator, {*generator.phi.symbols, *model.density.symbols}
         self.fixed = dict(generator.fixed) | dict(filter(None, map(fixing, assumed)))
-        self.letters: dict[str, Node] = {"p": self.set(model.density)}
+        self.letters: dict[str, Node] = {"p": model.density}
+        if (density := self.set(model.density)) is not model.density:
+            self.letters["p"] = merged(density)
         self.facts: list[Node] = []
         self.assume([POSITIVE_POWER], "at gamma = 0 every generator gives maximum likelihood")
         ranges = (*generator.ranges, *model.ranges, *(a for a in assumed if not fixing(a)))

@@ -86,8 +86,6 @@ def read_number(name: str, text: str) -> float:
 
 def read_settings(settings: Mapping[str, str]) -> tuple[dict[str, float], list[str]]:
     """Values as typed: those that are numbers, and the others (kappa = 1 + gamma) as assumptions."""
-    if "gamma" in settings:
-        raise InputError("give gamma with --gamma")
     ties = {name: f"{name} == {text}" for name, text in settings.items() if formula(text).symbols}
     return {name: read_number(name, text) for name, text in settings.items() if name not in ties}, [*ties.values()]
 

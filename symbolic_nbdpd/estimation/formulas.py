@@ -207,7 +207,7 @@ def closed_efficiencies(generator: Generator, model: Model) -> tuple[dict[str, N
         return {}, {}
     sheet, span = Sheet(generator, model), range(len(names))
     if "z" in (rho := sheet.curvature()).symbols:
-        norm = sheet.letter("N", with_powers(function("exp", own.log_mass / (1 + GAMMA))))
+        norm = sheet.letter("N", sheet.letter("A", own.mass) ** (1 / (1 + GAMMA)))
         rho = sheet.letter("rho", substitute(rho, {"z": norm}))
 
     def at(power: Node, formula: Node) -> Node:
@@ -228,5 +228,5 @@ def closed_efficiencies(generator: Generator, model: Model) -> tuple[dict[str, N
         else:
             spread = solved(slope, [solved(slope, row, i) for row in squares], i)
             found[name] = least / (growth * spread - solved(slope, lean, i) ** 2)
-    letters = {name: merged(sheet.set(value)) for name, value in sheet.used_by(found.values()).items() if name != "p"}
+    letters = {name: sheet.tidy(value) for name, value in sheet.used_by(found.values()).items() if name != "p"}
     return {name: merged(sheet.set(form)) for name, form in found.items()}, letters

@@ -38,6 +38,8 @@ def require_plottable(path: str | Path) -> None:
     """Refuse now what would fail after the work is done."""
     if Path(path).suffix.lower() not in _UNDATED:
         raise InputError(f"a plot's file name must end in {', '.join(_UNDATED)}; {path} does not")
+    if not Path(path).parent.is_dir():
+        raise InputError(f"cannot write {path}: there is no folder {Path(path).parent}")
     try:
         import matplotlib  # noqa: F401
     except ImportError:
