@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from symbolic_nbdpd.calculus.derivative import arbitrary, derivative
 from symbolic_nbdpd.calculus.tree import GAMMA, ONE, Node, bare, function, relation, rewrite, walk
 from symbolic_nbdpd.emit.factoring import factored
-from symbolic_nbdpd.emit.source import Printer, definitions
+from symbolic_nbdpd.emit.source import Printer, definitions, with_lgamma
 from symbolic_nbdpd.errors import Undecided
 from symbolic_nbdpd.models.catalog import Model, X, log_density, scores
 from symbolic_nbdpd.models.integrals import brackets
@@ -26,7 +26,7 @@ def model_code(model: Model, printer: Printer) -> ModelCode:
     point = ("x", *model.parameters)
 
     def define(name: str, arguments: Sequence[str], result: Node | list[Node], doc: str) -> dict[str, str]:
-        shown = _numeric(result) if isinstance(result, Node) else [*map(_numeric, result)]
+        shown = with_lgamma(result) if isinstance(result, Node) else [*map(with_lgamma, result)]
         return {name: printer.function(name, arguments, point, shown, doc, packed="point")}
 
     inside = [*model.ranges, *([relation(X, "==", function("floor", X))] if model.discrete else [])]
@@ -70,7 +70,7 @@ def _slope(root: Node) -> Node:
     def rule(node: Node, again: Callable[[Node], Node]) -> Node | None:
         return function(("lgamma", "digamma")[node.value[1][0]], again(node.args[0])) if node.op == "apply" else None
 
-    return _shortest(rewrite(bare(derivative(_numeric(root, arbitrary), GAMMA)), rule))
+    return _shortest(rewrite(bare(derivative(with_lgamma(root, arbitrary), GAMMA)), rule))
 
 
 def _shortest(root: Node) -> Node:
@@ -78,14 +78,3 @@ def _shortest(root: Node) -> Node:
         return min(factored(root, ["gamma"]), root, key=lambda form: sum(1 for _ in walk(form)))
     except Undecided:
         return root
-
-
-def _numeric(root: Node, call: Callable[[str, Node], Node] = function) -> Node:
-    """With log(Gamma(u)) as one function."""
-
-    def rule(node: Node, again: Callable[[Node], Node]) -> Node | None:
-        if node.op == "fn" and node.value == "log" and node.args[0].op == "fn" and node.args[0].value == "Gamma":
-            return call("lgamma", again(node.args[0].args[0]))
-        return None
-
-    return rewrite(root, rule)

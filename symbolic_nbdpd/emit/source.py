@@ -4,13 +4,13 @@ import ast
 import keyword
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from fractions import Fraction
 from functools import cache
 from importlib.resources import files
 from itertools import count
 
-from symbolic_nbdpd.calculus.tree import Node, plain_name, walk
+from symbolic_nbdpd.calculus.tree import Node, function, plain_name, rewrite, walk
 from symbolic_nbdpd.errors import InputError
 
 WIDTH = 120
@@ -83,6 +83,17 @@ def identifiers(symbols: Iterable[str], reserved: Iterable[str] = ()) -> dict[st
             name += "_"
         chosen[symbol] = name
     return chosen
+
+
+def with_lgamma(root: Node, call: Callable[[str, Node], Node] = function) -> Node:
+    """With log(Gamma(u)) as one function, since Gamma itself overflows."""
+
+    def rule(node: Node, again: Callable[[Node], Node]) -> Node | None:
+        if node.op == "fn" and node.value == "log" and node.args[0].op == "fn" and node.args[0].value == "Gamma":
+            return call("lgamma", again(node.args[0].args[0]))
+        return None
+
+    return rewrite(root, rule)
 
 
 class Printer:

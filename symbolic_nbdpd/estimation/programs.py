@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from symbolic_nbdpd.calculus.tree import Node, bare, walk
+from symbolic_nbdpd.emit.source import with_lgamma
 from symbolic_nbdpd.errors import Undecided
 
 FAULTS = (ArithmeticError, ValueError)
@@ -35,15 +36,6 @@ def _polygamma(special: Any, order: float, value: float) -> float:
     return (-1) ** (order + 1) * math.gamma(order + 1) * special.zeta(order + 1, value) if order else special.psi(value)
 
 
-def _call(node: Node) -> str:
-    fused = node.op == "fn" and node.value == "log" and node.args[0].op == "fn" and node.args[0].value == "Gamma"
-    return "lgamma" if fused else node.value
-
-
-def _operands(node: Node) -> tuple[Node, ...]:
-    return node.args[0].args if _call(node) == "lgamma" and node.op == "fn" else node.args
-
-
 class Program:
     """The body of a function of the named symbols, of which those in `arrays` are arrays.
 
@@ -63,11 +55,11 @@ class Program:
 
     def names(self, formulas: Iterable[Node]) -> list[str]:
         """Add the lines that some formulas still need, and give the names of their values."""
-        roots = [bare(formula) for formula in formulas]
-        nodes = list(walk(*roots, below=lambda node: () if node in self._names else _operands(node)))
+        roots = [with_lgamma(bare(formula)) for formula in formulas]
+        nodes = list(walk(*roots, below=lambda node: () if node in self._names else node.args))
         uses = Counter([*roots, *roots])
         for node in nodes:
-            uses.update(_operands(node) * (2 if node.value == "exprel" else 1))
+            uses.update(node.args * (2 if node.value == "exprel" else 1))
         for node in nodes:
             if node not in self._names:
                 source, early = self._source(node), bool(self.first) and node.symbols <= set(self.first)
@@ -80,11 +72,12 @@ class Program:
 
     def store(self, node: Node, target: str) -> None:
         """Add the lines that leave an array formula in the array called `target`, with no copy if that can be done."""
+        node = with_lgamma(node)
         ufunc = _OPERATORS.get(node.op, ("", ""))[1] if len(node.args) == 2 else ""
         if node.op == "fn" and node.value != "polygamma":
-            ufunc = _CALLS[_call(node)][1]
+            ufunc = _CALLS[node.value][1]
         if ufunc and node not in self._names:
-            self.assign(f"{ufunc}({', '.join(self.names(_operands(node)))}, {target})")
+            self.assign(f"{ufunc}({', '.join(self.names(node.args))}, {target})")
         else:
             self.assign(f"np.copyto({target}, {self.name(node)})")
         self._names[node] = target
@@ -93,7 +86,7 @@ class Program:
         return not self.arrays.isdisjoint(node.symbols)
 
     def _source(self, node: Node) -> str:
-        args = [self._names[arg] for arg in _operands(node)]
+        args = [self._names[arg] for arg in node.args]
         match node.op:
             case "num":
                 return repr(float(node.value)) if abs(node.value) < 1e308 else "-" * (node.value < 0) + "math.inf"
@@ -112,11 +105,11 @@ class Program:
                 return f"math.prod([{args[0]}] * {node.args[1].value})"  # NumPy's own is slow on a negative base
             case "div" | "pow":
                 return f" {_OPERATORS[node.op][0]} ".join(args)
-            case "fn" if _call(node) not in _CALLS:
+            case "fn" if node.value not in _CALLS:
                 whole = (str(n.value) if n.op == "num" and n.value % 1 == 0 else self._names[n] for n in node.args)
                 return f"{node.value}({', '.join(whole)})"
             case "fn":
-                scalar, array = _CALLS[_call(node)]
+                scalar, array = _CALLS[node.value]
                 return f"{array}({', '.join(args)})" if self._is_array(node) else scalar.format(*args)
             case "rel" | "and" | "or":
                 return f" {node.value or node.op} ".join(args)

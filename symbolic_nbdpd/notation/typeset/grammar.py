@@ -183,7 +183,7 @@ class Reader(Cursor):
             if self.peek(1).kind == "_" and (len(token.typed) == 1 or token.typed[0] == "\\"):
                 raise self.ambiguous("a subscript of the exponent", "a subscript of the base", self.peek(1))
             if self.peek(1).kind not in ("_", "^", "number"):
-                return named.atom(self, self.take().text, token)
+                return named.atom(self.take().text)
         node = self.signed()
         following = self.peek()
         glued = following.gap == TIGHT and following.kind in ("name", "run") and self.at_factor()
@@ -252,7 +252,7 @@ class Reader(Cursor):
         if token.kind == "number":
             return literal(self.take_digit())
         if token.kind == "name":
-            return named.atom(self, self.take().text, token)
+            return named.atom(self.take().text)
         raise self.unexpected("an argument in braces is due here")
 
     def _braces(self) -> Node:

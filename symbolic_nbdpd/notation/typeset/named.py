@@ -49,7 +49,7 @@ def _symbol(reader: Reader, found: Scripted) -> Node:
     opener = reader.arguments_at(reader.index)
     if opener is not None and not _is_factor(reader, found, opener):
         return _undefined(reader, found)
-    return raised(reader, atom(reader, indexed(reader, found) + "'" * found.primes, found.token), found)
+    return raised(reader, atom(indexed(reader, found) + "'" * found.primes), found)
 
 
 def _is_factor(reader: Reader, found: Scripted, opener: int) -> bool:

@@ -163,13 +163,9 @@ def _operated_on(reader: Reader, steps: list[tuple[Node, Node]], start: Token) -
             raise reader.ambiguous(
                 _derivative(reader, Node(op, (body, rest)), steps, start), Node(op, (node, rest)), token
             )
-        return _operated_rest(reader, Node(op, (node, rest)), token)
-    return node
-
-
-def _operated_rest(reader: Reader, node: Node, token: Token) -> Node:
-    if reader.at_factor() or reader.peek().kind in ("*", "/", "^"):
-        raise reader.error("put parentheses round the derivative, or round what it applies to", token)
+        if reader.at_factor() or reader.peek().kind in ("*", "/", "^"):
+            raise reader.error("put parentheses round the derivative, or round what it applies to", token)
+        return Node(op, (node, rest))
     return node
 
 

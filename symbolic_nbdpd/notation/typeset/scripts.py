@@ -31,7 +31,7 @@ class Scripted:
     tagged: bool = False  # the name took in a superscript, as d^{\rm DP} does
 
 
-def atom(reader: Reader, name: str, token: Token) -> Node:
+def atom(name: str) -> Node:
     return Node("const", (), name) if name in CONSTANTS else symbol(name)
 
 
@@ -43,7 +43,7 @@ def variable(reader: Reader) -> Node:
     if reader.peek().kind == "_":
         found.sub = _script(reader)
         _take_in_scripts(reader, found)
-    return atom(reader, indexed(reader, found), token)
+    return atom(indexed(reader, found))
 
 
 def scripted(reader: Reader) -> Scripted:
@@ -142,7 +142,7 @@ def parsed(reader: Reader, script: range) -> list[Node]:
     nodes: list[Node] = []
     while not nodes or reader.accept(","):
         alone = reader.peek().kind == "name" and reader.peek(1).kind in (",", "end")
-        nodes.append(atom(reader, reader.peek().text, reader.take()) if alone else reader.sum())
+        nodes.append(atom(reader.take().text) if alone else reader.sum())
     if reader.index != script.stop:
         raise reader.unexpected(f"'{reader.peek().typed}' is out of place")
     reader.index, reader.closer, reader.tokens[script.stop] = place, outer, beyond
