@@ -96,6 +96,7 @@ def main() -> None:
 
     print("## Deciding claims\n")
     print(f"The {len(cases)} identities and limits of tests/claims/ and proofs/ that all three systems can state.")
+    print("They are this package's own tests, so the counts show where the peers fail, not how often it does.")
     print(f"Warm, reading included, {CAP} s cap; each claim's best of {ROUNDS} fresh processes (SymPy: one).\n")
     print("| system | right | wrong | undecided | total | median |\n|---|---|---|---|---|---|")
     for name, results in best.items():
