@@ -147,6 +147,15 @@ def test_single_precision_where_powers_of_the_norm_leave_its_range(lang):
     assert abs(found - expected).max() < 1e-4 * abs(expected).max()
 
 
+def test_single_precision_gradient_of_a_model_whose_norm_is_small():
+    torch, emitted, values = library("torch"), load("combined", "torch", "normal"), (5, 2, 0, 1)
+    x, sigma = torch.tensor([1e3, -2e4, 3e4]), torch.tensor(1e4, requires_grad=True)
+    emitted.loss(x, 0, sigma, *values).sum().backward()
+    expected = emitted.gradient(x.double(), 0, 1e4, *values).sum(0)[1].item()
+    assert sigma.grad.item() == pytest.approx(expected, rel=1e-4, abs=0)
+    assert emitted.gradient(x, 0, 1e4, *values).sum(0)[1].item() == pytest.approx(expected, rel=1e-4, abs=0)
+
+
 def test_torch_gradients_in_a_batch_of_close_and_far_rows():
     torch, logits = library("torch"), np.tile(LOGITS[0], (2, 1))
     q, leaf = np.array([[1.0, 0, 0], softmax(LOGITS[0] + [1e-3, 0, 0])]), torch.tensor(logits, requires_grad=True)

@@ -142,13 +142,21 @@ def test_every_careful_branch_is_the_derived_divergence(large_gamma, near, above
     assert verdict(found, general("divergence")) == "proved"
 
 
+def cross_total(side):
+    """The last step of a cross-entropy, from the cosine (0) or from the gap (1)."""
+    return formulation([0, side])["_cross_total"]
+
+
 def test_the_other_quantities_are_the_derived_ones():
     run = formulation(_either=close)
     logits = log(p) + Tree(symbol("c"))
-    assert verdict(run["_cross_entropy"](q, p, one, [gamma]), general("cross_entropy")) == "proved"
-    for branch, side in ((close, 1), (far, 0)):
-        found = formulation([0, 0, side], _either=branch)["_logit_loss"](q, logits, logits, [gamma])
+    for branch, side in ((close, 1), (far, 1), (far, 0)):
+        found = formulation(_either=branch, _cross_total=cross_total(side))["_cross_entropy"](q, p, one, [gamma])
         assert verdict(found, general("cross_entropy")) == "proved"
+    for branch, side in ((close, 1), (far, 0)):
+        found = formulation(_either=branch, _cross_total=cross_total(side))["_logit_loss"](q, logits, logits, [gamma])
+        assert verdict(found, general("cross_entropy")) == "proved"
+    run["_cross_total"] = cross_total(1)
     assert verdict(run["_entropy"](q, one, [gamma]), general("entropy")) == "proved"
 
 

@@ -56,6 +56,12 @@ def test_a_difference_quotient_in_the_parameters_keeps_its_digits_when_emitted(p
         assert emitted["divergence"](Q, P, 0.5, a, 3) == pytest.approx(given.exact(key, "divergence"), rel=1e-13)
 
 
+def test_norms_far_apart_under_a_generator_that_is_nearly_linear_between_them():
+    counts, q, p = np.array([1, 300, 300]), np.array([3.2, 13, 20.3]), np.array([2676, 8, 16.4])
+    given = Case(q / (q @ counts), p / (p @ counts), {"gamma": 5}, counts)
+    assert error("log(1+exp(z))", "divergence", given) <= 1e-13
+
+
 def test_a_generator_that_cancels_in_every_form():
     key = "((1+z)^a - 2*(1+z)^((a+b)/2) + (1+z)^b)/(a - b)^2; a >= 2; b >= 2"
     assert "The slope of phi loses digits" in module(generator(key), "numpy")
