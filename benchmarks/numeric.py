@@ -71,15 +71,17 @@ def plot(path):
     figure.savefig(path, dpi=110)
 
 
-def masses(shape, close=False):
+def masses(shape, close=""):
     q, p = (x / x.sum(-1, keepdims=True) for x in np.random.default_rng(0).random((2, *shape)))
-    return (p + 1e-8 * (q - p) if close else q), p
+    rows = slice(1) if close == "one row" else slice(None if close else 0)
+    q[rows] = (p + 1e-8 * (q - p))[rows]
+    return q, p
 
 
-def emitted(generator, lang):
+def emitted(generator, lang, name="divergence"):
     namespace = {}
     exec(module(generator, lang), namespace)
-    return namespace["divergence"]
+    return namespace[name]
 
 
 def pair(door, generator, q, p):
@@ -121,17 +123,35 @@ def times_in_r(generator, size):
     )
 
 
-def time_row(door, spec, shape, close=False, target=""):
+def time_row(door, spec, shape, close="", target=""):
     if door == "r":
         before, after = times_in_r(read_generator(spec), *shape)
     else:
         before, after = best_times(*pair(door, read_generator(spec), *masses(shape, close)))
-    inputs = f"{' × '.join(f'{n:,}' for n in shape)}, {'1e-8 apart' if close else 'unrelated'}"
+    inputs = f"{' × '.join(f'{n:,}' for n in shape)}, {f'{close} 1e-8 apart' if close else 'unrelated'}"
     times = f"{1e3 * before:.3g} | {1e3 * after:.3g} | {after / before:.2f}"
     print(f"| {door} | `{spec}` | {inputs} | {times} | {target} |")
 
 
+def logit_table():
+    import torch
+
+    print("\n`loss_from_logits` of `combined` in PyTorch, forward and backward, in single precision, one thread.\n")
+    print("| Logits | γ | `cross_entropy`, ms | Ours, ms | Ratio |\n" + "|---" * 5 + "|")
+    ours = emitted(read_generator("combined"), "torch", "loss_from_logits")
+    for shape, gamma in (((128, 10), 0.5), ((512, 1000), 0.5), ((64, 50_000), 0.5), ((64, 50_000), 0.01)):
+        logits, labels = torch.randn(shape, requires_grad=True), torch.randint(shape[1], shape[:1])
+        losses = torch.nn.functional.cross_entropy, lambda x, y, gamma=gamma: ours(x, y, gamma, 2.0, 1.0, 0.5)
+        before, after = best_times(*(lambda f=f, x=logits, y=labels: f(x, y).backward() for f in losses))
+        times = f"{1e3 * before:.3g} | {1e3 * after:.3g} | {after / before:.1f}"
+        print(f"| {shape[0]} × {shape[1]:,} | {gamma} | {times} |")
+
+
 def main():
+    if find_spec("torch"):
+        import torch
+
+        torch.set_num_threads(1)  # its threads wait for each other by spinning, so a busy machine ruins the timing
     print("## Numeric code\n")
     print("The divergence, beside the derived formula through `sympy.lambdify(cse=True)`. Errors are relative, against")
     print(
@@ -148,10 +168,13 @@ def main():
     for door in ("numpy", "jax", "torch", "r"):
         if shutil.which("Rscript") if door == "r" else find_spec(door):
             time_row(door, "combined", (10**6,), target="≤ 1.5")
-    time_row("lambdify", "combined", (10**6,), close=True)
+    time_row("lambdify", "combined", (10**6,), close="all")
     time_row("lambdify", "combined", (10**4, 100))
+    time_row("lambdify", "combined", (10**4, 100), close="one row")
     time_row("lambdify", "combined", (10**5, 10))
     time_row("lambdify", "combined", (10,))
+    if find_spec("torch"):
+        logit_table()
 
 
 if __name__ == "__main__":

@@ -67,6 +67,18 @@ def test_zeros_grids_and_logits(lang):
     assert losses == pytest.approx([c.exact("combined", "cross_entropy") for c in cases], rel=1e-13, abs=1e-200)
 
 
+@pytest.mark.parametrize("gamma", [0, 1e-9, 0.06, 0.07, 0.5, 5])
+def test_thirteen_digits_from_logits_however_confident(gamma):
+    rng, loss = np.random.default_rng(0), load("combined", "numpy").loss_from_logits
+    for spread in (0.01, 1, 10, 40):
+        logits = rng.normal(0, spread, 5)
+        with ctx.workprec(BITS):
+            p = np.array([Fraction(str(ball(x).exp().mid().fmpq())) for x in logits])
+        for label in (logits.argmax(), logits.argmin()):
+            exact = Case(np.eye(5)[label], p, {"gamma": gamma, **COMBINED}).exact("combined", "cross_entropy")
+            assert relative_error(loss(logits, label, gamma, **COMBINED), exact) <= 1e-13
+
+
 def test_labels_may_be_masses_and_the_loss_is_their_mean():
     loss = load("dp", "numpy").loss_from_logits
     assert loss(LOGITS[:2], [1, 1], gamma=0) == pytest.approx((2e4 - np.log(softmax(LOGITS[0])[1])) / 2, rel=1e-15)
