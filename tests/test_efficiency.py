@@ -23,7 +23,7 @@ NORMAL = ModelPoint(density_of(model("normal")), (0.0, 1.0))
 
 
 def run(*arguments):
-    return CliRunner().invoke(main, ["efficiency", *arguments])
+    return CliRunner().invoke(main, ["efficiency", *map(str, arguments)])
 
 
 @pytest.mark.parametrize(
