@@ -31,6 +31,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
 from fractions import Fraction
+from functools import lru_cache
 from typing import Any, TypeAlias
 from weakref import ref
 
@@ -48,7 +49,7 @@ Operand: TypeAlias = "Node | int | Fraction"
 _NODES: dict[tuple[Any, ...], ref[Node]] = {}
 _OP_SETS: dict[str, frozenset[str]] = {}
 _NO_SYMBOLS = frozenset[str]()
-_sweep_at = 50_000
+_sweep_at = 10_000
 
 
 def _sweep() -> None:
@@ -58,7 +59,7 @@ def _sweep() -> None:
     while keys:  # the latest first, since a key holds the parts of its tree
         if (known := _NODES.get(key := keys.pop())) and known() is None:
             _NODES.pop(key, None)
-    _sweep_at = 50_000 + 2 * len(_NODES)
+    _sweep_at = 10_000 + 2 * len(_NODES)
 
 
 def is_pointwise(name: str) -> bool:
@@ -165,7 +166,12 @@ class Node:
 
 
 def number(value: Operand) -> Node:
-    return value if isinstance(value, Node) else Node("num", (), Fraction(value))
+    if isinstance(value, Node):
+        return value
+    return Node("num", (), value if isinstance(value, Fraction) else _whole(value))
+
+
+_whole = lru_cache(maxsize=256)(Fraction)
 
 
 def symbol(name: str) -> Node:
@@ -216,30 +222,34 @@ def multiply(*operands: Operand) -> Node:
 def _gathered(op: str, operands: tuple[Operand, ...], fold: Callable[..., Any], neutral: Node) -> tuple[Node, ...]:
     parts: list[Node] = []
     place = None
-    for operand in map(number, operands):
-        for part in operand.args if operand.op == op else (operand,):
+    for operand in operands:
+        node = operand if isinstance(operand, Node) else number(operand)
+        for part in node.args if node.op == op else (node,):
             if part.op != "num":
                 parts.append(part)
             elif place is None:
                 place = len(parts)
                 parts.append(part)
-            else:
+            elif part is not neutral:
                 parts[place] = number(fold(parts[place].value, part.value))
-    return tuple(part for part in parts if part is not neutral)
+    if place is not None and parts[place] is neutral:
+        del parts[place]
+    return tuple(parts)
 
 
 def walk(*roots: Node, below: Callable[[Node], tuple[Node, ...]] = lambda node: node.args) -> Iterator[Node]:
     """Each distinct subtree once, parts before the whole, going only where `below` leads."""
-    seen: set[Node] = set()
-    stack = [(root, False) for root in reversed(roots)]
-    while stack:
-        node, done = stack.pop()
-        if done:
-            yield node
-        elif node not in seen:
-            seen.add(node)
-            stack.append((node, True))
-            stack.extend((arg, False) for arg in reversed(below(node)))
+    seen: dict[Node, None] = {}
+
+    def visit(nodes: tuple[Node, ...]) -> None:
+        for node in nodes:
+            if node not in seen:
+                if node.args:
+                    visit(below(node))
+                seen[node] = None
+
+    visit(roots)
+    return iter(seen)
 
 
 def rewrite(root: Node, rule: Callable[[Node, Callable[[Node], Node]], Node | None]) -> Node:

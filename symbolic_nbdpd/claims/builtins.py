@@ -35,7 +35,7 @@ def _function(bindings: Bindings, written: Node) -> tuple[Node, Node]:
         written = row.phi
     elif name != "z" and name in scope.definitions and not scope.definitions[name].parameters:
         return _function(bindings, scope.definitions[name].body)
-    elif name and scope.arities().get(name) == 1:
+    elif name and scope.arities.get(name) == 1:
         written = Node("call", (Z,), name)
     return _formula_in_z(bindings, written)
 

@@ -48,7 +48,7 @@ def _function(text: str) -> tuple[str, tuple[str, ...]]:
 
 
 def names_in(scope: Scope) -> dict[str, int]:
-    return {**dict.fromkeys(NAMED, 0), **scope.arities()}
+    return {**dict.fromkeys(NAMED, 0), **scope.arities}
 
 
 @lru_cache(maxsize=MAX_DEFINITIONS + 100)

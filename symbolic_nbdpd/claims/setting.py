@@ -83,6 +83,11 @@ class Setting:
         pair = None if self._variables(meant) else fixing(meant)
         if pair and symbol(pair[0]) in link.args and pair[0] not in scope.definitions:
             scope.definitions[pair[0]] = Definition((), link.args[link.args[0] is symbol(pair[0])], fixed=True)
+            name, value = pair
+            if value.op in ("sym", "apply"):  # either side may be the one that was meant to be fixed
+                scope.dependents.setdefault(name, set()).add(value.value if value.op == "sym" else value.value[0])
+            for moving in value.symbols if name == "theta" else ():
+                scope.dependents.setdefault(moving, set()).update("ps")
         elif "apply" not in meant.ops:
             scope.assumptions.append(link)
 

@@ -95,7 +95,7 @@ def _serve() -> None:
 
     sys.setrecursionlimit(5000)
     gc.freeze()
-    gc.set_threshold(20_000, 2, 2)
+    gc.set_threshold(200_000)
     with os.fdopen(os.dup(1), "wb") as answers, open(os.devnull, "w") as nowhere, suppress(EOFError, BrokenPipeError):
         os.dup2(nowhere.fileno(), 1)  # FLINT writes its last words to standard output
         while True:
@@ -112,6 +112,9 @@ def _serve() -> None:
             _die_after(0, nowhere)
             pickle.dump(answer, answers)
             answers.flush()
+            young, collections, _ = gc.get_count()  # between claims their garbage is all dead, and nobody is waiting
+            if young > 1000:
+                gc.collect(0 if collections < 200 else 2)
 
 
 if __name__ == "__main__":

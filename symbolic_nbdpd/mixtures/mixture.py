@@ -85,7 +85,7 @@ def _weighted(written: Node) -> dict[Node, Node]:
     """Each component as it is written, with its weight."""
     calls = [node for node in walk(written) if node.op == "call"]
     for call in calls:
-        if call.value not in MODEL_NAMES and call.value not in Scope().arities():
+        if call.value not in MODEL_NAMES and call.value not in Scope().arities:
             advice = suggestion(call.value, MODEL_NAMES) or f"; {_SHAPE}"
             raise InputError(f"there is no model {call.value!r}{advice}", culprit=call.value)
     try:

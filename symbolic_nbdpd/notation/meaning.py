@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 from symbolic_nbdpd.calculus import tree
 from symbolic_nbdpd.calculus.tree import FUNCTIONS, Node, is_pointwise, symbol
@@ -54,8 +55,9 @@ class Scope:
     copies: int = 0
     under_integral: bool = False  # whether a derivative has been taken under a bracket
 
+    @cached_property
     def arities(self) -> dict[str, int]:
-        """The number of arguments of every name in scope."""
+        """The number of arguments of every name. Definitions that are added later have none."""
         return {
             **FUNCTIONS,
             **_OPERATORS,
@@ -211,7 +213,7 @@ class Bindings:
 
     def _call(self, written: str, args: tuple[Node, ...]) -> Node:
         name, scope = written.rstrip("'"), self.scope
-        primes, arities = len(written) - len(name), scope.arities()
+        primes, arities = len(written) - len(name), scope.arities
         if not arities.get(name) or name in self.values:
             hint = (
                 f"; did you mean {_SYNONYMS[name]}?" if name in _SYNONYMS else suggestion(name, arities.keys() - {name})
@@ -228,7 +230,7 @@ class Bindings:
             slot = scope.copy_of("z")
             derived = Node("call", (Node("call", (slot, *args[1:]), name), slot, tree.number(primes)), "diff")
             return self.expand(Node("subs", (derived, slot, args[0])))
-        if name in scope.definitions:
+        if name in scope.definitions and scope.definitions[name].parameters:
             return self._use(name, args)
         if name in scope.builtins:
             return scope.builtins[name].expand(self, *args)

@@ -2,6 +2,7 @@
 
 from fractions import Fraction
 from functools import cache, lru_cache
+from typing import Any
 
 from lark import Lark, Token, Transformer, UnexpectedCharacters, UnexpectedToken, v_args
 
@@ -15,9 +16,8 @@ _GRAMMAR = r"""
 ?start: sum | sum (comparison sum)+ -> chain
 !comparison: "==" | "=" | "!=" | "<=" | AT_LEAST | "<" | ">"
 ?sum: product (SIGN product)*
-?product: signed (TIMES signed)*
-?signed: power | SIGN signed
-?power: atom | atom _POWER signed
+?product: power (TIMES power)*
+?power: atom | atom _POWER power | SIGN power -> signed
 ?atom: NUMBER -> literal
     | NAME -> name
     | "(" sum ")"
@@ -61,20 +61,17 @@ class _Builder(Transformer):
     def comparison(self, sign: Token) -> str:
         return str(sign)
 
-    def sum(self, first: Node, *rest: Node) -> Node:
-        terms = (
-            Node("neg", (term,)) if sign == "-" else term for sign, term in zip(rest[::2], rest[1::2], strict=True)
-        )
-        return Node("add", (first, *terms))
+    def sum(self, first: Node, *rest: Any) -> Node:
+        return Node("add", (first, *map(self.signed, rest[::2], rest[1::2])))
 
-    def product(self, first: Node, *rest: Node) -> Node:
+    def product(self, first: Node, *rest: Any) -> Node:
         factors = [first]
         for sign, factor in zip(rest[::2], rest[1::2], strict=True):
-            factors = [*factors, factor] if sign == "*" else [Node("div", (_product(factors), factor))]
+            factors = [*factors, factor] if sign.value == "*" else [Node("div", (_product(factors), factor))]
         return _product(factors)
 
     def signed(self, sign: Token, operand: Node) -> Node:
-        return Node("neg", (operand,)) if sign == "-" else operand
+        return Node("neg", (operand,)) if sign.value == "-" else operand
 
     def power(self, base: Node, exponent: Node) -> Node:
         return Node("pow", (base, exponent))
