@@ -198,3 +198,9 @@ def test_a_notebook_typesets_assumptions_and_witnesses():
 def test_a_notebook_warns_of_what_is_no_divergence():
     assert r"\text{This is no divergence" in nb.derive("-log(z)", family="fdpd")._repr_latex_()
     assert r"\text" not in nb.derive("ps")._repr_latex_()
+
+
+@pytest.mark.parametrize("generator", ["z^(9^9^9)", "9^9^9*z", "(1+z)^100000", "((9^999)^999)^999*z"])
+def test_a_generator_with_a_huge_power_is_refused(generator):
+    with pytest.raises(nb.InputError, match="at most 1000"):
+        nb.derive(generator)

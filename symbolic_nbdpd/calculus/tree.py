@@ -118,6 +118,8 @@ class Node:
         return Node, (self.op, self.args, self.value)
 
     def __repr__(self) -> str:
+        if self.op == "num" and max(map(int.bit_length, self.value.as_integer_ratio())) > 10_000:
+            return f"num({self.value.numerator:#x}/{self.value.denominator:#x})"  # Python refuses so long a decimal
         parts = [repr(arg) for arg in self.args]
         return f"{self.op}({', '.join(parts if self.value is None else [str(self.value), *parts])})"
 

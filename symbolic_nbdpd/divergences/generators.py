@@ -4,9 +4,12 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
 
-from symbolic_nbdpd.calculus.tree import GAMMA, Node, is_pointwise, relation, substitute
+from symbolic_nbdpd.calculus.tree import GAMMA, Node, function, is_pointwise, number, relation, substitute, walk
 from symbolic_nbdpd.errors import InputError, pointing_into, suggestion
 from symbolic_nbdpd.notation.meaning import assumptions, fixing, formula
+from symbolic_nbdpd.notation.text import to_text
+from symbolic_nbdpd.prover.balls import constant_signs
+from symbolic_nbdpd.prover.domain import POSITIVE
 
 _WEIGHTS = ("lambda1 >= 0", "lambda2 > 0")
 NAMED: dict[str, tuple[str, tuple[str, ...]]] = {
@@ -20,6 +23,7 @@ NAMED: dict[str, tuple[str, tuple[str, ...]]] = {
     ),
     "mixture": ("t*z^(1+gamma) + (1-t)*z", ("0 <= t <= 1",)),
 }
+MAX_EXPONENT = 1000
 POSITIVE_POWER = relation(GAMMA, ">", 0)
 
 
@@ -69,7 +73,19 @@ def read_generator(spec: object, assume: Iterable[str] = ()) -> Generator:
             ranges.append(assumption)
     values = {name: value for name, value in fixed.items() if name not in ("gamma", "z")}
     ranges = [substitute(assumption, values) for assumption in ranges]
-    return Generator(substitute(found.phi, values), tuple(dict.fromkeys(ranges)), found.name, tuple(fixed.items()))
+    phi = substitute(found.phi, values)
+    _check_exponents(substitute(phi, fixed))
+    return Generator(phi, tuple(dict.fromkeys(ranges)), found.name, tuple(fixed.items()))
+
+
+def _check_exponents(phi: Node) -> None:
+    """SymPy, and the arranging of formulas, would try to multiply out a power such as 9^9^9."""
+    for power in (node for node in walk(phi) if node.op == "pow" and not node.args[1].symbols):
+        digits = function("log", function("abs", power)) / function("log", number(10))
+        for size in (power.args[1], digits) if not power.symbols else power.args[1:]:
+            if constant_signs(function("abs", size) - MAX_EXPONENT) == POSITIVE:
+                most = f"an exponent, or a number's count of digits, may be at most {MAX_EXPONENT}"
+                raise InputError(f"{to_text(power)} is too large for a generator: {most}")
 
 
 def checked(phi: Node, variable: str = "z") -> Node:

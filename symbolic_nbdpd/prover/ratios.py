@@ -179,6 +179,8 @@ class Ring:
     def product(self, a: Poly, b: Poly) -> Poly:
         if a is self.unit or b is self.unit:
             return b if a is self.unit else a
+        if a is b and a and a.leading_coefficient().height_bits() > MAX_BITS:
+            raise Undecided("a number is too large to be multiplied out")
         if (work := len(a) * len(b)) > 64:
             if work > MAX_PRODUCT:
                 raise Undecided("the formula is too large once it is multiplied out")
