@@ -132,6 +132,8 @@ class _Attempt:
         if not self.rng:  # generic values, then boundaries, then negative ones
             generic = _EASY[(place + 2 * self.index) % len(_EASY) :]
             return {1: _EDGES, 3: _EDGES[1:], 4: _EDGES[2 + place % 2 :]}.get(self.index, generic)
+        if self.index % 4 == 1 and self.index >= 2 * AIMED_FROM and place == 0:  # each far value gets its turn
+            return [_FAR[self.index // 4 % len(_FAR)]]
         ends = [
             side for fact in self.facts if symbol(name) in fact.args for side in fact.args if side.ops <= _ARITHMETIC
         ]
