@@ -80,26 +80,34 @@ class Problem:
             return False
 
     def _attempted(self, claim: Node, steps: int) -> Verdict | list[Obstacle]:
+        looks: list[Verdict] = []
+
+        def look(found: list[Obstacle]) -> bool:
+            """A quick look for a witness, in each case as soon as the quick proof has stopped there."""
+            if len(found) <= MAX_OBSTACLES:
+                looks.append(self.refuted(claim, found[-1:], range(_first_look(claim)), whole=not looks))
+            return bool(looks[-1].witness)
+
         obstacles: list[Obstacle] = []
-        for thorough in (False, True):
+        for thorough, enough in ((False, look), (True, lambda _: False)):
             self.domain.ledger.allow(steps)
             try:
-                outcome = kernel.prove(claim, self.domain, thorough=thorough)
+                outcome = kernel.prove(claim, self.domain, thorough=thorough, enough=enough)
             except Undecided as why:
                 outcome = obstacles or [Obstacle(self.domain, claim, str(why))]
             if isinstance(outcome, Verdict):
                 return outcome
             obstacles = outcome
-            if not thorough and (verdict := self.refuted(claim, obstacles, range(_first_look(claim)))).witness:
-                return verdict
+            if looks and looks[-1].witness:
+                return looks[-1]
         return obstacles
 
-    def refuted(self, claim: Node, obstacles: list[Obstacle], attempts: range) -> Verdict:
+    def refuted(self, claim: Node, obstacles: list[Obstacle], attempts: range, whole: bool = True) -> Verdict:
         """A witness is sought on the whole domain, then in each case where the proof stopped."""
-        places = [(claim, self.domain)] if "lim" not in claim.ops else []
+        places = [(claim, self.domain)] if whole and "lim" not in claim.ops else []
         places += [(obstacle.claim, obstacle.domain) for obstacle in obstacles[:MAX_OBSTACLES]]
-        ledger = Ledger(MAX_STEPS // 2)
         for index, (there, case) in enumerate(dict.fromkeys(places)):
+            ledger = Ledger(MAX_STEPS // (10 if index else 2))  # so that an empty case leaves steps for the others
             with suppress(Undecided):
                 self.found = counterexample(
                     there, replace(case, ledger=ledger), attempts[: 40 if index else None], claim

@@ -6,7 +6,7 @@ and some point of the domain has been found.
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from symbolic_nbdpd.calculus.tree import INFINITY, Node, relation
@@ -48,8 +48,10 @@ class Obstacle:
     reason: str
 
 
-def prove(claim: Node, domain: Domain, *, thorough: bool) -> Verdict | list[Obstacle]:
-    """Prove one relation. A quick attempt stops at the first obstacle; a thorough one also searches for signs."""
+def prove(
+    claim: Node, domain: Domain, *, thorough: bool, enough: Callable[[list[Obstacle]], bool] = lambda _: False
+) -> Verdict | list[Obstacle]:
+    """Prove one relation. A thorough attempt also searches for signs. `enough` may end one that has failed."""
     numeric = not domain.facts and not claim.symbols and claim.ops.isdisjoint(("bracket", "lim", "apply"))
     if numeric and within(constant_signs(gap(claim)), SIGNS[claim.value]):
         return Verdict("proved")
@@ -63,7 +65,7 @@ def prove(claim: Node, domain: Domain, *, thorough: bool) -> Verdict | list[Obst
             raise InputError(str(outcome))
         elif not (thorough and _is_impossible(case, domain)):
             obstacles.append(outcome if isinstance(outcome, Obstacle) else Obstacle(case, claim, str(outcome)))
-            if not thorough:
+            if enough(obstacles):
                 break
     if obstacles:
         return obstacles
@@ -131,7 +133,7 @@ def resolved(field: Field, claim: Node) -> Node:
 
 def _is_impossible(case: Domain, whole: Domain) -> bool:
     """Whether one of the facts that made this case is shown never to hold."""
-    for index in range(len(whole.facts), len(case.facts)):
+    for index in reversed(range(len(whole.facts), len(case.facts))):
         fact, before = case.facts[index], Domain(case.facts[:index], case.denominators, case.ledger)
         if not fact.ops.isdisjoint(("bracket", "fn", "pow")) and shows(
             having(gap(fact), ANY - SIGNS[fact.value]), before

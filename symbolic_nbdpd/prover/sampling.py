@@ -142,7 +142,8 @@ class _Attempt:
         return self.rng.sample(pool, len(pool))
 
     def _landmarks(self, name: str) -> list[Node]:
-        if not self.marks:
+        costly = any("bracket" in fact.ops and fact.value != "!=" for fact in self.facts)
+        if not self.marks or (costly and self.index < AIMED_FROM):
             return []
         telling = (
             fact
