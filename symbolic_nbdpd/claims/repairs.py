@@ -10,14 +10,14 @@ from operator import sub, truediv
 
 from flint import arb, ctx
 
-from symbolic_nbdpd.calculus.tree import INFINITY, ZERO, Node, add, bare, multiply, relation, walk
+from symbolic_nbdpd.calculus.tree import INFINITY, ZERO, Node, add, bare, multiply, number, relation, walk
 from symbolic_nbdpd.claims.builtins import BUILTINS
 from symbolic_nbdpd.claims.setting import Reading, Setting
 from symbolic_nbdpd.errors import InputError, Undecided
 from symbolic_nbdpd.notation.text import to_text
 from symbolic_nbdpd.prover.balls import Evaluator, Value
 from symbolic_nbdpd.prover.deciding import Problem
-from symbolic_nbdpd.prover.domain import ABSENT
+from symbolic_nbdpd.prover.domain import ABSENT, NOT_NUMBERS
 from symbolic_nbdpd.prover.points import Point, with_functions
 from symbolic_nbdpd.prover.proportion import is_constant
 from symbolic_nbdpd.prover.spaces import score_orders, space
@@ -26,6 +26,7 @@ MAX_FLIPS = 40
 MAX_CANDIDATES = 4
 QUICK_STEPS = 20_000
 _NEAR = Fraction(1, 2**60)
+_FAR = {INFINITY: number(1 / _NEAR), -INFINITY: number(-1 / _NEAR)}
 
 
 class _Roughly(Evaluator):
@@ -63,7 +64,7 @@ def _candidates(reading: Reading, problem: Problem) -> Iterator[Node]:
                 yield written.with_args(*(flipped if i == index else side for i, side in enumerate(written.args)))
     (left, right), (a, b) = written.args, there.args
     valued = claim.args[0].op == "lim" and "lim" not in claim.args[1].ops and a is not ABSENT
-    if {a, b}.isdisjoint((INFINITY, -INFINITY, ABSENT)) and not (valued and is_constant(a)):
+    if {a, b}.isdisjoint(NOT_NUMBERS) and not (valued and is_constant(a)):
         for op, undo in (("add", sub), ("mul", truediv)):
             with suppress(Undecided):
                 constant = (
@@ -89,10 +90,7 @@ def _agreeing(point: Point, claim: Node, index: int) -> list[Node]:
         for node in reversed(list(walk(claim))) if "lim" in claim.ops else ():
             if node.op == "lim":
                 variable, target = node.args[1:3]
-                ends = {INFINITY: 1 / _NEAR, -INFINITY: -1 / _NEAR}
-                near = (
-                    target * 0 + ends[target] if target in ends else target + (-_NEAR if node.value == "-" else _NEAR)
-                )
+                near = _FAR.get(target) or target + (-_NEAR if node.value == "-" else _NEAR)
                 values[variable.value] = arb(evaluate(near))
         wanted = evaluate(with_functions(other, point.functions))
         for flipped in islice(_flips(side), MAX_FLIPS):

@@ -9,7 +9,7 @@ from symbolic_nbdpd.calculus.derivative import derivative, variation
 from symbolic_nbdpd.calculus.tree import ONE, Node, Q, fresh, function, given, relation, rewrite, substitute
 from symbolic_nbdpd.divergences.levels import A, B, Plane, brackets_of, slope, with_plain_brackets
 from symbolic_nbdpd.errors import InputError, Undecided
-from symbolic_nbdpd.notation.text import to_text
+from symbolic_nbdpd.prover.deciding import Problem
 from symbolic_nbdpd.prover.kernel import follows
 from symbolic_nbdpd.prover.proportion import against_reference, is_constant
 from symbolic_nbdpd.verdicts import Verdict
@@ -32,17 +32,14 @@ def equivalent(a: Node, b: Node, assumptions: Sequence[Node]) -> Verdict:
     u_a, u_b, v_a, v_b = (derivative(surface, axis) for surface in (u, v) for axis in (A, B))
     parallel = relation(Node("mul", (u_a, v_b)), "==", Node("mul", (u_b, v_a)))
     shared = prover.decide(parallel, plane.facts(u, v))
-    try:
-        if shared:
-            for flip in (1, -1):
-                with suppress(Undecided):
-                    steps = plane.falling(flip * u) + plane.falling(flip * v)
-                    if plane.connected(flip * u) or plane.connected(flip * v):
-                        return plane.concluded([shared, *steps], LEVEL_CURVES, u, v)
-            plane.falling(u), plane.falling(v)
-        reason = shared.reason or "the level curves were not shown to be the same"
-    except Undecided as why:
-        reason = str(why)
+    reason = shared.reason or "the level curves were not shown to be the same"
+    for flip in (1, -1) if shared else ():
+        try:
+            steps = plane.falling(flip * u) + plane.falling(flip * v)
+            if plane.connected(flip * u) or plane.connected(flip * v):
+                return plane.concluded([shared, *steps], LEVEL_CURVES, u, v)
+        except Undecided as why:
+            reason = str(why) if flip == 1 else reason
     ordered = relation(u_b * v_b, ">=", 0)
     verdict = plane.refuted(
         reason, (parallel, "a_A*b_B == a_B*b_A", LEVEL_CURVES), (ordered, "a_B*b_B >= 0", LEVEL_CURVES)
@@ -83,8 +80,10 @@ def _in_one_bracket(a: Node, b: Node, assumptions: Sequence[Node]) -> Verdict:
     (u, v), standing, facts = _freed([a, b], assumptions)
     if len(set(standing.values())) == 1 and not a.pointwise and not b.pointwise:
         variable = next(iter(standing.values()))
-        verdict = prover.decide(relation(derivative(u, variable) * derivative(v, variable), ">", 0), facts)
-        if verdict and not any(to_text(variable) in text for text in verdict.conditions):
+        together = relation(derivative(u, variable) * derivative(v, variable), ">", 0)
+        problem = Problem(together, facts)
+        verdict = problem.decide(together)
+        if verdict and all(variable.value not in part.symbols for part in problem.domain.ledger.left_out):
             return verdict
     return _out_of_order(a, b, assumptions, _BEYOND)
 

@@ -26,6 +26,7 @@ from symbolic_nbdpd.errors import InputError, Undecided
 from symbolic_nbdpd.notation.text import to_text
 from symbolic_nbdpd.prover.deciding import factors
 from symbolic_nbdpd.prover.kernel import follows
+from symbolic_nbdpd.prover.proportion import is_constant
 from symbolic_nbdpd.verdicts import Verdict
 
 A, B = symbol("A#0a"), symbol("B#0b")
@@ -84,7 +85,7 @@ class Plane:
     def refuted(self, reason: str, *necessary: tuple[Node, str, str]) -> Verdict:
         """Actual distributions at which a necessary claim (with its name, and why it is necessary) fails."""
         values = {A.value: bracket(P ** (1 + self.power)), B.value: bracket(Q * P**self.power)}
-        free = not any("bracket" in fact.ops or fact.pointwise for fact in self.assumptions)  # to roam the plane
+        free = all(map(is_constant, self.assumptions))  # to roam the plane
         for claim, name, fact in necessary if free else ():
             with suppress(InputError):
                 verdict = prover.decide(substitute(claim, values), self.assumptions)

@@ -10,7 +10,7 @@ from flint import acb, arb, ctx, fmpq
 
 from symbolic_nbdpd.calculus.tree import Node, walk
 from symbolic_nbdpd.errors import Undecided
-from symbolic_nbdpd.prover.domain import ANY, NEGATIVE, NIL, POSITIVE, SIGNS, NotReal, gap, within
+from symbolic_nbdpd.prover.domain import ANY, NEGATIVE, NIL, POSITIVE, SIGNS, SIGNUM, NotReal, gap, within
 
 __all__ = ["Evaluator", "Imprecise", "NotReal", "Value", "enclose", "signs_of"]
 
@@ -143,7 +143,7 @@ def _function(name: str, *args: Value) -> Value:
         case "sign":
             if signs_of(value) == ANY:
                 raise Imprecise("the argument of sign is too near 0")
-            return fmpq({NEGATIVE: -1, NIL: 0, POSITIVE: 1}[signs_of(value)])
+            return fmpq(SIGNUM[signs_of(value)])
         case "log":
             _checked(value, POSITIVE, "the argument of log")
         case "polygamma":

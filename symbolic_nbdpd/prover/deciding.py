@@ -6,12 +6,12 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-from symbolic_nbdpd.calculus.tree import INFINITY, Node, P, Q, is_pointwise, relation, substitute, symbol, walk
+from symbolic_nbdpd.calculus.tree import Node, P, Q, is_pointwise, relation, substitute, symbol, walk
 from symbolic_nbdpd.errors import InputError, Undecided
 from symbolic_nbdpd.notation.text import to_text
 from symbolic_nbdpd.prover import kernel
 from symbolic_nbdpd.prover.cases import cases
-from symbolic_nbdpd.prover.domain import ABSENT, MAX_STEPS, Domain, Ledger, NoValue, ZeroDenominator
+from symbolic_nbdpd.prover.domain import ABSENT, MAX_STEPS, NOT_NUMBERS, Domain, Ledger, NoValue, ZeroDenominator
 from symbolic_nbdpd.prover.field import Field
 from symbolic_nbdpd.prover.kernel import Obstacle
 from symbolic_nbdpd.prover.points import Point
@@ -125,7 +125,7 @@ class Problem:
 
         def job(field: Field) -> Node | None:
             value = combine(field.convert(outside(a)), field.convert(outside(b)))
-            parts = {part for atom in value.atoms for part in (atom, *atom.below)}
+            parts = value.all_atoms
             spatial = any(part.kind == "bracket" or (part.kind == "symbol" and is_outer(part.label)) for part in parts)
             return None if spatial else field.tree(value)
 
@@ -137,7 +137,7 @@ class Problem:
 
         def job(field: Field) -> Node:
             side = kernel.resolved_side(field, inner)
-            return side if side in (INFINITY, -INFINITY, ABSENT) else field.tree(field.convert(side))
+            return side if side in NOT_NUMBERS else field.tree(field.convert(side))
 
         self.domain.ledger.allow(MAX_STEPS)
         forms: list[Node] = []

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from symbolic_nbdpd.calculus.tree import Node, relation
+from symbolic_nbdpd.calculus.tree import INFINITY, Node, relation
 from symbolic_nbdpd.errors import Undecided
 
 MAX_STEPS = 200_000  # counted, not timed, so that a verdict does not depend on the machine
@@ -14,6 +14,7 @@ MAX_STEPS = 200_000  # counted, not timed, so that a verdict does not depend on 
 NEGATIVE, NIL, POSITIVE = 1, 2, 4
 NONPOSITIVE, NONZERO, NONNEGATIVE, ANY = 3, 5, 6, 7
 SIGNS = {"<": NEGATIVE, "==": NIL, ">": POSITIVE, "<=": NONPOSITIVE, "!=": NONZERO, ">=": NONNEGATIVE}
+SIGNUM = {NEGATIVE: -1, NIL: 0, POSITIVE: 1}
 _RELATION = {signs: kind for kind, signs in SIGNS.items()}
 
 
@@ -89,6 +90,7 @@ class Exhausted(Undecided):
 
 
 ABSENT = Node("const", (), "no limit")
+NOT_NUMBERS = (INFINITY, -INFINITY, ABSENT)  # what else a limit may come to
 
 
 @dataclass

@@ -13,7 +13,7 @@ from symbolic_nbdpd.calculus.tree import INFINITY, ONE, PI, Node, substitute, sy
 from symbolic_nbdpd.errors import Undecided
 from symbolic_nbdpd.notation.text import to_text
 from symbolic_nbdpd.prover import brackets, special
-from symbolic_nbdpd.prover.domain import NEGATIVE, NIL, NONNEGATIVE, POSITIVE, NotReal, ZeroDenominator
+from symbolic_nbdpd.prover.domain import NEGATIVE, NIL, NONNEGATIVE, POSITIVE, SIGNUM, NotReal, ZeroDenominator
 from symbolic_nbdpd.prover.field import need_of, require
 from symbolic_nbdpd.prover.ratios import Ratio
 from symbolic_nbdpd.prover.scales import Scales
@@ -98,7 +98,7 @@ class Expansion:
         if sign == NEGATIVE:
             raise Undecided(need_of(node, NONNEGATIVE))
         if sign == NIL:
-            unit = {NEGATIVE: -1, NIL: 0, POSITIVE: 1}[self._signed(exponent, node)]
+            unit = SIGNUM[self._signed(exponent, node)]
             return self._constant(field.power(field.zero, field.number(unit), node))
         if fixed is not None:
             return base.power(fixed, lambda coefficient: field.power(coefficient, fixed, node))
@@ -121,7 +121,7 @@ class Expansion:
             case "abs":
                 return -series if self._signed(series, node) == NEGATIVE else series
             case "sign":
-                return self._constant(field.number({NEGATIVE: -1, NIL: 0, POSITIVE: 1}[self._signed(series, node)]))
+                return self._constant(field.number(SIGNUM[self._signed(series, node)]))
             case "log":
                 if self._signed(series, node) != POSITIVE:
                     raise NotReal(need_of(node, POSITIVE))

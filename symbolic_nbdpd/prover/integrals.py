@@ -53,8 +53,7 @@ def at_a_point(integrand: Node, domain: Domain) -> Node:
 
 
 def _brackets(value: Ratio) -> list[Atom]:
-    found = {below for atom in value.atoms for below in (atom, *atom.below) if below.kind == "bracket"}
-    return sorted(found, key=lambda atom: atom.rank)
+    return sorted((atom for atom in value.all_atoms if atom.kind == "bracket"), key=lambda atom: atom.rank)
 
 
 def integrands(field: Field, value: Ratio) -> Iterator[Node]:

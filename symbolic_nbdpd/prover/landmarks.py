@@ -7,7 +7,7 @@ from contextlib import suppress
 from fractions import Fraction
 from itertools import pairwise
 
-from flint import ctx, fmpq, fmpq_poly
+from flint import ctx, fmpq_poly
 
 from symbolic_nbdpd.calculus.derivative import variation
 from symbolic_nbdpd.calculus.tree import ONE, Node, function, number, relation
@@ -49,7 +49,7 @@ def landmarks(variable: Node, facts: Sequence[Node], formulas: Sequence[Node], l
             with ctx.workprec(precisions(mark)[1]):
                 ball = enclose(mark, {})
                 if ball == 0 or 2.0**-1000 < abs(ball) < 2.0**1000 or mark.op == "num":
-                    places[mark.value if mark.op == "num" else _fraction(endpoint(ball, 0))] = mark
+                    places[mark.value if mark.op == "num" else rational_tree(endpoint(ball, 0)).value] = mark
         except Undecided:
             continue
     order = sorted(places)
@@ -88,10 +88,6 @@ def _roots(poly: fmpq_poly) -> Iterator[Node]:
         for root in cells.real_roots(poly):
             size = rational_tree(abs(coefficients[0])) ** Fraction(1, degree)
             yield rational_tree(endpoint(root, 0)) if any(coefficients[1:-1]) else size if root > 0 else -size
-
-
-def _fraction(value: fmpq) -> Fraction:
-    return Fraction(int(value.p), int(value.q))
 
 
 def _between(low: Fraction, high: Fraction) -> Fraction:

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 
 from flint import fmpq, fmpq_mat, fmpz
 
-from symbolic_nbdpd.prover.domain import NEGATIVE, NIL, NONNEGATIVE, NONPOSITIVE, POSITIVE, within
+from symbolic_nbdpd.prover.domain import NEGATIVE, NIL, NONNEGATIVE, NONPOSITIVE, POSITIVE, SIGNUM, within
 from symbolic_nbdpd.prover.ratios import Poly, Ratio
 
 if TYPE_CHECKING:
@@ -145,7 +145,7 @@ class Powers:
         field = self.field
         signs = field.sign(value) if value.pointwise else field.decide(value)
         if signs in (NEGATIVE, NIL, POSITIVE):
-            return field.number({NEGATIVE: -1, NIL: 0, POSITIVE: 1}[signs])
+            return field.number(SIGNUM[signs])
         if not signs & NIL:
             return value / self.abs(value)
         flip = 1 if value.num.leading_coefficient() > 0 else -1

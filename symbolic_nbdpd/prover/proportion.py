@@ -43,7 +43,7 @@ def against_reference(
 ) -> Verdict:
     """Refute a relation between a, b and their values a0, b0 at one fixed pair of densities."""
     densities = set(filter(is_pointwise, a.symbols | b.symbols))
-    if any("bracket" in fact.ops or fact.pointwise for fact in assumptions):
+    if not all(map(is_constant, assumptions)):
         return Verdict("undecided", reason="the assumptions restrict the densities")
     if any(node.op == "bracket" and not node.args[0].pointwise for node in walk(a, b)):
         return Verdict("undecided", reason="<1> is the same for all densities, but not for all spaces")

@@ -133,6 +133,11 @@ class Ratio:
         return self._atoms
 
     @property
+    def all_atoms(self) -> frozenset[Atom]:
+        """Its atoms, and those that they depend on."""
+        return self.atoms.union(*(atom.below for atom in self.atoms))
+
+    @property
     def pointwise(self) -> bool:
         return self.ring.spatial and any(atom.pointwise for atom in self.atoms)
 

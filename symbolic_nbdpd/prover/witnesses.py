@@ -8,12 +8,12 @@ from typing import Any
 
 from flint import arb, ctx, fmpq
 
-from symbolic_nbdpd.calculus.tree import INFINITY, ZERO, Node, add, bare, is_pointwise, plain_name, substitute
+from symbolic_nbdpd.calculus.tree import ZERO, Node, add, bare, is_pointwise, plain_name, substitute
 from symbolic_nbdpd.errors import Undecided
 from symbolic_nbdpd.notation.text import to_text
 from symbolic_nbdpd.prover.balls import precisions
 from symbolic_nbdpd.prover.cases import cases
-from symbolic_nbdpd.prover.domain import ABSENT, ANY, NIL, SIGNS, Domain, gap
+from symbolic_nbdpd.prover.domain import ABSENT, ANY, NIL, NOT_NUMBERS, SIGNS, Domain, gap
 from symbolic_nbdpd.prover.inequalities import shows
 from symbolic_nbdpd.prover.kernel import infinite_signs, resolved
 from symbolic_nbdpd.prover.points import Point
@@ -22,7 +22,6 @@ from symbolic_nbdpd.prover.spaces import Space
 from symbolic_nbdpd.prover.trees import rational_tree
 
 MAX_POINTWISE_LIMITS = 24  # attempts, when a limit has to be taken anew at each point
-_NOT_NUMBERS = (INFINITY, -INFINITY, ABSENT)
 
 
 def counterexample(claim: Node, domain: Domain, attempts: Iterable[int], written: Node) -> tuple[Point, Node] | None:
@@ -46,7 +45,7 @@ def _without_limits(claim: Node, point: Point) -> Node | None:
 
 
 def _fails(claim: Node, point: Point) -> bool:
-    wanted, finite = SIGNS[claim.value], [side for side in claim.args if side not in _NOT_NUMBERS]
+    wanted, finite = SIGNS[claim.value], [side for side in claim.args if side not in NOT_NUMBERS]
     if len(finite) == 2:
         return not point.signs(gap(claim), exactly=not wanted & NIL) & wanted
     if any(point.signs(side, exactly=True) == ANY for side in finite):
@@ -100,7 +99,7 @@ def _sides(claim: Node, point: Point) -> list[str]:
 
 
 def _number(side: Node, point: Point, digits: int, bits: int) -> str:
-    if side in _NOT_NUMBERS:
+    if side in NOT_NUMBERS:
         return to_text(side)
     try:
         value = point.value(side, bits)
