@@ -8,13 +8,14 @@ from fractions import Fraction
 from itertools import islice
 from operator import sub, truediv
 
-from flint import arb, ctx
+from flint import arb
 
 from symbolic_nbdpd.calculus.tree import INFINITY, ZERO, Node, add, bare, multiply, number, relation, walk
 from symbolic_nbdpd.claims.builtins import BUILTINS
 from symbolic_nbdpd.claims.setting import Reading, Setting
 from symbolic_nbdpd.errors import InputError, Undecided
 from symbolic_nbdpd.notation.text import to_text
+from symbolic_nbdpd.precision import working_precision
 from symbolic_nbdpd.prover.balls import Evaluator, Value
 from symbolic_nbdpd.prover.deciding import Problem
 from symbolic_nbdpd.prover.domain import ABSENT, NOT_NUMBERS
@@ -84,7 +85,7 @@ def _close(a: Value, b: Value) -> bool:
 def _agreeing(point: Point, claim: Node, index: int) -> list[Node]:
     """Versions of one side, each with one sign changed, that equal the other side at the point."""
     side, other, found = bare(claim.args[index]), claim.args[1 - index], []
-    with ctx.workprec(320), suppress(Undecided):
+    with working_precision(320), suppress(Undecided):
         values: dict[str, Value] = {name: point.value(value, 320) for name, value in point.values.items()}
         evaluate = _Roughly(values, point.space)
         for node in reversed(list(walk(claim))) if "lim" in claim.ops else ():

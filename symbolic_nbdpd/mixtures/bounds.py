@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Mapping
 from functools import partial
 
-from flint import arb, ctx
+from flint import arb
 
 from symbolic_nbdpd.errors import InputError, Undecided, suggestion
 from symbolic_nbdpd.mixtures.digits import LARGEST_DOUBLE, Bounds, outward
@@ -14,6 +14,7 @@ from symbolic_nbdpd.mixtures.problem import read_measure, read_number
 from symbolic_nbdpd.mixtures.ranges import NOT_NEGATIVE, Range, log2
 from symbolic_nbdpd.mixtures.refinement import refined
 from symbolic_nbdpd.mixtures.sandwiches import adaptive, basic
+from symbolic_nbdpd.precision import working_precision
 
 METHODS = {"basic": basic, "adaptive": adaptive}
 DEFAULT_TOLERANCE = "1e-9"
@@ -51,7 +52,7 @@ def bounds(
         raise InputError(
             f"there is no method {method!r}" + (suggestion(str(method), METHODS) or "; use basic or adaptive")
         )
-    with ctx.workprec(256):
+    with working_precision(256):
         width = read_number(DEFAULT_TOLERANCE if tol is None else tol, "tol")
         if sign(width) <= 0:
             raise InputError(f"tol must be positive, not {tol}")
@@ -79,7 +80,7 @@ def _narrowed(measure: Measure, tolerance: arb, *, is_default: bool) -> Bounds:
     """
     bits = _SPARE_BITS + min(_FIRST_BITS, max(8, -log2(tolerance)))
     for _ in range(_MAX_PASSES):
-        with ctx.workprec(2 * bits + 64):
+        with working_precision(2 * bits + 64):
             found = _clipped(measure, measure.bounded(partial(refined, bits=bits)))
         is_huge = is_default and found.size > LARGEST_DOUBLE
         goal = found.size * 2**-50 if is_huge else tolerance / 2

@@ -6,10 +6,11 @@ from decimal import Context, Decimal
 from fractions import Fraction
 from typing import TypeAlias
 
-from flint import arb, ctx
+from flint import arb
 
 from symbolic_nbdpd.errors import Undecided
 from symbolic_nbdpd.mixtures.ranges import Range, log2
+from symbolic_nbdpd.precision import working_precision
 
 LARGEST_DOUBLE = arb(2) ** 1023
 _MAX_EXPONENT = 10**17  # a Decimal's is under 10^18
@@ -67,7 +68,7 @@ class Bounds:
 
 def outward(found: Range, tolerance: arb | None = None) -> Bounds:
     """Floats, unless they are too coarse for the tolerance or too small. `found` is within half the tolerance."""
-    with ctx.workprec(128):
+    with working_precision(128):
         size = max(abs(found.low), abs(found.high))
         if not size.is_finite():
             raise Undecided("no finite bounds were found; is the generator smooth all over the bounds on the norms?")
@@ -90,7 +91,7 @@ def _place(size: arb) -> int:
 
 def _decimal(end: arb, place: int, side: int) -> Decimal:
     """A multiple of 10^place, at most two of them from the end, on that side of it."""
-    with ctx.workprec(192 + max(0, log2(end / arb(10) ** place))):
+    with working_precision(192 + max(0, log2(end / arb(10) ** place))):
         count = side * (side * end / arb(10) ** place).upper().ceil().unique_fmpz()
     return Decimal(f"{count}e{place}" if count else 0)
 

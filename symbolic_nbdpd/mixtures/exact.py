@@ -15,6 +15,7 @@ from symbolic_nbdpd import prover
 from symbolic_nbdpd.calculus.tree import Node, add, multiply, number, relation, substitute
 from symbolic_nbdpd.errors import InputError, Undecided
 from symbolic_nbdpd.notation.text import to_text
+from symbolic_nbdpd.precision import working_precision
 from symbolic_nbdpd.prover.balls import Evaluator, Imprecise, enclose
 
 Real: TypeAlias = "fmpq | Node"
@@ -87,7 +88,7 @@ def enclosures(formula: Node, values: Mapping[str, Real], precision: int) -> Ite
     """Ever narrower balls around a formula's value; at least one."""
     for extra in _EXTRA_BITS:
         try:
-            with ctx.workprec(precision + extra):
+            with working_precision(precision + extra):
                 found = enclose(formula, {k: ball(v) if isinstance(v, Node) else v for k, v in values.items()})
         except Imprecise:
             if extra == _EXTRA_BITS[-1]:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from functools import cached_property
 from itertools import pairwise, product
 
-from flint import arb, ctx
+from flint import arb
 
 from symbolic_nbdpd import prover
 from symbolic_nbdpd.calculus import tree
@@ -20,6 +20,7 @@ from symbolic_nbdpd.mixtures.measures import Method
 from symbolic_nbdpd.mixtures.mixture import Mixture
 from symbolic_nbdpd.mixtures.monomials import monomials
 from symbolic_nbdpd.mixtures.ranges import INFINITY, MINUS_INFINITY, ONE, Range
+from symbolic_nbdpd.precision import working_precision
 from symbolic_nbdpd.prover.balls import Imprecise, enclose
 
 _PIECES = 32  # that a wide bracket is cut into, since ball arithmetic overestimates on a wide ball
@@ -102,7 +103,7 @@ class Generated:
 
 def _ratio_at_zero(q: Mixture, p: Mixture) -> Range | None:
     """The limit of q/p at the left end, unless it is 0 or infinite."""
-    with ctx.workprec(256 + q.lost_bits + p.lost_bits):
+    with working_precision(256 + q.lost_bits + p.lost_bits):
         of_q, of_p = q.terms(), p.terms()
         sums = []
         for terms in (of_q, of_p):

@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from flint import ctx, fmpq
+from flint import fmpq
 
 from symbolic_nbdpd.mixtures.exact import Real, ball, exact
 from symbolic_nbdpd.mixtures.mixture import Mixture
 from symbolic_nbdpd.mixtures.ranges import log2
 from symbolic_nbdpd.mixtures.terms import LEFT, RIGHT, Term
+from symbolic_nbdpd.precision import working_precision
 
 
 @dataclass(frozen=True)
@@ -30,7 +31,7 @@ class Integral:
         """
         if self.logs:
             return False
-        with ctx.workprec(64):
+        with working_precision(64):
             integrand = Integrand(self)
             return not all(
                 integrand.exponent([factor.last(side) for factor in integrand.factors]).falls(side)

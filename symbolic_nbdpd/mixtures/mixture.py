@@ -18,6 +18,7 @@ from symbolic_nbdpd.notation.meaning import Scope
 from symbolic_nbdpd.notation.operators import as_formula
 from symbolic_nbdpd.notation.reading import read
 from symbolic_nbdpd.notation.text import to_text
+from symbolic_nbdpd.precision import working_precision
 
 MAX_EXPONENT = 308  # of a parameter, in decimal
 _SHAPE = "a mixture is a weighted sum, such as 0.9*normal(0, 1) + 0.1*normal(8, 2)"
@@ -43,7 +44,7 @@ class Mixture:
     @cached_property
     def lost_bits(self) -> int:
         """How many bits cancel when an exponent is evaluated near its peak."""
-        with ctx.workprec(64):
+        with working_precision(64):
             return max(log2(abs(term.c) + 1) for term in self.terms())
 
 

@@ -11,6 +11,7 @@ from symbolic_nbdpd.mixtures.quadrature import Correction, Factored, integrate
 from symbolic_nbdpd.mixtures.ranges import INFINITY, MINUS_INFINITY, ONE, Range, up
 from symbolic_nbdpd.mixtures.sandwiches import between, by_ratios
 from symbolic_nbdpd.mixtures.terms import LEFT, RIGHT
+from symbolic_nbdpd.precision import working_precision
 
 MAX_POWER = 10**6  # the work grows with a power of a mixture, though not of one component
 _GUARD_BITS = 32
@@ -22,7 +23,7 @@ def refined(integral: Integral, bits: int) -> Range:
     for mixture, power in zip(integral.mixtures, integral.powers, strict=True):
         if len(mixture.weights) > 1 and abs(ball(power)) > MAX_POWER + 1:
             raise Undecided(f"past a power of {MAX_POWER} only the basic and adaptive methods are available")
-    with ctx.workprec(bits + integral.lost_bits + _GUARD_BITS):
+    with working_precision(bits + integral.lost_bits + _GUARD_BITS):
         integrand = Integrand(integral)
         pieces = list(slabs(*(envelope(factor.terms) for factor in integrand.factors)))
         if not (_has_tail(integrand, pieces[0], LEFT) and _has_tail(integrand, pieces[-1], RIGHT)):

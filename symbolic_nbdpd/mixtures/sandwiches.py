@@ -6,7 +6,7 @@ Equation numbers are those of Entropy 18 (2016), 442.
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from flint import arb, ctx, fmpq
+from flint import arb, fmpq
 
 from symbolic_nbdpd.mixtures.envelopes import LARGEST, SMALLEST, Slab, envelope, merged, slabs
 from symbolic_nbdpd.mixtures.exact import minus, sign
@@ -14,6 +14,7 @@ from symbolic_nbdpd.mixtures.integrands import Factor, Integral, Integrand
 from symbolic_nbdpd.mixtures.masses import mass, moments
 from symbolic_nbdpd.mixtures.ranges import NOT_NEGATIVE, ZERO, Range, down, log2, up
 from symbolic_nbdpd.mixtures.terms import Term
+from symbolic_nbdpd.precision import working_precision
 
 _PRECISION = 192
 
@@ -28,14 +29,14 @@ class Sandwich(NamedTuple):
 def _precision(integral: Integral) -> int:
     """Enough to compare the terms at the farthest cut, which nearly equal variances put very far out."""
     bits = _PRECISION + 4 * integral.lost_bits
-    with ctx.workprec(bits):
+    with working_precision(bits):
         envelopes = (envelope(f.terms, which) for f in Integrand(integral).factors for which in (LARGEST, SMALLEST))
         return bits + 2 * max([0, *(log2(end) for stretches in envelopes for end, _ in stretches[:-1])])
 
 
 def basic(integral: Integral) -> Range:
     """(32) to (39): a mixture of k terms lies between max(k*smallest, largest) and k*largest."""
-    with ctx.workprec(_precision(integral)):
+    with working_precision(_precision(integral)):
         integrand = Integrand(integral)
         return Range.total(between(integrand, coarse, *slab[:2]) for slab, coarse in _basic_slabs(integrand))
 
@@ -45,7 +46,7 @@ def adaptive(integral: Integral) -> Range:
 
     This is done on each half of a basic slab, and intersected with the basic bound and the variance-reduced ones.
     """
-    with ctx.workprec(_precision(integral)):
+    with working_precision(_precision(integral)):
         integrand = Integrand(integral)
         return Range.total(
             Range.total(_adaptive_on(integrand, half) for half in _halves(slab)) & between(integrand, coarse, *slab[:2])

@@ -6,10 +6,11 @@ from collections.abc import Mapping, Sequence
 from fractions import Fraction
 from typing import TypeAlias
 
-from flint import acb, arb, ctx, fmpq
+from flint import acb, arb, fmpq
 
 from symbolic_nbdpd.calculus.tree import Node, walk
 from symbolic_nbdpd.errors import Undecided
+from symbolic_nbdpd.precision import working_precision
 from symbolic_nbdpd.prover.domain import ANY, NEGATIVE, NIL, POSITIVE, SIGNS, SIGNUM, NotReal, gap, within
 
 __all__ = ["Evaluator", "Imprecise", "NotReal", "Value", "enclose", "signs_of"]
@@ -174,7 +175,7 @@ def constant_signs(formula: Node) -> int:
     """The sign of a formula without symbols, if a ball shows it."""
     for bits in precisions(formula):
         try:
-            with ctx.workprec(bits):
+            with working_precision(bits):
                 if (signs := signs_of(Evaluator({})(formula))) != ANY:
                     return signs
         except Undecided:
@@ -184,7 +185,7 @@ def constant_signs(formula: Node) -> int:
 
 def constant_bounds(formula: Node) -> tuple[fmpq, fmpq] | tuple[None, None]:
     try:
-        with ctx.workprec(64):
+        with working_precision(64):
             ball = enclose(formula, {})
             return (endpoint(ball, -1), endpoint(ball, 1)) if 2.0**-900 < abs(ball) < 2.0**900 else (None, None)
     except Undecided:

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from flint import arb, ctx, fmpq, fmpq_poly
+from flint import arb, fmpq, fmpq_poly
 
+from symbolic_nbdpd.precision import working_precision
 from symbolic_nbdpd.prover.balls import endpoint
 from symbolic_nbdpd.prover.domain import ANY, NEGATIVE, NIL, POSITIVE
 from symbolic_nbdpd.prover.ratios import Atom, Poly, Ratio
@@ -26,7 +27,7 @@ def squarefree(poly: fmpq_poly) -> fmpq_poly:
 
 def real_roots(poly: fmpq_poly) -> list[arb]:
     """Disjoint balls, in order, each around one real root."""
-    with ctx.workprec(64):
+    with working_precision(64):
         roots = [root.real for root, _ in squarefree(poly).complex_roots() if root.imag.is_zero()]
     return sorted(roots, key=lambda root: endpoint(root, 0))
 

@@ -7,11 +7,12 @@ from contextlib import suppress
 from fractions import Fraction
 from itertools import pairwise
 
-from flint import ctx, fmpq_poly
+from flint import fmpq_poly
 
 from symbolic_nbdpd.calculus.derivative import variation
 from symbolic_nbdpd.calculus.tree import ONE, Node, function, number, relation
 from symbolic_nbdpd.errors import Undecided
+from symbolic_nbdpd.precision import working_precision
 from symbolic_nbdpd.prover import cells
 from symbolic_nbdpd.prover.balls import enclose, endpoint, precisions
 from symbolic_nbdpd.prover.cases import cases
@@ -46,7 +47,7 @@ def landmarks(variable: Node, facts: Sequence[Node], formulas: Sequence[Node], l
     places: dict[Fraction, Node] = {}
     for mark in marks:
         try:
-            with ctx.workprec(precisions(mark)[1]):
+            with working_precision(precisions(mark)[1]):
                 ball = enclose(mark, {})
                 if ball == 0 or 2.0**-1000 < abs(ball) < 2.0**1000 or mark.op == "num":
                     places[mark.value if mark.op == "num" else rational_tree(endpoint(ball, 0)).value] = mark

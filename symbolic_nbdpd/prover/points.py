@@ -6,11 +6,12 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-from flint import ctx, fmpq
+from flint import fmpq
 
 from symbolic_nbdpd.calculus.derivative import instantiate
 from symbolic_nbdpd.calculus.tree import Node, rewrite, substitute
 from symbolic_nbdpd.errors import Undecided
+from symbolic_nbdpd.precision import working_precision
 from symbolic_nbdpd.prover.balls import Evaluator, Imprecise, NotReal, Value, precisions, signs_of
 from symbolic_nbdpd.prover.cases import cases
 from symbolic_nbdpd.prover.domain import ANY, SIGNS, Domain, Ledger, gap, within
@@ -58,7 +59,7 @@ class Point:
 
     def value(self, formula: Node, bits: int = 128) -> Value:
         self.ledger.spend(10)
-        with ctx.workprec(bits):
+        with working_precision(bits):
             if bits not in self._evaluators:
                 constant = Evaluator({})
                 self._evaluators[bits] = Evaluator({k: constant(v) for k, v in self.values.items()}, self.space)

@@ -6,11 +6,12 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
-from flint import arb, ctx, fmpq
+from flint import arb, fmpq
 
 from symbolic_nbdpd.calculus.tree import ZERO, Node, add, bare, is_pointwise, plain_name, substitute
 from symbolic_nbdpd.errors import Undecided
 from symbolic_nbdpd.notation.text import to_text
+from symbolic_nbdpd.precision import working_precision
 from symbolic_nbdpd.prover.balls import precisions
 from symbolic_nbdpd.prover.cases import cases
 from symbolic_nbdpd.prover.domain import ABSENT, ANY, NIL, NOT_NUMBERS, SIGNS, Domain, gap
@@ -107,5 +108,5 @@ def _number(side: Node, point: Point, digits: int, bits: int) -> str:
         return to_text(bare(point.closed(side)))
     if isinstance(value, fmpq) and value.height_bits() <= 3 * digits:
         return str(value)
-    with ctx.workprec(bits):
+    with working_precision(bits):
         return "0" if arb(value).contains(0) else str(arb(value).str(digits, radius=False))
