@@ -16,8 +16,8 @@ from time import perf_counter
 
 import sympy
 
-from symbolic_nbdpd.calculus import tree
-from symbolic_nbdpd.calculus.symbolic import to_sympy
+from symbolic_nbdpd.terms import tree
+from symbolic_nbdpd.syntax.symbolic import to_sympy
 from symbolic_nbdpd.claims.claim import Claim
 from symbolic_nbdpd.claims.setting import Setting
 

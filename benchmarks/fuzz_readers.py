@@ -19,14 +19,14 @@ from collections.abc import Callable
 from pathlib import Path
 from time import perf_counter, process_time
 
-from symbolic_nbdpd.calculus.tree import Node, walk
+from symbolic_nbdpd.terms.tree import Node, walk
 from symbolic_nbdpd.errors import InputError
-from symbolic_nbdpd.notation.manuscript import Manuscript
-from symbolic_nbdpd.notation.plain import read_plain
-from symbolic_nbdpd.notation.reading import read
-from symbolic_nbdpd.notation.text import to_text
-from symbolic_nbdpd.notation.typeset.grammar import read_typeset
-from symbolic_nbdpd.notation.typeset.spellings import GREEK, SPELLINGS
+from symbolic_nbdpd.syntax.manuscript import Manuscript
+from symbolic_nbdpd.syntax.plain import read_plain
+from symbolic_nbdpd.syntax.reading import read
+from symbolic_nbdpd.terms.text import to_text
+from symbolic_nbdpd.syntax.latex.grammar import read_typeset
+from symbolic_nbdpd.syntax.latex.spellings import GREEK, SPELLINGS
 
 NAMES = {"phi": 2, "v": 1, "H": 1, "dDP": 1, "dPS": 1, "KL": 0, "divergence": 1, "ps": 0}
 PLAIN = [

@@ -10,10 +10,10 @@ import numpy as np
 import sympy
 from timing import best_times
 
-from symbolic_nbdpd.calculus.symbolic import Bracket, to_sympy
-from symbolic_nbdpd.calculus.tree import bare
-from symbolic_nbdpd.divergences.constructions import derived
-from symbolic_nbdpd.divergences.generators import read_generator
+from symbolic_nbdpd.syntax.symbolic import Bracket, to_sympy
+from symbolic_nbdpd.terms.tree import bare
+from symbolic_nbdpd.theory.constructions import derived
+from symbolic_nbdpd.theory.generators import read_generator
 from symbolic_nbdpd.emit.modules import module
 from symbolic_nbdpd.emit.numeric import lambdify
 

@@ -9,14 +9,14 @@ import numpy as np
 import sympy
 from timing import best_times
 
-from symbolic_nbdpd.calculus.derivative import instantiate
-from symbolic_nbdpd.calculus.symbolic import Bracket, to_sympy
-from symbolic_nbdpd.calculus.tree import Z
-from symbolic_nbdpd.divergences.constructions import point_loss
-from symbolic_nbdpd.divergences.generators import named
+from symbolic_nbdpd.terms.derivative import instantiate
+from symbolic_nbdpd.syntax.symbolic import Bracket, to_sympy
+from symbolic_nbdpd.defaults import Z
+from symbolic_nbdpd.theory.constructions import point_loss
+from symbolic_nbdpd.theory.generators import named
 from symbolic_nbdpd.estimation.objective import objective
-from symbolic_nbdpd.models.catalog import log_density, model
-from symbolic_nbdpd.models.integrals import brackets
+from symbolic_nbdpd.theory.models import log_density, model
+from symbolic_nbdpd.theory.moments import brackets
 
 SETTINGS = {"gamma": 0.5, "kappa": 2.0, "lambda1": 1.0, "lambda2": 1.0}
 RANDOM = np.random.default_rng(1)

@@ -6,13 +6,15 @@ from collections.abc import Callable, Iterable, Sequence
 from itertools import takewhile
 from typing import TYPE_CHECKING, Any
 
-from symbolic_nbdpd import prover
-from symbolic_nbdpd.calculus.derivative import derivative
-from symbolic_nbdpd.calculus.tree import GAMMA, INFINITY, ZERO, Node, Z, bare, relation, substitute, walk
-from symbolic_nbdpd.divergences.admissibility import admissibility
-from symbolic_nbdpd.divergences.constructions import FAMILIES
-from symbolic_nbdpd.divergences.generators import POSITIVE_POWER, Generator, read_generator
-from symbolic_nbdpd.divergences.settings import Settled, settled, tending
+from symbolic_nbdpd import search
+from symbolic_nbdpd.terms.derivative import derivative
+from symbolic_nbdpd.defaults import GAMMA, Z
+from symbolic_nbdpd.terms.tree import INFINITY, ZERO, Node, bare, relation, walk
+from symbolic_nbdpd.terms.substitution import substitute
+from symbolic_nbdpd.theory.admissibility import admissibility
+from symbolic_nbdpd.theory.constructions import FAMILIES
+from symbolic_nbdpd.theory.generators import POSITIVE_POWER, Generator, read_generator
+from symbolic_nbdpd.theory.settings import Settled, settled, tending
 from symbolic_nbdpd.emit import sheet
 from symbolic_nbdpd.emit.arrange import arranged
 from symbolic_nbdpd.emit.arrange_layout import length
@@ -20,9 +22,9 @@ from symbolic_nbdpd.emit.latex import to_latex
 from symbolic_nbdpd.emit.sheet import Entry
 from symbolic_nbdpd.emit.working import LIMITS, LINES, Line, for_function, has_kink_at_one, requirements
 from symbolic_nbdpd.errors import InputError, Undecided, suggestion
-from symbolic_nbdpd.notation.arguments import Texts, texts
-from symbolic_nbdpd.notation.meaning import assumptions
-from symbolic_nbdpd.prover.deciding import refute
+from symbolic_nbdpd.syntax.arguments import Texts, texts
+from symbolic_nbdpd.syntax.formulas import assumptions
+from symbolic_nbdpd.search.deciding import refute
 from symbolic_nbdpd.verdicts import witness_rows
 
 if TYPE_CHECKING:
@@ -48,7 +50,7 @@ def derive(generator: object, assume: Texts = (), family: str = "nb") -> Derivat
 
 def _expression(what: str, doc: str) -> Any:
     def expression(self: Derivation) -> sympy.Expr:
-        from symbolic_nbdpd.calculus.symbolic import to_sympy
+        from symbolic_nbdpd.syntax.symbolic import to_sympy
 
         return to_sympy(self.tree(what))
 
@@ -127,7 +129,7 @@ class Derivation:
         form = instance(self.generator, ranges)
         if settings.approached:
             before = instance(settings.source, (*map(settings.with_power, settings.source.ranges), *ranges))
-            if not prover.holds(relation(settings.limit_of(before), "==", form), ranges):
+            if not search.holds(relation(settings.limit_of(before), "==", form), ranges):
                 raise Undecided(f"the limit of the {what} was not proved to be that of the generator's limit")
         return form
 
@@ -136,13 +138,13 @@ class Derivation:
         if has_kink_at_one(self.generator.phi):
             raise Undecided("the generator is not smooth at z = 1, so the limit in gamma is not taken")
         ranges = self.settings.ranges
-        value = prover.normal_form(tending(form, "gamma", 0, ranges), ranges)
+        value = search.normal_form(tending(form, "gamma", 0, ranges), ranges)
         if INFINITY in walk(value):
             return value
         slope = substitute(bare(derivative(self.generator.phi, Z)), {"z": 1, "gamma": 0})
         forms = [arranged(value, ranges)]
-        if "fn" in slope.ops and prover.holds(relation(slope, "!=", 0), ranges):
-            forms.append(arranged(slope * prover.normal_form(value / slope, ranges), ranges))
+        if "fn" in slope.ops and search.holds(relation(slope, "!=", 0), ranges):
+            forms.append(arranged(slope * search.normal_form(value / slope, ranges), ranges))
         return min(forms, key=length)
 
     def entries(self, steps: bool = False, limits: bool = True) -> list[Entry]:
@@ -179,7 +181,7 @@ class Derivation:
             return None, f"Not proved to be strictly increasing and convex: {found.reason}."
         ranges = (*self.settings.ranges, relation(Z, ">", 0))
         for name, requirement in requirements(self.settings.with_power(self.generator.phi), self.family).items():
-            if prover.holds(claim := self.settings.with_power(requirement), ranges, _REMARK_STEPS):
+            if search.holds(claim := self.settings.with_power(requirement), ranges, _REMARK_STEPS):
                 continue
             if witness := refute(claim, ranges).witness:
                 where = "; ".join(row for _, row in witness_rows(witness))
@@ -208,7 +210,7 @@ class Derivation:
         The model is a name, or a density in x with its `support` and the ranges to `assume` of its parameters.
         """
         from symbolic_nbdpd.estimation.objective import objective
-        from symbolic_nbdpd.models.catalog import resolve
+        from symbolic_nbdpd.theory.models import resolve
 
         return objective(self._generator_for("objective"), resolve(model, support, texts(assume)))
 
@@ -259,7 +261,7 @@ def _with_model(
     generator: str, assume: Sequence[str], family: str, name: str, support: str | None
 ) -> tuple[Derivation, list[Entry]]:
     from symbolic_nbdpd.estimation.entries import model_entries
-    from symbolic_nbdpd.models.catalog import resolve
+    from symbolic_nbdpd.theory.models import resolve
 
     parameters = set(resolve(name, support).parameters)
     relations = assumptions(assume)

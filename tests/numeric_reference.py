@@ -8,9 +8,9 @@ from functools import cache
 import numpy as np
 from flint import arb, ctx, fmpq
 
-from symbolic_nbdpd.calculus.tree import bare, walk
-from symbolic_nbdpd.divergences.constructions import derived
-from symbolic_nbdpd.divergences.generators import read_generator
+from symbolic_nbdpd.terms.tree import bare, walk
+from symbolic_nbdpd.theory.constructions import derived
+from symbolic_nbdpd.theory.generators import read_generator
 
 BITS = 1500
 NUDGE = Fraction(1, 2**230)  # an exact 0 or 1 is approached from above, to take the limit

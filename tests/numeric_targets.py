@@ -10,7 +10,7 @@ import pytest
 from numeric_reference import generator
 
 from symbolic_nbdpd.emit.modules import module
-from symbolic_nbdpd.models.catalog import resolve
+from symbolic_nbdpd.theory.models import resolve
 
 LANGUAGES = ["numpy", "jax", "torch", "r"]
 

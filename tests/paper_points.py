@@ -8,7 +8,7 @@ from random import Random
 from mpmath import mp
 from oracle import Point, Pole, Undefined, Unsettled, holds, random_space, real
 
-from symbolic_nbdpd.calculus.tree import is_pointwise, walk
+from symbolic_nbdpd.terms.tree import is_pointwise, walk
 
 POINTS = 4
 DRAWS = 3000

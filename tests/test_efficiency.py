@@ -15,7 +15,7 @@ from symbolic_nbdpd.estimation.efficiency import asymptotics
 from symbolic_nbdpd.estimation.influence import Estimator, ModelPoint
 from symbolic_nbdpd.estimation.plots import study_plot
 from symbolic_nbdpd.estimation.tradeoff import Study, at_efficiency, at_share, best_tradeoff, study
-from symbolic_nbdpd.models.catalog import MODEL_NAMES, model
+from symbolic_nbdpd.theory.models import MODEL_NAMES, model
 
 GAMMAS = (0.02, 0.05, 0.1, 0.25, 0.5, 1)
 LOCATION = (99.94, 99.66, 98.76, 94.06, 83.81, 64.95)

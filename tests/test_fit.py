@@ -11,7 +11,7 @@ from scipy import stats
 
 import symbolic_nbdpd as nb
 from symbolic_nbdpd.cli import main
-from symbolic_nbdpd.models.catalog import MODEL_NAMES
+from symbolic_nbdpd.theory.models import MODEL_NAMES
 
 NEWCOMB_FILE = Path(__file__).parent / "data" / "newcomb.csv"
 NEWCOMB = np.loadtxt(NEWCOMB_FILE, skiprows=1)

@@ -5,25 +5,13 @@ from itertools import product
 import pytest
 from numeric_reference import generator
 
-from symbolic_nbdpd import prover
-from symbolic_nbdpd.calculus.derivative import arbitrary, derivative
-from symbolic_nbdpd.calculus.tree import (
-    GAMMA,
-    P,
-    Q,
-    S,
-    Z,
-    bare,
-    bracket,
-    function,
-    number,
-    relation,
-    substitute,
-    symbol,
-    walk,
-)
-from symbolic_nbdpd.divergences.constructions import general
-from symbolic_nbdpd.divergences.generators import POSITIVE_POWER
+from symbolic_nbdpd import search
+from symbolic_nbdpd.terms.derivative import arbitrary, derivative
+from symbolic_nbdpd.defaults import GAMMA, P, Q, S, Z
+from symbolic_nbdpd.terms.tree import bare, bracket, function, number, relation, symbol, walk
+from symbolic_nbdpd.terms.substitution import substitute
+from symbolic_nbdpd.theory.constructions import general
+from symbolic_nbdpd.theory.generators import POSITIVE_POWER
 from symbolic_nbdpd.emit.chords import HIGH, STEP
 from symbolic_nbdpd.emit.pieces import pieces, plain
 from symbolic_nbdpd.emit.source import template
@@ -119,7 +107,7 @@ def formulation(sides=(), text=TEXT, **changed):
 
 
 def verdict(found, expected, assumed=ASSUMED):
-    return prover.decide(relation(found.node, "==", Tree(expected).node), assumed).verdict
+    return search.decide(relation(found.node, "==", Tree(expected).node), assumed).verdict
 
 
 def far(_test, values, *_otherwise):
@@ -186,7 +174,7 @@ def test_psi_and_its_limit_are_the_derived_ones(side):
 def test_a_slip_in_the_formulation_is_not_confirmed(right, wrong):
     assert right in TEXT
     found = formulation([0, 0, 1], TEXT.replace(right, wrong), _either=close)["_divergence"](q, p, one, [gamma])
-    assert not prover.holds(relation(found.node, "==", general("divergence")), ASSUMED)
+    assert not search.holds(relation(found.node, "==", general("divergence")), ASSUMED)
 
 
 def remainder(sides):

@@ -6,11 +6,11 @@ from pathlib import Path
 import pytest
 
 import symbolic_nbdpd as nb
-from symbolic_nbdpd.calculus.tree import Node
+from symbolic_nbdpd.terms.tree import Node
 from symbolic_nbdpd.claims.setting import Setting
 from symbolic_nbdpd.errors import Undecided
-from symbolic_nbdpd.notation.meaning import assumptions
-from symbolic_nbdpd.prover import deciding, inequalities, kernel
+from symbolic_nbdpd.syntax.formulas import assumptions
+from symbolic_nbdpd.search import deciding, inequalities, kernel
 from symbolic_nbdpd.verdicts import Verdict
 
 FILES = sorted((Path(__file__).parent / "claims").glob("*.toml"))

@@ -5,15 +5,15 @@ from fractions import Fraction
 
 import pytest
 
-from symbolic_nbdpd.calculus.derivative import arbitrary, derivative
-from symbolic_nbdpd.calculus.tree import Node, number, symbol
+from symbolic_nbdpd.terms.derivative import arbitrary, derivative
+from symbolic_nbdpd.terms.tree import Node, number, symbol
 from symbolic_nbdpd.emit.latex import name_to_latex, to_latex
 from symbolic_nbdpd.emit.latex_lines import displayed, lines
-from symbolic_nbdpd.notation.meaning import formula
-from symbolic_nbdpd.notation.reading import read
-from symbolic_nbdpd.notation.text import to_text
-from symbolic_nbdpd.prover import holds
-from symbolic_nbdpd.prover.balls import enclose
+from symbolic_nbdpd.syntax.formulas import formula
+from symbolic_nbdpd.syntax.reading import read
+from symbolic_nbdpd.terms.text import to_text
+from symbolic_nbdpd.search import holds
+from symbolic_nbdpd.kernel.balls import enclose
 
 
 @pytest.mark.parametrize(

@@ -3,8 +3,8 @@
 import pytest
 
 from symbolic_nbdpd.errors import InputError
-from symbolic_nbdpd.notation.manuscript import Manuscript
-from symbolic_nbdpd.notation.reading import read
+from symbolic_nbdpd.syntax.manuscript import Manuscript
+from symbolic_nbdpd.syntax.reading import read
 
 
 @pytest.fixture

@@ -5,14 +5,14 @@ import pytest
 from estimation_oracle import POINTS
 
 import symbolic_nbdpd as nb
-from symbolic_nbdpd.calculus.tree import substitute
-from symbolic_nbdpd.divergences.generators import named, read_generator
+from symbolic_nbdpd.terms.substitution import substitute
+from symbolic_nbdpd.theory.generators import named, read_generator
 from symbolic_nbdpd.estimation.efficiency import asymptotics
 from symbolic_nbdpd.estimation.formulas import closed_efficiencies, model_formulas
 from symbolic_nbdpd.estimation.objective import objective
 from symbolic_nbdpd.estimation.programs import compiled
-from symbolic_nbdpd.models.catalog import model, resolve
-from symbolic_nbdpd.notation.meaning import assumptions
+from symbolic_nbdpd.theory.models import model, resolve
+from symbolic_nbdpd.syntax.formulas import assumptions
 
 CASES = [
     ("mixture", "normal", {"t": 0.3}),

@@ -5,14 +5,14 @@ import numpy as np
 import pytest
 from estimation_oracle import DENSITIES, POINTS, grid, scipy_density
 
-from symbolic_nbdpd.calculus.tree import bare
+from symbolic_nbdpd.terms.tree import bare
 from symbolic_nbdpd.errors import InputError, Undecided
 from symbolic_nbdpd.estimation.densities import NotFinite, density_of
 from symbolic_nbdpd.estimation.programs import compiled
-from symbolic_nbdpd.models.catalog import MODEL_NAMES, model, resolve
-from symbolic_nbdpd.models.integrals import brackets, integrate
-from symbolic_nbdpd.notation.meaning import formula
-from symbolic_nbdpd.notation.text import to_text
+from symbolic_nbdpd.theory.models import MODEL_NAMES, model, resolve
+from symbolic_nbdpd.theory.moments import brackets, integrate
+from symbolic_nbdpd.syntax.formulas import formula
+from symbolic_nbdpd.terms.text import to_text
 
 
 def numeric_scores(name, x, theta):

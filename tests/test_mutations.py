@@ -12,12 +12,13 @@ import pytest
 from paper_points import opinion
 
 import symbolic_nbdpd as nb
-from symbolic_nbdpd.calculus.tree import Node, P, Q, number, walk
+from symbolic_nbdpd.terms.tree import Node, number, walk
+from symbolic_nbdpd.defaults import P, Q
 from symbolic_nbdpd.claims.claim import Claim
 from symbolic_nbdpd.claims.setting import Setting
 from symbolic_nbdpd.errors import InputError, Undecided
-from symbolic_nbdpd.notation.reading import read
-from symbolic_nbdpd.notation.text import to_text
+from symbolic_nbdpd.syntax.reading import read
+from symbolic_nbdpd.terms.text import to_text
 
 FULL_SIZE = os.environ.get("NBDPD_MUTANTS") == "all"
 KINDS = ("sign", "exponent", "factor", "density")

@@ -10,9 +10,9 @@ import pytest
 from estimation_oracle import DENSITIES, MASSES, POINTS, combined_loss, sample, with_derivatives
 
 import symbolic_nbdpd as nb
-from symbolic_nbdpd.divergences.generators import named, read_generator
+from symbolic_nbdpd.theory.generators import named, read_generator
 from symbolic_nbdpd.estimation.objective import objective
-from symbolic_nbdpd.models.catalog import MODEL_NAMES, resolve
+from symbolic_nbdpd.theory.models import MODEL_NAMES, resolve
 
 DP = objective(named("dp"), "normal")
 

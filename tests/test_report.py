@@ -8,13 +8,13 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 
-from symbolic_nbdpd.calculus.tree import relation
+from symbolic_nbdpd.terms.tree import relation
 from symbolic_nbdpd.cli import main
-from symbolic_nbdpd.divergences.constructions import derived
-from symbolic_nbdpd.divergences.generators import POSITIVE_POWER, named
+from symbolic_nbdpd.theory.constructions import derived
+from symbolic_nbdpd.theory.generators import POSITIVE_POWER, named
 from symbolic_nbdpd.errors import InputError
-from symbolic_nbdpd.notation.meaning import formula
-from symbolic_nbdpd.prover import holds
+from symbolic_nbdpd.syntax.formulas import formula
+from symbolic_nbdpd.search import holds
 from symbolic_nbdpd.report import folder
 
 DERIVATIONS = Path(__file__).parents[1] / "derivations"

@@ -10,16 +10,16 @@ import pytest
 import sympy
 
 import symbolic_nbdpd as nb
-from symbolic_nbdpd.calculus.symbolic import to_sympy
-from symbolic_nbdpd.calculus.tree import Node, number, symbol
-from symbolic_nbdpd.divergences.constructions import QUANTITIES
-from symbolic_nbdpd.divergences.generators import NAMED
+from symbolic_nbdpd.syntax.symbolic import to_sympy
+from symbolic_nbdpd.terms.tree import Node, number, symbol
+from symbolic_nbdpd.theory.constructions import QUANTITIES
+from symbolic_nbdpd.theory.generators import NAMED
 from symbolic_nbdpd.emit.latex import to_latex
 from symbolic_nbdpd.errors import InputError
-from symbolic_nbdpd.notation.manuscript import Manuscript
-from symbolic_nbdpd.notation.meaning import formula
-from symbolic_nbdpd.notation.reading import read
-from symbolic_nbdpd.notation.text import to_text
+from symbolic_nbdpd.syntax.manuscript import Manuscript
+from symbolic_nbdpd.syntax.formulas import formula
+from symbolic_nbdpd.syntax.reading import read
+from symbolic_nbdpd.terms.text import to_text
 
 SYMBOLS = ["gamma", "kappa", "lambda1", "lambda2", "t", "x", "a", "d", "g", "N", "rate", "s_mu", "theta", "phi", "x_1"]
 VALUES = {name: 0.3 + 0.11 * index for index, name in enumerate(SYMBOLS)} | {"pi": math.pi, "e": math.e}

@@ -20,7 +20,7 @@ import symbolic_nbdpd as nb
 from symbolic_nbdpd.claims.claim import Claim
 from symbolic_nbdpd.claims.setting import Setting
 from symbolic_nbdpd.errors import InputError
-from symbolic_nbdpd.notation.meaning import formula
+from symbolic_nbdpd.syntax.formulas import formula
 
 SCALE, SEED = int(os.environ.get("NBDPD_SOUNDNESS", 1)), os.environ.get("NBDPD_SEED", "0")
 TIMEOUT, POINTS = 2, 24

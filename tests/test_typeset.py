@@ -6,8 +6,8 @@ import sys
 import pytest
 
 from symbolic_nbdpd.errors import InputError
-from symbolic_nbdpd.notation.plain import read_plain
-from symbolic_nbdpd.notation.reading import MAX_LENGTH, read
+from symbolic_nbdpd.syntax.plain import read_plain
+from symbolic_nbdpd.syntax.reading import MAX_LENGTH, read
 
 NAMES = {"phi": 2, "v": 1, "dDP": 1, "dBDP": 3, "KL": 0, "DKL": 0, "Renyi": 1, "D": 1, "phi0": 1}
 NAMES |= {"divergence": 1, "cross_entropy": 1, "psi": 1, "dp": 0, "ps": 0, "bh": 0, "bridge": 0}
@@ -271,7 +271,7 @@ def test_length_is_limited():
 
 
 def test_plain_text_does_not_load_the_typeset_reader():
-    code = "import sys, symbolic_nbdpd.notation.reading as r; r.read('x'); print(*sys.modules)"
+    code = "import sys, symbolic_nbdpd.syntax.reading as r; r.read('x'); print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
-    assert "symbolic_nbdpd.notation.plain" in loaded
-    assert "symbolic_nbdpd.notation.typeset" not in loaded
+    assert "symbolic_nbdpd.syntax.plain" in loaded
+    assert "symbolic_nbdpd.syntax.latex" not in loaded

@@ -3,16 +3,18 @@
 from collections.abc import Callable, Sequence
 from functools import cache, partial
 
-from symbolic_nbdpd import prover
-from symbolic_nbdpd.calculus.derivative import arbitrary, instantiate
-from symbolic_nbdpd.calculus.tree import Node, P, Q, Z, bare, given, substitute, symbol
-from symbolic_nbdpd.divergences import constructions, generators
-from symbolic_nbdpd.divergences.admissibility import admissible
-from symbolic_nbdpd.divergences.comparisons import equivalent, m_estimable
+from symbolic_nbdpd import search
+from symbolic_nbdpd.terms.derivative import arbitrary, instantiate
+from symbolic_nbdpd.terms.tree import Node, bare, given, symbol
+from symbolic_nbdpd.defaults import P, Q, Z
+from symbolic_nbdpd.terms.substitution import substitute
+from symbolic_nbdpd.theory import constructions, generators
+from symbolic_nbdpd.theory.admissibility import admissible
+from symbolic_nbdpd.theory.comparisons import equivalent, m_estimable
 from symbolic_nbdpd.errors import InputError
-from symbolic_nbdpd.notation.meaning import Bindings, Builtin
-from symbolic_nbdpd.notation.operators import as_formula
-from symbolic_nbdpd.prover.proportion import proportional
+from symbolic_nbdpd.syntax.meaning import Bindings, Builtin
+from symbolic_nbdpd.syntax.operators import as_formula
+from symbolic_nbdpd.search.proportion import proportional
 from symbolic_nbdpd.verdicts import Verdict
 
 PREDICATES: dict[str, Callable[..., Verdict]] = {
@@ -48,7 +50,7 @@ def _formula_in_z(bindings: Bindings, written: Node) -> tuple[Node, Node]:
 @cache
 def _general(quantity: str, family: str) -> Node:
     """The quantity for a function called `#`, which no claim can declare."""
-    return prover.normal_form(
+    return search.normal_form(
         bare(constructions.derived(quantity, arbitrary("#", Z), family)), [generators.POSITIVE_POWER]
     )
 

@@ -12,7 +12,7 @@ from symbolic_nbdpd.claims.claim import Claim
 from symbolic_nbdpd.claims.files import Paths, load_files, path_of
 from symbolic_nbdpd.claims.verification import Result, Verification
 from symbolic_nbdpd.errors import InputError, Undecided
-from symbolic_nbdpd.notation.arguments import Texts, text_of, texts
+from symbolic_nbdpd.syntax.arguments import Texts, text_of, texts
 from symbolic_nbdpd.verdicts import Identification, Verdict
 
 

@@ -6,13 +6,14 @@ import re
 from contextlib import suppress
 from functools import lru_cache
 
-from symbolic_nbdpd.calculus.tree import CONSTANTS, FUNCTIONS, is_pointwise, symbol, walk
+from symbolic_nbdpd.terms.tree import CONSTANTS, is_pointwise, symbol, walk
+from symbolic_nbdpd.terms.functions import FUNCTIONS
 from symbolic_nbdpd.claims.builtins import BUILTINS
-from symbolic_nbdpd.divergences.generators import NAMED
+from symbolic_nbdpd.theory.generators import NAMED
 from symbolic_nbdpd.errors import InputError, pointing_into
-from symbolic_nbdpd.notation.meaning import Definition, Scope
-from symbolic_nbdpd.notation.operators import check_bindable
-from symbolic_nbdpd.notation.reading import read
+from symbolic_nbdpd.syntax.meaning import Definition, Scope
+from symbolic_nbdpd.syntax.operators import check_bindable
+from symbolic_nbdpd.syntax.reading import read
 
 MAX_DEFINITIONS = 1000
 _HEAD = re.compile(r"\s*(\w+)\s*(?:\(([\w\s,]+)\))?\s*:?=")

@@ -6,18 +6,18 @@ from contextlib import suppress
 from dataclasses import replace
 from time import perf_counter
 
-from symbolic_nbdpd import prover
-from symbolic_nbdpd.calculus.tree import substitute
+from symbolic_nbdpd import search
+from symbolic_nbdpd.terms.substitution import substitute
 from symbolic_nbdpd.claims.builtins import PREDICATES
 from symbolic_nbdpd.claims.claim import Claim
 from symbolic_nbdpd.claims.repairs import repair
 from symbolic_nbdpd.claims.setting import Reading, Setting
-from symbolic_nbdpd.divergences.identification import generator_of
+from symbolic_nbdpd.theory.identification import generator_of
 from symbolic_nbdpd.errors import InputError, Undecided
-from symbolic_nbdpd.notation.meaning import formula
-from symbolic_nbdpd.notation.reading import read
-from symbolic_nbdpd.notation.text import to_text
-from symbolic_nbdpd.prover.deciding import Problem
+from symbolic_nbdpd.syntax.formulas import formula
+from symbolic_nbdpd.syntax.reading import read
+from symbolic_nbdpd.terms.text import to_text
+from symbolic_nbdpd.search.deciding import Problem
 from symbolic_nbdpd.verdicts import Identification, Verdict
 
 
@@ -64,7 +64,7 @@ def _verdict(setting: Setting, reading: Reading, claim: Claim) -> Verdict:
         with suppress(InputError, Undecided):
             if value.symbols <= values.keys():
                 values[name] = to_text(
-                    prover.normal_form(substitute(value, {k: formula(values[k]) for k in value.symbols}))
+                    search.normal_form(substitute(value, {k: formula(values[k]) for k in value.symbols}))
                 )
     return replace(verdict, repair=repair(setting, reading, problem) if problem and meaning.value == "==" else None)
 

@@ -1,9 +1,11 @@
 """A claim about one model: p is its density at x, the scores are formulas, and brackets have closed forms."""
 
-from symbolic_nbdpd.calculus.tree import ONE, Node, Q, add, function, given, substitute, symbol
+from symbolic_nbdpd.terms.tree import ONE, Node, add, function, given, symbol
+from symbolic_nbdpd.defaults import Q
+from symbolic_nbdpd.terms.substitution import substitute
 from symbolic_nbdpd.errors import InputError, Undecided
 from symbolic_nbdpd.models import catalog, integrals
-from symbolic_nbdpd.notation.meaning import Bindings, Definition, Scope
+from symbolic_nbdpd.syntax.meaning import Bindings, Definition, Scope
 
 
 def bind_model(scope: Scope, name: str) -> catalog.Model:

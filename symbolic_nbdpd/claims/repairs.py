@@ -10,18 +10,18 @@ from operator import sub, truediv
 
 from flint import arb
 
-from symbolic_nbdpd.calculus.tree import INFINITY, ZERO, Node, add, bare, multiply, number, relation, walk
+from symbolic_nbdpd.terms.tree import INFINITY, ZERO, Node, add, bare, multiply, number, relation, walk
 from symbolic_nbdpd.claims.builtins import BUILTINS
 from symbolic_nbdpd.claims.setting import Reading, Setting
 from symbolic_nbdpd.errors import InputError, Undecided
-from symbolic_nbdpd.notation.text import to_text
+from symbolic_nbdpd.terms.text import to_text
 from symbolic_nbdpd.precision import working_precision
-from symbolic_nbdpd.prover.balls import Evaluator, Value
-from symbolic_nbdpd.prover.deciding import Problem
-from symbolic_nbdpd.prover.domain import ABSENT, NOT_NUMBERS
-from symbolic_nbdpd.prover.points import Point, with_functions
-from symbolic_nbdpd.prover.proportion import is_constant
-from symbolic_nbdpd.prover.spaces import score_orders, space
+from symbolic_nbdpd.kernel.balls import Evaluator, Value
+from symbolic_nbdpd.search.deciding import Problem
+from symbolic_nbdpd.kernel.domain import ABSENT, NOT_NUMBERS
+from symbolic_nbdpd.kernel.points import Point, with_functions
+from symbolic_nbdpd.search.proportion import is_constant
+from symbolic_nbdpd.search.spaces import score_orders, space
 
 MAX_FLIPS = 40
 MAX_CANDIDATES = 4

@@ -4,25 +4,18 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from symbolic_nbdpd.calculus.tree import (
-    INFINITY,
-    Node,
-    P,
-    Q,
-    is_pointwise,
-    plain_name,
-    relation,
-    substitute,
-    symbol,
-    walk,
-)
+from symbolic_nbdpd.terms.tree import INFINITY, Node, is_pointwise, relation, symbol, walk
+from symbolic_nbdpd.defaults import P, Q
+from symbolic_nbdpd.terms.variables import plain_name
+from symbolic_nbdpd.terms.substitution import substitute
 from symbolic_nbdpd.claims.builtins import BUILTINS
 from symbolic_nbdpd.claims.claim import Claim
 from symbolic_nbdpd.claims.definitions import MAX_DEFINITIONS, declared_scope, names_in
 from symbolic_nbdpd.errors import InputError, Undecided, pointing_into
-from symbolic_nbdpd.notation.meaning import Definition, Scope, fixing, links
-from symbolic_nbdpd.notation.reading import read
-from symbolic_nbdpd.notation.text import to_text
+from symbolic_nbdpd.syntax.meaning import Definition, Scope, links
+from symbolic_nbdpd.syntax.formulas import fixing
+from symbolic_nbdpd.syntax.reading import read
+from symbolic_nbdpd.terms.text import to_text
 
 
 @dataclass
@@ -50,7 +43,7 @@ class Setting:
         self._assumed: list[tuple[Node, str]] = []  # each as it was read, and its text
         self._same_densities = self.discrete = False
         if claim.tex:
-            from symbolic_nbdpd.notation.manuscript import manuscript
+            from symbolic_nbdpd.syntax.manuscript import manuscript
 
             paper = manuscript(claim.tex)
             self.scope.equation = lambda label: paper.equation(label, self.names, self._symbols())

@@ -91,7 +91,7 @@ def _at_powers(
 ) -> tuple[dict[str, Any], list[str]]:
     from symbolic_nbdpd.estimation.efficiency import read_number
     from symbolic_nbdpd.estimation.formulas import closed_efficiencies
-    from symbolic_nbdpd.notation.text import to_text
+    from symbolic_nbdpd.terms.text import to_text
 
     fixed = powers is None and "gamma" in dict(setting.generator.fixed)
     typed = ("0.1,0.25,0.5,1" if powers is None else powers).split(",")

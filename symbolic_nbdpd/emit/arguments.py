@@ -6,12 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from symbolic_nbdpd.calculus.tree import GAMMA, Node, relation
-from symbolic_nbdpd.divergences.generators import Generator
+from symbolic_nbdpd.defaults import GAMMA
+from symbolic_nbdpd.terms.tree import Node, relation
+from symbolic_nbdpd.theory.generators import Generator
 from symbolic_nbdpd.emit.runtime import formulas, satisfied
 from symbolic_nbdpd.errors import InputError, suggestion
-from symbolic_nbdpd.notation.text import to_text
-from symbolic_nbdpd.prover.deciding import denominators
+from symbolic_nbdpd.terms.text import to_text
+from symbolic_nbdpd.search.deciding import denominators
 
 TOTAL_TOLERANCE = 1e-5  # covers masses that were normalised in single precision
 

@@ -10,23 +10,9 @@ from fractions import Fraction
 from functools import lru_cache
 from itertools import product as combinations
 
-from symbolic_nbdpd import prover
-from symbolic_nbdpd.calculus.tree import (
-    ONE,
-    ZERO,
-    E,
-    Node,
-    P,
-    Q,
-    S,
-    add,
-    bare,
-    bracket,
-    multiply,
-    number,
-    relation,
-    rewrite,
-)
+from symbolic_nbdpd import search
+from symbolic_nbdpd.terms.tree import ONE, ZERO, E, Node, add, bare, bracket, multiply, number, relation, rewrite
+from symbolic_nbdpd.defaults import P, Q, S
 from symbolic_nbdpd.emit.arrange_algebra import ARITHMETIC, MAX_TERMS, Algebra, is_whole_power
 from symbolic_nbdpd.emit.arrange_layout import (
     Term,
@@ -40,7 +26,7 @@ from symbolic_nbdpd.emit.arrange_layout import (
 )
 from symbolic_nbdpd.emit.arrange_search import Form, Product, Search, form_length, product_of
 from symbolic_nbdpd.errors import Undecided
-from symbolic_nbdpd.prover.deciding import denominators
+from symbolic_nbdpd.search.deciding import denominators
 
 _CACHED = 20_000
 _WORTH_A_BRACKET = Fraction(5, 6)  # a factor that is only partly shared must shorten the formula to this
@@ -52,9 +38,9 @@ def arranged(tree: Node, assumptions: Sequence[Node] = ()) -> Node:
 
     Where the proof fails, the result is the prover's normal form, or the formula as it came.
 
-    >>> from symbolic_nbdpd.divergences.constructions import derived
-    >>> from symbolic_nbdpd.notation.meaning import assumptions, formula
-    >>> from symbolic_nbdpd.notation.text import to_text
+    >>> from symbolic_nbdpd.theory.constructions import derived
+    >>> from symbolic_nbdpd.syntax.formulas import assumptions, formula
+    >>> from symbolic_nbdpd.terms.text import to_text
     >>> to_text(arranged(derived("cross_entropy", formula("z^(1+gamma)")), assumptions("gamma > 0")))
     '-(1 + gamma)/gamma*<q*p^gamma> + <p^(1 + gamma)> + 1/gamma'
     """
@@ -64,7 +50,7 @@ def arranged(tree: Node, assumptions: Sequence[Node] = ()) -> Node:
         if form is tree or _is_confirmed(form, tree, assumptions):
             return form
     with suppress(Undecided):
-        return min(tree, prover.normal_form(tree, assumptions), key=length)
+        return min(tree, search.normal_form(tree, assumptions), key=length)
     return tree
 
 
@@ -73,8 +59,8 @@ def _is_confirmed(form: Node, tree: Node, assumptions: Sequence[Node]) -> bool:
     own = denominators(tree)
     facts = [*assumptions, *(relation(part, "!=", 0) for part in own)]
     new = (part for part in denominators(form) if part not in own)
-    return prover.holds(relation(form, "==", tree), assumptions) and all(
-        prover.holds(relation(part, "!=", 0), assumptions) or prover.holds(relation(part, "!=", 0), facts)
+    return search.holds(relation(form, "==", tree), assumptions) and all(
+        search.holds(relation(part, "!=", 0), assumptions) or search.holds(relation(part, "!=", 0), facts)
         for part in new
     )
 
@@ -98,7 +84,7 @@ def _without_known_signs(tree: Node, assumptions: tuple[Node, ...]) -> Node:
     def rule(node: Node, again: Callable[[Node], Node]) -> Node | None:
         if node.op == "fn" and node.value in ("abs", "sign"):
             inner = _tidy(again(node.args[0]))
-            if _is_positive(inner) and prover.holds(relation(inner, ">", 0), assumptions):
+            if _is_positive(inner) and search.holds(relation(inner, ">", 0), assumptions):
                 return inner if node.value == "abs" else ONE
         return None
 
@@ -209,7 +195,7 @@ def _evaluated(node: Node) -> Node:
     """log(1), log(e), sqrt(4): the prover's value for a constant, where it is as short and needs no function."""
     if not node.symbols and "apply" not in node.ops and length(node) < 20:
         with suppress(Undecided):
-            if (value := prover.normal_form(node, ())).ops <= {*ARITHMETIC, "const"} and length(value) <= length(
+            if (value := search.normal_form(node, ())).ops <= {*ARITHMETIC, "const"} and length(value) <= length(
                 node
             ) + 4:
                 return value

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 from flint import fmpq, fmpq_mpoly_ctx
 
-from symbolic_nbdpd.calculus.tree import ONE, Node, walk
+from symbolic_nbdpd.terms.tree import ONE, Node, walk
 from symbolic_nbdpd.emit.arrange_layout import densities
 from symbolic_nbdpd.errors import Undecided
 

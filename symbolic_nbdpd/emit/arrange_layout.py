@@ -7,18 +7,8 @@ from functools import lru_cache
 from itertools import permutations
 from typing import NamedTuple
 
-from symbolic_nbdpd.calculus.tree import (
-    ONE,
-    E,
-    Node,
-    bracket,
-    function,
-    is_pointwise,
-    multiply,
-    number,
-    plain_name,
-    walk,
-)
+from symbolic_nbdpd.terms.tree import ONE, E, Node, bracket, function, is_pointwise, multiply, number, walk
+from symbolic_nbdpd.terms.variables import plain_name
 from symbolic_nbdpd.emit.latex import with_norms
 
 _CACHED = 20_000

@@ -16,8 +16,9 @@ from itertools import islice
 from operator import sub
 from typing import NamedTuple
 
-from symbolic_nbdpd import prover
-from symbolic_nbdpd.calculus.tree import E, Node, P, bare, norm, relation
+from symbolic_nbdpd import search
+from symbolic_nbdpd.terms.tree import E, Node, bare, norm, relation
+from symbolic_nbdpd.defaults import P
 from symbolic_nbdpd.emit.arrange_algebra import Algebra, Polynomial, Ratio, rational
 from symbolic_nbdpd.emit.arrange_layout import (
     Term,
@@ -72,7 +73,7 @@ def product_of(powers: Iterable[tuple[Factor, int]]) -> Product:
 
 @lru_cache(1000)
 def _is_nonzero(base: Node, assumptions: tuple[Node, ...]) -> bool:
-    return base is P or (bool(assumptions) and prover.holds(relation(base, "!=", 0), assumptions))
+    return base is P or (bool(assumptions) and search.holds(relation(base, "!=", 0), assumptions))
 
 
 def _kept_whole(polynomial: Polynomial) -> Polynomial | None:

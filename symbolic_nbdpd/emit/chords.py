@@ -4,7 +4,9 @@ The rules are those of differentiation with each derivative replaced by a divide
 lambda2 comes out of the difference whole and can be cancelled.
 """
 
-from symbolic_nbdpd.calculus.tree import ONE, ZERO, Node, Z, add, function, multiply, substitute, symbol, walk
+from symbolic_nbdpd.terms.tree import ONE, ZERO, Node, add, function, multiply, symbol, walk
+from symbolic_nbdpd.defaults import Z
+from symbolic_nbdpd.terms.substitution import substitute
 
 HIGH = symbol("y#0")  # the upper end
 STEP = symbol("step#0")  # log(y/z), which is positive
@@ -21,7 +23,7 @@ def exprel(x: Node) -> Node:
 def chord(root: Node) -> Node:
     """The chord from z to y, as a formula in ENDS.
 
-    >>> from symbolic_nbdpd.notation.text import to_text
+    >>> from symbolic_nbdpd.terms.text import to_text
     >>> to_text(chord(Z**2 + 7))
     'z + y'
     """

@@ -11,7 +11,7 @@ from typing import Any
 
 from flint import fmpq_mpoly_ctx
 
-from symbolic_nbdpd.calculus.tree import ONE, ZERO, Node, multiply, walk
+from symbolic_nbdpd.terms.tree import ONE, ZERO, Node, multiply, walk
 from symbolic_nbdpd.emit.arrange_algebra import Ratio, rational
 
 MAX_POWER = 12  # a higher whole power is not multiplied out
@@ -20,8 +20,8 @@ MAX_POWER = 12  # a higher whole power is not multiplied out
 def factored(root: Node, variables: Collection[str]) -> Node:
     """`root` factored; within each factor, terms are gathered by their part in `variables`.
 
-    >>> from symbolic_nbdpd.notation.meaning import formula
-    >>> from symbolic_nbdpd.notation.text import to_text
+    >>> from symbolic_nbdpd.syntax.formulas import formula
+    >>> from symbolic_nbdpd.terms.text import to_text
     >>> to_text(factored(formula("(t*a*z^(k-1) + a - t*a)/a"), {"z"}))
     't*z^(k - 1) + (1 - t)'
     """

@@ -6,9 +6,11 @@ from fractions import Fraction
 from itertools import count, pairwise
 from typing import NamedTuple
 
-from symbolic_nbdpd.calculus.tree import ONE, Node, P, Q, number, plain_name, rewrite, symbol, walk
+from symbolic_nbdpd.terms.tree import ONE, Node, number, rewrite, symbol, walk
+from symbolic_nbdpd.defaults import P, Q
+from symbolic_nbdpd.terms.variables import plain_name
 from symbolic_nbdpd.errors import Undecided
-from symbolic_nbdpd.notation.text import MAX_PRINTED, to_text
+from symbolic_nbdpd.terms.text import MAX_PRINTED, to_text
 
 GREEK = frozenset(
     re.findall(
@@ -42,7 +44,7 @@ class _Set(NamedTuple):
 def to_latex(root: Node) -> str:
     r"""A formula or claim in math mode, resolved or as it was read.
 
-    >>> from symbolic_nbdpd.notation.reading import read
+    >>> from symbolic_nbdpd.syntax.reading import read
     >>> print(to_latex(read("-<q*p^gamma>/norm(p, 1+gamma)^gamma")))
     -\frac{\langle q p^{\gamma}\rangle}{\|p\|_{1+\gamma}^{\gamma}}
     >>> print(to_latex(read("lambda1*<q*log(q/p)> >= 0")))

@@ -3,14 +3,16 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from symbolic_nbdpd.calculus.derivative import arbitrary, derivative
-from symbolic_nbdpd.calculus.tree import GAMMA, ONE, Node, bare, function, relation, rewrite, walk
+from symbolic_nbdpd.terms.derivative import arbitrary, derivative
+from symbolic_nbdpd.defaults import GAMMA
+from symbolic_nbdpd.terms.tree import ONE, Node, bare, function, relation, rewrite, walk
 from symbolic_nbdpd.emit.factoring import factored
 from symbolic_nbdpd.emit.source import Printer, definitions, with_lgamma
 from symbolic_nbdpd.errors import Undecided
-from symbolic_nbdpd.models.catalog import Model, X, log_density, scores
-from symbolic_nbdpd.models.integrals import brackets
-from symbolic_nbdpd.notation.text import to_text
+from symbolic_nbdpd.theory.models import Model, log_density, scores
+from symbolic_nbdpd.defaults import X
+from symbolic_nbdpd.theory.moments import brackets
+from symbolic_nbdpd.terms.text import to_text
 
 _NAN = Node("const", (), "nan")
 

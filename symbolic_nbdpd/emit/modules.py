@@ -3,16 +3,16 @@
 import textwrap
 from collections.abc import Iterable, Sequence
 
-from symbolic_nbdpd.calculus.tree import Node
-from symbolic_nbdpd.divergences.generators import Generator
-from symbolic_nbdpd.divergences.settings import settled
+from symbolic_nbdpd.terms.tree import Node
+from symbolic_nbdpd.theory.generators import Generator
+from symbolic_nbdpd.theory.settings import settled
 from symbolic_nbdpd.emit import rlang, source
 from symbolic_nbdpd.emit.model_code import model_code
 from symbolic_nbdpd.emit.pieces import pieces
 from symbolic_nbdpd.errors import InputError, suggestion
-from symbolic_nbdpd.models.catalog import Model, require_apart, resolve
-from symbolic_nbdpd.notation.meaning import assumptions, formula
-from symbolic_nbdpd.notation.text import to_text
+from symbolic_nbdpd.theory.models import Model, require_apart, resolve
+from symbolic_nbdpd.syntax.formulas import assumptions, formula
+from symbolic_nbdpd.terms.text import to_text
 
 LANGUAGES = {"numpy": "NumPy", "jax": "JAX", "torch": "PyTorch", "r": "base R"}
 _ARGUMENTS = {"weights", "logits", "labels", "average"}
@@ -83,7 +83,7 @@ def emitted(
 def module(generator: Generator, lang: str, model: Model | None = None) -> str:
     """The text of a module that needs only its own array library.
 
-    >>> from symbolic_nbdpd.divergences.generators import read_generator
+    >>> from symbolic_nbdpd.theory.generators import read_generator
     >>> namespace = {}
     >>> exec(module(read_generator("dp"), "numpy"), namespace)
     >>> round(float(namespace["divergence"]([1, 0], [0.5, 0.5], gamma=1)), 12)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from mpmath import mp, mpf
 
-from symbolic_nbdpd.divergences.generators import Generator
+from symbolic_nbdpd.theory.generators import Generator
 from symbolic_nbdpd.emit import precise
 from symbolic_nbdpd.emit.arguments import Ranges, check_shapes, distribution, real
 from symbolic_nbdpd.emit.chords import ENDS
@@ -58,7 +58,7 @@ def lambdify(generator: Generator, what: str = "divergence", backend: str = "num
     With `weights=`, the arrays are densities on a grid with those cell sizes. Each distribution must sum to 1, and
     what rounding left over is divided out. The mpmath backend answers at the precision in force when it is called.
 
-    >>> from symbolic_nbdpd.divergences.generators import read_generator
+    >>> from symbolic_nbdpd.theory.generators import read_generator
     >>> divergence = lambdify(read_generator("bh"), "divergence")
     >>> float(divergence([0.5 + 2**-40, 0.5 - 2**-40], [0.5, 0.5], gamma=0, kappa=2)) * 2**80
     4.0

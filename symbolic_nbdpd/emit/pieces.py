@@ -11,26 +11,12 @@ from functools import lru_cache
 from itertools import chain
 from math import factorial
 
-from symbolic_nbdpd import prover
-from symbolic_nbdpd.calculus.derivative import derivative
-from symbolic_nbdpd.calculus.tree import (
-    ONE,
-    ZERO,
-    Node,
-    Z,
-    add,
-    bare,
-    fresh,
-    function,
-    multiply,
-    number,
-    relation,
-    rewrite,
-    substitute,
-    symbol,
-    walk,
-)
-from symbolic_nbdpd.divergences.generators import Generator
+from symbolic_nbdpd import search
+from symbolic_nbdpd.terms.derivative import derivative
+from symbolic_nbdpd.terms.tree import ONE, ZERO, Node, add, bare, function, multiply, number, relation, rewrite, symbol, walk
+from symbolic_nbdpd.defaults import Z
+from symbolic_nbdpd.terms.substitution import fresh, substitute
+from symbolic_nbdpd.theory.generators import Generator
 from symbolic_nbdpd.emit.chords import ENDS, HIGH, STEP, WIDTH, chord, exprel
 from symbolic_nbdpd.emit.factoring import factored
 from symbolic_nbdpd.emit.probes import Probes
@@ -68,8 +54,8 @@ class Pieces:
 def pieces(generator: Generator) -> Pieces:
     """The stable forms for a generator.
 
-    >>> from symbolic_nbdpd.divergences.generators import read_generator
-    >>> from symbolic_nbdpd.notation.text import to_text
+    >>> from symbolic_nbdpd.theory.generators import read_generator
+    >>> from symbolic_nbdpd.terms.text import to_text
     >>> to_text(pieces(read_generator("(exp(t*z) - 1)/t", ["t > 0"])).slope)
     'exp(t*z)'
     """
@@ -202,7 +188,7 @@ def _divided(root: Node) -> Iterator[Node]:
             if rate.op != "num" or rate is ZERO:
                 continue
             zero = factored(-substitute(factor, {name: 0}) / rate, ())
-            if prover.holds(relation(substitute(top, {name: zero}), "==", 0), _POSITIVE_NORM):
+            if search.holds(relation(substitute(top, {name: zero}), "==", 0), _POSITIVE_NORM):
                 ends = {"z": zero, HIGH.value: own, STEP.value: function("log", own / zero), aside.value: Z}
                 slope = substitute(chord(substitute(top, {name: Z, "z": aside})), ends)
                 yield slope / multiply(rate, *(other for other in factors if other is not factor))

@@ -9,7 +9,7 @@ import mpmath
 import numpy as np
 from mpmath import mp, mpf
 
-from symbolic_nbdpd.calculus.tree import Node
+from symbolic_nbdpd.terms.tree import Node
 from symbolic_nbdpd.emit.source import Printer
 from symbolic_nbdpd.errors import InputError
 

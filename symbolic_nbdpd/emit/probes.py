@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from symbolic_nbdpd.calculus.tree import Node, walk
-from symbolic_nbdpd.divergences.generators import Generator
+from symbolic_nbdpd.terms.tree import Node, walk
+from symbolic_nbdpd.theory.generators import Generator
 from symbolic_nbdpd.emit import precise
 from symbolic_nbdpd.emit.chords import ENDS
 from symbolic_nbdpd.emit.runtime import loaded, satisfied

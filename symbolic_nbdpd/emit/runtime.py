@@ -6,7 +6,7 @@ from functools import cache, lru_cache, reduce
 from types import CodeType
 from typing import Any
 
-from symbolic_nbdpd.calculus.tree import Node, bare
+from symbolic_nbdpd.terms.tree import Node, bare
 from symbolic_nbdpd.emit.source import Printer, definitions, imports
 
 # A relation's test, and that of its closure.

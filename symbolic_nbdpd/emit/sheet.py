@@ -7,10 +7,10 @@ from itertools import accumulate
 from typing import Any
 from unicodedata import lookup
 
-from symbolic_nbdpd.calculus.tree import Node, rewrite, symbol, walk
+from symbolic_nbdpd.terms.tree import Node, rewrite, symbol, walk
 from symbolic_nbdpd.emit.latex import GREEK, to_latex, with_norms
 from symbolic_nbdpd.emit.latex_lines import PAGE, displayed, lines
-from symbolic_nbdpd.notation.text import to_text
+from symbolic_nbdpd.terms.text import to_text
 
 _SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 _SIGNS = {" >= ": " ≥ ", " <= ": " ≤ ", " != ": " ≠ ", " > ": " > ", " < ": " < ", " -> ": " → "}
@@ -42,7 +42,7 @@ def plain(node: Node) -> str:
 def unicode(node: Node) -> str:
     """The spelling for a terminal.
 
-    >>> from symbolic_nbdpd.notation.reading import read
+    >>> from symbolic_nbdpd.syntax.reading import read
     >>> unicode(read("-lambda2*<q*p^gamma> >= 0"))
     '−λ₂·⟨q·p^γ⟩ ≥ 0'
     """

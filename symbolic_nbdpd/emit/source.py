@@ -10,7 +10,8 @@ from functools import cache
 from importlib.resources import files
 from itertools import count
 
-from symbolic_nbdpd.calculus.tree import Node, function, plain_name, rewrite, walk
+from symbolic_nbdpd.terms.tree import Node, function, rewrite, walk
+from symbolic_nbdpd.terms.variables import plain_name
 from symbolic_nbdpd.errors import InputError
 
 WIDTH = 120
@@ -99,7 +100,7 @@ def with_lgamma(root: Node, call: Callable[[str, Node], Node] = function) -> Nod
 class Printer:
     """Prints trees as Python functions. `exact` keeps every number exact, for mpmath.
 
-    >>> from symbolic_nbdpd.notation.meaning import formula
+    >>> from symbolic_nbdpd.syntax.formulas import formula
     >>> print(Printer().function("_f", ["z"], ["gamma"], formula("(1 + z)^gamma/(1 + z)")))
     def _f(z, values):
         gamma = values[0]

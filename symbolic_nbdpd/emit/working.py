@@ -4,13 +4,15 @@ from collections.abc import Callable
 from functools import cache
 from typing import NamedTuple
 
-from symbolic_nbdpd import prover
-from symbolic_nbdpd.calculus.derivative import arbitrary, derivative, gateaux_gradient, instantiate
-from symbolic_nbdpd.calculus.tree import GAMMA, Node, P, Z, add, bare, relation, rewrite, substitute, walk
-from symbolic_nbdpd.divergences.constructions import FAMILIES, general, norm_functional, point_loss
+from symbolic_nbdpd import search
+from symbolic_nbdpd.terms.derivative import arbitrary, derivative, gateaux_gradient, instantiate
+from symbolic_nbdpd.defaults import GAMMA, P, Z
+from symbolic_nbdpd.terms.tree import Node, add, bare, relation, rewrite, walk
+from symbolic_nbdpd.terms.substitution import substitute
+from symbolic_nbdpd.theory.constructions import FAMILIES, general, norm_functional, point_loss
 from symbolic_nbdpd.emit.arrange import arranged
 from symbolic_nbdpd.emit.arrange_layout import length
-from symbolic_nbdpd.notation.reading import read
+from symbolic_nbdpd.syntax.reading import read
 
 _MANY_TERMS = 8  # a function with more is not arranged as a whole
 _LONG = 240  # somewhat longer than the psi of (17)
@@ -120,4 +122,4 @@ def requirements(function: Node, family: str) -> dict[str, Node]:
 def has_kink_at_one(function: Node) -> bool:
     """Whether an abs or a sign turns at z = 1, where every norm tends as gamma tends to 0."""
     turning = (node.args[0] for node in walk(function) if node.op == "fn" and node.value in ("abs", "sign"))
-    return any(prover.holds(relation(substitute(inner, {"z": 1, "gamma": 0}), "==", 0)) for inner in turning)
+    return any(search.holds(relation(substitute(inner, {"z": 1, "gamma": 0}), "==", 0)) for inner in turning)

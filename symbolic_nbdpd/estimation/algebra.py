@@ -3,17 +3,19 @@
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 
-from symbolic_nbdpd import prover
-from symbolic_nbdpd.calculus.derivative import derivative
-from symbolic_nbdpd.calculus.tree import ONE, ZERO, Node, Z, add, bare, relation, rewrite, substitute, symbol, walk
-from symbolic_nbdpd.divergences.generators import POSITIVE_POWER, Generator
+from symbolic_nbdpd import search
+from symbolic_nbdpd.terms.derivative import derivative
+from symbolic_nbdpd.terms.tree import ONE, ZERO, Node, add, bare, relation, rewrite, symbol, walk
+from symbolic_nbdpd.defaults import Z
+from symbolic_nbdpd.terms.substitution import substitute
+from symbolic_nbdpd.theory.generators import POSITIVE_POWER, Generator
 from symbolic_nbdpd.emit.arrange import arranged
 from symbolic_nbdpd.emit.arrange_layout import length
 from symbolic_nbdpd.errors import InputError, Undecided
-from symbolic_nbdpd.models.catalog import Model
-from symbolic_nbdpd.models.expansion import Expansion, with_powers
-from symbolic_nbdpd.notation.meaning import fixing
-from symbolic_nbdpd.notation.text import to_text
+from symbolic_nbdpd.theory.models import Model
+from symbolic_nbdpd.search.expansion import Expansion, with_powers
+from symbolic_nbdpd.syntax.formulas import fixing
+from symbolic_nbdpd.terms.text import to_text
 
 MAX_PARAMETERS = 4
 _WORTH_ARRANGING = 450  # of emit.arrange_layout.length
@@ -82,7 +84,7 @@ class Sheet:
         for bound in relations:
             if self.set(bound).symbols:
                 self.facts.append(self.set(bound))
-            elif not prover.holds(self.set(bound)):
+            elif not search.holds(self.set(bound)):
                 raise InputError(f"these formulas need {to_text(bound)}; as it is set, {otherwise}")
 
     def set(self, formula: Node) -> Node:
@@ -94,7 +96,7 @@ class Sheet:
         with suppress(Undecided):
             if length(formula) < _WORTH_ARRANGING:
                 return arranged(formula, facts)
-            return min(prover.normal_form(formula, facts), merged(formula), key=length)
+            return min(search.normal_form(formula, facts), merged(formula), key=length)
         return merged(formula)
 
     def letter(self, name: str, value: Node, *, positive: bool = False) -> Node:

@@ -7,13 +7,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from symbolic_nbdpd.calculus.tree import GAMMA, Node, substitute, symbol, walk
+from symbolic_nbdpd.defaults import GAMMA
+from symbolic_nbdpd.terms.tree import Node, symbol, walk
+from symbolic_nbdpd.terms.substitution import substitute
 from symbolic_nbdpd.errors import InputError, Undecided, suggestion
 from symbolic_nbdpd.estimation.programs import FAULTS, compiled, value_of
 from symbolic_nbdpd.estimation.quadrature import Array, Divergent, integration_nodes, summation_nodes
-from symbolic_nbdpd.models.catalog import Model, log_density, score_slopes, scores
-from symbolic_nbdpd.models.integrals import brackets
-from symbolic_nbdpd.notation.text import to_text
+from symbolic_nbdpd.theory.models import Model, log_density, score_slopes, scores
+from symbolic_nbdpd.theory.moments import brackets
+from symbolic_nbdpd.terms.text import to_text
 
 Point = tuple[float, ...]
 BLOCK = 8192  # observations handled at once: they stay in the cache, and memory does not grow with the data

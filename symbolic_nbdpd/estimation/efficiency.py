@@ -6,15 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from symbolic_nbdpd.divergences.admissibility import admissible_generator
-from symbolic_nbdpd.divergences.generators import Generator
+from symbolic_nbdpd.theory.admissibility import admissible_generator
+from symbolic_nbdpd.theory.generators import Generator
 from symbolic_nbdpd.errors import InputError, pointing_into
 from symbolic_nbdpd.estimation.densities import density_of
 from symbolic_nbdpd.estimation.influence import Estimator, ModelPoint
 from symbolic_nbdpd.estimation.programs import value_of
 from symbolic_nbdpd.estimation.slopes import slopes_of
-from symbolic_nbdpd.models.catalog import Model, require_apart, resolve
-from symbolic_nbdpd.notation.meaning import assumptions, formula
+from symbolic_nbdpd.theory.models import Model, require_apart, resolve
+from symbolic_nbdpd.syntax.formulas import assumptions, formula
 
 
 @dataclass(frozen=True)

@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
-from symbolic_nbdpd.calculus.tree import INFINITY, Node, limit, symbol
-from symbolic_nbdpd.divergences.generators import Generator
+from symbolic_nbdpd.terms.tree import INFINITY, Node, limit, symbol
+from symbolic_nbdpd.theory.generators import Generator
 from symbolic_nbdpd.emit.sheet import Entry
 from symbolic_nbdpd.estimation.formulas import model_formulas
-from symbolic_nbdpd.models.catalog import Model
-from symbolic_nbdpd.notation.meaning import fixing
+from symbolic_nbdpd.theory.models import Model
+from symbolic_nbdpd.syntax.formulas import fixing
 
 
 def model_entries(generator: Generator, model: Model, assumed: Sequence[Node] = ()) -> list[Entry]:

@@ -17,7 +17,7 @@ from symbolic_nbdpd.estimation.quadrature import Array
 from symbolic_nbdpd.estimation.slopes import Slopes
 from symbolic_nbdpd.estimation.starts import start as first_guess
 from symbolic_nbdpd.estimation.tables import Column
-from symbolic_nbdpd.models.catalog import Model, resolve
+from symbolic_nbdpd.theory.models import Model, resolve
 
 AUTO_POWERS = [step / 100 for step in range(101)]
 LOW_WEIGHT = 0.01

@@ -4,33 +4,21 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
-from symbolic_nbdpd import prover
-from symbolic_nbdpd.calculus.derivative import instantiate
-from symbolic_nbdpd.calculus.tree import (
-    GAMMA,
-    ONE,
-    ZERO,
-    Node,
-    P,
-    S,
-    Z,
-    add,
-    bracket,
-    function,
-    relation,
-    rewrite,
-    substitute,
-)
-from symbolic_nbdpd.divergences.constructions import POWER_INTEGRAL, derived, point_loss
-from symbolic_nbdpd.divergences.generators import Generator
+from symbolic_nbdpd import search
+from symbolic_nbdpd.terms.derivative import instantiate
+from symbolic_nbdpd.defaults import GAMMA, P, S, Z
+from symbolic_nbdpd.terms.tree import ONE, ZERO, Node, add, bracket, function, relation, rewrite
+from symbolic_nbdpd.terms.substitution import substitute
+from symbolic_nbdpd.theory.constructions import POWER_INTEGRAL, derived, point_loss
+from symbolic_nbdpd.theory.generators import Generator
 from symbolic_nbdpd.emit.arrange import arranged
 from symbolic_nbdpd.errors import InputError, Undecided
 from symbolic_nbdpd.estimation.algebra import MAX_PARAMETERS, Sheet, cofactor, is_diagonal, merged, solved, symmetric
 from symbolic_nbdpd.estimation.tails import Finding, Tails, is_finite
-from symbolic_nbdpd.models.catalog import Model, require_apart, score_slopes, scores
-from symbolic_nbdpd.models.expansion import Expansion, with_powers
-from symbolic_nbdpd.models.integrals import Brackets, brackets
-from symbolic_nbdpd.notation.text import to_text
+from symbolic_nbdpd.theory.models import Model, require_apart, score_slopes, scores
+from symbolic_nbdpd.search.expansion import Expansion, with_powers
+from symbolic_nbdpd.theory.moments import Brackets, brackets
+from symbolic_nbdpd.terms.text import to_text
 
 _SHORT = 70  # characters; a longer part gets a letter
 
@@ -107,9 +95,9 @@ class _Estimator:
         def rule(node: Node, _: object) -> Node | None:
             if node.op != "bracket":
                 return self.score[name] if node is S else None
-            return next(v for k, v in known.items() if prover.normal_form(node - sheet.set(k), sheet.facts) is ZERO)
+            return next(v for k, v in known.items() if search.normal_form(node - sheet.set(k), sheet.facts) is ZERO)
 
-        return sheet.tidy(rewrite(arranged(prover.normal_form(sheet.set(formula), sheet.facts), sheet.facts), rule))
+        return sheet.tidy(rewrite(arranged(search.normal_form(sheet.set(formula), sheet.facts), sheet.facts), rule))
 
     def influences(self, power: Node, weighted: Sequence[Node], letter: str = "") -> list[Node]:
         """Each parameter's influence, given p^gamma and p^gamma times each score."""
@@ -140,13 +128,13 @@ class _Estimator:
             real = (
                 self.closed and self.mass.value not in self.curvature.symbols
             )  # a letter is not free to take any value
-            if real and (witness := prover.decide(relation(self.curvature * drift, "==", 0), facts).witness):
+            if real and (witness := search.decide(relation(self.curvature * drift, "==", 0), facts).witness):
                 values = ", ".join(f"{name} = {value}" for name, value in witness["parameters"].items())
                 return Finding(
                     None, "not in general", f"the tail limit is not 0 {f'at {values}' if values else 'here'}"
                 )
             return Finding(None, "undecided", "the tail limit was shown neither to be 0 nor to differ from it")
-        zeros = [f"{to_text(f)} == 0" for f in factors if not prover.holds(relation(f, "!=", 0), facts)]
+        zeros = [f"{to_text(f)} == 0" for f in factors if not search.holds(relation(f, "!=", 0), facts)]
         other = f"the influence tends to a limit other than 0 {where}"
         return (
             Finding(None, f"exactly if {' or '.join(zeros)}", f"otherwise {other}")
@@ -167,8 +155,8 @@ def _numerator(formula: Node) -> Iterator[Node]:
 def model_formulas(generator: Generator, model: Model, assumed: Sequence[Node] = ()) -> ModelFormulas:
     """`assumed` holds relations on the model's parameters; one such as sigma == 1 sets its symbol.
 
-    >>> from symbolic_nbdpd.divergences.generators import named
-    >>> from symbolic_nbdpd.models.catalog import model
+    >>> from symbolic_nbdpd.theory.generators import named
+    >>> from symbolic_nbdpd.theory.models import model
     >>> found = model_formulas(named("dp"), model("normal")).parameters
     >>> [(one.bounded.holds, one.redescending.holds) for one in found.values()]
     [(True, True), (True, False)]
@@ -197,8 +185,8 @@ def model_formulas(generator: Generator, model: Model, assumed: Sequence[Node] =
 def closed_efficiencies(generator: Generator, model: Model) -> tuple[dict[str, Node], dict[str, Node]]:
     """Each parameter's efficiency for gamma > 0, if the brackets have closed forms, and the value of any letter in it.
 
-    >>> from symbolic_nbdpd.divergences.generators import named
-    >>> from symbolic_nbdpd.models.catalog import model
+    >>> from symbolic_nbdpd.theory.generators import named
+    >>> from symbolic_nbdpd.theory.models import model
     >>> to_text(closed_efficiencies(named("dp"), model("normal"))[0]["mu"])
     '(1 + 2*gamma)^(3/2)/(1 + gamma)^3'
     """

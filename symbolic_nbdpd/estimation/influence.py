@@ -10,14 +10,16 @@ from functools import cache, cached_property
 
 import numpy as np
 
-from symbolic_nbdpd.calculus.tree import ZERO, function, substitute
+from symbolic_nbdpd.terms.tree import ZERO, function
+from symbolic_nbdpd.terms.substitution import substitute
 from symbolic_nbdpd.errors import InputError
 from symbolic_nbdpd.estimation.densities import Density, Moments, NotFinite, Point
 from symbolic_nbdpd.estimation.objective import over, psi_rows
 from symbolic_nbdpd.estimation.programs import compiled
 from symbolic_nbdpd.estimation.quadrature import Array, integration_nodes, ladder
-from symbolic_nbdpd.models.catalog import Model, X, log_density, scores
-from symbolic_nbdpd.models.expansion import Expansion
+from symbolic_nbdpd.theory.models import Model, log_density, scores
+from symbolic_nbdpd.defaults import X
+from symbolic_nbdpd.search.expansion import Expansion
 
 _ZOOMS, _ZOOM_POINTS = 6, 33
 

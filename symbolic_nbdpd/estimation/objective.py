@@ -16,15 +16,16 @@ from typing import Any
 
 import numpy as np
 
-from symbolic_nbdpd.calculus.derivative import variation
-from symbolic_nbdpd.calculus.tree import GAMMA, Node, symbol
-from symbolic_nbdpd.divergences.generators import Generator
+from symbolic_nbdpd.terms.derivative import variation
+from symbolic_nbdpd.defaults import GAMMA
+from symbolic_nbdpd.terms.tree import Node, symbol
+from symbolic_nbdpd.theory.generators import Generator
 from symbolic_nbdpd.estimation.densities import BLOCK, Point, as_data, blocks, density_of
 from symbolic_nbdpd.estimation.programs import FAULTS, compiled
 from symbolic_nbdpd.estimation.quadrature import Array
 from symbolic_nbdpd.estimation.slopes import Slopes, slopes_of
 from symbolic_nbdpd.estimation.sums import SMALL_POWER, weighted_sums
-from symbolic_nbdpd.models.catalog import Model, require_apart, resolve
+from symbolic_nbdpd.theory.models import Model, require_apart, resolve
 
 _LOG_NO_WEIGHT = -140.0  # an observation of less weight than this changes no digit of any sum
 
@@ -150,7 +151,7 @@ class Objective:
 def objective(generator: Generator, model: Model | str) -> Objective:
     """The cross-entropy at the empirical distribution, as a function of the model's parameters.
 
-    >>> from symbolic_nbdpd.divergences.generators import named
+    >>> from symbolic_nbdpd.theory.generators import named
     >>> loss, gradient, hessian = objective(named("dp"), "normal")([-1.0, 1.0], (0, 1), gamma=0)
     >>> round(loss, 6), gradient.tolist(), hessian.tolist()
     (1.418939, [0.0, 0.0], [[1.0, 0.0], [0.0, 2.0]])

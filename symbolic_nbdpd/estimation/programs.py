@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from symbolic_nbdpd.calculus.tree import Node, bare, walk
+from symbolic_nbdpd.terms.tree import Node, bare, walk
 from symbolic_nbdpd.emit.source import with_lgamma
 from symbolic_nbdpd.errors import Undecided
 
@@ -138,7 +138,7 @@ class Program:
 def compiled(formulas: Iterable[Node], arguments: Sequence[str], arrays: Collection[str] = ()) -> Callable[..., Any]:
     """A function that gives the values of the formulas.
 
-    >>> from symbolic_nbdpd.notation.meaning import formula
+    >>> from symbolic_nbdpd.syntax.formulas import formula
     >>> compiled([formula("lambda^2 + 1"), formula("log(Gamma(np))")], ["lambda", "np"])(3.0, 2.0)
     (10.0, 0.0)
     """

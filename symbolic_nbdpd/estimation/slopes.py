@@ -7,9 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from symbolic_nbdpd.calculus.derivative import derivative
-from symbolic_nbdpd.calculus.tree import Node, Z, bare, function, rewrite, substitute, symbol
-from symbolic_nbdpd.divergences.generators import Generator
+from symbolic_nbdpd.terms.derivative import derivative
+from symbolic_nbdpd.terms.tree import Node, bare, function, rewrite, symbol
+from symbolic_nbdpd.defaults import Z
+from symbolic_nbdpd.terms.substitution import substitute
+from symbolic_nbdpd.theory.generators import Generator
 from symbolic_nbdpd.emit import precise
 from symbolic_nbdpd.emit.chords import ENDS, HIGH, STEP, exprel
 from symbolic_nbdpd.emit.numeric import in_doubles, ranges_of

@@ -12,12 +12,13 @@ from typing import Any
 
 import numpy as np
 
-from symbolic_nbdpd.calculus.tree import GAMMA, ONE, Node, symbol
+from symbolic_nbdpd.defaults import GAMMA
+from symbolic_nbdpd.terms.tree import ONE, Node, symbol
 from symbolic_nbdpd.estimation.programs import Program
 from symbolic_nbdpd.estimation.quadrature import Array
-from symbolic_nbdpd.models.catalog import Model, expansion, log_density, score_slopes, scores
-from symbolic_nbdpd.models.expansion import Monomial, parted
-from symbolic_nbdpd.notation.text import to_text
+from symbolic_nbdpd.theory.models import Model, expansion, log_density, score_slopes, scores
+from symbolic_nbdpd.search.expansion import Monomial, parted
+from symbolic_nbdpd.terms.text import to_text
 
 _SHIFT, _SCALE = symbol("shift#0"), symbol("scale#0")
 SMALL_POWER = 1 / 16  # below it, w - 1 needs expm1

@@ -9,13 +9,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 
-from symbolic_nbdpd import prover
-from symbolic_nbdpd.calculus.tree import INFINITY, ONE, ZERO, Node, fresh, function, limit, relation, substitute, walk
+from symbolic_nbdpd import search
+from symbolic_nbdpd.terms.tree import INFINITY, ONE, ZERO, Node, function, limit, relation, walk
+from symbolic_nbdpd.terms.substitution import fresh, substitute
 from symbolic_nbdpd.errors import InputError, Undecided
-from symbolic_nbdpd.models.catalog import Model, X, log_density, scores
-from symbolic_nbdpd.models.expansion import Expansion, parted, with_powers
-from symbolic_nbdpd.notation.meaning import fixing
-from symbolic_nbdpd.notation.text import to_text
+from symbolic_nbdpd.theory.models import Model, log_density, scores
+from symbolic_nbdpd.defaults import X
+from symbolic_nbdpd.search.expansion import Expansion, parted, with_powers
+from symbolic_nbdpd.syntax.formulas import fixing
+from symbolic_nbdpd.terms.text import to_text
 
 _WITH_POLES = ("log", "Gamma", "digamma", "polygamma")
 
@@ -84,7 +86,7 @@ class Tails:
         lower, upper = self.model.ends()
         inside = [relation(X, kind, end) for kind, end in ((">", lower), ("<", upper)) if end]
         needs = (need for node in walk(*self.terms) if (need := _no_pole(node)) and "x" in need.symbols)
-        return self.model.discrete or all(prover.holds(need, [*self.facts, *inside]) for need in needs)
+        return self.model.discrete or all(search.holds(need, [*self.facts, *inside]) for need in needs)
 
     def _bounded(self, index: int) -> tuple[bool | None, str]:
         for end in self.ends:
@@ -132,7 +134,7 @@ class Tails:
         sides, cases = (Expansion().tidy(power - constant), Expansion().tidy(-constant)), []
         for kind in (">", "==", "<"):
             case = relation(sides[0], kind, sides[1])
-            if not prover.holds(relation(sides[0], {">": "<=", "==": "!=", "<": ">="}[kind], sides[1]), self.facts):
+            if not search.holds(relation(sides[0], {">": "<=", "==": "!=", "<": ">="}[kind], sides[1]), self.facts):
                 values = dict([pair]) if (pair := fixing(case)) else {}
                 facts = (substitute(fact, values) for fact in (*self.facts, *([] if values else [case])))
                 kept = tuple(fact for fact in facts if fact.symbols)
@@ -157,6 +159,6 @@ def _no_pole(node: Node) -> Node | None:
 def _limit(formula: Node, end: End, facts: Sequence[Node]) -> Node | None:
     copy = fresh("x", formula)
     try:
-        return prover.normal_form(limit(substitute(formula, {"x": copy}), copy, end.point, end.side), facts)
+        return search.normal_form(limit(substitute(formula, {"x": copy}), copy, end.point, end.side), facts)
     except (Undecided, InputError):
         return None

@@ -13,7 +13,7 @@ from scipy.optimize import brentq, minimize_scalar
 from symbolic_nbdpd.errors import InputError
 from symbolic_nbdpd.estimation.densities import NotFinite, density_of
 from symbolic_nbdpd.estimation.influence import Estimator, ModelPoint
-from symbolic_nbdpd.models.catalog import model
+from symbolic_nbdpd.theory.models import model
 
 MAX_RATIO = 100  # of rho to gamma
 _POWERS = np.geomspace(1 / 32, 16, 19).tolist()

@@ -11,12 +11,13 @@ from typing import TypeAlias
 
 from flint import arb, ctx, fmpq
 
-from symbolic_nbdpd import prover
-from symbolic_nbdpd.calculus.tree import Node, add, multiply, number, relation, substitute
+from symbolic_nbdpd import search
+from symbolic_nbdpd.terms.tree import Node, add, multiply, number, relation
+from symbolic_nbdpd.terms.substitution import substitute
 from symbolic_nbdpd.errors import InputError, Undecided
-from symbolic_nbdpd.notation.text import to_text
+from symbolic_nbdpd.terms.text import to_text
 from symbolic_nbdpd.precision import working_precision
-from symbolic_nbdpd.prover.balls import Evaluator, Imprecise, enclose
+from symbolic_nbdpd.kernel.balls import Evaluator, Imprecise, enclose
 
 Real: TypeAlias = "fmpq | Node"
 _EXTRA_BITS = (32, 128, 1024, 8192, 32768)
@@ -30,7 +31,7 @@ def as_tree(value: Real) -> Node:
 def exact(formula: Node, values: Mapping[str, Real] | None = None) -> Real:
     """The value of a formula, with `values` for its symbols.
 
-    >>> from symbolic_nbdpd.notation.meaning import formula
+    >>> from symbolic_nbdpd.syntax.formulas import formula
     >>> exact(formula("1/(2*sigma^2)"), {"sigma": fmpq(1, 10)})
     50
     """
@@ -79,7 +80,7 @@ def _ball(value: Node, precision: int) -> arb:
     for attempt, found in enumerate(enclosures(value, {}, precision)):
         if found.rel_accuracy_bits() >= precision:
             return found
-        if attempt == 1 and prover.holds(relation(value, "==", 0), []):
+        if attempt == 1 and search.holds(relation(value, "==", 0), []):
             return arb(0)
     raise Undecided(f"{to_text(value)} could not be told from zero; write the numbers more simply")
 
@@ -100,7 +101,7 @@ def enclosures(formula: Node, values: Mapping[str, Real], precision: int) -> Ite
 def sign(value: Real) -> int:
     """-1, 0 or 1.
 
-    >>> from symbolic_nbdpd.notation.meaning import formula
+    >>> from symbolic_nbdpd.syntax.formulas import formula
     >>> sign(formula("sqrt(2)^2 - 2")), sign(formula("pi - 3"))
     (0, 1)
     """

@@ -6,11 +6,12 @@ log p(x) = c + a*u - b*T(u) in a coordinate u that runs over the whole line: x i
 from dataclasses import dataclass
 from functools import cache
 
-from symbolic_nbdpd.calculus.tree import ONE, ZERO, Node, function, number
+from symbolic_nbdpd.terms.tree import ONE, ZERO, Node, function, number
 from symbolic_nbdpd.errors import InputError
 from symbolic_nbdpd.mixtures.monomials import CONSTANT, NotMonomials, monomials
 from symbolic_nbdpd.mixtures.terms import Exponential, Quadratic, Term
-from symbolic_nbdpd.models.catalog import MODEL_NAMES, Model, X, log_density, model
+from symbolic_nbdpd.theory.models import MODEL_NAMES, Model, log_density, model
+from symbolic_nbdpd.defaults import X
 
 _LOG_X = function("log", X)
 
@@ -28,7 +29,7 @@ class Family:
 def family(name: str) -> Family:
     """The family of a built-in model.
 
-    >>> from symbolic_nbdpd.notation.text import to_text
+    >>> from symbolic_nbdpd.terms.text import to_text
     >>> found = family("gamma")
     >>> found.kind.__name__, to_text(found.natural[1])
     ('Exponential', 'shape - 1')

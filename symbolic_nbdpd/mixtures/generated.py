@@ -6,13 +6,15 @@ from itertools import pairwise, product
 
 from flint import arb
 
-from symbolic_nbdpd import prover
-from symbolic_nbdpd.calculus import tree
-from symbolic_nbdpd.calculus.derivative import derivative
-from symbolic_nbdpd.calculus.tree import Node, P, Q, Z, add, bare, relation, rewrite, substitute, symbol
-from symbolic_nbdpd.divergences.admissibility import admissibility, admissible_generator
-from symbolic_nbdpd.divergences.constructions import DATA_INTEGRAL, POWER_INTEGRAL, derived
-from symbolic_nbdpd.divergences.generators import Generator
+from symbolic_nbdpd import search
+from symbolic_nbdpd.terms import tree
+from symbolic_nbdpd.terms.derivative import derivative
+from symbolic_nbdpd.terms.tree import Node, add, bare, relation, rewrite, symbol
+from symbolic_nbdpd.defaults import P, Q, Z
+from symbolic_nbdpd.terms.substitution import substitute
+from symbolic_nbdpd.theory.admissibility import admissibility, admissible_generator
+from symbolic_nbdpd.theory.constructions import DATA_INTEGRAL, POWER_INTEGRAL, derived
+from symbolic_nbdpd.theory.generators import Generator
 from symbolic_nbdpd.errors import Undecided
 from symbolic_nbdpd.mixtures.exact import Real, as_tree, exact, minus, sign
 from symbolic_nbdpd.mixtures.integrands import Integral
@@ -21,7 +23,7 @@ from symbolic_nbdpd.mixtures.mixture import Mixture
 from symbolic_nbdpd.mixtures.monomials import monomials
 from symbolic_nbdpd.mixtures.ranges import INFINITY, MINUS_INFINITY, ONE, Range
 from symbolic_nbdpd.precision import working_precision
-from symbolic_nbdpd.prover.balls import Imprecise, enclose
+from symbolic_nbdpd.kernel.balls import Imprecise, enclose
 
 _PIECES = 32  # that a wide bracket is cut into, since ball arithmetic overestimates on a wide ball
 _NARROW = 2**-16
@@ -96,7 +98,7 @@ class Generated:
         moved = as_tree((nearest.min(2).mid().fmpq() + 1) / 2) * Z
         gap = substitute(self.phi, {"z": moved}) - self.phi - bare(derivative(self.phi, Z)) * (moved - Z)
         try:
-            return prover.normal_form(tree.limit(gap, Z, tree.INFINITY, "", relation(Z, ">", 0)), []) is tree.INFINITY
+            return search.normal_form(tree.limit(gap, Z, tree.INFINITY, "", relation(Z, ">", 0)), []) is tree.INFINITY
         except Undecided:
             return False
 

@@ -6,18 +6,19 @@ from functools import cached_property
 
 from flint import arb, ctx, fmpq
 
-from symbolic_nbdpd.calculus.tree import ONE, Node, substitute, walk
+from symbolic_nbdpd.terms.tree import ONE, Node, walk
+from symbolic_nbdpd.terms.substitution import substitute
 from symbolic_nbdpd.errors import InputError, pointing_into, suggestion
 from symbolic_nbdpd.mixtures.exact import Real, as_tree, ball, constant, enclosures, exact, holds, linear, minus, sign
 from symbolic_nbdpd.mixtures.families import Family, family
 from symbolic_nbdpd.mixtures.monomials import NotMonomials, monomials
 from symbolic_nbdpd.mixtures.ranges import log2
 from symbolic_nbdpd.mixtures.terms import Term
-from symbolic_nbdpd.models.catalog import MODEL_NAMES, model
-from symbolic_nbdpd.notation.meaning import Scope
-from symbolic_nbdpd.notation.operators import as_formula
-from symbolic_nbdpd.notation.reading import read
-from symbolic_nbdpd.notation.text import to_text
+from symbolic_nbdpd.theory.models import MODEL_NAMES, model
+from symbolic_nbdpd.syntax.meaning import Scope
+from symbolic_nbdpd.syntax.operators import as_formula
+from symbolic_nbdpd.syntax.reading import read
+from symbolic_nbdpd.terms.text import to_text
 from symbolic_nbdpd.precision import working_precision
 
 MAX_EXPONENT = 308  # of a parameter, in decimal

@@ -6,7 +6,7 @@ This reads weights off a mixture, natural parameters off a log-density, and powe
 from collections.abc import Collection
 from functools import cache, reduce
 
-from symbolic_nbdpd.calculus.tree import ONE, ZERO, Node, number
+from symbolic_nbdpd.terms.tree import ONE, ZERO, Node, number
 
 Monomial = frozenset[tuple[Node, Node]]  # variables with their exponents
 Sum = dict[Monomial, Node]  # with their coefficients
@@ -21,7 +21,7 @@ class NotMonomials(ValueError):
 def monomials(root: Node, variables: Collection[Node]) -> Sum:
     """The coefficient of each monomial. Any subtree can serve as a variable; one under a power must be positive.
 
-    >>> from symbolic_nbdpd.calculus.tree import Z
+    >>> from symbolic_nbdpd.defaults import Z
     >>> monomials((Z + 3) ** 2, {Z})[frozenset({(Z, ONE)})]
     num(6)
     """

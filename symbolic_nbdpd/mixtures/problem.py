@@ -2,15 +2,16 @@
 
 from collections.abc import Iterable, Mapping
 
-from symbolic_nbdpd.calculus.tree import Node, substitute
-from symbolic_nbdpd.divergences.generators import NAMED, POSITIVE_POWER, Generator, read_generator
+from symbolic_nbdpd.terms.tree import Node
+from symbolic_nbdpd.terms.substitution import substitute
+from symbolic_nbdpd.theory.generators import NAMED, POSITIVE_POWER, Generator, read_generator
 from symbolic_nbdpd.errors import InputError, pointing_into, suggestion
 from symbolic_nbdpd.mixtures.exact import Real, as_tree, constant, holds
 from symbolic_nbdpd.mixtures.measures import Measure, alpha_divergence, entropy, kl
 from symbolic_nbdpd.mixtures.mixture import Mixture, read_mixture
-from symbolic_nbdpd.notation.meaning import assumptions, fixing, formula
-from symbolic_nbdpd.notation.reading import read
-from symbolic_nbdpd.notation.text import to_text
+from symbolic_nbdpd.syntax.formulas import assumptions, fixing, formula
+from symbolic_nbdpd.syntax.reading import read
+from symbolic_nbdpd.terms.text import to_text
 
 _PARAMETERS: dict[str, set[str]] = {"kl": set(), "alpha": {"alpha"}, "entropy": set()}
 

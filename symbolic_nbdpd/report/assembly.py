@@ -8,10 +8,10 @@ from symbolic_nbdpd.api import Derivation, derive
 from symbolic_nbdpd.claims import DEFAULT_TIMEOUT
 from symbolic_nbdpd.claims.checking import verify
 from symbolic_nbdpd.claims.verification import Verification
-from symbolic_nbdpd.divergences.generators import NAMED, read_generator
+from symbolic_nbdpd.theory.generators import NAMED, read_generator
 from symbolic_nbdpd.emit.latex_lines import displayed
 from symbolic_nbdpd.errors import InputError
-from symbolic_nbdpd.notation.reading import read
+from symbolic_nbdpd.syntax.reading import read
 from symbolic_nbdpd.report import claims, markdown, paper, tex
 from symbolic_nbdpd.report.document import Code, Display, Page, paragraph
 from symbolic_nbdpd.report.evidence import inline

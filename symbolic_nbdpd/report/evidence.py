@@ -5,7 +5,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
-from symbolic_nbdpd.calculus.tree import Node, substitute, symbol, walk
+from symbolic_nbdpd.terms.tree import Node, symbol, walk
+from symbolic_nbdpd.terms.substitution import substitute
 from symbolic_nbdpd.claims.claim import Claim
 from symbolic_nbdpd.claims.setting import Setting
 from symbolic_nbdpd.claims.verification import Result
@@ -13,8 +14,8 @@ from symbolic_nbdpd.emit.latex import to_latex
 from symbolic_nbdpd.emit.latex_lines import lines
 from symbolic_nbdpd.emit.sheet import chained
 from symbolic_nbdpd.errors import InputError, Undecided
-from symbolic_nbdpd.notation.meaning import Definition
-from symbolic_nbdpd.notation.plain import read_plain
+from symbolic_nbdpd.syntax.meaning import Definition
+from symbolic_nbdpd.syntax.plain import read_plain
 from symbolic_nbdpd.report.document import Block, Code, Display, Math, Paragraph, Run, Strong, paragraph, separated
 from symbolic_nbdpd.report.markdown import blocks_text
 from symbolic_nbdpd.verdicts import Identification, Verdict, witness_rows

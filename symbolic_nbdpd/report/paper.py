@@ -6,13 +6,13 @@ from importlib.util import find_spec
 from zlib import crc32
 
 from symbolic_nbdpd.api import Derivation, derive
-from symbolic_nbdpd.calculus.tree import ONE
+from symbolic_nbdpd.terms.tree import ONE
 from symbolic_nbdpd.claims.checking import check, identify
 from symbolic_nbdpd.emit.arrange import arranged
 from symbolic_nbdpd.emit.latex import to_latex
 from symbolic_nbdpd.emit.sheet import Entry, chained, plain
 from symbolic_nbdpd.errors import Undecided
-from symbolic_nbdpd.notation.meaning import assumptions, formula
+from symbolic_nbdpd.syntax.formulas import assumptions, formula
 from symbolic_nbdpd.report.document import Block, Display, Figure, Heading, Math, Page, Run, Table, paragraph, separated
 from symbolic_nbdpd.report.evidence import inline, sentence
 from symbolic_nbdpd.report.folder import Picture

@@ -1,1 +1,0 @@
-"""The expression tree, its derivatives, and its SymPy twin."""

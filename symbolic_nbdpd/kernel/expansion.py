@@ -1,0 +1,203 @@
+"""The series of a tree as one variable nears a point from one side. Each function's domain is checked there."""
+
+from __future__ import annotations
+
+from functools import reduce
+from itertools import product
+from math import factorial, prod
+
+from flint import fmpq
+
+from symbolic_nbdpd.terms.derivative import variation
+from symbolic_nbdpd.terms.tree import INFINITY, ONE, PI, Node, symbol
+from symbolic_nbdpd.terms.substitution import substitute
+from symbolic_nbdpd.errors import Undecided
+from symbolic_nbdpd.terms.text import to_text
+from symbolic_nbdpd.search import brackets, special
+from symbolic_nbdpd.kernel.domain import NEGATIVE, NIL, NONNEGATIVE, POSITIVE, SIGNUM, NotReal, ZeroDenominator
+from symbolic_nbdpd.kernel.field import need_of, require
+from symbolic_nbdpd.kernel.ratios import Ratio
+from symbolic_nbdpd.kernel.scales import Scales
+from symbolic_nbdpd.kernel.series import Series, Shallow
+
+
+class Expansion:
+    """Series in X, where the variable is point + side/X, or side*X at an infinite point."""
+
+    def __init__(self, scales: Scales, variable: Node, point: Node, side: int, depth: int) -> None:
+        self.field, self.scales, self.name = scales.field, scales, variable.value
+        self.zero = Series(scales, depth, [])
+        self.infinite = point in (INFINITY, -INFINITY)
+        step = self.zero.like([(scales.power(scales.variable, 1 if self.infinite else -1), self.field.number(side))])
+        self._done = {variable: step if self.infinite else self._constant(self.field.convert(point)) + step}
+        self.rough: set[Node] = set()  # where a function is not a quotient of analytic ones; 1 if nowhere pointwise
+        self.integrated: list[Ratio] = []  # the coefficients of series that were integrated term by term
+
+    def _constant(self, value: Ratio) -> Series:
+        return self.zero.constant(value)
+
+    def of(self, node: Node) -> Series:
+        if node not in self._done:
+            moving = self.name in node.symbols
+            self._done[node] = self._expanded(node) if moving else self._constant(self.field.convert(node))
+        return self._done[node]
+
+    def _expanded(self, node: Node) -> Series:
+        if node.op == "given":
+            for requirement in node.args[1:]:
+                require(requirement, self.of, self._steady_signs, lambda series: self._signed(series, node))
+            return self.of(node.args[0])
+        args = [self.of(arg) for arg in node.args]
+        match node.op:
+            case "add":
+                return reduce(Series.__add__, args)
+            case "mul":
+                return reduce(Series.__mul__, args)
+            case "neg":
+                return -args[0]
+            case "div":
+                return args[0] / self._nonzero(args[1], node.args[1])
+            case "pow":
+                return self._power(args[0], args[1], node)
+            case "bracket":
+                return self._integral(args[0], node)
+            case "fn":
+                return self._function(node.value, args[-1], node)
+            case "apply":
+                return self._smooth(node, args)
+        raise Undecided(f"no rule expands {to_text(node)}")
+
+    def _steady_signs(self, series: Series) -> int:
+        """Signs that a series has on both sides of the point, if its constant term shows them."""
+        steady = series.terms and series.terms[0][0] is self.scales.one
+        signs = self.field.sign(series.terms[0][1]) if steady else NIL
+        return NEGATIVE | NIL | POSITIVE if signs & NIL else signs
+
+    def _signed(self, series: Series, node: Node) -> int:
+        """The eventual sign. Unless the series has a nonzero limit, the other side of the point may differ."""
+        kinked = node.value in ("abs", "sign") and node.pointwise  # its kink may cross the tails however near we are
+        if kinked or series.leading().size is not self.scales.one:
+            self.rough.add(node)
+        return series.sign()
+
+    def _nonzero(self, series: Series, node: Node) -> Series:
+        if series.leading().size is None:
+            raise ZeroDenominator(node)
+        return series
+
+    def _power(self, base: Series, exponent: Series, node: Node) -> Series:
+        field = self.field
+        steady = exponent.rest is None and all(scale is self.scales.one for scale, _ in exponent.terms)
+        fixed = exponent.parts()[1] if steady else None
+        if fixed is not None and (whole := fixed.integer) is not None:
+            if abs(whole).bit_length() > 40:
+                raise Undecided("a power is too large to be expanded")
+            return (
+                base**whole if whole >= 0 else self._constant(field.one) / self._nonzero(base, node.args[0]) ** -whole
+            )
+        sign = self._signed(base, node)
+        if sign == NEGATIVE:
+            raise Undecided(need_of(node, NONNEGATIVE))
+        if sign == NIL:
+            unit = SIGNUM[self._signed(exponent, node)]
+            return self._constant(field.power(field.zero, field.number(unit), node))
+        if fixed is not None:
+            return base.power(fixed, lambda coefficient: field.power(coefficient, fixed, node))
+        return self._exp(exponent * base.log(), node)
+
+    def _exp(self, series: Series, node: Node) -> Series:
+        for _, coefficient in series.parts()[0].terms:
+            self.rough.add(node if coefficient.pointwise else ONE)
+        return series.exp()
+
+    def _function(self, name: str, series: Series, node: Node) -> Series:
+        field = self.field
+        match name:
+            case "exp":
+                return self._exp(series, node)
+            case "sinh" | "cosh" | "tanh":
+                return special.hyperbolic(name, self._exp(series, node), (-series).exp(), self._constant(field.one))
+            case "sqrt":
+                return self._power(series, self._constant(field.number(fmpq(1, 2))), node)
+            case "abs":
+                return -series if self._signed(series, node) == NEGATIVE else series
+            case "sign":
+                return self._constant(field.number(SIGNUM[self._signed(series, node)]))
+            case "log":
+                if self._signed(series, node) != POSITIVE:
+                    raise NotReal(need_of(node, POSITIVE))
+                return series.log()
+        large, constant, _ = series.parts()
+        if large.leading().terms:
+            self.rough.add(node)
+            return self._far(name, series, node)
+        if name == "atan":
+            return self._atan(series)
+        if field.decide(constant) == NIL:
+            return self._at_pole(name, self._nonzero(series, node.args[-1]), node)
+        return self._smooth(node, [series])
+
+    def _atan(self, series: Series) -> Series:
+        """From the coefficients of its derivative, whose product with 1 + (c + e)^2 is 1."""
+        field, (_, c, small) = self.field, series.parts()
+        slopes = [field.zero, field.one / (c * c + 1)]
+        while len(slopes) < self.zero.depth:
+            slopes.append(-(c * slopes[-1] * 2 + slopes[-2]) * slopes[1])
+        return small.taylor(lambda k: slopes[k] * fmpq(1, k) if k else special.atan(field, c))
+
+    def _far(self, name: str, series: Series, node: Node) -> Series:
+        """atan and the gamma functions, of an argument that tends to infinity."""
+        field, sign = self.field, series.sign()
+        inverse = self._constant(field.one) / series
+        if name == "atan":
+            right_angle = field.convert(PI) * fmpq(1 if sign == POSITIVE else -1, 2)
+            return self._constant(right_angle) - self._atan(inverse)
+        if sign != POSITIVE or name == "polygamma":
+            raise Undecided(f"no rule gives the limit of {to_text(node)}")
+        if name == "digamma":
+            return series.log() - inverse.taylor(lambda k: field.number(_bernoulli(k) / k if k else 0))
+        root_of_two_pi = field.powers.log(field.convert(PI) * 2) * fmpq(1, 2)
+        stirling = inverse.taylor(lambda k: field.number(_bernoulli(k + 1) / (k * k + k)) if k else root_of_two_pi)
+        return ((series - self._constant(field.number(fmpq(1, 2)))) * series.log() - series + stirling).exp()
+
+    def _at_pole(self, name: str, series: Series, node: Node) -> Series:
+        """The gamma functions near 0, from their values near 1."""
+        one = self._constant(self.field.one)
+        shifted = self._smooth(node, [series + one])
+        if name == "Gamma":
+            return shifted / series
+        order = 0 if name == "digamma" else int(node.args[0].value)
+        return shifted - self._constant(self.field.number((-1) ** order * factorial(order))) / series ** (order + 1)
+
+    def _smooth(self, node: Node, args: list[Series]) -> Series:
+        """Taylor's formula for the function of `node`, at the finite limits of its last arguments `args`."""
+        field, parts = self.field, [arg.parts() for arg in args]
+        if any(large.leading().terms for large, _, _ in parts):
+            raise Undecided(f"nothing is known of {to_text(node)} as its argument grows")
+        slots = [symbol(f"#{index}") for index in range(len(args))]
+        at = {slot.value: field.tree(constant) for slot, (_, constant, _) in zip(slots, parts, strict=True)}
+        smalls = [small for _, _, small in parts]
+        whole = reduce(Series.__add__, (small.taylor(lambda _: field.zero) for small in smalls))  # the remainder alone
+        for orders in product(*(range(self.zero.depth if small.size else 1) for small in smalls)):
+            if sum(orders) < self.zero.depth:
+                derived = node.with_args(*node.args[: -len(args)], *slots)
+                for slot, order in zip(slots, orders, strict=True):
+                    for _ in range(order):
+                        derived = variation(derived, {slot: ONE})
+                value = field.convert(substitute(derived, at)) * fmpq(1, prod(map(factorial, orders)))
+                whole += reduce(Series.__mul__, map(Series.__pow__, smalls, orders), self._constant(value))
+        return whole
+
+    def _integral(self, series: Series, node: Node) -> Series:
+        if self.infinite or any(part.pointwise for part in self.rough):
+            where = "at infinity" if self.infinite else "where its integrand is not analytic"
+            raise Undecided(f"a limit is not passed under {to_text(node)} {where}")
+        if series.rest and not series.terms:  # its first term names a bracket that has to be finite
+            raise Shallow
+        terms = [(scale, brackets.integral(self.field, coefficient)) for scale, coefficient in series.terms]
+        self.integrated += [coefficient for _, coefficient in terms]
+        return series.like([term for term in terms if term[1]], series.rest)
+
+
+def _bernoulli(index: int) -> fmpq:
+    return abs(fmpq.bernoulli(index)) if index == 1 else fmpq.bernoulli(index)

@@ -1,0 +1,260 @@
+"""The signs that a rational function of atoms can take, from its factors, their coefficients and the atoms' bounds."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import reduce
+from math import comb, lcm
+from operator import and_
+from typing import TYPE_CHECKING
+
+from flint import fmpq
+
+from symbolic_nbdpd.terms.tree import PI
+from symbolic_nbdpd.search import balls, cells
+from symbolic_nbdpd.kernel.domain import (
+    ANY,
+    NEGATIVE,
+    NIL,
+    NONNEGATIVE,
+    NONPOSITIVE,
+    NONZERO,
+    POSITIVE,
+    Empty,
+    Split,
+    negated,
+    plus,
+    raised,
+    times,
+    within,
+)
+from symbolic_nbdpd.kernel.probes import Probes
+from symbolic_nbdpd.kernel.ratios import Atom, Poly, Ratio
+
+if TYPE_CHECKING:
+    from symbolic_nbdpd.kernel.field import Field
+
+EFFORT = 120  # polynomials examined for one question
+MAX_SHIFTED = 40  # degree
+_SETTLED = (NEGATIVE, NIL, POSITIVE)
+_Bound = tuple[Ratio, bool]
+
+
+def _of_number(value: fmpq) -> int:
+    return POSITIVE if value > 0 else NEGATIVE if value < 0 else NIL
+
+
+class Signs:
+    """Each rule gives a set that holds every sign that occurs, so their answers are intersected."""
+
+    def __init__(self, field: Field) -> None:
+        self.field = field
+        self._found: dict[str, int] = {}
+        self._depth = self._effort = 0
+        self._enclosed: dict[Atom, tuple[fmpq | None, fmpq | None]] = {}
+        self._probes = Probes(field)
+
+    def forget(self) -> None:
+        self._probes.forget()
+        self._found = {key: signs for key, signs in self._found.items() if signs in _SETTLED}
+
+    def known(self, monic: Poly) -> int:
+        return self._found.get(str(monic), ANY)
+
+    def of(self, value: Ratio) -> int:
+        above = self._of_poly(value.num)
+        return above if value.den.is_one() or above == NIL else times(above, self._of_poly(value.den) & NONZERO)
+
+    def _of_poly(self, poly: Poly) -> int:
+        if poly.is_constant():
+            return _of_number(poly.leading_coefficient()) if poly else NIL
+        lead = poly.leading_coefficient()
+        key = str(poly := poly if lead == 1 else poly / lead)
+        if key not in self._found:
+            self._effort = self._effort - 1 if self._depth else EFFORT
+            signs = self._found[key] = self.field.facts.signs.get(key, ANY)  # ends any circular question
+            self._depth += 1
+            try:
+                for found in self._rules(poly):
+                    signs &= found
+                    if not signs:
+                        raise Empty
+                    if signs in _SETTLED:
+                        break
+            finally:
+                self._depth -= 1
+                self._found[key] = signs
+        return self._found[key] if lead > 0 else negated(self._found[key])
+
+    def unaided(self, fact: Poly) -> int:
+        """The signs of a fact's polynomial that follow from the bounds on its atoms."""
+        return reduce(and_, (s for atom in self.field.atoms_of(fact) for s in self._between_bounds(fact, atom)), ANY)
+
+    def _rules(self, poly: Poly) -> Iterator[int]:
+        field = self.field
+        field.ledger.spend(8)
+        self._effort -= len(poly) // 10
+        atoms = field.atoms_of(poly)
+        top = max(atoms, key=lambda atom: atom.rank)
+        lone = poly == top.poly
+        yield top.signs if lone else self._termwise(poly)
+        unbounded = lone and top.kind == "symbol" and not (top.lower or top.upper or field.facts.loose)
+        if unbounded or self._effort < 0 or self._depth > 30:
+            return
+        if top.constant:
+            yield balls.constant_signs(field.tree(field.whole(poly)))
+        for fact, signs in field.facts.loose:
+            yield self._beside_fact(poly, fact, signs)
+        factors = field.factors(field.whole(poly))[1]
+        if composite := len(factors) > 1 or factors[0][1] > 1:
+            yield reduce(times, (raised(self._of_poly(factor), power) for factor, power in factors))
+        if len(atoms) == 1 and poly.total_degree() > 1:
+            yield cells.signs(field, poly, top, *self._bounds(top))
+        if composite or (not top.constant and atoms != [top] and self._probes.takes_both_signs(poly)):
+            return
+        if (twin := self.twin(poly)) is not None:
+            yield self.of(twin)
+        for atom in reversed(atoms):
+            if atom.kind in ("root", "abs"):
+                yield from self._with_radical(poly, atom)
+        if top.constant:  # a ball has said all that bounds could
+            return
+        for atom in (top, *(atom for atom in atoms if atom.lower and atom.upper and atom is not top)):
+            yield from self._between_bounds(poly, atom)
+        for atom in atoms:
+            if poly.degrees()[atom.slot] == 2 and len(atoms) > 1:
+                c, b, a = field.coefficients(poly, atom)
+                if (leading := self._of_poly(a)) in (POSITIVE, NEGATIVE):  # 4a*poly = (2a*x + b)^2 + 4ac - b^2
+                    rest = field.ratio(4 * field.product(a, c) - field.product(b, b), field.unit)
+                    yield times(leading, plus(NONNEGATIVE, self.of(rest)))
+
+    def _termwise(self, poly: Poly) -> int:
+        total = NIL
+        for coefficient, powers in self.field.terms(poly):
+            signs = _of_number(coefficient)
+            for atom, power in powers:
+                signs = times(signs, raised(atom.signs if atom.signs == POSITIVE else self._of_poly(atom.poly), power))
+            if (total := plus(total, signs)) == ANY:
+                break
+        return total
+
+    def _beside_fact(self, poly: Poly, fact: Poly, signs: int) -> int:
+        """poly = quotient*fact + rest."""
+        quotient, rest = divmod(poly, fact)
+        if not quotient:
+            return ANY
+        return plus(NIL if signs == NIL else times(self._of_poly(quotient), signs), self._of_poly(rest))
+
+    def twin(self, poly: Poly) -> Ratio | None:
+        """A simpler value with the same sign, found by taking logarithms or by undoing them."""
+        field = self.field
+        atoms = field.atoms_of(poly)
+        powers = {atom for atom in atoms if atom.logarithm is not None}
+        if powers and len(groups := field.collected(poly, powers)) == 2:
+            first, second = (field.whole(c * field.monomial(m)) for m, c in groups.items())
+            signs = self.of(first)
+            plain = all(other.kind != "log" or other.constant for other in atoms)
+            if plain and signs in (POSITIVE, NEGATIVE) and self.of(second) == negated(signs):
+                difference = field.powers.log(first) - field.powers.log(second)
+                return difference if signs == POSITIVE else -difference
+        logs = [atom for atom in atoms if atom.kind == "log"]
+        if logs and poly.total_degree() == 1 and all(atom.constant for atom in atoms if atom.kind != "log"):
+            scale = lcm(*(int(c.q) for c in poly.coeffs()))
+            small = max(abs(c) for c in poly.coeffs()) * scale <= MAX_SHIFTED
+            if small and (len(logs) == len(poly) or not all(atom.constant for atom in logs)):
+                try:
+                    return field.powers.exp(field.whole(poly * (scale if len(logs) > 1 else 1))) - 1
+                except Split:
+                    return None
+        return None
+
+    def _with_radical(self, poly: Poly, atom: Atom) -> Iterator[int]:
+        field, radicand = self.field, atom.args[0].num
+        base = field.atoms_of(radicand)
+        if atom.kind == "root" and len(base) == 1 and radicand == base[0].poly and poly.degrees()[base[0].slot]:
+            parts = field.coefficients(poly, base[0])  # in the root alone, x - 2*sqrt(x) + 1 is a square
+            lifted = sum((c * atom.poly ** (atom.label * k) for k, c in enumerate(parts)), field.zero.num)
+            scale, factors = field.factors(field.whole(lifted))
+            if len(factors) > 1 or factors[0][1] > 1:
+                each = (raised(self.of(field.ratio(factor, field.unit)), power) for factor, power in factors)
+                yield reduce(times, each, _of_number(scale))
+        if poly.degrees()[atom.slot] == 1 and atom.label <= 6:
+            slope, rest = map(field.whole, divmod(poly, atom.poly))
+            signs = self.of(slope)
+            if signs in (POSITIVE, NEGATIVE) and within(self.of(rest), negated(signs) | NIL):
+                flip = 1 if signs == POSITIVE else -1  # a - b has the sign of a^n - b^n when a, b >= 0
+                powers = (slope * field.whole(atom.poly) * flip) ** atom.label - (rest * -flip) ** atom.label
+                yield times(signs, self.of(powers))
+
+    def _between_bounds(self, poly: Poly, atom: Atom) -> Iterator[int]:
+        """Write the polynomial in the atom's distances from its bounds, and read the signs of the coefficients."""
+        if poly.degrees()[atom.slot] > MAX_SHIFTED:
+            return
+        coefficients, (lower, upper) = (
+            list(map(self.field.whole, self.field.coefficients(poly, atom))),
+            self._bounds(atom),
+        )
+        for bounds, direction in ((lower, 1), (upper, -1)):
+            for value, strict in bounds:
+                moved = [c * direction**k for k, c in enumerate(_shifted(coefficients, value))]
+                yield self._combined(moved, NIL, POSITIVE if strict else NONNEGATIVE)
+        degree = len(coefficients) - 1
+        for low, above in lower:
+            for high, below in upper:
+                scaled = [c * (high - low) ** k for k, c in enumerate(_shifted(coefficients, low))]
+                weights = [[fmpq(comb(i, k), comb(degree, k)) for k in range(i + 1)] for i in range(degree + 1)]
+                control = [sum(map(Ratio.__mul__, scaled, row), self.field.zero) for row in weights]  # Bernstein's
+                inside = self._combined(control, NIL, POSITIVE)
+                yield inside | (0 if above else self.of(control[0])) | (0 if below else self.of(control[-1]))
+
+    def _combined(self, coefficients: list[Ratio], total: int, distance: int) -> int:
+        for k, coefficient in enumerate(coefficients):
+            if (total := plus(total, times(self.of(coefficient), distance if k else POSITIVE))) == ANY:
+                break
+        return total
+
+    def _bounds(self, atom: Atom) -> tuple[list[_Bound], list[_Bound]]:
+        """Those that the facts give, and those that hold for every atom of its kind."""
+        field = self.field
+        lower, upper = list(reversed(atom.lower)), list(reversed(atom.upper))
+
+        def compare(value: Ratio, signs: int) -> None:
+            if within(signs, NONNEGATIVE):
+                lower.append((value, not signs & NIL))
+            if within(signs, NONPOSITIVE):
+                upper.append((value, not signs & NIL))
+
+        if atom.constant:
+            if atom not in self._enclosed:
+                self._enclosed[atom] = balls.constant_bounds(field.tree(field.whole(atom.poly)))
+            low, high = self._enclosed[atom]
+            lower += [(field.number(low), False)] if low is not None else []
+            upper += [(field.number(high), False)] if high is not None else []
+        elif atom.logarithm is not None:
+            compare(field.one, self.of(atom.logarithm))
+            if atom.kind == "exp":
+                compare(atom.args[0] + 1, self.of(atom.args[0]) & NIL | POSITIVE)
+        elif atom.kind == "log" and (signs := self.of(atom.args[0])) in (POSITIVE, NEGATIVE):
+            size = atom.args[0] * (1 if signs == POSITIVE else -1)
+            excess = self.of(size - 1)
+            compare(field.zero, excess)
+            compare(size - 1, excess & NIL | NEGATIVE)
+            compare((size - 1) / size, excess & NIL | POSITIVE)
+        elif atom.kind == "atan":
+            compare(field.zero, self.of(atom.args[0]))
+            compare(field.convert(PI) * fmpq(1, 2), NEGATIVE)
+            compare(field.convert(PI) * fmpq(-1, 2), POSITIVE)
+        elif atom.kind == "sign":
+            compare(field.one, NONPOSITIVE)
+            compare(-field.one, NONNEGATIVE)
+        compare(field.zero, atom.signs)
+        return lower, upper
+
+
+def _shifted(coefficients: list[Ratio], point: Ratio) -> list[Ratio]:
+    """The coefficients of the same polynomial in powers of x - point."""
+    result = list(coefficients)
+    for start in range(len(result) - 1 if point else 0):
+        for k in range(len(result) - 2, start - 1, -1):
+            result[k] += result[k + 1] * point
+    return result

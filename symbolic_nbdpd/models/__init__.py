@@ -1,1 +1,0 @@
-"""Parametric densities and their brackets."""

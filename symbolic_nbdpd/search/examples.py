@@ -1,0 +1,48 @@
+"""Formulas to try in place of arbitrary functions."""
+
+from collections.abc import Iterator, Sequence
+
+from symbolic_nbdpd.terms.derivative import derivative
+from symbolic_nbdpd.terms.tree import ZERO, Node, add, bare, function, symbol, walk
+from symbolic_nbdpd.terms.substitution import substitute
+from symbolic_nbdpd.kernel.facts import singular
+from symbolic_nbdpd.kernel.points import Functions
+
+_Z = symbol("z#0")
+_SMOOTH = (
+    *(_Z**2, function("exp", _Z), _Z, _Z + _Z**3, -_Z, -(_Z**2), function("atan", _Z), function("exp", -_Z)),
+    *(-function("exp", -_Z), ZERO, function("log", 1 + _Z**2), (_Z - 1) ** 4 + 5 * _Z, _Z**3 - 3 * _Z),
+)
+_SINGULAR = (function("log", _Z), -function("log", _Z), -1 / _Z, 1 / _Z)
+
+
+def examples(nodes: Sequence[Node], attempt: int) -> Functions:
+    """For each arbitrary function, a familiar one plus a line whose coefficients are free to meet equations.
+
+    The names of those coefficients begin with `#`.
+    """
+    uses = [node for node in walk(*(node for node in nodes if "apply" in node.ops)) if node.op == "apply"]
+    loose = {name for node in nodes if node.op == "every" for name in singular(node)}
+    chosen = {}
+    for index, (name, arity) in enumerate(sorted({use.value[0]: len(use.args) for use in uses}.items())):
+        shapes = (*_suggested(nodes), *_SMOOTH, *_SINGULAR) if name in loose else _SMOOTH
+        others = [symbol(f"w{place}#0") for place in range(1, arity)]
+        shape = shapes[(attempt + index * (attempt // len(shapes))) % len(shapes)]
+        line = symbol(f"#{name}0") + symbol(f"#{name}1") * _Z
+        chosen[name] = (_Z, *others), add(shape, line, *(other * (1 + _Z) for other in others if attempt % 2 == 0))
+    return chosen
+
+
+def _suggested(nodes: Sequence[Node]) -> Iterator[Node]:
+    """What the assumptions compare a function with; for its derivative, primitives of powers of affine functions."""
+    for claim, variable in (node.args for node in nodes if node.op == "every" and node.args[0].op == "rel"):
+        order = max(use.value[1][0] for use in walk(claim) if use.op == "apply")
+        for side in claim.args:
+            if "apply" not in side.ops and variable.value in side.symbols:
+                rate = substitute(side, {variable.value: _Z})
+                if order == 0:
+                    yield rate
+                elif order == 1:
+                    slope = bare(derivative(rate, _Z))
+                    yield rate**2 / slope * function("log", rate)
+                    yield rate**2 / slope / (2 - rate * bare(derivative(slope, _Z)) / slope**2)

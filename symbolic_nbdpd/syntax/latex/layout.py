@@ -1,0 +1,153 @@
+"""The layout of a display: rows, alignment marks and closing punctuation go, where they join parts of one formula."""
+
+from collections.abc import Iterable, Sequence
+from itertools import accumulate, groupby
+
+from symbolic_nbdpd.syntax.latex.tokens import CLOSERS, SET_APART, Token
+
+PUNCTUATION = (".", ",", ";")
+OPERATORS = frozenset(["+", "-", "*", "/"])
+RELATIONS = frozenset(["relation", "<", ">"])
+_WANTS_MORE = OPERATORS | RELATIONS | {*CLOSERS, ",", "to", "in"}
+_GOES_ON = OPERATORS | RELATIONS | {*CLOSERS.values(), *PUNCTUATION, "in"}
+TWO_FORMULAS = r"a new formula may begin here, or the last one may go on; give one formula, or join them with \cdot"
+
+
+def visible(tokens: Iterable[Token]) -> list[Token]:
+    """Without invisible delimiters, and without the empty groups that only adjust spacing."""
+    kept: list[Token] = []
+    for token in tokens:
+        if token.kind == "}" and kept and kept[-1].kind == "{":
+            before = [earlier.kind for earlier in kept[-3:-1]]
+            if "frac" not in before and before[-1:] not in (["^"], ["_"], ["sqrt"], ["}"]):
+                kept.pop()
+                continue
+        if token.kind != "layout":
+            kept.append(token)
+    return _unboxed(kept)
+
+
+def _unboxed(tokens: list[Token]) -> list[Token]:
+    r"""Without braces round the whole, as \boxed leaves them."""
+    shown = [index for index, token in enumerate(tokens) if token.kind not in ("break", *PUNCTUATION)]
+    if not shown or tokens[shown[0]].kind != "{" or any(token.kind == "over" for token in tokens):
+        return tokens
+    first, last = shown[0], shown[-1]
+    depths = list(accumulate((token.kind == "{") - (token.kind == "}") for token in tokens[first : last + 1]))
+    if depths[-1] or not all(depths[:-1]):
+        return tokens
+    return tokens[:first] + tokens[first + 1 : last] + tokens[last + 1 :]
+
+
+def relations(tokens: Sequence[Token]) -> list[int]:
+    """Where the relations stand, outside all braces. A `<` where an operand is due opens a bracket."""
+    found, braces, brackets, before = [], 0, 0, "("
+    for index, token in enumerate(tokens):
+        braces += (token.kind == "{") - (token.kind == "}")
+        if token.kind == "<" and before in _WANTS_MORE:
+            brackets += 1
+        elif token.kind == ">" and brackets:
+            brackets, before = brackets - 1, ")"
+            continue
+        elif token.kind in RELATIONS and not braces:
+            found.append(index)
+        before = before if token.kind == "break" else token.kind
+    return found
+
+
+def joined(tokens: Iterable[Token]) -> list[Token]:
+    """The tokens of one formula. A break that may part two formulas becomes a `bad` token."""
+    shown = visible(tokens)
+    while shown and shown[-1].kind in ("break", *PUNCTUATION):
+        if shown.pop().kind == "." and shown and shown[-1].kind == ".":
+            break  # dots stand for something, and are refused
+    if not any(token.kind == "break" for token in shown):
+        return shown
+    signs = [shown[index].at for index in relations(shown)]
+    parts = [list(part) for _, part in groupby(shown, lambda token: token.kind == "break")]
+    kept: list[Token] = []
+    for index, part in enumerate(parts):
+        if part[0].kind != "break":
+            kept += part
+        elif kept:
+            after = parts[index + 1]
+            if kept[-1].kind == "relation" or after[0].kind == "relation":
+                continue
+            if _parts_two(kept[-1], part, after, signs):
+                kept.append(part[0]._replace(kind="bad", text=TWO_FORMULAS))
+            after[0] = after[0]._replace(gap=SET_APART)
+    return kept
+
+
+def _parts_two(before: Token, breaks: list[Token], after: list[Token], signs: list[int]) -> bool:
+    """Whether `after` can be the start of another formula. `signs` holds the places of the relations."""
+    if before.kind == after[0].kind == "-":  # some repeat the sign at the head of the next row
+        return True
+    if before.kind in _WANTS_MORE:
+        return False
+    between_relations = bool(signs) and signs[0] < after[0].at < signs[-1]
+    if after[0].kind not in _GOES_ON:
+        return between_relations or any(token.text != "&" for token in breaks)
+    texts = [token.text for token in breaks]
+    indented = "row" in texts and texts[-1] != "row"
+    following = next((at for at in signs if at > after[0].at), 0)
+    own_relation = following <= after[-1].at or after[-1].kind not in _WANTS_MORE
+    return after[0].kind in ("+", "-") and between_relations and own_relation and not indented
+
+
+def right_side(tokens: Sequence[Token], place: int | None) -> list[Token]:
+    """What follows the last `=` of the equation whose row holds `place`; with None, the display is one equation."""
+    equations: list[list[Token]] = []
+    rows = _rows(visible(tokens))
+    for row, following in zip(rows, [*rows[1:], []], strict=True):
+        if equations and (place is None or _continues(equations[-1], row, following)):
+            equations[-1] += row
+        else:
+            equations.append(row)
+    reaching = (equation for equation in equations if (place or 0) <= equation[-1].at)
+    chosen = next(reaching, equations[-1] if equations else [])
+    signs = relations(chosen)
+    if len(signs) < 2:
+        return chosen[signs[0] + 1 :] if signs else chosen
+    between = joined(chosen[signs[0] : signs[-1] + 1])
+    depths = accumulate((token.kind in CLOSERS) - (token.kind in CLOSERS.values()) for token in between)
+    parted = any(
+        (token.kind in PUNCTUATION and not depth) or token.kind == "prose" or token.text == TWO_FORMULAS
+        for token, depth in zip(between, depths, strict=True)
+    )
+    if parted or any(chosen[index].text != "==" for index in signs):
+        cause = "there is more than one relation here, so it is not clear which right side is meant"
+        return [chosen[signs[1]]._replace(kind="bad", text=cause)]
+    return chosen[signs[-1] + 1 :]
+
+
+def _rows(tokens: list[Token]) -> list[list[Token]]:
+    """The rows of a display, each with the break that ends it. Those of an inner environment stay together."""
+    rows: list[list[Token]] = [[]]
+    depth = 0
+    for token in tokens:
+        rows[-1].append(token)
+        depth += token.kind == "{" or token.typed.startswith(r"\begin")
+        depth -= token.kind == "}" or token.typed.startswith(r"\end")
+        if token.typed.startswith("\\\\") and not depth:
+            rows.append([])
+    return [row for row in rows if row]
+
+
+def _shown(row: list[Token]) -> list[Token]:
+    return [token for token in row if token.kind != "break"]
+
+
+def _continues(before: list[Token], row: list[Token], following: list[Token]) -> bool:
+    """Whether a row belongs to the equation before it. One that starts with `=` is a step of its own."""
+    earlier, shown = _shown(before), _shown(row)
+    if not earlier or not shown or earlier[-1].kind in _WANTS_MORE - {",", ">"}:
+        return True
+    if earlier[-1].kind in PUNCTUATION:
+        return False
+    if not relations(before):
+        return shown[0].kind in OPERATORS | RELATIONS
+    if shown[0].kind in OPERATORS and row[0].kind == "break":
+        return True
+    heads_next = bool(_shown(following)) and _shown(following)[0].kind == "relation"
+    return not relations(row) and (shown[0].kind in OPERATORS or not heads_next)

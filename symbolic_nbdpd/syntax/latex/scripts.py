@@ -1,0 +1,181 @@
+"""Subscripts, superscripts and primes on a name."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from symbolic_nbdpd.terms.tree import CONSTANTS, Node, symbol
+from symbolic_nbdpd.terms.functions import FUNCTIONS
+from symbolic_nbdpd.syntax.latex.spellings import FUNCTION_LETTERS, GREEK
+from symbolic_nbdpd.syntax.latex.tokens import TIGHT, Token
+
+if TYPE_CHECKING:
+    from symbolic_nbdpd.syntax.latex.grammar import Reader
+
+_WORDLIKE = ("name", "number", "run", "prose")
+GREEK_NAMES = frozenset(GREEK.values())
+_SCRIPTS = ("'", "_", "^")
+
+
+@dataclass
+class Scripted:
+    """A name and its scripts. A script is held as the places of its tokens until the name says what it is."""
+
+    place: int
+    token: Token
+    name: str
+    sub: range | None = None
+    sup: range | None = None
+    primes: int = 0
+    tagged: bool = False  # the name took in a superscript, as d^{\rm DP} does
+
+
+def atom(name: str) -> Node:
+    return Node("const", (), name) if name in CONSTANTS else symbol(name)
+
+
+def variable(reader: Reader) -> Node:
+    """The symbol that an operator moves."""
+    found = Scripted(reader.index, token := reader.take(), token.text)
+    if reader.peek().kind == "number" and reader.peek().gap == TIGHT and reader.peek().text.isdigit():
+        found.name += reader.take().text
+    if reader.peek().kind == "_":
+        found.sub = _script(reader)
+        _take_in_scripts(reader, found)
+    return atom(indexed(reader, found))
+
+
+def scripted(reader: Reader) -> Scripted:
+    found = Scripted(reader.index, token := reader.take(), token.text)
+    digits = reader.peek()
+    if digits.kind == "number" and digits.gap == TIGHT and digits.text.isdigit() and token.text not in reader.names:
+        if token.text == "x" and token.gap == TIGHT and reader.peek(-2).kind == "number":
+            raise reader.ambiguous(f"a factor x{digits.text}", f"'times {digits.text}'", token)
+        found.name += reader.take().text
+        if reader.tex and reader.peek().kind == "^" and len(token.typed.strip("\\")) in (1, len(token.typed) - 1):
+            raise reader.ambiguous(f"{token.text}_{{{digits.text}}}^...", f"{token.text}*{digits.text}^...", digits)
+    while (kind := reader.peek().kind) in _SCRIPTS:
+        if kind == "'":
+            found.primes += 1
+            reader.index += 1
+        elif kind == "_" and found.sub is None:
+            found.sub = _script(reader)
+        elif kind == "^" and found.sup is None and _is_script(reader, found):
+            found.sup = _script(reader)
+        else:
+            break
+    if found.sup or found.sub:
+        _take_in_scripts(reader, found)
+    return found
+
+
+def _is_script(reader: Reader, found: Scripted) -> bool:
+    """Whether the name must look past this exponent, to a subscript or to its arguments. Else it is a plain power."""
+    first, beyond = reader.peek(1), reader.after(reader.index + 1)
+    following = reader.tokens[beyond]
+    if reader.at_side() or first.kind not in ("{", "name", "number"):
+        return False
+    if reader.names.get(found.name) or (first.kind == "name" and first.typed[-1] == "}"):
+        return True
+    if first.kind == "{":
+        return following.kind != "^"
+    if first.kind == "name" and reader.names.get(first.text):
+        return False
+    if following.kind == "_":
+        on_density = reader.tex and found.name in ("p", "q", "s") and following.typed == "_"
+        return found.sub is None and (first.kind == "number" or on_density)
+    return following.kind == "(" and (found.name in "pqs" or found.name in FUNCTION_LETTERS) and len(first.text) < 8
+
+
+def _script(reader: Reader) -> range:
+    mark, start, first = reader.take(), reader.index, reader.peek()
+    if first.kind in ("{", "(") and start in reader.mates:
+        reader.index = reader.after(start)
+        if reader.index == start + 2:
+            raise reader.error("this script is empty", first)
+        return range(start + 1, reader.index - 1)
+    if first.kind not in _WORDLIKE:
+        raise reader.unexpected("a '}' is due, to close this" if first.kind == "{" else "a script is due here")
+    reader.index += 1
+    if mark.kind == "_" and not reader.tex and first.kind != "number":  # a plain name, such as x_ab or w_a1
+        while reader.peek().gap == TIGHT and reader.peek().kind in _WORDLIKE and reader.peek().typed.isascii():
+            if not first.typed.isascii():
+                break
+            reader.index += 1
+    elif reader.tex and len(first.text) > 1 and first.kind in ("number", "run") and first.typed == first.text:
+        text = first.text
+        raise reader.ambiguous(f"{mark.kind}{{{text}}}", f"{mark.kind}{{{text[0]}}}*{text[1:]}", first)
+    return range(start, reader.index)
+
+
+def word_of(reader: Reader, script: range | None) -> str:
+    """A script as part of a name, or "" if it is a formula or a list."""
+    tokens = [reader.tokens[index] for index in script or () if reader.tokens[index].kind not in ("{", "}")]
+    word = "".join(token.text if token.kind in _WORDLIKE else "?" for token in tokens)
+    is_product = len(tokens) > 1 and any(token.text in GREEK_NAMES for token in tokens) and tokens[0].kind == "number"
+    return word if re.fullmatch(r"\w+", word, re.ASCII) and not is_product else ""
+
+
+def _take_in_scripts(reader: Reader, found: Scripted) -> None:
+    """Make scripts part of the name, where that gives a name in scope."""
+    tag, suffix = word_of(reader, found.sup), word_of(reader, found.sub)
+    if found.sup and tag[:1].isalpha():
+        upright = reader.tokens[found.sup[0]].typed[-1] == "}" or tag in FUNCTIONS
+        if upright or (tag.isupper() and len(tag) > 1):
+            known = [name for name in (found.name + tag, f"{found.name}_{tag}") if reader.is_defined(name)]
+            looks_defined = found.name in ("d", "D") and (tag.isupper() or tag in FUNCTIONS)
+            if known or looks_defined or reader.at_pair():
+                found.name, found.sup, found.tagged = known[0] if known else found.name + tag, None, True
+    if suffix:
+        joins = ["_", ""] if suffix.isdigit() or (suffix.isupper() and len(suffix) > 1) else ["_"]
+        for name in (found.name + join + suffix for join in joins):
+            if reader.is_defined(name):
+                found.name, found.sub = name, None
+                return
+
+
+def parsed(reader: Reader, script: range) -> list[Node]:
+    """The formulas of a script, which commas part."""
+    place, outer, beyond = reader.index, reader.closer, reader.tokens[script.stop]
+    reader.index, reader.closer, reader.tokens[script.stop] = script.start, "}", beyond._replace(kind="end")
+    nodes: list[Node] = []
+    while not nodes or reader.accept(","):
+        alone = reader.peek().kind == "name" and reader.peek(1).kind in (",", "end")
+        nodes.append(atom(reader.take().text) if alone else reader.sum())
+    if reader.index != script.stop:
+        raise reader.unexpected(f"'{reader.peek().typed}' is out of place")
+    reader.index, reader.closer, reader.tokens[script.stop] = place, outer, beyond
+    return nodes
+
+
+def raised(reader: Reader, node: Node, found: Scripted) -> Node:
+    if not found.sup:
+        return node
+    first = reader.tokens[found.sup[0]]
+    if first.kind == "(" and len(found.sup) == 3:
+        raise reader.ambiguous("a power", "an index or a derivative", first)
+    if first.kind == "*":
+        raise reader.error("a star is no exponent; give the starred quantity a name of its own", first)
+    exponent, *others = parsed(reader, found.sup)
+    if others or reader.peek().kind == "^":
+        raise reader.error("a name takes one exponent", first)
+    if node.op == "call" and exponent.op == "neg" and not found.tagged:
+        raise reader.ambiguous("a reciprocal", "an inverse function", first)
+    return Node("pow", (node, exponent))
+
+
+def indexed(reader: Reader, found: Scripted) -> str:
+    r"""The name of a symbol with its subscript: \lambda_1 is lambda1 and x_1 is x_1, unless the other is in use."""
+    if not found.sub:
+        return found.name
+    suffix, name = word_of(reader, found.sub), found.name
+    if not suffix:
+        raise reader.error(f"{name} is not defined, so its subscript can only be a word or a number", found.token)
+    if not suffix.isdigit():
+        return f"{name}_{suffix}"
+    is_greek = name in GREEK_NAMES and found.token.typed != name
+    usual, other = (name + suffix, f"{name}_{suffix}")[:: 1 if is_greek else -1]
+    in_use = [spelling in reader.symbols or spelling in reader.spelled for spelling in (usual, other)]
+    return other if in_use == [False, True] else usual

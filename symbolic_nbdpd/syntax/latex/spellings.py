@@ -1,0 +1,124 @@
+"""What each LaTeX command and Unicode character stands for. Anything that is in no table is refused."""
+
+import re
+
+from symbolic_nbdpd.terms.tree import CONSTANTS
+from symbolic_nbdpd.terms.functions import FUNCTIONS
+from symbolic_nbdpd.errors import InputError
+
+
+def _each(spellings: str, kind: str, text: str = "") -> dict[str, tuple[str, str]]:
+    return dict.fromkeys(spellings.split(), (kind, text))
+
+
+def words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+_GREEK = (
+    "αalpha βbeta γgamma δdelta εepsilon ζzeta ηeta θtheta ιiota κkappa λlambda μmu νnu ξxi πpi ρrho σsigma τtau "
+    "υupsilon φphi χchi ψpsi ωomega ΓGamma ΔDelta ΘTheta ΛLambda ΞXi ΠPi ΣSigma ΥUpsilon ΦPhi ΨPsi ΩOmega ℓell"
+)
+GREEK = {entry[0]: entry[1:] for entry in _GREEK.split()}
+VARIANTS = {"ϵ": "epsilon", "ϑ": "theta", "ϰ": "kappa", "ϱ": "rho", "ϕ": "phi"}  # each has a command \var...
+SYNONYMS = {"ln": "log", "arctan": "atan", "sgn": "sign"}
+OWN_NAMES = {**FUNCTIONS, **dict.fromkeys(SYNONYMS, 1), "norm": 2, "diff": 2, "subs": 2, "lim": 2, "eq": 1}
+WORDS = frozenset([*GREEK.values(), *CONSTANTS, "rate", "shape", "scale", "mean"])  # never products of letters
+SHORT_GENERATORS = words("dp ps bh")  # products, except where a generator is due
+FUNCTION_LETTERS = words("f g h u v F G H U V phi varphi Phi psi Psi xi rho chi ell")
+PROSE = words("if as or in on to is of at by for and all iff when then with where else otherwise")
+FOREIGN = words("sin cos tan cot sec csc max min sup inf det erf arg mod var cov lg tr")
+
+ACCENTS = {
+    **{name: name.removeprefix("wide") for name in words("hat widehat tilde widetilde bar check breve")},
+    **{name: name.removeprefix("math") for name in words("mathcal mathbb")},
+    "overline": "bar",
+    **dict.fromkeys(["bm", "boldsymbol", "mathbf"], "bm"),
+}
+DISPLAYS = words("equation displaymath math dmath multline align flalign alignat gather eqnarray")
+INNER_DISPLAYS = words("split aligned alignedat gathered multlined")
+
+# spelling: the kind of token, and its text
+SPELLINGS: dict[str, tuple[str, str]] = {
+    **{sign: (sign, "") for sign in "+-*/^_'()[]{}|‖,;:.!<>⟨⟩"},
+    **{letter: ("name", name) for letter, name in (GREEK | VARIANTS).items()},
+    **{f"\\{name}": ("name", name) for name in [*GREEK.values(), *words("exp log ln sinh cosh tanh arctan sgn sign")]},
+    **{f"\\var{name}": ("name", name) for name in VARIANTS.values()},
+    **{f"\\{name}": ("run", name) for name in FOREIGN},
+    **_each(r"\infty ∞", "name", "oo"),
+    **_each("𝔼", "name", "Ebb"),
+    **_each("ℝ", "name", "Rbb"),
+    **_each("− – ‐ ‑", "-"),
+    **_each(r"\cdot \times \ast · ⋅ × ∗ ∙", "*"),
+    **_each(r"\div ÷ ∕ ⁄", "/"),
+    **_each("**", "^"),
+    **_each(r"\prime ′ ’", "'"),
+    **_each(r"= == := ≔ ≡ ≜ \equiv \coloneqq \triangleq", "relation", "=="),
+    **_each(r"!= ≠ \ne \neq \not=", "relation", "!="),
+    **_each(r"<= ≤ ≦ ⩽ \le \leq \leqq \leqslant", "relation", "<="),
+    **_each(r">= ≥ ≧ ⩾ \ge \geq \geqq \geqslant", "relation", ">="),
+    **_each(r"\lt", "relation", "<"),
+    **_each(r"\gt", "relation", ">"),
+    **_each(r"\in ∈", "in"),
+    **_each(r"-> → ⟶ \to \rightarrow \longrightarrow", "to"),
+    **_each(r"↓ ↘ \downarrow \searrow", "to", "+"),
+    **_each(r"↑ ↗ \uparrow \nearrow", "to", "-"),
+    **_each("\\langle \u2329 \u3008", "⟨"),
+    **_each("\\rangle \u232a \u3009", "⟩"),
+    **_each(r"\lbrack", "["),
+    **_each(r"\rbrack", "]"),
+    **_each(r"\{ \lbrace", r"\{"),
+    **_each(r"\} \rbrace", r"\}"),
+    **_each(r"\vert \mid ∣", "|"),
+    **_each(r"\lvert", "|", "opens"),
+    **_each(r"\rvert", "|", "closes"),
+    **_each(r"\| \Vert \parallel ∥", "‖"),
+    **_each(r"\lVert", "‖", "opens"),
+    **_each(r"\rVert", "‖", "closes"),
+    **_each(r"\frac \dfrac \tfrac \cfrac \nicefrac \sfrac", "frac"),
+    **_each(r"\over", "over"),
+    **_each(r"\sqrt", "sqrt"),
+    **_each("√", "radical"),
+    **_each(r"\int ∫", "int"),
+    **_each(r"\lim", "name", "lim"),
+    **_each(r"\partial ∂", "partial"),
+    **_each(r"\nabla ∇", "nabla"),
+    **_each(r"\substack", "substack"),
+    **_each(r"\, \: \; \> ~ \thinspace \medspace \thickspace \enspace", "space"),
+    **_each(r"\\ $ $$ \[ \] \( \) \cr \newline", "break", "row"),
+    **_each(r"\quad \qquad \hfill", "break", "quad"),
+    **_each("&", "break", "&"),
+    **_each(
+        r"\! \/ \displaystyle \textstyle \scriptstyle \limits \nolimits \nonumber \notag \allowbreak \displaybreak "
+        r"\mathstrut \strut \relax \xspace \negthinspace \boxed \ensuremath \smash \mathop \mathord \mathclap "
+        r"\lefteqn \shoveleft \shoveright \qedhere \IEEEnonumber \mathrm \mathit \rm",
+        "layout",
+    ),
+    **_each(r"\sum ∑", "bad", "a sum is not part of the notation; write a sum over the sample space as a bracket"),
+    **_each(r"\propto ∝", "bad", "write proportional(a, b) for equality up to a positive factor"),
+    **_each(r"\approx \simeq \sim ≈ ≃", "bad", "an approximation cannot be decided; state a limit or a bound"),
+    **_each(r"\pm \mp ± ∓", "bad", "this stands for two formulas; state each"),
+}
+# Their first argument is not part of the formula.
+ANNOTATIONS = words(r"\label \tag \hspace \vspace \phantom \hphantom \vphantom \color \textcolor")
+
+_ESCAPES = {"\a": "a", "\b": "b", "\x1b": "e", "\f": "f", "\n": "n", "\r": "r", "\t": "t", "\v": "v"}
+_OTHER_COMMANDS = words(r"\right \rm \text \textrm \textit \tilde \tag \tan \textcolor \not")
+
+
+def check_escapes(text: str) -> None:
+    r"""Refuse a command whose backslash and first letter have become a control character.
+
+    >>> check_escapes("1 + \tau")  # doctest: +ELLIPSIS
+    Traceback (most recent call last):
+    symbolic_nbdpd.errors.InputError: the \t of \tau has become a control character...
+    """
+    for found in re.finditer(r"([\a\b\x1b\f\n\r\t\v])([A-Za-z]+)", text):
+        command = "\\" + _ESCAPES[found[1]] + found[2]
+        if command == r"\ne" and re.match(r"\s*[*/^)]", text[found.end() :]):
+            continue  # a line that starts with the number e
+        if found[1] not in "\n\r\t" or command in SPELLINGS or command in _OTHER_COMMANDS:
+            cause = f"the {command[:2]} of {command} has become a control character, as it does between double quotes"
+            advice = "use single quotes in TOML, and r'...' in Python"
+            meant = f" (if {found[2]} is meant, put a space before it)" if found[1] in "\n\t" else ""
+            raise InputError(f"{cause}; {advice}{meant}", text, found.start() + 1)

@@ -1,0 +1,134 @@
+"""The plain spelling: ASCII, with every product written out. Text is parsed, never run."""
+
+from fractions import Fraction
+from functools import cache, lru_cache
+from typing import Any
+
+from lark import Lark, Token, Transformer, UnexpectedCharacters, UnexpectedToken, v_args
+
+from symbolic_nbdpd.terms.tree import CONSTANTS, Node, number, symbol
+from symbolic_nbdpd.errors import InputError
+
+MAX_DIGITS = 1000
+
+# The lexer takes `>=` only where no `=` follows, so that `<p*s>==0` ends its bracket.
+_GRAMMAR = r"""
+?start: sum | sum (comparison sum)+ -> chain
+!comparison: "==" | "=" | "!=" | "<=" | AT_LEAST | "<" | ">"
+?sum: product (SIGN product)*
+?product: power (TIMES power)*
+?power: atom | atom _POWER power | SIGN power -> signed
+?atom: NUMBER -> literal
+    | NAME -> name
+    | "(" sum ")"
+    | "<" sum ">" -> bracket
+    | NAME "(" sum ("," sum)* ")" -> call
+    | NAME "(" sum "," NAME _TO sum [SIDE] ")" -> binder
+    | NAME "(" LABEL ")" -> label
+AT_LEAST: />=(?!=)/
+SIDE.2: /[+-](?=\s*\))/
+_TO.2: "->"
+SIGN: /[+-]/
+_POWER.2: "^" | "**"
+TIMES: /[*\/]/
+NUMBER: /([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?/
+NAME: /[A-Za-z][A-Za-z0-9_]*'*/
+LABEL: /"[^"]*"|'[^']*'/
+%ignore /\s+/
+"""
+
+
+def literal(digits: str) -> Node:
+    """A decimal as the exact rational that it denotes."""
+    mantissa, _, exponent = digits.lower().partition("e")
+    if len(digits) > MAX_DIGITS or abs(int(exponent or 0)) > MAX_DIGITS:
+        raise InputError(f"a number may have {MAX_DIGITS} digits and an exponent of {MAX_DIGITS}", culprit=digits)
+    return number(int(mantissa) if digits.isdigit() else Fraction(digits))
+
+
+def chain(*parts: Node | str) -> Node:
+    """`a <= b < c`, given as its formulas and signs in turn, as relations between neighbours."""
+    sides, signs = [part for part in parts if isinstance(part, Node)], parts[1::2]
+    links = tuple(Node("rel", (sides[i], sides[i + 1]), "==" if s == "=" else s) for i, s in enumerate(signs))
+    return links[0] if len(links) == 1 else Node("and", links)
+
+
+@v_args(inline=True)
+class _Builder(Transformer):
+    literal = staticmethod(literal)
+    chain = staticmethod(chain)
+
+    def comparison(self, sign: Token) -> str:
+        return str(sign)
+
+    def sum(self, first: Node, *rest: Any) -> Node:
+        return Node("add", (first, *map(self.signed, rest[::2], rest[1::2])))
+
+    def product(self, first: Node, *rest: Any) -> Node:
+        factors = [first]
+        for sign, factor in zip(rest[::2], rest[1::2], strict=True):
+            factors = [*factors, factor] if sign.value == "*" else [Node("div", (_product(factors), factor))]
+        return _product(factors)
+
+    def signed(self, sign: Token, operand: Node) -> Node:
+        return Node("neg", (operand,)) if sign.value == "-" else operand
+
+    def power(self, base: Node, exponent: Node) -> Node:
+        return Node("pow", (base, exponent))
+
+    def name(self, name: Token) -> Node:
+        return Node("const", (), str(name)) if name in CONSTANTS else symbol(str(name))
+
+    def bracket(self, integrand: Node) -> Node:
+        return Node("bracket", (integrand,))
+
+    def call(self, name: Token, *args: Node) -> Node:
+        return Node("call", args, str(name))
+
+    def binder(self, name: Token, body: Node, variable: Token, value: Node, side: Token | None) -> Node:
+        if name not in ("lim", "subs") or (side and name == "subs"):
+            raise InputError("'->' belongs in lim(f, x -> a), where a may end in + or -, and in subs", culprit=name)
+        return Node(str(name), (body, self.name(variable), value), str(side or "") if name == "lim" else None)
+
+    def label(self, name: Token, quoted: Token) -> Node:
+        if name != "eq":
+            raise InputError('only eq("label") takes text in quotes', culprit=name)
+        return Node("label", (), quoted[1:-1])
+
+
+def _product(factors: list[Node]) -> Node:
+    return factors[0] if len(factors) == 1 else Node("mul", tuple(factors))
+
+
+@cache
+def _parser() -> Lark:
+    return Lark(_GRAMMAR, parser="lalr", lexer="basic", transformer=_Builder())
+
+
+@lru_cache(maxsize=1024)  # claims of one file share their definitions and assumptions
+def read_plain(text: str) -> Node:
+    """The tree of a formula or a chain of relations, exactly as it is written.
+
+    >>> read_plain("-x^2")
+    neg(pow(sym(x), num(2)))
+    """
+    try:
+        return _parser().parse(text)  # type: ignore[return-value]
+    except UnexpectedCharacters as error:
+        raise InputError(f"{error.char!r} is not part of the notation", text, (error.pos_in_stream or 0) + 1) from None
+    except UnexpectedToken as error:
+        token = error.token
+        column = len(text.rstrip()) + 1 if token.type == "$END" else (token.start_pos or 0) + 1
+        raise InputError(_complaint(token, error.accepts or error.expected), text, column) from None
+
+
+def _complaint(token: Token, expected: set[str]) -> str:
+    if "NUMBER" in expected or token.type == "SIDE":
+        return "a formula is due here"
+    if token.type in ("NAME", "NUMBER", "LPAR"):
+        return "an operator is due here; write a product with *"
+    if "RPAR" in expected:
+        return "a ')' is due here"
+    if "MORETHAN" in expected and "LESSTHAN" not in expected:
+        return "a '>' is due here to close the bracket" + ("; write '> =='" if token.type == "AT_LEAST" else "")
+    return f"'{token}' is out of place"

@@ -1,0 +1,34 @@
+"""What a reader has to know of the names in scope, and what it gives back."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
+
+from symbolic_nbdpd.defaults import P, Q, S
+from symbolic_nbdpd.terms.tree import Node
+from symbolic_nbdpd.terms.variables import Variable
+
+DEFAULT_VARIABLES: Mapping[str, Variable] = {node.value: node.value for node in (P, Q, S)}
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    """Typeset text is read in the light of these names. Plain text needs none of them."""
+
+    # The number of arguments of each definition, arbitrary function and built-in. Two densities may follow those of
+    # a definition or a derived quantity, and are not counted.
+    arities: Mapping[str, int] = field(default_factory=dict)
+    variables: Mapping[str, Variable] = field(default_factory=lambda: DEFAULT_VARIABLES)  # those that have a sort
+    symbols: Collection[str] = ()  # free in the claim's other texts, so that `c_{1}` is the `c1` of an assumption
+    whole_line: bool | None = None  # with a model: whether its support is the whole line
+
+
+@dataclass(frozen=True)
+class Parsed:
+    """The tree of a text as it is written, in which a symbol is only a name, and where each part first stands."""
+
+    tree: Node
+    text: str
+    columns: Mapping[Node, int]  # counted from 1
+    typeset: bool

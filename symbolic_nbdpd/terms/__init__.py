@@ -1,0 +1,1 @@
+"""Terms: sorted variables, binders, substitution and derivatives. Nothing here knows a particular letter."""

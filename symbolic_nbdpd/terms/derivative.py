@@ -1,0 +1,182 @@
+"""Derivatives: in a real, along a model, and of a functional in its density.
+
+A derivative is taken on the tree, so that it can carry the conditions under which it exists.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+
+from symbolic_nbdpd.errors import Undecided
+from symbolic_nbdpd.terms.functions import FUNCTIONS
+from symbolic_nbdpd.terms.substitution import fresh, substitute
+from symbolic_nbdpd.terms.tree import (
+    ONE,
+    ZERO,
+    Node,
+    add,
+    bracket,
+    function,
+    given,
+    multiply,
+    number,
+    relation,
+    rewrite,
+    symbol,
+    walk,
+)
+from symbolic_nbdpd.terms.variables import Variable
+
+MAX_WORK = 200_000  # terms made for one derivative of any order
+SMOOTH = "smooth"  # marks the requirement that the argument of an arbitrary function is positive
+
+
+def variation(root: Node, moves: Mapping[Node, Node], *, in_brackets: bool = True) -> Node:
+    """The formal rate of change of `root` when each symbol or bracket in `moves` changes at the rate given there."""
+    moving = frozenset[str]().union(*(node.symbols for node in moves))
+
+    def rule(node: Node, rate: Callable[[Node], Node]) -> Node:
+        if node in moves:
+            return moves[node]
+        if node.symbols.isdisjoint(moving) or node.op == "sym" or (node.op == "bracket" and not in_brackets):
+            return ZERO
+        return _chain_rule(node, rate)
+
+    return rewrite(root, rule)
+
+
+def _chain_rule(node: Node, rate: Callable[[Node], Node]) -> Node:
+    args = node.args
+    match node.op:
+        case "add":
+            return add(*map(rate, args))
+        case "neg":
+            return -rate(args[0])
+        case "mul":
+            moving = (i for i, arg in enumerate(args) if rate(arg) is not ZERO)
+            return add(*(multiply(*args[:i], rate(args[i]), *args[i + 1 :]) for i in moving))
+        case "div":
+            return rate(args[0]) / args[1] - args[0] * rate(args[1]) / args[1] ** 2
+        case "pow":
+            return _power_slope(*args) * rate(args[0]) + node * function("log", args[0]) * rate(args[1])
+        case "fn":
+            return FUNCTIONS[node.value].slope(*args) * rate(args[-1])
+        case "apply":
+            name, orders = node.value
+            raised = ((*orders[:i], orders[i] + 1, *orders[i + 1 :]) for i in range(len(args)))
+            slope = add(*(Node("apply", args, (name, new)) * rate(arg) for new, arg in zip(raised, args, strict=True)))
+            return slope if slope is ZERO else Node("given", (slope, relation(args[0], ">", 0)), SMOOTH)
+        case "member" if args[0].op == args[1].op == "sym" and rate(args[0]) is rate(args[1]) is rate(args[3]) is ZERO:
+            following = member(args[1], symbol(args[1].value.primed()), *args[2:])
+            return (node * following if args[0].value.positive else following) * rate(args[2])
+        case "bracket":
+            return ZERO if rate(args[0]) is ZERO else bracket(rate(args[0]))
+        case "given":
+            return rate(args[0])
+        case "lim":
+            raise Undecided("the derivative of a limit is not taken; state the limit's value first")
+    raise Undecided(f"no rule gives the derivative of this {node.op}")
+
+
+def _power_slope(base: Node, exponent: Node) -> Node:
+    slope = exponent * base ** (exponent - 1)
+    if exponent.op == "num" and exponent.value.denominator == 1:
+        return slope
+    return given(slope, Node("or", (relation(base, "!=", 0), relation(exponent, ">=", 1))))
+
+
+def member(function: Node, score: Node, parameter: Node, present: Node) -> Node:
+    """A density or a score of a model, at another value of its parameter than the present one."""
+    return function if parameter is present else Node("member", (function, score, parameter, present))
+
+
+def derivative(root: Node, variable: Node, order: int = 1) -> Node:
+    """The derivative in a real, given all that it needs in order to exist. `terms.tree.bare` drops those conditions.
+
+    >>> from symbolic_nbdpd.terms.tree import bare
+    >>> bare(derivative(symbol("y") ** 3, symbol("y")))
+    mul(num(3), pow(sym(y), num(2)))
+    """
+    work = 0
+    for _ in range(order):
+        parts = [node for node in walk(root, below=_valued) if variable.value in node.symbols]
+        work += sum(len(node.args) ** (2 if node.op == "mul" else 1) for node in parts)
+        if work > MAX_WORK:
+            raise Undecided(f"the claim expands to more than {MAX_WORK} terms")
+        passing = [Node("dominated", (node, variable, variable)) for node in parts if node.op == "bracket"]
+        root = given(variation(root, {variable: ONE}), root, *passing)
+    return root
+
+
+def _valued(node: Node) -> tuple[Node, ...]:
+    return node.args[:1] if node.op == "given" else node.args
+
+
+def differentiated(node: Node) -> Node:
+    """The value of a `diff` whose body holds no other."""
+    body, variable, point = node.args
+    result = substitute(derivative(body, variable, node.value), {variable.value: point})
+
+    def present(part: Node, again: Callable[[Node], Node]) -> Node | None:
+        if part.op == "member":
+            return member(*map(again, part.args))
+        return None if "member" in part.ops else part
+
+    return rewrite(result, present)
+
+
+def model_moves(score: Variable, root: Node) -> dict[Node, Node]:
+    """How a model moves with its parameter: its density at the rate density*score, and each score at the next."""
+    assert score.origin
+    density, scores = symbol(score.origin), (name for name in root.symbols if name.origin == score.origin)
+    return {density: density * symbol(score), **{symbol(name): symbol(name.primed()) for name in scores}}
+
+
+def gateaux_gradient(functional: Node, density: Node) -> Node:
+    """The function G with d/dt functional(density + t*h) = <G*h> at t = 0, for every h."""
+    terms = []
+    for inner in _outer_brackets(functional, density):
+        weight, integrand = variation(functional, {inner: ONE}, in_brackets=False), inner.args[0]
+        terms.append(weight * variation(integrand, {density: ONE}, in_brackets=False))
+        through = (
+            bracket(variation(integrand, {nested: ONE}, in_brackets=False)) * gateaux_gradient(nested, density)
+            for nested in _outer_brackets(integrand, density)
+        )
+        terms.append(weight * add(*through))
+    return add(*terms)
+
+
+def _outer_brackets(root: Node, density: Node) -> list[Node]:
+    parts = walk(root, below=lambda node: () if node.op == "bracket" else _valued(node))
+    return [node for node in parts if node.op == "bracket" and density.value in node.symbols]
+
+
+def arbitrary(name: str, *args: Node | int) -> Node:
+    """The value of an arbitrary function. That is smooth where its first argument is positive."""
+    return Node("apply", tuple(map(number, args)), (name, (0,) * len(args)))
+
+
+def applications(*roots: Node) -> list[Node]:
+    """The uses of arbitrary functions."""
+    return [node for node in walk(*(root for root in roots if "apply" in root.ops)) if node.op == "apply"]
+
+
+def instantiate(root: Node, name: str, variables: Sequence[Node], body: Node) -> Node:
+    """Put `body`, a formula in `variables`, for the arbitrary function `name` and its derivatives."""
+    free = body.symbols.difference(variable.value for variable in variables)
+
+    def rule(node: Node, again: Callable[[Node], Node]) -> Node | None:
+        if "apply" not in node.ops:
+            return node
+        if node.op != "apply" or node.value[0] != name:
+            return None
+        derived = body
+        for variable, order in zip(variables, node.value[1], strict=True):
+            derived = derivative(derived, variable, order)
+        return substitute(derived, {v.value: again(arg) for v, arg in zip(variables, node.args, strict=True)})
+
+    if free and not root.ops.isdisjoint(("lim", "dominated", "forall", "diff")):
+        apart: dict[str, Node] = {}  # so that no binder of `root` captures a symbol of `body`
+        for other in sorted(free):
+            apart[other] = fresh(other, root, body, *apart.values())
+        body = substitute(body, apart)
+        return substitute(rewrite(root, rule), {copy.value: symbol(other) for other, copy in apart.items()})
+    return rewrite(root, rule)

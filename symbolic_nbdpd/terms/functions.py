@@ -1,0 +1,38 @@
+"""The table of functions."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from symbolic_nbdpd.terms.tree import ONE, ZERO, Node, function, given, relation
+
+
+@dataclass(frozen=True)
+class Function:
+    """A real function of its last argument. Any earlier argument is a fixed whole number."""
+
+    slope: Callable[..., Node]  # its derivative, given the conditions under which that exists
+    smooth: str = ""  # it has every derivative where its argument stands in this relation to 0; else everywhere
+    zero: int | None = None  # it has the sign of its argument less this number
+    arity: int = 1
+
+
+FUNCTIONS = {
+    "exp": Function(lambda u: function("exp", u)),
+    "log": Function(lambda u: 1 / u, ">", zero=1),
+    "sqrt": Function(lambda u: given(1 / (2 * function("sqrt", u)), relation(u, ">", 0)), ">"),
+    "abs": Function(lambda u: given(function("sign", u), relation(u, "!=", 0)), "!="),
+    "sign": Function(lambda u: given(ZERO, relation(u, "!=", 0)), "!="),
+    "sinh": Function(lambda u: function("cosh", u), zero=0),
+    "cosh": Function(lambda u: function("sinh", u)),
+    "tanh": Function(lambda u: 1 / function("cosh", u) ** 2, zero=0),
+    "atan": Function(lambda u: 1 / (1 + u**2), zero=0),
+    "Gamma": Function(lambda u: function("Gamma", u) * function("digamma", u), ">"),
+    "digamma": Function(lambda u: function("polygamma", ONE, u), ">"),
+    "polygamma": Function(lambda order, u: function("polygamma", order + 1, u), ">", arity=2),
+}
+ARITIES = {name: row.arity for name, row in FUNCTIONS.items()}
+
+
+def is_kink(node: Node) -> bool:
+    """Whether a term is a function that is defined, but not smooth, where its argument is 0."""
+    return node.op == "fn" and FUNCTIONS[node.value].smooth == "!="

@@ -1,0 +1,73 @@
+"""Substitution. It renames a bound variable rather than capture it, and declines where renaming cannot help."""
+
+from collections.abc import Callable, Mapping
+
+from symbolic_nbdpd.errors import Undecided
+from symbolic_nbdpd.terms.tree import BINDERS, Node, Operand, functions_in, number, rewrite, symbol, walk
+from symbolic_nbdpd.terms.variables import Variable, plain_name
+
+
+def substitute(root: Node, values: Mapping[str, Operand] | Mapping[Variable, Operand]) -> Node:
+    """Replace free variables, all at once. A function on the space is replaced within brackets too.
+
+    >>> from symbolic_nbdpd.terms.tree import limit
+    >>> a, h = symbol("a"), symbol("h")
+    >>> substitute(limit(a + h, h, 0), {"a": h})
+    lim(, add(sym(h), sym(h#1)), sym(h#1), num(0))
+    """
+    terms: dict[str, Node] = {name: number(value) for name, value in values.items()}
+    varying = {name for name, value in terms.items() if value.pointwise}
+
+    def rule(node: Node, again: Callable[[Node], Node]) -> Node | None:
+        if node.symbols.isdisjoint(terms):
+            return node
+        if node.op == "sym":
+            return terms[node.value]
+        if node.op in BINDERS and node.args[1:]:
+            return _under_binder(node, terms, again)
+        if varying and node.op in ("bracket", "at"):
+            for name in sorted(name for name in node.args[0].symbols if name in varying and not name.pointwise):
+                within = f"{plain_name(name)} is a number within a bracket"
+                raise Undecided(f"{within}, so it cannot be given the value of a function at one point")
+        return None
+
+    return rewrite(root, rule)
+
+
+def _under_binder(node: Node, terms: dict[str, Node], outer: Callable[[Node], Node]) -> Node | None:
+    body, variable, point, *confined = node.args
+    live = {name: value for name, value in terms.items() if name != variable.value and name in node.symbols}
+    if any(variable.value in value.symbols for value in live.values()):
+        live[variable.value] = fresh(variable.value, node, *live.values())
+    elif variable.value not in terms:
+        return None
+    body, variable, *confined = (substitute(part, live) for part in (body, variable, *confined))
+    return node.with_args(body, variable, outer(point), *confined)
+
+
+def replace_at_point(root: Node, values: Mapping[Node, Node]) -> Node:
+    """Replace functions by their values at the present point. Within a bracket they are taken at other points.
+
+    The values must be numbers, or variables that no binder in `root` has.
+    """
+
+    def rule(node: Node, again: Callable[[Node], Node]) -> Node | None:
+        if node in values or not node.pointwise:
+            return values.get(node, node)
+        return node.with_args(node.args[0], again(node.args[1])) if node.op == "at" else None
+
+    return rewrite(root, rule)
+
+
+def at_point(root: Node, point: str = "") -> Node:
+    """The term at one point of the space, where each function outside the brackets is a real."""
+    if not root.pointwise:
+        return root
+    return replace_at_point(root, {symbol(name): symbol(name.value(point)) for name in functions_in(root)})
+
+
+def fresh(name: str, *beside: Node) -> Node:
+    """A real that occurs nowhere in `beside`, free or bound, and that prints as `name`."""
+    taken = {node.value for node in walk(*beside) if node.op == "sym"}
+    copies = (f"{plain_name(name)}#{index}" for index in range(1, len(taken) + 2))
+    return symbol(next(copy for copy in copies if copy not in taken))

@@ -1,0 +1,73 @@
+"""Variables, each of which carries its sort."""
+
+from __future__ import annotations
+
+import re
+from enum import StrEnum
+from functools import lru_cache
+from typing import Any
+
+
+class Sort(StrEnum):
+    REAL = "real"
+    INTEGER = "integer"
+    DENSITY = "density"  # a positive function on the sample space, of mass 1
+    MEASURE = "measure"  # a positive function of finite mass
+    VARIABLE = "random variable"  # any real function
+    SCORE = "score"  # a derivative of the logarithm of a density in the model's parameter
+    POINT = "point"  # the point of the space itself, where a model makes that a number
+
+
+class Variable(str):
+    """A name with its sort. A claim gives each name one sort, so within a claim the name identifies the variable.
+
+    `h#1` is a copy of `h`, as a binder makes; `f@` is the value of the function `f` at one point. Both print as
+    the original. The `origin` of a score is its density, and that of a value is its function.
+    """
+
+    sort: Sort
+    origin: Variable | None
+    pointwise: bool  # it varies over the sample space
+    positive: bool
+    key: tuple[Any, ...]
+
+    def __new__(cls, name: str, sort: Sort = Sort.REAL, origin: Variable | None = None) -> Variable:
+        self = super().__new__(cls, name)
+        self.sort, self.origin = sort, origin
+        self.pointwise = sort not in (Sort.REAL, Sort.INTEGER)
+        self.positive = sort in (Sort.DENSITY, Sort.MEASURE) or bool(self.is_value and origin and origin.positive)
+        self.key = (str(name), sort, origin and origin.key)
+        return self
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Variable, (str(self), self.sort, self.origin)
+
+    @property
+    def is_value(self) -> bool:
+        """Whether it is the value of a function at one point."""
+        return self.sort is Sort.REAL and self.origin is not None
+
+    @property
+    def order(self) -> int:
+        """Of a score: 1, and one more for each prime."""
+        return 1 + self.count("'")
+
+    def value(self, point: str = "") -> Variable:
+        """The value of this function at a point; by default, at the one that a claim looks at outside its brackets."""
+        return Variable(f"{self}@{point}", Sort.REAL, self)
+
+    def primed(self) -> Variable:
+        """The derivative in the model's parameter of a score, or of a score's value."""
+        if self.is_value and self.origin:
+            return self.origin.primed().value(self.partition("@")[2])
+        return Variable(f"{self}'", self.sort, self.origin)
+
+
+@lru_cache(maxsize=4096)
+def real(name: str) -> Variable:
+    return Variable(name)
+
+
+def plain_name(name: str) -> str:
+    """The name as it prints, without the mark of a copy or of a point."""
+    return re.split("[#@]", name, maxsplit=1)[0] if "#" in name or "@" in name else str(name)

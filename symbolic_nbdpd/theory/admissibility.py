@@ -1,0 +1,123 @@
+"""Whether a generator is strictly increasing and convex for z > 0, and for which parameters."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from itertools import islice, product
+
+from symbolic_nbdpd import search
+from symbolic_nbdpd.terms.derivative import derivative
+from symbolic_nbdpd.defaults import GAMMA, Z
+from symbolic_nbdpd.terms.tree import Node, given, relation, symbol
+from symbolic_nbdpd.theory.generators import POSITIVE_POWER, Generator, read_generator
+from symbolic_nbdpd.errors import InputError
+from symbolic_nbdpd.terms.text import to_text
+from symbolic_nbdpd.search.deciding import Problem
+from symbolic_nbdpd.verdicts import Verdict, witness_rows
+
+MAX_BOXES = 40
+# Ranges to try for a parameter. Each starts narrow, and is widened step by step while the proof still goes through.
+_WIDENINGS: tuple[tuple[str, ...], ...] = (
+    (">=2", ">1", ">=1", ">0", ">=0", ">-1", ">=-1", ""),
+    (">0 <1", ">0 <=1", ">=0 <1", ">=0 <=1", ">=0 <=2", "<1", "<=1"),
+    ("<=-2", "<-1", "<=-1", "<0", "<=0", "<1", "<=1"),
+)
+
+
+def pole(formula: Node, variables: Iterable[Node], assumptions: Sequence[Node]) -> Node | None:
+    """A denominator in these variables that is not shown to be nonzero. Leaving its zeros out would cut a curve."""
+    problem, names = Problem(formula, assumptions), {variable.value for variable in variables}
+    problem.holds(relation(formula, "==", formula))
+    left_out = list(problem.domain.ledger.left_out)
+    others = [relation(part, "!=", 0) for part in left_out if part.symbols.isdisjoint(names)]
+    moving = (part for part in left_out if not part.symbols.isdisjoint(names))
+    return next((part for part in moving if not search.holds(relation(part, "!=", 0), [*assumptions, *others])), None)
+
+
+def admissible(phi: Node, z: Node, assumptions: Sequence[Node]) -> Verdict:
+    """For a smooth function, strictly increasing and convex is phi' > 0 and phi'' >= 0."""
+    assumptions = [*assumptions, relation(z, ">", 0)]
+    slope = derivative(phi, z)
+    signs = {"phi'(z) > 0": relation(slope, ">", 0), "phi''(z) >= 0": relation(derivative(slope, z), ">=", 0)}
+    verdict = search.decide(Node("and", tuple(signs.values())), assumptions)
+    if verdict.witness:
+        failed = next(name for name, claim in signs.items() if to_text(claim) == verdict.witness["of"])
+        return replace(verdict, witness={**verdict.witness, "of": failed})
+    if verdict and (part := pole(phi, [z], assumptions)):
+        return Verdict("undecided", reason=f"the generator is not defined where {to_text(part)} is 0")
+    return verdict
+
+
+@dataclass(frozen=True)
+class Admissibility:
+    """What is known. The conditions are ranges, beyond those given, that are enough for it."""
+
+    proved: bool
+    conditions: tuple[Node, ...] = ()
+    reason: str = ""
+
+
+@lru_cache(maxsize=64)
+def admissibility(generator: Generator) -> Admissibility:
+    """Raises `InputError`, with a witness, if the generator fails and no range of its parameters is found to mend it.
+
+    >>> [to_text(condition) for condition in admissibility(read_generator("z^kappa")).conditions]
+    ['kappa >= 1']
+    """
+    fixed = [relation(GAMMA, "==", value) for name, value in generator.fixed if name == "gamma" and value.value != 0]
+    known = [POSITIVE_POWER, *fixed, *generator.ranges]
+    for bound in generator.ranges:
+        closed = relation(bound.args[0], {"<": "<=", ">": ">="}.get(bound.value, bound.value), bound.args[1])
+        if not bound.symbols and bound.value != "!=" and not search.holds(closed):
+            values = ", ".join(f"{name} = {to_text(value)}" for name, value in generator.fixed)
+            raise InputError(
+                f"{values or to_text(bound)} is outside the generator's range, as {to_text(bound)} is false"
+            )
+    try:
+        verdict = admissible(generator.phi, Z, known)
+    except InputError:
+        if generator.fixed:  # a value such as lambda2 = 0 stands for a limit, which its user takes
+            return Admissibility(False, (), "a fixed value lies on the edge of its range, or outside it")
+        raise
+    if verdict:
+        return Admissibility(True)
+    names = [*generator.parameters, *["gamma"] * ("gamma" in generator.phi.symbols and not fixed)]
+    conditions = _sufficient(generator.phi, names, known)
+    if conditions is not None:
+        return Admissibility(True, conditions)
+    if verdict.witness:
+        advice = "; if it holds for some parameters, assume their range" if generator.parameters else ""
+        evidence = "; ".join(text for _, text in witness_rows(verdict.witness))
+        raise InputError(f"{to_text(generator.phi)} is not strictly increasing and convex: at {evidence}{advice}")
+    return Admissibility(False, (), verdict.reason or "")
+
+
+def _sufficient(phi: Node, names: list[str], known: list[Node]) -> tuple[Node, ...] | None:
+    slope = derivative(phi, Z)
+    claim = Node("and", (relation(given(slope, phi), ">", 0), relation(derivative(slope, Z), ">=", 0)))
+
+    def enough(box: dict[str, str]) -> bool:
+        return search.holds(claim, [*known, relation(Z, ">", 0), *_ranges(box)], steps=10_000)
+
+    for choice in islice(sorted(product(range(3), repeat=min(len(names), 6)), key=sum), MAX_BOXES if names else 0):
+        ladders = {name: _WIDENINGS[index] for name, index in zip(names, choice, strict=False)}
+        box = {name: steps[0] for name, steps in ladders.items()}
+        if enough(box):
+            for name, steps in ladders.items():
+                box[name] = next(step for step in reversed(steps) if step == box[name] or enough({**box, name: step}))
+            found = tuple(fact for fact in _ranges(box) if not search.holds(fact, known))
+            return found if admissible(phi, Z, [*known, *found]) else None
+    return None
+
+
+def _ranges(box: dict[str, str]) -> Iterator[Node]:
+    for name, bounds in box.items():
+        for bound in bounds.split():
+            number = bound.lstrip("<>=")
+            yield relation(symbol(name), bound.removesuffix(number), int(number))
+
+
+def admissible_generator(spec: object, assume: Iterable[str] = ()) -> Generator:
+    """A generator as users give it, with ranges under which it is admissible."""
+    generator = read_generator(spec, assume)
+    return replace(generator, ranges=generator.ranges + admissibility(generator).conditions)

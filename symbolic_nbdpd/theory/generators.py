@@ -1,0 +1,101 @@
+"""Generators: the named rows of Table III, and any formula in z."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cache
+
+from symbolic_nbdpd.defaults import GAMMA
+from symbolic_nbdpd.terms.tree import Node, function, is_pointwise, number, relation, walk
+from symbolic_nbdpd.terms.substitution import substitute
+from symbolic_nbdpd.errors import InputError, pointing_into, suggestion
+from symbolic_nbdpd.syntax.formulas import assumptions, fixing, formula
+from symbolic_nbdpd.terms.text import to_text
+from symbolic_nbdpd.kernel.balls import constant_signs
+from symbolic_nbdpd.kernel.domain import POSITIVE
+
+_WEIGHTS = ("lambda1 >= 0", "lambda2 > 0")
+NAMED: dict[str, tuple[str, tuple[str, ...]]] = {
+    "dp": ("z^(1+gamma)", ()),
+    "ps": ("z", ()),
+    "bh": ("z^kappa", ("kappa >= 1",)),
+    "bridge": ("((lambda1 + lambda2*z^(1+gamma))^(1/(1+gamma)) - lambda1^(1/(1+gamma)))/lambda2", _WEIGHTS),
+    "combined": (
+        "((lambda1 + lambda2*z^(1+gamma))^(kappa/(1+gamma)) - lambda1^(kappa/(1+gamma)))/lambda2",
+        (*_WEIGHTS, "kappa >= 1"),
+    ),
+    "mixture": ("t*z^(1+gamma) + (1-t)*z", ("0 <= t <= 1",)),
+}
+MAX_EXPONENT = 1000
+POSITIVE_POWER = relation(GAMMA, ">", 0)
+
+
+@dataclass(frozen=True)
+class Generator:
+    """A function of z, with the ranges of its parameters. Those of a named one are Table III's."""
+
+    phi: Node
+    ranges: tuple[Node, ...] = ()
+    name: str | None = None
+    fixed: tuple[tuple[str, Node], ...] = ()  # already put into phi and the ranges, all but gamma
+
+    @property
+    def parameters(self) -> tuple[str, ...]:
+        """Its symbols other than z and gamma, in alphabetical order."""
+        return tuple(sorted(self.phi.symbols - {"z", "gamma"}))
+
+
+@cache
+def named(name: str) -> Generator:
+    phi, ranges = NAMED[name]
+    return Generator(formula(phi), assumptions(ranges), name)
+
+
+def read_generator(spec: object, assume: Iterable[str] = ()) -> Generator:
+    """A generator from its name, its formula or a SymPy expression. An assumption such as `kappa == 2` fixes a symbol.
+
+    >>> read_generator("combined", ["kappa == 2"]).parameters
+    ('lambda1', 'lambda2')
+    """
+    if isinstance(spec, Generator):
+        found = spec
+    elif not isinstance(spec, str):
+        from symbolic_nbdpd.syntax.symbolic import from_sympy
+
+        found = Generator(checked(from_sympy(spec)))
+    elif spec.strip() in NAMED:
+        found = named(spec.strip())
+    else:
+        with pointing_into(spec):
+            found = Generator(checked(formula(spec)))
+    ranges, fixed = [*found.ranges], dict(found.fixed)
+    for assumption in assumptions(assume):
+        if pair := fixing(substitute(assumption, fixed)):
+            fixed = {name: substitute(value, dict([pair])) for name, value in fixed.items()} | dict([pair])
+        else:
+            ranges.append(assumption)
+    values = {name: value for name, value in fixed.items() if name not in ("gamma", "z")}
+    ranges = [substitute(assumption, values) for assumption in ranges]
+    phi = substitute(found.phi, values)
+    _check_exponents(substitute(phi, fixed))
+    return Generator(phi, tuple(dict.fromkeys(ranges)), found.name, tuple(fixed.items()))
+
+
+def _check_exponents(phi: Node) -> None:
+    """SymPy, and the arranging of formulas, would try to multiply out a power such as 9^9^9."""
+    for power in (node for node in walk(phi) if node.op == "pow" and not node.args[1].symbols):
+        digits = function("log", function("abs", power)) / function("log", number(10))
+        for size in (power.args[1], digits) if not power.symbols else power.args[1:]:
+            if constant_signs(function("abs", size) - MAX_EXPONENT) == POSITIVE:
+                most = f"an exponent, or a number's count of digits, may be at most {MAX_EXPONENT}"
+                raise InputError(f"{to_text(power)} is too large for a generator: {most}")
+
+
+def checked(phi: Node, variable: str = "z") -> Node:
+    """`phi`, if it has the shape of a generator: a function of the variable that is free of the densities."""
+    if variable not in phi.symbols:
+        name = phi.value if phi.op == "sym" else ""
+        advice = suggestion(name, NAMED) or f": {', '.join(NAMED)}"
+        raise InputError(f"a generator is a formula in z, or a name{advice}", culprit=name)
+    for name in sorted(filter(is_pointwise, phi.symbols)):
+        raise InputError(f"a generator cannot depend on {name}, which is a density or a score", culprit=name)
+    return phi

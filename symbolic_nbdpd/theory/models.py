@@ -1,0 +1,201 @@
+"""Models, each defined once, by its density: the built-in ones, and any that a user types."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cache
+
+from symbolic_nbdpd.terms.derivative import derivative
+from symbolic_nbdpd.terms.tree import INFINITY, ONE, ZERO, E, Node, add, bare, function, is_pointwise, multiply, symbol, walk
+from symbolic_nbdpd.terms.substitution import substitute
+from symbolic_nbdpd.errors import InputError, pointing_into, suggestion
+from symbolic_nbdpd.search.expansion import Expansion, is_positive
+from symbolic_nbdpd.syntax.formulas import assumptions, fixing, formula
+from symbolic_nbdpd.terms.text import to_text
+
+X = symbol("x")
+MAX_PARAMETERS = 8
+
+# name: parameters, density at x, the support and the parameters' ranges
+_MODELS = {
+    "normal": ("mu sigma", "exp(-(x-mu)^2/(2*sigma^2))/(sqrt(2*pi)*sigma)", "sigma > 0"),
+    "lognormal": ("mu sigma", "exp(-(log(x)-mu)^2/(2*sigma^2))/(sqrt(2*pi)*sigma*x)", "x > 0, sigma > 0"),
+    "exponential": ("rate", "rate*exp(-rate*x)", "x >= 0, rate > 0"),
+    "gamma": ("shape scale", "x^(shape-1)*exp(-x/scale)/(Gamma(shape)*scale^shape)", "x > 0, shape > 0, scale > 0"),
+    "weibull": ("shape scale", "shape/scale*(x/scale)^(shape-1)*exp(-(x/scale)^shape)", "x > 0, shape > 0, scale > 0"),
+    "rayleigh": ("sigma", "x/sigma^2*exp(-x^2/(2*sigma^2))", "x > 0, sigma > 0"),
+    "poisson": ("mean", "mean^x*exp(-mean)/Gamma(x+1)", "x >= 0, mean > 0"),
+}
+MODEL_NAMES = tuple(_MODELS)
+
+
+@dataclass(frozen=True)
+class Model:
+    """A density at x. `ranges` holds the support, as relations in x, and the ranges of the parameters."""
+
+    name: str
+    parameters: tuple[str, ...]
+    density: Node
+    ranges: tuple[Node, ...]
+    discrete: bool = False
+
+    @property
+    def typed(self) -> bool:
+        """Whether a user typed the density, which is then its name."""
+        return self.name not in _MODELS
+
+    def ends(self, name: str = "x") -> tuple[Node | None, Node | None]:
+        """The numbers that `ranges` puts below and above x or a parameter; None where there is none."""
+        found: dict[bool, Node] = {}
+        for relation in self.ranges:
+            for place, (side, end) in enumerate((relation.args, relation.args[::-1])):
+                if side is symbol(name) and not end.symbols and relation.value[0] in "<>" and INFINITY not in walk(end):
+                    found[(relation.value[0] == "<") != bool(place)] = end
+        return found.get(False), found.get(True)
+
+    @property
+    def positive(self) -> frozenset[Node]:
+        """The symbols that are positive; for x, within the support."""
+        strict = {r.args[r.value == "<"] for r in self.ranges if r.value in ("<", ">")} | {X}
+        ends = {symbol(name): self.ends(name)[0] for name in ("x", *self.parameters)}
+        return frozenset(
+            s for s, end in ends.items() if end and (is_positive(end, ()) or (end is ZERO and s in strict))
+        )
+
+
+@cache
+def model(name: str) -> Model:
+    """A built-in model.
+
+    >>> model("normal").parameters
+    ('mu', 'sigma')
+    """
+    if name not in _MODELS:
+        raise InputError(f"there is no model {name!r}" + (suggestion(name, _MODELS) or f"; use {', '.join(_MODELS)}"))
+    parameters, density, ranges = _MODELS[name]
+    return Model(name, tuple(parameters.split()), formula(density), assumptions(ranges.split(",")), name == "poisson")
+
+
+def resolve(spec: Model | str, support: str | None = None, assume: Iterable[str] = ()) -> Model:
+    """A model by its name, or by its density at x with its support (the whole line, unless given).
+
+    The parameters of a density are its other symbols, in alphabetical order. The assumptions that speak only of
+    them give their ranges, and one such as `nu == 3` fixes that symbol; any others are left to the caller.
+
+    >>> resolve("a*x^(a-1)", "0 < x < 1", ["a > 0"]).parameters
+    ('a',)
+    """
+    if isinstance(spec, Model):
+        return spec
+    if not isinstance(spec, str):
+        raise InputError(f"a model is a name or a density in x, not {type(spec).__name__}")
+    if spec.strip().isidentifier() and spec.strip() != "x":
+        found = model(spec.strip())
+        if support:
+            raise InputError(f"the {found.name} model has its own support; give one only with a density")
+        return found
+    with pointing_into(spec):
+        density = _checked(bare(formula(spec)))
+    ranges = []
+    for assumption in assumptions(assume):
+        if assumption.symbols and assumption.symbols <= density.symbols - {"x"}:
+            ranges.append(assumption)
+        elif "x" in assumption.symbols:
+            raise InputError(f"give {to_text(assumption)} as the support, not as an assumption")
+    fixed = dict(pair for pair in map(fixing, ranges) if pair and not pair[1].symbols)
+    density, ranges = substitute(density, fixed), [substitute(r, fixed) for r in ranges if r.symbols - fixed.keys()]
+    parameters = tuple(sorted(density.symbols - {"x"}))
+    if not 1 <= len(parameters) <= MAX_PARAMETERS:
+        raise InputError(f"a density needs from 1 to {MAX_PARAMETERS} parameters, not {len(parameters)}", spec)
+    return Model(" ".join(spec.split()), parameters, density, (*_support(support), *ranges))
+
+
+def _checked(density: Node) -> Node:
+    if "x" not in density.symbols or density.ops & {"bracket", "lim"}:
+        raise InputError(f"a model is a density in x, with no bracket or limit, or a name: {', '.join(_MODELS)}")
+    for name in sorted(density.symbols):
+        if name in ("gamma", "z") or is_pointwise(name):
+            raise InputError(f"{name} has another meaning here; rename this parameter", culprit=name)
+    return density
+
+
+def _support(text: str | None) -> tuple[Node, ...]:
+    relations = assumptions(text.split(",") if text else ())
+    ends = [Model("", (), ONE, (relation,)).ends() for relation in relations]
+    for relation in relations:
+        if X not in relation.args or relation.value[0] not in "<>" or all(arg.symbols for arg in relation.args):
+            cause = "a support is an interval such as x > 0 or 0 < x < 1, whose ends cannot move with a parameter"
+            raise InputError(cause, text or "")
+    if any(sum(end is not None for end in side) > 1 for side in zip(*ends, strict=True)):
+        raise InputError("a support has at most one end on each side", text or "")
+    return tuple(r for r, end in zip(relations, ends, strict=True) if end != (None, None))
+
+
+def require_apart(others: Iterable[str], model: Model) -> None:
+    """Refuse a generator whose parameters share a name with the model's symbols."""
+    for name in sorted({*others} & {"x", *model.parameters}):
+        raise InputError(f"{name} belongs to both the generator and the model; rename it in the generator")
+
+
+def expansion(model: Model) -> Expansion:
+    """An expansion that keeps the sums of the density whole: x - mu is never multiplied out, so it keeps its digits."""
+    return Expansion({node for node in walk(model.density) if node.op == "add"})
+
+
+@cache
+def log_density(model: Model) -> Node:
+    """log p as a sum, which stays in range far beyond where p underflows. Evaluate log(Gamma(u)) as one function.
+
+    >>> to_text(log_density(model("exponential")))
+    'log(rate) - rate*x'
+    """
+    logs, rest = [], []
+    for base, power, sure in _factors(model.density, ONE):
+        if base is E:
+            logs.append(power)
+        elif sure or is_positive(base, model.positive) or base.value == "Gamma":
+            logs.append(power * function("log", base))
+        else:
+            rest.append(base**power)
+    return expansion(model).tidy(add(*logs, function("log", multiply(*rest))))
+
+
+def _factors(node: Node, power: Node, sure: bool = False) -> Iterator[tuple[Node, Node, bool]]:
+    """Bases and powers whose product is node^power, and whether the base must be positive for that to be real."""
+    args = node.args
+    if node.op in ("mul", "div") and not sure:
+        for index, arg in enumerate(args):
+            yield from _factors(arg, -power if node.op == "div" and index else power)
+    elif node.op == "pow" and not (sure and _is_whole(args[1])):
+        yield from _factors(args[0], power * args[1], not _is_whole(args[1]))
+    elif node.op == "fn" and node.value == "sqrt":
+        yield args[0], power / 2, True
+    elif node.op == "fn" and node.value == "exp":
+        yield E, power * args[0], True
+    else:
+        yield node, power, sure
+
+
+def _is_whole(exponent: Node) -> bool:
+    value = Expansion().tidy(exponent)
+    return value.op == "num" and value.value.denominator == 1
+
+
+def _slope(model: Model, node: Node, name: str) -> Node:
+    return expansion(model).tidy(bare(derivative(node, symbol(name))))
+
+
+@cache
+def scores(model: Model) -> dict[str, Node]:
+    """The derivative of log p in each parameter.
+
+    >>> to_text(scores(model("normal"))["mu"])
+    '(x - mu)/sigma^2'
+    """
+    return {name: _slope(model, log_density(model), name) for name in model.parameters}
+
+
+@cache
+def score_slopes(model: Model) -> dict[tuple[str, str], Node]:
+    """The second derivatives of log p, for each pair of parameters in their order."""
+    names = model.parameters
+    return {(a, b): _slope(model, scores(model)[a], b) for index, a in enumerate(names) for b in names[index:]}

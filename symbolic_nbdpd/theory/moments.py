@@ -1,0 +1,209 @@
+"""Integrals over a model's support, in closed form, by one rule.
+
+With u = x on the line and u = log(x) on a half line, each term of the integrand must be u^k exp(b u) times a kernel.
+Its integral is the k-th derivative in b of
+
+    Gaussian, exp(-a u^2):      sqrt(pi/a) exp(b^2/(4a))         if a > 0
+    gamma, exp(-a exp(m u)):    Gamma(b/m) a^(-b/m) / |m|        if a > 0 and b/m > 0
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cache
+from math import ceil
+
+from symbolic_nbdpd import search
+from symbolic_nbdpd.terms.derivative import derivative
+from symbolic_nbdpd.defaults import GAMMA
+from symbolic_nbdpd.terms.tree import ONE, PI, ZERO, Node, add, bare, function, given, multiply, number, relation, rewrite, symbol, walk
+from symbolic_nbdpd.terms.substitution import substitute
+from symbolic_nbdpd.errors import InputError, Undecided
+from symbolic_nbdpd.theory.models import Model, score_slopes, scores
+from symbolic_nbdpd.search.expansion import UNIT, Expansion, Monomial, Terms, is_positive, parted, total, with_powers
+from symbolic_nbdpd.terms.text import to_text
+
+MAX_MOMENT = 24
+_U, _B = symbol("u#0"), symbol("b#0")
+_LINEAR, _SQUARE = (frozenset({(_U, Fraction(power))}) for power in (1, 2))
+_GAMMA_VALUES = {function("Gamma", ONE): ONE, function("Gamma", number(Fraction(1, 2))): function("sqrt", PI)}
+_BEYOND = "there is no closed form here: each term must be a Gaussian or a gamma integral"
+
+
+def integrate(model: Model, integrand: Node) -> Node:
+    """The integral over x, given conditions that suffice for it to be finite.
+
+    >>> from symbolic_nbdpd.defaults import X
+    >>> from symbolic_nbdpd.theory.models import model
+    >>> to_text(integrate(model("normal"), X**2 * model("normal").density))
+    'mu^2 + sigma^2'
+    """
+    rule = _Rule(model, [integrand])
+    return given(with_powers(rule.expand.tidy(rule.integrals[0])), *rule.conditions, *_requirements(model, integrand))
+
+
+def _requirements(model: Model, integrand: Node) -> list[Node]:
+    """What multiplying out may lose: the parts free of x must be defined, and what is asked of x must hold."""
+    for node in walk(integrand):
+        for asked in node.args[1:] if node.op == "given" else ():
+            if "x" in asked.symbols and asked.op in ("rel", "or", "and") and not _holds_within(model, asked):
+                raise Undecided(f"the integrand needs {to_text(asked)} throughout the support")
+    parts = walk(integrand, below=lambda node: node.args if "x" in node.symbols and node.op != "or" else ())
+    return [part for part in parts if "x" not in part.symbols and part.args]
+
+
+def _holds_within(model: Model, asked: Node) -> bool:
+    if asked.op != "rel":
+        return (any if asked.op == "or" else all)(_holds_within(model, part) for part in asked.args)
+    return (
+        asked.value in ("!=", ">", ">=") and asked.args[1] is ZERO and is_positive(bare(asked.args[0]), model.positive)
+    )
+
+
+def _on_the_line(model: Model) -> tuple[Node, Node]:
+    """x as a function of u, and its slope."""
+    lower, upper = model.ends()
+    if model.discrete:
+        raise Undecided(f"a bracket of the {model.name} model is an infinite sum, which has no closed form here")
+    if lower and upper:
+        raise Undecided("there is no closed form here for an integral over a bounded interval")
+    slope = function("exp", _U)
+    return (lower + slope, slope) if lower else (upper - slope, slope) if upper else (_U, ONE)
+
+
+class _Rule:
+    """The integrals of several integrands, taken together so that they share their Gamma functions."""
+
+    def __init__(self, model: Model, integrands: Sequence[Node], *positive: Node) -> None:
+        x, slope = _on_the_line(model)
+        formulas = [substitute(bare(integrand), {"x": x}) * slope for integrand in integrands]
+        needed = (arg for node in walk(*integrands) if node.op == "given" for arg in node.args[1:])
+        checked = [substitute(bare(n), {"x": x}) for n in needed if n.op not in ("rel", "or", "and")]
+        own = {_U.value, *model.parameters}
+        self.known = {*model.positive, *positive}
+        self.positive = set(self.known)  # and what is positive under the conditions
+        self.expand = Expansion({n for n in walk(*formulas) if n.op == "add" and not n.symbols & own}, self.positive)
+        self.conditions: dict[Node, None] = {}
+        terms = [parted(self.expand(formula), _U.value) for formula in formulas + checked][: len(formulas)]
+        if any(_U.value in atom.symbols and atom is not _U for atom in self.expand.opaque):
+            raise Undecided(_BEYOND)
+        shapes = {monomial: self._shape(monomial) for parts in terms for monomial in parts}
+        self._orders = sorted((b / m for _, b, _, m in shapes.values() if m), key=to_text)
+        values = {monomial: self._integral(*shape) for monomial, shape in shapes.items()}
+        self.integrals = [add(*(self.expand.tree(c) * values[m] for m, c in parts.items())) for parts in terms]
+
+    def _exponent(self, monomial: Monomial) -> tuple[Fraction, dict[Monomial, Terms]]:
+        """k and the terms of f, for a monomial u^k exp(f)."""
+        exponent = total(self.expand(power * atom.args[0]) for atom, power in monomial if atom is not _U)
+        return dict(monomial).get(_U, Fraction(0)), parted(exponent, _U.value)
+
+    def _shape(self, monomial: Monomial) -> tuple[int, Node, Node, Node | None]:
+        """k, b, a and m of a term; m is None for the Gaussian kernel."""
+        k, exponent = self._exponent(monomial)
+        b = self.expand.tree(exponent.pop(_LINEAR, {}))
+        if len(exponent) != 1 or k not in range(MAX_MOMENT + 1):
+            raise Undecided(_BEYOND)
+        ((kernel, minus_a),) = exponent.items()
+        a = self.expand.tidy(-self.expand.tree(minus_a))
+        if kernel == _SQUARE:
+            return int(k), b, a, None
+        power, inner = self._exponent(kernel)
+        if power or inner.keys() != {_LINEAR}:
+            raise Undecided(_BEYOND)
+        return int(k), b, a, self.expand.tree(inner[_LINEAR])
+
+    def _require_positive(self, value: Node) -> None:
+        if value.op == "num" and value.value <= 0:
+            raise Undecided("a term of the integrand has no finite integral")
+        if not is_positive(value, self.known):
+            self.conditions[relation(with_powers(value), ">", 0)] = None
+
+    def _integral(self, k: int, b: Node, a: Node, m: Node | None) -> Node:
+        self._require_positive(a)
+        if m is None:
+            gaussian = function("sqrt", PI) / function("sqrt", a) * function("exp", _B**2 / (4 * a))
+            return substitute(bare(derivative(gaussian, _B, k)), {_B.value: b})
+        order, steps = self._lowest(b / m)
+        plain = Expansion().tidy(order)
+        self._require_positive(plain)
+        self.positive.add(function("Gamma", plain))
+        gamma = multiply(function("Gamma", _B), *(_B + step for step in range(steps))) * a ** -(_B + steps)
+
+        def at_order(node: Node, _: object) -> Node | None:
+            special = node.with_args(*node.args[:-1], plain) if node.op == "fn" and node.args[-1] is _B else None
+            return order if node is _B else special and _GAMMA_VALUES.get(special, special)
+
+        size = next((s for s in (m, self.expand.tidy(-m)) if is_positive(s, self.positive)), function("abs", m))
+        return rewrite(bare(derivative(gamma, _B, k)), at_order) / (size * m**k)
+
+    def _lowest(self, order: Node) -> tuple[Node, int]:
+        """The lowest order in use that lies a whole number of steps below this one, and that number."""
+        own = self.expand.tidy(order)
+        bases = [*self._orders, *([own - (ceil(own.value) - 1)] if own.op == "num" and own.value > 0 else [])]
+        gaps = ((self.expand(order - base), base) for base in bases)
+        whole = [(gap.get(UNIT, 0), base) for gap, base in gaps if gap.keys() <= {UNIT}]
+        steps, base = max((pair for pair in whole if pair[0] in range(MAX_MOMENT + 1)), key=lambda pair: pair[0])
+        return self.expand.tidy(base), int(steps)
+
+
+@dataclass(frozen=True)
+class Brackets:
+    """What estimation needs of a model, as formulas in its parameters and gamma.
+
+    Means are taken under the density p^(1+gamma)/A, so that they stay in range when A does not.
+    """
+
+    log_mass: Node  # log A, where A = <p^(1+gamma)>
+    score: dict[str, Node]  # the mean of each score: S/A, where S = <p^(1+gamma)*s>
+    covariance: dict[tuple[str, str], Node]  # of the scores, for each pair of parameters in their order
+    slope: dict[tuple[str, str], Node]  # the mean of each second derivative of log p
+    finite: tuple[Node, ...]  # relations under which all these are finite, given gamma >= 0 and the model's ranges
+
+    @property
+    def mass(self) -> Node:
+        """A."""
+        return with_powers(function("exp", self.log_mass))
+
+
+@cache
+def brackets(model: Model) -> Brackets:
+    """The brackets of a model. Raises Undecided if they have no closed form.
+
+    >>> from symbolic_nbdpd.theory.models import model
+    >>> to_text(brackets(model("exponential")).log_mass)
+    'gamma*log(rate) - log(1 + gamma)'
+    """
+    first, second = scores(model), score_slopes(model)
+    wanted = [ONE, *first.values(), *second.values(), *(first[a] * first[b] for a, b in second)]
+    rule = _Rule(model, [model.density ** (1 + GAMMA) * f for f in wanted], 1 + GAMMA)
+    tidy, mass = rule.expand.tidy, rule.integrals[0]
+    mean = {f: tidy(integral / tidy(mass)) for f, integral in zip(wanted, rule.integrals, strict=True)}
+    log_mass = Expansion().tidy(tidy(function("log", tidy(mass))))
+    finite = tuple(c for c in rule.conditions if not is_positive(c.args[0], {GAMMA, *model.positive}))
+    if model.typed:
+        _require_unit_mass(model, tidy(mass), finite)
+    return Brackets(
+        log_mass,
+        {a: mean[first[a]] for a in first},
+        {(a, b): tidy(mean[first[a] * first[b]] - mean[first[a]] * mean[first[b]]) for a, b in second},
+        {pair: mean[second[pair]] for pair in second},
+        finite,
+    )
+
+
+def _require_unit_mass(model: Model, mass: Node, finite: Sequence[Node]) -> None:
+    """Refuse a density whose integral is shown to be off 1. A parameter that was given no range is taken positive."""
+    whole, *conditions = (
+        with_powers(Expansion().tidy(substitute(f, {"gamma": 0}))) for f in (mass, *(c.args[0] for c in finite))
+    )
+    ranges = [bound for bound in model.ranges if "x" not in bound.symbols]
+    unranged = (symbol(name) for name in model.parameters if all(name not in bound.symbols for bound in ranges))
+    facts = [*ranges, *(relation(value, ">", 0) for value in (*conditions, *unranged))]
+    if search.holds(relation(whole, "==", 1), facts):
+        return
+    try:
+        verdict = search.decide(relation((whole - 1) ** 2, "<", Fraction(1, 10**12)), facts).verdict
+    except InputError:  # no positive parameters meet the conditions
+        return
+    if verdict == "refuted":
+        raise InputError(f"the density integrates to {to_text(whole)} over its support, not to 1", model.name)
