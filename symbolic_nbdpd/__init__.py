@@ -4,7 +4,22 @@ Each name is imported on first use, so that a command pays only for the librarie
 """
 
 from importlib import import_module
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from symbolic_nbdpd.api import Derivation as Derivation
+    from symbolic_nbdpd.api import derive as derive
+    from symbolic_nbdpd.claims.checking import check as check
+    from symbolic_nbdpd.claims.checking import identify as identify
+    from symbolic_nbdpd.claims.checking import verify as verify
+    from symbolic_nbdpd.claims.files import load_claims as load_claims
+    from symbolic_nbdpd.errors import InputError as InputError
+    from symbolic_nbdpd.errors import Undecided as Undecided
+    from symbolic_nbdpd.estimation.efficiency import asymptotics as asymptotics
+    from symbolic_nbdpd.estimation.efficiency import efficiency as efficiency
+    from symbolic_nbdpd.estimation.fitting import fit as fit
+    from symbolic_nbdpd.mixtures.bounds import bounds as bounds
+    from symbolic_nbdpd.verdicts import Verdict as Verdict
 
 _HOMES = {
     "InputError": "errors",

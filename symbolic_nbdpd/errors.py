@@ -1,5 +1,6 @@
 """The errors that users see."""
 
+import os
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -20,9 +21,6 @@ class InputError(ValueError):
         super().__init__(cause)
         self.cause, self.text, self.column, self.culprit = cause, text, column, culprit
 
-    def __reduce__(self) -> tuple[type, tuple[str, str, int]]:
-        return InputError, (self.cause, self.text, self.column)
-
     def __str__(self) -> str:
         if not self.text:
             return self.cause
@@ -35,6 +33,14 @@ class InputError(ValueError):
 
 class Undecided(Exception):
     """The question is well put, but beyond the methods or their limits. The message says what would help."""
+
+
+def internal_error(error: Exception) -> Undecided:
+    """A fault of ours, with its place. It decides nothing."""
+    from traceback import extract_tb
+
+    places = [f" ({os.path.basename(at.filename)}, line {at.lineno})" for at in extract_tb(error.__traceback__)]
+    return Undecided(f"internal error, worth reporting: {error!r}{''.join(places[-1:])}")
 
 
 @contextmanager

@@ -273,7 +273,9 @@ def test_command_line():
     assert digits == {"lower": found.lower, "upper": found.upper}
     assert run("alpha", "--set", "alpha=-0.5", *contaminated, "--tol", "1e-25").stdout == f"{found}\n"
     infinite = run("alpha", "--alpha", "2", *contaminated, "--json")
-    assert json.loads(infinite.stdout, parse_constant=pytest.fail)["lower"] == math.inf
+    assert json.loads(infinite.stdout, parse_constant=pytest.fail) == {"lower": None, "upper": None, "infinite": True}
+    huge = json.loads(run("kl", "--q", "normal(1e200, 1)", "--p", STANDARD, "--json").stdout, parse_float=pytest.fail)
+    assert Fraction(huge["lower"]) <= 5 * 10**399 <= Fraction(huge["upper"])
     assert run("entropy", "--q", STANDARD, "--method", "basic").stdout.startswith("[1.418938533204672")
     assert run("kl", "--q", STANDARD).exit_code == 2
     assert run("alpha", "--alpha", "1", "--set", "alpha=2", *contaminated).exit_code == 2

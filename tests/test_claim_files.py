@@ -45,7 +45,8 @@ def saved(tmp_path):
     return save
 
 
-@pytest.mark.parametrize(("newline", "encoding"), [("\n", "utf-8"), ("\r\n", "utf-8"), ("\r\n", "utf-8-sig")])
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_files_as_editors_save_them(saved, newline, encoding):
     verification = nb.verify(saved(FILE.replace("\n", newline), encoding=encoding))
     assert verification and [verdict.verdict for verdict in verification] == ["proved", "refuted"]
@@ -77,9 +78,14 @@ def test_bad_files(saved, text, message):
         nb.verify(saved(text))
 
 
-def test_other_encodings_are_named(saved):
-    with pytest.raises(nb.InputError, match="save the file as UTF-8"):
-        nb.verify(saved(FILE, encoding="utf-16"))
+def test_a_file_in_the_code_page_of_windows(saved):
+    path = saved(claim("Hölder", "a·a == a²"), encoding="cp1252")
+    assert nb.verify(path)["Hölder"].read_as == "a*a == a^2"
+
+
+def test_a_file_that_is_not_text_is_named(saved):
+    with pytest.raises(nb.InputError, match=r"claims\.toml: this is not a text file"):
+        nb.verify(saved("PK\3\4\0\0"))
 
 
 def test_included_settings_and_manuscripts_are_found_beside_the_file(saved):
@@ -141,6 +147,50 @@ def test_one_bad_claim_does_not_stop_the_rest(saved):
 )
 def test_exit_status_of_check(args, status):
     assert run("check", *args).exit_code == status
+
+
+@pytest.mark.parametrize("command", ["verify", "report"])
+@pytest.mark.parametrize(
+    "slip",
+    [
+        ["--set", "kapa=2"],
+        ["--set", "kapa=1+gamma"],
+        ["--assume", "kapa > 1"],
+        ["--set", "kappa=2", "--set", "kapa=3", "--assume", "kapa > 1"],
+    ],
+)
+def test_a_name_that_no_claim_mentions_is_a_slip(saved, command, slip, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    result = run(command, saved(claim("a", "1 == 1") + claim("b", "divergence(bh) == 0", "refuted")), *slip)
+    assert (result.exit_code, result.stdout) == (2, "")
+    assert "no claim mentions kapa; did you mean kappa?" in result.stderr
+
+
+def test_every_way_to_give_claims_refuses_the_slip(saved):
+    assert run("check", "kappa == 2", "--set", "kapa=2").exit_code == 2
+    assert run("identify", "-kappa*<q*p^gamma>", "--assume", "kapa > 0").exit_code == 2
+    with pytest.raises(nb.InputError, match="no claim mentions b"):
+        nb.verify(saved(claim("a", "a == a")), assume="b > 0")
+
+
+@pytest.mark.parametrize(
+    "args",
+    [
+        ["a > 0", "--assume", "a > b", "--assume", "b > c > 0"],
+        ["a >= 0", "--set", "a=b^2"],
+        ["a > 0", "--assume", "a > b", "--set", "b=1"],
+        ["1 == 1", "--assume", "gamma > 0", "--assume", "pi > 3"],
+        ["divergence(bh) == divergence(ps)", "--set", "kappa=1"],
+        ["f(1) == 2", "--define", "f(x) = k*x", "--set", "k=2"],
+        ["f(2) > f(1)", "--function", "f(z)", "--assume", "f'(z) > 0"],
+        ["lim(abs(h)/h, h -> 0) == 1", "--assume", "h > 0"],
+        ["<p*x> == 3", "--model", "normal", "--set", "mu=3", "--set", "sigma=2"],
+        [r"\frac{c_{1}}{2} = 1", "--set", "c1=2"],
+    ],
+)
+def test_a_name_may_be_mentioned_indirectly(args):
+    result = run("check", *args)
+    assert result.exit_code == 0, result.output
 
 
 def test_json_of_check_and_identify():

@@ -1,11 +1,14 @@
 """What the commands and their Python twins share: help, slips, consoles, and how results show themselves."""
 
+import ast
 import json
 import os
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
+import click
 import pytest
 import sympy
 from click.testing import CliRunner
@@ -138,6 +141,34 @@ def test_output_that_cannot_be_written_is_no_refutation():
     done = process("check", "1 == 1", stdout=writer)
     os.close(writer)
     assert (done.returncode, done.stderr) == (141, b"")
+
+
+def test_on_windows_a_formula_is_no_pattern_of_file_names(monkeypatch, capsys):
+    Path("z2").touch()
+    monkeypatch.setattr(click.core, "os", SimpleNamespace(**{**vars(os), "name": "nt"}))
+    monkeypatch.setattr(sys, "argv", ["nbdpd", "derive", "z**2", "--what", "generator"])
+    main(standalone_mode=False)
+    assert capsys.readouterr().out == "z^2\n"
+
+
+def test_claim_files_may_be_a_pattern():
+    assert run("verify", "*.toml").stdout == run("verify", "c.toml").stdout
+    assert "*.tml: No such file" in run("verify", "*.tml").stderr
+
+
+def test_a_fault_of_ours_is_no_refutation(monkeypatch):
+    monkeypatch.setattr("symbolic_nbdpd.api.requested", lambda *_: 1 / 0)
+    result = run("derive", "ps")
+    assert result.exit_code == 3
+    assert result.stderr.startswith("undecided: internal error, worth reporting: ZeroDivisionError")
+
+
+def test_type_checkers_see_every_public_name():
+    source = Path(nb.__file__)
+    imports = (node for node in ast.walk(ast.parse(source.read_text())) if isinstance(node, ast.ImportFrom))
+    typed = {alias.asname: node.module for node in imports for alias in node.names if alias.asname}
+    assert typed == {name: getattr(nb, name).__module__ for name in nb.__all__}
+    assert source.with_name("py.typed").is_file()
 
 
 @pytest.mark.parametrize("generator", ["z*log(1 + z)", "z^N + M*z"])

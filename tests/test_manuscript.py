@@ -91,8 +91,11 @@ def test_as_windows_saves_it(tmp_path):
     path = tmp_path / "paper.tex"
     path.write_bytes(("\ufeff% note\n" + equation("A = γ % note\n+ 1 \\label{a}")).replace("\n", "\r\n").encode())
     assert Manuscript(path).equation("a") is read("gamma + 1")
-    path.write_bytes("\nHölder".encode("cp1252"))
-    with pytest.raises(InputError, match=r"line 2.*UTF-8"):
+    for encoding, newline in [("cp1252", "\r\n"), ("utf-16", "\r\n"), ("utf-8", "\r")]:
+        path.write_bytes(("Hölder\n" + equation("A = a·b % é\n+ 1 \\label{a}")).replace("\n", newline).encode(encoding))
+        assert Manuscript(path).equation("a") is read("a*b + 1")
+    path.write_bytes(b"%PDF\0\0\1")
+    with pytest.raises(InputError, match=r"paper\.tex: this is not a text file"):
         Manuscript(path)
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from numbers import Real
 from os import PathLike
@@ -9,7 +10,8 @@ from time import perf_counter
 
 from symbolic_nbdpd.claims import DEFAULT_TIMEOUT, worker
 from symbolic_nbdpd.claims.claim import Claim
-from symbolic_nbdpd.claims.files import Paths, load_files, path_of
+from symbolic_nbdpd.claims.files import ClaimFile, Paths, load_files, path_of
+from symbolic_nbdpd.claims.slips import refuse_slips
 from symbolic_nbdpd.claims.verification import Result, Verification
 from symbolic_nbdpd.errors import InputError, Undecided
 from symbolic_nbdpd.notation.arguments import Texts, text_of, texts
@@ -31,10 +33,29 @@ def check(
     >>> check("lim(divergence(z), gamma -> 0) == <q*log(q/p)>", assume=["gamma > 0"]).verdict
     'proved'
     """
+    claim = claim_of(claim, assume, define, functions, model, tex)
+    start = perf_counter()
+    try:
+        return worker.run("judging.judge", claim, timeout=seconds(timeout))
+    except Undecided as why:
+        return Verdict(
+            "undecided", reason=str(why), id=claim.id, read_as=claim.statement, seconds=perf_counter() - start
+        )
+
+
+def claim_of(
+    claim: object,
+    assume: Texts = (),
+    define: Texts = (),
+    functions: Texts = (),
+    model: str | None = None,
+    tex: str | PathLike[str] | None = None,
+) -> Claim:
+    """The claim that the arguments of `check` describe."""
     if not isinstance(model, str | None):
         raise InputError(f"a model is given by its name, not by {type(model).__name__}")
     own = claim if isinstance(claim, Claim) else Claim(text_of(claim))
-    claim = replace(
+    return replace(
         own,
         assume=own.assume + texts(assume),
         define=own.define + texts(define),
@@ -42,34 +63,39 @@ def check(
         model=model or own.model,
         tex=str(path_of(tex).absolute()) if tex else own.tex,
     )
-    start = perf_counter()
-    try:
-        return worker.run("judge", claim, seconds(timeout))
-    except Undecided as why:
-        return Verdict(
-            "undecided", reason=str(why), id=claim.id, read_as=claim.statement, seconds=perf_counter() - start
-        )
 
 
-def result_of(claim: Claim, timeout: float = DEFAULT_TIMEOUT, assume: Texts = ()) -> Result:
-    """The outcome for a claim of a file. Bad input is recorded, so that the other claims are still decided."""
-    try:
-        return Result(claim, check(claim, assume, timeout=timeout))
-    except InputError as error:
-        placed = InputError(f"{claim.file}: claim {claim.id}: {error.cause}", error.text, error.column)
-        return Result(
-            claim, Verdict("undecided", reason=f"bad input: {error}", id=claim.id, read_as=claim.statement), placed
-        )
+def results_of(
+    files: Sequence[ClaimFile], assume: Texts, timeout: float, others: Iterable[str] = ()
+) -> Iterator[Result]:
+    """The outcome for each claim in turn. Bad input in one is recorded, so that the other claims are still decided.
+
+    Each assumption must bear on some claim, or on the `others` among names.
+    """
+    claims, assume, timeout = [claim for file in files for claim in file.claims], texts(assume), seconds(timeout)
+    refuse_slips(claims, assume, timeout, others)
+    for claim in claims:
+        try:
+            yield Result(claim, check(claim, assume, timeout=timeout))
+        except InputError as error:
+            placed = InputError(f"{claim.file}: claim {claim.id}: {error.cause}", error.text, error.column)
+            verdict = Verdict("undecided", reason=f"bad input: {error}", id=claim.id, read_as=claim.statement)
+            yield Result(claim, verdict, placed)
 
 
 def verify(*files: Paths, assume: Texts = (), timeout: float = DEFAULT_TIMEOUT) -> Verification:
     """Decide every claim of these files, or else of the paper. Bad input raises `InputError`."""
-    loaded, results, assume, timeout = tuple(load_files(files)), [], texts(assume), seconds(timeout)
-    for claim in (claim for file in loaded for claim in file.claims):
-        results.append(result_of(claim, timeout, assume))
-        if error := results[-1].error:
-            raise error
-    return Verification(loaded, tuple(results))
+    return verified(load_files(files), assume, timeout)
+
+
+def verified(files: Sequence[ClaimFile], assume: Texts, timeout: float, others: Iterable[str] = ()) -> Verification:
+    """All of `results_of`, stopping at the first bad input."""
+    results = []
+    for result in results_of(files, assume, timeout, others):
+        if result.error:
+            raise result.error
+        results.append(result)
+    return Verification(tuple(files), tuple(results))
 
 
 def identify(
@@ -80,9 +106,9 @@ def identify(
     >>> identify("log(<p^(1+gamma)>) - (1+gamma)/gamma*log(<q*p^gamma>)").generator
     'z'
     """
-    claim = Claim(text_of(formula), texts(assume), texts(define), texts(functions))
+    claim = claim_of(text_of(formula), assume, define, functions)
     try:
-        return worker.run("identified", claim, seconds(timeout))
+        return worker.run("judging.identified", claim, timeout=seconds(timeout))
     except Undecided as why:
         return Identification(None, None, Verdict("undecided", reason=str(why), read_as=claim.statement))
 

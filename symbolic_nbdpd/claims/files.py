@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+import re
 import tomllib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -11,6 +13,7 @@ from typing import Any
 
 from symbolic_nbdpd.claims.claim import EXPECTATIONS, Claim
 from symbolic_nbdpd.claims.textbook import FACTS
+from symbolic_nbdpd.decoding import decoded
 from symbolic_nbdpd.errors import InputError, suggestion
 
 MAX_BYTES = 20 * 2**20
@@ -37,6 +40,7 @@ class Theorem:
     steps: tuple[str, ...]
     source: str = ""
     note: str = ""
+    file: str = ""
 
 
 @dataclass(frozen=True)
@@ -49,6 +53,7 @@ class Erratum:
     corrected: tuple[str, ...]
     source: str = ""
     note: str = ""
+    file: str = ""
 
 
 @dataclass(frozen=True)
@@ -68,6 +73,31 @@ class ClaimFile:
     out_of_scope: tuple[OutOfScope, ...]
 
 
+class Citations:
+    """What an id names: the claim or theorem of the file that cites it, or else of the only file that has one."""
+
+    def __init__(self, files: Iterable[ClaimFile]) -> None:
+        self._entries: dict[str, dict[str, Claim | Theorem]] = {}  # by id, then by file
+        for file in files:
+            entries: tuple[Claim | Theorem, ...] = (*file.claims, *file.theorems)
+            for entry in entries:
+                self._entries.setdefault(entry.id or "", {})[entry.file] = entry
+
+    def label(self, entry: Claim | Theorem) -> str:
+        """Its id, with its file if another file uses that id too."""
+        name = entry.id or ""
+        return f"{name} in {entry.file}" if len(self._entries[name]) > 1 else name
+
+    def resolve(self, name: str, file: str) -> Claim | Theorem:
+        found = self._entries.get(name, {})
+        if not found:
+            known = [*self._entries, *(FACT + fact for fact in FACTS)]
+            raise InputError(f"{name} is no claim, earlier theorem or listed fact{suggestion(name, known)}")
+        if file not in found and len(found) > 1:
+            raise InputError(f"{name} is an id in {' and in '.join(found)}; rename it in one of them")
+        return found.get(file) or next(iter(found.values()))
+
+
 def paper_files() -> list[Path]:
     """The paper's statements. They are installed inside the package, and stand beside it in a checkout."""
     package = Path(__file__).parents[1]
@@ -82,23 +112,25 @@ def path_of(given: object) -> Path:
 
 
 def load_files(paths: Sequence[Paths] = ()) -> list[ClaimFile]:
-    """The files named, or else the paper's. Steps and errata may cite ids from any of them."""
+    """The files named, each once, or else the paper's. Steps and errata may cite ids from any of them."""
     groups = (given if isinstance(given, Iterable) and not isinstance(given, str) else [given] for given in paths)
-    named = dict.fromkeys(path_of(path) for group in groups for path in group)
+    named: dict[str, Path] = {}
+    for path in (path_of(path) for group in groups for path in group):
+        named.setdefault(os.path.realpath(path), path)
     if paths and not named:  # as when a glob matches nothing: the paper must not pass in its place
         raise InputError("the list of claim files is empty")
-    files = [_load(path) for path in named or paper_files()]
-    claims = {claim.id or "" for file in files for claim in file.claims}
-    cited = claims | {FACT + name for name in FACTS}
-    for file in files:
-        for theorem in file.theorems:
-            _check_cited(f"{file.path}: theorem {theorem.id}", theorem.steps, cited)
-            if all(step.startswith(FACT) for step in theorem.steps):
-                raise InputError(f"{file.path}: theorem {theorem.id}: at least one step must be a claim")
-            cited.add(theorem.id)
-    for file in files:
-        for erratum in file.errata:
-            _check_cited(f"{file.path}: erratum {erratum.id}", erratum.printed + erratum.corrected, cited)
+    files = [_load(path) for path in named.values() or paper_files()]
+    citations, unstated = Citations(files), {theorem for file in files for theorem in file.theorems}
+    for theorem in (theorem for file in files for theorem in file.theorems):
+        place = f"{theorem.file}: theorem {theorem.id}"
+        for cited in _cited(place, theorem.steps, theorem.file, citations):
+            if cited in unstated:
+                raise InputError(f"{place}: a step may be an earlier theorem, and {cited.id} does not come earlier")
+        if all(step.startswith(FACT) for step in theorem.steps):
+            raise InputError(f"{place}: at least one step must be a claim")
+        unstated.remove(theorem)
+    for erratum in (erratum for file in files for erratum in file.errata):
+        _cited(f"{erratum.file}: erratum {erratum.id}", erratum.printed + erratum.corrected, erratum.file, citations)
     return files
 
 
@@ -107,10 +139,12 @@ def load_claims(*paths: Paths) -> list[Claim]:
     return [claim for file in load_files(paths) for claim in file.claims]
 
 
-def _check_cited(place: str, ids: Iterable[str], known: set[str]) -> None:
-    for name in ids:
-        if name not in known:
-            raise InputError(f"{place}: {name} is no claim, earlier theorem or listed fact{suggestion(name, known)}")
+def _cited(place: str, ids: Iterable[str], file: str, citations: Citations) -> list[Claim | Theorem]:
+    facts = {FACT + name for name in FACTS}
+    try:
+        return [citations.resolve(name, file) for name in ids if name not in facts]
+    except InputError as error:
+        raise InputError(f"{place}: {error}") from None
 
 
 def _load(path: Path) -> ClaimFile:
@@ -120,6 +154,8 @@ def _load(path: Path) -> ClaimFile:
     for table in tables["claim"] + tables["theorem"]:
         if table["id"] in seen:
             raise InputError(f"{path}: the id {table['id']} is used twice")
+        if table["id"].startswith(FACT):
+            raise InputError(f"{path}: the id {table['id']} would be cited as a textbook fact; choose another")
         seen.add(table["id"])
     if not seen:
         raise InputError(f"{path}: there is no [[claim]] in this file")
@@ -133,8 +169,8 @@ def _load(path: Path) -> ClaimFile:
         path,
         top.get("title", path.stem),
         claims,
-        tuple(Theorem(**table) for table in tables["theorem"]),
-        tuple(Erratum(**table) for table in tables["erratum"]),
+        tuple(Theorem(**table, file=str(path)) for table in tables["theorem"]),
+        tuple(Erratum(**table, file=str(path)) for table in tables["erratum"]),
         tuple(OutOfScope(**table) for table in tables["out_of_scope"]),
     )
 
@@ -144,14 +180,7 @@ def _top(path: Path, including: tuple[Path, ...]) -> dict[str, Any]:
     if len(including) > 8:
         raise InputError(f"{including[0]}: its files include each other in a circle, or more than 8 deep")
     try:
-        if path.stat().st_size > MAX_BYTES:
-            raise InputError(f"{path}: a claim file may have {MAX_BYTES // 2**20} MiB")
-        table = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}") from None
-    except UnicodeDecodeError as error:
-        line = error.object[: error.start].count(b"\n") + 1
-        raise InputError(f"{path}: line {line} is not UTF-8; save the file as UTF-8") from None
+        table = tomllib.loads(_text(path))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         quotes = (
             "; put LaTeX in single quotes, where a backslash is itself"
@@ -167,6 +196,19 @@ def _top(path: Path, including: tuple[Path, ...]) -> dict[str, Any]:
         other = _top(path.parent / name, (*including, path))
         included = _added(included, {key: other[key] for key in _SETTING if key in other})
     return {**table, **_added(included, own)}
+
+
+def _text(path: Path) -> str:
+    try:
+        with path.open("rb") as file:
+            data = file.read(MAX_BYTES + 1)
+        if len(data) > MAX_BYTES:
+            raise InputError(f"a claim file may have {MAX_BYTES // 2**20} MiB")
+        return re.sub(r"\r\n?", "\n", decoded(data))
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from None
+    except ValueError as error:  # ours, or a path that no system takes
+        raise InputError(f"{path}: {error}") from None
 
 
 def _added(outer: Mapping[str, Any], inner: Mapping[str, Any]) -> dict[str, Any]:

@@ -6,9 +6,11 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from os import PathLike
+from os.path import realpath
 
 from symbolic_nbdpd.claims.claim import Claim
-from symbolic_nbdpd.claims.files import FACT, ClaimFile, Theorem
+from symbolic_nbdpd.claims.files import FACT, Citations, ClaimFile, Theorem
 from symbolic_nbdpd.claims.textbook import FACTS
 from symbolic_nbdpd.errors import InputError
 from symbolic_nbdpd.verdicts import Verdict
@@ -31,6 +33,17 @@ class Result:
         if self.claim.accepts(self.verdict):
             return "as expected"
         return "undecided" if self.verdict.verdict == "undecided" else "unexpected"
+
+    @property
+    def status(self) -> str:
+        """What it gives a theorem that has it as a step."""
+        if self.verdict.verdict == "undecided":
+            return "undecided"
+        return "holds" if self.standing == "as expected" else "fails"
+
+    @property
+    def relies_on(self) -> list[str]:
+        return self.verdict.relies_on
 
 
 @dataclass(frozen=True)
@@ -59,42 +72,50 @@ class Verification:
     def __len__(self) -> int:
         return len(self.results)
 
-    def __getitem__(self, key: int | str) -> Verdict:
-        """A verdict, by its place or by its claim's id."""
-        return self.results[key].verdict if isinstance(key, int) else self.cited(key)[0].verdict
+    def __getitem__(self, key: int | str | tuple[str | PathLike[str], str]) -> Verdict:
+        """A verdict: by its place, by its claim's id, or by the file and the id."""
+        if isinstance(key, int):
+            return self.results[key].verdict
+        file, name = key if isinstance(key, tuple) else (None, key)
+        found = [result for result in self.results if result.claim.id == name]
+        found = [result for result in found if file is None or realpath(file) == realpath(result.claim.file)]
+        if not found:
+            raise KeyError(key)
+        if len(found) > 1:
+            keys = " or ".join(f"[{result.claim.file!r}, {name!r}]" for result in found)
+            raise InputError(f"several files have a claim {name}; write {keys}")
+        return found[0].verdict
 
     def __bool__(self) -> bool:
         return self.standing == "as expected"
 
     @cached_property
-    def _by_id(self) -> dict[str | None, list[Result]]:
-        found: dict[str | None, list[Result]] = {}
-        for result in self.results:
-            found.setdefault(result.claim.id, []).append(result)
-        return found
-
-    def cited(self, name: str) -> list[Result]:
-        """The results of the claims with this id: one, unless several files use it."""
-        return self._by_id[name]
+    def citations(self) -> Citations:
+        return Citations(self.files)
 
     @cached_property
-    def theorems(self) -> list[TheoremResult]:
-        done: list[TheoremResult] = []
+    def _outcomes(self) -> dict[Claim | Theorem, Result | TheoremResult]:
+        done: dict[Claim | Theorem, Result | TheoremResult] = {result.claim: result for result in self.results}
         for theorem in (theorem for file in self.files for theorem in file.theorems):
             statuses, facts = set(), list[str]()
             for step in theorem.steps:
                 if step.startswith(FACT):
                     facts.append(FACTS[step.removeprefix(FACT)])
-                for earlier in (earlier for earlier in done if earlier.theorem.id == step):
-                    statuses.add(earlier.status)
-                    facts += earlier.relies_on
-                for result in self._by_id.get(step, ()):
-                    open_step = result.verdict.verdict == "undecided"
-                    statuses.add("undecided" if open_step else "holds" if result.standing == "as expected" else "fails")
-                    facts += result.verdict.relies_on
+                else:
+                    outcome = done[self.citations.resolve(step, theorem.file)]
+                    statuses.add(outcome.status)
+                    facts += outcome.relies_on
             status = next(status for status in ("fails", "undecided", "holds") if status in statuses)
-            done.append(TheoremResult(theorem, status, tuple(dict.fromkeys(facts))))
+            done[theorem] = TheoremResult(theorem, status, tuple(dict.fromkeys(facts)))
         return done
+
+    def cited(self, name: str, file: str) -> Result | TheoremResult:
+        """The outcome of the claim or theorem that this file means by this id."""
+        return self._outcomes[self.citations.resolve(name, file)]
+
+    @property
+    def theorems(self) -> list[TheoremResult]:
+        return [outcome for outcome in self._outcomes.values() if isinstance(outcome, TheoremResult)]
 
     @property
     def standing(self) -> str:
@@ -110,14 +131,15 @@ class Verification:
         sections = {
             "Errata": [f"{erratum.source or erratum.id}: {erratum.says}" for erratum in errata],
             "Theorems": [
-                f"{t.status:<10}{t.theorem.id}" + f" ({t.theorem.source})" * bool(t.theorem.source)
+                f"{t.status:<10}{self.citations.label(t.theorem)}"
+                + (f" ({t.theorem.source})" if t.theorem.source else "")
                 for t in self.theorems
                 if verbose or t.status != "holds"
             ],
         }
         lines = [line for title, rows in sections.items() if rows for line in (title, *(f"  {row}" for row in rows))]
         if surprises:
-            ids = [result.claim.id or "" for result in surprises]
+            ids = [self.citations.label(result.claim) for result in surprises]
             lines.append(f"Not as expected: {', '.join(ids[:_LISTED])}{', ...' * (len(ids) > _LISTED)}")
         if self.theorems:
             lines.append(

@@ -1,49 +1,118 @@
 """The limits on time and memory. FLINT cannot be interrupted, so claims are decided in one process that can die.
 
-The process is started on first use, and again after it dies. It reads pickled requests and writes pickled answers.
+This is the caller's side: it starts that process on first use and after it dies, and says why it died.
+`serving` is the other side.
 """
 
 from __future__ import annotations
 
 import atexit
-import faulthandler
 import os
 import pickle
+import re
 import signal
 import subprocess
 import sys
 import threading
+from base64 import b64decode
+from collections import deque
 from contextlib import suppress
+from io import FileIO
+from pathlib import Path
 from time import perf_counter
-from typing import IO, Any
+from typing import Any
 
-from symbolic_nbdpd.claims.claim import Claim
-from symbolic_nbdpd.errors import InputError, Undecided
+from symbolic_nbdpd.claims.serving import ANSWER, OUT_OF_MEMORY
+from symbolic_nbdpd.errors import Undecided
 
-MAX_MEMORY = 2 * 2**30  # bytes, where the system can cap it
+# Seconds of work after which a process is replaced. FLINT's bindings leak, by up to 15 MB in a second of work, and
+# nothing that one claim leaves may count against the memory of a much later one.
+WORKING_LIFE = 10.0
 
-_lock = threading.Lock()
-_workers: dict[
-    int, subprocess.Popen[bytes]
-] = {}  # by the id of the process that owns it, so that a fork starts its own
+_NO_ALLOCATION = re.compile(r"(unable to|cannot) (re)?allocate|MemoryError", re.IGNORECASE)  # FLINT, GMP and Python
+_START = """
+import sys
+lifeline, home, *path = sys.argv[1:]
+sys.path[:] = [home, *path]
+import symbolic_nbdpd
+sys.path[:] = [*path, home]
+from symbolic_nbdpd.claims.serving import serve
+serve(int(lifeline))
+"""
 
 
-def run(job: str, claim: Claim, timeout: float) -> Any:
-    """The result of the function of this name in `judging`. A runaway raises `Undecided`."""
-    if not 0 < timeout <= 1e6:
-        raise InputError(f"the timeout is a number of seconds above 0 and at most 1e6, not {timeout}")
-    with _lock:
-        worker, start = _worker(), perf_counter()
+class _Worker:
+    """One process. It runs the caller's own copy of this package, and finds the libraries where the caller does."""
+
+    def __init__(self) -> None:
+        self.worked = 0.0
+        # Imports pass over an entry that is no str. The current folder comes last, so that its files shadow nothing.
+        path = sorted((entry for entry in sys.path if isinstance(entry, str)), key=lambda entry: not entry)
+        far_end, self._lifeline = _pipe()
+        with far_end:
+            self.process = subprocess.Popen(
+                [sys.executable, "-P", "-c", _START, str(far_end.fileno()), str(Path(__file__).parents[2]), *path],
+                bufsize=0,  # a buffer has a lock, which a fork could copy while it is held
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.STDOUT,
+                pass_fds=() if sys.platform == "win32" else (far_end.fileno(),),
+                start_new_session=True,  # Ctrl-C is for the parent, which then stops this one
+            )
+
+    def ask(self, job: str, arguments: tuple[object, ...], timeout: float) -> Any:
+        """The answer, which may be an exception. Raises `Undecided` if the process dies."""
+        assert self.process.stdin and self.process.stdout
+        start, last_words = perf_counter(), deque[str](maxlen=20)
+        request = memoryview(pickle.dumps((job, arguments, timeout)))
+        with suppress(OSError):  # it is dead, and what it wrote says why
+            while request:
+                request = request[self.process.stdin.write(request) :]
+        with open(self.process.stdout.fileno(), "rb", closefd=False) as lines:
+            for line in lines:
+                if line.startswith(ANSWER) and line.endswith(b"\n"):
+                    self.worked += perf_counter() - start
+                    return pickle.loads(b64decode(line.removeprefix(ANSWER)))
+                if words := line.decode(errors="replace").strip():
+                    last_words.append(words)
+        status = self.process.wait()
+        out_of_time = perf_counter() - start >= timeout if sys.platform == "win32" else status == -signal.SIGALRM
+        if out_of_time:
+            raise Undecided(f"the time limit of {timeout:g} s was reached; raise it with --timeout")
+        raise Undecided(_cause_of_death(status, list(last_words)))
+
+    def close(self) -> None:
+        for pipe in filter(None, (self.process.stdin, self.process.stdout, self._lifeline)):
+            pipe.close()
+
+
+def _pipe() -> tuple[FileIO, FileIO]:
+    """The ends for reading and writing. Neither has the number of a standard stream that the caller has closed."""
+    reading, writing = os.pipe()
+    if min(reading, writing) > 2:
+        return FileIO(reading), FileIO(writing, "w")
+    with FileIO(reading), FileIO(writing, "w"):
+        return _pipe()
+
+
+def _cause_of_death(status: int, last_words: list[str]) -> str:
+    if any(map(_NO_ALLOCATION.search, last_words)):
+        return OUT_OF_MEMORY
+    names = {-known: known.name for known in signal.Signals}
+    end = f"was ended by {names[status]}" if status in names else f"stopped with status {status}"
+    return f"the prover's process {end}" + (f": {last_words[-1]}" if last_words else "")
+
+
+_worker: _Worker | None = None
+_asking = threading.Lock()
+_starting = threading.Lock()  # no fork meanwhile: the child would keep pipes open that it does not know of
+
+
+def run(job: str, *arguments: object, timeout: float) -> Any:
+    """The result of a function of this package, named as in "judging.judge". A runaway raises `Undecided`."""
+    with _asking:
         try:
-            assert worker.stdin and worker.stdout
-            pickle.dump((job, claim, timeout), worker.stdin)
-            worker.stdin.flush()
-            answer = pickle.load(worker.stdout)
-        except (EOFError, OSError, pickle.UnpicklingError):
-            _stop()
-            if perf_counter() - start >= timeout:
-                raise Undecided(f"the time limit of {timeout:g} s was reached; raise it with --timeout") from None
-            raise Undecided(f"the prover stopped; it may use {MAX_MEMORY // 2**30} GiB of memory") from None
+            answer = _running().ask(job, arguments, timeout)
         except BaseException:
             _stop()
             raise
@@ -52,70 +121,38 @@ def run(job: str, claim: Claim, timeout: float) -> Any:
     return answer
 
 
-def _worker() -> subprocess.Popen[bytes]:
-    if os.getpid() not in _workers or _workers[os.getpid()].poll() is not None:
-        _workers[os.getpid()] = subprocess.Popen(
-            [sys.executable, "-P", "-m", __name__],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            env={**os.environ, "PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
-            start_new_session=True,  # Ctrl-C is for the parent, which then stops this one
-        )
-    return _workers[os.getpid()]
+def _running() -> _Worker:
+    global _worker
+    if _worker and (_worker.worked > WORKING_LIFE or _worker.process.poll() is not None):
+        _stop()
+    if not _worker:
+        try:
+            with _starting:
+                _worker = _Worker()
+        except OSError as error:
+            raise Undecided(f"the prover's process could not be started: {error}") from None
+    return _worker
 
 
 @atexit.register
 def _stop() -> None:
-    if worker := _workers.pop(os.getpid(), None):
-        worker.kill()
-        with suppress(OSError, ValueError):
-            worker.communicate()
+    global _worker
+    if stopped := _worker:
+        stopped.process.kill()
+        stopped.process.wait()
+        stopped.close()
+        _worker = None
 
 
-def _die_after(seconds: float, log: IO[str]) -> None:
-    """End this process in so many seconds (0: not at all), even if it is inside FLINT."""
-    if sys.platform != "win32":
-        signal.signal(signal.SIGALRM, signal.SIG_DFL)
-        signal.setitimer(signal.ITIMER_REAL, seconds)
-    elif seconds:
-        faulthandler.dump_traceback_later(seconds, exit=True, file=log)
-    else:
-        faulthandler.cancel_dump_traceback_later()
+def _after_fork() -> None:
+    """A child lets go of its parent's process, and of a lock whose holder did not come along."""
+    global _worker, _asking
+    if _worker:
+        _worker.close()
+        _worker.process.returncode = 0  # it is not this process's to wait for
+    _worker, _asking = None, threading.Lock()
+    _starting.release()
 
 
-def _serve() -> None:
-    import gc
-
-    with suppress(ImportError, OSError, ValueError):
-        import resource
-
-        resource.setrlimit(resource.RLIMIT_AS, (MAX_MEMORY, MAX_MEMORY))
-        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-    from symbolic_nbdpd.claims import judging
-
-    sys.setrecursionlimit(5000)
-    gc.freeze()
-    gc.set_threshold(200_000)
-    with os.fdopen(os.dup(1), "wb") as answers, open(os.devnull, "w") as nowhere, suppress(EOFError, BrokenPipeError):
-        os.dup2(nowhere.fileno(), 1)  # FLINT writes its last words to standard output
-        while True:
-            job, claim, timeout = pickle.load(sys.stdin.buffer)
-            _die_after(timeout, nowhere)
-            try:
-                answer = getattr(judging, job)(claim)
-            except (InputError, Undecided) as error:
-                answer = error if isinstance(error, InputError) else Undecided(str(error))
-            except MemoryError:
-                answer = Undecided(f"the claim needs more than {MAX_MEMORY // 2**30} GiB of memory")
-            except Exception as error:
-                answer = Undecided(f"internal error, worth reporting: {error!r}")
-            _die_after(0, nowhere)
-            pickle.dump(answer, answers)
-            answers.flush()
-            young, collections, _ = gc.get_count()  # between claims their garbage is all dead, and nobody is waiting
-            if young > 1000:
-                gc.collect(0 if collections < 200 else 2)
-
-
-if __name__ == "__main__":
-    _serve()
+if sys.platform != "win32":
+    os.register_at_fork(before=_starting.acquire, after_in_parent=_starting.release, after_in_child=_after_fork)

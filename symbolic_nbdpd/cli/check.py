@@ -1,11 +1,11 @@
 """nbdpd check"""
 
-import json
 import sys
 
 import click
 
 from symbolic_nbdpd.cli import options
+from symbolic_nbdpd.cli.output import print_json
 
 
 @click.command("check", cls=options.TakesFormula, short_help="Prove or refute one claim.")
@@ -36,9 +36,14 @@ def command(
       nbdpd check "lim(divergence(bh), gamma -> 0) == kappa*<q*log(q/p)>"
       nbdpd check "log(x) <= x - 1" --assume "x > 0"
     """
-    from symbolic_nbdpd.claims.checking import check
+    from symbolic_nbdpd.claims.checking import check, claim_of, seconds
+    from symbolic_nbdpd.claims.slips import refuse_slips
 
-    assume = options.with_settings(assume, settings)
-    verdict = check(claim, assume, define, functions=functions, model=model, tex=tex, timeout=timeout)
-    click.echo(json.dumps(verdict.to_json(), indent=2) if as_json else options.coloured(str(verdict)))
+    stated, assume = claim_of(claim, (), define, functions, model, tex), options.with_settings(assume, settings)
+    refuse_slips([stated], assume, seconds(timeout))
+    verdict = check(stated, assume, timeout=timeout)
+    if as_json:
+        print_json(verdict.to_json())
+    else:
+        click.echo(options.coloured(str(verdict)))
     sys.exit({"proved": options.AS_EXPECTED, "refuted": options.UNEXPECTED}.get(verdict.verdict, options.UNDECIDED))

@@ -1,12 +1,12 @@
 """nbdpd derive"""
 
-import json
 import shutil
 import sys
 
 import click
 
 from symbolic_nbdpd.cli import options
+from symbolic_nbdpd.cli.output import print_json
 
 
 @click.command("derive", cls=options.TakesFormula, short_help="Derive the formulas of a generator.")
@@ -69,7 +69,7 @@ def command(
     entries, remark = requested(generator, options.with_settings(assume, settings), family, what, steps, model, support)
     terminal = sys.stdout.isatty() and (sys.stdout.encoding or "").lower().replace("-", "") == "utf8"
     if as_json or spelling == "json":
-        click.echo(json.dumps({entry.key: sheet.as_object(entry) for entry in entries}, indent=2))
+        print_json({entry.key: sheet.as_object(entry) for entry in entries})
     elif what and len(entries) == 1 and (value := entries[0].value):
         click.echo(to_latex(value) if spelling == "latex" else sheet.unicode(value) if terminal else sheet.plain(value))
     else:

@@ -1,11 +1,11 @@
 """nbdpd identify"""
 
-import json
 import sys
 
 import click
 
 from symbolic_nbdpd.cli import options
+from symbolic_nbdpd.cli.output import print_json
 
 
 @click.command("identify", cls=options.TakesFormula, short_help="Recover the generator of a cross-entropy.")
@@ -31,9 +31,16 @@ def command(
     Example:
       nbdpd identify "-(1+gamma)/gamma*log(<q*p^gamma>) + log(<p^(1+gamma)>)"
     """
-    from symbolic_nbdpd.claims.checking import identify
+    from symbolic_nbdpd.claims.checking import claim_of, identify, seconds
+    from symbolic_nbdpd.claims.slips import refuse_slips
 
-    found = identify(formula, options.with_settings(assume, settings), define, functions=functions, timeout=timeout)
-    fields = {"m_estimable": found.m_estimable, "generator": found.generator, "evidence": found.verdict.to_json()}
-    click.echo(json.dumps(fields, indent=2) if as_json else found)
+    assume = options.with_settings(assume, settings)
+    refuse_slips([claim_of(formula, (), define, functions)], assume, seconds(timeout), others=["gamma"])
+    found = identify(formula, assume, define, functions=functions, timeout=timeout)
+    if as_json:
+        print_json(
+            {"m_estimable": found.m_estimable, "generator": found.generator, "evidence": found.verdict.to_json()}
+        )
+    else:
+        click.echo(found)
     sys.exit(options.UNDECIDED if found.m_estimable is None else options.AS_EXPECTED)

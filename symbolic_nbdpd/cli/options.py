@@ -1,17 +1,19 @@
 """What the commands share: the group that turns errors into exit statuses, and the common options."""
 
-import io
+import glob
 import os
 import re
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from importlib import import_module
-from typing import Any
+from typing import Any, NoReturn
 
 import click
 
 from symbolic_nbdpd.claims import DEFAULT_TIMEOUT
-from symbolic_nbdpd.errors import InputError, Undecided, suggestion
+from symbolic_nbdpd.cli.output import drop_unwritten, prepare_stdout
+from symbolic_nbdpd.errors import InputError, Undecided, internal_error, suggestion
 
 AS_EXPECTED, UNEXPECTED, BAD_INPUT, UNDECIDED, INTERRUPTED, PIPE_CLOSED = 0, 1, 2, 3, 130, 141
 
@@ -54,27 +56,51 @@ class Commands(click.Group):
             ctx.fail(f"there is no command {args[0]!r}{suggestion(args[0], self.names)}")
         return super().resolve_command(ctx, args)
 
+    def main(self, *args: Any, **keywords: Any) -> Any:
+        """On Windows, Click would take `z**2` for a pattern of file names, and `$a$` for a variable."""
+        return super().main(*args, **{**keywords, "windows_expand_args": False})
+
+    def make_context(self, *args: Any, **keywords: Any) -> click.Context:
+        with _exit_statuses():  # --help and --version print here
+            prepare_stdout()
+            return super().make_context(*args, **keywords)
+
     def invoke(self, ctx: click.Context) -> Any:
-        if isinstance(sys.stdout, io.TextIOWrapper):
-            sys.stdout.reconfigure(errors="backslashreplace")  # not every console has Greek
-        try:
+        with _exit_statuses():
             return super().invoke(ctx)
-        except click.UsageError as error:
-            helper = (error.ctx or ctx).command_path
-            message, status = f"error: {error.format_message()}\nTry '{helper} --help'.", BAD_INPUT
-        except InputError as error:
-            message, status = f"error: {error}", BAD_INPUT
-        except Undecided as error:
-            message, status = f"undecided: {error}", UNDECIDED
-        except KeyboardInterrupt:
-            message, status = "interrupted", INTERRUPTED
-        except OSError as error:  # status 1 would read as a refutation
-            os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # or Python fails again as it flushes on leaving
-            if isinstance(error, BrokenPipeError):
-                sys.exit(PIPE_CLOSED)
-            message, status = f"error: {error.filename or 'cannot write the output'}: {error.strerror}", BAD_INPUT
-        click.echo(message, err=True)
-        sys.exit(status)
+
+
+@contextmanager
+def _exit_statuses() -> Iterator[None]:
+    """Python and Click leave with status 1 after a failure, which would read as a refutation."""
+    try:
+        yield
+    except (click.exceptions.Exit, click.Abort):
+        raise
+    except click.exceptions.NoArgsIsHelpError as error:
+        _leave(BAD_INPUT, error.format_message())
+    except click.UsageError as error:
+        helper = f"\nTry '{error.ctx.command_path} --help'." if error.ctx else ""
+        _leave(BAD_INPUT, f"error: {error.format_message()}{helper}")
+    except InputError as error:
+        _leave(BAD_INPUT, f"error: {error}")
+    except Undecided as error:
+        _leave(UNDECIDED, f"undecided: {error}")
+    except KeyboardInterrupt:
+        _leave(INTERRUPTED, "interrupted")
+    except BrokenPipeError:
+        _leave(PIPE_CLOSED)
+    except OSError as error:
+        _leave(BAD_INPUT, f"error: {error.filename or 'cannot write the output'}: {error.strerror or error}")
+    except Exception as error:
+        _leave(UNDECIDED, f"undecided: {internal_error(error)}")
+
+
+def _leave(status: int, message: str = "") -> NoReturn:
+    with suppress(OSError):
+        click.echo(message, err=True, nl=bool(message))
+    drop_unwritten()
+    sys.exit(status)
 
 
 def taken(settings: dict[str, str], name: str, value: str | None) -> str | None:
@@ -110,6 +136,13 @@ def pairs(_context: click.Context, _option: click.Parameter, given: tuple[str, .
     return values
 
 
+def _matching(_context: click.Context, _option: click.Parameter, given: tuple[str, ...]) -> tuple[str, ...]:
+    """The files, with a pattern such as *.toml expanded, which the shells of Windows leave to the program."""
+    found = ([name] if os.path.lexists(name) else sorted(glob.glob(name, recursive=True)) or [name] for name in given)
+    return tuple(name for names in found for name in names)
+
+
+claim_files = click.argument("files", nargs=-1, metavar="[FILE]...", callback=_matching)
 assume = click.option("--assume", multiple=True, metavar="A", help="An assumption, such as 'kappa > 1'. Repeats.")
 settings = click.option(
     "--set", "settings", multiple=True, metavar="NAME=VALUE", callback=pairs, help="Fix a symbol. Repeats."

@@ -1,10 +1,33 @@
 """What the commands print."""
 
+import errno
+import io
 import json
 import math
+import os
+import sys
 from typing import Any
 
 import click
+
+
+def prepare_stdout() -> None:
+    """See to it that output is either written in full, or raises `OSError`."""
+    if sys.stdout is None:
+        raise OSError(errno.EBADF, "standard output is closed")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        if isinstance(sys.stdout.buffer, io.FileIO):  # under PYTHONUNBUFFERED, the rest of a short write is lost
+            sys.stdout = open(sys.stdout.fileno(), "w", encoding=sys.stdout.encoding, closefd=False)  # noqa: SIM115
+        sys.stdout.reconfigure(errors="backslashreplace")  # not every console has Greek
+
+
+def drop_unwritten() -> None:
+    """Give up what cannot be written. Python would try again as it leaves, and change the exit status."""
+    for stream in filter(None, (sys.stdout, sys.stderr)):
+        try:
+            stream.flush()
+        except OSError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 def print_json(record: Any, *, indent: int | None = 2) -> None:

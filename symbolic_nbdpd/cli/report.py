@@ -11,7 +11,7 @@ _LISTED = 20  # stale files named before the rest are counted
 
 
 @click.command("report", short_help="Typeset derivations and verdicts.")
-@click.argument("files", nargs=-1, metavar="[FILE]...")
+@options.claim_files
 @click.option(
     "--out",
     type=click.Path(path_type=Path),

@@ -1,12 +1,12 @@
 """nbdpd verify"""
 
-import json
 import sys
 from time import monotonic
 
 import click
 
 from symbolic_nbdpd.cli import options
+from symbolic_nbdpd.cli.output import print_json
 
 _STATUS = {
     "as expected": options.AS_EXPECTED,
@@ -18,7 +18,7 @@ _PROGRESS_EVERY = 2.0  # seconds
 
 
 @click.command("verify", short_help="Decide claim files, or the whole paper.")
-@click.argument("files", nargs=-1, metavar="[FILE]...")
+@options.claim_files
 @options.assume
 @options.settings
 @options.timeout
@@ -39,32 +39,39 @@ def command(
       nbdpd verify
       nbdpd verify my_paper.toml --timeout 5
     """
-    from symbolic_nbdpd.claims.checking import result_of, seconds
-    from symbolic_nbdpd.claims.files import load_files
+    from symbolic_nbdpd.claims.checking import results_of
+    from symbolic_nbdpd.claims.files import Citations, load_files
     from symbolic_nbdpd.claims.verification import Verification
 
-    loaded, more = tuple(load_files(files)), options.with_settings(assume, settings)
-    claims, timeout = [claim for file in loaded for claim in file.claims], seconds(timeout)
+    loaded = tuple(load_files(files))
+    citations, count = Citations(loaded), sum(len(file.claims) for file in loaded)
     results, last = [], monotonic()
-    for claim in claims:
-        result = result_of(claim, timeout, more)
+    for result in results_of(loaded, options.with_settings(assume, settings), timeout):
+        claim = result.claim
         results.append(result)
         if result.error:
             click.echo(f"error: {result.error}", err=True)
         elif not as_json:
             surprise = "" if result.standing == "as expected" else f"  (expected {claim.expect}; {claim.file})"
-            click.echo(options.coloured(f"{result.verdict.verdict:<10}{claim.id}{surprise}"))
+            name = f"{claim.id}{surprise}" if surprise else citations.label(claim)
+            click.echo(options.coloured(f"{result.verdict.verdict:<10}{name}"))
             if surprise or verbose:
                 for heading, text in [("read as", result.verdict.read_as), *result.verdict.details()]:
                     click.echo(f"  {heading:<12}{text}")
         if monotonic() - last > _PROGRESS_EVERY and (as_json or not sys.stdout.isatty()):
-            click.echo(f"{len(results)} of {len(claims)} claims done", err=True)
+            click.echo(f"{len(results)} of {count} claims done", err=True)
             last = monotonic()
     verification = Verification(loaded, tuple(results))
     if as_json:
-        rows = [{**r.verdict.to_json(), "expect": r.claim.expect, "standing": r.standing} for r in results]
-        theorems = [{"id": t.theorem.id, "status": t.status, "relies_on": t.relies_on} for t in verification.theorems]
-        click.echo(json.dumps({"claims": rows, "theorems": theorems}, indent=2))
+        rows = [
+            {**r.verdict.to_json(), "file": r.claim.file, "expect": r.claim.expect, "standing": r.standing}
+            for r in results
+        ]
+        theorems = [
+            {"id": t.theorem.id, "file": t.theorem.file, "status": t.status, "relies_on": t.relies_on}
+            for t in verification.theorems
+        ]
+        print_json({"claims": rows, "theorems": theorems})
     else:
         click.echo(f"\n{verification.summary(verbose)}")
     sys.exit(_STATUS[verification.standing])

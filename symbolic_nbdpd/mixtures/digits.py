@@ -60,10 +60,15 @@ class Bounds:
         return f"`{self}`"
 
     def to_json(self) -> str:
-        """Every digit is kept. JSON has no infinity; 1e999 stands for it, and readers of doubles take it so."""
+        """Every digit is kept. Readers of JSON take no infinity, and no number past the range of floats.
+
+        >>> print(Bounds(0.5, Decimal("1e400")).to_json())
+        {"lower": 0.5, "upper": "1E+400"}
+        """
         if self.lower == math.inf:
-            return '{"lower": 1e999, "upper": 1e999, "infinite": true}'
-        return f'{{"lower": {self.lower}, "upper": {self.upper}}}'
+            return '{"lower": null, "upper": null, "infinite": true}'
+        lower, upper = (end if math.isfinite(float(end)) else f'"{end}"' for end in (self.lower, self.upper))
+        return f'{{"lower": {lower}, "upper": {upper}}}'
 
 
 def outward(found: Range, tolerance: arb | None = None) -> Bounds:

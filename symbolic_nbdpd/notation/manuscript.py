@@ -11,6 +11,7 @@ from os import PathLike
 from pathlib import Path
 
 from symbolic_nbdpd.calculus.tree import Node
+from symbolic_nbdpd.decoding import decoded
 from symbolic_nbdpd.errors import InputError, suggestion
 from symbolic_nbdpd.notation.macros import DEFINERS, Macro, Piece, Source, expanded, pieces, text_of
 from symbolic_nbdpd.notation.reading import limits_on, shallow
@@ -39,7 +40,7 @@ class _Display:
 def manuscript(path: str) -> "Manuscript":
     """The manuscript as it is on disk now. It is scanned again only if one of its files has changed."""
     with suppress(OSError, ValueError):
-        if all(file.read_text(encoding="utf-8-sig") == text for file, text in _scanned(path).texts.items()):
+        if all(file.read_bytes() == data for file, data in _scanned(path).contents.items()):
             return _scanned(path)
     _scanned.cache_clear()
     return _scanned(path)
@@ -62,7 +63,7 @@ class Manuscript:
     def __init__(self, path: str | PathLike[str]) -> None:
         self.path = Path(path)
         self.labels: dict[str, list[_Display]] = {}
-        self.texts: dict[Path, str] = {}
+        self.contents: dict[Path, bytes] = {}
         self._history: dict[str, list[tuple[int, Macro | None]]] = {}
         self._moment, self._bytes, self._files = 0, 0, 0
         self._groups: list[dict[str, Macro | None]] = [{}]  # the meanings that come back when each open group ends
@@ -112,14 +113,13 @@ class Manuscript:
             self._bytes += path.stat().st_size
             if self._bytes > MAX_BYTES or self._files > MAX_FILES:
                 raise InputError(f"{place}a manuscript may have {MAX_FILES} files and {MAX_BYTES} bytes in all")
-            text = self.texts[path] = path.read_text(encoding="utf-8-sig")
-        except UnicodeDecodeError as error:
-            line = error.object[: error.start].count(b"\n") + 1
-            raise InputError(f"{path}, line {line}: this is not UTF-8; save the file as UTF-8") from None
+            self.contents[path] = path.read_bytes()
         except OSError as error:
             raise InputError(f"{place}{path} cannot be read: {error.strerror}") from None
-        if "\0" in text:
-            raise InputError(f"{path} is not UTF-8 text; save the file as UTF-8")
+        try:
+            text = re.sub(r"\r\n?", "\n", decoded(self.contents[path]))
+        except InputError as error:
+            raise InputError(f"{place}{path}: {error}") from None
         self._reading.append(path.resolve())
         self._source.push([*pieces(text, str(path)), Piece(_END_OF_FILE, "")])
 

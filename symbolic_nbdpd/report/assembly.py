@@ -6,7 +6,8 @@ from os import PathLike
 
 from symbolic_nbdpd.api import Derivation, derive
 from symbolic_nbdpd.claims import DEFAULT_TIMEOUT
-from symbolic_nbdpd.claims.checking import verify
+from symbolic_nbdpd.claims.checking import verified
+from symbolic_nbdpd.claims.files import load_files
 from symbolic_nbdpd.claims.verification import Verification
 from symbolic_nbdpd.divergences.generators import NAMED, read_generator
 from symbolic_nbdpd.emit.latex_lines import displayed
@@ -41,7 +42,8 @@ def assemble(
     if whole_paper and assume:
         raise InputError("the paper's report takes no assumptions; give a claim file or a --generator")
     derivations = _derivations(list(NAMED if whole_paper else generators), assume, with_claims=bool(paths))
-    found = verify(*paths, assume=assume, timeout=timeout) if paths or whole_paper else Verification((), ())
+    symbols = {name for d in derivations.values() for name in (*_symbols(d), "gamma")}
+    found = verified(load_files(paths) if paths or whole_paper else (), assume, timeout, others=symbols)
     pages = [paper.generator_page(paper.TITLES.get(spec, spec), d, spec, names) for spec, d in derivations.items()]
     pages = [*claims.errata_pages(found, names), *pages, *claims.theorem_pages(found, names)]
     files: dict[str, str | Picture] = {}
@@ -59,6 +61,12 @@ def assemble(
                 body = displayed(block.value or block.latex)
                 files[f"{FRAGMENTS}/{block.fragment}.tex"] = f"% {block.remark}\n{body}%\n"
     return Report(files, found)
+
+
+def _symbols(derivation: Derivation) -> set[str]:
+    """Those of its generator as it was given, before any was set."""
+    source = derivation.settings.source
+    return {*source.parameters, *dict(source.fixed)}
 
 
 def _derivations(generators: Sequence[str], assume: Sequence[str], *, with_claims: bool) -> dict[str, Derivation]:

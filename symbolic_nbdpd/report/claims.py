@@ -1,19 +1,19 @@
 """The pages that claim files give: their statements, their theorems and their errata."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 from symbolic_nbdpd.claims.files import FACT
 from symbolic_nbdpd.claims.textbook import FACTS
-from symbolic_nbdpd.claims.verification import TheoremResult, Verification
+from symbolic_nbdpd.claims.verification import Result, TheoremResult, Verification
 from symbolic_nbdpd.report.document import Block, Code, Heading, Page, Strong, Table, Words, paragraph
 from symbolic_nbdpd.report.evidence import Reader, sentence
-from symbolic_nbdpd.report.names import Names
+from symbolic_nbdpd.report.names import Names, file_names
 
 _ERRATA = (
-    "These statements do not hold exactly as they are printed. Each is given as printed, with a witness that can be "
-    "checked by hand, and is followed by a correction that is proved. They are offered to help readers who work "
-    "through the formulas, and we would be glad to hear where we have misread the text."
+    "Each entry gives a statement as it is printed and then its correction, with the verdict on each. A witness can be "
+    "checked by hand. The entries are offered to help readers who work through the formulas, and we would be glad to "
+    "hear where we have misread the text."
 )
 _THEOREMS = (
     "A theorem is a list of steps. Each step is a claim that the prover decides, an earlier theorem, or a textbook "
@@ -32,24 +32,32 @@ def summary(found: Verification) -> Iterator[Block]:
     yield Table(("Claims", *map(str.title, verdicts), "Unexpected"), rows, (14, 3, 3, 4, 4))
 
 
+def _file_names(found: Verification) -> dict[str, str]:
+    return file_names([file.path for file in found.files])
+
+
 def statement_pages(found: Verification, names: Names, *, fragments: bool) -> Iterator[Page]:
+    stems = _file_names(found)
     for file in found.files:
         reader, blocks = Reader(), list[Block]()
         for result in found.results:
             if result.claim.file == str(file.path):
-                fragment = names.new(f"{file.path.stem}-{result.claim.id}") if fragments else ""
+                fragment = names.new(f"{stems[result.claim.file]}-{result.claim.id}") if fragments else ""
                 blocks += reader.claim(result, fragment=fragment)
         if file.out_of_scope:
             rows: list[list[Words]] = [[[Code(row.id)], [row.source], [row.reason]] for row in file.out_of_scope]
             blocks += [Heading("Out of scope"), Table(("Statement", "Source", "Reason"), rows, (3, 3, 6))]
-        yield Page(names.new(f"claims-{file.path.stem}"), f"Claims: {file.title}", blocks)
+        yield Page(names.new(f"claims-{stems[str(file.path)]}"), f"Claims: {file.title}", blocks)
 
 
 def theorem_pages(found: Verification, names: Names) -> Iterator[Page]:
     """The list of theorems, then the steps of those of each file."""
-    rows: list[list[Words]] = [
-        [[Code(t.theorem.id), f" {t.theorem.source}"], [t.theorem.says], [t.status]] for t in found.theorems
-    ]
+    stems, uses = _file_names(found), Counter(result.theorem.id for result in found.theorems)
+    rows: list[list[Words]] = []
+    for result in found.theorems:
+        theorem = result.theorem
+        where = f" in {stems[theorem.file]}" if uses[theorem.id] > 1 else ""
+        rows.append([[Code(theorem.id), f"{where} {theorem.source}"], [theorem.says], [result.status]])
     if rows:
         yield Page(
             "theorems", "Theorems", [paragraph(_THEOREMS), Table(("Theorem", "Says", "Status"), rows, (4, 10, 2))]
@@ -57,7 +65,7 @@ def theorem_pages(found: Verification, names: Names) -> Iterator[Page]:
     for file in (file for file in found.files if file.theorems):
         reader, own = Reader(facts=False), (result for result in found.theorems if result.theorem in file.theorems)
         blocks = [block for result in own for block in _theorem(result, found, reader)]
-        yield Page(names.new(f"proofs-{file.path.stem}"), f"Proofs: {file.title}", blocks)
+        yield Page(names.new(f"proofs-{stems[str(file.path)]}"), f"Proofs: {file.title}", blocks)
 
 
 def _theorem(result: TheoremResult, found: Verification, reader: Reader) -> Iterator[Block]:
@@ -65,32 +73,39 @@ def _theorem(result: TheoremResult, found: Verification, reader: Reader) -> Iter
     yield Heading(f"{theorem.source}: {theorem.id}" if theorem.source else theorem.id)
     yield paragraph(sentence(theorem.says), "Status: ", Strong(result.status), ". ", sentence(theorem.note))
     for number, step in enumerate(theorem.steps, 1):
-        yield from _cited(step, f"Step {number}.", found, reader)
+        yield from _cited(step, theorem.file, f"Step {number}.", found, reader)
     if result.relies_on:
         yield Table(("The theorem relies on",), [[[sentence(fact)]] for fact in result.relies_on], (1,))
 
 
-def _cited(name: str, lead: str, found: Verification, reader: Reader, fragment: str = "") -> Iterator[Block]:
+def _cited(name: str, file: str, lead: str, found: Verification, reader: Reader, fragment: str = "") -> Iterator[Block]:
     if name.startswith(FACT):
         yield paragraph(Strong(lead), " A textbook fact. ", FACTS[name.removeprefix(FACT)])
-    for earlier in found.theorems:
-        if earlier.theorem.id == name:
-            says = sentence(earlier.theorem.says)
-            yield paragraph(Strong(lead), " The theorem ", Code(name), ", status: ", Strong(earlier.status), ". ", says)
-    for result in found.results:
-        if result.claim.id == name:
-            yield from reader.claim(result, lead, fragment)
-            fragment = ""
+    elif isinstance(cited := found.cited(name, file), Result):
+        yield from reader.claim(cited, lead, fragment)
+    else:
+        says = sentence(cited.theorem.says)
+        yield paragraph(Strong(lead), " The theorem ", Code(name), ", status: ", Strong(cited.status), ". ", says)
 
 
 def errata_pages(found: Verification, names: Names) -> Iterator[Page]:
+    """Where files use the same heading, or the same id for their corrections, each gets its file's name too."""
+    errata, stems = [erratum for file in found.files for erratum in file.errata], _file_names(found)
+    headed: dict[str, set[str]] = defaultdict(set)
+    corrections: dict[str, set[str]] = defaultdict(set)
+    for erratum in errata:
+        headed[erratum.source or erratum.id].add(erratum.file)
+        for name in (name for name in erratum.corrected if not name.startswith(FACT)):
+            corrections[name].add(found.citations.resolve(name, erratum.file).file)
     blocks: list[Block] = []
-    for erratum in (erratum for file in found.files for erratum in file.errata):
-        reader = Reader(repairs=False)
-        blocks += [Heading(erratum.source or erratum.id), paragraph(sentence(erratum.says), sentence(erratum.note))]
+    for erratum in errata:
+        reader, title, stem = Reader(repairs=False), erratum.source or erratum.id, stems[erratum.file]
+        blocks.append(Heading(f"{title} in {stem}" if len(headed[title]) > 1 else title))
+        blocks.append(paragraph(sentence(erratum.says), sentence(erratum.note)))
         for name in erratum.printed:
-            blocks += _cited(name, "As printed.", found, reader)
+            blocks += _cited(name, erratum.file, "As printed.", found, reader)
         for name in erratum.corrected:
-            blocks += _cited(name, "Corrected.", found, reader, names.new(f"corrected-{name}"))
+            fragment = names.new(f"corrected-{name}-{stem}" if len(corrections[name]) > 1 else f"corrected-{name}")
+            blocks += _cited(name, erratum.file, "Corrected.", found, reader, fragment)
     if blocks:
         yield Page("errata", "Errata", [paragraph(_ERRATA), *blocks])

@@ -1,9 +1,27 @@
 """File names made from users' words."""
 
 import re
+from collections.abc import Sequence
+from os.path import abspath
+from pathlib import Path
 from zlib import crc32
 
 _LONGEST = 80
+
+
+def file_names(paths: Sequence[Path]) -> dict[str, str]:
+    """Each file's stem, after as many of its folders as tell it from the others, whatever their order.
+
+    >>> list(file_names([Path("one/claims.toml"), Path("two/claims.toml"), Path("two/errata.toml")]).values())
+    ['one-claims', 'two-claims', 'errata']
+    """
+    parts = {str(path): (*Path(abspath(path)).parent.parts, path.stem) for path in paths}
+    names = {}
+    for path, own in parts.items():
+        others = [other for other in parts.values() if other != own]
+        depth = next(n for n in range(1, len(own) + 1) if all(other[-n:] != own[-n:] for other in others))
+        names[path] = "-".join(own[-depth:])
+    return names
 
 
 class Names:

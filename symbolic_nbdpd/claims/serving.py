@@ -1,0 +1,95 @@
+"""The process in which claims are decided. It reads pickled requests, and answers each with one marked line.
+
+Whatever else it prints, such as FLINT's last words, goes down the same pipe, for `worker` to tell why it died.
+"""
+
+import faulthandler
+import gc
+import os
+import pickle
+import signal
+import sys
+import threading
+from base64 import b64encode
+from contextlib import suppress
+from importlib import import_module
+from typing import IO
+
+from symbolic_nbdpd.errors import InputError, Undecided, internal_error
+
+MAX_MEMORY = 2 * 2**30  # bytes, where the system can cap it
+OUT_OF_MEMORY = f"the claim needs more than {MAX_MEMORY // 2**30} GiB of memory"
+ANSWER = b"\0answer "
+
+
+def serve(lifeline: int) -> None:
+    """Answer requests until the parent has gone. It holds the other end of the pipe `lifeline`, and never writes."""
+    _die_with_parent(lifeline)
+    with suppress(ImportError, OSError, ValueError):
+        import resource
+
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+        resource.setrlimit(resource.RLIMIT_AS, (MAX_MEMORY, MAX_MEMORY))
+    import_module(f"{__package__}.judging")  # before any claim's time runs
+    sys.setrecursionlimit(5000)
+    gc.freeze()
+    gc.set_threshold(200_000)
+    with open(1, "wb", closefd=False) as answers, suppress(EOFError, BrokenPipeError):
+        while True:
+            job, arguments, timeout = pickle.load(sys.stdin.buffer)
+            _die_after(timeout, answers)
+            answer = _answer(job, arguments)
+            _die_after(0, answers)
+            answers.write(b"\n" + ANSWER + b64encode(pickle.dumps(answer)) + b"\n")
+            answers.flush()
+            young, collections, _ = gc.get_count()  # between claims their garbage is all dead, and nobody is waiting
+            if young > 1000:
+                gc.collect(0 if collections < 200 else 2)
+
+
+def _answer(job: str, arguments: tuple[object, ...]) -> object:
+    module, function = job.split(".")
+    try:
+        return getattr(import_module(f"{__package__}.{module}"), function)(*arguments)
+    except InputError as error:
+        return error
+    except Undecided as error:
+        return Undecided(str(error))
+    except MemoryError:
+        return Undecided(OUT_OF_MEMORY)
+    except Exception as error:
+        return internal_error(error)
+
+
+def _die_after(seconds: float, log: IO[bytes]) -> None:
+    """End this process in so many seconds (0: not at all), even if it is inside FLINT."""
+    if sys.platform != "win32":
+        _make_fatal(signal.SIGALRM)
+        signal.setitimer(signal.ITIMER_REAL, seconds)
+    elif seconds:
+        faulthandler.dump_traceback_later(seconds, exit=True, file=log)
+    else:
+        faulthandler.cancel_dump_traceback_later()
+
+
+def _die_with_parent(lifeline: int) -> None:
+    """However the parent ends, the system closes its end of the pipe. On Windows, the time limit ends an orphan."""
+    if sys.platform == "linux":  # here SIGIO is fatal, so it works inside FLINT, where no other thread can run
+        import fcntl
+
+        _make_fatal(signal.SIGIO)
+        fcntl.fcntl(lifeline, fcntl.F_SETOWN, os.getpid())
+        fcntl.fcntl(lifeline, fcntl.F_SETFL, os.O_ASYNC)
+
+    def watch() -> None:
+        os.read(lifeline, 1)
+        os._exit(0)
+
+    if sys.platform != "win32":
+        threading.Thread(target=watch, daemon=True).start()
+
+
+def _make_fatal(number: int) -> None:
+    """A process inherits the signals that its parent ignored or blocked."""
+    signal.signal(number, signal.SIG_DFL)
+    signal.pthread_sigmask(signal.SIG_UNBLOCK, [number])
