@@ -67,8 +67,11 @@ class Derivation:
 
     def __init__(self, settings: Settled, family: str = "nb") -> None:
         self.settings, self.family = settings, family
-        self._lines = {key: line for key, line in (LINES | LIMITS).items() if family == "nb" or not line.nb_only}
         self._trees: dict[str, Node] = {}
+
+    @property
+    def _lines(self) -> dict[str, Line]:
+        return {key: line for key, line in (LINES | LIMITS).items() if self.family == "nb" or not line.nb_only}
 
     @property
     def generator(self) -> Generator:
@@ -163,7 +166,7 @@ class Derivation:
                 raise
             return Entry(what, line.title, names, None, note=f"Not found: {error}.")
         if what != "generator":
-            return Entry(what, line.title, names, value)
+            return Entry(what, line.title, names, value, note=line.note)
         valid, note = self._validity()
         fixed = [relation(Node("sym", (), name), "==", value) for name, value in self.generator.fixed]
         limits = [f"{name} tends to {sheet.plain(point)}" for name, point in self.settings.approached]

@@ -248,3 +248,9 @@ def test_the_command_does_not_import_sympy():
 def test_a_tower_of_squares_is_not_multiplied_out(base):
     with pytest.raises(Undecided, match="too large"):
         arrange.proposal(formula("(1 + " * 30 + base + ")^2" * 30))
+
+
+def test_the_redescending_limit_is_given_with_its_hypothesis():
+    entry = nb.derive("ps").entry("redescending_limit")
+    assert "lim" not in entry.names[0].ops
+    assert "where p^gamma and p^gamma*s tend to 0" in entry.note

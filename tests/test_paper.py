@@ -1,5 +1,6 @@
 """The paper: each claim, theorem and erratum of proofs/ is a test of its own."""
 
+import re
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -109,3 +110,16 @@ def test_the_numbers_in_the_erratum_on_the_constant():
 def test_a_step_needs_its_hypothesis(name, hypothesis):
     claim = CLAIMS[name]
     assert not nb.check(replace(claim, assume=tuple(text for text in claim.assume if text != hypothesis)))
+
+
+def test_no_sentence_on_the_tail_speaks_of_every_model_without_the_hypothesis():
+    """The claim E-lim-infinite is a model in which even the psi of the gamma-divergence is unbounded."""
+    texts = [entry.note for entry in CLAIMS.values()]
+    texts += [text for entry in (*THEOREMS.values(), *ERRATA.values()) for text in (entry.says, entry.note)]
+    sweeping = [
+        sentence
+        for text in texts
+        for sentence in text.split(". ")
+        if re.search("redescend|limit of ψ", sentence) and re.search("every model|all models", sentence)
+    ]
+    assert sweeping and all("p^γ s" in sentence for sentence in sweeping)

@@ -25,6 +25,7 @@ class Line(NamedTuple):
     build: Callable[[str], Node]
     is_step: bool = False  # shown only with the working
     nb_only: bool = False
+    note: str = ""
 
     def names(self, family: str, working: bool) -> tuple[Node, ...]:
         texts = (self.name, self.definition if working and (family == "nb" or not self.is_bregman) else "")
@@ -71,7 +72,12 @@ LINES = {
         "Estimating function", "psi", "gamma*norm(p, 1+gamma)^(1+2*gamma)*diff(L, theta)", _quantity("psi"), False, True
     ),
     "redescending_limit": Line(
-        "Redescending limit", "lim(psi, x -> oo)", "", _quantity("redescending_limit"), False, True
+        "Redescending limit",
+        "psi_tail",
+        "",
+        _quantity("redescending_limit"),
+        nb_only=True,
+        note="This is the limit of psi in a tail where p^gamma and p^gamma*s tend to 0. In a heavy tail they may not.",
     ),
 }
 
