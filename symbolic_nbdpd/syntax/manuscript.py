@@ -2,7 +2,6 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Collection, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
@@ -10,15 +9,15 @@ from itertools import accumulate, pairwise
 from os import PathLike
 from pathlib import Path
 
-from symbolic_nbdpd.terms.tree import Node
 from symbolic_nbdpd.decoding import decoded
 from symbolic_nbdpd.errors import InputError, suggestion
-from symbolic_nbdpd.syntax.macros import DEFINERS, Macro, Piece, Source, expanded, pieces, text_of
-from symbolic_nbdpd.syntax.reading import limits_on, shallow
 from symbolic_nbdpd.syntax.latex.grammar import Reader
 from symbolic_nbdpd.syntax.latex.layout import joined, right_side
 from symbolic_nbdpd.syntax.latex.spellings import DISPLAYS, SPELLINGS
 from symbolic_nbdpd.syntax.latex.tokens import Lexer
+from symbolic_nbdpd.syntax.macros import DEFINERS, Macro, Piece, Source, expanded, pieces, text_of
+from symbolic_nbdpd.syntax.reading import limits_on, shallow
+from symbolic_nbdpd.syntax.vocabulary import USUAL, Parsed, Vocabulary
 
 MAX_BYTES = 10_000_000  # of the manuscript and all that it includes
 MAX_FILES = 500
@@ -56,7 +55,7 @@ class Manuscript:
 
     >>> path = getfixture("tmp_path") / "paper.tex"
     >>> _ = path.write_text(r"\def\g{\gamma} \begin{equation} A = p^{1+\g}. \label{a} \end{equation}")
-    >>> Manuscript(path).equation("a")
+    >>> Manuscript(path).equation("a").tree
     pow(sym(p), add(num(1), sym(gamma)))
     """
 
@@ -73,8 +72,8 @@ class Manuscript:
         self._include(self.path, "")
         self._scan()
 
-    def equation(self, label: str, names: Mapping[str, int] | None = None, symbols: Collection[str] = ()) -> Node:
-        """The right side of the equation with this label, as `notation.reading.read` would give it."""
+    def equation(self, label: str, vocabulary: Vocabulary = USUAL) -> Parsed:
+        """The right side of the equation with this label, as `reading.parse` would give it."""
         displays = self.labels.get(label, [])
         if not displays:
             raise InputError(f"{self.path} has no equation labelled {label!r}{suggestion(label, self.labels)}")
@@ -87,8 +86,8 @@ class Manuscript:
         row = marked.start() if marked and displays[0].by_rows else None
         try:
             with limits_on(text):
-                tokens = right_side(list(Lexer(text, names or {}, symbols)), row)
-                return shallow(Reader(text, joined(tokens), names or {}, symbols).claim())
+                tokens = right_side(list(Lexer(text, vocabulary.arities, vocabulary.symbols)), row)
+                return shallow(Reader(text, joined(tokens), vocabulary).whole())
         except InputError as error:
             index = bisect_right(list(accumulate(map(len, texts))), error.column - 1)
             place = parts[min(index, len(parts) - 1)].place if parts and error.column else displays[0].place

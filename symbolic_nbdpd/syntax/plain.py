@@ -1,15 +1,19 @@
 """The plain spelling: ASCII, with every product written out. Text is parsed, never run."""
 
+from contextvars import ContextVar
 from fractions import Fraction
 from functools import cache, lru_cache
 from typing import Any
 
 from lark import Lark, Token, Transformer, UnexpectedCharacters, UnexpectedToken, v_args
 
-from symbolic_nbdpd.terms.tree import CONSTANTS, Node, number, symbol
 from symbolic_nbdpd.errors import InputError
+from symbolic_nbdpd.syntax.vocabulary import Parsed
+from symbolic_nbdpd.terms.tree import CONSTANTS, Node, number, symbol
 
 MAX_DIGITS = 1000
+FORALL = "forall"
+_COLUMNS = ContextVar[dict[Node, int]]("columns")  # of the text that is being parsed
 
 # The lexer takes `>=` only where no `=` follows, so that `<p*s>==0` ends its bracket.
 _GRAMMAR = r"""
@@ -22,8 +26,8 @@ _GRAMMAR = r"""
     | NAME -> name
     | "(" sum ")"
     | "<" sum ">" -> bracket
-    | NAME "(" sum ("," sum)* ")" -> call
-    | NAME "(" sum "," NAME _TO sum [SIDE] ")" -> binder
+    | NAME "(" start ("," start)* ")" -> call
+    | NAME "(" start "," NAME _TO sum [SIDE] ")" -> binder
     | NAME "(" LABEL ")" -> label
 AT_LEAST: />=(?!=)/
 SIDE.2: /[+-](?=\s*\))/
@@ -67,8 +71,8 @@ class _Builder(Transformer):
     def product(self, first: Node, *rest: Any) -> Node:
         factors = [first]
         for sign, factor in zip(rest[::2], rest[1::2], strict=True):
-            factors = [*factors, factor] if sign.value == "*" else [Node("div", (_product(factors), factor))]
-        return _product(factors)
+            factors = [*factors, factor] if sign.value == "*" else [Node("div", (product(factors), factor))]
+        return product(factors)
 
     def signed(self, sign: Token, operand: Node) -> Node:
         return Node("neg", (operand,)) if sign.value == "-" else operand
@@ -77,26 +81,45 @@ class _Builder(Transformer):
         return Node("pow", (base, exponent))
 
     def name(self, name: Token) -> Node:
-        return Node("const", (), str(name)) if name in CONSTANTS else symbol(str(name))
+        return _placed(atom(name.value), name)
 
     def bracket(self, integrand: Node) -> Node:
         return Node("bracket", (integrand,))
 
     def call(self, name: Token, *args: Node) -> Node:
-        return Node("call", args, str(name))
+        if name.value != FORALL:
+            _check_formulas(name, args)
+        return _placed(Node("call", args, name.value), name)
 
     def binder(self, name: Token, body: Node, variable: Token, value: Node, side: Token | None) -> Node:
         if name not in ("lim", "subs") or (side and name == "subs"):
             raise InputError("'->' belongs in lim(f, x -> a), where a may end in + or -, and in subs", culprit=name)
-        return Node(str(name), (body, self.name(variable), value), str(side or "") if name == "lim" else None)
+        _check_formulas(name, (body,))
+        node = Node(name.value, (body, self.name(variable), value), str(side or "") if name == "lim" else None)
+        return _placed(node, name)
 
     def label(self, name: Token, quoted: Token) -> Node:
         if name != "eq":
             raise InputError('only eq("label") takes text in quotes', culprit=name)
-        return Node("label", (), quoted[1:-1])
+        return _placed(Node("label", (), quoted[1:-1]), name)
 
 
-def _product(factors: list[Node]) -> Node:
+def _placed(node: Node, token: Token) -> Node:
+    _COLUMNS.get().setdefault(node, (token.start_pos or 0) + 1)
+    return node
+
+
+def _check_formulas(name: Token, args: tuple[Node, ...]) -> None:
+    for arg in args:
+        if arg.op in ("rel", "and"):
+            raise InputError(f"{name} takes formulas, not relations", culprit=name)
+
+
+def atom(name: str) -> Node:
+    return Node("const", (), name) if name in CONSTANTS else symbol(name)
+
+
+def product(factors: list[Node]) -> Node:
     return factors[0] if len(factors) == 1 else Node("mul", tuple(factors))
 
 
@@ -106,14 +129,15 @@ def _parser() -> Lark:
 
 
 @lru_cache(maxsize=1024)  # claims of one file share their definitions and assumptions
-def read_plain(text: str) -> Node:
+def parse_plain(text: str) -> Parsed:
     """The tree of a formula or a chain of relations, exactly as it is written.
 
-    >>> read_plain("-x^2")
+    >>> parse_plain("-x^2").tree
     neg(pow(sym(x), num(2)))
     """
+    _COLUMNS.set(columns := {})
     try:
-        return _parser().parse(text)  # type: ignore[return-value]
+        return Parsed(_parser().parse(text), text, columns, typeset=False)  # type: ignore[arg-type]
     except UnexpectedCharacters as error:
         raise InputError(f"{error.char!r} is not part of the notation", text, (error.pos_in_stream or 0) + 1) from None
     except UnexpectedToken as error:

@@ -24,6 +24,9 @@ class Vocabulary:
     whole_line: bool | None = None  # with a model: whether its support is the whole line
 
 
+USUAL = Vocabulary()
+
+
 @dataclass(frozen=True)
 class Parsed:
     """The tree of a text as it is written, in which a symbol is only a name, and where each part first stands."""

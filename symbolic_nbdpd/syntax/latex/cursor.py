@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from symbolic_nbdpd.terms.tree import Node
 from symbolic_nbdpd.errors import InputError, suggestion
-from symbolic_nbdpd.terms.text import to_text
 from symbolic_nbdpd.syntax.latex import spellings
 from symbolic_nbdpd.syntax.latex.tokens import CLOSERS, SPACED, TIGHT, Token
+from symbolic_nbdpd.terms.text import to_text
+from symbolic_nbdpd.terms.tree import Node
 
 _SHOWN = 70  # characters of a reading
 _ENDS = frozenset(CLOSERS.values())
@@ -111,7 +111,7 @@ class Cursor:
             (free, bound), variable = parts[0], {node.args[1].value}
             parts[:2] = [(free - variable, None if bound is None else bound | variable)]
         if node.op == "sym":
-            parts.append(({node.value, "", "theta"} if node.pointwise else {node.value}, None))
+            parts.append(({node.value, "", "theta"} if node.value in ("p", "q", "s") else {node.value}, None))
         if node.op == "label" or (node.op in ("sym", "call") and self.is_defined(node.value.rstrip("'"))):
             parts.append((set(), {""}))
         free, bounds = set[str]().union(*(free for free, _ in parts)), [bound for _, bound in parts if bound]

@@ -8,14 +8,15 @@ import re
 from collections.abc import Collection, Mapping
 from functools import cached_property
 
-from symbolic_nbdpd.terms.tree import INFINITY, ONE, Node
 from symbolic_nbdpd.errors import Undecided
-from symbolic_nbdpd.syntax.plain import chain, literal
 from symbolic_nbdpd.syntax.latex import integrals, named, operators
 from symbolic_nbdpd.syntax.latex.cursor import PARENTHESES, Cursor
 from symbolic_nbdpd.syntax.latex.layout import RELATIONS, joined
 from symbolic_nbdpd.syntax.latex.spellings import OWN_NAMES
 from symbolic_nbdpd.syntax.latex.tokens import CLOSERS, TIGHT, Lexer, Token
+from symbolic_nbdpd.syntax.plain import chain, literal
+from symbolic_nbdpd.syntax.vocabulary import Parsed, Vocabulary
+from symbolic_nbdpd.terms.tree import INFINITY, ONE, Node
 
 MAX_OPEN = 100  # groups and operators open at once
 _STARTS = frozenset([*CLOSERS, "number", "name", "run", "label", "frac", "sqrt", "radical", "int", "partial", "nabla"])
@@ -27,11 +28,12 @@ def product(factors: list[Node]) -> Node:
 
 
 class Reader(Cursor):
-    def __init__(self, text: str, tokens: list[Token], names: Mapping[str, int], symbols: Collection[str]) -> None:
+    def __init__(self, text: str, tokens: list[Token], vocabulary: Vocabulary) -> None:
+        names, symbols = vocabulary.arities, vocabulary.symbols
         super().__init__(text, tokens, {**OWN_NAMES, **names})
         self.tex = "\\" in text or "{" in text  # then a script without braces is one character, as in TeX
         self.symbols = symbols
-        self.has_model = names.get("p") == names.get("s") == 0  # a model defines both
+        self.has_model = vocabulary.whole_line is not None
         self.stops: set[int] = set()  # the places of differentials, which end a product
         self.points: list[tuple[str, Token]] = []  # the x of each p(x) outside the brackets read so far
         self.labels: list[tuple[str, str, Token]] = []  # each name with a subscript that is no argument
@@ -56,6 +58,9 @@ class Reader(Cursor):
             if token.kind == "name" and self.tokens[beyond].kind not in ("_", "'") and not self.arguments_at(beyond):
                 found.add(token.text)
         return found
+
+    def whole(self) -> Parsed:
+        return Parsed(self.claim(), self.text, {}, typeset=True)
 
     def claim(self) -> Node:
         parts: list[Node | str] = [self.sum()]
@@ -295,10 +300,10 @@ class Reader(Cursor):
         return Node("pow", (node, exponent)) if exponent else node
 
 
-def read_typeset(text: str, names: Mapping[str, int], symbols: Collection[str] = ()) -> Node:
+def parse_typeset(text: str, vocabulary: Vocabulary) -> Parsed:
     r"""The tree of a formula or a chain of relations.
 
     >>> read_typeset(r"\langle qp^{\gamma}\rangle", {})
     bracket(mul(sym(q), pow(sym(p), sym(gamma))))
     """
-    return Reader(text, joined(Lexer(text, names, symbols)), names, symbols).claim()
+    return Reader(text, joined(Lexer(text, vocabulary.arities, vocabulary.symbols)), vocabulary).whole()

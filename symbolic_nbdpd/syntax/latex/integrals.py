@@ -5,14 +5,16 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING
 
-from symbolic_nbdpd.terms.tree import Node, is_pointwise
-from symbolic_nbdpd.defaults import P, Q
 from symbolic_nbdpd.syntax.latex.cursor import PARENTHESES
 from symbolic_nbdpd.syntax.latex.tokens import Token
+from symbolic_nbdpd.terms.tree import Node
+from symbolic_nbdpd.terms.variables import real
 
 if TYPE_CHECKING:
     from symbolic_nbdpd.syntax.latex.grammar import Reader
 
+P, Q = Node("sym", (), real("p")), Node("sym", (), real("q"))
+is_pointwise = ("p", "q", "s").__contains__
 _MEASURES = ("nu", "mu", "lambda")
 _POINTS = ("x", "y", "z", "u", "t", "w", "omega", "xbm", "ybm")
 _SPACES = ("Rbb", "Xcal", "Ycal", "Scal", "Omega", "X", "S")

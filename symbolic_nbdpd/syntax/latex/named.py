@@ -4,11 +4,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from symbolic_nbdpd.terms.functions import FUNCTIONS
-from symbolic_nbdpd.terms.tree import Node, symbol
 from symbolic_nbdpd.defaults import P, Q, Z
 from symbolic_nbdpd.errors import InputError, suggestion
-from symbolic_nbdpd.terms.text import to_text
 from symbolic_nbdpd.syntax.latex import integrals, operators
 from symbolic_nbdpd.syntax.latex.cursor import PARENTHESES
 from symbolic_nbdpd.syntax.latex.scripts import (
@@ -23,6 +20,9 @@ from symbolic_nbdpd.syntax.latex.scripts import (
 )
 from symbolic_nbdpd.syntax.latex.spellings import FUNCTION_LETTERS, SYNONYMS, WORDS, words
 from symbolic_nbdpd.syntax.latex.tokens import SET_APART, SPACED
+from symbolic_nbdpd.terms.functions import FUNCTIONS
+from symbolic_nbdpd.terms.text import to_text
+from symbolic_nbdpd.terms.tree import Node, symbol
 
 if TYPE_CHECKING:
     from symbolic_nbdpd.syntax.latex.grammar import Reader

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from symbolic_nbdpd.terms.tree import INFINITY, ONE, Node, number
 from symbolic_nbdpd.syntax.latex import scripts
 from symbolic_nbdpd.syntax.latex.tokens import Token
+from symbolic_nbdpd.terms.tree import INFINITY, ONE, Node, number
 
 if TYPE_CHECKING:
     from symbolic_nbdpd.syntax.latex.grammar import Reader

@@ -6,10 +6,10 @@ import re
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from symbolic_nbdpd.terms.tree import CONSTANTS, Node, symbol
-from symbolic_nbdpd.terms.functions import FUNCTIONS
 from symbolic_nbdpd.syntax.latex.spellings import FUNCTION_LETTERS, GREEK
 from symbolic_nbdpd.syntax.latex.tokens import TIGHT, Token
+from symbolic_nbdpd.terms.functions import FUNCTIONS
+from symbolic_nbdpd.terms.tree import CONSTANTS, Node, symbol
 
 if TYPE_CHECKING:
     from symbolic_nbdpd.syntax.latex.grammar import Reader

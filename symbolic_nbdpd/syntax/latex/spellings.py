@@ -2,9 +2,9 @@
 
 import re
 
-from symbolic_nbdpd.terms.tree import CONSTANTS
-from symbolic_nbdpd.terms.functions import FUNCTIONS
 from symbolic_nbdpd.errors import InputError
+from symbolic_nbdpd.terms.functions import FUNCTIONS
+from symbolic_nbdpd.terms.tree import CONSTANTS
 
 
 def _each(spellings: str, kind: str, text: str = "") -> dict[str, tuple[str, str]]:

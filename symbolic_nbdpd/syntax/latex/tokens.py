@@ -6,10 +6,10 @@ from collections.abc import Collection, Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
-from symbolic_nbdpd.terms.functions import FUNCTIONS
 from symbolic_nbdpd.errors import suggestion
 from symbolic_nbdpd.syntax.latex import spellings
 from symbolic_nbdpd.syntax.latex.spellings import ACCENTS, GREEK, OWN_NAMES, SPELLINGS, WORDS
+from symbolic_nbdpd.terms.functions import FUNCTIONS
 
 TIGHT, SPACED, SET_APART = range(3)  # before a token: nothing, white space, or a spacing command
 CLOSERS = {"(": ")", "[": "]", r"\{": r"\}", "{": "}", "⟨": "⟩", "left.": "right."}
