@@ -19,21 +19,23 @@ from collections.abc import Callable
 from pathlib import Path
 from time import perf_counter, process_time
 
-from symbolic_nbdpd.terms.tree import Node, walk
 from symbolic_nbdpd.errors import InputError
-from symbolic_nbdpd.syntax.manuscript import Manuscript
-from symbolic_nbdpd.syntax.plain import read_plain
-from symbolic_nbdpd.syntax.reading import read
-from symbolic_nbdpd.terms.text import to_text
-from symbolic_nbdpd.syntax.latex.grammar import read_typeset
+from symbolic_nbdpd.syntax.latex.grammar import parse_typeset
 from symbolic_nbdpd.syntax.latex.spellings import GREEK, SPELLINGS
+from symbolic_nbdpd.syntax.manuscript import Manuscript
+from symbolic_nbdpd.syntax.plain import parse_plain
+from symbolic_nbdpd.syntax.reading import read
+from symbolic_nbdpd.syntax.vocabulary import Vocabulary
+from symbolic_nbdpd.terms.text import to_text
+from symbolic_nbdpd.terms.tree import Node, walk
 
-NAMES = {"phi": 2, "v": 1, "H": 1, "dDP": 1, "dPS": 1, "KL": 0, "divergence": 1, "ps": 0}
+NAMES = Vocabulary({"phi": 2, "v": 1, "H": 1, "dDP": 1, "dPS": 1, "KL": 0, "divergence": 1, "ps": 0})
 PLAIN = [
     "-(1+g)/g*<q*p^g> + 1/g + <p^(1+g)> == 2^-x^2",
     "lim((x^a - 1)/a, a -> 0+) >= log(x)^2 - 1e-3",
     "subs(diff(v(x)*x_1, x, 2), x -> -1.5) != v'(y)/2/y",
     "0 <= norm(p, 1+g)^k*abs(-t) < <p*s>",
+    "forall(0 < t < 1, forall(u, v(t) >= <p*u>))",
 ]
 TYPESET = [
     *(Path(__file__).parents[1] / "tests/data/paper_displays.tex").read_text().splitlines()[1:],
@@ -41,6 +43,7 @@ TYPESET = [
     r"\lim_{\alpha\to1^-}\frac1{\alpha-1}\log\int q(x)^\alpha p_\theta(x)^{1-\alpha}\,d\nu(x) = {\rm KL}(q\|p)",
     r"\frac{\partial^2}{\partial x\partial y}\sqrt[3]{x^2y} + \partial\log p/\partial\theta \le \mathbb{E}_q[s^2]",
     r"t(1-t)\kappa + \frac{d}{dx}e^{-x^2}\Big|_{x=\beta} + {\alpha \over 7} \in [0, \infty)",
+    r"\forall t>1: \sum_{i=1}^n q_i^t - \mathbb{E}_{x\sim p}[s(x)] \ge \frac{d\mathrm{KL}}{dt}(2) + d_t^{\rm DP}(p\|q)",
 ]
 MANUSCRIPT = r"""\newcommand{\ip}[2][1]{\left\langle #2\right\rangle^{#1}}\def\g{\gamma}\let\k=\kappa % note
 \DeclareMathOperator{\sg}{sign}\newif\ifd\iffalse\def\g{1}\else\input{part}\fi\begin{document}
@@ -48,7 +51,9 @@ MANUSCRIPT = r"""\newcommand{\ip}[2][1]{\left\langle #2\right\rangle^{#1}}\def\g
 PLAIN_PIECES = [*"+-*/^()<>,'_. xyagpqse012", "==", "->", "**", ">=", "log(", "lim(", "v("]
 TYPESET_PIECES = [*SPELLINGS, *PLAIN_PIECES * 4, *"{}²₁½%\t\x0c", r"\left", r"\right", r"\left.", r"\text{", r"{\rm "]
 MANUSCRIPT_PIECES = [*re.findall(r"\\[A-Za-z]+|\S", MANUSCRIPT), r"\endinput", r"\[", r"\]", "#1", "\n", r"\verb"]
-_MAY_OMIT = re.compile(r"[_$%\n]|\\(?:tag|label|[a-z]*set|stackrel|int)|∫|\(\d+\)|\(.*[pq].*\)|[pq].*\(|\^\{\(")
+_MAY_OMIT = re.compile(
+    r"[_$%\n]|\\(?:tag|label|[a-z]*set|stackrel|int|sum|sim)|[∫∑]|\(\d+\)|\(.*[pq].*\)|[pq].*\(|\^\{\("
+)
 
 
 def edited(rng: random.Random, seeds: list[str], pieces: list[str]) -> str:
@@ -77,7 +82,7 @@ def check_plain(text: str) -> None:
     check_tree(tree)
     if all(re.fullmatch(r"[a-z](_1)?'*", name) for name in tree.symbols):
         try:
-            plain, typeset = read_plain(text), read_typeset(text, NAMES)
+            plain, typeset = parse_plain(text).tree, parse_typeset(text, NAMES).tree
         except InputError:
             return
         calls = {node.value.rstrip("'") for node in walk(plain) if node.op == "call"}
@@ -98,7 +103,7 @@ def check_typeset(text: str) -> None:
 
 def check_manuscript(text: str, folder: Path) -> None:
     (folder / "paper.tex").write_text(text, encoding="utf-8")
-    check_tree(Manuscript(folder / "paper.tex").equation("a", NAMES))
+    check_tree(Manuscript(folder / "paper.tex").equation("a", NAMES).tree)
 
 
 def fuzz(check: Callable[[str], None], inputs: Callable[[], str], seconds: float) -> tuple[Counter[str], float]:

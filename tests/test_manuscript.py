@@ -5,6 +5,7 @@ import pytest
 from symbolic_nbdpd.errors import InputError
 from symbolic_nbdpd.syntax.manuscript import Manuscript
 from symbolic_nbdpd.syntax.reading import read
+from symbolic_nbdpd.syntax.vocabulary import Vocabulary
 
 
 @pytest.fixture
@@ -45,7 +46,7 @@ DISPLAYS = [
 
 @pytest.mark.parametrize(("environment", "body", "plain"), DISPLAYS)
 def test_right_side_of_the_labelled_equation(manuscript, environment, body, plain):
-    assert manuscript(equation(body, environment)).equation("a") is read(plain)
+    assert manuscript(equation(body, environment)).equation("a").tree is read(plain)
 
 
 MACROS = [
@@ -62,6 +63,8 @@ MACROS = [
     ("\\def\\k{1}\n% \\def\\k{2}\n\\iffalse\\ifx ab\\fi\\def\\k{3}\\fi", r"\k", "1"),
     (r"\iffalse\def\k{1}\else\def\k{2}\fi\iftrue\def\j{3}\else\def\j{4}\fi", r"\k + \j", "2 + 3"),
     (r"\def\k{1}\begin{verbatim}\def\k{2}\end{verbatim} \verb|\def\k{3}| 5\%", r"\k", "1"),
+    (r"\def\k{1}{\def\k{2}\global\def\k{3}}{\def\j{1}\gdef\j{2}}", r"\k + \j", "3 + 2"),
+    (r"\newcommand\k[1][2]{#1x}", r"\k[] + \k", "x + 2*x"),
     (r"\NewDocumentCommand{\sq}{m}{\ensuremath{#1^2}}", r"\sq{x}", "x^2"),
 ]
 
@@ -69,12 +72,12 @@ MACROS = [
 @pytest.mark.parametrize(("preamble", "right", "plain"), MACROS)
 def test_macros(manuscript, preamble, right, plain):
     text = preamble + equation(rf"A = {right} \label{{a}}") + r"\def\k{9}"
-    assert manuscript(text).equation("a") is read(plain)
+    assert manuscript(text).equation("a").tree is read(plain)
 
 
 def test_displays_opened_by_macros(manuscript):
     text = r"\newcommand\be{\begin{equation}}\newcommand\ee{\end{equation}} \be A = x \label{a}\ee \[B = y\label{b}\]"
-    assert [manuscript(text).equation(label) for label in "ab"] == [read("x"), read("y")]
+    assert [manuscript(text).equation(label).tree for label in "ab"] == [read("x"), read("y")]
 
 
 def test_included_files_and_names_in_scope(manuscript):
@@ -84,16 +87,16 @@ def test_included_files_and_names_in_scope(manuscript):
         macros_tex=r"\def\f{\phi_\g}\endinput\def\f{0}",
         part_tex=equation(r"A = \f'(z) \label{a}"),
     )
-    assert found.equation("a", {"phi": 2}) is read("phi'(z, gamma)")
+    assert found.equation("a", Vocabulary({"phi": 2})).tree is read("phi'(z, gamma)")
 
 
 def test_as_windows_saves_it(tmp_path):
     path = tmp_path / "paper.tex"
     path.write_bytes(("\ufeff% note\n" + equation("A = γ % note\n+ 1 \\label{a}")).replace("\n", "\r\n").encode())
-    assert Manuscript(path).equation("a") is read("gamma + 1")
+    assert Manuscript(path).equation("a").tree is read("gamma + 1")
     for encoding, newline in [("cp1252", "\r\n"), ("utf-16", "\r\n"), ("utf-8", "\r")]:
         path.write_bytes(("Hölder\n" + equation("A = a·b % é\n+ 1 \\label{a}")).replace("\n", newline).encode(encoding))
-        assert Manuscript(path).equation("a") is read("a*b + 1")
+        assert Manuscript(path).equation("a").tree is read("a*b + 1")
     path.write_bytes(b"%PDF\0\0\1")
     with pytest.raises(InputError, match=r"paper\.tex: this is not a text file"):
         Manuscript(path)
@@ -114,6 +117,8 @@ FAULTS = [
     (r"\def\k{\k}" + equation(r"A = \k \label{a}"), "without end"),
     (r"\def\k(#1){#1}" + equation(r"A = \k(x) \label{a}"), "delimited"),
     (r"\newif\ifd\ifd\def\k{1}\else\def\k{2}\fi" + equation(r"A = \k \label{a}"), "depends on a conditional"),
+    (r"\def\k{1}\def\set{\renewcommand{\k}{2}}\set" + equation(r"A = \k \label{a}"), "may have changed"),
+    (equation(r"A = x \Rightarrow B = y \label{a}"), "more than one relation"),
     (r"\def\k#1{#1}" + equation(r"\label{a} A = \k"), "lacks an argument"),
     ("\n\\input{gone}", "line 2: there is no file.*gone.tex"),
     (r"\input{paper}", "includes itself"),

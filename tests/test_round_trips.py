@@ -8,18 +8,19 @@ from pathlib import Path
 
 import pytest
 import sympy
+from symbolic_nbdpd.syntax.formulas import formula
 
 import symbolic_nbdpd as nb
-from symbolic_nbdpd.syntax.symbolic import to_sympy
-from symbolic_nbdpd.terms.tree import Node, number, symbol
-from symbolic_nbdpd.theory.constructions import QUANTITIES
-from symbolic_nbdpd.theory.generators import NAMED
 from symbolic_nbdpd.emit.latex import to_latex
 from symbolic_nbdpd.errors import InputError
 from symbolic_nbdpd.syntax.manuscript import Manuscript
-from symbolic_nbdpd.syntax.formulas import formula
 from symbolic_nbdpd.syntax.reading import read
+from symbolic_nbdpd.syntax.symbolic import to_sympy
+from symbolic_nbdpd.syntax.vocabulary import Vocabulary
 from symbolic_nbdpd.terms.text import to_text
+from symbolic_nbdpd.terms.tree import Node, number, symbol
+from symbolic_nbdpd.theory.constructions import QUANTITIES
+from symbolic_nbdpd.theory.generators import NAMED
 
 SYMBOLS = ["gamma", "kappa", "lambda1", "lambda2", "t", "x", "a", "d", "g", "N", "rate", "s_mu", "theta", "phi", "x_1"]
 VALUES = {name: 0.3 + 0.11 * index for index, name in enumerate(SYMBOLS)} | {"pi": math.pi, "e": math.e}
@@ -150,14 +151,14 @@ RIGHT_SIDES = {
     15: "-1/(b*g)*((a+b*B)/(a+b*A)^(g/(1+g)) - (a+b)^(1/(1+g)))",
     16: "-((1+g)/(b*g))*log(a+b*B) + 1/b*log(a+b*A) - 1/(b*g)*log(a+b)",
     17: COMBINED,
-    18: "t*dDP(g) + (1-t)*dPS(g)",
+    18: "t*dDP(g, q, p) + (1-t)*dPS(g, q, p)",
     19: "-((1+g)/g)*v(B) + 1/g*v(1) + v(A)",
     20: "1/g*v(Q) - (1+g)/g*v(B) + v(A)",
     21: "1/g*log(Q) - (1+g)/g*log(B) + log(A)",
     22: "1/g*H(B/A)*A + 1/g",
     23: COMBINED,
 }
-NAMES = {"phi": 2, "v": 1, "H": 1, "dDP": 1, "dPS": 1}
+NAMES = Vocabulary({"phi": 2, "v": 1, "H": 1, "dDP": 1, "dPS": 1})
 
 
 @pytest.mark.parametrize("equation", RIGHT_SIDES)
@@ -169,7 +170,7 @@ def test_the_papers_displays(equation, tmp_path):
     path.write_text(r"\begin{equation}\label{it}" + display.split("$$")[1] + r"\end{equation}")
     assert read(display, NAMES).args[1] is expected
     assert read(display.partition("=")[2], NAMES) is expected
-    assert Manuscript(path).equation("it", NAMES) is expected
+    assert Manuscript(path).equation("it", NAMES).tree is expected
 
 
 DERIVED = {4: "cross_entropy(dp)", 5: "divergence(dp)", 6: "cross_entropy(ps)", 7: "divergence(ps)", 8: "fdpd(log(z))"}

@@ -1,16 +1,23 @@
 """LaTeX and Unicode give the trees of the plain spelling, and what has two readings is refused."""
 
+import random
+import re
 import subprocess
 import sys
+from dataclasses import replace
 
 import pytest
 
 from symbolic_nbdpd.errors import InputError
-from symbolic_nbdpd.syntax.plain import read_plain
-from symbolic_nbdpd.syntax.reading import MAX_LENGTH, read
+from symbolic_nbdpd.syntax.plain import parse_plain
+from symbolic_nbdpd.syntax.reading import MAX_LENGTH, parse, read
+from symbolic_nbdpd.syntax.vocabulary import DEFAULT_VARIABLES, Vocabulary
+from symbolic_nbdpd.terms.tree import walk
+from symbolic_nbdpd.terms.variables import Sort, Variable
 
-NAMES = {"phi": 2, "v": 1, "dDP": 1, "dBDP": 3, "KL": 0, "DKL": 0, "Renyi": 1, "D": 1, "phi0": 1}
-NAMES |= {"divergence": 1, "cross_entropy": 1, "psi": 1, "dp": 0, "ps": 0, "bh": 0, "bridge": 0}
+ARITIES = {"phi": 2, "v": 1, "dDP": 1, "dBDP": 3, "KL": 0, "DKL": 0, "Renyi": 1, "D": 1, "phi0": 1}
+ARITIES |= {"divergence": 1, "cross_entropy": 1, "psi": 1, "dp": 0, "ps": 0, "bh": 0, "bridge": 0}
+NAMES = Vocabulary(ARITIES | {"entropy": 1})
 
 
 def table(text):
@@ -71,7 +78,27 @@ p_\theta(x)^\gamma s_\theta(x) + p_\theta^\gamma(x) + p^\gamma_\theta + s_\mu ::
 p(x;\theta) + p(x \mid \theta) + s_\theta' :: p + p + s'
 \int q(x)\log\frac{q(x)}{p(x)}\,dx :: <q*log(q/p)>
 \int p^2 - qp\,d\nu(x) + 1 :: <p^2 - q*p> + 1
-\int_{\mathcal X} q\log p\,\mathrm{d}\mu - \int_{-\infty}^{\infty} p^2dx :: <q*log(p)> - <p^2>
+\int_{\mathcal X} q\log p\,\mathrm{d}\mu - \int p^2d\mu(x) :: <q*log(p)> - <p^2>
+\int_{-\infty}^{+\infty} p^2dx - \int_{\mathbb R} q(y)\,dy :: <p^2> - <q>
+\int g\log(g/f)\,dx + \int w^2 :: <g*log(g/f)> + <w^2>
+\sum_{i=1}^n q_i\log p_i - \sum_{j=1}^{n} p_j^2 + 1 :: <q*log(p)> - <p^2> + 1
+\sum_{x\in\mathcal X} p(x)^2 + \sum_y q(y) + \sum p_k q_k :: <p^2> + <q> + <p*q>
+∑ᵢ pᵢqᵢ ≤ 1 :: <p*q> <= 1
+q_i\log\frac{q_i}{p_i} \ge q_i - p_i :: q*log(q/p) >= q - p
+\mathbb{E}_{x\sim q}[\log p(x)] - \mathbb{E}_{p_\theta}[s_\theta(X)]^2 :: <q*log(p)> - <p*s>^2
+\mathbb{E}_p[Y^2] = \mathbb{E}_p[Y]^2 :: <p*Y^2> == <p*Y>^2
+\frac{\partial p}{\partial\theta}(x) = s(x)p(x) :: diff(p, theta) == s*p
+\frac{d\mathrm{KL}}{dx}(2) + \frac{d\mathrm{KL}}{dx}(x) :: subs(diff(KL, x), x -> 2) + diff(KL, x)
+\Gamma(3) = \Gamma(2)\,(2) :: Gamma(3) == Gamma(2)*2
+\gamma = \left(a\right.+\left.b\right)\left.\right.(2) :: gamma == (a + b)*2
+\psi(dp) + \psi(v) + \psi(\phi_\gamma) + \mathrm{psi}(z+1) :: psi(dp) + psi(v) + psi(phi(z, gamma)) + psi(z+1)
+divergence(\phi, q, p) - entropy(v, q) :: divergence(phi, q, p) - entropy(v, q)
+divergence(v; q\|p) + D_2(q : p) :: divergence(v, q, p) + D(2, q, p)
+\sinh x\cosh y :: sinh(x)*cosh(y)
+\langle p^2\rangle \in (0, \infty) :: 0 < <p^2> < oo
+forall(γ > 1, v(γ) > 0) :: forall(gamma > 1, v(gamma) > 0)
+\mathrm{forall}(t, forall(0 < u < t, <p*u> < \langle q\rangle)) :: forall(t, forall(0 < u < t, <p*u> < <q>))
+\forall t \in (0, 1]:\quad \forall u,\ v(t) \ge u :: forall(0 < t <= 1, forall(u, v(t) >= u))
 \int p^2 - 2\int qp + 1 :: <p^2> - 2*<q*p> + 1
 ∫ q/p dx :: <q/p>
 \log\int qp\,dx :: log(<q*p>)
@@ -86,12 +113,17 @@ p(x;\theta) + p(x \mid \theta) + s_\theta' :: p + p + s'
 1 + \frac{d}{dx}x^2\Big|_{x=1} :: 1 + subs(diff(x^2, x), x -> 1)
 \phi_\gamma'(N) + \phi^{\prime\prime}_{\gamma}(N) + \phi_1(1) :: phi'(N, gamma) + phi''(N, gamma) + phi(1, 1)
 \phi_0(1) + v_\gamma(z) + v^{(3)}(z) + v^2(z) + v′(z) :: phi0(1) + v(z) + v'''(z) + v(z)^2 + v'(z)
-d_{\gamma}^{\rm DP}(q,p) + d^{\text{DP}}_{2\gamma} + d^{DP}_1(q\|p) :: dDP(gamma) + dDP(2*gamma) + dDP(1)
-d_{\bm{\lambda},\gamma}^{\rm BDP}(q,p) :: dBDP(lambda1, lambda2, gamma)
-D_\gamma(q, q) + D_{1/2} :: subs(D(gamma), p -> q) + D(1/2)
-\mathrm{KL}(q\,\|\,p) + D_{\rm KL}(q||p) + KL(1-t) :: KL + DKL + KL*(1-t)
-\mathrm{KL}(p\|q) :: subs(subs(subs(KL, q -> q__), p -> q), q__ -> p)
-d_\gamma^{\rm New}(q,p) = x :: dNew(gamma) == x
+d_{\gamma}^{\rm DP}(q,p) + d^{\text{DP}}_{2\gamma} + d^{DP}_1(q\|p) :: dDP(gamma, q, p) + dDP(2*gamma) + dDP(1, q, p)
+d_{\bm{\lambda},\gamma}^{\rm BDP}(q,p) :: dBDP(lambda1, lambda2, gamma, q, p)
+D_\gamma(q, q) + D_{1/2} :: D(gamma, q, q) + D(1/2)
+\mathrm{KL}(q\,\|\,p) + D_{\rm KL}(q||p) + KL(1-t) :: KL(q, p) + DKL(q, p) + KL*(1-t)
+\mathrm{KL}(p\|q) :: KL(p, q)
+d_\gamma^{\rm New}(q,p) = x :: dNew(gamma, q, p) == x
+R_\alpha(p\|q) = \int p^\alpha q :: R(alpha, p, q) == <p^alpha*q>
+J_{\mathrm{KL}}(p\|q) = \int p\log q :: J_KL(p, q) == <p*log(q)>
+J_1(a : b) = \sum_i a_i b_i :: J_1(a, b) == <a*b>
+R_t(a, b) = \int a(x)^t b(x)\,dx :: R(t, a, b) == <a^t*b>
+M_t(a, b) = \int p^a q^b t :: M(a, b, t) == <p^a*q^b*t>
 w_\gamma(z) := z :: w(z, gamma) == z
 t \in (0, 1] :: 0 < t <= 1
 γ ∈ [0, ∞) :: 0 <= gamma
@@ -161,13 +193,76 @@ a &= b & c &= d \\ :: a new formula may begin
 \|x\|_2 :: absolute value
 \frac{}{2}3 :: a formula is due
 \begin{cases} a \end{cases} :: each case
-\sum_i x_i :: a sum
+\sum_i w_i p_i :: measures: ['w']
+\sum w_k :: measures: ['w']
+\int w(x)p(x)\,dx :: measures: ['w']
+\int w^2(x)\,dx :: measures: ['w']
+\int w_x\,p\,dx :: measures: ['w']
+\sum_i i\,p_i :: here i would not
+\sum_i p(x_i) :: both i and x_i
+\sum_i\sum_j p_i q_j :: both j and i
+\sum_i v_i(2p_i) :: would not vary with i
+\sum_\gamma KL :: gamma is not that
+\sum_{i=1}^3 p_i :: whole sample space
+\sum_{i=2}^n p_i :: whole sample space
+\sum_{i=1}^\infty p_i :: whole sample space
+\sum_{i\in S} p_i :: whole sample space
+\sum_{i=1}^n p_i^2 \ge 1/n :: size of the space
+\sum_{i=1}^n p_i = \sum_{i=1}^m p_i :: one space or as two
+\sum_i p_i - q_i :: (∑ a) - b
+\sum_i p_i - w_i :: (∑ a) - b
+\int f\log f - f\log g :: (∫ a) - b
+\log\int p^\alpha/\alpha :: ends before its last part
+\int p_i\log p_i :: one of several functions
+\int\frac{p\,dx}{q} :: differential is due
+\int p\,d\mu = \int p\,d\nu :: dmu and dnu can be read as one measure or as two
+\int p\,dx = \sum_i p_i :: one measure or as two
+\int_{\mathcal X} p = \int_{\mathcal Y} p :: one space or as two
+\int p\,dP :: P is not that
+Σ_i p_i :: an operator on what follows
+\operatorname{Var} p :: an operator on what follows
+\mathbb{E}\,[p + 1] :: write an expectation
+\mathbb{E}_q^2[p] :: write an expectation
+\mathbb{E}_s[p] :: write an expectation
+\mathbb{E}_q(p-a)(p-b) :: part of the expectation
+E_q [p + 1] :: as a function
+\log\lambda\exp(-\lambda x) :: log(lambda*exp(-lambda*x)) or as log(lambda)*exp(-lambda*x)
+\log\frac12\int p :: log(1/2*<p>) or as
+\exp(x-\mu)^2 :: exp(x - mu)^2 or as exp((x - mu)^2)
+\log(n)! :: log(a!)
+\log{1+x} :: without them
+\psi(z+1) :: psi(z + 1) or as digamma(z + 1)
+ψ(z) :: or as digamma(z)
+\psi(\log(z)) :: or as digamma(log(z))
+\frac{d\mathrm{KL}}{dx}(1+x) :: a place at which
+\frac{\partial p}{\partial\theta}(0) :: a place at which
+\frac{d}{dx}x^2(3) :: a place at which
+\frac{d}{dx}v(2) :: derivative of a constant
+\frac{d}{dx}x\,p(x) :: cannot move with x
+\lim_{x\to0} x + p(x) :: (lim a) + b
+\lim_{x\downarrow\infty} x :: other side
+lim'(x, x → 0) :: no script
+diff(v_γ(1), γ) :: must depend on gamma
+forall(x > 1, p(x) > γ) :: cannot move with x
+F(t) = \kappa_t :: does not move with t
+F(x) = p(x)\gamma :: does not move with the parameter x
+\frac{q}{p}(x) :: argument of what stands before
+⟨p⟩ = 1   (3) :: number of the equation
+\langle p\rangle = 1 \;\; (3) :: number of the equation
+a \overset{c}{=} b :: part of the relation
+\theta^{\rm new} :: part of a name
+\|p-q\|_{\rm TV} :: order of a norm
+\|q\|_p :: order of a norm
+\gamma<p^2>=1 :: less than
+x \sim \gamma :: approximation
+a = \gamma \implies a > 0 :: prose
 a \pm b :: two formulas
 \phi + 1 :: takes 2 argument
 \epsilon + \varepsilon :: both spell epsilon
-\langle p_1\rangle :: only densities
-\langle\hat q\rangle :: only densities
-q_\theta :: only densities
+\langle p_1\rangle :: declare p_1
+\langle\hat q\rangle :: declare or define qhat
+q_\theta - q :: q has no score
+\partial_\theta q_\theta :: no score of q
 p^{*} :: star
 p(x) - p(y)\gamma :: both x and y
 p(x-\mu) :: another point
@@ -192,15 +287,12 @@ v^{-1}(z) :: inverse function
 D_\gamma(q) :: not clear
 1 + d_\gamma^{\rm PS}(q,p) :: dPS is not defined
 \ln_{1-\zeta}(x) :: no such subscript
-\operatorname{erf}(x+1) :: as a function
+\operatorname{erf}(x+1) :: not a function
 \mathrm{Var}(x+y) :: as a function
 2\sigma(x+1) :: as a function
 2\pi(x) :: as a function
 \mathrm{KL}(tq+(1-t)p) :: as a function
 3x10^5 ≥ 0 :: 'times 10'
-\int g\log(g/f)\,dx :: f would be a constant
-\int g^2 :: g would be a constant
-⟨p1+γ⟩ :: p1 would be a constant
 \frac{\partial p}{\partial\mu} :: does not move with mu
 \frac{dq}{dp} :: does not move with p
 x ⊕ y :: circled plus
@@ -209,7 +301,7 @@ x ⊕ y :: circled plus
 
 @pytest.mark.parametrize(("typeset", "plain"), table(SAME))
 def test_same_tree_as_the_plain_spelling(typeset, plain):
-    assert read(typeset, NAMES) is read_plain(plain)
+    assert read(typeset, NAMES) is parse_plain(plain).tree
 
 
 @pytest.mark.parametrize(("text", "complaint"), table(REFUSED))
@@ -225,18 +317,147 @@ def test_generators_read_without_names():
 
 
 def test_symbols_of_other_texts_lend_their_spelling():
-    assert read(r"c_{1} + \lambda_1 + tol + \varphi", {}, {"c1", "lambda_1", "tol", "varphi"}) is read(
-        "c1 + lambda_1 + tol + varphi"
-    )
+    others = Vocabulary(symbols={"c1", "lambda_1", "tol", "varphi", "xy"})
+    assert read(r"c_{1} + \lambda_1 + tol + \varphi", others) is read("c1 + lambda_1 + tol + varphi")
     with pytest.raises(InputError, match=r"product x\*y"):
-        read(r"\sqrt{xy} \le x + y", {}, {"xy"})
+        read(r"\sqrt{xy} \le x + y", others)
 
 
-def test_a_model_names_the_point():
-    model = {"p": 0, "s": 0, "s_mu": 0}
-    assert read(r"\int (x-\mu)s_\mu(x)p(x)\,dx", model) is read("<(x-mu)*s_mu*p>")
-    with pytest.raises(InputError, match="called x"):
-        read(r"\int y\,p(y)\,dy", model)
+def declared(**sorts):
+    return {name: Variable(name, sort) for name, sort in sorts.items()}
+
+
+OWN = declared(f=Sort.DENSITY, g=Sort.DENSITY, f1=Sort.DENSITY, y=Sort.MEASURE, Y=Sort.VARIABLE, x=Sort.VARIABLE)
+OWN |= {"u": Variable("u", Sort.SCORE, OWN["f"]), **declared(w=Sort.REAL, n=Sort.INTEGER)}
+MENTIONS = {"m": {"f", "g"}, "h": {"t"}, "A": {"alpha"}, "B": {"a", "t"}, "KL": set(), "R": set(), "psi": {"psi"}}
+ARITIES_OF_OWN = {"m": 0, "h": 0, "A": 0, "B": 0, "KL": 2, "R": 3, "psi": 1}
+MODEL = {**DEFAULT_VARIABLES, **declared(x=Sort.POINT, mu=Sort.REAL)}
+MODEL["s_mu"] = Variable("s_mu", Sort.SCORE, MODEL["p"])
+VOCABULARIES = {
+    "own": Vocabulary(ARITIES_OF_OWN, OWN, mentions=MENTIONS),
+    "fg": Vocabulary(variables={name: OWN[name] for name in "fgu"}),
+    "none": Vocabulary(variables={}),
+    "line": Vocabulary(variables=MODEL, whole_line=True),
+    "half": Vocabulary(variables=MODEL, whole_line=False),
+    "counts": Vocabulary(variables=MODEL, whole_line=False, discrete=True),
+    "body": Vocabulary({"a": 0, "t": 0}, symbols={"a", "t"}),
+    "head": replace(NAMES, defining=True),
+}
+
+SAME_WHEN_DECLARED = r"""
+fg :: \partial_\theta\left[\int f_\theta^{1+\alpha}(x)\,dx\right] :: diff(<f^(1+alpha)>, theta)
+fg :: \int u_\theta(x) g(x) f(x;\theta)\,dx :: <u*g*f>
+fg :: \sum_i g_i \log\frac{g_i}{f_i} \ge 0 :: <g*log(g/f)> >= 0
+fg :: ⟨fg⟩ + p·q :: <f*g> + p*q
+fg :: \mathbb{E}_{X\sim g}[f(X)] + p_1 q_\theta + \hat s :: <g*f> + p_1*q_theta + shat
+own :: \mathbb{E}_f[Y^2] - \mathbb{E}_{Y\sim g}[Y] - \mathbb{E}_g[x] :: <f*Y^2> - <g*Y> - <g*x>
+own :: \sum_i x_i y_i\,w + \sum_i f_1 m_i :: <x*y*w> + <f1*m>
+own :: \int m(z)\log m(z)\,dz :: <m*log(m)>
+own :: \mathrm{KL}(f\|g) - KL(f||m) + R_2(g\|f) :: KL(f, g) - KL(f, m) + R(2, g, f)
+own :: \psi(z+1) + A_\alpha(f, g) :: psi(z+1) + A(f, g)
+own :: \frac{\partial h}{\partial t}(0) + \frac{dB}{dt}(1) :: subs(diff(h, t), t -> 0) + subs(diff(B, t), t -> 1)
+own :: R_2(g, f) :: REFUSED R(2, g, f) or as R(g, f, 2)
+own :: A_\beta(f, g) :: REFUSED does not depend on it
+own :: \frac{\partial B}{\partial t}(0) :: REFUSED a place at which
+own :: \int h\,f(t)\,dt :: REFUSED here t would not
+own :: \int f - m :: REFUSED (∫ a) - b
+own :: \int f\,dw :: REFUSED w is not that
+own :: \mathbb{E}_y[Y] :: REFUSED declared density
+own :: f(Y)\gamma :: REFUSED another point
+none :: p\log\frac{p}{q} + p(1-p) + s_1 :: p*log(p/q) + p*(1-p) + s_1
+none :: p(x)\gamma :: REFUSED as a function
+line :: \int_{-\infty}^\infty (x-\mu)s_\mu(x)p(x)\,dx :: <(x-mu)*s_mu*p>
+line :: \lim_{x\to\infty} p(x) + \partial_\mu p :: REFUSED (lim a) + b
+line :: \lim_{x\to\infty} p(x) = \partial_\mu p :: lim(p, x -> oo) == diff(p, mu)
+line :: \lim_{x\to\infty} q(x) :: REFUSED cannot move with x
+line :: \int y\,p(y)\,dy :: REFUSED called x
+line :: p(y)\mu :: REFUSED called x
+line :: \int p\,d\mu :: REFUSED ends in dx
+line :: \int\frac{dx}{1+x^2} :: REFUSED differential is due
+line :: \int p - x :: REFUSED (∫ a) - b
+line :: \sum_x p(x) :: REFUSED brackets are integrals
+half :: \int e^{-x^2}\,dx :: <e^(-x^2)>
+half :: \int_{-\infty}^{\infty} e^{-x^2}\,dx :: REFUSED the model's support
+half :: \int_{\mathbb R} e^{-x^2}\,dx :: REFUSED the model's support
+counts :: \sum_x x\,p(x) :: <x*p>
+counts :: \sum_{x=1}^n p(x) :: REFUSED whole sample space
+body :: \int a(x)\log a(x)\,dx + t(1-t) :: <a*log(a)> + t*(1-t)
+body :: p(t)\gamma :: REFUSED parameter t
+head :: \psi(z) = z(1+z) :: psi(z) == z*(1+z)
+head :: D_\alpha(p\|q) = \alpha :: D(alpha, p, q) == alpha
+"""
+
+
+@pytest.mark.parametrize(("vocabulary", "typeset", "meant"), table(SAME_WHEN_DECLARED))
+def test_the_vocabulary_says_what_a_letter_is(vocabulary, typeset, meant):
+    if meant.startswith("REFUSED"):
+        with pytest.raises(InputError, match=re.escape(meant.removeprefix("REFUSED "))):
+            read(typeset, VOCABULARIES[vocabulary])
+    else:
+        assert read(typeset, VOCABULARIES[vocabulary]) is parse_plain(meant).tree
+
+
+@pytest.mark.parametrize(
+    "text", [r"a + \lim_{x\to0}\log x^b \le \frac{dx^2}{dx}\Big|_{x=b}", "a + lim(log(x^b), x -> 0) <= subs(x, x -> b)"]
+)
+def test_columns_are_where_each_part_first_stands(text):
+    parsed = parse(text)
+    columns = {node.value or node.op: parsed.columns[node] for node in walk(parsed.tree) if node.op in PLACED}
+    for name in ("a", "lim", "log", "x", "b"):
+        assert columns[name] == re.search(rf"\\?{name}", text).start() + 1
+    assert columns["subs"] == re.search(r"subs|\\Big", text).start() + 1
+
+
+def test_only_forall_takes_relations():
+    with pytest.raises(InputError, match="log takes formulas"):
+        read("log(a > b)")
+
+
+PLACED = ("sym", "call", "lim", "subs")
+# Tokens stand apart, and a dot is a formula. What ends in a tilde is layout, or a name that may be changed at will.
+FORMS = r"""
+. + . ; . - . ; \left(~ . \right)~ \,~ ( . ) ; ( . ) \cdot~ ( . ) ; \frac { . } { . } ; ( . ) / ( . )
+( . ) ^ { . + 1 }
+\log ( . ) ; \log a ; \log ^ 2 ( . ) ; \log _ 2 ( . ) ; \sqrt { . } ; \sqrt [ 3 ] { . } ; \lvert . \rvert ; ( . ) !
+\Gamma ( . ) \,~ ( 5 ) ; v ' ( . ) ; v ^ { ( 2 ) } ( . ) ; \phi _ { . } ( . ) ; \langle . \rangle ; \| p \| _ { 2 } ^ 3
+D _ { . } ( q \| p ) ; d _ 2 ^ \mathrm{DP} ( p , q ) ; \mathrm{KL} ( p : q ) ; divergence ( v , q , p )
+\int p ( x ) ( . ) \,~ d x ; \int _ { - \infty } ^ \infty p _ \theta ( y ) q ( y ) d y ; \int q ( x ) d \nu~ ( x )
+( \sum _ i p _ i ^ 2 ( . + 1 ) ) ; ( \sum _ { i = 1 } ^ n~ q _ i ) ; ( \sum _ { x \in \mathcal{X} } p ( x ; \theta ) )
+\mathbb{E} _ q [ . ] ; \mathbb{E} _ { x \sim p } [ q ( x ) ] ^ 2 ; ( \lim _ { a \to 0 ^ + } ( . ) )
+\frac { \partial ^ 2 ( . ) } { \partial a \partial b } ; ( \partial _ a ( . ) ) ; \frac { d \mathrm{KL} } { d a } ( 2 )
+\left. . \right| _ { a = . }
+"""
+CLAIMS = r". = . ; . \le . < . ; a \in ( . , . ] ; forall ( a > . , . \neq . ) ; \forall b \geq . : . > ."
+ATOMS = ["a", "b", r"\alpha", r"\lambda _ 1", "2", "7", "p", "s '", r"\hat c", r"\pi"]
+STAND_INS = [*[r"+", r"-", r"/", r"^", r"_", r"'", r"!", r"4", r"r", r"\beta", r"q", r"\log", r"\infty", r"=", r"\le", r"]", r"\rangle", r"|"], ""]
+
+
+def random_tokens(rng, forms, depth):
+    tokens = []
+    for token in rng.choice(re.split(r" ; (?!\\theta)|\n", forms.strip()) if depth else ATOMS).split():
+        tokens += random_tokens(rng, FORMS, rng.randrange(depth)) if token == "." else [token]
+    return tokens
+
+
+def tree_of(tokens):
+    try:
+        return read("$" + " ".join(token.removesuffix("~") for token in tokens) + "$", NAMES)
+    except InputError:
+        return None
+
+
+def test_every_token_is_used():
+    """Deleting or changing any token that is not layout changes the tree, or is refused."""
+    rng, tried = random.Random(0), 0
+    while tried < 12_000:
+        tokens = random_tokens(rng, CLAIMS, 3)
+        if not (tree := tree_of(tokens)):
+            continue
+        for index, token in enumerate(tokens):
+            for other in {"", rng.choice(STAND_INS)} - {token} if token[-1] != "~" else ():
+                changed = [*tokens[:index], other, *tokens[index + 1 :]]
+                assert tree_of(changed) is not tree, (" ".join(tokens), index, other)
+                tried += 1
 
 
 def test_a_comment_ends_with_its_line():

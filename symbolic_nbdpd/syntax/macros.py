@@ -54,7 +54,7 @@ def _body(template: str) -> tuple[Piece, ...]:
 
 # A macro that is a fraction's argument is all of that argument, even without braces.
 PRIMITIVES = {
-    **{name: Macro(_body(name + "{#1}{#2}"), 2) for name in (r"\frac", r"\dfrac", r"\tfrac")},
+    **{name: Macro(_body(name + "{#1}{#2}"), 2) for name in [r"\frac", r"\dfrac", r"\tfrac", r"\nicefrac", r"\sfrac"]},
     r"\ensuremath": Macro(_body("#1"), 1),
     **dict.fromkeys([r"\intertext", r"\shortintertext"], Macro((), 1)),
 }
@@ -115,7 +115,9 @@ class Source:
             raise InputError(f"{use.place}: {use.text} cannot be expanded: {macro.flaw}")
         if macro.starred:
             self.accept("*")
-        first = [] if macro.default is None else [self.optional(use) or macro.default]
+        first = []
+        if macro.default is not None:
+            first.append(macro.default if (given := self.optional(use)) is None else given)
         arguments = first + [self.argument(use) for _ in range(macro.arity - len(first))]
         slots = {f"#{index + 1}": argument for index, argument in enumerate(arguments)}
         for piece in reversed(macro.body):

@@ -11,8 +11,8 @@ from pathlib import Path
 
 from symbolic_nbdpd.decoding import decoded
 from symbolic_nbdpd.errors import InputError, suggestion
-from symbolic_nbdpd.syntax.latex.grammar import Reader
-from symbolic_nbdpd.syntax.latex.layout import joined, right_side
+from symbolic_nbdpd.syntax.latex.grammar import parse_tokens
+from symbolic_nbdpd.syntax.latex.layout import right_side
 from symbolic_nbdpd.syntax.latex.spellings import DISPLAYS, SPELLINGS
 from symbolic_nbdpd.syntax.latex.tokens import Lexer
 from symbolic_nbdpd.syntax.macros import DEFINERS, Macro, Piece, Source, expanded, pieces, text_of
@@ -25,6 +25,7 @@ _PART_OF_TEX = ("glyphtounicode", "xy", "epsf", "pdfcolor")
 _BY_ROWS = ("align", "flalign", "gather", "eqnarray", "IEEEeqnarray")
 _DISPLAYS = DISPLAYS | {*_BY_ROWS}
 _END_OF_FILE = "\\end of file"
+_REDEFINED = re.compile(rf"(?:{'|'.join(map(re.escape, DEFINERS))})\*?\s*\{{?\s*(\\[A-Za-z@]+)")
 _CONDITIONALS = r"\if \ifx \ifnum \ifdim \ifodd \ifcase \ifcat \ifdefined \ifcsname \ifmmode \ifpdf \iftrue \iffalse"
 
 
@@ -86,8 +87,8 @@ class Manuscript:
         row = marked.start() if marked and displays[0].by_rows else None
         try:
             with limits_on(text):
-                tokens = right_side(list(Lexer(text, vocabulary.arities, vocabulary.symbols)), row)
-                return shallow(Reader(text, joined(tokens), vocabulary).whole())
+                tokens = right_side(list(Lexer(text, vocabulary)), row)
+                return shallow(parse_tokens(text, tokens, vocabulary))
         except InputError as error:
             index = bisect_right(list(accumulate(map(len, texts))), error.column - 1)
             place = parts[min(index, len(parts) - 1)].place if parts and error.column else displays[0].place
@@ -156,13 +157,18 @@ class Manuscript:
         command, source = piece.text, self._source
         macro = None if piece.final else self._meaning(command)
         if macro:
+            for name in _REDEFINED.findall(text_of(macro.body)):
+                if self._meaning(name) or name in SPELLINGS:
+                    self._assign(name, Macro(flaw=f"{command} may have changed its meaning ({piece.place})"))
             if not _shapes_document(macro):
                 return False
             source.expand(piece, macro)
         elif command in ("{", "}", r"\begingroup", r"\endgroup"):
             self._group(opens=command in ("{", r"\begingroup"))
         elif command in DEFINERS:
-            self._define(piece)
+            self._define(piece, everywhere=command in (r"\gdef", r"\xdef"))
+        elif command == r"\global" and source.peek() in DEFINERS:
+            self._define(source.waiting.pop(), everywhere=True)
         elif command in (r"\newenvironment", r"\renewenvironment"):
             source.accept("*")
             _ = source.argument(piece), source.optional(piece), source.optional(piece)
@@ -185,7 +191,7 @@ class Manuscript:
             for name, macro in self._groups.pop().items():
                 self._set(name, macro)
 
-    def _define(self, owner: Piece) -> None:
+    def _define(self, owner: Piece, *, everywhere: bool) -> None:
         name, macro = DEFINERS[owner.text](self._source, owner, self._meaning)
         old = self._meaning(name)
         if owner.text == r"\providecommand" and name in SPELLINGS:
@@ -193,8 +199,14 @@ class Manuscript:
         in_doubt = any(branch != r"\iftrue" for branch in self._branches) and (old or name in SPELLINGS)
         if in_doubt and not (old and macro and text_of(old.body) == text_of(macro.body)):
             macro = Macro(flaw=f"its meaning depends on a conditional ({owner.place})")
-        if owner.text not in (r"\gdef", r"\xdef"):
-            self._groups[-1].setdefault(name, old)
+        self._assign(name, macro, everywhere=everywhere)
+
+    def _assign(self, name: str, macro: Macro | None, *, everywhere: bool = False) -> None:
+        if everywhere:
+            for group in self._groups:
+                group.pop(name, None)
+        else:
+            self._groups[-1].setdefault(name, self._meaning(name))
         self._set(name, macro)
 
     def _input(self, owner: Piece) -> None:

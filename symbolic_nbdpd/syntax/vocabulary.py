@@ -22,6 +22,11 @@ class Vocabulary:
     variables: Mapping[str, Variable] = field(default_factory=lambda: DEFAULT_VARIABLES)  # those that have a sort
     symbols: Collection[str] = ()  # free in the claim's other texts, so that `c_{1}` is the `c1` of an assumption
     whole_line: bool | None = None  # with a model: whether its support is the whole line
+    discrete: bool = False  # with a model: whether its brackets are sums
+    # The names that are free in each definition of the claim itself, also through other definitions. An arbitrary
+    # function mentions itself, and a built-in is not listed.
+    mentions: Mapping[str, Collection[str]] = field(default_factory=dict)
+    defining: bool = False  # the text is a definition, so its head is a new name even if a built-in has it
 
 
 USUAL = Vocabulary()

@@ -5,87 +5,68 @@ The grammar depends on the names in scope and on the delimiter that is open, so 
 """
 
 import re
-from collections.abc import Collection, Mapping
-from functools import cached_property
+from collections.abc import Collection, Iterable
 
 from symbolic_nbdpd.errors import Undecided
-from symbolic_nbdpd.syntax.latex import integrals, named, operators
-from symbolic_nbdpd.syntax.latex.cursor import PARENTHESES, Cursor
+from symbolic_nbdpd.syntax.latex import calls, integrals, named, operators, points, scripts
+from symbolic_nbdpd.syntax.latex.cursor import PARENTHESES
 from symbolic_nbdpd.syntax.latex.layout import RELATIONS, joined
-from symbolic_nbdpd.syntax.latex.spellings import OWN_NAMES
-from symbolic_nbdpd.syntax.latex.tokens import CLOSERS, TIGHT, Lexer, Token
-from symbolic_nbdpd.syntax.plain import chain, literal
+from symbolic_nbdpd.syntax.latex.reader import POINT, Reader
+from symbolic_nbdpd.syntax.latex.tokens import CLOSERS, SET_APART, SPACED, TIGHT, Lexer, Token
+from symbolic_nbdpd.syntax.plain import chain, literal, product
 from symbolic_nbdpd.syntax.vocabulary import Parsed, Vocabulary
-from symbolic_nbdpd.terms.tree import INFINITY, ONE, Node
+from symbolic_nbdpd.terms.tree import INFINITY, ONE, Node, walk
 
 MAX_OPEN = 100  # groups and operators open at once
-_STARTS = frozenset([*CLOSERS, "number", "name", "run", "label", "frac", "sqrt", "radical", "int", "partial", "nabla"])
+_SIGNS = ("frac", "sqrt", "radical", "int", "sum", "partial", "nabla")
+_STARTS = frozenset([*CLOSERS, *_SIGNS, "number", "name", "run", "label"])
+_WIDE_GAP = re.compile(r"(?:(?:\\[,:; ]|~)\s*){2}\Z")
 _BEFORE_TERM = frozenset([*CLOSERS, *RELATIONS, "+", ",", "|", "‖", "end", "to"])
 
 
-def product(factors: list[Node]) -> Node:
-    return factors[0] if len(factors) == 1 else Node("mul", tuple(factors))
-
-
-class Reader(Cursor):
-    def __init__(self, text: str, tokens: list[Token], vocabulary: Vocabulary) -> None:
-        names, symbols = vocabulary.arities, vocabulary.symbols
-        super().__init__(text, tokens, {**OWN_NAMES, **names})
-        self.tex = "\\" in text or "{" in text  # then a script without braces is one character, as in TeX
-        self.symbols = symbols
-        self.has_model = vocabulary.whole_line is not None
-        self.stops: set[int] = set()  # the places of differentials, which end a product
-        self.points: list[tuple[str, Token]] = []  # the x of each p(x) outside the brackets read so far
-        self.labels: list[tuple[str, str, Token]] = []  # each name with a subscript that is no argument
-        self.differentials: dict[int, int | None] = {}  # the place of the dx for each integral sign
-        self.label_of: dict[str, str] = {}
-        self.open_ended: dict[str, Token] = {}  # the variables of limits that may reach past this term; "" for ∫
-        self._open = 0
-        self._last_group: Node | None = None
-
-    @cached_property
-    def spelled(self) -> set[str]:
-        """The names with a number in them that the text has in plain spelling, such as c1 and lambda_1."""
-        return set(re.findall(r"(?<![\\\w])[A-Za-z]+_?\d+", self.text, re.ASCII))
-
-    @cached_property
-    def values(self) -> set[str]:
-        """The names that stand somewhere without arguments, subscripts aside, and so are no functions."""
-        found, index = set(), 0
-        while (token := self.tokens[index]).kind != "end":
-            index = self.after(index + 1) if token.kind == "_" else index + 1
-            beyond = self.after(index + 1) if self.tokens[index].kind == "^" else index
-            if token.kind == "name" and self.tokens[beyond].kind not in ("_", "'") and not self.arguments_at(beyond):
-                found.add(token.text)
-        return found
+class _Grammar(Reader):
+    _open = 0
+    _last_group: Node | None = None
 
     def whole(self) -> Parsed:
-        return Parsed(self.claim(), self.text, {}, typeset=True)
-
-    def claim(self) -> Node:
-        parts: list[Node | str] = [self.sum()]
-        if self.accept("in"):
-            parts = self._interval(parts[0])
-        first = self.peek()
-        while self.peek().kind in RELATIONS:
-            parts += [(token := self.take()).text or token.kind, self.sum()]
-        if "<" in parts and ">" in parts:
-            raise self.error(r"'<' after a formula is 'less than'; open a bracket with \langle, or write *<", first)
+        tree = self.claim()
         if self.peek().kind in (",", ";"):
             raise self.error("give one formula or claim at a time; conditions go in the assumptions", self.peek())
         self.expect("end", f"'{self.peek().typed}' is out of place")
-        integrals.one_point(self, 0)
-        return parts[0] if len(parts) == 1 and isinstance(parts[0], Node) else chain(*parts)
+        points.check_free_points(self)
+        integrals.check_sizes(self, tree)
+        for parameter in sorted(self.parameters):
+            self.check_moved(parameter, self.tokens[0])
+        for node in reversed(list(walk(tree))):  # a part that the text only implies stands where its whole does
+            for part in node.args:
+                self.columns.setdefault(part, self.columns.setdefault(node, 1))
+        return Parsed(tree, self.text, self.columns, typeset=True)
 
-    def _interval(self, member: Node | str) -> list[Node | str]:
+    def claim(self) -> Node:
+        if self.peek().kind == "forall":
+            return operators.quantified(self, self.take())
+        left = self.sum()
+        if self.accept("in"):
+            return chain(*self._interval(left))
+        parts: list[Node | str] = [left]
+        signs: list[Token] = []
+        while self.peek().kind in RELATIONS:
+            signs.append(token := self.take())
+            parts += [token.text or token.kind, self.sum()]
+        if any(sign.kind == "<" for sign in signs) and any(sign.typed in (">", ">=") for sign in signs):
+            raise self.error(r"'<' after a formula is 'less than'; open a bracket with \langle, or write *<", signs[0])
+        return chain(*parts) if signs else left
+
+    def _interval(self, member: Node) -> list[Node | str]:
         if self.peek().kind not in ("(", "["):
             raise self.unexpected("an interval is due here, such as [0, 1); write other sets as inequalities")
         opener, low = self.take(), self.sum()
         self.expect(",")
         high, closer = self.sum(), self.peek()
         self.expect("]" if closer.kind == "]" else ")")
-        below = [] if low is Node("neg", (INFINITY,)) else [low, "<=" if opener.kind == "[" else "<"]
-        above = [] if high is INFINITY else ["<=" if closer.kind == "]" else "<", high]
+        is_real = member.op == "sym" and not self.is_defined(member.value)  # else its being finite is claimed too
+        below = [] if low is -INFINITY and is_real else [low, "<=" if opener.kind == "[" else "<"]
+        above = [] if high is INFINITY and is_real else ["<=" if closer.kind == "]" else "<", high]
         if not below and not above:
             raise self.error("every symbol is real already; leave this out", opener)
         return [*below, member, *above]
@@ -94,13 +75,12 @@ class Reader(Cursor):
         outer, self.open_ended = self.open_ended, {}
         terms = [self.term()]
         while (sign := self.tokens[self.index].kind) in ("+", "-") and not self.at_side():
-            self.index += 1
-            reaching = dict(self.open_ended)
+            reaching, start = dict(self.open_ended), self.take()
             term = self.term(terms)
             terms.append(Node("neg", (term,)) if sign == "-" else term)
             for variable, token in reaching.items():
-                if self.may_depend(term, variable):
-                    name = "lim" if variable else "∫"
+                if self.may_depend(term, variable) or self.marked(variable.lstrip(POINT), start):
+                    name = {"int": "∫", "sum": "∑"}.get(token.kind, "lim")
                     raise self.ambiguous(f"({name} a) {sign} b", f"{name} (a {sign} b)", token)
         self.open_ended = outer
         return terms[0] if len(terms) == 1 else Node("add", tuple(terms))
@@ -114,7 +94,8 @@ class Reader(Cursor):
                 factors.append(self.signed())
             elif token.kind == "/" and self.index not in self.stops:
                 self.index += 1
-                top, bottom = product(factors), self.signed()
+                first, top, bottom = self.index, product(factors), self.signed()
+                integrals.check_reach(self, bottom, first)
                 factors = [Node("div", (top, bottom))]
                 if self.at_factor():
                     rest = self.power()
@@ -139,11 +120,25 @@ class Reader(Cursor):
         before, token = self.peek(-1), self.peek()
         if token.kind == "number" and (before.kind == "number" or (before.kind != "}" and self.peek(1).kind != "^")):
             raise self.error(r"an operator is due before this number; write \cdot, ^ or _", token)
+        if self.lone_at(self.index):
+            self._check_lone(last)
         factor = self.power()
         whole = last.args[0] if last.op == "neg" else last
         if token.kind == "frac" and factor.op == "div" and all(node.op == "num" for node in (whole, *factor.args)):
             raise self.ambiguous(product([whole, factor]), Node("add", (whole, factor)), token)
         return factor
+
+    def _check_lone(self, last: Node) -> None:
+        """Parentheses round one name or number make it a factor only where they can do nothing else."""
+        token, beyond = self.peek(), self.tokens[self.after(self.index)]
+        is_apart = token.gap == SPACED or _WIDE_GAP.search(self.text, max(0, token.at - 20), token.at)
+        if token.typed == "(" and self.peek(1).kind == "number" and beyond.kind == "end" and is_apart:
+            raise self.ambiguous("a factor", "the number of the equation", token)
+        last = last.args[0] if last.op == "neg" else last
+        is_raised = last.op == "pow" and last.args[0].op == "sym"
+        is_derivative = any(node.value == "diff" for node in walk(last))
+        if token.gap != SET_APART and (is_raised or is_derivative or self.may_be_function(last)):
+            raise self.ambiguous("a factor", "the argument of what stands before it", token)
 
     def signed(self) -> Node:
         minuses = 0
@@ -159,7 +154,8 @@ class Reader(Cursor):
         self._open += 1
         if self._open > MAX_OPEN:
             raise Undecided("too deep")
-        node = self.primary()
+        token = self.peek()
+        node = self.placed(self._primary(), token)
         if self.tokens[self.index].kind == "!":
             if self.peek(1).kind == "!" or self.peek(-2).kind == "^":
                 raise self.error("put parentheses round what the factorial applies to", self.peek())
@@ -177,10 +173,12 @@ class Reader(Cursor):
         if token.kind == "{":
             if [self.peek(i).kind for i in (1, 3, 4)] == ["(", ")", "}"]:
                 raise self.ambiguous("a power", "an index or a derivative", token)
+            scripts.check_exponent(self, range(self.index + 1, max(self.index + 2, self.after(self.index) - 1)))
             node = self.group()
             if self.peek().kind == "^" and not self.at_side():
                 raise self.error("a second exponent needs parentheses or braces", self.peek())
             return node
+        scripts.check_exponent(self, range(self.index, self.index + 1))
         as_tex = self.tex and caret.typed == "^"
         if as_tex and token.kind == "number" and token.text.isdigit() and len(token.text) > 1:
             raise self.ambiguous(f"^{{{token.text}}}", f"^{{{token.text[0]}}}*{token.text[1:]}", token)
@@ -188,7 +186,7 @@ class Reader(Cursor):
             if self.peek(1).kind == "_" and (len(token.typed) == 1 or token.typed[0] == "\\"):
                 raise self.ambiguous("a subscript of the exponent", "a subscript of the base", self.peek(1))
             if self.peek(1).kind not in ("_", "^", "number"):
-                return named.atom(self.take().text)
+                return self.take_atom()
         node = self.signed()
         following = self.peek()
         glued = following.gap == TIGHT and following.kind in ("name", "run") and self.at_factor()
@@ -196,7 +194,7 @@ class Reader(Cursor):
             raise self.ambiguous("a factor of the exponent", "a factor after the power", following)
         return node
 
-    def primary(self) -> Node:
+    def _primary(self) -> Node:
         token = self.tokens[self.index]
         match token.kind:
             case "name":
@@ -209,8 +207,7 @@ class Reader(Cursor):
             case "{":
                 return self._braces()
             case "⟨" | "<":
-                since = len(self.points)
-                return integrals.bracket(self, self.group(), since, token)
+                return integrals.bracket(self, self.group(), token)
             case "|" if token.text != "closes":
                 return Node("call", (self.group(),), "abs")
             case "‖" if token.text != "closes":
@@ -224,9 +221,11 @@ class Reader(Cursor):
                 return self._root()
             case "radical":
                 self.index += 1
-                return Node("call", (named.operand(self, "sqrt"),), "sqrt")
+                return Node("call", (calls.operand(self, "sqrt"),), "sqrt")
             case "int":
                 return integrals.integral(self)
+            case "sum":
+                return integrals.summation(self)
             case "partial" | "nabla":
                 return operators.partial(self)
             case "label":
@@ -257,7 +256,7 @@ class Reader(Cursor):
         if token.kind == "number":
             return literal(self.take_digit())
         if token.kind == "name":
-            return named.atom(self.take().text)
+            return self.take_atom()
         raise self.unexpected("an argument in braces is due here")
 
     def _braces(self) -> Node:
@@ -290,20 +289,27 @@ class Reader(Cursor):
         self.expect("_", r"a norm needs its order, as in \|p\|_{1+\gamma}")
         token = self.peek()
         order = self.group() if token.kind == "(" else self.argument()
-        if order is INFINITY or any(name.split("_")[0] in ("L", "ell") for name in order.symbols):
+        is_word = self.peek(-1 - (token.kind == "{")).is_upright and order.op == "sym"
+        is_space = any(re.fullmatch(r"(?:L|ell)(?:_.*|\d+)?|.(?:cal|bb)", name) for name in order.symbols)
+        if order is INFINITY or is_word or is_space or any(map(self.on_space, order.symbols)):
             raise self.error(r"the order of a norm is a finite number or formula, as in \|p\|_{1+\gamma}", token)
         if token.kind not in ("{", "(") and self.peek().kind in ("+", "-") and not self.tex and not self.peek().gap:
             raise self.ambiguous("part of the norm's order", "a term after the norm", self.peek())
-        if not any(self.may_depend(inner, variable) for variable in ("", "#")):
+        if not self.may_be_function(inner):
             raise self.error("a norm integrates over the sample space; write |x| for an absolute value", opener)
-        node = Node("call", (inner, order), "norm")
+        integrals.bracket(self, inner, opener)
+        node = self.placed(Node("call", (inner, order), "norm"), opener)
         return Node("pow", (node, exponent)) if exponent else node
+
+
+def parse_tokens(text: str, tokens: Iterable[Token], vocabulary: Vocabulary) -> Parsed:
+    return _Grammar(text, joined(tokens), vocabulary).whole()
 
 
 def parse_typeset(text: str, vocabulary: Vocabulary) -> Parsed:
     r"""The tree of a formula or a chain of relations.
 
-    >>> read_typeset(r"\langle qp^{\gamma}\rangle", {})
+    >>> parse_typeset(r"\sum_i q_ip_i^{\gamma}", Vocabulary()).tree
     bracket(mul(sym(q), pow(sym(p), sym(gamma))))
     """
-    return Reader(text, joined(Lexer(text, vocabulary.arities, vocabulary.symbols)), vocabulary).whole()
+    return parse_tokens(text, Lexer(text, vocabulary), vocabulary)

@@ -1,87 +1,165 @@
-"""Integrals, and the point at which densities are taken."""
-
-from __future__ import annotations
+"""Brackets, as they are typeset: integrals, sums over the space, and expectations."""
 
 import re
-from typing import TYPE_CHECKING
 
+from symbolic_nbdpd.defaults import X
 from symbolic_nbdpd.syntax.latex.cursor import PARENTHESES
+from symbolic_nbdpd.syntax.latex.points import is_point, one_point, point_at
+from symbolic_nbdpd.syntax.latex.reader import POINT, Reader
+from symbolic_nbdpd.syntax.latex.scripts import Scripted, parsed
+from symbolic_nbdpd.syntax.latex.spellings import GREEK_NAMES, INDEX_LETTERS, MEASURE_LETTERS, POINT_LETTERS, SPACES
 from symbolic_nbdpd.syntax.latex.tokens import Token
-from symbolic_nbdpd.terms.tree import Node
-from symbolic_nbdpd.terms.variables import real
+from symbolic_nbdpd.terms.tree import CONSTANTS, Node, walk
+from symbolic_nbdpd.terms.variables import Sort
 
-if TYPE_CHECKING:
-    from symbolic_nbdpd.syntax.latex.grammar import Reader
-
-P, Q = Node("sym", (), real("p")), Node("sym", (), real("q"))
-is_pointwise = ("p", "q", "s").__contains__
-_MEASURES = ("nu", "mu", "lambda")
-_POINTS = ("x", "y", "z", "u", "t", "w", "omega", "xbm", "ybm")
-_SPACES = ("Rbb", "Xcal", "Ycal", "Scal", "Omega", "X", "S")
+_LINE = "Rbb"
+_USUAL_POINTS = [X.value, X.value.upper()]
 
 
-def point_at(reader: Reader, opener: int) -> str:
-    r"""The point in (x), (x_i) or (x; \theta); or "" if the parentheses hold something else."""
-    inside = [t for t in reader.tokens[opener + 1 : reader.mates.get(opener, 0)][:12] if t.kind not in ("{", "}")]
-    if len(inside) > 2 and inside[-1].text in ("theta", "thetabm") and inside[-2].kind in (";", ",", "|"):
-        del inside[-2:]
-    if not inside or inside[0].kind != "name" or inside[0].text not in (*_POINTS, "X", "Y"):
-        return ""
-    if len(inside) == 3 and inside[1].kind == "_" and inside[2].kind in ("name", "number"):
-        return f"{inside[0].text}_{inside[2].text}"
-    return inside[0].text if len(inside) == 1 else ""
-
-
-def one_point(reader: Reader, since: int, point: str = "") -> str:
-    """The one point at which the densities were taken, of those read `since`."""
-    for other, token in reader.points[since:]:
-        point = point or other
-        if other != point:
-            raise reader.error(f"densities are taken at one point, and here are both {point} and {other}", token)
-    del reader.points[since:]
-    return point
-
-
-def bracket(reader: Reader, integrand: Node, since: int, start: Token, point: str = "") -> Node:
-    """The integral over the sample space, in which the point has no name unless a model calls it x."""
-    point = one_point(reader, since, point)
-    if reader.has_model and point not in ("", "x") and not integrand.symbols.isdisjoint((point, "x")):
-        raise reader.error(f"the model's point is called x, not {point}", start)
-    if point in integrand.symbols and not reader.has_model:
-        cause = f"only the densities and the score vary in an integral, unless a model is set; here {point} would not"
-        raise reader.error(cause, start)
-    for name in sorted(integrand.symbols):
-        if re.fullmatch(r"[pq]_?\d+", name) and name not in reader.names and name not in reader.symbols:
-            raise reader.error(f"the only densities are p and q, so {name} would be a constant here", start)
-    unknown = sorted(name for name in integrand.symbols if name not in reader.names and not is_pointwise(name))
-    varies = reader.has_model or any(reader.may_depend(integrand, variable) for variable in ("", "#"))
-    if start.kind == "int" and unknown and ("f" in unknown or not varies):
-        name = "f" if "f" in unknown else unknown[0]
-        raise reader.error(f"the only densities are p and q, so {name} would be a constant here; define it", start)
+def bracket(reader: Reader, integrand: Node, start: Token, point: str = "") -> Node:
+    """The integral over the sample space, in which the point has no name unless it is a model's."""
+    taken = [mark for mark in reader.points if mark.token.at >= start.at]
+    for name, letter, token, is_index in taken:
+        if is_index and not point and start.kind != "sum":
+            raise reader.ambiguous(f"{name} at the point {letter}", "one of several functions", token)
+    if point and not taken and not _may_be_bound(reader, point):
+        raise reader.error(f"only the point of the sample space can be bound here, and {point} is not that", start)
+    point = one_point(reader, start, point)
+    unnamed = {"sum": [X.value, *sorted(INDEX_LETTERS)], "int": [X.value], "name": [X.value]}.get(start.kind, [])
+    for letter in [point] if point else [letter for letter in unnamed if not reader.on_space(letter)]:
+        _check_unnamed(reader, integrand, start, letter)
     return Node("bracket", (integrand,))
 
 
-def expectation(reader: Reader, density: Node, start: Token) -> Node:
-    r"""\mathbb{E}_q[f] is <q*f>."""
-    if density not in (P, Q) or reader.peek().kind not in PARENTHESES:
-        raise reader.error(r"write an expectation as \mathbb{E}_q[f] or \mathbb{E}_p[f]", start)
-    since, inner = len(reader.points), reader.group()
-    if "X" in inner.symbols or (reader.peek().kind == "^" and reader.peek(-1).kind == ")"):
-        raise reader.error("write this expectation as a bracket, such as ⟨q*f⟩", start)
-    return bracket(reader, Node("mul", (density, inner)), since, start, "" if reader.points[since:] else "x")
+def _may_be_bound(reader: Reader, letter: str) -> bool:
+    """Whether a letter at which no function is taken can still only be the point."""
+    is_free = not (reader.is_known(letter) or letter in reader.vocabulary.symbols)
+    return letter == X.value or (is_free and letter in POINT_LETTERS | INDEX_LETTERS)
 
 
-def _whole_space(reader: Reader) -> None:
-    """Pass over the bounds of an integral, if they name the whole sample space."""
-    start, bounds = reader.peek(), {}
+def _check_unnamed(reader: Reader, integrand: Node, start: Token, point: str) -> None:
+    """Refuse an integrand that depends on the point otherwise than through functions on the space."""
+    used = {node.value.rstrip("'") for node in walk(integrand) if node.op in ("sym", "call")}
+    names = set[str](integrand.symbols).union(*(reader.vocabulary.mentions.get(name, ()) for name in used))
+    if reader.model_point and point != reader.model_point and not names.isdisjoint((point, reader.model_point)):
+        raise reader.error(f"the model's point is called {reader.model_point}, not {point}", start)
+    if point in names and not reader.model_point:
+        cause = f"only functions on the space vary in a bracket, unless a model is set; here {point} would not"
+        raise reader.error(f"{cause}; declare a random variable for it, as in variables = ['U']", start)
+    labelled = [mark.name for mark in reader.labels if mark.letter == point and mark.token.at >= start.at]
+    for name in labelled + sorted(name for name in names if name.endswith(f"_{point}") and not reader.on_space(name)):
+        stem = name.rpartition("_")[0] or name
+        raise reader.error(f"{name} would not vary with {point}; {declaring(stem)}", start)
+
+
+def declaring(name: str) -> str:
+    return f"if {name} is a function on the space, declare it in variables, densities or measures: ['{name}']"
+
+
+def _agree(reader: Reader, topic: str, choice: str, start: Token) -> None:
+    if other := reader.earlier(topic, choice):
+        cause = f"{other} and {choice} can be read as one {topic} or as two, and all brackets share one"
+        raise reader.error(f"{cause}; write them alike", start)
+
+
+def expectation(reader: Reader, found: Scripted) -> Node:
+    r"""\mathbb{E}_f[U] and \mathbb{E}_{x \sim f}[U(x)] are <f*U>."""
+    start, script, point = found.token, found.sub or range(0), ""
+    if len(script) > 2 and reader.tokens[script[0]].kind == "name" and reader.tokens[script[1]].kind == "sim":
+        point, script = reader.tokens[script[0]].text, script[2:]
+    outer, reader.bound = reader.bound, [*reader.bound, *([point] if point else _USUAL_POINTS)]
+    weights = parsed(reader, script) if script else []
+    name = weights[0].value if len(weights) == 1 and weights[0].op == "sym" else ""
+    is_density = reader.sort_of(name) is Sort.DENSITY or (reader.names.get(name) == 0 and not reader.on_space(name))
+    if not is_density or found.sup or found.primes or reader.peek().kind not in PARENTHESES:
+        raise reader.error(r"write an expectation as \mathbb{E}_f[...], where f is a declared density", start)
+    inner, reader.bound = reader.group(), outer
+    if reader.peek(-1).kind == ")" and reader.peek().kind in ("^", "("):
+        raise reader.ambiguous("part of the expectation", "what follows it; use square brackets", reader.peek())
+    if reader.sort_of(point) is Sort.VARIABLE and not (reader.model_point or reader.marked(point, start)):
+        point = ""  # the random variable itself, as in E_{Y ~ f}[Y]
+    return bracket(reader, Node("mul", (weights[0], inner)), start, point)
+
+
+def _bounds(reader: Reader) -> tuple[str, str]:
+    """The lower and upper bound after an integral or a sum, each as its words."""
+    bounds: dict[str, str] = {}
     while (mark := reader.peek().kind) in ("_", "^") and mark not in bounds:
-        end = reader.after(reader.index + 1)
-        inside = reader.tokens[reader.index + 1 : end]
-        bounds[mark] = " ".join(t.text or t.kind for t in inside if t.kind not in ("{", "}", "+"))
-        reader.index = min(end, len(reader.tokens) - 8)
-    is_space = list(bounds) == ["_"] and bounds["_"] in (*_SPACES, "Rbb ^ d", "Rbb ^ n")
-    if bounds and not is_space and bounds != {"_": "- oo", "^": "oo"}:
-        raise reader.error("only the integral over the whole sample space can be stated; leave out the bounds", start)
+        reader.index += 1
+        tokens = reader.inside(reader.index) if reader.index in reader.mates else [reader.peek()]
+        bounds[mark] = " ".join(token.text or token.kind for token in tokens) or "{}"
+        reader.index = min(reader.after(reader.index), reader.end)
+    return bounds.get("_", ""), bounds.get("^", "")
+
+
+def _whole_space(reader: Reader, start: Token) -> str:
+    """Read bounds that name the whole sample space. Gives the point, if they name that too."""
+    low, high = _bounds(reader)
+    point, space = "", low
+    if named := re.fullmatch(r"(\w+) in (.+)", low):
+        point, space = named.groups()
+    elif low not in SPACES and low.isalpha() and (start.kind == "sum" or is_point(reader, low)):
+        point, space = low, ""
+    if start.kind == "int" and low == "- oo" and high in ("oo", "+ oo"):
+        space = _LINE
+    elif start.kind == "sum" and (counted := re.fullmatch(r"(\w+) == ([01])", low)) and high.isalpha():
+        if high in CONSTANTS or reader.model_point:
+            raise reader.error("only the sum over the whole sample space can be stated; leave out the bounds", start)
+        reader.sizes.append(start._replace(text=high))
+        point, space = counted[1], f"{counted[2]}..{high}"
+    elif high or (space and (space not in SPACES or reader.is_known(space))):
+        what = "sum" if start.kind == "sum" else "integral"
+        raise reader.error(f"only the {what} over the whole sample space can be stated; leave out the bounds", start)
+    if space.startswith(_LINE) and reader.model_point and not (space == _LINE and reader.vocabulary.whole_line):
+        raise reader.ambiguous("an integral between these bounds", "one over the model's support", start)
+    if space:
+        _agree(reader, "space", space.replace(" ", "").replace("cal", "").replace("bb", ""), start)
+    return point
+
+
+def check_sizes(reader: Reader, tree: Node) -> None:
+    """The n of a sum from 1 to n says nothing, so long as nothing else depends on it."""
+    elsewhere = {*tree.symbols, *reader.vocabulary.symbols, *(mark.letter for mark in reader.labels)}
+    elsewhere = elsewhere.union(reader.names, reader.parameters, *reader.vocabulary.mentions.values())
+    for size in reader.sizes:
+        if size.text in elsewhere or reader.on_space(size.text):
+            cause = f"{size.text} is the size of the space in this sum, and a number elsewhere"
+            raise reader.error(rf"{cause}; leave out the bounds, and write the size as \langle 1\rangle", size)
+
+
+def _open_ended(reader: Reader, start: Token, point: str) -> Node:
+    """A bracket that nothing closes takes the product that follows it."""
+    points = [point] if point else [*_USUAL_POINTS, *(sorted(INDEX_LETTERS) if start.kind == "sum" else ())]
+    outer, reader.bound, first = reader.bound, [*reader.bound, *points], reader.index
+    integrand, reader.bound = reader.term(), outer
+    if start.kind == "int" and "d" in integrand.symbols:
+        for index in filter(reader.at_differential, range(first, reader.index)):
+            raise reader.error("the differential is due at the end of the integrand", reader.tokens[index])
+    varying = [POINT, *(POINT + name for name in points)]
+    if not reader.may_depend(integrand, POINT):  # then its letters are what may vary
+        varying += [POINT + name for name in integrand.symbols if name.rstrip("0123456789") not in GREEK_NAMES]
+    reader.open_ended |= dict.fromkeys(varying, start)
+    return bracket(reader, integrand, start, point)
+
+
+def check_reach(reader: Reader, node: Node, first: int) -> None:
+    r"""After \log or a slash, a constant at the end of an unclosed bracket may stand outside both."""
+    start = reader.tokens[first]
+    if node.op == "bracket" and reader.open_ended.get(POINT) == start and (body := node.args[0]).args:
+        has_slash = any(reader.tokens[index].kind == "/" for index in reader.level(first, reader.index))
+        last = body.args[-1]
+        is_constant = not reader.may_depend(last, POINT) and ("bracket" in last.ops or last.symbols <= GREEK_NAMES)
+        if is_constant and (body.op == "mul" or (body.op == "div" and has_slash)):
+            raise reader.ambiguous("a bracket of the whole product", "one that ends before its last part", start)
+
+
+def summation(reader: Reader) -> Node:
+    r"""\sum_i f_i, \sum_{x \in \mathcal X} f(x) and \sum_{i=1}^n f_i are the bracket <f>."""
+    start = reader.take()
+    if reader.model_point and not reader.vocabulary.discrete:
+        raise reader.error("this model's brackets are integrals, so a sum is not one of them", start)
+    _agree(reader, "measure", "a sum", start)
+    return _open_ended(reader, start, _whole_space(reader, start))
 
 
 def _differential(reader: Reader) -> int | None:
@@ -89,12 +167,12 @@ def _differential(reader: Reader) -> int | None:
     if reader.index not in reader.differentials:
         waiting = [reader.index]
         for index in reader.level(reader.index):
-            token, following = reader.tokens[index : index + 2]
-            if not waiting or token.kind in ("relation", ","):
+            kind = reader.tokens[index].kind
+            if not waiting or kind in ("relation", ","):
                 break
-            if token.kind == "int":
+            if kind == "int":
                 waiting.append(index + 1)
-            elif token.kind == "name" and token.text == "d" and following.kind == "name":
+            elif reader.at_differential(index):
                 reader.differentials[waiting.pop()] = index
         reader.differentials.update(dict.fromkeys(waiting))
     return reader.differentials[reader.index]
@@ -102,30 +180,29 @@ def _differential(reader: Reader) -> int | None:
 
 def integral(reader: Reader) -> Node:
     r"""\int f\,dx, \int f\,d\nu(x) and \int f are the bracket <f>."""
-    start, since = reader.take(), len(reader.points)
+    start = reader.take()
     end = _differential(reader)
-    _whole_space(reader)
+    named = _whole_space(reader, start)
     if end is None:
-        integrand = reader.term()
-        reader.open_ended[""] = start
-        return bracket(reader, integrand, since, start, "" if reader.points[since:] else "x")
+        return _open_ended(reader, start, named)
+    measure, beyond = reader.tokens[end + 1], end + 2
+    is_measure, opener = measure.text in MEASURE_LETTERS, reader.arguments_at(beyond)
+    point = "" if is_measure else measure.text
+    if is_measure and opener is not None and (found := point_at(reader, opener))[0] and not found[1]:
+        point, beyond = found[0], reader.after(beyond)
+    outer, reader.bound = reader.bound, [*reader.bound, *([point or named] if point or named else _USUAL_POINTS)]
     reader.stops.add(end)
-    integrand = reader.sum()
+    integrand, reader.bound = reader.sum(), outer
     if reader.index != end:
         raise reader.unexpected("the differential is due here")
-    measure = reader.peek(1)
-    reader.index += 2
-    point = measure.text if measure.text in _POINTS else ""
-    if (
-        measure.text in _MEASURES
-        and (opener := reader.arguments_at(reader.index))
-        and (point := point_at(reader, opener))
-    ):
-        reader.index = reader.after(reader.index)
-    elif not point and (
-        measure.text not in _MEASURES or measure.text in integrand.symbols or is_pointwise(measure.text)
-    ):
+    reader.index = beyond
+    is_number = measure.text in {*integrand.symbols, *reader.vocabulary.symbols} or reader.is_known(measure.text)
+    is_point_letter = len(point) == 1 or point in POINT_LETTERS
+    if reader.on_space(measure.text) or (is_number and not point if is_measure else not is_point_letter):
         raise reader.error(r"an integral is over the sample space, and ends in dx or d\nu(x)", measure)
-    if reader.peek().kind in ("^", "_"):
+    if reader.peek().kind in ("^", "_", "'"):
         raise reader.error("put parentheses round the integral", reader.peek())
-    return bracket(reader, integrand, since, start, point or ("" if reader.points[since:] else "x"))
+    if named and point not in ("", named):
+        raise reader.error(f"this integral names two points, {named} and {point}", measure)
+    _agree(reader, "measure", f"d{measure.text if is_measure else X.value}", measure)
+    return bracket(reader, integrand, start, point or named)

@@ -8,7 +8,7 @@ from symbolic_nbdpd.syntax.latex.tokens import CLOSERS, SET_APART, Token
 PUNCTUATION = (".", ",", ";")
 OPERATORS = frozenset(["+", "-", "*", "/"])
 RELATIONS = frozenset(["relation", "<", ">"])
-_WANTS_MORE = OPERATORS | RELATIONS | {*CLOSERS, ",", "to", "in"}
+_WANTS_MORE = OPERATORS | RELATIONS | {*CLOSERS, ",", ":", "to", "in"}
 _GOES_ON = OPERATORS | RELATIONS | {*CLOSERS.values(), *PUNCTUATION, "in"}
 TWO_FORMULAS = r"a new formula may begin here, or the last one may go on; give one formula, or join them with \cdot"
 

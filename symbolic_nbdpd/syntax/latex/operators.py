@@ -1,15 +1,13 @@
-"""Limits, derivatives, and values at a point."""
+"""What binds a number: limits, quantifiers, derivatives, and values at a point."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
+from symbolic_nbdpd.defaults import GAMMA
 from symbolic_nbdpd.syntax.latex import scripts
-from symbolic_nbdpd.syntax.latex.tokens import Token
-from symbolic_nbdpd.terms.tree import INFINITY, ONE, Node, number
-
-if TYPE_CHECKING:
-    from symbolic_nbdpd.syntax.latex.grammar import Reader
+from symbolic_nbdpd.syntax.latex.points import point_at
+from symbolic_nbdpd.syntax.latex.reader import POINT, Mark, Reader
+from symbolic_nbdpd.syntax.latex.spellings import FUNCTION_LETTERS
+from symbolic_nbdpd.syntax.latex.tokens import SET_APART, Token
+from symbolic_nbdpd.syntax.plain import FORALL
+from symbolic_nbdpd.terms.tree import INFINITY, ONE, Node, links, number
 
 
 def _variable(reader: Reader) -> Node:
@@ -34,21 +32,30 @@ def _approach(reader: Reader) -> tuple[Node, Node, str]:
                 raise reader.error("the arrow comes from the other side", token)
             side = token.kind
     reader.closer = outer
-    return variable, point, "" if point in (INFINITY, -INFINITY) and arrow.text else side
+    if arrow.text and point in (INFINITY, -INFINITY):
+        if (arrow.text == "-") != (point is INFINITY):
+            raise reader.error("the arrow comes from the other side", arrow)
+        side = ""
+    return variable, point, side
 
 
-def _check_moved(reader: Reader, body: Node, variable: Node, start: Token) -> None:
-    """Refuse to move a variable that the print shows in the body, where the tree does not have it."""
-    name = variable.value
-    for function, label, token in reader.labels:
-        if label == name and token.at >= start.at:
-            raise reader.error(f"{function} must depend on {name} here; declare it with {name} last", token)
-    for point, token in reader.points:
-        if point == name and token.at >= start.at and (token.text == "q" or not reader.has_model):
-            raise reader.error(f"only p and its scores move with {name}, and only if a model is set", token)
-    for other in sorted(body.symbols):
-        if other.endswith(f"_{name}") and other not in reader.names and not other.startswith("s_"):
-            raise reader.error(f"{other} is one symbol, which does not move with {name}; declare a function", start)
+def quantified(reader: Reader, start: Token) -> Node:
+    r"""forall(t > 1, claim), and \forall t > 1: claim."""
+    is_call, outer = start.kind == "name", reader.closer
+    form = "write forall(t > 1, claim)" if is_call else r"write \forall t > 1: claim"
+    if is_call:
+        reader.expect("(", form)
+        reader.closer = ")"
+    confined = reader.claim()
+    if is_call or not reader.accept(":"):
+        reader.expect(",", form)
+    claim, reader.closer = reader.claim(), outer
+    if is_call:
+        reader.expect(")")
+    sides = [side for link in links(confined) for side in (link.args if link.op == "rel" else [link])]
+    for side in [side for side in (sides[1:] if confined.op == "and" else sides) if side.op == "sym"][:1]:
+        reader.check_moved(side.value, start)
+    return reader.placed(Node("call", (confined, claim), FORALL), start)
 
 
 def binder(reader: Reader, start: Token) -> Node:
@@ -63,7 +70,7 @@ def binder(reader: Reader, start: Token) -> Node:
     reader.closer = outer
     if side and start.text == "subs":
         raise reader.error("only a limit has a side", start)
-    _check_moved(reader, body, variable, start)
+    reader.check_moved(variable.value, start)
     return Node(start.text, (body, variable, point), side if start.text == "lim" else None)
 
 
@@ -79,7 +86,7 @@ def limit(reader: Reader) -> Node:
     body = reader.term()
     if reader.arguments_at(first) is None or reader.after(first) != reader.index:
         reader.open_ended[variable.value] = start
-    _check_moved(reader, body, variable, start)
+    reader.check_moved(variable.value, start)
     return Node("lim", (body, variable, point), side)
 
 
@@ -111,8 +118,8 @@ def evaluated(reader: Reader, body: Node, earlier: list[Node], start: Token | No
             raise reader.error(r"it is not clear how far back the bar reaches; mark the start with \left.", bar)
         if any(other.value in value.symbols for other in values if other is not variable):
             raise reader.ambiguous("values put in at once", "values put in one by one", bar)
-        _check_moved(reader, body, variable, start or reader.tokens[0])
-        body = Node("subs", (body, variable, value))
+        reader.check_moved(variable.value, start or reader.tokens[0])
+        body = reader.placed(Node("subs", (body, variable, value)), bar)
     return body
 
 
@@ -138,28 +145,55 @@ def _denominator(reader: Reader, order: Node, *, braced: bool) -> list[tuple[Nod
 
 
 def _derivative(reader: Reader, body: Node, steps: list[tuple[Node, Node]], start: Token) -> Node:
-    if body.op == "sym" and not (body.pointwise or body.value in reader.names or body is steps[0][0]):
-        raise reader.error(
-            f"{body.value} is a symbol, which depends on nothing; define it, or declare a function", start
-        )
-    for variable, order in reversed(steps):
-        if body.pointwise and not reader.may_depend(body, variable.value):
-            cause = f"a density does not move with {variable.value}: p moves with theta, or with a model's parameters"
+    name, mentions = body.value if body.op in ("sym", "call") else "", reader.vocabulary.mentions
+    if body.op == "sym" and not (reader.on_space(name) or name in reader.names or body is steps[0][0]):
+        raise reader.error(f"{name} is a symbol, which depends on nothing; define it, or declare a function", start)
+    for letter in (variable.value for variable, _ in steps):
+        reader.check_moved(letter, start)
+        if reader.may_depend(body, POINT) and not reader.may_depend(body, letter):
+            cause = f"a function on the space does not move with {letter}, unless that is a parameter of the model"
             raise reader.error(cause, start)
-        _check_moved(reader, body, variable, start)
-        body = Node("call", (body, variable) if order is ONE else (body, variable, order), "diff")
+        is_function = body.op == "call" and (name in mentions or name.rstrip("'") in FUNCTION_LETTERS)
+        hidden = letter == GAMMA.value or letter in mentions.get(name, ())
+        if is_function and not hidden and not any(reader.may_depend(arg, letter) for arg in body.args):
+            raise reader.ambiguous("the derivative of a constant", f"the derivative of {name} at that point", start)
+    for variable, order in reversed(steps):
+        body = reader.placed(Node("call", (body, variable) if order is ONE else (body, variable, order), "diff"), start)
     return body
+
+
+def _taken_at(reader: Reader, body: Node, steps: list[tuple[Node, Node]], start: Token, sign: Token) -> Node:
+    """The derivative df/dx, with the place at which it is taken if that follows, as in df/dx (2)."""
+    node, opener = _derivative(reader, body, steps, start), reader.arguments_at(reader.index)
+    if opener is None:
+        return node
+    token, is_lone, variable = reader.tokens[opener], reader.lone_at(opener), steps[0][0]
+    if not is_lone and (token.gap == SET_APART or body.op != "sym"):
+        return node
+    if body.op == "sym" and reader.on_space(body.value):
+        if (found := point_at(reader, opener))[0] and not found[1]:
+            reader.points.append(Mark(body.value, found[0], token))
+            reader.index = reader.after(reader.index)
+            return node
+    elif body.op == "sym" and is_lone and token.gap != SET_APART and len(steps) == 1:
+        others = set(reader.vocabulary.mentions.get(body.value, ())) - {variable.value}
+        value = reader.group()
+        if not others or (sign.kind != "partial" and others.isdisjoint(value.symbols)):
+            return node if value is variable else Node("subs", (node, variable, value))
+    raise reader.ambiguous("a factor", r"a place at which the derivative is taken, as in |_{x=0}", token)
 
 
 def _operated_on(reader: Reader, steps: list[tuple[Node, Node]], start: Token) -> Node:
     """The derivative of the one factor that follows d/dx."""
     body = reader.signed()
     node, token = _derivative(reader, body, steps, start), reader.peek()
+    if reader.lone_at(reader.index):
+        raise reader.ambiguous("a factor", r"a place at which the derivative is taken, as in |_{x=0}", token)
     if reader.at_factor() or token.kind in ("*", "/"):
         op = "div" if token.kind == "/" else "mul"
         reader.index += token.kind in ("*", "/")
         rest = reader.signed()
-        if any(reader.may_depend(rest, variable.value) for variable, _ in steps):
+        if any(reader.may_depend(rest, one.value) or reader.marked(one.value, token) for one, _ in steps):
             raise reader.ambiguous(
                 _derivative(reader, Node(op, (body, rest)), steps, start), Node(op, (node, rest)), token
             )
@@ -189,7 +223,7 @@ def leibniz(reader: Reader) -> Node | None:
     reader.expect("{")
     steps = _denominator(reader, order, braced=True)
     reader.expect("}", "only variables are due below the line of a derivative")
-    return _derivative(reader, body, steps, start) if body else _operated_on(reader, steps, start)
+    return _taken_at(reader, body, steps, start, above) if body else _operated_on(reader, steps, start)
 
 
 def partial(reader: Reader) -> Node:
@@ -198,7 +232,7 @@ def partial(reader: Reader) -> Node:
     order = _order(reader)
     if reader.accept("_"):
         braced = reader.accept("{")
-        variable = _variable(reader) if braced else reader.argument()
+        variable = reader.take_atom() if not braced and reader.peek().kind == "name" else _variable(reader)
         if braced:
             reader.expect("}", "one variable is due in the subscript of a derivative")
         return _operated_on(reader, [(variable, _order(reader) if order is ONE else order)], start)
@@ -210,4 +244,4 @@ def partial(reader: Reader) -> Node:
     body = None if reader.index == slash else reader.term()
     reader.expect("/", "put parentheses round what is differentiated")
     steps = _denominator(reader, order, braced=False)
-    return _derivative(reader, body, steps, start) if body else _operated_on(reader, steps, start)
+    return _taken_at(reader, body, steps, start, start) if body else _operated_on(reader, steps, start)

@@ -1,21 +1,16 @@
 """Subscripts, superscripts and primes on a name."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
-from symbolic_nbdpd.syntax.latex.spellings import FUNCTION_LETTERS, GREEK
+from symbolic_nbdpd.syntax.latex.reader import Reader
+from symbolic_nbdpd.syntax.latex.spellings import FUNCTION_LETTERS, GREEK_NAMES
 from symbolic_nbdpd.syntax.latex.tokens import TIGHT, Token
+from symbolic_nbdpd.syntax.plain import atom
 from symbolic_nbdpd.terms.functions import FUNCTIONS
-from symbolic_nbdpd.terms.tree import CONSTANTS, Node, symbol
-
-if TYPE_CHECKING:
-    from symbolic_nbdpd.syntax.latex.grammar import Reader
+from symbolic_nbdpd.terms.tree import CONSTANTS, Node
 
 _WORDLIKE = ("name", "number", "run", "prose")
-GREEK_NAMES = frozenset(GREEK.values())
 _SCRIPTS = ("'", "_", "^")
 
 
@@ -32,10 +27,6 @@ class Scripted:
     tagged: bool = False  # the name took in a superscript, as d^{\rm DP} does
 
 
-def atom(name: str) -> Node:
-    return Node("const", (), name) if name in CONSTANTS else symbol(name)
-
-
 def variable(reader: Reader) -> Node:
     """The symbol that an operator moves."""
     found = Scripted(reader.index, token := reader.take(), token.text)
@@ -44,14 +35,14 @@ def variable(reader: Reader) -> Node:
     if reader.peek().kind == "_":
         found.sub = _script(reader)
         _take_in_scripts(reader, found)
-    return atom(indexed(reader, found))
+    return reader.placed(atom(indexed(reader, found)), token)
 
 
 def scripted(reader: Reader) -> Scripted:
     found = Scripted(reader.index, token := reader.take(), token.text)
     digits = reader.peek()
     if digits.kind == "number" and digits.gap == TIGHT and digits.text.isdigit() and token.text not in reader.names:
-        if token.text == "x" and token.gap == TIGHT and reader.peek(-2).kind == "number":
+        if token.typed == "x" and token.gap == TIGHT and reader.peek(-2).kind == "number":
             raise reader.ambiguous(f"a factor x{digits.text}", f"'times {digits.text}'", token)
         found.name += reader.take().text
         if reader.tex and reader.peek().kind == "^" and len(token.typed.strip("\\")) in (1, len(token.typed) - 1):
@@ -84,9 +75,10 @@ def _is_script(reader: Reader, found: Scripted) -> bool:
     if first.kind == "name" and reader.names.get(first.text):
         return False
     if following.kind == "_":
-        on_density = reader.tex and found.name in ("p", "q", "s") and following.typed == "_"
+        on_density = reader.tex and reader.on_space(found.name) and following.typed == "_"
         return found.sub is None and (first.kind == "number" or on_density)
-    return following.kind == "(" and (found.name in "pqs" or found.name in FUNCTION_LETTERS) and len(first.text) < 8
+    takes_point = reader.on_space(found.name) or (reader.bound and reader.lone_at(beyond))
+    return following.kind == "(" and bool(takes_point or found.name in FUNCTION_LETTERS) and len(first.text) < 8
 
 
 def _script(reader: Reader) -> range:
@@ -124,14 +116,15 @@ def _take_in_scripts(reader: Reader, found: Scripted) -> None:
     if found.sup and tag[:1].isalpha():
         upright = reader.tokens[found.sup[0]].typed[-1] == "}" or tag in FUNCTIONS
         if upright or (tag.isupper() and len(tag) > 1):
-            known = [name for name in (found.name + tag, f"{found.name}_{tag}") if reader.is_defined(name)]
+            known = [name for name in (found.name + tag, f"{found.name}_{tag}") if reader.is_known(name)]
             looks_defined = found.name in ("d", "D") and (tag.isupper() or tag in FUNCTIONS)
             if known or looks_defined or reader.at_pair():
-                found.name, found.sup, found.tagged = known[0] if known else found.name + tag, None, True
+                found.name, found.sup = known[0] if known else found.name + tag, None
+                found.tagged = reader.sort_of(found.name) is None
     if suffix:
         joins = ["_", ""] if suffix.isdigit() or (suffix.isupper() and len(suffix) > 1) else ["_"]
         for name in (found.name + join + suffix for join in joins):
-            if reader.is_defined(name):
+            if reader.is_known(name):
                 found.name, found.sub = name, None
                 return
 
@@ -143,14 +136,23 @@ def parsed(reader: Reader, script: range) -> list[Node]:
     nodes: list[Node] = []
     while not nodes or reader.accept(","):
         alone = reader.peek().kind == "name" and reader.peek(1).kind in (",", "end")
-        nodes.append(atom(reader.take().text) if alone else reader.sum())
+        nodes.append(reader.take_atom() if alone else reader.sum())
     if reader.index != script.stop:
         raise reader.unexpected(f"'{reader.peek().typed}' is out of place")
     reader.index, reader.closer, reader.tokens[script.stop] = place, outer, beyond
     return nodes
 
 
+def check_exponent(reader: Reader, script: range) -> None:
+    r"""An upright word in a superscript, as in \theta^{\rm new}, is an exponent only if it is known as a symbol."""
+    word = reader.tokens[script[0]]
+    in_use = reader.is_known(word.text) or word.text in reader.vocabulary.symbols or word.text in CONSTANTS
+    if len(script) == 1 and word.is_upright and not in_use:
+        raise reader.ambiguous(rf"the exponent \mathit{{{word.text}}}", "part of a name that is not defined", word)
+
+
 def raised(reader: Reader, node: Node, found: Scripted) -> Node:
+    reader.placed(node, found.token)
     if not found.sup:
         return node
     first = reader.tokens[found.sup[0]]
@@ -158,6 +160,7 @@ def raised(reader: Reader, node: Node, found: Scripted) -> Node:
         raise reader.ambiguous("a power", "an index or a derivative", first)
     if first.kind == "*":
         raise reader.error("a star is no exponent; give the starred quantity a name of its own", first)
+    check_exponent(reader, found.sup)
     exponent, *others = parsed(reader, found.sup)
     if others or reader.peek().kind == "^":
         raise reader.error("a name takes one exponent", first)
@@ -177,5 +180,5 @@ def indexed(reader: Reader, found: Scripted) -> str:
         return f"{name}_{suffix}"
     is_greek = name in GREEK_NAMES and found.token.typed != name
     usual, other = (name + suffix, f"{name}_{suffix}")[:: 1 if is_greek else -1]
-    in_use = [spelling in reader.symbols or spelling in reader.spelled for spelling in (usual, other)]
+    in_use = [spelling in reader.vocabulary.symbols or spelling in reader.spelled for spelling in (usual, other)]
     return other if in_use == [False, True] else usual

@@ -3,7 +3,8 @@
 import re
 
 from symbolic_nbdpd.errors import InputError
-from symbolic_nbdpd.terms.functions import FUNCTIONS
+from symbolic_nbdpd.syntax.plain import FORALL
+from symbolic_nbdpd.terms.functions import ARITIES
 from symbolic_nbdpd.terms.tree import CONSTANTS
 
 
@@ -20,12 +21,23 @@ _GREEK = (
     "υupsilon φphi χchi ψpsi ωomega ΓGamma ΔDelta ΘTheta ΛLambda ΞXi ΠPi ΣSigma ΥUpsilon ΦPhi ΨPsi ΩOmega ℓell"
 )
 GREEK = {entry[0]: entry[1:] for entry in _GREEK.split()}
+GREEK_NAMES = frozenset(GREEK.values())
 VARIANTS = {"ϵ": "epsilon", "ϑ": "theta", "ϰ": "kappa", "ϱ": "rho", "ϕ": "phi"}  # each has a command \var...
 SYNONYMS = {"ln": "log", "arctan": "atan", "sgn": "sign"}
-OWN_NAMES = {**FUNCTIONS, **dict.fromkeys(SYNONYMS, 1), "norm": 2, "diff": 2, "subs": 2, "lim": 2, "eq": 1}
+OWN_NAMES = {
+    **ARITIES,
+    **dict.fromkeys([*SYNONYMS, "eq"], 1),
+    **dict.fromkeys(["norm", "diff", "subs", "lim", FORALL], 2),
+}
 WORDS = frozenset([*GREEK.values(), *CONSTANTS, "rate", "shape", "scale", "mean"])  # never products of letters
 SHORT_GENERATORS = words("dp ps bh")  # products, except where a generator is due
+# What each letter is usually taken for. These tables only tell which readings are possible.
 FUNCTION_LETTERS = words("f g h u v F G H U V phi varphi Phi psi Psi xi rho chi ell")
+NUMBER_LETTERS = words("gamma kappa lambda alpha beta zeta theta mu nu tau epsilon pi e a b c k m n t x y z")
+POINT_LETTERS = words("x y z u t w omega xbm ybm X Y")
+INDEX_LETTERS = words("i j k")
+MEASURE_LETTERS = words("mu nu lambda")
+SPACES = words("Rbb Xcal Ycal Scal Omega") | {"Rbb ^ d", "Rbb ^ n"}  # what can only be the whole sample space
 PROSE = words("if as or in on to is of at by for and all iff when then with where else otherwise")
 FOREIGN = words("sin cos tan cot sec csc max min sup inf det erf arg mod var cov lg tr")
 
@@ -37,6 +49,8 @@ ACCENTS = {
 }
 DISPLAYS = words("equation displaymath math dmath multline align flalign alignat gather eqnarray")
 INNER_DISPLAYS = words("split aligned alignedat gathered multlined")
+
+APPROXIMATION = "an approximation cannot be decided; state a limit or a bound"
 
 # spelling: the kind of token, and its text
 SPELLINGS: dict[str, tuple[str, str]] = {
@@ -94,9 +108,14 @@ SPELLINGS: dict[str, tuple[str, str]] = {
         r"\lefteqn \shoveleft \shoveright \qedhere \IEEEnonumber \mathrm \mathit \rm",
         "layout",
     ),
-    **_each(r"\sum ∑", "bad", "a sum is not part of the notation; write a sum over the sample space as a bracket"),
+    **_each(r"\sum ∑", "sum"),
+    **_each(r"\sim ∼", "sim"),
+    **_each(r"\forall ∀", "forall"),
+    **_each(r"\colon", ":"),
+    **_each(r"\Rightarrow \Longrightarrow \implies ⇒ ⟹", "prose", "implies"),
+    **_each(r"\Leftrightarrow \Longleftrightarrow \iff ⇔ ⟺", "prose", "iff"),
     **_each(r"\propto ∝", "bad", "write proportional(a, b) for equality up to a positive factor"),
-    **_each(r"\approx \simeq \sim ≈ ≃", "bad", "an approximation cannot be decided; state a limit or a bound"),
+    **_each(r"\approx \simeq ≈ ≃", "bad", APPROXIMATION),
     **_each(r"\pm \mp ± ∓", "bad", "this stands for two formulas; state each"),
 }
 # Their first argument is not part of the formula.

@@ -2,13 +2,15 @@
 
 import re
 import unicodedata
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
+from symbolic_nbdpd.defaults import Z
 from symbolic_nbdpd.errors import suggestion
 from symbolic_nbdpd.syntax.latex import spellings
 from symbolic_nbdpd.syntax.latex.spellings import ACCENTS, GREEK, OWN_NAMES, SPELLINGS, WORDS
+from symbolic_nbdpd.syntax.vocabulary import Vocabulary
 from symbolic_nbdpd.terms.functions import FUNCTIONS
 
 TIGHT, SPACED, SET_APART = range(3)  # before a token: nothing, white space, or a spacing command
@@ -36,8 +38,13 @@ _PIECE = re.compile(
 )
 _IDENTIFIER = re.compile(r"[A-Za-z][A-Za-z0-9_]*")
 _LONE_LETTER = re.compile(r"\\[A-Za-z]+|[A-Za-z]{2,}|([A-Za-z])")
-_NUMBERED = re.compile(r"(?:(?<=\$)|(?<=\\\])|(?<=[,.;]))\s*\((?:[A-Z]\.?)?\d+(?:\.\d+)*[a-z]?\)\s*\Z")
+_NUMBERED = re.compile(r"(?:\s+|(?<!\d\.))\((?:[A-Z]\.?)?\d+(?:\.\d+)*[a-z]?\)\s*\Z")
+_NO_BARS = r"(?:[^|()]|\([^|()]*\))*"
+_DOUBLE_BARS = re.compile(rf"\|\|[_₀-₉]|\({_NO_BARS}\|\|{_NO_BARS}\)")  # a norm, or a pair
+# Over a relation, a reference, a reason or a query. Any other note may change it, as in "equal up to a constant".
+_REMARK = re.compile(r"\(\w+(?:\.\w+)*\)|\\(?:eq)?ref.*|[Dd]ef\.?|[A-Z][a-z]{2,}.*|[?!]|\\(?:triangle|Delta)")
 _ARGUMENT = re.compile(r"\*?\s*\{(?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*\})*\}")
+_UPRIGHT = re.compile(r"\\(?:operatorname|math(?:rm|sf|tt)|text(?!it)|mbox)|\{\s*\\(?:rm|sf|tt)")
 _STACKED = re.compile(r"\s*(?:\{\s*(\\[a-z]+|[=<>])\s*\}|(\\[a-z]+|[=<>]))")
 
 
@@ -47,6 +54,11 @@ class Token(NamedTuple):
     at: int
     gap: int
     typed: str
+
+    @property
+    def is_upright(self) -> bool:
+        r"""Whether it is a word in a roman font, as in \mathrm{KL}."""
+        return self.typed.endswith("}") and bool(_UPRIGHT.match(self.typed))
 
 
 @lru_cache(maxsize=1024)
@@ -62,32 +74,40 @@ def _script(character: str) -> str:
 
 
 class Lexer:
-    r"""The tokens of a text. `known` holds the words that are names, and so no products of their letters.
+    r"""The tokens of a text. A word that the vocabulary has is a name, and so no product of its letters.
 
-    >>> [token.text or token.kind for token in Lexer(r"\left\langle qp^γ\right\rangle", ())]
+    >>> [token.text or token.kind for token in Lexer(r"\left\langle qp^γ\right\rangle", Vocabulary())]
     ['⟨', 'q', 'p', '^', 'gamma', '⟩']
     """
 
-    def __init__(self, text: str, known: Collection[str], symbols: Collection[str] = ()) -> None:
+    def __init__(self, text: str, vocabulary: Vocabulary) -> None:
         self.text = text if text.isascii() else "".join(map(_unstyled, text))
-        self.known, self.symbols = known, symbols
+        self.vocabulary, self.symbols = vocabulary, vocabulary.symbols
+        self.known = {*vocabulary.arities, *vocabulary.variables}
+        self.functions = {name for name, variable in vocabulary.variables.items() if variable.pointwise}
         self.tex = "\\" in text or "{" in text
-        self.lone = {*_LONE_LETTER.findall(self.text), *"pqsz", *symbols, *known} - {"e"}
+        self.lone = {*_LONE_LETTER.findall(self.text), Z.value, *self.symbols, *self.known} - {"e"}
         self.tokens: list[Token] = []
         self._gap, self._at, self._next, self._typed = SPACED, 0, 0, ""
         self._lefts: list[int] = []  # where each unclosed \left stands
         self._owners: list[str] = []  # the name before each unclosed delimiter
         self._shapes: dict[str, str] = {}  # how each letter with two shapes was typed
-        self._double_bars = bool(re.search(r"\|\|[_₀-₉]|[pq]\s*\|\|\s*[pq]\s*\)", self.text))
+        self._double_bars = bool(_DOUBLE_BARS.search(self.text))
 
     def __iter__(self) -> Iterator[Token]:
         numbered = _NUMBERED.search(self.text, max(0, len(self.text) - 40))
-        in_call = numbered and self.text.count("(") != self.text.count(")")
-        end = numbered.start() if numbered and not in_call else len(self.text)
-        while self._next < end and (found := _PIECE.match(self.text, self._next, end)):
+        while found := _PIECE.match(self.text, self._next):
+            if numbered and numbered.start() == self._next and self._has_ended():
+                break
             self._at, self._next, self._typed = found.start(), found.end(), found[0]
             getattr(self, f"_{found.lastgroup}")(found)
         return iter(self.tokens)
+
+    def _has_ended(self) -> bool:
+        """Whether the last token closes a display, so that an equation number may follow."""
+        last = self.tokens[-1] if self.tokens else None
+        closes = last and (last.kind in (".", ",", ";") or last.typed.startswith(("$", r"\]", r"\end")))
+        return bool(closes) and self.text.count("(") == self.text.count(")")
 
     def _add(self, kind: str, text: str = "", typed: str = "") -> None:
         if kind in CLOSERS:
@@ -142,8 +162,8 @@ class Lexer:
         if kind != "name":
             return self._add("bad", f"\\{found['accent']} belongs on one letter")
         name += ACCENTS[found["accent"]]
-        if name[0] in "pqs" and len(base) == 1 and name not in self.known:
-            return self._add("bad", f"the only densities are p and q, and the only score is s; define {name} first")
+        if (letter := name.removesuffix(ACCENTS[found["accent"]])) in self.functions and name not in self.known:
+            return self._add("bad", f"this can be read as {letter} or as another function; declare or define {name}")
         return self._add("name", name)
 
     def _upright(self, found: re.Match[str]) -> None:
@@ -155,6 +175,8 @@ class Lexer:
         elif word in ("dx", "dy"):
             self._add("name", "d")
             self._add("name", word[1])
+        elif word in spellings.FOREIGN and found["font"] != "mathit" and not self._is_name(word):
+            self._add("run", word)
         elif _IDENTIFIER.fullmatch(word):
             is_prose = len(word) > 1 and not self._is_name(word) if in_text else word in spellings.PROSE
             is_prose = is_prose and found["font"] != "mathit"
@@ -186,7 +208,9 @@ class Lexer:
             return self._add("run" if all_seen else "name", run)
         elif self._is_name(run):
             return self._add("name", run)
-        is_pair = len(run) == 2 and ((self.tex and "*" not in self.text) or not set(run).isdisjoint("pqz"))
+        is_pair = len(run) == 2 and (
+            (self.tex and "*" not in self.text) or not set(run).isdisjoint([Z.value, *self._densities()])
+        )
         is_differential = run[0] == "d" and len(run) == 2 and ("∫" in self.text or run[1] in self.lone)
         if run in spellings.PROSE or run in spellings.FOREIGN or not (all_seen or is_pair or is_differential):
             return self._add("run", run)
@@ -194,6 +218,9 @@ class Lexer:
             self._add("name", letter, letter)
             self._at += 1
         return None
+
+    def _densities(self) -> list[str]:
+        return [name for name, variable in self.vocabulary.variables.items() if variable.positive]
 
     def _sized(self, found: re.Match[str]) -> None:
         size, delimiter = found["size"], found["delimiter"]
@@ -252,14 +279,16 @@ class Lexer:
         found = note and _STACKED.match(self.text, note.end())
         sign = found[1] or found[2] if found else ""
         kind, text = ("relation", sign) if sign in ("<", ">") else SPELLINGS.get(sign, ("", ""))
-        if not found or kind != "relation":
+        if not note or not found or kind != "relation":
             return self._add("bad", f"{self._typed} is read only as a note on a relation")
+        if not _REMARK.fullmatch(re.sub(r"\\(?:text\w*|mathrm|rm|mbox)\b|[\s{}]", "", note[0])):
+            return self._add("bad", "this note can be read as a remark or as part of the relation; leave it out")
         self._next = found.end()
         return self._add(kind, text)
 
     def _command(self, typed: str) -> None:
         name = typed[1:]
-        if name in self.known or name in FUNCTIONS:  # a macro named after a definition, as in \KL
+        if name in self.vocabulary.arities or name in FUNCTIONS:  # a macro named after a definition, as in \KL
             return self._add("name", name)
         if name in ACCENTS:
             return self._add("bad", f"{typed} belongs on one letter")
@@ -283,6 +312,6 @@ class Lexer:
             return self._add(
                 "bad", f"{character!r}{'' if character.isascii() else f' ({twin})'} is not in the notation"
             )
-        for token in Lexer(spelled, self.known):
+        for token in Lexer(spelled, self.vocabulary):
             self._add(token.kind, token.text, character if token.kind in "^_" else token.typed)
         return None

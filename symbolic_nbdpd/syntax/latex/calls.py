@@ -1,0 +1,211 @@
+"""Functions and definitions with their arguments, which may stand in subscripts too; and the head of a definition."""
+
+import re
+
+from symbolic_nbdpd.defaults import GAMMA, Z
+from symbolic_nbdpd.syntax.latex.cursor import PARENTHESES
+from symbolic_nbdpd.syntax.latex.integrals import check_reach
+from symbolic_nbdpd.syntax.latex.reader import POINT, Mark, Reader
+from symbolic_nbdpd.syntax.latex.scripts import Scripted, indexed, parsed, raised, word_of
+from symbolic_nbdpd.syntax.latex.spellings import FUNCTION_LETTERS, SYNONYMS
+from symbolic_nbdpd.syntax.latex.tokens import CLOSERS
+from symbolic_nbdpd.terms.text import to_text
+from symbolic_nbdpd.terms.tree import Node, symbol
+
+_GAMMAS = ("Gamma", "digamma", "polygamma")
+_HYPERBOLIC = ("sinh", "cosh", "tanh")
+
+
+def operand(reader: Reader, name: str) -> Node:
+    r"""The argument of a function that may go without parentheses, as in \log p."""
+    first, token = reader.index, reader.peek()
+    if token.kind in PARENTHESES or (token.kind == "{" and reader.tokens[reader.after(first)].kind != "^"):
+        inner = reader.group()
+        if token.kind == "{" and inner.op == "add" and name != "sqrt":
+            raise reader.ambiguous("a group in parentheses", "it prints, without them", token)
+        return inner
+    inner = reader.power()
+    check_reach(reader, inner, first)
+    token = reader.peek()
+    following = SYNONYMS.get(token.text, token.text) if token.kind == "name" else ""
+    alike = following == name or (following in _HYPERBOLIC and name in _HYPERBOLIC)  # log x log y is a product
+    if (token.kind == "/" and reader.index not in reader.stops) or (reader.at_factor() and not alike):
+        op = "div" if reader.accept("/") else "mul"
+        rest = reader.signed()
+        whole = Node("call", (Node(op, (inner, rest)),), name)
+        raise reader.ambiguous(whole, Node(op, (Node("call", (inner,), name), rest)), token)
+    return inner
+
+
+def elementary(reader: Reader, found: Scripted) -> Node:
+    name, opener = SYNONYMS.get(found.name, found.name), reader.arguments_at(reader.index)
+    base = _subscripts(reader, found)
+    if base and (found.name != "log" or len(base) > 1 or base[0].op not in ("num", "const")):
+        raise reader.error(f"{found.name} takes no such subscript; define a function of two arguments", found.token)
+    if opener is None and name in _GAMMAS:
+        raise reader.error(f"{name} is a function; give it arguments in parentheses", found.token)
+    only_groups = opener == reader.index and found.token.typed[0] == "\\" and name not in _GAMMAS
+    args = [operand(reader, name)] if opener is None else _arguments(reader)
+    node = Node("call", tuple(args), name + "'" * found.primes)
+    if only_groups and reader.peek().kind == "!":
+        raise reader.ambiguous(f"{name}(a!)", f"({name} a)!", reader.peek())
+    if only_groups and reader.peek().kind == "^" and (args[0].op == "add" or (name == "log" and args[0].args)):
+        caret, power = reader.take(), reader.exponent()
+        raise reader.ambiguous(Node("pow", (node, power)), node.with_args(Node("pow", (args[0], power))), caret)
+    if found.sup and base:
+        raise reader.error("put the power outside parentheses round the logarithm", found.token)
+    return Node("div", (node, Node("call", (base[0],), "log"))) if base else raised(reader, node, found)
+
+
+def _arguments(reader: Reader) -> list[Node]:
+    sign, braced = reader.at_pair(), reader.accept("{")
+    opener, outer = reader.take(), reader.closer
+    closer = CLOSERS[opener.kind]
+    reader.closer = "‖" if sign == "‖" else closer
+    args = [reader.sum()]
+    while reader.accept(",") or reader.accept(";") or (sign and reader.accept(sign)):
+        args.append(reader.sum())
+    reader.expect(closer, f"a '{closer}' is due here, to close the '{opener.typed}' at column {opener.at + 1}")
+    reader.index += braced
+    reader.closer = outer
+    return args
+
+
+def _subscripts(reader: Reader, found: Scripted) -> list[Node]:
+    return parsed(reader, found.sub) if found.sub else []
+
+
+def _is_label(reader: Reader, node: Node) -> bool:
+    """A function or a bold letter in a subscript is no number, and so no argument."""
+    return node.op == "sym" and (node.value.endswith("bm") or bool(reader.names.get(node.value)) or node.value == "phi")
+
+
+def at_head(reader: Reader, found: Scripted) -> bool:
+    """Whether a name with arguments opens the text, and an equals sign follows them."""
+    has_arguments = reader.arguments_at(reader.index) is not None
+    end = reader.after(reader.index) if has_arguments else reader.index
+    is_call = has_arguments or (found.tagged and bool(found.sub))
+    return found.place == 0 and is_call and reader.tokens[end].text == "==" and not found.sup
+
+
+def head(reader: Reader, found: Scripted) -> Node:
+    """The left side of a definition. Its parameters are in scope from here on."""
+    word = word_of(reader, found.sub)
+    is_upright = found.sub and len(found.sub) == 1 and reader.tokens[found.sub[0]].is_upright
+    if word.isdigit() or is_upright or (word.isupper() and len(word) > 1):
+        found.name, found.sub = indexed(reader, found), None
+    for token in (reader.tokens[index] for index in found.sub or ()):
+        if token.is_upright:
+            raise reader.ambiguous(f"part of the name {found.name}", f"a parameter {token.text}", token)
+    subscripts = [node for node in _subscripts(reader, found) if not _is_label(reader, node)]
+    sign = reader.at_pair()
+    args = [] if reader.arguments_at(reader.index) is None else _arguments(reader)
+    is_pair = sign and (sign != "," or _are_functions(reader, args) or _only_they_vary(reader))
+    args = subscripts + args if is_pair else args + subscripts
+    reader.parameters |= {arg.value for arg in args if arg.op == "sym"}
+    reader.names |= dict.fromkeys(reader.parameters, 0)
+    name = found.name + "'" * found.primes
+    return Node("call", tuple(args), name) if args else symbol(name)
+
+
+def _only_they_vary(reader: Reader) -> bool:
+    """Whether the rest of a definition has a bracket, but no function on the space other than its parameters."""
+    rest = reader.tokens[reader.index :]
+    has_function = any(token.kind == "name" and reader.on_space(token.text) for token in rest)
+    return any(token.kind in ("int", "sum", "⟨") or token.text == "Ebb" for token in rest) and not has_function
+
+
+def _are_functions(reader: Reader, args: list[Node]) -> bool:
+    return all(reader.may_depend(arg, POINT) for arg in args)
+
+
+def applied(reader: Reader, found: Scripted) -> Node:
+    """A name in scope. Its subscripts are arguments, before a pair of densities and after any others, or a label."""
+    name, arity = found.name, reader.names[found.name]
+    if found.sup and [reader.tokens[index].kind for index in found.sup] == ["(", "number", ")"]:
+        order = reader.tokens[found.sup[1]]
+        if not order.text.isdigit() or len(order.text) > 2:
+            raise reader.error("the order of a derivative is a whole number below 100", order)
+        found.primes, found.sup = found.primes + int(order.text), None
+    written = _subscripts(reader, found)
+    if _is_passed_whole(reader, found) and arity and (not written or name in FUNCTION_LETTERS):
+        if arity > 1 and len(written) == arity - 1:
+            return Node("call", (Z, *written), name)
+        _label(reader, found, written)
+        return symbol(name)
+    sign, opener = reader.at_pair(), reader.arguments_at(reader.index)
+    args = _arguments(reader) if opener is not None and (arity or sign) else []
+    if sign == "," and arity and not (_are_functions(reader, args) or len(written) == arity != 2):
+        sign = ""
+    if sign or not args:
+        args = _before_pair(reader, found, written, args, sign)
+    elif len(args) != arity or not written:
+        args += written
+    elif name not in FUNCTION_LETTERS or all(arg.op == "sym" and reader.on_space(arg.value) for arg in args):
+        cause = f"it is not clear if they are its subscripts or ({', '.join(map(to_text, args))})"
+        raise reader.error(f"{name} takes {arity} argument(s), and {cause}; write them all in parentheses", found.token)
+    else:
+        _label(reader, found, written)
+    name += "'" * found.primes
+    node = Node("call", tuple(args), name) if args else symbol(name)
+    _check_built_in(reader, found, node)
+    return raised(reader, node, found)
+
+
+def _before_pair(reader: Reader, found: Scripted, written: list[Node], pair: list[Node], sign: str) -> list[Node]:
+    """The arguments of a name that has nothing in parentheses, or only a pair of densities."""
+    name, arity = found.name, reader.names[found.name]
+    if not arity:
+        _label(reader, found, written)
+        return pair
+    vectors = [node for node in written if node.op == "sym" and node.value.endswith("bm")]
+    if len(vectors) == 1 and arity > len(written):
+        parts = [symbol(f"{vectors[0].value[:-2]}{index + 1}") for index in range(arity - len(written) + 1)]
+        written = [part for node in written for part in (parts if node in vectors else [node])]
+    subscripts = written if len(written) == arity else [node for node in written if not _is_label(reader, node)]
+    if len(subscripts) not in (arity, arity - len(pair)) and (written or not pair):
+        raise reader.error(f"{name} takes {arity} argument(s), not {len(subscripts)}", found.token)
+    if sign == "," and 0 < len(subscripts) < arity:
+        one, other = (Node("call", tuple(args), name) for args in (subscripts + pair, pair + subscripts))
+        raise reader.ambiguous(one, other, found.token)
+    if not pair and not found.tagged and name in FUNCTION_LETTERS and name.islower():
+        raise reader.error(f"{name} is a function; give it arguments in parentheses", found.token)
+    _label(reader, found, [node for node in written if node not in subscripts])
+    return subscripts + pair
+
+
+def _check_built_in(reader: Reader, found: Scripted, node: Node) -> None:
+    mentions = reader.vocabulary.mentions
+    if node.value == "diff" and len(node.args) > 1 and node.args[1].op == "sym":
+        reader.check_moved(node.args[1].value, found.token)
+    if found.name == "psi" and found.token.typed in (r"\psi", "ψ") and "psi" not in mentions and len(node.args) == 1:
+        name = node.args[0].value if node.args[0].op == "sym" else ""
+        is_row = reader.names.get(name) == 0 and name not in mentions and name not in reader.parameters
+        if not (is_row or reader.names.get(name) or (node.args[0].op == "call" and reader.peek(-2).kind != ")")):
+            inner = to_text(node.args[0])
+            raise reader.ambiguous(f"the estimating function psi({inner})", f"digamma({inner})", found.token)
+
+
+def _is_passed_whole(reader: Reader, found: Scripted) -> bool:
+    r"""Whether a function is itself the first argument of a built-in, as in divergence(\phi_\gamma, g, f)."""
+    owner, opener = reader.tokens[found.place - 2], reader.tokens[found.place - 1]
+    alone = opener.kind == "(" and reader.peek().kind in (")", ",", ";") and not (found.sup or found.primes)
+    return alone and len(owner.text) > 2 and reader.is_defined(owner.text)
+
+
+def _label(reader: Reader, found: Scripted, nodes: list[Node]) -> None:
+    """Let subscripts pass as a label: the only one of this name, and of a definition only names that it holds."""
+    name = found.name
+    if any(node.op != "sym" for node in nodes):
+        suffix = word_of(reader, found.sub)
+        own = f", or declare {name}{suffix}" if suffix else ""
+        raise reader.error(f"{name} has no argument for this subscript; give it one more{own}", found.token)
+    if nodes and reader.earlier(f"label of {name}", ",".join(sorted(node.value for node in nodes))):
+        raise reader.error(f"{name} has two different subscripts but no argument for them; give it one", found.token)
+    held = reader.vocabulary.mentions.get(name, [name])
+    stems = {*held, GAMMA.value, *(re.sub(r"_?\d+$", "bm", other) for other in held)}
+    for letter in (node.value for node in nodes):
+        if name not in held and letter not in stems:
+            raise reader.error(f"{name} has no argument for {letter}, and does not depend on it", found.token)
+        if reader.names[name] and letter not in held:
+            reader.labels.append(Mark(name, letter, found.token))

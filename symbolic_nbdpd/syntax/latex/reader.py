@@ -1,0 +1,192 @@
+"""What every part of the typeset grammar shares: the names in scope, what has been read, and the recursive rules."""
+
+import re
+from abc import ABC, abstractmethod
+from functools import cached_property
+from typing import NamedTuple
+
+from symbolic_nbdpd.defaults import THETA
+from symbolic_nbdpd.errors import InputError, suggestion
+from symbolic_nbdpd.syntax.latex.cursor import SHOWN, Cursor
+from symbolic_nbdpd.syntax.latex.spellings import FOREIGN, OWN_NAMES, PROSE, WORDS
+from symbolic_nbdpd.syntax.latex.tokens import Token
+from symbolic_nbdpd.syntax.plain import atom
+from symbolic_nbdpd.syntax.vocabulary import Vocabulary
+from symbolic_nbdpd.terms.tree import Node
+from symbolic_nbdpd.terms.variables import Sort
+
+POINT = "@"  # to `may_depend`, the point of the space; before a name, that name outside all brackets
+# The names free in a formula; and, if it may hide others as a definition does, those that are bound round every use.
+_Dependence = tuple[set[str], set[str] | None]
+
+
+class Mark(NamedTuple):
+    """A letter that the print shows on a name and the tree does not hold: the x of p(x), the i of w_i."""
+
+    name: str
+    letter: str
+    token: Token
+    is_index: bool = False  # of a point: it is written as a subscript
+
+
+class Reader(Cursor, ABC):
+    def __init__(self, text: str, tokens: list[Token], vocabulary: Vocabulary) -> None:
+        super().__init__(text, tokens)
+        self.vocabulary, self.names = vocabulary, {**OWN_NAMES, **vocabulary.arities}
+        self.tex = "\\" in text or "{" in text  # then a script without braces is one character, as in TeX
+        self.model_point = next((name for name, v in vocabulary.variables.items() if v.sort is Sort.POINT), "")
+        self.parameters = {name for name in vocabulary.symbols if self.names.get(name) == 0}  # of a definition
+        self.columns: dict[Node, int] = {}
+        self.stops: set[int] = set()  # the places of differentials, which end a product
+        self.differentials: dict[int, int | None] = {}  # the place of the dx for each integral sign
+        self.open_ended: dict[str, Token] = {}  # what the limits and brackets that may reach past this term bind
+        self.bound: list[str] = []  # the points of the open brackets
+        self.points: list[Mark] = []  # those that no bracket has bound yet
+        self.labels: list[Mark] = []
+        self.sizes: list[Token] = []  # the n of each sum from 1 to n
+        self._settled: dict[str, str] = {}
+        self._dependence: dict[Node, _Dependence] = {}
+
+    @abstractmethod
+    def claim(self) -> Node: ...
+
+    @abstractmethod
+    def sum(self) -> Node: ...
+
+    @abstractmethod
+    def term(self) -> Node: ...
+
+    @abstractmethod
+    def signed(self) -> Node: ...
+
+    @abstractmethod
+    def power(self) -> Node: ...
+
+    @abstractmethod
+    def exponent(self) -> Node: ...
+
+    @abstractmethod
+    def group(self) -> Node: ...
+
+    @abstractmethod
+    def argument(self) -> Node: ...
+
+    @abstractmethod
+    def at_factor(self) -> bool: ...
+
+    @cached_property
+    def spelled(self) -> set[str]:
+        """The names with a number in them that the text has in plain spelling, such as c1 and lambda_1."""
+        return set(re.findall(r"(?<![\\\w])[A-Za-z]+_?\d+", self.text, re.ASCII))
+
+    @cached_property
+    def values(self) -> set[str]:
+        """The names that stand somewhere without arguments, subscripts aside, and so are no functions."""
+        found, index = set(), 0
+        while (token := self.tokens[index]).kind != "end":
+            index = self.after(index + 1) if token.kind == "_" else index + 1
+            beyond = self.after(index + 1) if self.tokens[index].kind == "^" else index
+            if token.kind == "name" and self.tokens[beyond].kind not in ("_", "'") and not self.arguments_at(beyond):
+                found.add(token.text)
+        return found
+
+    def placed(self, node: Node, token: Token) -> Node:
+        self.columns[node] = min(token.at + 1, self.columns.get(node, token.at + 1))
+        return node
+
+    def take_atom(self) -> Node:
+        token = self.take()
+        return self.placed(atom(token.text), token)
+
+    def earlier(self, topic: str, choice: str) -> str:
+        """What the text chose before on this topic, if that differs from this choice."""
+        first = self._settled.setdefault(topic, choice)
+        return "" if first == choice else first
+
+    def is_defined(self, name: str) -> bool:
+        return name in self.names and name not in OWN_NAMES
+
+    def is_known(self, name: str) -> bool:
+        return self.is_defined(name) or name in self.vocabulary.variables
+
+    def sort_of(self, name: str) -> Sort | None:
+        variable = self.vocabulary.variables.get(name.rstrip("'"))
+        return variable.sort if variable and not self.names.get(name) else None
+
+    def on_space(self, name: str) -> bool:
+        """Whether a name is declared as a function on the sample space."""
+        return self.sort_of(name) not in (None, Sort.REAL, Sort.INTEGER, Sort.POINT)
+
+    def moves(self, name: str) -> bool:
+        """Whether a function on the space moves with the model's parameter: it is a score, or has one."""
+        return any(name in (v, v.origin) for v in self.vocabulary.variables.values() if v.sort is Sort.SCORE)
+
+    def may_depend(self, node: Node, variable: str) -> bool:
+        """Whether a variable may be free in a formula once its names are resolved."""
+        free, bound = self._depends_on(node)
+        return variable in free or (bound is not None and variable not in bound and variable[0] != POINT)
+
+    def may_be_function(self, node: Node) -> bool:
+        """Whether a formula may vary over the space, or hide a variable in a definition."""
+        free, bound = self._depends_on(node)
+        return POINT in free or bound is not None
+
+    def _depends_on(self, node: Node) -> _Dependence:
+        if node in self._dependence:
+            return self._dependence[node]
+        parts = [self._depends_on(arg) for arg in node.args]
+        if node.op in ("lim", "subs"):
+            (free, bound), variable = parts[0], {node.args[1].value}
+            parts[:2] = [(free - variable, None if bound is None else bound | variable)]
+        if node.op == "sym":
+            parts.append(self._behind(node.value))
+        if node.op == "label" or (node.op in ("sym", "call") and self.is_defined(node.value.rstrip("'"))):
+            parts.append((set(), set()))
+        free, bounds = set[str]().union(*(free for free, _ in parts)), [b for _, b in parts if b is not None]
+        if node.op == "bracket" or (node.op == "call" and self._integrates(node)):
+            free = {name for name in free if name[0] != POINT}
+        return self._dependence.setdefault(node, (free, set.intersection(*bounds) if bounds else None))
+
+    def _integrates(self, call: Node) -> bool:
+        """Whether a call is a norm, or has a pair of densities after its own arguments."""
+        return call.value == "norm" or len(call.args) == self.names.get(call.value, -2) + 2
+
+    def _behind(self, name: str) -> _Dependence:
+        if self.on_space(name):
+            return {name, POINT, THETA.value}, set() if self.model_point else None
+        held = self.vocabulary.mentions.get(name, ())
+        varies = any(self.on_space(other) or other == self.model_point for other in (name, *held))
+        return {name, POINT + name, *([POINT] if varies else [])}, None
+
+    def marked(self, letter: str, start: Token) -> bool:
+        """Whether anything read since `start` shows this letter, where the tree does not have it."""
+        return any(mark.letter == letter and mark.token.at >= start.at for mark in (*self.labels, *self.points))
+
+    def check_moved(self, letter: str, start: Token) -> None:
+        """Refuse to move a variable that the print shows since `start`, where the tree does not have it."""
+        for name, _, token, _ in (m for m in self.labels if m.letter == letter and m.token.at >= start.at):
+            if self.on_space(name):
+                raise self.error(f"{name} does not move with {letter}, since no score of {name} is declared", token)
+            if self.names.get(name):
+                raise self.error(f"{name} must depend on {letter} here; declare it with {letter} last", token)
+            raise self.error(f"{name} is one symbol, which does not move with {letter}; declare a function", token)
+        for name, _, token, _ in (m for m in self.points if m.letter == letter and m.token.at >= start.at):
+            if not (letter == self.model_point and self.moves(name)):
+                cause = f"{name} cannot move with {letter}: only a model's density and scores do, and only if a model"
+                raise self.error(f"{cause} is set; leave out the point", token)
+
+    def unexpected(self, due: str) -> InputError:
+        token = self.peek()
+        word = token.text[:SHOWN]
+        if token.kind == "prose" or (token.kind == "run" and word in PROSE):
+            advice = r"state conditions as assumptions, and write a long name as \mathrm{name}"
+            return self.error(f"'{word}' is read as prose, which is no part of a formula; {advice}", token)
+        if token.kind == "run" and word in FOREIGN:
+            return self.error(f"{word} is not a function of the notation", token)
+        if token.kind == "run":
+            whole = word + re.split(r"\W", self.text[token.at + len(token.text) :][:SHOWN], flags=re.ASCII)[0]
+            alike = (name for name in (*self.names, *WORDS) if name[0].islower() == whole[0].islower())
+            hint = suggestion(whole, alike) if len(whole) > 3 else ""
+            readings = rf"one name, written \mathrm{{{whole}}}, or as the product {'*'.join(word)}"
+            return self.error(f"{whole} can be read as {readings}{hint}", token)
+        return super().unexpected(due)
