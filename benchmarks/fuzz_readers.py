@@ -4,6 +4,7 @@ Inputs are valid formulas with a few random edits, and random strings of the not
 
 - the reader returns a tree or raises InputError, within a second;
 - a tree, printed as plain text, reads back and prints the same;
+- every name, call, limit and substitution of a typeset text has a column;
 - every numeral and Greek letter of the text is in the tree, unless the text has a label, a script or an annotation;
 - where the plain and the typeset reader both accept a text whose names are single letters, they give one tree.
 
@@ -24,7 +25,7 @@ from symbolic_nbdpd.syntax.latex.grammar import parse_typeset
 from symbolic_nbdpd.syntax.latex.spellings import GREEK, SPELLINGS
 from symbolic_nbdpd.syntax.manuscript import Manuscript
 from symbolic_nbdpd.syntax.plain import parse_plain
-from symbolic_nbdpd.syntax.reading import read
+from symbolic_nbdpd.syntax.reading import parse, read
 from symbolic_nbdpd.syntax.vocabulary import Vocabulary
 from symbolic_nbdpd.terms.text import to_text
 from symbolic_nbdpd.terms.tree import Node, walk
@@ -91,8 +92,10 @@ def check_plain(text: str) -> None:
 
 
 def check_typeset(text: str) -> None:
-    tree = read(text, NAMES)
+    tree, columns = (parsed := parse(text, NAMES)).tree, parsed.columns
     check_tree(tree)
+    if unplaced := [node for node in walk(tree) if node.op in ("sym", "call", "lim", "subs") and node not in columns]:
+        raise AssertionError(f"{unplaced} have no column")
     if not _MAY_OMIT.search(text):
         shown = to_text(tree)
         letters = [name for letter, name in GREEK.items() if letter in text or re.search(rf"\\{name}\b", text)]

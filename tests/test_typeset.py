@@ -18,6 +18,7 @@ from symbolic_nbdpd.terms.variables import Sort, Variable
 ARITIES = {"phi": 2, "v": 1, "dDP": 1, "dBDP": 3, "KL": 0, "DKL": 0, "Renyi": 1, "D": 1, "phi0": 1}
 ARITIES |= {"divergence": 1, "cross_entropy": 1, "psi": 1, "dp": 0, "ps": 0, "bh": 0, "bridge": 0}
 NAMES = Vocabulary(ARITIES | {"entropy": 1})
+PLACED = ("sym", "call", "lim", "subs")
 
 
 def table(text):
@@ -83,6 +84,7 @@ p(x;\theta) + p(x \mid \theta) + s_\theta' :: p + p + s'
 \int g\log(g/f)\,dx + \int w^2 :: <g*log(g/f)> + <w^2>
 \sum_{i=1}^n q_i\log p_i - \sum_{j=1}^{n} p_j^2 + 1 :: <q*log(p)> - <p^2> + 1
 \sum_{x\in\mathcal X} p(x)^2 + \sum_y q(y) + \sum p_k q_k :: <p^2> + <q> + <p*q>
+\int_X p(x)\,dx + \mathbb{E}_q[\log p(X_1)] :: <p> + <q*log(p)>
 ∑ᵢ pᵢqᵢ ≤ 1 :: <p*q> <= 1
 q_i\log\frac{q_i}{p_i} \ge q_i - p_i :: q*log(q/p) >= q - p
 \mathbb{E}_{x\sim q}[\log p(x)] - \mathbb{E}_{p_\theta}[s_\theta(X)]^2 :: <q*log(p)> - <p*s>^2
@@ -123,6 +125,7 @@ R_\alpha(p\|q) = \int p^\alpha q :: R(alpha, p, q) == <p^alpha*q>
 J_{\mathrm{KL}}(p\|q) = \int p\log q :: J_KL(p, q) == <p*log(q)>
 J_1(a : b) = \sum_i a_i b_i :: J_1(a, b) == <a*b>
 R_t(a, b) = \int a(x)^t b(x)\,dx :: R(t, a, b) == <a^t*b>
+G^{\rm R}_t(p) = \int p^t :: GR(p, t) == <p^t>
 M_t(a, b) = \int p^a q^b t :: M(a, b, t) == <p^a*q^b*t>
 w_\gamma(z) := z :: w(z, gamma) == z
 t \in (0, 1] :: 0 < t <= 1
@@ -219,6 +222,13 @@ a &= b & c &= d \\ :: a new formula may begin
 \int p\,dx = \sum_i p_i :: one measure or as two
 \int_{\mathcal X} p = \int_{\mathcal Y} p :: one space or as two
 \int p\,dP :: P is not that
+∫ℝ p dx :: is a set
+\sum\log p(X_i) :: at a fixed X_i
+\mathbb{E}_q[X\,p(x)] :: at a fixed x
+\int_X p = \int_Y p :: whole sample space
+\mathsf{x} - x :: one symbol or as two
+\mathrm{norm}(p : 2) :: no pair
+p(x\mid\theta] :: is due
 Σ_i p_i :: an operator on what follows
 \operatorname{Var} p :: an operator on what follows
 \mathbb{E}\,[p + 1] :: write an expectation
@@ -301,7 +311,9 @@ x ⊕ y :: circled plus
 
 @pytest.mark.parametrize(("typeset", "plain"), table(SAME))
 def test_same_tree_as_the_plain_spelling(typeset, plain):
-    assert read(typeset, NAMES) is parse_plain(plain).tree
+    parsed = parse(typeset, NAMES)
+    assert parsed.tree is parse_plain(plain).tree
+    assert all(1 <= parsed.columns[node] <= len(typeset) for node in walk(parsed.tree) if node.op in PLACED)
 
 
 @pytest.mark.parametrize(("text", "complaint"), table(REFUSED))
@@ -356,7 +368,7 @@ own :: \int m(z)\log m(z)\,dz :: <m*log(m)>
 own :: \mathrm{KL}(f\|g) - KL(f||m) + R_2(g\|f) :: KL(f, g) - KL(f, m) + R(2, g, f)
 own :: \psi(z+1) + A_\alpha(f, g) :: psi(z+1) + A(f, g)
 own :: \frac{\partial h}{\partial t}(0) + \frac{dB}{dt}(1) :: subs(diff(h, t), t -> 0) + subs(diff(B, t), t -> 1)
-own :: R_2(g, f) :: REFUSED R(2, g, f) or as R(g, f, 2)
+own :: R_{2}(g, f) :: REFUSED R(2, g, f) or as R(g, f, 2)
 own :: A_\beta(f, g) :: REFUSED does not depend on it
 own :: \frac{\partial B}{\partial t}(0) :: REFUSED a place at which
 own :: \int h\,f(t)\,dt :: REFUSED here t would not
@@ -413,28 +425,26 @@ def test_only_forall_takes_relations():
         read("log(a > b)")
 
 
-PLACED = ("sym", "call", "lim", "subs")
-# Tokens stand apart, and a dot is a formula. What ends in a tilde is layout, or a name that may be changed at will.
+# Tokens stand apart, and a dot is a formula. What ends in a tilde is layout, optional, or a bound name.
 FORMS = r"""
 . + . ; . - . ; \left(~ . \right)~ \,~ ( . ) ; ( . ) \cdot~ ( . ) ; \frac { . } { . } ; ( . ) / ( . )
-( . ) ^ { . + 1 }
-\log ( . ) ; \log a ; \log ^ 2 ( . ) ; \log _ 2 ( . ) ; \sqrt { . } ; \sqrt [ 3 ] { . } ; \lvert . \rvert ; ( . ) !
-\Gamma ( . ) \,~ ( 5 ) ; v ' ( . ) ; v ^ { ( 2 ) } ( . ) ; \phi _ { . } ( . ) ; \langle . \rangle ; \| p \| _ { 2 } ^ 3
-D _ { . } ( q \| p ) ; d _ 2 ^ \mathrm{DP} ( p , q ) ; \mathrm{KL} ( p : q ) ; divergence ( v , q , p )
-\int p ( x ) ( . ) \,~ d x ; \int _ { - \infty } ^ \infty p _ \theta ( y ) q ( y ) d y ; \int q ( x ) d \nu~ ( x )
-( \sum _ i p _ i ^ 2 ( . + 1 ) ) ; ( \sum _ { i = 1 } ^ n~ q _ i ) ; ( \sum _ { x \in \mathcal{X} } p ( x ; \theta ) )
-\mathbb{E} _ q [ . ] ; \mathbb{E} _ { x \sim p } [ q ( x ) ] ^ 2 ; ( \lim _ { a \to 0 ^ + } ( . ) )
-\frac { \partial ^ 2 ( . ) } { \partial a \partial b } ; ( \partial _ a ( . ) ) ; \frac { d \mathrm{KL} } { d a } ( 2 )
-\left. . \right| _ { a = . }
+( . ) ^ { . + 1 } ; \log ( . ) ; \log a ; \log ^ 2 ( . ) ; \log _ 2 ( . ) ; \sqrt { . } ; \sqrt [ 3 ] { . }
+\lvert . \rvert ; ( . ) ! ; \Gamma ( . ) \,~ ( 5 ) ; v ' ( . ) ; v ^ { ( 2 ) } ( . ) ; \phi _ { . } ( . )
+\langle . \rangle ; \| p \| _ { 2 } ^ 3 ; D _ { . } ( q \| p ) ; d _ 2 ^ \mathrm{DP} ( p , q ) ; \mathrm{KL} ( p : q )
+divergence ( v , q , p ) ; \int p ( x ) ( . ) \,~ d x ; \int _ { - \infty } ^ \infty p _ { \theta } ( y ) q ( y ) d y
+\int q ( x ) d \nu~ ( x ) ; ( \sum _ i p _ i ^ 2 ( . + 1 ) ) ; ( \sum _ { i = 1 } ^ n~ q _ i )
+( \sum _ { x \in \mathcal{X} } p ( x \mid \theta ) ) ; \mathbb{E} _ q [ . ] ; \mathbb{E} _ { x \sim p } [ q ( x ) ] ^ 2
+( \lim _ { a \to 0 ^~ + } ( . ) ) ; \frac { \partial ^ 2 ( . ) } { \partial a \partial b } ; ( \partial _ a ( . ) )
+\frac { d \mathrm{KL} } { d a } ( 2 ) ; \left.~ . \right|~ _ { a = . }
 """
 CLAIMS = r". = . ; . \le . < . ; a \in ( . , . ] ; forall ( a > . , . \neq . ) ; \forall b \geq . : . > ."
 ATOMS = ["a", "b", r"\alpha", r"\lambda _ 1", "2", "7", "p", "s '", r"\hat c", r"\pi"]
-STAND_INS = [*[r"+", r"-", r"/", r"^", r"_", r"'", r"!", r"4", r"r", r"\beta", r"q", r"\log", r"\infty", r"=", r"\le", r"]", r"\rangle", r"|"], ""]
+STAND_INS = r"+ - / ^ _ ' ! 4 r \beta q \log \infty = \le ] \rangle"
 
 
 def random_tokens(rng, forms, depth):
     tokens = []
-    for token in rng.choice(re.split(r" ; (?!\\theta)|\n", forms.strip()) if depth else ATOMS).split():
+    for token in rng.choice(re.split(r" ; |\n", forms.strip()) if depth else ATOMS).split():
         tokens += random_tokens(rng, FORMS, rng.randrange(depth)) if token == "." else [token]
     return tokens
 
@@ -454,7 +464,7 @@ def test_every_token_is_used():
         if not (tree := tree_of(tokens)):
             continue
         for index, token in enumerate(tokens):
-            for other in {"", rng.choice(STAND_INS)} - {token} if token[-1] != "~" else ():
+            for other in {"", rng.choice(STAND_INS.split())} - {token} if token[-1] != "~" else ():
                 changed = [*tokens[:index], other, *tokens[index + 1 :]]
                 assert tree_of(changed) is not tree, (" ".join(tokens), index, other)
                 tried += 1

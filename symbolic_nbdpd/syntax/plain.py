@@ -115,6 +115,7 @@ def _check_formulas(name: Token, args: tuple[Node, ...]) -> None:
             raise InputError(f"{name} takes formulas, not relations", culprit=name)
 
 
+@lru_cache(maxsize=1024)
 def atom(name: str) -> Node:
     return Node("const", (), name) if name in CONSTANTS else symbol(name)
 
@@ -135,7 +136,7 @@ def parse_plain(text: str) -> Parsed:
     >>> parse_plain("-x^2").tree
     neg(pow(sym(x), num(2)))
     """
-    _COLUMNS.set(columns := {})
+    _COLUMNS.set(columns := dict[Node, int]())
     try:
         return Parsed(_parser().parse(text), text, columns, typeset=False)  # type: ignore[arg-type]
     except UnexpectedCharacters as error:

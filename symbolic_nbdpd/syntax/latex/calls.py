@@ -7,7 +7,7 @@ from symbolic_nbdpd.syntax.latex.cursor import PARENTHESES
 from symbolic_nbdpd.syntax.latex.integrals import check_reach
 from symbolic_nbdpd.syntax.latex.reader import POINT, Mark, Reader
 from symbolic_nbdpd.syntax.latex.scripts import Scripted, indexed, parsed, raised, word_of
-from symbolic_nbdpd.syntax.latex.spellings import FUNCTION_LETTERS, SYNONYMS
+from symbolic_nbdpd.syntax.latex.spellings import FUNCTION_LETTERS, OWN_NAMES, SYNONYMS
 from symbolic_nbdpd.syntax.latex.tokens import CLOSERS
 from symbolic_nbdpd.terms.text import to_text
 from symbolic_nbdpd.terms.tree import Node, symbol
@@ -54,7 +54,8 @@ def elementary(reader: Reader, found: Scripted) -> Node:
         raise reader.ambiguous(Node("pow", (node, power)), node.with_args(Node("pow", (args[0], power))), caret)
     if found.sup and base:
         raise reader.error("put the power outside parentheses round the logarithm", found.token)
-    return Node("div", (node, Node("call", (base[0],), "log"))) if base else raised(reader, node, found)
+    node = raised(reader, node, found)
+    return Node("div", (node, reader.placed(Node("call", (base[0],), "log"), found.token))) if base else node
 
 
 def _arguments(reader: Reader) -> list[Node]:
@@ -130,10 +131,12 @@ def applied(reader: Reader, found: Scripted) -> Node:
     written = _subscripts(reader, found)
     if _is_passed_whole(reader, found) and arity and (not written or name in FUNCTION_LETTERS):
         if arity > 1 and len(written) == arity - 1:
-            return Node("call", (Z, *written), name)
+            return Node("call", (reader.placed(Z, found.token), *written), name)
         _label(reader, found, written)
         return symbol(name)
     sign, opener = reader.at_pair(), reader.arguments_at(reader.index)
+    if sign not in ("", ",") and name in OWN_NAMES:
+        raise reader.error(f"{name} takes no pair of densities; part its arguments with a comma", found.token)
     args = _arguments(reader) if opener is not None and (arity or sign) else []
     if sign == "," and arity and not (_are_functions(reader, args) or len(written) == arity != 2):
         sign = ""
@@ -160,7 +163,8 @@ def _before_pair(reader: Reader, found: Scripted, written: list[Node], pair: lis
         return pair
     vectors = [node for node in written if node.op == "sym" and node.value.endswith("bm")]
     if len(vectors) == 1 and arity > len(written):
-        parts = [symbol(f"{vectors[0].value[:-2]}{index + 1}") for index in range(arity - len(written) + 1)]
+        names = (f"{vectors[0].value[:-2]}{index + 1}" for index in range(arity - len(written) + 1))
+        parts = [reader.placed(symbol(part), found.token) for part in names]
         written = [part for node in written for part in (parts if node in vectors else [node])]
     subscripts = written if len(written) == arity else [node for node in written if not _is_label(reader, node)]
     if len(subscripts) not in (arity, arity - len(pair)) and (written or not pair):

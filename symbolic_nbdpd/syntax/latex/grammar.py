@@ -37,9 +37,6 @@ class _Grammar(Reader):
         integrals.check_sizes(self, tree)
         for parameter in sorted(self.parameters):
             self.check_moved(parameter, self.tokens[0])
-        for node in reversed(list(walk(tree))):  # a part that the text only implies stands where its whole does
-            for part in node.args:
-                self.columns.setdefault(part, self.columns.setdefault(node, 1))
         return Parsed(tree, self.text, self.columns, typeset=True)
 
     def claim(self) -> Node:
@@ -159,8 +156,7 @@ class _Grammar(Reader):
         if self.tokens[self.index].kind == "!":
             if self.peek(1).kind == "!" or self.peek(-2).kind == "^":
                 raise self.error("put parentheses round what the factorial applies to", self.peek())
-            self.index += 1
-            node = Node("call", (Node("add", (node, ONE)),), "Gamma")
+            node = self.placed(Node("call", (Node("add", (node, ONE)),), "Gamma"), self.take())
         if self.tokens[self.index].kind == "^" and not self.at_side():
             self.index += 1
             node = Node("pow", (node, self.exponent()))

@@ -22,6 +22,10 @@ def bracket(reader: Reader, integrand: Node, start: Token, point: str = "") -> N
     for name, letter, token, is_index in taken:
         if is_index and not point and start.kind != "sum":
             raise reader.ambiguous(f"{name} at the point {letter}", "one of several functions", token)
+        is_drawn = start.kind == "name" and letter[0].isupper()  # in an expectation, a capital is the random one
+        beside_drawn = start.kind == "name" and _USUAL_POINTS[1] in integrand.symbols
+        if not (point or is_drawn) and ("_" in letter or beside_drawn):
+            raise reader.ambiguous(f"{name} at the bracket's point", f"its value at a fixed {letter}", token)
     if point and not taken and not _may_be_bound(reader, point):
         raise reader.error(f"only the point of the sample space can be bound here, and {point} is not that", start)
     point = one_point(reader, start, point)
@@ -39,8 +43,10 @@ def _may_be_bound(reader: Reader, letter: str) -> bool:
 
 def _check_unnamed(reader: Reader, integrand: Node, start: Token, point: str) -> None:
     """Refuse an integrand that depends on the point otherwise than through functions on the space."""
-    used = {node.value.rstrip("'") for node in walk(integrand) if node.op in ("sym", "call")}
-    names = set[str](integrand.symbols).union(*(reader.vocabulary.mentions.get(name, ()) for name in used))
+    names = set[str](integrand.symbols)
+    if mentions := reader.vocabulary.mentions:
+        used = (node.value.rstrip("'") for node in walk(integrand) if node.op in ("sym", "call"))
+        names.update(*(mentions.get(name, ()) for name in used))
     if reader.model_point and point != reader.model_point and not names.isdisjoint((point, reader.model_point)):
         raise reader.error(f"the model's point is called {reader.model_point}, not {point}", start)
     if point in names and not reader.model_point:
@@ -98,7 +104,7 @@ def _whole_space(reader: Reader, start: Token) -> str:
     point, space = "", low
     if named := re.fullmatch(r"(\w+) in (.+)", low):
         point, space = named.groups()
-    elif low not in SPACES and low.isalpha() and (start.kind == "sum" or is_point(reader, low)):
+    elif low not in SPACES and low.isalpha() and (start.kind == "sum" or (low.islower() and is_point(reader, low))):
         point, space = low, ""
     if start.kind == "int" and low == "- oo" and high in ("oo", "+ oo"):
         space = _LINE

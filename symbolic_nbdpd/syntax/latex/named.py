@@ -48,6 +48,8 @@ def named(reader: Reader) -> Node:
 def _symbol(reader: Reader, found: Scripted) -> Node:
     name, following = indexed(reader, found), reader.peek()
     if not reader.is_known(name):
+        if found.name == "Rbb":
+            raise reader.error("the real line is a set, and no number", found.token)
         letters = {*name.split("_")[1:], *(reader.tokens[index].text for index in found.sub or ())}
         reader.labels += [Mark(name, letter, found.token) for letter in sorted(letters)]
         is_indexed = word_of(reader, found.sub) in INDEX_LETTERS or reader.on_space(following.text)

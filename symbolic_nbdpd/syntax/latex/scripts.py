@@ -118,7 +118,8 @@ def _take_in_scripts(reader: Reader, found: Scripted) -> None:
         if upright or (tag.isupper() and len(tag) > 1):
             known = [name for name in (found.name + tag, f"{found.name}_{tag}") if reader.is_known(name)]
             looks_defined = found.name in ("d", "D") and (tag.isupper() or tag in FUNCTIONS)
-            if known or looks_defined or reader.at_pair():
+            is_head = found.place == 0 and reader.tokens[reader.after(reader.index)].text == "=="
+            if known or looks_defined or reader.at_pair() or (is_head and reader.lone_at(reader.index)):
                 found.name, found.sup = known[0] if known else found.name + tag, None
                 found.tagged = reader.sort_of(found.name) is None
     if suffix:

@@ -37,7 +37,7 @@ NUMBER_LETTERS = words("gamma kappa lambda alpha beta zeta theta mu nu tau epsil
 POINT_LETTERS = words("x y z u t w omega xbm ybm X Y")
 INDEX_LETTERS = words("i j k")
 MEASURE_LETTERS = words("mu nu lambda")
-SPACES = words("Rbb Xcal Ycal Scal Omega") | {"Rbb ^ d", "Rbb ^ n"}  # what can only be the whole sample space
+SPACES = words("Rbb Xcal Ycal Scal Omega X") | {"Rbb ^ d", "Rbb ^ n"}  # what can only be the whole sample space
 PROSE = words("if as or in on to is of at by for and all iff when then with where else otherwise")
 FOREIGN = words("sin cos tan cot sec csc max min sup inf det erf arg mod var cov lg tr")
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
-from symbolic_nbdpd.defaults import Z
+from symbolic_nbdpd.defaults import X, Z
 from symbolic_nbdpd.errors import suggestion
 from symbolic_nbdpd.syntax.latex import spellings
 from symbolic_nbdpd.syntax.latex.spellings import ACCENTS, GREEK, OWN_NAMES, SPELLINGS, WORDS
@@ -172,7 +172,9 @@ class Lexer:
             word = SPELLINGS[word][1]
         if word in ("", ".", ",", ";"):
             self._add(word) if word else self._white(found)
-        elif word in ("dx", "dy"):
+        elif found["font"] in ("mathsf", "mathtt") and word in _LONE_LETTER.findall(self.text.replace(found[0], " ")):
+            self._add("bad", f"{found[0]} and {word} can be read as one symbol or as two; write them alike")
+        elif word in (f"d{X.value}", "dy"):
             self._add("name", "d")
             self._add("name", word[1])
         elif word in spellings.FOREIGN and found["font"] != "mathit" and not self._is_name(word):
@@ -199,7 +201,8 @@ class Lexer:
                 return self._add("name", word, word)
         if len(run) == 1:
             return self._add("name", run)
-        all_seen = self.lone.issuperset(run.removesuffix("dx") if "int" in self.text or "∫" in self.text else run)
+        has_integral = "int" in self.text or "∫" in self.text
+        all_seen = self.lone.issuperset(run.removesuffix(f"d{X.value}") if has_integral else run)
         if run in spellings.SHORT_GENERATORS:
             owner = self._owners[-1] if self._owners else ""
             if (owner not in FUNCTIONS and len(owner) > 2 and owner in self.known) or self.text.strip() == run:
