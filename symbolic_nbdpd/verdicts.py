@@ -6,20 +6,22 @@ from dataclasses import dataclass, field
 from importlib import import_module
 from typing import Any, Literal
 
+from symbolic_nbdpd.kernel.theorem import Theorem
+
 Outcome = Literal["proved", "refuted", "undecided"]
 JSON_KEYS = ("id", "verdict", "read_as", "symbols", "conditions", "relies_on", "witness", "repair", "reason", "seconds")
 
 
 @dataclass(frozen=True)
 class Verdict:
-    """The outcome for one claim, with its evidence. Only `prover.kernel` makes one that says "proved".
+    """The outcome for one claim, with its evidence. One that says "proved" holds the kernel's `theorem`.
 
-    A witness holds the `parameters`; the `weights` of a few points and the densities `p`, `q` and scores there; any
+    A witness holds the `parameters`; the `weights` of a few points and each function on the space there; any
     `functions`; and the values of the claim's `left` and `right` sides.
     """
 
     verdict: Outcome
-    conditions: list[str] = field(default_factory=list)  # the points that are left out
+    conditions: list[str] = field(default_factory=list)  # the points that are left out, and brackets taken to be finite
     relies_on: list[str] = field(default_factory=list)
     witness: dict[str, Any] | None = None
     reason: str | None = None
@@ -30,6 +32,12 @@ class Verdict:
     symbols: list[str] = field(default_factory=list)
     assumptions: list[str] = field(default_factory=list)
     seconds: float = 0.0
+    sorts: dict[str, str] = field(default_factory=dict)  # of the symbols
+    theorem: Theorem | None = field(default=None, compare=False)
+
+    def __post_init__(self) -> None:
+        if (self.verdict == "proved") != isinstance(self.theorem, Theorem):
+            raise TypeError('a verdict says "proved" exactly when it holds a Theorem')
 
     def __bool__(self) -> bool:
         """So that `assert check(...)` cannot pass for a claim that is not proved."""
@@ -39,12 +47,15 @@ class Verdict:
         return _typeset(self)
 
     def to_json(self) -> dict[str, Any]:
-        return {key: getattr(self, key) for key in (*JSON_KEYS, "assumptions", "factor")}
+        return {key: getattr(self, key) for key in (*JSON_KEYS, "assumptions", "factor", "sorts")}
 
     def details(self) -> list[tuple[str, str]]:
         """The evidence, as headings and texts."""
+        by_sort: dict[str, list[str]] = {}
+        for name, sort in self.sorts.items():
+            by_sort.setdefault(sort, []).append(name)
         rows = [
-            ("symbols", ", ".join(self.symbols)),
+            ("symbols", "; ".join(f"{', '.join(names)}: {sort}" for sort, names in by_sort.items())),
             ("assuming", ", ".join(self.assumptions)),
             ("factor", self.factor),
             ("conditions", ", ".join(self.conditions)),
@@ -70,7 +81,7 @@ class Identification:
     def __repr__(self) -> str:
         answer = {True: "yes", False: "no", None: "undecided"}[self.m_estimable]
         generator = self.generator or "no admissible one was found"
-        rows = [("read as", self.verdict.read_as), *[("generator", generator)] * bool(self.m_estimable)]
+        rows = [("read as", self.verdict.read_as), *([("generator", generator)] if self.m_estimable else [])]
         return _table(f"reduces to M-estimation: {answer}", rows + self.verdict.details())
 
     def _repr_markdown_(self) -> str:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from numbers import Real
 from os import PathLike
@@ -15,6 +15,7 @@ from symbolic_nbdpd.claims.slips import refuse_slips
 from symbolic_nbdpd.claims.verification import Result, Verification
 from symbolic_nbdpd.errors import InputError, Undecided
 from symbolic_nbdpd.syntax.arguments import Texts, text_of, texts
+from symbolic_nbdpd.syntax.declarations import SORTS, Declarations
 from symbolic_nbdpd.verdicts import Identification, Verdict
 
 
@@ -26,6 +27,12 @@ def check(
     functions: Texts = (),
     model: str | None = None,
     tex: str | PathLike[str] | None = None,
+    densities: Texts | None = None,
+    scores: Mapping[str, str] | None = None,
+    measures: Texts | None = None,
+    variables: Texts | None = None,
+    reals: Texts | None = None,
+    integers: Texts | None = None,
     timeout: float = DEFAULT_TIMEOUT,
 ) -> Verdict:
     """Decide a claim: text, a SymPy relation, or one from `load_claims`. Bad input raises `InputError`.
@@ -33,7 +40,8 @@ def check(
     >>> check("lim(divergence(z), gamma -> 0) == <q*log(q/p)>", assume=["gamma > 0"]).verdict
     'proved'
     """
-    claim = claim_of(claim, assume, define, functions, model, tex)
+    sorts = dict(zip(SORTS, (densities, scores, measures, variables, reals, integers), strict=True))
+    claim = claim_of(claim, assume, define, functions, model, tex, sorts)
     start = perf_counter()
     try:
         return worker.run("judging.judge", claim, timeout=seconds(timeout))
@@ -50,6 +58,7 @@ def claim_of(
     functions: Texts = (),
     model: str | None = None,
     tex: str | PathLike[str] | None = None,
+    sorts: Mapping[str, object] | None = None,
 ) -> Claim:
     """The claim that the arguments of `check` describe."""
     if not isinstance(model, str | None):
@@ -62,6 +71,7 @@ def claim_of(
         functions=own.functions + texts(functions),
         model=model or own.model,
         tex=str(path_of(tex).absolute()) if tex else own.tex,
+        declared=own.declared + Declarations.of(sorts or {}),
     )
 
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from symbolic_nbdpd.syntax.declarations import Declarations
 from symbolic_nbdpd.verdicts import Verdict
 
 EXPECTATIONS = {"proved": ("proved",), "refuted": ("refuted",), "unproved": ("refuted", "undecided")}
@@ -22,6 +23,7 @@ class Claim:
     source: str = ""
     note: str = ""
     file: str = ""
+    declared: Declarations = Declarations()  # noqa: RUF009 (it is frozen)
 
     def accepts(self, verdict: Verdict) -> bool:
         """Whether the verdict is the one expected."""

@@ -15,6 +15,7 @@ from symbolic_nbdpd.claims.claim import EXPECTATIONS, Claim
 from symbolic_nbdpd.claims.textbook import FACTS
 from symbolic_nbdpd.decoding import decoded
 from symbolic_nbdpd.errors import InputError, suggestion
+from symbolic_nbdpd.syntax.declarations import SORTS, Declarations
 
 MAX_BYTES = 20 * 2**20
 FACT = "fact:"
@@ -22,7 +23,8 @@ FACT = "fact:"
 Paths = str | PathLike[str] | Iterable[str | PathLike[str]]
 
 _LISTS = ("assume", "define", "functions", "include", "steps", "printed", "corrected")
-_SETTING = ("assume", "define", "functions", "model", "tex")
+_SETTING = ("assume", "define", "functions", "model", "tex", *SORTS)
+_SHARED = ("assume", "define", "functions", "model", "tex", "declared")  # the same, once the declarations are one value
 _TABLES = {  # the keys that each kind of table must have, and those that it may
     "claim": (("id", "statement"), ("expect", "source", "note", *_SETTING)),
     "theorem": (("id", "says", "steps"), ("source", "note")),
@@ -194,7 +196,7 @@ def _top(path: Path, including: tuple[Path, ...]) -> dict[str, Any]:
     included: dict[str, Any] = {}
     for name in own.get("include", ()):
         other = _top(path.parent / name, (*including, path))
-        included = _added(included, {key: other[key] for key in _SETTING if key in other})
+        included = _added(included, {key: other[key] for key in _SHARED if key in other})
     return {**table, **_added(included, own)}
 
 
@@ -213,10 +215,9 @@ def _text(path: Path) -> str:
 
 def _added(outer: Mapping[str, Any], inner: Mapping[str, Any]) -> dict[str, Any]:
     """The inner table, with the outer one's setting: its lists come first, and its other values are defaults."""
-    shared = {key: outer[key] for key in _SETTING if key in outer}
-    return shared | {
-        key: shared[key] + value if key in shared and key in _LISTS else value for key, value in inner.items()
-    }
+    shared = {key: outer[key] for key in _SHARED if key in outer}
+    joined = {key: shared[key] + inner[key] for key in shared.keys() & inner.keys() if key in (*_LISTS, "declared")}
+    return {**shared, **inner, **joined}
 
 
 def _tables(path: Path, kind: str, tables: object) -> Iterator[dict[str, Any]]:
@@ -233,12 +234,19 @@ def _checked(
     for key, value in table.items():
         if key not in required + optional:
             raise InputError(f"{place}: {key!r} is not a key here{suggestion(key, [*required, *optional, *_TABLES])}")
+        if key in SORTS:
+            continue
         texts = value if key in _LISTS and isinstance(value, list) else [value]
         if not all(isinstance(text, str) for text in texts):
             raise InputError(f"{place}: {key} must be {'a list of texts' if key in _LISTS else 'text'}, in quotes")
         checked[key] = (
             tuple(texts) if key in _LISTS else str((path.parent / value).absolute()) if key == "tex" else value
         )
+    if not SORTS.keys().isdisjoint(table):
+        try:
+            checked["declared"] = Declarations.of(table)
+        except InputError as error:
+            raise InputError(f"{place}: {error}") from None
     for key in required:
         if not checked.get(key):
             raise InputError(f"{place}: {key} is missing")

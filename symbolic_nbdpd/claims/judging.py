@@ -6,80 +6,81 @@ from contextlib import suppress
 from dataclasses import replace
 from time import perf_counter
 
-from symbolic_nbdpd import search
-from symbolic_nbdpd.terms.substitution import substitute
-from symbolic_nbdpd.claims.builtins import PREDICATES
 from symbolic_nbdpd.claims.claim import Claim
 from symbolic_nbdpd.claims.repairs import repair
 from symbolic_nbdpd.claims.setting import Reading, Setting
-from symbolic_nbdpd.theory.identification import generator_of
 from symbolic_nbdpd.errors import InputError, Undecided
-from symbolic_nbdpd.syntax.formulas import formula
-from symbolic_nbdpd.syntax.reading import read
+from symbolic_nbdpd.search.deciding import Decision, normal_form, posed
+from symbolic_nbdpd.syntax.declarations import Declarations
+from symbolic_nbdpd.syntax.operators import is_claim
+from symbolic_nbdpd.terms.substitution import substitute
 from symbolic_nbdpd.terms.text import to_text
-from symbolic_nbdpd.search.deciding import Problem
+from symbolic_nbdpd.theory.admissibility import with_named_failure
+from symbolic_nbdpd.theory.identification import generator_of
 from symbolic_nbdpd.verdicts import Identification, Verdict
 
 
 def judge(claim: Claim) -> Verdict:
     """Decide a claim in this process, with no limit on its time. Bad input raises `InputError`."""
-    start, reading = perf_counter(), None
+    start, reading, read_as = perf_counter(), None, claim.statement
     try:
         setting = Setting(claim)
-        reading = setting.read(claim.statement)
-        verdict = _verdict(setting, reading, claim)
+        source = setting.parse(claim.statement)
+        read_as, reading = to_text(source.tree), setting.read(source)
+        if not is_claim(reading.statement.claim):
+            raise InputError("a claim is due: join two formulas with one of == != >= > <= <", claim.statement)
+        verdict = _for_unsure_letters(claim, setting, reading) if reading.unsure else _verdict(setting, reading)
     except Undecided as why:
         verdict = Verdict("undecided", reason=str(why))
     except RecursionError:
         verdict = Verdict("undecided", reason="the claim is nested too deeply")
     if reading:
-        verdict = replace(verdict, read_as=to_text(reading.written), symbols=reading.symbols, assumptions=reading.shown)
-    return replace(verdict, id=claim.id, read_as=verdict.read_as or claim.statement, seconds=perf_counter() - start)
+        sorts = reading.sorts | verdict.sorts
+        verdict = replace(verdict, symbols=list(sorts), sorts=sorts, assumptions=reading.shown)
+    return replace(verdict, id=claim.id, read_as=read_as, seconds=perf_counter() - start)
 
 
-def _verdict(setting: Setting, reading: Reading, claim: Claim) -> Verdict:
-    meaning, problem = reading.meaning, None
-    if meaning.op == "predicate":
-        verdict = PREDICATES[meaning.value](*meaning.args, reading.facts)
-    elif meaning.op in ("rel", "and"):
-        problem = Problem(meaning, reading.facts)
-        verdict = problem.decide(meaning)
-    else:
-        raise InputError("a claim is due: join two formulas with one of == != >= > <= <", claim.statement)
-    if verdict.factor and claim.model and "x" in read(verdict.factor).symbols:
-        return Verdict("undecided", reason=f"the factor {verdict.factor} varies with x, as p does")
-    if verdict and setting.scope.under_integral:
-        for part in problem.domain.ledger.left_out if problem else ():
-            if part.pointwise:
-                return Verdict(
-                    "undecided", reason=f"a derivative is not taken under an integral where {to_text(part)} may be 0"
-                )
-        return replace(verdict, relies_on=[*verdict.relies_on, "a derivative passes under the integral"])
-    if not verdict.witness:
+def _for_unsure_letters(claim: Claim, setting: Setting, reading: Reading) -> Verdict:
+    """Such a claim is refuted only if it fails for constants, and proved only if it holds for functions."""
+    names, sorts = ", ".join(reading.unsure), dict.fromkeys(reading.unsure, "real or random variable")
+    with suppress(Undecided):
+        if (verdict := _verdict(setting, reading)).witness:
+            return replace(verdict, repair=None)
+    with suppress(Undecided, InputError):
+        wider = Setting(replace(claim, declared=claim.declared + Declarations.of({"variables": reading.unsure})))
+        if verdict := Decision(posed(wider.read(wider.parse(claim.statement)).statement), refuting=False).verdict:
+            return replace(verdict, sorts=sorts)
+    reason = (
+        f"under an integral, {names} may be constant or vary; declare each in reals, variables, densities or scores"
+    )
+    return Verdict("undecided", reason=reason, sorts=sorts)
+
+
+def _verdict(setting: Setting, reading: Reading) -> Verdict:
+    decision = Decision(posed(reading.statement))
+    verdict, found = decision.verdict, decision.counterexample
+    if not (found and verdict.witness):
         return verdict
-    if setting.discrete and "weights" in verdict.witness:
-        return Verdict("undecided", reason="it fails on a space of weighted points, but this model's points are counts")
-    values = verdict.witness["parameters"]
     for name, value in reading.fixed.items():
         with suppress(InputError, Undecided):
-            if value.symbols <= values.keys():
-                values[name] = to_text(
-                    search.normal_form(substitute(value, {k: formula(values[k]) for k in value.symbols}))
-                )
-    return replace(verdict, repair=repair(setting, reading, problem) if problem and meaning.value == "==" else None)
+            if not value.pointwise and value.symbols <= verdict.witness["parameters"].keys():
+                verdict.witness["parameters"][name] = to_text(normal_form(substitute(value, found.point.values)))
+    if reading.written.value == "admissible":
+        return with_named_failure(decision)
+    is_identity = reading.written.value == reading.statement.claim.value == "=="
+    return replace(verdict, repair=repair(setting, reading, found) if is_identity else None)
 
 
 def identified(claim: Claim) -> Identification:
     """Whether the formula of `claim` reduces to M-estimation, and its generator."""
     setting = Setting(claim)
-    written = read(claim.statement, setting.names)
+    written = setting.parse(claim.statement).tree
     if written.op in ("rel", "and"):
         raise InputError("a cross-entropy is due here, not a claim", claim.statement)
     question = replace(claim, statement=f"m_estimable({to_text(written)})")
     verdict, generator = judge(question), None
     if verdict:
-        reading = setting.read(question.statement)
         with suppress(Undecided):
-            generator = generator_of(reading.meaning.args[0], reading.facts)
+            generator = generator_of(posed(setting.read(setting.parse(question.statement)).statement))
     answer = {"proved": True, "refuted": False}.get(verdict.verdict)
     return Identification(answer, to_text(generator) if generator else None, verdict)

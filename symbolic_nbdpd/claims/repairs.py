@@ -10,18 +10,20 @@ from operator import sub, truediv
 
 from flint import arb
 
-from symbolic_nbdpd.terms.tree import INFINITY, ZERO, Node, add, bare, multiply, number, relation, walk
-from symbolic_nbdpd.claims.builtins import BUILTINS
 from symbolic_nbdpd.claims.setting import Reading, Setting
 from symbolic_nbdpd.errors import InputError, Undecided
-from symbolic_nbdpd.terms.text import to_text
-from symbolic_nbdpd.precision import working_precision
 from symbolic_nbdpd.kernel.balls import Evaluator, Value
-from symbolic_nbdpd.search.deciding import Problem
+from symbolic_nbdpd.kernel.criteria import is_constant
 from symbolic_nbdpd.kernel.domain import ABSENT, NOT_NUMBERS
 from symbolic_nbdpd.kernel.points import Point, with_functions
-from symbolic_nbdpd.search.proportion import is_constant
-from symbolic_nbdpd.search.spaces import score_orders, space
+from symbolic_nbdpd.kernel.refutation import Counterexample
+from symbolic_nbdpd.precision import working_precision
+from symbolic_nbdpd.search.deciding import Decision, posed
+from symbolic_nbdpd.search.normal_forms import constant_between
+from symbolic_nbdpd.search.spaces import functions_for, space
+from symbolic_nbdpd.terms.text import to_text
+from symbolic_nbdpd.terms.tree import INFINITY, ZERO, Node, add, bare, multiply, number, relation, walk
+from symbolic_nbdpd.theory.builtins import BUILTINS
 
 MAX_FLIPS = 40
 MAX_CANDIDATES = 4
@@ -37,28 +39,20 @@ class _Roughly(Evaluator):
         return self(node.args[0]) if node.op == "lim" else super().other(node)
 
 
-def repair(setting: Setting, reading: Reading, problem: Problem) -> str | None:
-    """A proved identity near the one that `problem` has refuted."""
-    for candidate in islice(_candidates(reading, problem), MAX_CANDIDATES):
+def repair(setting: Setting, reading: Reading, found: Counterexample) -> str | None:
+    """A proved identity near a refuted one. Its text is read afresh, so it is what is shown that is proved."""
+    for candidate in islice(_candidates(reading, found), MAX_CANDIDATES):
         with suppress(InputError, Undecided):
-            text = to_text(candidate)
-            again = setting.read(
-                text, None if any("#" in n.value for n in walk(candidate) if n.op == "sym") else candidate
-            )
-            own = Problem(again.meaning, again.facts)
-            within = own.domain.facts == problem.domain.facts and {*own.domain.denominators} >= {
-                *problem.domain.denominators
-            }
-            if (problem if within else own).holds(again.meaning, QUICK_STEPS):
+            again = setting.read(setting.parse(text := to_text(candidate)))
+            problem = posed(again.statement, found.goal.domain.ledger)
+            if Decision(problem, QUICK_STEPS, refuting=False).verdict:
                 return text
     return None
 
 
-def _candidates(reading: Reading, problem: Problem) -> Iterator[Node]:
+def _candidates(reading: Reading, found: Counterexample) -> Iterator[Node]:
     """One term's sign changed; a constant added; a constant factor; the value that a limit has."""
-    claim, written = reading.meaning, reading.written
-    assert problem.found
-    point, there = problem.found
+    claim, written, point, there = found.goal.claim, reading.written, found.point, found.there
     for index in (1, 0):
         if not any(node.op == "call" and node.value in BUILTINS for node in walk(written.args[index])):
             for flipped in _agreeing(point, claim, index):
@@ -68,9 +62,8 @@ def _candidates(reading: Reading, problem: Problem) -> Iterator[Node]:
     if {a, b}.isdisjoint(NOT_NUMBERS) and not (valued and is_constant(a)):
         for op, undo in (("add", sub), ("mul", truediv)):
             with suppress(Undecided):
-                constant = (
-                    problem.guess(claim.args[0], claim.args[1], undo) if _looks_constant(undo(a, b), point) else None
-                )
+                steady = _looks_constant(undo(a, b), point)
+                constant = constant_between(claim.args[0], claim.args[1], found.goal.domain, undo) if steady else None
                 if constant and constant is not ZERO and len(constant.symbols) < max(len(there.symbols), 1):
                     parts = (right, constant) if op == "add" else (constant, right)
                     yield relation(left, "==", (add if op == "add" else multiply)(*parts))
@@ -87,7 +80,7 @@ def _agreeing(point: Point, claim: Node, index: int) -> list[Node]:
     side, other, found = bare(claim.args[index]), claim.args[1 - index], []
     with working_precision(320), suppress(Undecided):
         values: dict[str, Value] = {name: point.value(value, 320) for name, value in point.values.items()}
-        evaluate = _Roughly(values, point.space)
+        evaluate = _Roughly(values, point.space.points)
         for node in reversed(list(walk(claim))) if "lim" in claim.ops else ():
             if node.op == "lim":
                 variable, target = node.args[1:3]
@@ -119,6 +112,6 @@ def _flips(root: Node) -> Iterator[Node]:
 def _looks_constant(formula: Node, point: Point) -> bool:
     if "bracket" not in formula.ops:
         return True
-    scores = score_orders(point.space[0][1])
-    moved = (Point(point.values, space(index, scores), point.functions, point.ledger) for index in (2, 4))
+    functions = functions_for(point.space.points[0][1])
+    moved = (Point(point.values, space(index, functions), point.functions, point.ledger) for index in (2, 4))
     return _close(*(other.value(formula) for other in moved))

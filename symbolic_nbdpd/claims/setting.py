@@ -2,167 +2,147 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cache, lru_cache
 
-from symbolic_nbdpd.terms.tree import INFINITY, Node, is_pointwise, relation, symbol, walk
-from symbolic_nbdpd.defaults import P, Q
-from symbolic_nbdpd.terms.variables import plain_name
-from symbolic_nbdpd.terms.substitution import substitute
-from symbolic_nbdpd.claims.builtins import BUILTINS
 from symbolic_nbdpd.claims.claim import Claim
-from symbolic_nbdpd.claims.definitions import MAX_DEFINITIONS, declared_scope, names_in
-from symbolic_nbdpd.errors import InputError, Undecided, pointing_into
-from symbolic_nbdpd.syntax.meaning import Definition, Scope, links
-from symbolic_nbdpd.syntax.formulas import fixing
-from symbolic_nbdpd.syntax.reading import read
+from symbolic_nbdpd.defaults import GAMMA, P, X
+from symbolic_nbdpd.errors import InputError, pointing_into
+from symbolic_nbdpd.syntax.declarations import Declarations, variables_of
+from symbolic_nbdpd.syntax.definitions import definition_of, function_of, spelled
+from symbolic_nbdpd.syntax.hypotheses import Hypotheses
+from symbolic_nbdpd.syntax.letters import unsure_letters
+from symbolic_nbdpd.syntax.reading import parse
+from symbolic_nbdpd.syntax.scope import Definition, Scope
+from symbolic_nbdpd.syntax.vocabulary import Parsed, Vocabulary
+from symbolic_nbdpd.terms.statement import Statement, Support
 from symbolic_nbdpd.terms.text import to_text
+from symbolic_nbdpd.terms.tree import Node, add, symbol, walk
+from symbolic_nbdpd.terms.variables import Sort, Variable, plain_name
+from symbolic_nbdpd.theory.builtins import BUILTINS
+from symbolic_nbdpd.theory.generators import NAMED, named
+
+MAX_DEFINITIONS = 1000
 
 
 @dataclass
 class Reading:
-    """A statement as it was written, what it means, and the facts that it is claimed under."""
+    """A statement as it was written, and what it means."""
 
     written: Node
-    meaning: Node
-    facts: list[Node]
+    statement: Statement
     shown: list[str]  # the assumptions, for people
     fixed: dict[str, Node]
+    unsure: list[str]  # the undeclared letters that may be functions
 
     @property
-    def symbols(self) -> list[str]:
-        bound = self.meaning.args[1].symbols if self.meaning.value == "admissible" else frozenset()
-        return sorted({plain_name(name) for name in self.meaning.symbols - bound} - {""})
+    def sorts(self) -> dict[str, str]:
+        """Each free name of the claim, with its sort."""
+        names = (name for name in self.statement.claim.symbols if "#" not in name)
+        return {
+            plain_name(name): f"{name.sort} of {name.origin}" if name.origin else str(name.sort)
+            for name in sorted(names)
+        }
+
+
+@cache
+def _generator_symbols() -> dict[str, tuple[str, ...]]:
+    return {name: (*named(name).parameters, GAMMA.value) for name in NAMED}
+
+
+@lru_cache(maxsize=MAX_DEFINITIONS + 100)
+def _declared(
+    declared: Declarations, model: str | None, functions: tuple[str, ...], define: tuple[str, ...]
+) -> tuple[Scope, frozenset[str]]:
+    """The names in scope, and those that the definitions use. Claims that share a first few definitions share the work."""
+    if not define:
+        scope = Scope(variables_of(spelled(declared)), builtins=BUILTINS, abbreviations=_generator_symbols())
+        if model:
+            _bind_model(scope, model)
+        scope.functions = dict([function_of(text, scope) for text in functions])
+        return scope, frozenset()
+    (earlier, used), text = _declared(declared, model, functions, define[:-1]), define[-1]
+    try:
+        name, definition = definition_of(text, earlier)
+    except InputError as error:
+        raise InputError(error.cause, text, error.column if len(error.text) == len(text) else 0) from None
+    if earlier.definitions.get(name) == definition:
+        return earlier, used
+    names = {node.value.rstrip("'") for node in walk(definition.body) if node.op in ("sym", "call")}
+    used |= names.difference(definition.parameters)
+    if name in earlier.definitions or name in earlier.functions:
+        raise InputError(f"{name} is defined twice", text, 1)
+    if name in used:
+        raise InputError(f"{name} is used before it is defined", text, 1)
+    return earlier.copy({name: definition}), used
+
+
+def _bind_model(scope: Scope, name: str) -> None:
+    """Put a model's names into a scope. With several parameters, the score is that in the direction (d_mu, d_sigma)."""
+    from symbolic_nbdpd.theory import models
+
+    model, own = models.model(name), [variable for variable in scope.variables.values() if variable.sort is Sort.SCORE]
+    density = own[0].origin if len(own) == 1 else scope.variables.get(P.value)
+    if not density or density.sort is not Sort.DENSITY or len(own) > 1:
+        raise InputError("a model binds one density: say which by giving it, and no other, a score")
+    parts = {f"{score}_{parameter}": formula for score in own for parameter, formula in models.scores(model).items()}
+    weights = [symbol(f"d_{parameter}") if len(parts) > 1 else 1 for parameter in model.parameters]
+    formulas = {
+        **parts,
+        **{score: add(*map(Node.__mul__, parts.values(), weights)) for score in own},
+        density: model.density,
+    }
+    point = Variable(X.value, Sort.POINT)
+    variables = {
+        point: point,
+        **{parameter: Variable(parameter) for parameter in model.parameters},
+        **{part: Variable(part, Sort.SCORE, density) for part in parts},
+    }
+    for taken in sorted(
+        key for key, variable in variables.items() if scope.variables.get(key, variable).key != variable.key
+    ):
+        raise InputError(f"{taken} belongs to the model {name}; declare another name")
+    scope.variables = {**scope.variables, **variables}
+    scope.definitions = {str(key): Definition((), formula, "model") for key, formula in formulas.items()}
+    scope.support, scope.model_ranges = Support(symbol(point), *model.ends(), model.discrete), model.ranges
 
 
 class Setting:
     def __init__(self, claim: Claim) -> None:
         if max(len(claim.define), len(claim.assume)) > MAX_DEFINITIONS:
             raise InputError(f"a claim may have {MAX_DEFINITIONS} definitions, and as many assumptions")
-        declared = declared_scope(claim.functions, claim.define)[0]
-        self.scope = Scope(dict(declared.definitions), dict(declared.functions), BUILTINS)
-        self._assumed: list[tuple[Node, str]] = []  # each as it was read, and its text
-        self._same_densities = self.discrete = False
+        self.scope = scope = _declared(claim.declared, claim.model, claim.functions, claim.define)[0].copy()
+        self._hypotheses = Hypotheses(scope)
+        self._vocabulary = scope.vocabulary()
         if claim.tex:
             from symbolic_nbdpd.syntax.manuscript import manuscript
 
             paper = manuscript(claim.tex)
-            self.scope.equation = lambda label: paper.equation(label, self.names, self._symbols())
-        if claim.model:
-            from symbolic_nbdpd.claims.modelled import bind_model
-
-            self.discrete = bind_model(self.scope, claim.model).discrete
-            for fact in self.scope.model_ranges:
-                self._assume(fact, to_text(fact))
-        self.names: dict[str, int] = names_in(self.scope)
+            scope.forget()
+            scope.equation = lambda label: paper.equation(label, self.vocabulary)
+        for fact in scope.model_ranges:
+            self._hypotheses.assume(fact, to_text(fact))
         for text in claim.assume:
-            with pointing_into(text):
-                for link in links(read(text, self.names)):
-                    self._assume(link, text)
-        self._tie()
+            scope.sources.insert(0, source := parse(text, self._vocabulary))
+            self._hypotheses.assume(source.tree, text)
+        self._hypotheses.tie()
 
-    def _assume(self, link: Node, text: str) -> None:
-        scope = self.scope
-        low, high = link.args[:: -1 if link.value[0] == ">" else 1]
-        if (
-            link.value[0] in "<>" and (high is INFINITY) != (low is -INFINITY) and low is not high
-        ):  # `x < oo` says only that x is real
-            finite = low if high is INFINITY else high
-            link = relation(finite, "==", finite)
-        self._assumed.append((link, text))
-        if link.value == "==" and set(link.args) == {P, Q} and not scope.integrate:
-            self._same_densities = True
-            return
-        meant = scope.meaning(link) if link.value == "==" or scope.functions else link
-        pair = None if self._variables(meant) else fixing(meant)
-        if pair and symbol(pair[0]) in link.args and pair[0] not in scope.definitions:
-            scope.definitions[pair[0]] = Definition((), link.args[link.args[0] is symbol(pair[0])], fixed=True)
-            name, value = pair
-            if value.op in ("sym", "apply"):  # either side may be the one that was meant to be fixed
-                scope.dependents.setdefault(name, set()).add(value.value if value.op == "sym" else value.value[0])
-            for moving in value.symbols if name == "theta" else ():
-                scope.dependents.setdefault(moving, set()).update("ps")
-        elif "apply" not in meant.ops:
-            scope.assumptions.append(link)
+    @property
+    def vocabulary(self) -> Vocabulary:
+        return replace(
+            self._vocabulary, symbols={name for entry in self._hypotheses.assumed for name in entry.written.symbols}
+        )
 
-    def _tie(self) -> None:
-        """An equation that fixes no symbol makes its functions, or else its symbols, depend on each thing in it."""
-        scope, ties = self.scope, []
-        for fact in (scope.meaning(link) for link, _ in self._assumed if link.value == "=="):
-            functions = {use.value[0] for use in _uses(fact)}
-            names = {name for name in fact.symbols if not is_pointwise(name)}.difference(self._variables(fact))
-            ties += [(names | functions, functions or names)] * (fact.args[0] is not fact.args[1])
-        for name in set[str]().union(*(members for members, _ in ties)):
-            reached = {name}
-            for _ in ties:
-                reached = reached.union(*(tied for members, tied in ties if members & reached))
-            scope.dependents.setdefault(name, set()).update(reached - {name})
+    def parse(self, text: str) -> Parsed:
+        return parse(text, self.vocabulary)
 
-    def _variables(self, fact: Node) -> list[str]:
-        """The declared variables of the functions in a fact that stand in those functions' arguments."""
-        declared = ((name, use) for use in _uses(fact) for name in self.scope.functions[use.value[0]])
-        return list(dict.fromkeys(name for name, use in declared if name in use.symbols))
-
-    def _symbols(self) -> set[str]:
-        return {name for link, _ in self._assumed for name in link.symbols}
-
-    def read(self, text: str, written: Node | None = None) -> Reading:
-        """Raises `InputError` for bad input, and `Undecided` for a statement that is too large once expanded."""
-        scope = self.scope
-        scope.brought, scope.copies = [], 0
-        with pointing_into(text):
-            written = written or read(text, self.names, self._symbols())
-            meaning = scope.meaning(written)
-        facts, shown = [], []
-        for link, source in self._assumed:
-            with pointing_into(source):
-                found, remark = self._quantified(scope.meaning(link), meaning)
-            facts += found
-            shown += [to_text(link) + remark] * (link.args[0] is not link.args[1])
-        brought = [fact for fact in dict.fromkeys(scope.brought) if fact not in facts]
-        shown += [to_text(fact) for fact in brought if fact.symbols]
-        facts = [fact for fact in facts + brought if not _says_nothing(fact)]
-        facts += [Node("whole", (scope.meaning(symbol("x")),))] * self.discrete
-        mentioned = meaning.symbols.union(*(fact.symbols for fact in facts))
-        _check_spellings(mentioned, text)
-        if scope.integrate and any(name.startswith("s'") for name in mentioned):
-            raise Undecided("under a model, write the derivative of a score as diff(s_mu, mu)")
-        if self._same_densities:
-            meaning, *facts = (substitute(node, {"q": P}) for node in (meaning, *facts))
-        fixed = {
-            name: scope.meaning(symbol(name)) for name, definition in scope.definitions.items() if definition.fixed
-        }
-        return Reading(written, meaning, facts, shown, fixed)
-
-    def _quantified(self, fact: Node, claim: Node) -> tuple[list[Node], str]:
-        """An assumption on a function is about every positive value of the variable that it was declared with.
-
-        So is an inequality at a symbol that stands nowhere else. A further declared variable, such as the gamma of
-        phi(z, gamma), may be meant in either way: a proof uses it as it stands, and a witness meets it for every value.
-        """
-        uses, names = _uses(fact), self._variables(fact)
-        elsewhere = claim.symbols.union(*(link.symbols for link in self.scope.assumptions)) if uses else frozenset()
-        firsts = [name for name in names if any(self.scope.functions[use.value[0]][0] == name for use in uses)]
-        if not firsts and fact.value not in ("==", "!="):
-            lone = (use.args[0] for use in uses if use.args[0].op == "sym" and not use.args[0].pointwise)
-            firsts = [arg.value for arg in lone if arg.value not in elsewhere][:1]
-        facts, general = [fact] * (not firsts or firsts[0] in claim.symbols), fact
-        for name in dict.fromkeys(firsts + names):
-            variable = self.scope.copy_of(name)
-            general = Node("every", (substitute(general, {name: variable}), variable))
-            facts.append(general)
-        return facts, f" for every {firsts[0]} > 0" if firsts else ""
-
-
-def _uses(fact: Node) -> list[Node]:
-    return [node for node in walk(fact) if node.op == "apply"] if "apply" in fact.ops else []
-
-
-def _check_spellings(names: frozenset[str], text: str) -> None:
-    for name in sorted(names):
-        if "_" in name and name.replace("_", "") in names:
-            raise InputError(f"{name} and {name.replace('_', '')} would be two symbols; spell them alike", text)
-
-
-def _says_nothing(fact: Node) -> bool:
-    """Whether a fact is `v == v` for a value that is defined everywhere."""
-    return fact is relation(fact.args[0], "==", fact.args[0]) and fact.ops.isdisjoint(("div", "pow", "fn", "lim"))
+    def read(self, source: Parsed) -> Reading:
+        """Raises `InputError` for bad input, and `Undecided` for a statement whose meaning is unclear or too large."""
+        self.scope.sources.insert(0, source)
+        self.scope.visits = self.scope.copies = 0
+        with pointing_into(source.text):
+            statement, shown = self._hypotheses.statement(source.tree)
+        names = statement.claim.symbols.union(*(fact.symbols for fact in statement.hypotheses))
+        for name in sorted(name for name in names if "_" in name and name.replace("_", "") in names):
+            raise InputError(f"{name} and {name.replace('_', '')} would be two symbols; spell them alike", source.text)
+        return Reading(source.tree, statement, shown, self._hypotheses.fixed(), unsure_letters(self.scope, statement))

@@ -12,7 +12,7 @@ from symbolic_nbdpd.theory.generators import Generator
 from symbolic_nbdpd.emit.runtime import formulas, satisfied
 from symbolic_nbdpd.errors import InputError, suggestion
 from symbolic_nbdpd.terms.text import to_text
-from symbolic_nbdpd.search.deciding import denominators
+from symbolic_nbdpd.kernel.problem import denominators
 
 TOTAL_TOLERANCE = 1e-5  # covers masses that were normalised in single precision
 

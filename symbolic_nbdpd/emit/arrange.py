@@ -26,7 +26,7 @@ from symbolic_nbdpd.emit.arrange_layout import (
 )
 from symbolic_nbdpd.emit.arrange_search import Form, Product, Search, form_length, product_of
 from symbolic_nbdpd.errors import Undecided
-from symbolic_nbdpd.search.deciding import denominators
+from symbolic_nbdpd.kernel.problem import denominators
 
 _CACHED = 20_000
 _WORTH_A_BRACKET = Fraction(5, 6)  # a factor that is only partly shared must shorten the formula to this

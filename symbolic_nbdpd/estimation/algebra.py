@@ -14,7 +14,7 @@ from symbolic_nbdpd.emit.arrange_layout import length
 from symbolic_nbdpd.errors import InputError, Undecided
 from symbolic_nbdpd.theory.models import Model
 from symbolic_nbdpd.search.expansion import Expansion, with_powers
-from symbolic_nbdpd.syntax.formulas import fixing
+from symbolic_nbdpd.syntax.hypotheses import fixing
 from symbolic_nbdpd.terms.text import to_text
 
 MAX_PARAMETERS = 4

@@ -7,7 +7,7 @@ from symbolic_nbdpd.theory.generators import Generator
 from symbolic_nbdpd.emit.sheet import Entry
 from symbolic_nbdpd.estimation.formulas import model_formulas
 from symbolic_nbdpd.theory.models import Model
-from symbolic_nbdpd.syntax.formulas import fixing
+from symbolic_nbdpd.syntax.hypotheses import fixing
 
 
 def model_entries(generator: Generator, model: Model, assumed: Sequence[Node] = ()) -> list[Entry]:

@@ -16,7 +16,7 @@ from symbolic_nbdpd.errors import InputError, Undecided
 from symbolic_nbdpd.theory.models import Model, log_density, scores
 from symbolic_nbdpd.defaults import X
 from symbolic_nbdpd.search.expansion import Expansion, parted, with_powers
-from symbolic_nbdpd.syntax.formulas import fixing
+from symbolic_nbdpd.syntax.hypotheses import fixing
 from symbolic_nbdpd.terms.text import to_text
 
 _WITH_POLES = ("log", "Gamma", "digamma", "polygamma")

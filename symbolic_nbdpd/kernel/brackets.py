@@ -1,52 +1,68 @@
-"""Brackets in the normal form: linearity, and the integrals that every density fixes."""
+"""Brackets in the normal form: linearity, and the integrals that every density fixes.
+
+Linearity may split a finite bracket into pieces that are not. Those get the values of a linear extension of the
+integral, which is enough for an identity. A proof that uses the sign of a piece has to show it finite.
+"""
 
 from __future__ import annotations
 
 from functools import cache
-from typing import TYPE_CHECKING
 
+from symbolic_nbdpd.kernel.domain import ANY, NONNEGATIVE, NONPOSITIVE, NONZERO, POSITIVE, within
+from symbolic_nbdpd.kernel.field import Field
+from symbolic_nbdpd.kernel.ratios import Atom, Ratio
 from symbolic_nbdpd.terms.derivative import model_moves, variation
-from symbolic_nbdpd.terms.tree import Node
-from symbolic_nbdpd.defaults import P
-from symbolic_nbdpd.kernel.domain import ANY, NONNEGATIVE, NONPOSITIVE, NONZERO, within
-from symbolic_nbdpd.kernel.ratios import Ratio
-
-if TYPE_CHECKING:
-    from symbolic_nbdpd.kernel.field import Field
+from symbolic_nbdpd.terms.tree import Node, symbol
+from symbolic_nbdpd.terms.variables import Sort, Variable
 
 
-def integral(field: Field, integrand: Ratio) -> Ratio:
-    """A sum of constants times brackets of monomials."""
+def pieces(field: Field, integrand: Ratio) -> list[tuple[Ratio, Ratio]]:
+    """Constants, and the monomials over one denominator that they multiply."""
     varying = {atom for atom in integrand.atoms if atom.pointwise}
     below = field.unit
     if not varying.isdisjoint(field.atoms_of(integrand.den)):
         for factor, power in field.factors(field.whole(integrand.den))[1]:
             if not varying.isdisjoint(field.atoms_of(factor)):
                 below *= factor**power
-    total = field.zero
-    for powers, coefficient in field.collected(integrand.num, varying).items():
-        total += field.whole(coefficient) * _single(field, field.ratio(field.monomial(powers), below))
-    return total / field.whole(integrand.den / below)
+    rest = integrand.den / below
+    return [
+        (field.ratio(coefficient, rest), field.ratio(field.monomial(powers), below))
+        for powers, coefficient in field.collected(integrand.num, varying).items()
+    ]
+
+
+def integral(field: Field, integrand: Ratio) -> Ratio:
+    """A sum of constants times brackets of monomials."""
+    return sum((constant * _single(field, piece) for constant, piece in pieces(field, integrand)), field.zero)
 
 
 def _single(field: Field, integrand: Ratio) -> Ratio:
     if known := field.find("bracket", (integrand,)):
-        return field.facts.value_of(known)
-    atoms = integrand.atoms
+        return field.value_of(known)
+    atoms = sorted(integrand.atoms, key=lambda atom: atom.signs != POSITIVE)
     if integrand.den.is_one() and integrand.num.total_degree() == len(atoms) and len(integrand.num) == 1:
-        names = sorted(atom.label if atom.kind == "density" else "" for atom in atoms)
-        scale = integrand.num.leading_coefficient()
-        if names in (["p"], ["q"]):
+        scale, sorts = integrand.num.leading_coefficient(), [_sort(atom) for atom in atoms]
+        if sorts == [Sort.DENSITY]:
             return field.number(scale)
-        if len(names) == 2 and names[0] == "p" and names[1].startswith("s"):
-            return integral(field, integrand - field.convert(mass_derivative(len(names[1]))) * scale)
+        if sorts == [Sort.DENSITY, Sort.SCORE] and not atoms[0].below and not atoms[1].below:
+            density, score = (atom.label for atom in atoms)
+            if score.origin == density:
+                return integral(field, integrand - field.convert(mass_derivative(score)) * scale)
     signs = field.sign(integrand)
     one_sided = within(signs, NONNEGATIVE) or within(signs, NONPOSITIVE)
     return field.atom("bracket", (integrand,), None, signs if one_sided and signs != NONZERO else ANY)
 
 
+def _sort(atom: Atom) -> Sort | None:
+    return atom.label.sort if atom.kind in ("function", "member") else None
+
+
+def mass_derivative(score: Variable) -> Node:
+    """A derivative of a density in its model's parameter. It integrates to 0, and ends in the density times `score`."""
+    return _mass_derivative(symbol(Variable(score.rstrip("'"), score.sort, score.origin)), score.order)
+
+
 @cache
-def mass_derivative(order: int) -> Node:
-    """A derivative of p in the model's parameter. It integrates to 0, and ends in p times that of the score."""
-    lower = mass_derivative(order - 1) if order > 1 else P
-    return variation(lower, model_moves(lower))
+def _mass_derivative(first: Node, order: int) -> Node:
+    lower = _mass_derivative(first, order - 1) if order > 1 else symbol(first.value.origin)
+    return variation(lower, model_moves(first.value, lower))

@@ -6,17 +6,17 @@ from collections.abc import Callable, Iterator
 from typing import TypeVar
 
 from symbolic_nbdpd.errors import Undecided
-from symbolic_nbdpd.terms.text import to_text
 from symbolic_nbdpd.kernel.domain import Domain, Empty, Exhausted, Split, having
-from symbolic_nbdpd.kernel.field import Field
 from symbolic_nbdpd.kernel.limits import in_field
+from symbolic_nbdpd.kernel.normal_form import NormalForm
+from symbolic_nbdpd.terms.text import to_text
 
 MAX_CASES = 400
 MAX_SPLITS = 12  # in a row
 T = TypeVar("T")
 
 
-def cases(domain: Domain, job: Callable[[Field], T]) -> Iterator[tuple[Domain, T | Undecided]]:
+def cases(domain: Domain, job: Callable[[NormalForm], T]) -> Iterator[tuple[Domain, T | Undecided]]:
     """The job's result, or why it has none, in each case that is not shown to be empty."""
     waiting, count = [domain], 0
     while waiting:

@@ -2,17 +2,13 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from flint import arb, fmpq, fmpq_poly
 
-from symbolic_nbdpd.precision import working_precision
 from symbolic_nbdpd.kernel.balls import endpoint
 from symbolic_nbdpd.kernel.domain import ANY, NEGATIVE, NIL, POSITIVE
+from symbolic_nbdpd.kernel.field import Field
 from symbolic_nbdpd.kernel.ratios import Atom, Poly, Ratio
-
-if TYPE_CHECKING:
-    from symbolic_nbdpd.kernel.field import Field
+from symbolic_nbdpd.precision import working_precision
 
 MAX_DEGREE = 120
 
@@ -44,7 +40,7 @@ def signs(
     field: Field, poly: Poly, atom: Atom, lower: list[tuple[Ratio, bool]], upper: list[tuple[Ratio, bool]]
 ) -> int:
     """The signs of a polynomial over the cells that the atom's rational bounds and its own facts allow."""
-    conditions = [(fact, allowed) for fact, allowed in field.facts.loose if field.atoms_of(fact) == [atom]]
+    conditions = [(fact, allowed) for fact, allowed in field.loose if field.atoms_of(fact) == [atom]]
     for bounds, side in ((lower, POSITIVE), (upper, NEGATIVE)):
         rational = ((value, strict) for value, strict in bounds if value.rational is not None)
         conditions += [(atom.poly - value.num, side if strict else side | NIL) for value, strict in rational]

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
-from symbolic_nbdpd.terms.tree import INFINITY, Node, relation
 from symbolic_nbdpd.errors import Undecided
+from symbolic_nbdpd.terms.tree import INFINITY, ZERO, Node, relation
 
 MAX_STEPS = 200_000  # counted, not timed, so that a verdict does not depend on the machine
 
@@ -49,7 +49,7 @@ def having(formula: Node, signs: int) -> Node:
 
 def gap(claim: Node) -> Node:
     """The left side of a relation less its right."""
-    return claim.args[0] - claim.args[1]
+    return claim.args[0] if claim.args[1] is ZERO else claim.args[0] - claim.args[1]
 
 
 class Split(Exception):
@@ -85,21 +85,26 @@ class Unreachable(Undecided):
     """The assumptions keep a variable away from the point of its limit."""
 
 
+class Invalid(Undecided):
+    """A rule was given premises from which its conclusion does not follow."""
+
+
 class Exhausted(Undecided):
     """The steps allowed for one claim are spent."""
 
 
+FALSE = relation(0, "==", 1)
 ABSENT = Node("const", (), "no limit")
 NOT_NUMBERS = (INFINITY, -INFINITY, ABSENT)  # what else a limit may come to
 
 
 @dataclass
 class Ledger:
-    """What work on one claim may still spend, what it has left out, and the textbook facts that it has used."""
+    """What work on one claim may still spend, and what it has had to leave out or to take to be finite."""
 
     steps: int = MAX_STEPS
-    left_out: dict[Node, None] = field(default_factory=dict)  # denominators that the assumptions would let vanish
-    relies_on: dict[str, None] = field(default_factory=dict)
+    conditions: dict[Node, None] = field(default_factory=dict)
+    uses: dict[str, None] = field(default_factory=dict)
     fields: dict[Domain, Any] = field(default_factory=dict)  # the normal forms worked out so far on each domain
 
     def allow(self, steps: int) -> None:
@@ -113,11 +118,16 @@ class Ledger:
 
 @dataclass(frozen=True)
 class Domain:
-    """The points at which every fact holds and no denominator is zero."""
+    """The points at which every fact holds, no denominator is zero, and the claim's own brackets are finite."""
 
     facts: tuple[Node, ...] = ()
     denominators: tuple[Node, ...] = ()
     ledger: Ledger = field(default_factory=Ledger, compare=False)
+    finite: tuple[Node, ...] = ()  # a bracket that holds the variable of a limit is finite near the limit's point
+    assumed_finite: tuple[Node, ...] = ()  # those of them that stand in the assumptions
 
     def where(self, *facts: Node) -> Domain:
-        return replace(self, facts=self.facts + facts)
+        return Domain(self.facts + facts, self.denominators, self.ledger, self.finite, self.assumed_finite)
+
+    def mentions(self, name: str) -> bool:
+        return any(name in node.symbols for node in (*self.facts, *self.denominators))

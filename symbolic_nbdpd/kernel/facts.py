@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from contextlib import suppress
+from math import lcm
+from typing import Any
 
-from symbolic_nbdpd.terms.derivative import derivative
-from symbolic_nbdpd.terms.tree import Node, walk
-from symbolic_nbdpd.terms.substitution import substitute
+from flint import fmpq
+
 from symbolic_nbdpd.errors import Undecided
 from symbolic_nbdpd.kernel.domain import (
     ANY,
@@ -17,11 +18,12 @@ from symbolic_nbdpd.kernel.domain import (
     NONZERO,
     POSITIVE,
     SIGNS,
-    Empty,
+    Domain,
     Exhausted,
     NotReal,
     Split,
     ZeroDenominator,
+    gap,
     having,
     negated,
     raised,
@@ -29,10 +31,13 @@ from symbolic_nbdpd.kernel.domain import (
     within,
 )
 from symbolic_nbdpd.kernel.ratios import Atom, Poly, Ratio
+from symbolic_nbdpd.kernel.signs import Signs
+from symbolic_nbdpd.terms.derivative import applications, derivative
+from symbolic_nbdpd.terms.substitution import Captured, substitute
+from symbolic_nbdpd.terms.tree import Node, in_brackets, links
+from symbolic_nbdpd.terms.variables import Sort, Variable
 
-if TYPE_CHECKING:
-    from symbolic_nbdpd.kernel.field import Field
-
+_POLYNOMIAL = {"rel", "num", "sym", "const", "add", "mul", "neg"}
 MAX_INSTANCES = 60  # of assumptions about every value of a function
 
 
@@ -40,25 +45,13 @@ class _Solved(Exception):
     """An equation has fixed an atom, so all that was learnt is learnt again in terms of its value."""
 
 
-def singular(fact: Node) -> set[str]:
-    """The functions that an assumption for every z > 0 could keep from being smooth at 0, as v'(z) == 1/z does."""
-    uses = [node for node in walk(fact) if node.op == "apply"]
-    rest = walk(fact.args[0], below=lambda node: () if node.op == "apply" else node.args)
-    plain = len(uses) == 1 and fact.args[1] not in rest and all(arg.op in ("sym", "num") for arg in uses[0].args)
-    return set() if plain else {use.value[0] for use in uses}
-
-
-class Facts:
+class Facts(Signs):
     """Leaving a fact out is always sound, so one that cannot be converted is passed over."""
 
-    def __init__(self, field: Field) -> None:
-        self.field = field
-        self.signs: dict[str, int] = {}  # of monic polynomials
-        self.loose: list[tuple[Poly, int]] = []  # the facts that are not bounds
-        self._values: dict[Atom, Node] = {}
+    def __init__(self, domain: Domain, size: int) -> None:
+        super().__init__(domain, size)
         self._ranges: list[Node] = []  # those of the fixed atoms
-        self._universal = [fact for fact in field.domain.facts if fact.op == "every" and fact.args[0].op == "rel"]
-        self._singular = {name for fact in field.domain.facts if fact.op == "every" for name in singular(fact)}
+        self._universal = [_prenex(fact) for fact in domain.facts if fact.op == "forall"]
         self._instances: set[Node] = set()
         self._loading = True
 
@@ -67,18 +60,18 @@ class Facts:
             try:
                 self._load()
                 self._loading = False
-                if any(not self.field.signs.unaided(poly) & signs for poly, signs in self.loose):
-                    raise Empty
+                if any(not self._unaided(poly) & signs for poly, signs in self.loose):
+                    self.contradiction()
                 return
             except _Solved:
-                self.field.converted.clear()
-                self.field.signs.forget()
-                self.signs, self.loose, self._instances = {}, [], set()
-                for atom in self.field.atoms:
+                self.converted.clear()
+                self.forget()
+                self.learnt, self.loose, self._instances = {}, [], set()
+                for atom in self.atoms:
                     atom.lower, atom.upper = [], []
 
     def _load(self) -> None:
-        domain = self.field.domain
+        domain = self.domain
         waiting = [(f, True) for f in (*self._ranges, *domain.facts) if f.op == "rel"]
         waiting += [(having(denominator, NONZERO), False) for denominator in domain.denominators]
         while waiting:
@@ -93,107 +86,117 @@ class Facts:
     def _take(self, fact: Node, assumed: bool) -> Exception | None:
         """Learn one fact. Gives the reason if other facts might let more be learnt from it."""
         try:
-            left, right = map(self.field.convert, fact.args)
+            left, right = map(self.convert, fact.args)
             value = left - right
             if (
                 fact.value == "!="
-                and fact.args[0] in self.field.domain.denominators
+                and fact.args[0] in self.domain.denominators
                 and not assumed
-                and self.field.sign(value) & NIL
+                and self.sign(value) & NIL
             ):
-                self.field.ledger.left_out[fact.args[0]] = None
+                self.ledger.conditions[fact] = None
             return None if self.learn(value, SIGNS[fact.value]) else Undecided()
         except Exhausted:
             raise
         except (Split, Undecided) as why:
             if assumed and isinstance(why, NotReal | ZeroDenominator):
-                raise Empty from None
+                self.contradiction()
             return why
 
     def learn(self, value: Ratio, signs: int, again: bool = False) -> bool:
         """Record the signs of a value, `again` if they are known in another form. False if no one factor bears them."""
-        field = self.field
         if value.den.is_one() and value.num.total_degree() == 1 and not again:  # most assumptions are bounds
             lead = value.num.leading_coefficient()
             self._restrict(value.num / lead, signs if lead > 0 else negated(signs))
             return True
-        known = field.sign(value)
+        known = self.sign(value)
         if not known & signs:
-            raise Empty
+            self.contradiction()
         if value.rational is not None or (signs == NONZERO and not known & NIL):
             return True
-        scale, factors = field.factors(value)
+        scale, factors = self.factors(value)
         signs, unknown = signs if scale > 0 else negated(signs), []
         anew = max((f for f, k in factors if k > 0), key=len, default=None) if again else None
         for factor, power in factors:
             if len(factors) > 1 and (power < 0 or not signs & NIL):
                 self._restrict(factor, NONZERO)
-            own = raised(field.sign(field.whole(factor)), power) if factor is not anew else raised(ANY, power)
+            own = raised(self.sign(self.whole(factor)), power) if factor is not anew else raised(ANY, power)
             if own in (POSITIVE, NEGATIVE):
                 signs = times(signs, own)
             else:
                 unknown.append((factor, abs(power)))
         if not unknown and not signs & POSITIVE:
-            raise Empty
+            self.contradiction()
         if len(unknown) == 1:
             factor, power = unknown[0]
             self._restrict(factor, sum(one for one in (NEGATIVE, NIL, POSITIVE) if raised(one, power) & signs), again)
         elif unknown and signs != NONZERO:
-            product = field.unit
+            product = self.unit
             for factor, power in unknown:
                 product *= factor**power
             if (product, signs) not in self.loose:
                 self.loose.append((product, signs))
-                field.signs.forget()
+                self.forget()
         return len(unknown) < 2 or signs == NONZERO
 
     def note(self, value: Ratio, signs: int) -> None:
         """Record signs that a value is known to have, without drawing anything from them."""
         if signs != ANY and not value.num.is_constant():
             lead = value.num.leading_coefficient()
-            signs = times(signs, self.field.sign(self.field.whole(value.den * lead)) & NONZERO)
-            key = str(value.num / lead)
-            self.signs[key] = self.signs.get(key, ANY) & signs
-            self.field.signs.forget()
+            signs = times(signs, self.sign(self.whole(value.den * lead)) & NONZERO)
+            key = self.key(value.num / lead)
+            self.learnt[key] = self.learnt.get(key, ANY) & signs
+            self.forget()
 
     def _restrict(self, factor: Poly, signs: int, again: bool = False) -> None:
-        field, known = self.field, self.field.sign(self.field.whole(factor))
-        if within(self.signs.get(str(factor), ANY) if again else known, signs):
+        known = self.sign(self.whole(factor))
+        if within(self.learnt.get(self.key(factor), ANY) if again else known, signs):
             return
         signs &= known
         if not signs:
-            raise Empty
-        self.signs[str(factor)] = signs
-        field.signs.forget()
+            self.contradiction()
+        self.learnt[self.key(factor)] = signs
+        self.forget()
         if signs == NIL and self._loading:
             self._solve(factor)
         if signs != NONZERO and not self._bound(factor, signs):
             self.loose.append((factor, signs))
-        if (twin := field.signs.twin(factor)) is not None:
-            self.learn(twin, signs, again=True)
+        if (log_equivalent := self.log_equivalent(factor)) is not None:
+            self.learn(log_equivalent, signs, again=True)
+        if signs & NONZERO != NONZERO and signs != NIL:
+            self._round(factor, signs)
+
+    def _round(self, poly: Poly, signs: int) -> None:
+        """A sum of products of integers that is above a number is at least the next whole number."""
+        if all(atom.kind == "symbol" and atom.label.sort is Sort.INTEGER for atom in self.atoms_of(poly)):
+            terms = list(self.terms(poly if signs & POSITIVE else -poly))
+            scale = lcm(*(int(coefficient.q) for coefficient, powers in terms if powers))
+            bound = -scale * sum((coefficient for coefficient, powers in terms if not powers), fmpq(0))
+            least = bound.ceil() if signs & NIL else bound.floor() + 1
+            if least != bound:
+                self.learn(self.whole(poly * (scale if signs & POSITIVE else -scale) + bound - least), NONNEGATIVE)
 
     def _linear(self, poly: Poly, atom: Atom) -> tuple[Ratio, int] | None:
         """The value of the atom at which the polynomial is zero, and the signs of the slope, if it is never zero."""
-        field = self.field
         if poly.degrees()[atom.slot] == 1:
             slope, rest = divmod(poly, atom.poly)
-            if not (signs := field.sign(field.whole(slope))) & NIL:
-                return field.ratio(-rest, slope), signs
+            if not (signs := self.sign(self.whole(slope))) & NIL:
+                return self.ratio(-rest, slope), signs
         return None
 
     def _solve(self, poly: Poly) -> None:
-        atoms = self.field.atoms_of(poly)
+        atoms = self.atoms_of(poly)
         for atom in sorted(atoms, key=lambda atom: (atom.kind != "symbol", atom.rank), reverse=True):
             free = atom.kind in ("symbol", "bracket", "apply") and not any(atom in other.below for other in atoms)
             if free and atom not in self._values and (found := self._linear(poly, atom)):
-                self._values[atom] = self.field.tree(found[0])
-                self._ranges += [having(self.field.tree(self.field.whole(poly // atom.poly)), found[1])]
+                self._values[atom] = self.tree(found[0])
+                self._ranges += [having(self.tree(self.whole(poly // atom.poly)), found[1])]
                 self._ranges += [having(self._values[atom], atom.signs)] if atom.signs != ANY else []
                 raise _Solved
 
     def _bound(self, poly: Poly, signs: int) -> bool:
         """Make the fact a bound on its latest atom, and pass on what that implies for the earlier ones."""
-        atom = max(self.field.atoms_of(poly), key=lambda atom: atom.rank)
+        atom = max(self.atoms_of(poly), key=lambda atom: atom.rank)
         found = self._linear(poly, atom)
         if not found or found[1] == NONZERO:
             return False
@@ -201,37 +204,71 @@ class Facts:
         strict = not signs & NIL
         if within(signs, NONNEGATIVE):
             atom.lower.append((value, strict))
-            for other, either in atom.upper + [(self.field.zero, False)] * within(atom.signs, NONPOSITIVE):
+            own = [(self.zero, False)] if within(atom.signs, NONPOSITIVE) else []
+            for other, either in atom.upper + own:
                 self.learn(other - value, POSITIVE if strict or either else NONNEGATIVE)
         if within(signs, NONPOSITIVE):
             atom.upper.append((value, strict))
-            for other, either in atom.lower + [(self.field.zero, atom.signs == POSITIVE)] * within(
-                atom.signs, NONNEGATIVE
-            ):
+            own = [(self.zero, atom.signs == POSITIVE)] if within(atom.signs, NONNEGATIVE) else []
+            for other, either in atom.lower + own:
                 self.learn(value - other, POSITIVE if strict or either else NONNEGATIVE)
-        self.field.signs.forget()
+        self.forget()
         return signs != NIL
 
-    def value_of(self, atom: Atom) -> Ratio:
-        return self.field.convert(self._values[atom]) if atom in self._values else self.field.whole(atom.poly)
-
     def application(self, label: Any, args: tuple[Ratio, ...]) -> Ratio:
-        """A value of an arbitrary function, with the assumptions about all its values applied at this argument."""
-        field, (name, orders) = self.field, label
-        if name in self._singular and field.decide(args[0], (POSITIVE, NONPOSITIVE)) != POSITIVE:
-            raise Undecided(f"the assumptions on {name} may make it singular, so its argument has to be positive")
-        for fact in self._universal if self._universal and field.sign(args[0]) == POSITIVE else ():
-            claim, variable = fact.args
-            uses = [use for use in walk(claim) if use.op == "apply" and use.value[0] == name]
-            at = {variable.value: field.tree(args[0])}
-            explicit = claim.value == "==" and any("apply" not in side.ops for side in claim.args)
-            if explicit and len(uses) == 1 and uses[0] in claim.args and uses[0].args == (variable,):
-                if orders >= uses[0].value[1]:  # the equation gives the value
-                    formula = claim.args[claim.args[0] is uses[0]]
-                    return field.convert(substitute(derivative(formula, variable, orders[0] - uses[0].value[1][0]), at))
-            elif any(use.args[0] is variable and use.value[1] == orders for use in uses):
-                instance = substitute(claim, at)
-                if instance not in self._instances and len(self._instances) < MAX_INSTANCES:
-                    self._instances.add(instance)
-                    self._take(instance, assumed=False)
-        return field.atom("apply", args, label)
+        """A value of an arbitrary function, with the assumptions about all its values applied at these arguments."""
+        name, orders = label
+        for variables, ranges, claims in self._universal:
+            for claim, use in ((claim, use) for claim in claims for use in applications(claim) if use.value[0] == name):
+                slots = {slot.value: arg for slot, arg in zip(use.args, args, strict=True) if slot in variables}
+                if len(slots) < len(variables):
+                    continue
+                at = {variable: self.tree(arg) for variable, arg in slots.items()}
+                if not all(self._holds(bound, at) for bound in ranges):
+                    continue
+                if formula := _explicit(claim, use, ranges, orders):
+                    if args[0].pointwise and in_brackets(use.args[0].value, formula):
+                        formula = self.tree(self.convert(formula))  # linearity may take the variable out of them
+                    with suppress(Captured):
+                        return self.convert(substitute(formula, at))
+                elif use.value[1] == orders:
+                    self._instance(claim, at)
+        return self.atom("apply", args, label)
+
+    def _holds(self, bound: Node, at: dict[Variable, Node]) -> bool:
+        try:
+            return within(self.sign(self.convert(substitute(gap(bound), at))), SIGNS[bound.value])
+        except Exhausted:
+            raise
+        except (Split, Undecided):
+            return False
+
+    def _instance(self, claim: Node, at: dict[Variable, Node]) -> None:
+        with suppress(Captured):
+            instance = substitute(claim, at)
+            if instance not in self._instances and len(self._instances) < MAX_INSTANCES:
+                self._instances.add(instance)
+                self._take(instance, assumed=False)
+
+
+def _prenex(fact: Node) -> tuple[set[Node], list[Node], list[Node]]:
+    """The variables of a `forall`, their ranges, and the relations that it asserts."""
+    variables, ranges = set(), []
+    while fact.op == "forall" and fact.args[1] not in variables:
+        if any(fact.args[1].value in bound.symbols for bound in ranges):
+            break
+        fact, variable, _, *confined = fact.args
+        variables.add(variable)
+        ranges += confined
+    usable = all(bound.op == "rel" and "apply" not in bound.ops for bound in ranges)
+    usable = usable and all(variable.value.sort is Sort.REAL for variable in variables)
+    return variables, ranges, [link for link in links(fact) if link.op == "rel" and usable]
+
+
+def _explicit(claim: Node, use: Node, ranges: list[Node], orders: tuple[int, ...]) -> Node | None:
+    """The derivative of these orders, if the claim gives a formula for a function of one variable, or a lower one."""
+    formula, steps = claim.args[claim.args[0] is use], orders[0] - use.value[1][0]
+    if claim.value != "==" or use not in claim.args or "apply" in formula.ops or len(use.args) > 1 or steps < 0:
+        return None
+    is_open = all(bound.value in ("<", ">") and bound.ops <= _POLYNOMIAL for bound in ranges)
+    return derivative(formula, use.args[0], steps) if is_open or not steps else None

@@ -1,14 +1,18 @@
-"""Limits, from series that are deepened until a term survives, on each side that the assumptions allow."""
+"""Limits, from series that are deepened until a term survives, on each side that the assumptions allow.
+
+A derivative under a bracket is a limit too, and is passed by the same means.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from typing import TypeVar
 
-from symbolic_nbdpd.terms.tree import INFINITY, Node, rewrite
 from symbolic_nbdpd.errors import Undecided
-from symbolic_nbdpd.terms.text import to_text
+from symbolic_nbdpd.kernel.asymptotics import Expansion
+from symbolic_nbdpd.kernel.brackets import integral, pieces
 from symbolic_nbdpd.kernel.domain import (
     ABSENT,
     NIL,
@@ -24,131 +28,211 @@ from symbolic_nbdpd.kernel.domain import (
     gap,
     having,
 )
-from symbolic_nbdpd.kernel.expansion import Expansion
-from symbolic_nbdpd.kernel.field import Field
+from symbolic_nbdpd.kernel.domination import Domination
+from symbolic_nbdpd.kernel.finiteness import degrees
+from symbolic_nbdpd.kernel.normal_form import NormalForm
 from symbolic_nbdpd.kernel.ratios import Crowded, Ratio
 from symbolic_nbdpd.kernel.scales import Scales
 from symbolic_nbdpd.kernel.series import Shallow
+from symbolic_nbdpd.terms.derivative import applications, derivative, differentiated
+from symbolic_nbdpd.terms.substitution import fresh, substitute
+from symbolic_nbdpd.terms.text import to_text
+from symbolic_nbdpd.terms.tree import INFINITY, Node, bare, bracket, in_brackets, links, rewrite, walk
 
-DEPTHS = (2, 3, 5, 8, 13, 21)
+# The terms that a series keeps, and the order to which a bracket is dominated. The lower that is, the less is assumed.
+STAGES = ((2, 0), (2, 1), (3, 1), (3, 2), (5, 2), (5, 3), (5, 4), (8, 6), (13, 10), (21, 16))
 SIZES = (24, 64, 200, 1000)  # atoms
+DOMINATED_CONVERGENCE = "dominated convergence"
 T = TypeVar("T")
 
 
-def in_field(domain: Domain, job: Callable[[Field], T]) -> T:
+def in_field(domain: Domain, job: Callable[[NormalForm], T]) -> T:
     """Do a job in the smallest field that has room for its atoms."""
     fields = domain.ledger.fields
     for size in SIZES:
-        with suppress(Crowded):
+        try:
             if domain not in fields or fields[domain].size < size:
-                fields[domain] = Field(domain, size, limit_value)
+                fields[domain] = NormalForm(domain, size, _analysis)
             if fields[domain].size == size:
                 return job(fields[domain])
+        except Crowded as crowded:
+            if (crowded.args[0].domain, crowded.args[0].size) != (domain, size):  # a field that the job brought
+                raise
     raise Undecided(f"the claim has more than {SIZES[-1]} different symbols, powers and brackets")
 
 
-def without_limits(field: Field, root: Node) -> Node:
-    """The tree with the value of each limit in its place."""
+def without_limits(field: NormalForm, root: Node) -> Node:
+    """The term with the value of each limit in its place, and with each interchange done."""
 
     def rule(node: Node, _: object) -> Node | None:
-        return node if "lim" not in node.ops else field.tree(field.convert(node)) if node.op == "lim" else None
+        if node.op in ("lim", "dominated"):
+            return field.tree(field.convert(node))
+        return None if has_limits(node) else node
 
     return rewrite(root, rule)
+
+
+def has_limits(node: Node) -> bool:
+    return "lim" in node.ops or "dominated" in node.ops
 
 
 class _Approach:
     """One variable nearing a point from one side."""
 
-    def __init__(self, scales: Scales, variable: Node, point: Node, side: int) -> None:
-        self.scales, self.variable, self.point, self.side = scales, variable, point, side
-        self._expansions: dict[int, Expansion] = {}
+    def __init__(self, scales: Scales, domain: Domain, variable: Node, point: Node, side: int) -> None:
+        self.scales, self.domain, self.variable, self.point, self.side = scales, domain, variable, point, side
+        self.both_sides = False  # whether the claim's brackets are finite on the other side too
+        self._stages: dict[tuple[int, int, bool], tuple[Expansion, Domination]] = {}
 
-    def _deepened(self, job: Callable[[Expansion], T]) -> T:
-        for depth in DEPTHS:
-            if depth not in self._expansions:
-                self._expansions[depth] = Expansion(self.scales, self.variable, self.point, self.side, depth)
-            try:
-                return job(self._expansions[depth])
-            except Shallow:
+    def deepened(self, job: Callable[[Expansion, Domination], T], first: int = 0) -> T:
+        failed, shortfall = None, None
+        for depth, order in STAGES[first:]:
+            if depth == failed:
                 continue
-        raise Undecided(f"the first {DEPTHS[-1]} terms of a series cancel, or a term is zero in a way that is not seen")
+            if (stage := (depth, order, self.both_sides)) not in self._stages:
+                domination = Domination(self.variable, self.point, self.near, self.both_sides, order)
+                expansion = Expansion(self.scales, self.variable, self.point, self.side, depth, domination.remainder)
+                self._stages[stage] = expansion, domination
+            expansion, domination = self._stages[stage]
+            try:
+                result = job(expansion, domination)
+            except Shallow:
+                failed, shortfall = None if domination.is_limited else depth, domination.shortfall
+                if shortfall and depth > 3:
+                    raise shortfall from None
+                continue
+            self.domain.ledger.conditions.update(domination.conditions)
+            if domination.is_used:
+                self.domain.ledger.uses[DOMINATED_CONVERGENCE] = None
+            return result
+        raise Undecided(
+            f"the first {STAGES[-1][0]} terms of a series cancel, or a term is zero in a way that is not seen"
+        )
 
     def sign(self, formula: Node) -> int:
-        return self._deepened(lambda expansion: expansion.of(formula).sign())
+        return self.deepened(lambda expansion, _: expansion.of(formula).sign())
 
     def allows(self, claim: Node) -> bool:
         try:
-            return all(self.sign(gap(c)) & SIGNS[c.value] for c in (claim.args if claim.op == "and" else (claim,)))
+            return all(self.sign(gap(link)) & SIGNS[link.value] for link in links(claim))
         except NotReal:
             return False
 
     def limit(self, body: Node) -> tuple[Ratio | Node, bool]:
         """The limit, finite or infinite, and whether the other side must have the same."""
-        flat = self._near(lambda field: without_limits(field, body)) if "lim" in body.ops else body
+        flat = self.near(lambda field: without_limits(field, body)) if has_limits(body) else body
 
-        def job(expansion: Expansion) -> tuple[Ratio | Node, bool]:
+        def job(expansion: Expansion, _: object) -> tuple[Ratio | Node, bool]:
             nonlocal flat
-            if expansion.zero.depth == DEPTHS[4]:  # so much cancellation suggests a part that is exactly zero
+            if expansion.zero.depth == 13:  # so much cancellation suggests a part that is exactly zero
                 with suppress(Undecided):
-                    flat = self._near(lambda field: field.tree(field.convert(flat)))
+                    flat = self.near(lambda field: field.tree(field.convert(flat)))
             series, scales = expansion.of(flat), self.scales
             large = series.like([term for term in series.terms if scales.compare(term[0], scales.one) > 0])
             sign = large.sign()
             value = series.parts()[1] if sign == NIL else INFINITY if sign == POSITIVE else -INFINITY
-            _record(expansion)
-            return value, sign == NIL and flat is body and not expansion.rough
+            return value, sign == NIL and flat is body and expansion.two_sided
 
-        return self._deepened(job)
+        return self.deepened(job)
 
-    def _near(self, job: Callable[[Field], Node]) -> Node:
+    def near(self, job: Callable[[NormalForm], T]) -> T:
         """Do a job with the variable so near its point that every sign that depends on it has settled."""
-        domain = self.scales.field.domain
         for _ in range(30):
             try:
-                return in_field(domain, job)
+                return in_field(self.domain, job)
             except Split as split:
                 if self.variable.value not in split.formula.symbols:
                     raise
-                domain = domain.where(having(split.formula, self.sign(split.formula)))
+                fact = having(split.formula, self.sign(split.formula))
+                if fact in self.domain.facts:
+                    break
+                self.domain = self.domain.where(fact)
             except NoValue as inner:
                 raise Undecided(f"{inner}, not within another limit") from None
             except Empty:
                 break
-        raise Undecided("an inner limit depends on too many cases")
+        raise Undecided("a limit depends on too many cases")
 
 
-def _record(expansion: Expansion) -> None:
-    field = expansion.field
-    if expansion.integrated:
-        atoms = sorted({a for value in expansion.integrated for a in value.atoms}, key=lambda atom: atom.rank)
-        names = ", ".join(to_text(field.tree(field.whole(atom.poly))) for atom in atoms if atom.kind == "bracket")
-        finite = f"; these must be finite: {names}" if names else ""
-        field.ledger.relies_on[f"a limit passes under the integral (dominated convergence){finite}"] = None
-
-
-def limit_value(field: Field, node: Node) -> Ratio:
-    """The value of a `lim`. One that is infinite or absent raises `NoValue`."""
+def _analysis(field: NormalForm, node: Node) -> Ratio:
     body, variable, point, *confined = node.args
-    sides = {INFINITY: [1], -INFINITY: [-1]}.get(point) or {"+": [1], "-": [-1], "": [1, -1]}[node.value]
+    domain = field.domain
+    if point.pointwise and in_brackets(variable.value, body):
+        raise Undecided(f"{to_text(variable)} stands within a bracket, so it cannot tend to a value at one point")
+    if domain.mentions(variable.value) or variable.value in point.symbols:
+        apart = {variable.value: fresh(variable.value, node, *domain.facts, *domain.denominators)}
+        own = tuple(substitute(part, apart) for part in walk(body) if part in domain.finite)
+        body, variable, *confined = (substitute(part, apart) for part in (body, variable, *confined))
+        domain = replace(domain, finite=domain.finite + own)
+    sides = {INFINITY: [1], -INFINITY: [-1]}.get(point) or {"+": [1], "-": [-1]}.get(node.value, [1, -1])
     scales = Scales(field)
-    approaches = [_Approach(scales, variable, point, side) for side in sides]
-    values: list[Ratio | Node] = []
-    for approach in approaches:
-        if all(map(approach.allows, confined)):
-            value, two_sided = approach.limit(body)
-            values.append(value)
-            if two_sided:
-                break
-    if not values:
-        confines = ", ".join(map(to_text, confined))
-        alone = all(fact.symbols == variable.symbols for fact in confined)
+    approaches = [_Approach(scales, domain, variable, point, side) for side in sides]
+    if node.op == "lim":
+        return _limit(node, body, confined, approaches)
+    if any(part.op == "member" and variable.value in part.symbols for part in walk(body)):
+        _require_regular(body, approaches)
+    else:
+        _require_dominated(body, approaches)
+    return field.zero
+
+
+def _limit(node: Node, body: Node, confined: list[Node], approaches: list[_Approach]) -> Ratio:
+    """The value of a `lim`. One that is infinite or absent raises `NoValue`."""
+    variable, field = approaches[0].variable, approaches[0].scales.field
+    # A range in terms of an arbitrary function is passed over, so a limit may be found but not shown to be absent.
+    clear = [fact for fact in confined if all(variable.value not in use.symbols for use in applications(fact))]
+    allowed = [approach for approach in approaches if all(map(approach.allows, clear))]
+    if not allowed:
+        confines = ", ".join(map(to_text, clear))
+        alone = all(fact.symbols == variable.symbols for fact in clear)
         raise (Unreachable if alone else Undecided)(
-            f"{to_text(variable)} cannot tend to {to_text(point)}{node.value} while {confines}"
+            f"{to_text(variable)} cannot tend to {to_text(node.args[2])}{node.value} while {confines}"
         )
+    values: list[Ratio | Node] = []
+    for approach in allowed:
+        approach.both_sides = len(allowed) == 2 and clear == confined
+        value, two_sided = approach.limit(body)
+        values.append(value)
+        if two_sided:
+            break
     first, last = values[0], values[-1]
     if isinstance(first, Ratio) and isinstance(last, Ratio):
         if first is last or field.decide(first - last, (NONZERO, NIL)) == NIL:
             return first
     elif first is last and isinstance(first, Node):
         raise NoValue(node, first, f"{to_text(node)} is infinite, so it may stand only as a whole side of a claim")
+    if clear != confined:
+        raise Undecided(f"it is not known from which side {to_text(variable)} may come")
     raise NoValue(node, ABSENT, f"{to_text(node)} differs on the two sides of the point")
+
+
+def _require_dominated(node: Node, approaches: list[_Approach]) -> None:
+    """Decline unless a bracket may be expanded to the first order on both sides of the point."""
+
+    def job(expansion: Expansion, domination: Domination) -> bool:
+        rest, scales = domination.remainder(expansion, node), expansion.scales
+        if rest and scales.compare(rest, scales.power(scales.variable, -1)) >= 0:
+            raise domination.shortfall or Undecided(f"a derivative is not passed under {to_text(node)}")
+        return not domination.is_limited and expansion.two_sided
+
+    for approach in approaches:
+        approach.both_sides = True
+        if approach.deepened(job, first=1):
+            break
+
+
+def _require_regular(node: Node, approaches: list[_Approach]) -> None:
+    """Along a model nothing bounds a derivative, so its envelope has to be integrable: the model's regularity."""
+    variable, point, field = approaches[0].variable, approaches[0].point, approaches[0].scales.field
+    slope = derivative(node.args[0], variable)
+    for approach in approaches:  # the integrand is smooth at every point of the space
+        approach.near(lambda nearby: nearby.convert(slope))
+    there = bare(differentiated(Node("diff", (node.args[0], variable, point), 1)))
+    if not integral(field, field.convert(there)):  # as for <p>, whose value is a standing convention
+        return
+    for _, part in pieces(field, field.convert(there)):
+        envelope = Node("finite", (bracket(field.tree(part)), variable, point), "sup")
+        if not all(field.sign(field.convert(degree)) & POSITIVE for degree in degrees(field.tree(part))):
+            raise Undecided(f"the derivative needs {to_text(envelope)}, which normal densities do not meet")
+        field.ledger.conditions[envelope] = None
+    field.ledger.uses[DOMINATED_CONVERGENCE] = None

@@ -1,25 +1,70 @@
-"""Exact points, and the signs that formulas certainly have there."""
+"""Exact points, the signs that formulas certainly have there, and whether one lies in a domain."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from flint import fmpq
 
-from symbolic_nbdpd.terms.derivative import instantiate
-from symbolic_nbdpd.terms.tree import Node, rewrite
-from symbolic_nbdpd.terms.substitution import substitute
 from symbolic_nbdpd.errors import Undecided
-from symbolic_nbdpd.precision import working_precision
 from symbolic_nbdpd.kernel.balls import Evaluator, Imprecise, NotReal, Value, precisions, signs_of
+from symbolic_nbdpd.kernel.brackets import mass_derivative
 from symbolic_nbdpd.kernel.cases import cases
 from symbolic_nbdpd.kernel.domain import ANY, SIGNS, Domain, Ledger, gap, within
-from symbolic_nbdpd.search.spaces import Space
+from symbolic_nbdpd.kernel.theorem import Prove, premise_on
 from symbolic_nbdpd.kernel.trees import rational_tree
+from symbolic_nbdpd.precision import working_precision
+from symbolic_nbdpd.terms.derivative import applications, instantiate
+from symbolic_nbdpd.terms.functions import FUNCTIONS
+from symbolic_nbdpd.terms.substitution import replace_at_point, substitute
+from symbolic_nbdpd.terms.tree import ZERO, Node, relation, rewrite, symbol, walk
+from symbolic_nbdpd.terms.variables import Sort, Variable
 
 Functions = Mapping[str, tuple[tuple[Node, ...], Node]]  # each name's variables and formula
+
+
+@dataclass(frozen=True, eq=False)
+class Space:
+    """A few points, each with its weight and the value there of each function. A claim looks at the first."""
+
+    points: tuple[tuple[fmpq, Mapping[Variable, fmpq]], ...]
+
+    @cached_property
+    def functions(self) -> set[Node]:
+        """Those that are what their sorts say: positive, of mass 1, or a score that keeps that mass."""
+        if not self.points or any(weight <= 0 for weight, _ in self.points):
+            return set()
+        return {symbol(name) for name in self.points[0][1] if self._has_sort(name)}
+
+    def _has_sort(self, name: Variable) -> bool:
+        if not all(name in at and (at[name] > 0 or not name.positive) for _, at in self.points):
+            return False
+        if name.sort is Sort.SCORE and name.origin:
+            lower = Variable(name[:-1], name.sort, name.origin) if name.order > 1 else name.origin
+            return self._has_sort(lower) and self._integral(mass_derivative(name)) == 0
+        return name.sort is not Sort.DENSITY or self._integral(symbol(name)) == 1
+
+    def _integral(self, integrand: Node) -> Value:
+        return sum((weight * Evaluator(at)(integrand) for weight, at in self.points), fmpq(0))
+
+    def each(self, term: Node) -> Iterator[Node]:
+        """A term at each of the points."""
+        for _, at in self.points:
+            yield replace_at_point(term, {symbol(name): rational_tree(value) for name, value in at.items()})
+
+    def summed(self, term: Node) -> Node:
+        """A term with each bracket written out as a sum."""
+
+        def rule(node: Node, again: Callable[[Node], Node]) -> Node | None:
+            if node.op == "bracket":
+                weighted = zip(self.points, self.each(again(node.args[0])), strict=True)
+                return Node("add", tuple(Node("mul", (rational_tree(point[0]), value)) for point, value in weighted))
+            return ZERO if node.op == "dominated" else None if "bracket" in node.ops else node
+
+        return rewrite(term, rule)
 
 
 def with_functions(formula: Node, functions: Functions) -> Node:
@@ -28,27 +73,11 @@ def with_functions(formula: Node, functions: Functions) -> Node:
     return formula
 
 
-def summed(formula: Node, space: Space) -> Node:
-    """The formula with each bracket written out as a sum over the space."""
-
-    def rule(node: Node, again: Callable[[Node], Node]) -> Node | None:
-        if node.op != "bracket":
-            return None if "bracket" in node.ops else node
-        integrand = again(node.args[0])
-        terms = (
-            Node("mul", (rational_tree(weight), substitute(integrand, {k: rational_tree(v) for k, v in at.items()})))
-            for weight, at in space
-        )
-        return Node("add", tuple(terms))
-
-    return rewrite(formula, rule)
-
-
 @dataclass
 class Point:
-    """A value for each symbol, a sample space, and a formula for each arbitrary function."""
+    """A value for each number, a sample space, and a formula for each arbitrary function."""
 
-    values: Mapping[str, Node]
+    values: Mapping[Variable, Node]
     space: Space
     functions: Functions
     ledger: Ledger
@@ -56,14 +85,14 @@ class Point:
 
     def closed(self, formula: Node) -> Node:
         """The formula with everything put in."""
-        return substitute(summed(with_functions(formula, self.functions), self.space), self.values)
+        return substitute(self.space.summed(with_functions(formula, self.functions)), self.values)
 
     def value(self, formula: Node, bits: int = 128) -> Value:
         self.ledger.spend(10)
         with working_precision(bits):
             if bits not in self._evaluators:
                 constant = Evaluator({})
-                self._evaluators[bits] = Evaluator({k: constant(v) for k, v in self.values.items()}, self.space)
+                self._evaluators[bits] = Evaluator({k: constant(v) for k, v in self.values.items()}, self.space.points)
             return self._evaluators[bits](with_functions(formula, self.functions))
 
     def signs(self, formula: Node, *, exactly: bool) -> int:
@@ -86,12 +115,59 @@ class Point:
 
     def meets(self, fact: Node) -> bool:
         """Whether a relation certainly holds; one from within a bracket, at every point of the space."""
-        if fact.op == "whole":
+        if fact.op == "integer":
             with suppress(NotReal):
                 return isinstance(value := self.value(fact.args[0]), fmpq) and value.q == 1
             return False
         if fact.pointwise:
-            everywhere = ({name: rational_tree(value) for name, value in at.items()} for _, at in self.space)
-            return all(self.meets(substitute(fact, at, in_brackets=False)) for at in everywhere)
+            return all(map(self.meets, self.space.each(fact)))
         wanted = SIGNS[fact.value]
         return within(self.signs(gap(fact), exactly=bool(wanted & SIGNS["=="]) or "lim" in fact.ops), wanted)
+
+    def lies_in(self, facts: Sequence[Node], prove: Prove, *terms: Node) -> bool:
+        """Whether the facts hold here, and all that they and the terms mention has a value of its sort."""
+        names = {symbol(name) for term in (*facts, *terms) for name in term.symbols}
+        uses = {(use.value[0], len(use.args)) for use in applications(*facts, *terms)}
+        return (
+            all(map(self._has_sort, names))
+            and all(name in self.functions and len(self.functions[name][0]) == arity for name, arity in uses)
+            and all(self.meets(fact) for fact in facts if fact.op != "forall")
+            and all(self._is_smooth(variables, body, prove) for variables, body in self.functions.values())
+            and all(self._always(self.closed(fact), (), prove) for fact in facts if fact.op == "forall")
+        )
+
+    def _has_sort(self, node: Node) -> bool:
+        name: Variable = node.value
+        if name.pointwise or name not in self.values:
+            return node in self.space.functions
+        if name.origin and name.origin.sort is not Sort.POINT:
+            known = symbol(name.origin) in self.space.functions
+            return known and self.values[name] is rational_tree(self.space.points[0][1][name.origin])
+        return name.sort is not Sort.INTEGER or self.meets(Node("integer", (node,)))
+
+    def _is_smooth(self, variables: tuple[Node, ...], body: Node, prove: Prove) -> bool:
+        """Whether a formula has every derivative wherever its first variable is positive."""
+        own, needs = {variable.value for variable in variables}, []
+        if len(own) < len(variables) or not body.symbols - own <= self.values.keys() or not own.isdisjoint(self.values):
+            return False
+        for node in walk(substitute(body, self.values)):
+            if node.op == "div":
+                needs.append(relation(node.args[1], "!=", 0))
+            elif node.op == "pow" and not ((power := node.args[1]).op == "num" and power.value % 1 == 0 <= power.value):
+                needs.append(relation(node.args[0], "!=" if power.op == "num" and power.value % 1 == 0 else ">", 0))
+            elif node.op == "fn" and (kind := FUNCTIONS[node.value].smooth):
+                needs.append(relation(node.args[-1], kind, 0))
+            elif node.op not in ("num", "sym", "const", "add", "mul", "neg", "pow", "fn", "given", "rel", "or"):
+                return False
+        return all(self._always(need, (relation(variables[0], ">", 0),), prove) for need in needs)
+
+    def _always(self, claim: Node, ranges: tuple[Node, ...], prove: Prove) -> bool:
+        if claim.op == "forall":
+            body, variable, _, *confined = claim.args
+            is_new = all(variable.value not in bound.symbols for bound in ranges)
+            return is_new and self._always(body, (*ranges, *confined), prove)
+        if claim.op == "and":
+            return all(self._always(link, ranges, prove) for link in claim.args)
+        domain = Domain(ranges, (), self.ledger)
+        theorem = prove(claim, domain)
+        return bool(theorem and premise_on(domain, theorem, claim))

@@ -4,13 +4,10 @@ from __future__ import annotations
 
 import math
 from random import Random
-from typing import TYPE_CHECKING
 
 from symbolic_nbdpd.kernel.domain import ANY, NEGATIVE, NONZERO, POSITIVE
-from symbolic_nbdpd.kernel.ratios import Atom, Poly, Ratio
-
-if TYPE_CHECKING:
-    from symbolic_nbdpd.kernel.field import Field
+from symbolic_nbdpd.kernel.field import Field
+from symbolic_nbdpd.kernel.ratios import Atom, Key, Poly, Ratio
 
 SAMPLES = 10
 _RNG = Random(0)
@@ -32,7 +29,7 @@ class Probes:
     def __init__(self, field: Field) -> None:
         self.field = field
         self._samples: dict[int, dict[Atom, float] | None] = {}
-        self._terms: dict[str, list[tuple[float, tuple[tuple[Atom, int], ...]]]] = {}
+        self._terms: dict[Key, list[tuple[float, tuple[tuple[Atom, int], ...]]]] = {}
 
     def forget(self) -> None:
         self._samples.clear()
@@ -56,13 +53,13 @@ class Probes:
             for atom in self.field.atoms:
                 if atom.lower or atom.upper:
                     self._atom(atom, index)
-            met = all(self._sign(poly, index) & signs for poly, signs in self.field.facts.loose)
+            met = all(self._sign(poly, index) & signs for poly, signs in self.field.loose)
         finally:
             if not met:
                 self._samples[index] = None
 
     def _parts(self, poly: Poly, index: int) -> list[float]:
-        if (key := str(poly)) not in self._terms:
+        if (key := self.field.key(poly)) not in self._terms:
             self._terms[key] = [(int(c.p) / int(c.q), powers) for c, powers in self.field.terms(poly)]
         return [c * math.prod([self._atom(atom, index) ** k for atom, k in powers]) for c, powers in self._terms[key]]
 

@@ -18,8 +18,10 @@ MAX_PRODUCT = 1_000_000  # terms of one factor times terms of the other
 MAX_DEGREE = 5_000  # above it, nothing is cancelled or factored
 MAX_FACTORED = 3_000  # terms
 MAX_BITS = 200_000
+VARIABLES = ("symbol", "function", "member")  # the kinds of atom whose label is a variable
 
 Poly: TypeAlias = fmpq_mpoly
+Key: TypeAlias = tuple[int, int, int]
 Monomial: TypeAlias = tuple[tuple["Atom", int], ...]
 
 
@@ -123,8 +125,8 @@ class Ratio:
         return int(value.p) if value is not None and value.q == 1 else None
 
     @property
-    def key(self) -> tuple[str, str]:
-        return str(self.num), str(self.den)
+    def key(self) -> tuple[Key, Key]:
+        return self.ring.key(self.num), self.ring.key(self.den)
 
     @property
     def atoms(self) -> frozenset[Atom]:
@@ -153,15 +155,26 @@ class Ring:
         self.atoms: list[Atom] = []
         self.spatial = False  # whether any atom is pointwise
         self.radicals: list[tuple[Atom, Poly]] = []  # the latest first, each with the polynomial that it makes zero
-        self._factored: dict[str, list[tuple[Poly, int]]] = {}
+        self._factored: dict[Key, list[tuple[Poly, int]]] = {}
+        self._seen: dict[tuple[int, int], list[Poly]] = {}
+
+    def key(self, poly: Poly) -> Key:
+        """A stand-in that can be hashed. FLINT's polynomials cannot be, and each text made of one is never freed."""
+        shape = len(poly), int(poly.total_degree())
+        alike = self._seen.setdefault(shape, [])
+        if poly not in alike:
+            alike.append(poly)
+        return *shape, alike.index(poly)
 
     def new_atom(self, kind: str, args: tuple[Ratio, ...], label: Any = None, signs: int = ANY) -> Atom:
         slot = self.size - 1 - len(self.atoms)
         if slot < 0:
-            raise Crowded
+            raise Crowded(self)
         direct = set[Atom]().union(*(arg.atoms for arg in args))
-        pointwise = kind == "density" or (kind != "bracket" and any(atom.pointwise for atom in direct))
-        constant = kind not in ("symbol", "density", "bracket", "apply") and all(atom.constant for atom in direct)
+        pointwise = (kind in VARIABLES and label.pointwise) or (
+            kind != "bracket" and any(atom.pointwise for atom in direct)
+        )
+        constant = kind not in (*VARIABLES, "bracket", "apply") and all(atom.constant for atom in direct)
         below = frozenset(direct).union(*(atom.below for atom in direct))
         self.spatial |= pointwise
         self.atoms.append(Atom(kind, args, label, signs, slot, self.context.gen(slot), pointwise, below, constant))
@@ -266,7 +279,7 @@ class Ring:
         poly = poly / poly.leading_coefficient()
         if poly.total_degree() == 1:
             return [(poly, 1)]
-        key = str(poly)
+        key = self.key(poly)
         if key not in self._factored:
             content = poly.term_content()
             found = [(atom.poly, power) for atom, power in next(self.terms(content))[1]]

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from typing import TypeAlias
 
 from symbolic_nbdpd.kernel.domain import NIL, POSITIVE
-from symbolic_nbdpd.kernel.field import Field
-from symbolic_nbdpd.kernel.ratios import Ratio
+from symbolic_nbdpd.kernel.normal_form import NormalForm
+from symbolic_nbdpd.kernel.ratios import Key, Ratio
 
 
 @dataclass(eq=False)
@@ -23,14 +23,16 @@ Term: TypeAlias = tuple[Scale, Ratio]
 class Scales:
     """The scales of one expansion. Comparing two may need a sign, and so may split the domain."""
 
-    def __init__(self, field: Field) -> None:
+    def __init__(self, field: NormalForm) -> None:
         self.field = field
-        self._made: dict[tuple[tuple[Scale, tuple[str, str]], ...], Scale] = {}
+        self._made: dict[tuple[tuple[Scale, tuple[Key, Key]], ...], Scale] = {}
         self._products: dict[tuple[Scale, Scale], Scale] = {}
         self._orders: dict[tuple[Scale, Scale], int] = {}
         self.one = self.exp([])
-        self.slowest = Scale(())  # log log log X, which has no logarithm here
-        self.variable = self.slowest
+        self.slowest = Scale(())  # it has no logarithm here
+        self.variable = self.exp([(self.slowest, field.one)])  # log log log X, for now
+        self.unwritten = (self.slowest, self.variable)  # no series has these as terms
+        self.vanishing = self.power(self.variable, -1)  # stands for o(1), since it falls more slowly than any term
         for _ in range(3):
             self.variable = self.exp([(self.variable, field.one)])
 

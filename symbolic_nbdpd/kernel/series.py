@@ -117,7 +117,6 @@ class Series:
         """f(self), for a series that tends to 0 and a smooth f with these Taylor coefficients at 0."""
         if self.size is None:
             return self.constant(coefficient(0))
-        _check_uniform(self)
         total = self.constant(coefficient(0)) + self.like([], self.scales.power(self.size, self.depth))
         power = self
         for order in range(1, self.depth):
@@ -136,30 +135,16 @@ class Series:
     def exp(self) -> Series:
         field = self.scales.field
         large, constant, small = self.parts()
-        front = self.like([(self.scales.exp(large.terms), field.powers.exp(constant))])
+        front = self.like([(self.scales.exp(large.terms), field.exp(constant))])
         return front * small.taylor(lambda k: field.number(fmpq(1, factorial(k))))
 
     def log(self) -> Series:
         """log|self|."""
         field = self.scales.field
         scale, coefficient, small = self.factored()
-        if any(inner is self.scales.slowest for inner, _ in scale.logarithm):
+        if any(inner in self.scales.unwritten for inner, _ in scale.logarithm):
             raise Undecided("logarithms are nested too deeply for a limit")
-        logarithm = field.powers.log(coefficient)
+        logarithm = field.log(coefficient)
         return self.like(list(scale.logarithm)) + small.taylor(
             lambda k: field.number(fmpq((-1) ** (k + 1), k)) if k else logarithm
         )
-
-
-def _check_uniform(small: Series) -> None:
-    """Refuse a quantity such as h/p, which is not small in the tails of a density however small h is."""
-    field = small.scales.field
-    for _, coefficient in small.terms:
-        densities = {atom for atom in field.atoms_of(coefficient.den) if atom.kind == "density"}
-        if densities:
-            above, below = (
-                min(sum(k for atom, k in powers if atom.kind == "density") for _, powers in field.terms(part))
-                for part in (coefficient.num, coefficient.den)
-            )
-            if above < below:
-                raise Undecided("the integrand does not settle evenly where the densities are small")

@@ -6,12 +6,10 @@ from collections.abc import Iterator
 from functools import reduce
 from math import comb, lcm
 from operator import and_
-from typing import TYPE_CHECKING
 
 from flint import fmpq
 
-from symbolic_nbdpd.terms.tree import PI
-from symbolic_nbdpd.search import balls, cells
+from symbolic_nbdpd.kernel import balls, cells
 from symbolic_nbdpd.kernel.domain import (
     ANY,
     NEGATIVE,
@@ -20,7 +18,7 @@ from symbolic_nbdpd.kernel.domain import (
     NONPOSITIVE,
     NONZERO,
     POSITIVE,
-    Empty,
+    Domain,
     Split,
     negated,
     plus,
@@ -28,11 +26,10 @@ from symbolic_nbdpd.kernel.domain import (
     times,
     within,
 )
+from symbolic_nbdpd.kernel.powers import Powers
 from symbolic_nbdpd.kernel.probes import Probes
 from symbolic_nbdpd.kernel.ratios import Atom, Poly, Ratio
-
-if TYPE_CHECKING:
-    from symbolic_nbdpd.kernel.field import Field
+from symbolic_nbdpd.terms.tree import PI
 
 EFFORT = 120  # polynomials examined for one question
 MAX_SHIFTED = 40  # degree
@@ -44,24 +41,20 @@ def _of_number(value: fmpq) -> int:
     return POSITIVE if value > 0 else NEGATIVE if value < 0 else NIL
 
 
-class Signs:
+class Signs(Powers):
     """Each rule gives a set that holds every sign that occurs, so their answers are intersected."""
 
-    def __init__(self, field: Field) -> None:
-        self.field = field
-        self._found: dict[str, int] = {}
+    def __init__(self, domain: Domain, size: int) -> None:
+        super().__init__(domain, size)
         self._depth = self._effort = 0
         self._enclosed: dict[Atom, tuple[fmpq | None, fmpq | None]] = {}
-        self._probes = Probes(field)
+        self._probes = Probes(self)
 
     def forget(self) -> None:
         self._probes.forget()
-        self._found = {key: signs for key, signs in self._found.items() if signs in _SETTLED}
+        self.found = {key: signs for key, signs in self.found.items() if signs in _SETTLED}
 
-    def known(self, monic: Poly) -> int:
-        return self._found.get(str(monic), ANY)
-
-    def of(self, value: Ratio) -> int:
+    def sign(self, value: Ratio) -> int:
         above = self._of_poly(value.num)
         return above if value.den.is_one() or above == NIL else times(above, self._of_poly(value.den) & NONZERO)
 
@@ -69,51 +62,50 @@ class Signs:
         if poly.is_constant():
             return _of_number(poly.leading_coefficient()) if poly else NIL
         lead = poly.leading_coefficient()
-        key = str(poly := poly if lead == 1 else poly / lead)
-        if key not in self._found:
+        key = self.key(poly := poly if lead == 1 else poly / lead)
+        if key not in self.found:
             self._effort = self._effort - 1 if self._depth else EFFORT
-            signs = self._found[key] = self.field.facts.signs.get(key, ANY)  # ends any circular question
+            signs = self.found[key] = self.learnt.get(key, ANY)  # ends any circular question
             self._depth += 1
             try:
                 for found in self._rules(poly):
                     signs &= found
                     if not signs:
-                        raise Empty
+                        self.contradiction()
                     if signs in _SETTLED:
                         break
             finally:
                 self._depth -= 1
-                self._found[key] = signs
-        return self._found[key] if lead > 0 else negated(self._found[key])
+                self.found[key] = signs
+        return self.found[key] if lead > 0 else negated(self.found[key])
 
-    def unaided(self, fact: Poly) -> int:
+    def _unaided(self, fact: Poly) -> int:
         """The signs of a fact's polynomial that follow from the bounds on its atoms."""
-        return reduce(and_, (s for atom in self.field.atoms_of(fact) for s in self._between_bounds(fact, atom)), ANY)
+        return reduce(and_, (s for atom in self.atoms_of(fact) for s in self._between_bounds(fact, atom)), ANY)
 
     def _rules(self, poly: Poly) -> Iterator[int]:
-        field = self.field
-        field.ledger.spend(8)
+        self.ledger.spend(8)
         self._effort -= len(poly) // 10
-        atoms = field.atoms_of(poly)
+        atoms = self.atoms_of(poly)
         top = max(atoms, key=lambda atom: atom.rank)
         lone = poly == top.poly
         yield top.signs if lone else self._termwise(poly)
-        unbounded = lone and top.kind == "symbol" and not (top.lower or top.upper or field.facts.loose)
+        unbounded = lone and top.kind == "symbol" and not (top.lower or top.upper or self.loose)
         if unbounded or self._effort < 0 or self._depth > 30:
             return
         if top.constant:
-            yield balls.constant_signs(field.tree(field.whole(poly)))
-        for fact, signs in field.facts.loose:
+            yield balls.constant_signs(self.tree(self.whole(poly)))
+        for fact, signs in self.loose:
             yield self._beside_fact(poly, fact, signs)
-        factors = field.factors(field.whole(poly))[1]
+        factors = self.factors(self.whole(poly))[1]
         if composite := len(factors) > 1 or factors[0][1] > 1:
             yield reduce(times, (raised(self._of_poly(factor), power) for factor, power in factors))
         if len(atoms) == 1 and poly.total_degree() > 1:
-            yield cells.signs(field, poly, top, *self._bounds(top))
+            yield cells.signs(self, poly, top, *self._bounds(top))
         if composite or (not top.constant and atoms != [top] and self._probes.takes_both_signs(poly)):
             return
-        if (twin := self.twin(poly)) is not None:
-            yield self.of(twin)
+        if (log_equivalent := self.log_equivalent(poly)) is not None:
+            yield self.sign(log_equivalent)
         for atom in reversed(atoms):
             if atom.kind in ("root", "abs"):
                 yield from self._with_radical(poly, atom)
@@ -123,14 +115,14 @@ class Signs:
             yield from self._between_bounds(poly, atom)
         for atom in atoms:
             if poly.degrees()[atom.slot] == 2 and len(atoms) > 1:
-                c, b, a = field.coefficients(poly, atom)
+                c, b, a = self.coefficients(poly, atom)
                 if (leading := self._of_poly(a)) in (POSITIVE, NEGATIVE):  # 4a*poly = (2a*x + b)^2 + 4ac - b^2
-                    rest = field.ratio(4 * field.product(a, c) - field.product(b, b), field.unit)
-                    yield times(leading, plus(NONNEGATIVE, self.of(rest)))
+                    rest = self.ratio(4 * self.product(a, c) - self.product(b, b), self.unit)
+                    yield times(leading, plus(NONNEGATIVE, self.sign(rest)))
 
     def _termwise(self, poly: Poly) -> int:
         total = NIL
-        for coefficient, powers in self.field.terms(poly):
+        for coefficient, powers in self.terms(poly):
             signs = _of_number(coefficient)
             for atom, power in powers:
                 signs = times(signs, raised(atom.signs if atom.signs == POSITIVE else self._of_poly(atom.poly), power))
@@ -145,17 +137,16 @@ class Signs:
             return ANY
         return plus(NIL if signs == NIL else times(self._of_poly(quotient), signs), self._of_poly(rest))
 
-    def twin(self, poly: Poly) -> Ratio | None:
+    def log_equivalent(self, poly: Poly) -> Ratio | None:
         """A simpler value with the same sign, found by taking logarithms or by undoing them."""
-        field = self.field
-        atoms = field.atoms_of(poly)
+        atoms = self.atoms_of(poly)
         powers = {atom for atom in atoms if atom.logarithm is not None}
-        if powers and len(groups := field.collected(poly, powers)) == 2:
-            first, second = (field.whole(c * field.monomial(m)) for m, c in groups.items())
-            signs = self.of(first)
+        if powers and len(groups := self.collected(poly, powers)) == 2:
+            first, second = (self.whole(c * self.monomial(m)) for m, c in groups.items())
+            signs = self.sign(first)
             plain = all(other.kind != "log" or other.constant for other in atoms)
-            if plain and signs in (POSITIVE, NEGATIVE) and self.of(second) == negated(signs):
-                difference = field.powers.log(first) - field.powers.log(second)
+            if plain and signs in (POSITIVE, NEGATIVE) and self.sign(second) == negated(signs):
+                difference = self.log(first) - self.log(second)
                 return difference if signs == POSITIVE else -difference
         logs = [atom for atom in atoms if atom.kind == "log"]
         if logs and poly.total_degree() == 1 and all(atom.constant for atom in atoms if atom.kind != "log"):
@@ -163,35 +154,35 @@ class Signs:
             small = max(abs(c) for c in poly.coeffs()) * scale <= MAX_SHIFTED
             if small and (len(logs) == len(poly) or not all(atom.constant for atom in logs)):
                 try:
-                    return field.powers.exp(field.whole(poly * (scale if len(logs) > 1 else 1))) - 1
+                    return self.exp(self.whole(poly * (scale if len(logs) > 1 else 1))) - 1
                 except Split:
                     return None
         return None
 
     def _with_radical(self, poly: Poly, atom: Atom) -> Iterator[int]:
-        field, radicand = self.field, atom.args[0].num
-        base = field.atoms_of(radicand)
+        radicand = atom.args[0].num
+        base = self.atoms_of(radicand)
         if atom.kind == "root" and len(base) == 1 and radicand == base[0].poly and poly.degrees()[base[0].slot]:
-            parts = field.coefficients(poly, base[0])  # in the root alone, x - 2*sqrt(x) + 1 is a square
-            lifted = sum((c * atom.poly ** (atom.label * k) for k, c in enumerate(parts)), field.zero.num)
-            scale, factors = field.factors(field.whole(lifted))
+            parts = self.coefficients(poly, base[0])  # in the root alone, x - 2*sqrt(x) + 1 is a square
+            lifted = sum((c * atom.poly ** (atom.label * k) for k, c in enumerate(parts)), self.zero.num)
+            scale, factors = self.factors(self.whole(lifted))
             if len(factors) > 1 or factors[0][1] > 1:
-                each = (raised(self.of(field.ratio(factor, field.unit)), power) for factor, power in factors)
+                each = (raised(self.sign(self.ratio(factor, self.unit)), power) for factor, power in factors)
                 yield reduce(times, each, _of_number(scale))
         if poly.degrees()[atom.slot] == 1 and atom.label <= 6:
-            slope, rest = map(field.whole, divmod(poly, atom.poly))
-            signs = self.of(slope)
-            if signs in (POSITIVE, NEGATIVE) and within(self.of(rest), negated(signs) | NIL):
+            slope, rest = map(self.whole, divmod(poly, atom.poly))
+            signs = self.sign(slope)
+            if signs in (POSITIVE, NEGATIVE) and within(self.sign(rest), negated(signs) | NIL):
                 flip = 1 if signs == POSITIVE else -1  # a - b has the sign of a^n - b^n when a, b >= 0
-                powers = (slope * field.whole(atom.poly) * flip) ** atom.label - (rest * -flip) ** atom.label
-                yield times(signs, self.of(powers))
+                powers = (slope * self.whole(atom.poly) * flip) ** atom.label - (rest * -flip) ** atom.label
+                yield times(signs, self.sign(powers))
 
     def _between_bounds(self, poly: Poly, atom: Atom) -> Iterator[int]:
         """Write the polynomial in the atom's distances from its bounds, and read the signs of the coefficients."""
         if poly.degrees()[atom.slot] > MAX_SHIFTED:
             return
         coefficients, (lower, upper) = (
-            list(map(self.field.whole, self.field.coefficients(poly, atom))),
+            list(map(self.whole, self.coefficients(poly, atom))),
             self._bounds(atom),
         )
         for bounds, direction in ((lower, 1), (upper, -1)):
@@ -203,19 +194,18 @@ class Signs:
             for high, below in upper:
                 scaled = [c * (high - low) ** k for k, c in enumerate(_shifted(coefficients, low))]
                 weights = [[fmpq(comb(i, k), comb(degree, k)) for k in range(i + 1)] for i in range(degree + 1)]
-                control = [sum(map(Ratio.__mul__, scaled, row), self.field.zero) for row in weights]  # Bernstein's
+                control = [sum(map(Ratio.__mul__, scaled, row), self.zero) for row in weights]  # Bernstein's
                 inside = self._combined(control, NIL, POSITIVE)
-                yield inside | (0 if above else self.of(control[0])) | (0 if below else self.of(control[-1]))
+                yield inside | (0 if above else self.sign(control[0])) | (0 if below else self.sign(control[-1]))
 
     def _combined(self, coefficients: list[Ratio], total: int, distance: int) -> int:
         for k, coefficient in enumerate(coefficients):
-            if (total := plus(total, times(self.of(coefficient), distance if k else POSITIVE))) == ANY:
+            if (total := plus(total, times(self.sign(coefficient), distance if k else POSITIVE))) == ANY:
                 break
         return total
 
     def _bounds(self, atom: Atom) -> tuple[list[_Bound], list[_Bound]]:
         """Those that the facts give, and those that hold for every atom of its kind."""
-        field = self.field
         lower, upper = list(reversed(atom.lower)), list(reversed(atom.upper))
 
         def compare(value: Ratio, signs: int) -> None:
@@ -226,28 +216,28 @@ class Signs:
 
         if atom.constant:
             if atom not in self._enclosed:
-                self._enclosed[atom] = balls.constant_bounds(field.tree(field.whole(atom.poly)))
+                self._enclosed[atom] = balls.constant_bounds(self.tree(self.whole(atom.poly)))
             low, high = self._enclosed[atom]
-            lower += [(field.number(low), False)] if low is not None else []
-            upper += [(field.number(high), False)] if high is not None else []
+            lower += [(self.number(low), False)] if low is not None else []
+            upper += [(self.number(high), False)] if high is not None else []
         elif atom.logarithm is not None:
-            compare(field.one, self.of(atom.logarithm))
+            compare(self.one, self.sign(atom.logarithm))
             if atom.kind == "exp":
-                compare(atom.args[0] + 1, self.of(atom.args[0]) & NIL | POSITIVE)
-        elif atom.kind == "log" and (signs := self.of(atom.args[0])) in (POSITIVE, NEGATIVE):
+                compare(atom.args[0] + 1, self.sign(atom.args[0]) & NIL | POSITIVE)
+        elif atom.kind == "log" and (signs := self.sign(atom.args[0])) in (POSITIVE, NEGATIVE):
             size = atom.args[0] * (1 if signs == POSITIVE else -1)
-            excess = self.of(size - 1)
-            compare(field.zero, excess)
+            excess = self.sign(size - 1)
+            compare(self.zero, excess)
             compare(size - 1, excess & NIL | NEGATIVE)
             compare((size - 1) / size, excess & NIL | POSITIVE)
         elif atom.kind == "atan":
-            compare(field.zero, self.of(atom.args[0]))
-            compare(field.convert(PI) * fmpq(1, 2), NEGATIVE)
-            compare(field.convert(PI) * fmpq(-1, 2), POSITIVE)
+            compare(self.zero, self.sign(atom.args[0]))
+            compare(self.convert(PI) * fmpq(1, 2), NEGATIVE)
+            compare(self.convert(PI) * fmpq(-1, 2), POSITIVE)
         elif atom.kind == "sign":
-            compare(field.one, NONPOSITIVE)
-            compare(-field.one, NONNEGATIVE)
-        compare(field.zero, atom.signs)
+            compare(self.one, NONPOSITIVE)
+            compare(-self.one, NONNEGATIVE)
+        compare(self.zero, atom.signs)
         return lower, upper
 
 

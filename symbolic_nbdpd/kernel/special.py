@@ -3,17 +3,15 @@
 from __future__ import annotations
 
 from math import factorial, isqrt
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from flint import arb, fmpq, fmpz
 
-from symbolic_nbdpd.terms.tree import PI, Node
 from symbolic_nbdpd.errors import Undecided
 from symbolic_nbdpd.kernel.domain import NEGATIVE, NIL, POSITIVE
+from symbolic_nbdpd.kernel.powers import Powers
 from symbolic_nbdpd.kernel.ratios import Ratio
-
-if TYPE_CHECKING:
-    from symbolic_nbdpd.kernel.field import Field
+from symbolic_nbdpd.terms.tree import PI, Node
 
 MAX_SHIFT = 500
 
@@ -23,7 +21,7 @@ def hyperbolic(name: str, up: Any, down: Any, one: Any) -> Any:
     return (up + down if name == "cosh" else up - down) / (up + down if name == "tanh" else one + one)
 
 
-def atan(field: Field, value: Ratio) -> Ratio:
+def atan(field: Powers, value: Ratio) -> Ratio:
     """An odd function, with atan(u) + atan(1/u) = sign(u)*pi/2 and its values at rationals related exactly."""
     if not value:
         return value
@@ -42,7 +40,7 @@ def atan(field: Field, value: Ratio) -> Ratio:
     return field.atom("atan", (value,))
 
 
-def _angle(field: Field, x: int, y: int) -> Ratio:
+def _angle(field: Powers, x: int, y: int) -> Ratio:
     """The argument of x + iy, from its Gaussian prime factors, up to a multiple of pi/4 that a ball fixes."""
     total, rest = field.zero, arb.atan2(y, x)
     for prime, count in fmpz(x * x + y * y).factor():
@@ -58,7 +56,7 @@ def _angle(field: Field, x: int, y: int) -> Ratio:
     return total + field.convert(PI) * fmpq(eighths, 4)
 
 
-def gamma_family(field: Field, name: str, args: list[Ratio], node: Node) -> Ratio:
+def gamma_family(field: Powers, name: str, args: list[Ratio], node: Node) -> Ratio:
     """Gamma, digamma or polygamma. Arguments a whole number apart share one atom."""
     value = args[-1]
     order = {"Gamma": -1, "digamma": 0}.get(name, args[0].integer or 0)
@@ -71,7 +69,7 @@ def _is_small(value: Ratio) -> bool:
     return value.rational is not None and abs(value.rational) <= MAX_SHIFT
 
 
-def _shifted_value(field: Field, order: int, value: Ratio) -> Ratio:
+def _shifted_value(field: Powers, order: int, value: Ratio) -> Ratio:
     if _is_small(value) and (rational := value.rational) is not None:
         start = field.number(rational - rational.ceil() + 1)
     else:
@@ -87,20 +85,20 @@ def _shifted_value(field: Field, order: int, value: Ratio) -> Ratio:
     return result
 
 
-def _at_start(field: Field, order: int, start: Ratio) -> Ratio:
+def _at_start(field: Powers, order: int, start: Ratio) -> Ratio:
     """Gamma (order -1) or a polygamma function at a positive point."""
     pi, half = field.convert(PI), fmpq(1, 2)
     if order < 0 and start.rational in (1, half):
-        return field.one if start.rational == 1 else field.powers.exp(field.powers.log(pi) * half)
+        return field.one if start.rational == 1 else field.exp(field.log(pi) * half)
     if start.rational == half:  # Legendre's duplication formula
         at_one = _at_start(field, order, field.one)
-        return at_one * (2 ** (order + 1) - 1) if order else at_one - field.powers.log(field.number(4))
+        return at_one * (2 ** (order + 1) - 1) if order else at_one - field.log(field.number(4))
     if order > 0 and order % 2 and start.rational == 1:  # Euler's values of zeta at even numbers
         return (pi * 2) ** (order + 1) * (abs(fmpq.bernoulli(order + 1)) / (2 * order + 2))
     for atom in field.of_kind("gamma", -1) if order < 0 and start.rational is None else ():
         if ((start - atom.args[0]) * 2).integer in (1, -1):  # the same formula
             twice = start + atom.args[0] + field.number(-half)
-            scale = field.powers.exp(field.powers.log(pi) * half - field.powers.log(field.number(2)) * (twice - 1))
+            scale = field.exp(field.log(pi) * half - field.log(field.number(2)) * (twice - 1))
             return scale * _shifted_value(field, -1, twice) / field.whole(atom.poly)
     signs = NEGATIVE | NIL | POSITIVE if order == 0 else POSITIVE if order % 2 else NEGATIVE
     return field.atom("gamma", (start,), order, signs)

@@ -4,16 +4,13 @@ from __future__ import annotations
 
 from fractions import Fraction
 from math import lcm
-from typing import TYPE_CHECKING
 
 from flint import fmpq
 
-from symbolic_nbdpd.terms.tree import PI, E, Node, add, bracket, function, multiply, number, symbol
 from symbolic_nbdpd.kernel.domain import NEGATIVE, POSITIVE
+from symbolic_nbdpd.kernel.field import Field
 from symbolic_nbdpd.kernel.ratios import Atom, Monomial, Poly, Ratio
-
-if TYPE_CHECKING:
-    from symbolic_nbdpd.kernel.field import Field
+from symbolic_nbdpd.terms.tree import PI, E, Node, add, bracket, function, multiply, number, symbol
 
 
 def rational_tree(value: fmpq) -> Node:
@@ -41,8 +38,8 @@ class Trees:
 
     def _multiple(self, factor: Poly) -> int:
         """What gives a monic polynomial whole coefficients, and makes it positive if it is negative."""
-        whole = lcm(*(int(coefficient.q) for coefficient in factor.coeffs()))
-        return -whole if self.field.signs.known(factor) == NEGATIVE else whole
+        common = lcm(*(int(coefficient.q) for coefficient in factor.coeffs()))
+        return -common if self.field.found.get(self.field.key(factor)) == NEGATIVE else common
 
     def _sum(self, poly: Poly) -> Node:
         terms = sorted(self.field.terms(poly), key=lambda term: term[0] > 0)[::-1]
@@ -97,8 +94,10 @@ class Trees:
             return function("log", self._size(atom.args[0]))
         args = tuple(map(self.tree, atom.args))
         match atom.kind:
-            case "symbol" | "density":
+            case "symbol" | "function":
                 return symbol(atom.label)
+            case "member":
+                return Node("member", (symbol(atom.label), *self.field.members[atom]))
             case "pi":
                 return PI
             case "bracket":
@@ -111,4 +110,6 @@ class Trees:
                 return function("polygamma", number(atom.label), *args)
             case "gamma":
                 return function("digamma" if atom.label == 0 else "Gamma", *args)
-        return function(atom.kind, *args)
+            case "abs" | "sign" | "atan" | "exp":
+                return function(atom.kind, *args)
+        raise ValueError(f"no rule writes an atom of the kind {atom.kind}")

@@ -15,7 +15,7 @@ from symbolic_nbdpd.mixtures.monomials import NotMonomials, monomials
 from symbolic_nbdpd.mixtures.ranges import log2
 from symbolic_nbdpd.mixtures.terms import Term
 from symbolic_nbdpd.theory.models import MODEL_NAMES, model
-from symbolic_nbdpd.syntax.meaning import Scope
+from symbolic_nbdpd.syntax.scope import Scope
 from symbolic_nbdpd.syntax.operators import as_formula
 from symbolic_nbdpd.syntax.reading import read
 from symbolic_nbdpd.terms.text import to_text

@@ -9,7 +9,8 @@ from symbolic_nbdpd.errors import InputError, pointing_into, suggestion
 from symbolic_nbdpd.mixtures.exact import Real, as_tree, constant, holds
 from symbolic_nbdpd.mixtures.measures import Measure, alpha_divergence, entropy, kl
 from symbolic_nbdpd.mixtures.mixture import Mixture, read_mixture
-from symbolic_nbdpd.syntax.formulas import assumptions, fixing, formula
+from symbolic_nbdpd.syntax.formulas import assumptions, formula
+from symbolic_nbdpd.syntax.hypotheses import fixing
 from symbolic_nbdpd.syntax.reading import read
 from symbolic_nbdpd.terms.text import to_text
 

@@ -14,7 +14,7 @@ from symbolic_nbdpd.emit.latex import to_latex
 from symbolic_nbdpd.emit.latex_lines import lines
 from symbolic_nbdpd.emit.sheet import chained
 from symbolic_nbdpd.errors import InputError, Undecided
-from symbolic_nbdpd.syntax.meaning import Definition
+from symbolic_nbdpd.syntax.scope import Definition
 from symbolic_nbdpd.syntax.plain import read_plain
 from symbolic_nbdpd.report.document import Block, Code, Display, Math, Paragraph, Run, Strong, paragraph, separated
 from symbolic_nbdpd.report.markdown import blocks_text

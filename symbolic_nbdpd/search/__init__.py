@@ -1,4 +1,4 @@
-"""Decides claims about real formulas and brackets. It knows nothing of divergences, and does not use SymPy."""
+"""The search for proofs and witnesses. It calls the kernel's rules, and is not trusted."""
 
 from symbolic_nbdpd.search.deciding import decide, holds, normal_form, refute
 

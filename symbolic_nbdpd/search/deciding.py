@@ -1,50 +1,121 @@
-"""From a claim to its verdict: a quick proof, a quick look for a witness, and then each of them thoroughly."""
+"""From a statement to its verdict. Verdicts, repairs and predicates all pass through `kernel.problem.Problem`."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
-from symbolic_nbdpd.terms.tree import Node, is_pointwise, relation, symbol, walk
-from symbolic_nbdpd.defaults import P, Q
-from symbolic_nbdpd.terms.substitution import substitute
 from symbolic_nbdpd.errors import InputError, Undecided
+from symbolic_nbdpd.kernel import rules
+from symbolic_nbdpd.kernel.domain import MAX_STEPS, Domain, Exhausted, Ledger
+from symbolic_nbdpd.kernel.problem import Problem
+from symbolic_nbdpd.kernel.refutation import Counterexample
+from symbolic_nbdpd.kernel.theorem import Theorem
+from symbolic_nbdpd.search.closed_forms import decomposed
+from symbolic_nbdpd.search.inequalities import shows
+from symbolic_nbdpd.search.normal_forms import simplified
+from symbolic_nbdpd.search.predicates import Predicate
+from symbolic_nbdpd.search.relations import ALL_ATTEMPTS, outcome_of, witness
+from symbolic_nbdpd.search.sampling import sample
+from symbolic_nbdpd.search.witnesses import described
+from symbolic_nbdpd.terms.statement import Statement
+from symbolic_nbdpd.terms.substitution import substitute
 from symbolic_nbdpd.terms.text import to_text
-from symbolic_nbdpd.search import kernel
-from symbolic_nbdpd.kernel.cases import cases
-from symbolic_nbdpd.kernel.domain import ABSENT, MAX_STEPS, NOT_NUMBERS, Domain, Ledger, NoValue, ZeroDenominator
-from symbolic_nbdpd.kernel.field import Field
-from symbolic_nbdpd.search.kernel import Obstacle
-from symbolic_nbdpd.kernel.points import Point
-from symbolic_nbdpd.kernel.ratios import Ratio
-from symbolic_nbdpd.search.sampling import AIMED_FROM, PLAIN_ATTEMPTS, is_outer
-from symbolic_nbdpd.search.witnesses import counterexample, described
+from symbolic_nbdpd.terms.tree import Node, symbol
 from symbolic_nbdpd.verdicts import Verdict
 
-ALL_ATTEMPTS = 200
-MAX_OBSTACLES = 12  # cases in which a witness is sought
+NONEMPTY_ATTEMPTS = 80
+
+
+def posed(statement: Statement, ledger: Ledger | None = None) -> Problem:
+    return Problem(statement, partial(decomposed, statement.hypotheses), rules.by_cases, ledger)
+
+
+class Decision:
+    """The verdict on a problem, and the `counterexample` behind a refutation. An empty domain raises `InputError`."""
+
+    def __init__(self, problem: Problem, steps: int = MAX_STEPS, *, refuting: bool = True) -> None:
+        self.problem, self._steps, self._refuting = problem, steps, refuting
+        self.counterexample: Counterexample | None = None
+        self.verdict = self._decided()
+
+    def _decided(self) -> Verdict:
+        theorems, reasons, factor = [], [], None
+        for goal in self.problem.goals:
+            if goal.claim.op == "predicate":
+                predicate = Predicate(goal)
+                outcome, factor = predicate.outcome(), predicate.factor
+            else:
+                outcome = outcome_of(goal, self._steps, refuting=self._refuting)
+            if isinstance(outcome, Counterexample):
+                self.counterexample = outcome
+                return refutation(outcome)
+            if isinstance(outcome, Theorem):
+                theorems.append(outcome)
+            else:
+                reasons.append(outcome)
+        try:
+            theorem = None if reasons else self._concluded(theorems)
+        except Undecided as why:
+            theorem, reasons = None, [str(why)]
+        if theorem is None:
+            return Verdict("undecided", reason=reasons[0])
+        conditions = list(dict.fromkeys(map(to_text, theorem.conditions)))
+        return Verdict("proved", conditions, list(theorem.uses), factor=factor and to_text(factor), theorem=theorem)
+
+    def _concluded(self, theorems: list[Theorem]) -> Theorem:
+        problem, domain = self.problem, self.problem.domain
+        domain.ledger.allow(MAX_STEPS)
+        gaps = [case for theorem in theorems for case in theorem.gaps]
+        if () in gaps or ((domain.facts or domain.denominators) and rules.absurd(domain)):
+            contradictory = rules.absurd(Domain(domain.facts))
+            raise InputError(
+                "the assumptions contradict each other" if contradictory else "a denominator is zero everywhere"
+            )
+        conditions = (part for theorem in theorems for part in theorem.conditions if part.op == "rel")
+        nonzero = [
+            part.args[0] for part in dict.fromkeys(conditions) if part.symbols <= problem.free and "lim" not in part.ops
+        ]
+        points = sample(
+            replace(domain, denominators=tuple(nonzero)),
+            [fact for case in gaps for fact in case],
+            range(NONEMPTY_ATTEMPTS),
+        )
+        for point in points:
+            if theorem := problem.proved(theorems, point, shows):
+                return theorem
+        raise Undecided("no point was found that meets the assumptions, so they may contradict each other")
+
+
+def refutation(found: Counterexample) -> Verdict:
+    goal = found.goal
+    part = goal.name or (to_text(goal.claim) if len(goal.problem.goals) > 1 else "")
+    return Verdict("refuted", relies_on=list(goal.uses), witness=described(found) | ({"of": part} if part else {}))
 
 
 def decide(claim: Node, assumptions: Sequence[Node] = ()) -> Verdict:
-    """Prove or refute a relation or a chain of them. An empty domain raises `InputError`.
+    """Prove or refute a claim.
 
     >>> from symbolic_nbdpd.syntax.formulas import assumptions
     >>> decide(*assumptions(["sqrt(x^2) == x"])).witness["parameters"]
     {'x': '-1'}
     """
-    return Problem(claim, assumptions).decide(claim)
+    return Decision(posed(Statement(claim, tuple(assumptions)))).verdict
 
 
 def holds(claim: Node, assumptions: Sequence[Node] = (), steps: int = MAX_STEPS) -> bool:
     """Whether a claim is proved within so many steps."""
-    return Problem(claim, assumptions).holds(claim, steps)
+    try:
+        return bool(Decision(posed(Statement(claim, tuple(assumptions))), steps, refuting=False).verdict)
+    except (InputError, Exhausted):
+        return False
 
 
 def refute(claim: Node, assumptions: Sequence[Node] = ()) -> Verdict:
     """Look for a witness against a relation, and not for a proof."""
-    problem, link = Problem(claim, assumptions), outside(claim)
-    return problem.refuted(link, [Obstacle(problem.domain, link, "no proof was tried")], range(ALL_ATTEMPTS // 2))
+    found = witness(posed(Statement(claim, tuple(assumptions))).goals[0], [], range(ALL_ATTEMPTS // 2))
+    return refutation(found) if found else Verdict("undecided", reason="no witness was found")
 
 
 def normal_form(formula: Node, assumptions: Sequence[Node] = ()) -> Node:
@@ -54,150 +125,6 @@ def normal_form(formula: Node, assumptions: Sequence[Node] = ()) -> Node:
     >>> to_text(normal_form(formula("lim(<q*(p^h - 1)>/h, h -> 0)")))
     '<q*log(p)>'
     """
-    return Problem(formula, assumptions).normal_form(formula)
-
-
-class Problem:
-    """The domain of a claim: its assumptions, less the zeros of its denominators. Questions on it share their work."""
-
-    def __init__(self, claim: Node, assumptions: Sequence[Node]) -> None:
-        self.domain = Domain(tuple(dict.fromkeys(map(outside, assumptions))), denominators(outside(claim)))
-        self.found: tuple[Point, Node] | None = None  # the latest witness, and the claim there without its limits
-
-    def decide(self, claim: Node) -> Verdict:
-        verdicts = []
-        for link in _links(claim):
-            outcome = self._attempted(link, MAX_STEPS)
-            verdict = outcome if isinstance(outcome, Verdict) else self.refuted(link, outcome, range(ALL_ATTEMPTS))
-            if verdict.witness:
-                return replace(verdict, witness=verdict.witness | ({"of": to_text(link)} if claim.op == "and" else {}))
-            verdicts.append(verdict)
-        return kernel.follows(verdicts) if all(verdicts) else next(verdict for verdict in verdicts if not verdict)
-
-    def holds(self, claim: Node, steps: int = MAX_STEPS) -> bool:
-        try:
-            outcomes = (self._attempted(link, steps) for link in _links(claim))
-            return all(isinstance(outcome, Verdict) and outcome for outcome in outcomes)
-        except InputError:
-            return False
-
-    def _attempted(self, claim: Node, steps: int) -> Verdict | list[Obstacle]:
-        looks: list[Verdict] = []
-
-        def look(found: list[Obstacle]) -> bool:
-            """A quick look for a witness, in each case as soon as the quick proof has stopped there."""
-            if len(found) <= MAX_OBSTACLES:
-                looks.append(self.refuted(claim, found[-1:], range(_first_look(claim)), whole=not looks))
-            return bool(looks[-1].witness)
-
-        obstacles: list[Obstacle] = []
-        for thorough, enough in ((False, look), (True, lambda _: False)):
-            self.domain.ledger.allow(steps)
-            try:
-                outcome = kernel.prove(claim, self.domain, thorough=thorough, enough=enough)
-            except Undecided as why:
-                outcome = obstacles or [Obstacle(self.domain, claim, str(why))]
-            if isinstance(outcome, Verdict):
-                return outcome
-            obstacles = outcome
-            if looks and looks[-1].witness:
-                return looks[-1]
-        return obstacles
-
-    def refuted(self, claim: Node, obstacles: list[Obstacle], attempts: range, whole: bool = True) -> Verdict:
-        """A witness is sought on the whole domain, then in each case where the proof stopped."""
-        places = [(claim, self.domain)] if whole and "lim" not in claim.ops else []
-        places += [(obstacle.claim, obstacle.domain) for obstacle in obstacles[:MAX_OBSTACLES]]
-        for index, (there, case) in enumerate(dict.fromkeys(places)):
-            ledger = Ledger(MAX_STEPS // (10 if index else 2))  # so that an empty case leaves steps for the others
-            with suppress(Undecided):
-                self.found = counterexample(
-                    there, replace(case, ledger=ledger), attempts[: 40 if index else None], claim
-                )
-                if self.found:
-                    mentioned = claim.symbols.union(*(f.symbols for f in self.domain.facts if len(f.symbols) > 1))
-                    return Verdict("refuted", witness=described(*self.found, mentioned, "bracket" in claim.ops))
-        where = ", ".join(map(to_text, obstacles[0].domain.facts[len(self.domain.facts) :]))
-        return Verdict(
-            "undecided", reason=f"{obstacles[0].reason}{where and f' (where {where})'}; no witness was found"
-        )
-
-    def guess(self, a: Node, b: Node, combine: Callable[[Ratio, Ratio], Ratio]) -> Node | None:
-        """A difference or quotient of two normal forms, if it is free of the densities in the first case. Unchecked."""
-
-        def job(field: Field) -> Node | None:
-            value = combine(field.convert(outside(a)), field.convert(outside(b)))
-            parts = value.all_atoms
-            spatial = any(part.kind == "bracket" or (part.kind == "symbol" and is_outer(part.label)) for part in parts)
-            return None if spatial else field.tree(value)
-
-        self.domain.ledger.allow(MAX_STEPS)
-        return next((found for _, found in cases(self.domain, job) if not isinstance(found, Undecided)), None)
-
-    def normal_form(self, formula: Node) -> Node:
-        inner = outside(formula)
-
-        def job(field: Field) -> Node:
-            side = kernel.resolved_side(field, inner)
-            return side if side in NOT_NUMBERS else field.tree(field.convert(side))
-
-        self.domain.ledger.allow(MAX_STEPS)
-        forms: list[Node] = []
-        for _, form in cases(self.domain, job):
-            if form is ABSENT:
-                raise NoValue(formula, ABSENT, "a limit does not exist")
-            if isinstance(form, Node):
-                forms.append(form)
-            elif not isinstance(form, ZeroDenominator):
-                raise form
-        if not forms:
-            raise InputError("the assumptions contradict each other, or a denominator is zero everywhere")
-        widest, agree = forms[0], relation(inner, "==", forms[0])
-        if len(set(forms)) > 1 and not isinstance(kernel.prove(agree, self.domain, thorough=False), Verdict):
-            raise Undecided("the value has different forms in different cases")
-        return substitute(widest, {name: symbol(name[:-2]) for name in filter(is_outer, widest.symbols)})
-
-
-def _links(claim: Node) -> list[Node]:
-    return [outside(link) for link in (claim.args if claim.op == "and" else (claim,))]
-
-
-def _first_look(claim: Node) -> int:
-    """The attempts at a witness that come before the thorough proof, which for an inequality can be long."""
-    return PLAIN_ATTEMPTS if claim.value == "==" else AIMED_FROM
-
-
-def outside(root: Node) -> Node:
-    """Outside its brackets, a density is its value at one point: an ordinary symbol, which is named apart."""
-    if not root.pointwise:
-        return root
-    names = filter(is_pointwise, root.symbols)
-    return substitute(root, {name: symbol(f"{name}#0") for name in names}, in_brackets=False)
-
-
-def denominators(claim: Node) -> tuple[Node, ...]:
-    """The factors of the denominators that were written. Those that a derivative made have to be shown nonzero."""
-
-    def written(node: Node) -> tuple[Node, ...]:
-        parts = node.args[1:] if node.op == "given" else node.args[:3] if node.op == "lim" else node.args
-        return tuple([part for part in parts if "div" in part.ops or "neg" in part.ops])
-
-    found: dict[Node, None] = {}
-    for node in walk(claim, below=written):
-        inverse = node.op == "pow" and (power := -node.args[1]).op == "num" and power.value > 0
-        for factor in factors(node.args[node.op == "div"]) if node.op == "div" or inverse else ():
-            never_zero = factor in (P, Q) or (factor.op == "num" and factor.value != 0)
-            if factor.symbols <= claim.symbols and "lim" not in factor.ops and not never_zero:
-                found[factor] = None
-    return tuple(found)
-
-
-def factors(node: Node) -> Iterator[Node]:
-    """Formulas one of which is zero wherever the product is."""
-    if node.op in ("mul", "neg"):
-        for arg in node.args:
-            yield from factors(arg)
-    elif node.op == "pow" and node.args[1].op == "num" and node.args[1].value > 0:
-        yield from factors(node.args[0])
-    else:
-        yield node
+    problem = posed(Statement(formula, tuple(assumptions)))
+    form = simplified(problem.claim, problem.domain)
+    return substitute(form, {name: symbol(name.origin) for name in form.symbols if name.is_value and name.origin})

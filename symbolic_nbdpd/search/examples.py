@@ -1,19 +1,20 @@
 """Formulas to try in place of arbitrary functions."""
 
 from collections.abc import Iterator, Sequence
+from math import factorial
 
-from symbolic_nbdpd.terms.derivative import derivative
-from symbolic_nbdpd.terms.tree import ZERO, Node, add, bare, function, symbol, walk
-from symbolic_nbdpd.terms.substitution import substitute
-from symbolic_nbdpd.kernel.facts import singular
+from symbolic_nbdpd.defaults import Z
 from symbolic_nbdpd.kernel.points import Functions
+from symbolic_nbdpd.terms.derivative import applications, derivative
+from symbolic_nbdpd.terms.substitution import substitute
+from symbolic_nbdpd.terms.tree import ZERO, Node, add, bare, function, symbol
 
-_Z = symbol("z#0")
+_Z = symbol(f"{Z.value}#0")
 _SMOOTH = (
     *(_Z**2, function("exp", _Z), _Z, _Z + _Z**3, -_Z, -(_Z**2), function("atan", _Z), function("exp", -_Z)),
     *(-function("exp", -_Z), ZERO, function("log", 1 + _Z**2), (_Z - 1) ** 4 + 5 * _Z, _Z**3 - 3 * _Z),
 )
-_SINGULAR = (function("log", _Z), -function("log", _Z), -1 / _Z, 1 / _Z)
+_SINGULAR = (function("log", _Z), -function("log", _Z), -1 / _Z, 1 / _Z, _Z * function("sqrt", _Z))
 
 
 def examples(nodes: Sequence[Node], attempt: int) -> Functions:
@@ -21,11 +22,8 @@ def examples(nodes: Sequence[Node], attempt: int) -> Functions:
 
     The names of those coefficients begin with `#`.
     """
-    uses = [node for node in walk(*(node for node in nodes if "apply" in node.ops)) if node.op == "apply"]
-    loose = {name for node in nodes if node.op == "every" for name in singular(node)}
-    chosen = {}
+    uses, shapes, chosen = applications(*nodes), (*_suggested(nodes), *_SMOOTH, *_SINGULAR), {}
     for index, (name, arity) in enumerate(sorted({use.value[0]: len(use.args) for use in uses}.items())):
-        shapes = (*_suggested(nodes), *_SMOOTH, *_SINGULAR) if name in loose else _SMOOTH
         others = [symbol(f"w{place}#0") for place in range(1, arity)]
         shape = shapes[(attempt + index * (attempt // len(shapes))) % len(shapes)]
         line = symbol(f"#{name}0") + symbol(f"#{name}1") * _Z
@@ -35,10 +33,14 @@ def examples(nodes: Sequence[Node], attempt: int) -> Functions:
 
 def _suggested(nodes: Sequence[Node]) -> Iterator[Node]:
     """What the assumptions compare a function with; for its derivative, primitives of powers of affine functions."""
-    for claim, variable in (node.args for node in nodes if node.op == "every" and node.args[0].op == "rel"):
-        order = max(use.value[1][0] for use in walk(claim) if use.op == "apply")
+    for claim, variable in (node.args[:2] for node in nodes if node.op == "forall" and node.args[0].op == "rel"):
+        order = max((use.value[1][0] for use in applications(claim)), default=None)
         for side in claim.args:
-            if "apply" not in side.ops and variable.value in side.symbols:
+            if "bracket" in side.ops:
+                continue
+            if "apply" not in side.ops and variable.value not in side.symbols and claim.value == "==" and order:
+                yield side * _Z**order / factorial(order)
+            elif "apply" not in side.ops and variable.value in side.symbols:
                 rate = substitute(side, {variable.value: _Z})
                 if order == 0:
                     yield rate

@@ -8,9 +8,9 @@ from fractions import Fraction
 from functools import lru_cache, reduce
 from math import floor
 
-from symbolic_nbdpd.terms.tree import MINUS_ONE, ONE, ZERO, E, Node, function, multiply, number, rewrite, walk
 from symbolic_nbdpd.errors import Undecided
 from symbolic_nbdpd.terms.text import to_text
+from symbolic_nbdpd.terms.tree import MINUS_ONE, ONE, ZERO, E, Node, function, multiply, number, rewrite, walk
 
 MAX_TERMS = 5000
 MAX_BITS = 20_000  # of a coefficient

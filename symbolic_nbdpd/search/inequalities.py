@@ -1,21 +1,16 @@
 """The search for a proof of a sign that the normal form does not show.
 
-Each method turns a goal into goals that imply it. Sample points only prune goals that are false.
+Each method turns a goal into goals that imply it, and has the kernel join their theorems. Sample points only prune.
 """
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Iterator
-from contextlib import suppress
+from collections.abc import Callable, Iterator
 from itertools import chain
 
-from symbolic_nbdpd.terms.derivative import derivative
-from symbolic_nbdpd.terms.tree import INFINITY, ONE, ZERO, Node, bare, limit, relation, symbol
-from symbolic_nbdpd.terms.substitution import fresh, substitute
 from symbolic_nbdpd.errors import Undecided
-from symbolic_nbdpd.search import integrals
-from symbolic_nbdpd.kernel.cases import cases
+from symbolic_nbdpd.kernel import analysis, rules
+from symbolic_nbdpd.kernel.cases import MAX_SPLITS
 from symbolic_nbdpd.kernel.domain import (
     ANY,
     NEGATIVE,
@@ -23,11 +18,12 @@ from symbolic_nbdpd.kernel.domain import (
     NONNEGATIVE,
     NONPOSITIVE,
     NONZERO,
+    NOT_NUMBERS,
     POSITIVE,
     SIGNS,
     Domain,
+    Empty,
     Exhausted,
-    NoValue,
     Split,
     gap,
     having,
@@ -36,172 +32,272 @@ from symbolic_nbdpd.kernel.domain import (
     times,
     within,
 )
-from symbolic_nbdpd.kernel.field import Field
-from symbolic_nbdpd.search.landmarks import zeros
+from symbolic_nbdpd.kernel.limits import in_field
+from symbolic_nbdpd.kernel.normal_form import NormalForm
 from symbolic_nbdpd.kernel.ratios import Ratio
+from symbolic_nbdpd.kernel.theorem import Theorem
+from symbolic_nbdpd.search import integrals
+from symbolic_nbdpd.search.anchors import anchors, converted
 from symbolic_nbdpd.search.sampling import sample
+from symbolic_nbdpd.terms.functions import FUNCTIONS
+from symbolic_nbdpd.terms.substitution import at_point, fresh
+from symbolic_nbdpd.terms.tree import INFINITY, Node, add, bare, in_brackets
 
 DEPTHS = (2, 3, 4, 6)  # derivatives and bounds in a row
 MAX_GOALS = 250
 GLANCES = (0, 1, 2, 4, 8, 9, 10, 11)  # the attempts at a point that shows a goal false
+Premises = list[Theorem] | None  # none are needed where the field knows the sign; None, if it is not shown
 
 
-def shows(claim: Node, domain: Domain) -> bool:
-    """Whether a relation is shown to be defined, and to hold, on all of the domain."""
+class _Failed(Exception):
+    """One case has no proof, so the others need none."""
+
+
+def shows(claim: Node, domain: Domain) -> Theorem | None:
+    """That a relation is defined, and holds, on all of the domain."""
     search = _Search()
-    return any(search.goal(gap(claim), SIGNS[claim.value], domain, depth) for depth in DEPTHS)
+    return next(filter(None, (search.prove(claim, domain, depth) for depth in DEPTHS)), None)
+
+
+def _checked(rule: Callable[..., Theorem], *args: object) -> Theorem | None:
+    """A rule's theorem, if its premises were found and suffice."""
+    try:
+        return None if any(arg is None for arg in args) else rule(*args)
+    except Exhausted:
+        raise
+    except Undecided:
+        return None
 
 
 class _Search:
     def __init__(self) -> None:
-        self._failed: dict[tuple[Node, int, Domain], float] = {}  # to what depth
-        self._shown: dict[tuple[Node, int, Domain], dict[str, None]] = {}  # with the facts that it relies on
+        self._failed: dict[tuple[Node, Domain], float] = {}  # to what depth
+        self._shown: dict[tuple[Node, Domain], Theorem] = {}
         self._goals = 0
 
-    def goal(self, formula: Node, wanted: int, domain: Domain, depth: int) -> bool:
-        if wanted in (NEGATIVE, NONPOSITIVE):
-            formula, wanted = -formula, negated(wanted)
-        key, ledger = (formula, wanted, domain), domain.ledger
-        if key in self._shown:
-            ledger.relies_on.update(self._shown[key])
-            return True
-        if self._failed.get(key, -1) >= depth or self._goals > MAX_GOALS:
-            return False
-        self._goals += 1
-        ledger.spend(300)
-        new, before, self._failed[key] = key not in self._failed, dict(ledger.relies_on), depth
+    def goal(self, formula: Node, wanted: int, domain: Domain, depth: int) -> Theorem | None:
+        return self.prove(having(formula, wanted), domain, depth)
 
-        def job(field: Field) -> bool:
+    def prove(self, claim: Node, domain: Domain, depth: int) -> Theorem | None:
+        key = claim, domain
+        if key not in self._shown and self._failed.get(key, -1) < depth and self._goals <= MAX_GOALS:
+            self._goals += 1
+            domain.ledger.spend(300)
+            is_new, self._failed[key] = key not in self._failed, depth
             try:
-                value = field.convert(formula)
-            except NoValue as infinite:
-                return (
-                    formula in (infinite.limit, -infinite.limit)
-                    and wanted & POSITIVE > 0
-                    and (infinite.value is (INFINITY if formula is infinite.limit else -INFINITY))
-                )
-            if within(field.sign(value), wanted):
-                return True
-            if not field.sign(value) & wanted or (new and _seen_false(field.tree(value), wanted, field.domain)):
+                self._shown[key] = self._in_cases(claim, domain, depth, is_new, key)
+            except _Failed:
+                return None
+        return self._shown.get(key)
+
+    def _in_cases(self, claim: Node, domain: Domain, depth: int, is_new: bool, key: tuple[Node, Domain]) -> Theorem:
+        def job(field: NormalForm) -> Theorem | None:
+            if not set(NOT_NUMBERS).isdisjoint(rules.resolved(field, claim).args):
+                return None
+            formula, wanted = gap(claim), SIGNS[claim.value]
+            if wanted in (NEGATIVE, NONPOSITIVE):
+                formula, wanted = -formula, negated(wanted)
+            value = field.convert(formula)
+            if not field.sign(value) & wanted or (is_new and _seen_false(field.tree(value), wanted, field.domain)):
                 self._failed[key] = float("inf")
-                return False
-            return any(self._methods(field, formula, value, wanted, depth))
+                return None
+            found = filter(None, self._methods(field, formula, value, wanted, depth))
+            return next(
+                filter(None, (_checked(rules.by_parts, field, claim, gap(claim), [each]) for each in found)), None
+            )
 
-        if all(outcome is True for _, outcome in cases(domain, job)):
-            self._shown[key] = dict(ledger.relies_on)
-            return True
-        ledger.relies_on = before
-        return False
+        def otherwise(case: Domain, why: Undecided) -> Theorem:
+            theorem = None
+            try:
+                theorem = in_field(case, job) if isinstance(why, rules.Open) else None
+            except Split as split:
+                facts = [having(split.formula, signs) for signs in split.cases]
+                if len(case.facts) - len(key[1].facts) < MAX_SPLITS and not any(fact in case.facts for fact in facts):
+                    each = lambda part: self._in_cases(claim, part, depth, is_new, key)  # noqa: E731
+                    theorem = rules.by_split(claim, case, split.formula, split.cases, each)
+            except Empty:
+                theorem = rules.absurd(case)
+            except Exhausted:
+                raise
+            except Undecided:
+                pass
+            if theorem is None:
+                raise _Failed
+            return theorem
 
-    def _methods(self, field: Field, formula: Node, value: Ratio, wanted: int, depth: int) -> Iterator[bool]:
+        theorem = rules.by_cases(claim, domain, otherwise)
+        assert theorem
+        return theorem
+
+    def _methods(
+        self, field: NormalForm, formula: Node, value: Ratio, wanted: int, depth: int
+    ) -> Iterator[Theorem | None]:
+        """Theorems about terms that have the formula's normal form."""
         domain, normal = field.domain, field.tree(value)
-        for product, _ in field.facts.loose:
+        for product, _ in field.loose:
             _split_product(field, field.whole(product))
-        yield bool(field.facts.loose) and _is_empty(domain.where(having(normal, ANY - wanted)))
-        yield formula is not normal and self._by_parts(field, formula, wanted, depth, as_written=True)
+        if field.loose and (contrary := rules.absurd(domain.where(having(normal, ANY - wanted)))):
+            claim = having(normal, wanted)
+            settle = lambda case: rules.assumption(claim, case) if claim in case.facts else contrary  # noqa: E731
+            yield rules.by_split(claim, domain, normal, (wanted, ANY - wanted), settle)
+        if formula is not normal:
+            yield self._by_parts(field, formula, wanted, depth, as_written=True)
         several = len(_unsure(field, value)) > 1
-        yield several and self._by_parts(field, normal, wanted, depth)
-        for factor in _unsure(field, value) if depth and not several and "bracket" not in normal.ops else ():
-            twin = field.signs.twin(factor.num) if any(atom.kind == "exp" for atom in factor.atoms) else None
-            if (
-                twin
-                and (factor.num, 1) in field.factors(value)[1]
-                and field.sign(rest := field.ratio(value.num // factor.num, value.den)) in (POSITIVE, NEGATIVE)
-            ):
-                yield self.goal(field.tree(twin), times(wanted, field.sign(rest)), domain, depth)
+        if several:
+            yield self._by_parts(field, normal, wanted, depth)
+        elif depth and "bracket" not in normal.ops:
+            yield from (self._by_logarithms(field, value, factor, wanted, depth) for factor in _unsure(field, value))
         if wanted == NONZERO:
-            yield any(self.goal(normal, strict, domain, depth) for strict in (POSITIVE, NEGATIVE))
+            yield from (self.goal(normal, strict, domain, depth) for strict in (POSITIVE, NEGATIVE))
         elif depth and "bracket" in normal.ops:
-            for integrand in integrals.integrands(field, value):
-                yield self.goal(integrand, wanted, domain, depth)
+            yield from (self._integrated(field, part, wanted, depth) for part in integrals.integrands(field, value))
             bounds = chain(integrals.bounds(field, value, normal), integrals.triangle_bounds(field, bare(formula)))
-            for freed, variable, bound, known, name in bounds if wanted != NIL else ():
-                if self._through(field, freed, variable, bound, wanted, domain.where(*known), depth):
-                    domain.ledger.relies_on[name] = None
-                    yield True
-            freed, facts = integrals.abstracted(field, value, normal)
-            yield self.goal(freed, wanted, domain.where(*facts), depth + 1)
+            yield from (self._bounded(field, bound, wanted, depth) for bound in (bounds if wanted != NIL else ()))
+            freed, values, facts, related = integrals.abstracted(field, value, normal)
+            general = self.goal(freed, wanted, domain.where(*facts), depth + 1)
+            lemmas = [rules.assumption(fact, domain) for fact in related]
+            yield _checked(rules.instance, field, general, {name.value: at for name, at in values.items()}, lemmas)
         elif depth:
-            for variable, anchor in _anchors(field, value, normal):
+            for variable, anchor in anchors(field, value, normal):
                 yield self._through(field, normal, variable, anchor, wanted, domain, depth)
-        for freed, variable, bound, known, _ in integrals.argument_bounds(field, value, normal) if depth else ():
-            yield self._through(field, freed, variable, bound, wanted, domain.where(*known), depth)
-        yield not several and self._by_parts(field, normal, wanted, depth)  # last: a factor dropped may spoil convexity
+        for bound in integrals.argument_bounds(field, value, normal) if depth else ():
+            yield self._bounded(field, bound, wanted, depth)
+        if not several:  # last, since a factor that is dropped may spoil convexity
+            yield self._by_parts(field, normal, wanted, depth)
         _split_product(field, value)
 
-    def _part(self, field: Field, node: Node, wanted: int, depth: int) -> bool:
+    def _by_logarithms(self, field: NormalForm, value: Ratio, factor: Ratio, wanted: int, depth: int) -> Theorem | None:
+        logarithms = field.log_equivalent(factor.num) if any(atom.kind == "exp" for atom in factor.atoms) else None
+        if not logarithms or (factor.num, 1) not in field.factors(value)[1]:
+            return None
+        if field.sign(rest := field.ratio(value.num // factor.num, value.den)) not in (POSITIVE, NEGATIVE):
+            return None
+        premise = self.goal(field.tree(logarithms), times(wanted, field.sign(rest)), field.domain, depth)
+        theorem, form = (
+            _checked(rules.by_logarithms, field, field.tree(factor), premise),
+            Node("mul", (field.tree(factor), field.tree(rest))),
+        )
+        return theorem and _checked(rules.by_parts, field, having(form, wanted), form, [theorem])
+
+    def _integrated(self, field: NormalForm, terms: list[Node], wanted: int, depth: int) -> Theorem | None:
+        point = integrals.new_point(add(*terms), field.domain)
+        premise = self.goal(at_point(add(*terms), point), wanted, field.domain, depth)
+        return _checked(analysis.integrate, field, terms, point, premise)
+
+    def _bounded(self, field: NormalForm, bound: integrals.Bound, wanted: int, depth: int) -> Theorem | None:
+        domain = field.domain.where(*bound.facts)
+        general = self._through(field, bound.formula, bound.variable, bound.anchor, wanted, domain, depth)
+        lemmas = [_checked(bound.lemma)] if general and bound.lemma else []
+        return (
+            _checked(rules.instance, field, general, {bound.variable.value: bound.part}, lemmas)
+            if all(lemmas)
+            else None
+        )
+
+    def _part(self, field: NormalForm, node: Node, wanted: int, depth: int) -> Premises:
         """A goal on the same domain, which the field may already answer."""
         known = field.sign(field.convert(node))
-        return within(known, wanted) or (bool(known & wanted) and self.goal(node, wanted, field.domain, depth))
+        if within(known, wanted):
+            return []
+        theorem = self.goal(node, wanted, field.domain, depth) if known & wanted else None
+        return [theorem] if theorem else None
 
-    def _by_parts(self, field: Field, node: Node, wanted: int, depth: int, as_written: bool = False) -> bool:
-        """The sign of a sum, a product or a power, from those of its parts.
+    def _by_parts(
+        self, field: NormalForm, node: Node, wanted: int, depth: int, as_written: bool = False
+    ) -> Theorem | None:
+        """The sign of a sum, a product or a power, from those of its parts."""
+        if node.op in ("given", "neg"):
+            return self._by_parts(
+                field, node.args[0], negated(wanted) if node.op == "neg" else wanted, depth, as_written
+            )
+        if node.op == "bracket":
+            return self._integrated(field, [node.args[0]], wanted, depth) if wanted != NONZERO else None
+        premises = self._of_parts(field, node, wanted, depth, as_written)
+        return _checked(rules.by_parts, field, having(node, wanted), node, premises)
 
-        A product as written with one open factor is the same goal again, so only that factor's own parts are tried.
-        """
+    def _of_parts(self, field: NormalForm, node: Node, wanted: int, depth: int, as_written: bool) -> Premises:
+        """A product as written with one open factor is the same goal again, so only that factor's parts are tried."""
+
+        def first(*goals: tuple[Node, int]) -> Premises:
+            return next((found for goal in goals if (found := self._part(field, *goal, depth)) is not None), None)
+
         signs = {arg: field.sign(field.convert(arg)) for arg in node.args} if node.op in ("add", "mul", "div") else {}
+        premises: list[Theorem] = []
+        found: Premises = None
         match node.op:
-            case "given" | "neg":
-                inner = negated(wanted) if node.op == "neg" else wanted
-                return self._by_parts(field, node.args[0], inner, depth, as_written)
             case "add" if wanted not in (NIL, NONZERO) and all(
                 within(k, wanted | NIL) or k == ANY for k in signs.values()
             ):
                 terms = sorted(node.args, key=lambda term: term.depth)
-                weak = all(self._part(field, term, wanted | NIL, depth) for term in terms)
-                return weak and any(self._part(field, term, wanted, depth) for term in terms)
+                for term in terms:
+                    if (weak := first((term, wanted | NIL))) is None:
+                        return None
+                    premises += weak
+                found = first(*((term, wanted) for term in terms))
             case "mul" | "div":
                 *parts, last = sorted(node.args, key=lambda part: (_width(signs[part]), part.depth))
                 tries, others = (NONNEGATIVE, NONPOSITIVE) if wanted & NIL else (POSITIVE, NEGATIVE), POSITIVE
                 for part in parts:
-                    found = next((each for each in tries if self._part(field, part, each, depth)), ANY)
-                    others = times(others, signs[part] & found)
-                needs = (need for need in (wanted, negated(wanted)) if within(times(others, need), wanted))
+                    shown = first(*((part, each) for each in tries)) or []
+                    others, premises = (
+                        times(others, signs[part] & (rules.stated(shown[0])[1] if shown else ANY)),
+                        premises + shown,
+                    )
+                needs = [need for need in (wanted, negated(wanted)) if within(times(others, need), wanted)]
                 if as_written and all(_width(signs[part]) == 1 for part in parts):
-                    return any(self._by_parts(field, last, need, depth, as_written) for need in needs)
-                return any(self._part(field, last, need, depth) for need in needs)
-            case "pow" if (whole := field.convert(node.args[1]).integer) is not None and whole > 0:
-                needs = (need for need in (ANY, wanted, NONZERO) if within(raised(need, whole), wanted))
-                return any(self._part(field, node.args[0], need, depth) for need in needs)
-            case "bracket" if wanted != NONZERO:
-                return self.goal(integrals.at_a_point(node.args[0], field.domain), wanted, field.domain, depth)
-            case "fn" if node.value in ("log", "atan", "sinh", "tanh"):
-                return self._part(field, node.args[0] - int(node.value == "log"), wanted, depth)
-        return False
+                    inner = (self._by_parts(field, last, need, depth, as_written) for need in needs)
+                    found = next(([theorem] for theorem in inner if theorem), None)
+                else:
+                    found = first(*((last, need) for need in needs))
+            case "pow" if (power := field.convert(node.args[1]).integer) is not None and power > 0:
+                found = first(
+                    *((node.args[0], need) for need in (ANY, wanted, NONZERO) if within(raised(need, power), wanted))
+                )
+            case "fn" if (zero := FUNCTIONS[node.value].zero) is not None:
+                found = first((node.args[0] - zero, wanted))
+        return None if found is None else premises + found
 
     def _through(
-        self, field: Field, formula: Node, x: Node, anchor: Node, wanted: int, domain: Domain, depth: int
-    ) -> bool:
+        self, field: NormalForm, formula: Node, x: Node, anchor: Node, wanted: int, domain: Domain, depth: int
+    ) -> Theorem | None:
         """The mean value theorem: f(x) = f(anchor) + f'(xi)*(x - anchor) for some xi between the two.
 
         `domain` is the field's, with any facts that introduce x.
         """
-        if wanted not in (NIL, NONNEGATIVE, POSITIVE):
-            return False
-        xi = fresh("xi", formula, x, anchor, *domain.facts)
-        moved, there = (substitute(formula, {x.value: value}) for value in (xi, anchor))
-        slope, infinite = derivative(moved, xi), anchor in (INFINITY, -INFINITY)
-        smooth = not infinite and _converted(field, substitute(slope, {xi.value: anchor})) is not None
-        if smooth and not self._part(field, there, wanted | NIL, depth - 1):
-            return False
-        settled = smooth and self._part(field, there, wanted, depth - 1)
-        if not (settled or infinite or self.goal(there, wanted, domain.where(relation(x, "==", anchor)), depth - 1)):
-            return False
-        for side, beyond, up_to in (("+", ">", "<="), ("-", "<", ">=")):
-            region = domain if infinite else domain.where(relation(x, beyond, anchor))
-            if anchor is (INFINITY if side == "+" else -INFINITY) or _is_empty(region):
-                continue
-            between = region.where(*[relation(xi, beyond, anchor)] * (not infinite), relation(xi, up_to, x))
-            start = limit(moved, xi, anchor, "" if infinite else side)
-            if settled or (not smooth and self.goal(start, wanted, region, depth - 1)):
-                rise = wanted | NIL
-            elif wanted == POSITIVE and (smooth or self.goal(start, NONNEGATIVE, region, depth - 1)):
-                rise = POSITIVE
-            else:
-                return False
-            if not self.goal(slope if side == "+" else -slope, rise, between, depth - 1):
-                return False
-        return True
+        if wanted not in (NIL, NONNEGATIVE, POSITIVE) or in_brackets(x.value, formula):
+            return None
+        xi, sides = fresh("xi", formula, x, anchor, *domain.facts, *domain.finite), (NIL, POSITIVE, NEGATIVE)
+        smooth = settled = None  # that the formula has a slope at the anchor, and there the sign wanted or 0; and not 0
+        if anchor not in rules.ENDS:
+            still = analysis.Path(domain.where(having(x - anchor, NIL)), formula, x, anchor, NIL, xi)
+            if converted(field, still.smooth_start) is not None:
+                if not (smooth := self._start(field, still, wanted | NIL, depth - 1)):
+                    return None
+                settled = self._start(field, still, wanted, depth - 1)
+
+        def along(region: Domain, side: int) -> Theorem | None:
+            path = analysis.Path(region, formula, x, anchor, side, xi)
+            if side == NIL:
+                return _checked(path.mean_value, wanted, settled or self.goal(path.there, wanted, region, depth - 1))
+            if empty := rules.absurd(region):
+                return empty
+            start, rise = (
+                settled or (None if smooth else self.goal(path.limit, wanted, region, depth - 1)),
+                wanted | NIL,
+            )
+            if not start and wanted == POSITIVE:
+                start, rise = smooth or self.goal(path.limit, NONNEGATIVE, region, depth - 1), POSITIVE
+            slope = start and self.goal(path.slope, times(rise, side), path.between, depth - 1)
+            return _checked(path.mean_value, wanted, start, slope)
+
+        if anchor in rules.ENDS:
+            return along(domain, NEGATIVE if anchor is INFINITY else POSITIVE)
+        claim = having(formula, wanted)
+        return rules.by_split(claim, domain, x - anchor, sides, lambda case: along(case, SIGNS[case.facts[-1].value]))
+
+    def _start(self, field: NormalForm, path: analysis.Path, wanted: int, depth: int) -> Theorem | None:
+        premises = self._part(field, path.there, wanted, depth)
+        return _checked(rules.by_parts, field, having(path.smooth_start, wanted), path.there, premises)
 
 
 def _width(signs: int) -> int:
@@ -209,65 +305,17 @@ def _width(signs: int) -> int:
 
 
 def _seen_false(formula: Node, wanted: int, domain: Domain) -> bool:
-    return any(not point.signs(formula, exactly=False) & wanted for point in sample(domain, [formula], GLANCES))
+    points = sample(domain, [formula], GLANCES, thorough=False)
+    return any(not point.signs(formula, exactly=False) & wanted for point in points)
 
 
-def _is_empty(domain: Domain) -> bool:
-    return not list(cases(domain, lambda field: None))
-
-
-def _converted(field: Field, formula: Node) -> Ratio | None:
-    """The value, if it is shown to be defined on the whole domain."""
-    try:
-        return field.convert(formula)
-    except Exhausted:
-        raise
-    except (Split, Undecided):
-        return None
-
-
-def _unsure(field: Field, value: Ratio) -> list[Ratio]:
+def _unsure(field: NormalForm, value: Ratio) -> list[Ratio]:
     factors = (field.whole(factor) for factor, _ in field.factors(value)[1])
     return [factor for factor in factors if field.sign(factor) & NONZERO == NONZERO]
 
 
-def _split_product(field: Field, value: Ratio) -> None:
+def _split_product(field: NormalForm, value: Ratio) -> None:
     """Factors that may change sign together call for cases."""
     unsure = _unsure(field, value)
     if len(unsure) > 1 and not value.pointwise:
         field.decide(min(unsure, key=lambda factor: (len(factor.num), max(atom.rank for atom in factor.atoms))))
-
-
-def _anchors(field: Field, value: Ratio, formula: Node) -> Iterator[tuple[Node, Node]]:
-    """Symbols and values to measure from: where the formula is zero; failing that, its turning points and the ends."""
-    terms = [set(dict(powers)) for part in (value.num, value.den) for _, powers in field.terms(part)]
-    uses = Counter(a for term in terms for a in term.union(*(atom.below for atom in term)) if a.kind == "symbol")
-    exponents = {
-        below
-        for atom in value.atoms
-        if atom.kind == "exp" and len(atom.args[0].atoms) > 1
-        for below in atom.args[0].atoms
-    }
-    ordered = sorted(
-        uses, key=lambda atom: (atom.label[:3] != "xi#", atom in exponents and len(uses) > 2, uses[atom], atom.slot)
-    )
-    ends, found = [], False
-    for atom in ordered:
-        x = symbol(atom.label)
-        own = [field.tree(bound) for bound, _ in (*reversed(atom.lower), *reversed(atom.upper))]
-        own += [ZERO] * (atom.signs == POSITIVE)
-        for anchor in dict.fromkeys([*own, *(symbol(other.label) for other in ordered), ZERO, ONE]):
-            if x.value not in anchor.symbols:
-                there = _converted(field, substitute(formula, {x.value: anchor}))
-                if there is not None and not there:
-                    found = True
-                    yield x, anchor
-                elif anchor in own:
-                    ends.append((x, anchor))
-        ends += [(x, end) for end, bounds in ((INFINITY, atom.upper), (-INFINITY, atom.lower)) if not bounds]
-    for atom in ordered:
-        x, turning = symbol(atom.label), []
-        with suppress(Split, Undecided):
-            turning = list(zeros(field, bare(derivative(formula, x)), atom))
-        yield from ((x, point) for point in turning if _converted(field, point) is not None)
-    yield from ends if not found or len(ordered) == 1 else ()

@@ -1,115 +1,148 @@
-"""Inequalities between brackets: one integrand of one sign, and the classical bounds on a bracket."""
+"""Proposals for inequalities between brackets: one integrand of one sign, and the classical bounds on a bracket."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from itertools import combinations, permutations
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from functools import partial
+from itertools import combinations, count, permutations
 from typing import NamedTuple
 
 from flint import fmpq
 
-from symbolic_nbdpd.terms.derivative import variation
-from symbolic_nbdpd.terms.tree import ONE, Node, add, bracket, function, is_pointwise, norm, relation, rewrite, walk
-from symbolic_nbdpd.defaults import P, Q, S
-from symbolic_nbdpd.terms.substitution import fresh, substitute
 from symbolic_nbdpd.errors import Undecided
+from symbolic_nbdpd.kernel import analysis
 from symbolic_nbdpd.kernel.domain import ANY, NONNEGATIVE, NONPOSITIVE, POSITIVE, Domain, Split, having, within
-from symbolic_nbdpd.kernel.field import Field
+from symbolic_nbdpd.kernel.normal_form import NormalForm
 from symbolic_nbdpd.kernel.ratios import Atom, Ratio
+from symbolic_nbdpd.kernel.theorem import Theorem
+from symbolic_nbdpd.search.spaces import functions_for
+from symbolic_nbdpd.terms.derivative import variation
+from symbolic_nbdpd.terms.substitution import fresh, replace_at_point
+from symbolic_nbdpd.terms.tree import ONE, ZERO, Node, add, bracket, function, norm, relation, rewrite, symbol, walk
+from symbolic_nbdpd.terms.variables import Sort
 
-HOLDER = "Hölder's inequality"
-JENSEN = "Jensen's inequality"
-CAUCHY_SCHWARZ = "the Cauchy–Schwarz inequality"
-MINKOWSKI = "Minkowski's inequality"
 MAX_BRACKETS = 8
 
 
 class Bound(NamedTuple):
-    formula: Node  # with a symbol in place of one bracket
+    formula: Node  # with a symbol in place of one part
     variable: Node  # that symbol
-    value: Node
+    part: Node
+    anchor: Node  # the value that the part is measured from
     facts: tuple[Node, ...]  # all that is known of the symbol
-    name: str
+    lemma: Callable[[], Theorem] | None  # which shows that of the part
 
 
-def at_a_point(integrand: Node, domain: Domain) -> Node:
-    """An integrand at any one point of the space, where the densities are ordinary symbols."""
-    names = filter(is_pointwise, integrand.symbols)
-    return substitute(integrand, {name: fresh(name, integrand, *domain.facts) for name in names}, in_brackets=False)
+def new_point(integrand: Node, domain: Domain) -> str:
+    """A name for a point of the space that neither mentions."""
+    taken = {name.partition("@")[2] for node in (integrand, *domain.facts) for name in node.symbols}
+    return next(point for point in map(str, count(1)) if point not in taken)
 
 
 def _brackets(value: Ratio) -> list[Atom]:
     return sorted((atom for atom in value.all_atoms if atom.kind == "bracket"), key=lambda atom: atom.rank)
 
 
-def integrands(field: Field, value: Ratio) -> Iterator[Node]:
-    """Functions whose integral is the value, if it is a sum of brackets. They differ by multiples of p - q and p*s."""
-    atoms = set(_brackets(value))
+def _functions(value: Ratio) -> tuple[Node, ...]:
+    return functions_for(atom.label for atom in value.all_atoms if atom.kind == "function")
+
+
+def _densities(value: Ratio) -> dict[Node, Node]:
+    """Each positive function, and its mass."""
+    positive = (node for node in _functions(value) if node.value.positive)
+    return {node: ONE if node.value.sort is Sort.DENSITY else bracket(node) for node in positive}
+
+
+def integrands(field: NormalForm, value: Ratio) -> Iterator[list[Node]]:
+    """Functions whose integrals add up to the value, if it is a sum of brackets. The last has a known integral."""
+    masses = _densities(value)
+    atoms = {atom for atom in _brackets(value) if field.tree(field.whole(atom.poly)) not in masses.values()}
     groups = field.collected(value.num, atoms)
     nested = any(atom.below & atoms for atom in value.atoms) or atoms.intersection(field.atoms_of(value.den))
-    if not atoms or nested or any(sum(power for _, power in powers) > 1 for powers in groups):
+    if (
+        not atoms
+        or nested
+        or any(sum(power for _, power in powers) > 1 for powers in groups)
+        or (() in groups and not masses)
+    ):
         return
-    p, q, inner = field.convert(P), field.convert(Q), field.zero
+    shares = {node: field.convert(node / mass) for node, mass in masses.items()}
+    inner, (*others, last) = field.zero, shares or [ZERO]
     for powers, coefficient in groups.items():
-        inner += field.ratio(coefficient, value.den) * (powers[0][0].args[0] if powers else q)
-    whole = field.tree(inner)
-    try:  # the multiples that make it flat where p = q, and where s = 0
-        slopes = [
-            field.convert(substitute(variation(whole, {x: ONE}, in_brackets=False), at, in_brackets=False))
-            for x, at in ((P, {"p": Q}), (S, {"s": 0}))
-        ]
-    except (Split, Undecided):
-        slopes = [field.zero, field.zero]
-    if not (multiple := slopes[1] / p).pointwise:
-        inner -= multiple * p * field.convert(S)
+        inner += field.ratio(coefficient, value.den) * (powers[0][0].args[0] if powers else shares[last])
+    written = field.tree(inner)
+    own = [
+        field.ratio(coefficient, value.den) * powers[0][0].args[0] for powers, coefficient in groups.items() if powers
+    ]
+
+    def slope(along: Node, at: dict[Node, Node]) -> Ratio:
+        with suppress(Split, Undecided):
+            return field.convert(replace_at_point(variation(written, {along: ONE}, in_brackets=False), at))
+        return field.zero
+
+    for score in (node for node in _functions(value) if node.value.sort is Sort.SCORE and node.value.order == 1):
+        density = field.convert(symbol(score.value.origin))
+        if not (multiple := slope(score, {score: ZERO}) / density).pointwise:  # so that it is flat where the score is 0
+            inner -= multiple * density * field.convert(score)
+    alike = {node: masses[node] * last / masses[last] for node in others}
+    flat = [-slope(node, alike) * field.convert(masses[node]) for node in others]  # where the densities are the same
     constant = field.ratio(groups.get((), field.zero.num), value.den)
-    for multiple in (-slopes[0], field.zero, constant, constant * fmpq(1, 2)):
-        if not multiple.pointwise:
-            yield at_a_point(field.tree(inner + multiple * (p - q)), field.domain)
+    choices = [flat, *([part] * len(others) for part in (field.zero, constant, constant * fmpq(1, len(others) + 1)))]
+    for multiples in choices if others else [[]]:
+        if not any(multiple.pointwise for multiple in multiples):
+            null = (multiple * (shares[node] - shares[last]) for node, multiple in zip(others, multiples, strict=True))
+            total = sum(null, inner)
+            is_enough = not field.convert(bracket(field.tree(total))) - value  # or else a denominator has cancelled
+            yield [field.tree(part) for part in ([total] if is_enough else [*own, total - sum(own, field.zero)])]
 
 
-def bounds(field: Field, value: Ratio, formula: Node) -> Iterator[Bound]:
+def bounds(field: NormalForm, value: Ratio, formula: Node) -> Iterator[Bound]:
     """Bounds on each bracket of a normal form in terms of the others."""
-    atoms = _brackets(value)
-    mixed_first = sorted(atoms, key=lambda atom: -len(field.tree(atom.args[0]).symbols & {"p", "q"}))
+    atoms, densities = _brackets(value), [field.convert(node / mass) for node, mass in _densities(value).items()]
+    mixed_first = sorted(atoms, key=lambda atom: -len(_densities(atom.args[0])))
     for atom in mixed_first if len(atoms) <= MAX_BRACKETS else ():
-        for found in _bounds(field, atom, [other.args[0] for other in atoms if other is not atom]):
+        for found in _bounds(field, atom, [other.args[0] for other in atoms if other is not atom], densities):
             yield _bound(field, formula, field.tree(field.whole(atom.poly)), atom.signs, *found)
 
 
-def _bound(field: Field, formula: Node, written: Node, signs: int, kind: str, value: Node, name: str) -> Bound:
+def _bound(
+    field: NormalForm, formula: Node, part: Node, signs: int, kind: str, value: Node, lemma: Callable[[], Theorem]
+) -> Bound:
     variable = fresh("integral", formula, *field.domain.facts)
-    freed = rewrite(formula, lambda node, _: variable if node is written else None)
+    freed = rewrite(formula, lambda node, _: variable if node is part else None)
     known = [having(variable, signs)] if signs != ANY else []
-    return Bound(freed, variable, value, (*known, relation(variable, kind, value)), name)
+    return Bound(freed, variable, part, value, (*known, relation(variable, kind, value)), lemma)
 
 
-def _bounds(field: Field, atom: Atom, others: list[Ratio]) -> Iterator[tuple[str, Node, str]]:
-    integrand, log, densities = atom.args[0], field.powers.log, [field.convert(P), field.convert(Q)]
+def _bounds(
+    field: NormalForm, atom: Atom, others: list[Ratio], densities: list[Ratio]
+) -> Iterator[tuple[str, Node, Callable[[], Theorem]]]:
+    integrand, log, tree = atom.args[0], field.log, field.tree
 
     def integral(inner: Ratio) -> Node:
-        return field.tree(field.convert(bracket(field.tree(inner))))
+        return tree(field.convert(bracket(tree(inner))))
 
     positive = [other for other in others + densities if field.sign(other) == POSITIVE]
     if field.sign(integrand) == POSITIVE:
-        for u, v in combinations(positive, 2):  # log <u^t v^(1-t)> is convex in t
+        for u, v in combinations(positive, 2):
             span = log(u) - log(v)
-            if span and not (formal := (log(integrand) - log(v)) / span).pointwise:
-                share = field.tree(formal)
+            if span.pointwise and not (formal := (log(integrand) - log(v)) / span).pointwise:
+                share = tree(formal)
                 inside = field.decide(field.convert(share * (1 - share)), (NONNEGATIVE, NONPOSITIVE))
-                yield (
-                    "<=" if within(inside, NONNEGATIVE) else ">=",
-                    integral(u) ** share * integral(v) ** (1 - share),
-                    HOLDER,
-                )
+                kind = "<=" if within(inside, NONNEGATIVE) else ">="
+                lemma = partial(analysis.holder, field, tree(u), tree(v), share, kind)
+                yield kind, integral(u) ** share * integral(v) ** (1 - share), lemma
         for density in densities if any(part.kind == "log" for other in others for part in other.atoms) else ():
-            yield ">=", function("exp", integral(density * log(integrand / density))), JENSEN
+            lemma = partial(analysis.jensen, field, tree(integrand), tree(density))
+            yield ">=", function("exp", integral(density * log(integrand / density))), lemma
     for middle, other in permutations(others + densities, 2):
         if field.sign(middle) != POSITIVE and other in positive and not middle * middle - integrand * other:
-            yield ">=", integral(middle) ** 2 / integral(other), CAUCHY_SCHWARZ
+            lemma = partial(analysis.cauchy_schwarz, field, tree(middle), tree(other))
+            yield ">=", integral(middle) ** 2 / integral(other), lemma
 
 
-def triangle_bounds(field: Field, formula: Node) -> Iterator[Bound]:
+def triangle_bounds(field: NormalForm, formula: Node) -> Iterator[Bound]:
     """<(f + g)^r> is at most (norm(f, r) + norm(g, r))^r for r >= 1. The normal form would hide such a bracket."""
     for node in walk(formula):
         if node.op == "bracket" and node.args[0].op == "pow" and not (power := node.args[0].args[1]).pointwise:
@@ -117,41 +150,45 @@ def triangle_bounds(field: Field, formula: Node) -> Iterator[Bound]:
             total = base.args[0] if base.op == "fn" and base.value == "abs" else base
             if total.op == "add" and _is_nonnegative(field, power - 1) and _is_nonnegative(field, base):
                 bound = add(*(norm(function("abs", term), power) for term in total.args)) ** power
-                yield _bound(field, formula, node, field.sign(field.convert(base)), "<=", bound, MINKOWSKI)
+                lemma = partial(analysis.minkowski, field, total.args, power)
+                yield _bound(field, formula, node, field.sign(field.convert(base)), "<=", bound, lemma)
 
 
-def argument_bounds(field: Field, value: Ratio, formula: Node) -> Iterator[Bound]:
+def argument_bounds(field: NormalForm, value: Ratio, formula: Node) -> Iterator[Bound]:
     """f(a), for an arbitrary f, measured from another of its values f(b)."""
-    uses = [
-        field.tree(field.whole(atom.poly))
-        for atom in sorted(value.atoms, key=lambda atom: atom.rank)
-        if atom.kind == "apply"
-    ]
-    for one, other in permutations(uses[:4], 2):
+    atoms = sorted((atom for atom in value.atoms if atom.kind == "apply"), key=lambda atom: atom.rank)
+    for one, other in permutations([field.tree(field.whole(atom.poly)) for atom in atoms[:4]], 2):
         if one.value == other.value and one.args[1:] == other.args[1:] and one.args[0].op != "sym":
             variable = fresh("argument", formula, *field.domain.facts)
             freed = rewrite(formula, lambda node, _: node.with_args(variable, *node.args[1:]) if node is one else None)  # noqa: B023
-            yield Bound(freed, variable, other.args[0], (relation(variable, "==", one.args[0]),), "")
+            yield Bound(freed, variable, one.args[0], other.args[0], (relation(variable, "==", one.args[0]),), None)
 
 
-def _is_nonnegative(field: Field, formula: Node) -> bool:
+def _is_nonnegative(field: NormalForm, formula: Node) -> bool:
     return within(field.sign(field.convert(formula)), NONNEGATIVE)
 
 
-def abstracted(field: Field, value: Ratio, formula: Node) -> tuple[Node, list[Node]]:
-    """The formula with a symbol for each bracket, and the facts about those. <p^a> becomes the a-th power of a norm."""
-    taken, standing, facts = [formula, *field.domain.facts], {}, []
+class Abstraction(NamedTuple):
+    formula: Node  # with a symbol for each bracket
+    values: dict[Node, Node]  # of those symbols
+    facts: list[Node]  # about them
+    related: list[Node]  # the facts of the domain from which some of those come
+
+
+def abstracted(field: NormalForm, value: Ratio, formula: Node) -> Abstraction:
+    """The bracket of the a-th power of a positive function becomes the a-th power of a symbol for its norm."""
+    standing, values, facts = {}, dict[Node, Node](), []
     for atom in _brackets(value):
-        written, variable = field.tree(field.whole(atom.poly)), fresh("integral", *taken)
+        written, variable = field.tree(field.whole(atom.poly)), fresh("integral", formula, *field.domain.facts, *values)
         inner = written.args[0]
-        is_norm = inner.op == "pow" and inner.args[0] in (P, Q) and not inner.args[1].pointwise
-        power = inner.args[1] if is_norm and field.sign(field.convert(inner.args[1])) == POSITIVE else ONE
-        standing[written] = variable**power if "bracket" not in power.ops else variable
-        taken.append(variable)
+        is_norm = inner.op == "pow" and inner.args[0] in _densities(value) and not inner.args[1].pointwise
+        is_norm = is_norm and "bracket" not in inner.ops and field.sign(field.convert(inner.args[1])) == POSITIVE
+        power = inner.args[1] if is_norm else ONE
+        standing[written], values[variable] = variable**power, written ** (1 / power)
         facts += [having(variable, atom.signs)] if atom.signs != ANY else []
 
     def freed(node: Node) -> Node:
         return rewrite(node, lambda part, _: standing.get(part))
 
     related = [fact for fact in field.domain.facts if fact.op == "rel" and not standing.keys().isdisjoint(walk(fact))]
-    return freed(formula), facts + [freed(fact) for fact in related]
+    return Abstraction(freed(formula), values, facts + [freed(fact) for fact in related], related)

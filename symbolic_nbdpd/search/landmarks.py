@@ -9,17 +9,17 @@ from itertools import pairwise
 
 from flint import fmpq_poly
 
-from symbolic_nbdpd.terms.derivative import variation
-from symbolic_nbdpd.terms.tree import ONE, Node, function, number, relation
 from symbolic_nbdpd.errors import Undecided
-from symbolic_nbdpd.precision import working_precision
-from symbolic_nbdpd.search import cells
+from symbolic_nbdpd.kernel import cells
 from symbolic_nbdpd.kernel.balls import enclose, endpoint, precisions
 from symbolic_nbdpd.kernel.cases import cases
 from symbolic_nbdpd.kernel.domain import Domain, Exhausted, Ledger, gap
-from symbolic_nbdpd.kernel.field import Field
+from symbolic_nbdpd.kernel.normal_form import NormalForm
 from symbolic_nbdpd.kernel.ratios import Atom
 from symbolic_nbdpd.kernel.trees import rational_tree
+from symbolic_nbdpd.precision import working_precision
+from symbolic_nbdpd.terms.derivative import variation
+from symbolic_nbdpd.terms.tree import ONE, Node, function, number, relation
 
 MAX_STEPS = 2_000
 _PARTS = ((0, 1), (0, Fraction(1, 500)), (Fraction(499, 500), 1))  # of each gap: its middle, and near its ends
@@ -28,7 +28,7 @@ _PARTS = ((0, 1), (0, Fraction(1, 500)), (Fraction(499, 500), 1))  # of each gap
 def landmarks(variable: Node, facts: Sequence[Node], formulas: Sequence[Node], ledger: Ledger) -> list[Node]:
     """Exact values. They are only proposals, so nothing here has to be right."""
 
-    def job(field: Field) -> list[Node]:
+    def job(field: NormalForm) -> list[Node]:
         atom = field.atoms[0]
         found = [field.convert(variable), *(value for value, _ in atom.lower + atom.upper)]
         marks = [field.tree(value) for value in found]
@@ -59,15 +59,15 @@ def landmarks(variable: Node, facts: Sequence[Node], formulas: Sequence[Node], l
     return [*places.values(), *(number(_between(*part)) for part in parts)]
 
 
-def zeros(field: Field, formula: Node, atom: Atom) -> Iterator[Node]:
+def zeros(field: NormalForm, formula: Node, atom: Atom) -> Iterator[Node]:
     """Values of a symbol at which some factor of the formula vanishes."""
     value = field.convert(formula)
     for factor, _ in field.factors(value)[1] if value else ():
         if field.atoms_of(factor) == [atom] and factor.total_degree() <= cells.MAX_DEGREE:
             yield from _roots(cells.univariate(field, factor, atom))
             continue
-        twin = field.signs.twin(factor)
-        for poly in (factor, twin.num) if twin else (factor,):
+        logarithms = field.log_equivalent(factor)
+        for poly in (factor, logarithms.num) if logarithms else (factor,):
             moving = [part for part in field.atoms_of(poly) if part is atom or atom in part.below]
             if len(moving) == 1 and poly.degrees()[moving[0].slot] == 1:
                 solved = field.tree(field.ratio(-(poly % moving[0].poly), poly // moving[0].poly))

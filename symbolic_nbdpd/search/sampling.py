@@ -1,4 +1,4 @@
-"""The search for points of a domain. It proposes freely, and yields only points at which every fact is confirmed."""
+"""The search for points of a domain. It only proposes them; the kernel checks each that is used."""
 
 from __future__ import annotations
 
@@ -8,16 +8,14 @@ from functools import cache, partial
 from itertools import chain
 from random import Random
 
-from flint import fmpq
-
-from symbolic_nbdpd.terms.tree import ZERO, Node, is_pointwise, number, relation, symbol
-from symbolic_nbdpd.terms.variables import plain_name
-from symbolic_nbdpd.terms.substitution import substitute
 from symbolic_nbdpd.kernel.domain import NONZERO, Domain, Ledger, gap, having
+from symbolic_nbdpd.kernel.points import Functions, Point, Space, with_functions
 from symbolic_nbdpd.search.examples import examples
 from symbolic_nbdpd.search.landmarks import landmarks
-from symbolic_nbdpd.kernel.points import Functions, Point, summed, with_functions
-from symbolic_nbdpd.search.spaces import Space, score_orders, space
+from symbolic_nbdpd.search.spaces import functions_for, space
+from symbolic_nbdpd.terms.substitution import substitute
+from symbolic_nbdpd.terms.tree import ZERO, Node, number, relation, symbol
+from symbolic_nbdpd.terms.variables import Sort, Variable
 
 PLAIN_ATTEMPTS = 8  # the rest are random
 AIMED_FROM = 28  # from here on, some attempts aim at landmarks
@@ -35,38 +33,32 @@ _Landmarks = Callable[[Node, tuple[Node, ...], tuple[Node, ...]], list[Node]]
 
 
 def sample(
-    domain: Domain,
-    formulas: Sequence[Node],
-    attempts: Iterable[int],
-    shows: Callable[[Node, Domain], bool] | None = None,
+    domain: Domain, formulas: Sequence[Node], attempts: Iterable[int], *, thorough: bool = True
 ) -> Iterator[Point]:
     """Points that give a value to all that the domain and the formulas mention. Each attempt is seeded by its number.
 
-    `shows` confirms the assumptions about every value of a function. Without it, the search is a quick one.
+    They meet each fact but a `forall`. A search that is not `thorough` tries no functions and no landmarks.
     """
-    positive = {name for node in (*domain.facts, *formulas) for name in node.symbols if name[:2] in ("p#", "q#")}
+    positive = {name for node in (*domain.facts, *formulas) for name in node.symbols if name.positive and name.is_value}
     facts = [*(relation(symbol(name), ">", 0) for name in sorted(positive)), *domain.facts]
     facts += [having(denominator, NONZERO) for denominator in domain.denominators]
     arbitrary = any("apply" in node.ops for node in (*facts, *formulas))
-    marks = cache(partial(landmarks, ledger=domain.ledger)) if shows else None
-    for attempt in attempts if shows or not arbitrary else ():
+    marks = cache(partial(landmarks, ledger=domain.ledger)) if thorough else None
+    for attempt in attempts if thorough or not arbitrary else ():
         functions = examples([*facts, *formulas], attempt) if arbitrary else {}
-        point = _Attempt(attempt, functions, facts, formulas, domain.ledger, marks).point()
-        if point and all(shows and shows(*_for_every(fact, point)) for fact in facts if fact.op == "every"):
+        if point := _Attempt(attempt, functions, facts, formulas, domain.ledger, marks).point():
             yield point
 
 
-def _for_every(fact: Node, point: Point) -> tuple[Node, Domain]:
-    positive = []
-    while fact.op == "every":
-        fact, variable = fact.args
-        positive.append(relation(variable, ">", 0))
-    return point.closed(fact), Domain(tuple(positive), (), point.ledger)
+def is_outer(name: Variable) -> bool:
+    """Whether a symbol is the value of a function at the one point that a claim looks at."""
+    return bool(name.is_value and name.origin and name.origin.sort is not Sort.POINT and name == name.origin.value())
 
 
-def is_outer(name: str) -> bool:
-    """Whether a symbol is the value of a density or score at the one point that a claim looks at."""
-    return name.endswith("#0") and is_pointwise(plain_name(name))
+def _fits(name: Variable, value: Node) -> bool:
+    if name.sort is Sort.INTEGER:
+        return value.op == "num" and value.value.denominator == 1
+    return not is_outer(name) or (value.op == "num" and (value.value > 0 or not name.positive))
 
 
 class _Attempt:
@@ -83,14 +75,14 @@ class _Attempt:
     ) -> None:
         self.index, self.functions, self.ledger, self.marks = index, functions, ledger, marks
         facts, self.formulas = ([with_functions(node, functions) for node in nodes] for nodes in (facts, formulas))
-        self.facts = [fact for fact in facts if fact.op != "every"]
-        self.mentioned = frozenset[str]().union(*(node.symbols for node in (*facts, *self.formulas)))
-        self.scores = score_orders(self.mentioned)
-        self.values: dict[str, Node] = {}
+        self.facts = [fact for fact in facts if fact.op != "forall"]
+        self.mentioned = frozenset[Variable]().union(*(node.symbols for node in (*facts, *self.formulas)))
+        self.on_space = functions_for(name.origin if is_outer(name) else name for name in self.mentioned)
+        self.values: dict[Variable, Node] = {}
         self.rng = Random(index) if index >= PLAIN_ATTEMPTS else None
 
     def point(self) -> Point | None:
-        names = sorted(name for name in self.mentioned if not is_pointwise(name))
+        names = sorted(name for name in self.mentioned if not name.pointwise)
         if self.rng:
             self.rng.shuffle(names)
         names.sort(key=lambda name: (not is_outer(name), name[0] == "#"))
@@ -104,7 +96,7 @@ class _Attempt:
         for place, name in enumerate(names):
             due = [fact for fact, needs in waiting.items() if needs - self.values.keys() == {name}]
             for value in self._candidates(name, place, len(names)):
-                if name not in outer or (value.op == "num" and (name[0] == "s" or value.value > 0)):
+                if _fits(name, value):
                     self.values[name] = value
                     if not due or all(map(self._here().meets, due)):
                         break
@@ -114,13 +106,13 @@ class _Attempt:
         return self._here()
 
     def _space(self) -> Space:
-        outer = ((plain_name(name), value.value) for name, value in self.values.items() if is_outer(name))
-        return space(self.index, self.scores, tuple((name, fmpq(*value.as_integer_ratio())) for name, value in outer))
+        first = tuple((name.origin, value) for name, value in self.values.items() if is_outer(name))
+        return space(self.index, self.on_space, first)
 
     def _here(self) -> Point:
         return Point(dict(self.values), self._space(), self.functions, self.ledger)
 
-    def _candidates(self, name: str, place: int, count: int) -> Iterator[Node]:
+    def _candidates(self, name: Variable, place: int, count: int) -> Iterator[Node]:
         if name[0] == "#" and self.index < 40:
             yield ZERO
         aimable = any("bracket" not in formula.ops for formula in self.formulas) and self.index >= AIMED_FROM
@@ -130,7 +122,7 @@ class _Attempt:
         yield from self._landmarks(name)
         yield from chain(usual, _FAR)
 
-    def _preferred(self, name: str, place: int) -> list[Node]:
+    def _preferred(self, name: Variable, place: int) -> list[Node]:
         if not self.rng:  # generic values, then boundaries, then negative ones
             generic = _EASY[(place + 2 * self.index) % len(_EASY) :]
             return {1: _EDGES, 3: _EDGES[1:], 4: _EDGES[2 + place % 2 :]}.get(self.index, generic)
@@ -143,7 +135,7 @@ class _Attempt:
         pool = ends if ends and self.index % 4 == 0 else self.rng.choice(pools)
         return self.rng.sample(pool, len(pool))
 
-    def _landmarks(self, name: str) -> list[Node]:
+    def _landmarks(self, name: Variable) -> list[Node]:
         costly = any("bracket" in fact.ops and fact.value != "!=" for fact in self.facts)
         if not self.marks or (costly and self.index < AIMED_FROM):
             return []
@@ -152,7 +144,7 @@ class _Attempt:
             for fact in self.facts
             if fact.op == "rel" and fact.value != "!=" and fact.symbols and not fact.pointwise
         )
-        facts = tuple(substitute(summed(fact, self._space()), self.values) for fact in telling)
+        facts = tuple(substitute(self._space().summed(fact), self.values) for fact in telling)
         plain = (formula for formula in self.formulas if formula.ops.isdisjoint(("lim", "bracket")))
         formulas = tuple(substitute(gap(formula) if formula.op == "rel" else formula, self.values) for formula in plain)
         found = self.marks(symbol(name), facts, formulas)

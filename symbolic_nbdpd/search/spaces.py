@@ -1,23 +1,23 @@
-"""Small sample spaces: a few weighted points, with exact densities and scores that obey their integrals."""
+"""Small sample spaces: a few weighted points, with exact functions that obey their integrals."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from random import Random
-from typing import TypeAlias
 
 from flint import fmpq
 
-from symbolic_nbdpd.terms.tree import is_pointwise
-from symbolic_nbdpd.terms.variables import plain_name
 from symbolic_nbdpd.kernel.balls import Evaluator
 from symbolic_nbdpd.kernel.brackets import mass_derivative
+from symbolic_nbdpd.kernel.points import Space
+from symbolic_nbdpd.terms.tree import Node, symbol
+from symbolic_nbdpd.terms.variables import Sort, Variable
 
-Space: TypeAlias = tuple[tuple[fmpq, Mapping[str, fmpq]], ...]
+Column = Sequence[fmpq | int]
 
-# The size of each point, and numbers proportional to the masses of p and of q.
-_FIRST = [
+# The size of each point, and numbers proportional to the masses of two densities.
+_FIRST: list[tuple[Column, ...]] = [
     ((1, 1), (1, 3), (2, 1)),
     ((1, 1), (1, 1), (1, 1)),
     ((fmpq(1, 8), fmpq(1, 4), fmpq(1, 8)), (5, 2, 1), (1, 2, 3)),
@@ -27,43 +27,58 @@ _FIRST = [
     ((fmpq(1, 2), fmpq(1, 2)), (1, 1), (1, 1)),
     ((1, 1), (1, 3), (1, 9)),
 ]
+_MASSES = (1, 2, 3, 5, 9, 100, 10**5)
+_TOTALS = (fmpq(1, 2), 2, 1, 3, fmpq(1, 10), 10)  # of a measure
 
 
-def _shape(index: int) -> tuple[Iterable[fmpq | int], ...]:
-    if index < len(_FIRST):
-        return _FIRST[index]
+def _shape(index: int, count: int) -> list[Column]:
+    """The sizes of the points, then a column of masses for each of at least `count` positive functions."""
     rng = Random(index)
-    count, unit = rng.choice([2, 2, 3, 4]), fmpq(10) ** rng.choice([-6, -2, -1, -1, 0, 0, 1, 3])
-    weights = [unit * rng.choice([1, 1, 2, 5, 100]) for _ in range(count)]
-    p, q = ([rng.choice([1, 2, 3, 5, 9, 100, 10**5]) for _ in range(count)] for _ in "pq")
-    nearby = [20 * mass + rng.randint(-3, 3) for mass in p]
-    return weights, p, rng.choice([q, q, q, p, nearby])
+    if index < len(_FIRST):
+        columns = list(_FIRST[index])
+    else:
+        points, unit = rng.choice([2, 2, 3, 4]), fmpq(10) ** rng.choice([-6, -2, -1, -1, 0, 0, 1, 3])
+        weights = [unit * rng.choice([1, 1, 2, 5, 100]) for _ in range(points)]
+        first, second = ([rng.choice(_MASSES) for _ in range(points)] for _ in range(2))
+        nearby = [20 * mass + rng.randint(-3, 3) for mass in first]
+        columns = [weights, first, rng.choice([second, second, second, first, nearby])]
+    while len(columns) <= count:
+        all_alike = columns[1] == columns[2] and index % 2
+        columns.append(columns[1] if all_alike else [rng.choice(_MASSES[: 5 + index % 3]) for _ in columns[0]])
+    return columns
 
 
-def score_orders(names: Iterable[str]) -> int:
-    """How many of s, s', s'' ... a space needs for these symbols."""
-    return max((len(name) for name in map(plain_name, names) if is_pointwise(name) and name[0] == "s"), default=0)
+def functions_for(names: Iterable[Variable | None]) -> tuple[Node, ...]:
+    """The functions that a space needs for these symbols: with a score, its density and the lower scores."""
+    found = {name for name in names if name and name.pointwise}
+    for score in [name for name in found if name.sort is Sort.SCORE and name.origin]:
+        found.update(Variable(score.rstrip("'") + "'" * k, score.sort, score.origin) for k in range(score.order))
+        found.add(score.origin or score)
+    return tuple(map(symbol, sorted(found, key=lambda name: ("#" in name, name))))
 
 
 @lru_cache(maxsize=1024)
-def space(index: int, scores: int, first: tuple[tuple[str, fmpq], ...] = ()) -> Space:
-    """The space of this number, with `scores` orders of score. `first` gives values that its first point must have."""
-    sizes, *masses = ([fmpq(entry) for entry in column] for column in _shape(index))
-    extra = dict(first)
-    lead = 1 / (2 * max(fmpq(1), extra.get("p", 0), extra.get("q", 0))) if extra else fmpq(0)
-    points: list[dict[str, fmpq]] = [{} for _ in range(len(sizes) + 1)]
-    for name, column in zip("pq", masses, strict=True):
-        points[0][name] = extra.get(name, fmpq(1))
+def space(index: int, functions: tuple[Node, ...], first: tuple[tuple[Variable, Node], ...] = ()) -> Space:
+    """The space of this number. `first` gives values that its first point must have."""
+    names = [node.value for node in functions]
+    positive, extra = (
+        [name for name in names if name.positive],
+        {k: fmpq(*v.value.as_integer_ratio()) for k, v in first},
+    )
+    sizes, *masses = ([fmpq(entry) for entry in column] for column in _shape(index, len(positive)))
+    lead = 1 / (2 * max([fmpq(1), *(extra.get(name, 0) for name in positive)])) if extra else fmpq(0)
+    points: list[dict[Variable, fmpq]] = [{name: extra.get(name, fmpq(name.positive)) for name in names}]
+    points += [{} for _ in sizes]
+    weighted, rng = tuple(zip([lead, *sizes], points, strict=True)), Random(index)
+    for place, (name, column) in enumerate(zip(positive, masses, strict=False)):
+        total = 1 - lead * points[0][name] if name.sort is Sort.DENSITY else _TOTALS[(index + place) % len(_TOTALS)]
         for point, size, mass in zip(points[1:], sizes, column, strict=True):
-            point[name] = (1 - lead * points[0][name]) * mass / (size * sum(column))
-    weighted = tuple(zip([lead, *sizes], points, strict=True))
-    rng = Random(index)
-    for order in range(scores):
-        name = "s" + "'" * order
-        points[0][name] = extra.get(name, fmpq(0))
+            point[name] = total * mass / (size * sum(column))
+    for name in (name for name in names if not name.positive):
         for point, value in zip(points[1:], rng.sample(range(-4, 5), len(sizes)), strict=True):
             point[name] = fmpq(value if index % 16 != 6 else 0)
-        excess = sum(weight * Evaluator(point)(mass_derivative(order + 1)) for weight, point in weighted)
-        for point in points[1:]:
-            point[name] -= excess / (1 - lead * points[0]["p"])
-    return weighted if extra else weighted[1:]
+        if name.origin:
+            excess = sum(weight * Evaluator(point)(mass_derivative(name)) for weight, point in weighted)
+            for point in points[1:]:
+                point[name] -= excess / (1 - lead * points[0][name.origin])
+    return Space(weighted if extra else weighted[1:])

@@ -1,1 +1,1 @@
-"""Text to trees, and trees back to text."""
+"""Text, LaTeX and manuscripts to a located tree, and its elaboration to a term with hypotheses."""

@@ -1,19 +1,33 @@
-"""`subs`, `diff` and `lim`: the operators that move a variable. Where it is unclear what moves, they decline."""
+"""`subs`, `diff`, `lim` and `forall`: the operators that bind a variable. Where it is unclear what moves, they decline."""
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Iterable
+from typing import Self
 
-from symbolic_nbdpd.terms.derivative import model_moves, variation
-from symbolic_nbdpd.terms.tree import CONSTANTS, ONE, Node, given, is_pointwise, limit, relation, symbol, walk
-from symbolic_nbdpd.terms.substitution import substitute
+from symbolic_nbdpd.defaults import THETA
 from symbolic_nbdpd.errors import InputError, Undecided
+from symbolic_nbdpd.syntax.environment import Environment
+from symbolic_nbdpd.terms.derivative import applications, differentiated
+from symbolic_nbdpd.terms.substitution import replace_at_point, substitute
+from symbolic_nbdpd.terms.text import to_text
+from symbolic_nbdpd.terms.tree import (
+    CONSTANTS,
+    INFINITY,
+    Node,
+    forall,
+    given,
+    in_brackets,
+    limit,
+    links,
+    relation,
+    rewrite,
+    symbol,
+    walk,
+)
+from symbolic_nbdpd.terms.variables import Sort
 
-if TYPE_CHECKING:
-    from symbolic_nbdpd.syntax.meaning import Bindings
-
-CLAIMS = ("rel", "and", "predicate")
-_PROBE = symbol("#")
+CLAIMS = ("rel", "and", "predicate", "forall")
 
 
 def check_bindable(name: Node, role: str) -> str:
@@ -23,8 +37,12 @@ def check_bindable(name: Node, role: str) -> str:
     return name.value
 
 
+def is_claim(node: Node) -> bool:
+    return is_claim(node.args[0]) if node.op == "assuming" else node.op in CLAIMS
+
+
 def as_formula(node: Node) -> Node:
-    if node.op in CLAIMS:
+    if is_claim(node):
         raise InputError("a formula is due here, not a claim")
     return node
 
@@ -32,119 +50,189 @@ def as_formula(node: Node) -> Node:
 def keeping(result: Node, *parts: Node) -> Node:
     """A formula that is defined only where these parts are, although they may have dropped out of it."""
     kept = [part for part in parts if part.op not in ("num", "sym")]
-    return given(result, *kept) if kept and result.op not in CLAIMS else result
+    return given(result, *kept) if kept and not is_claim(result) else result
 
 
-def substitution(outer: Bindings, body: Node, variable: Node, written: Node) -> Node:
-    scope, name = outer.scope, check_bindable(variable, "the variable of subs")
-    value = as_formula(outer.expand(written))
-    if scope.integrate and name != "x":  # under a model, the value may be a function of x
-        spatial = "x" in outer.bind({"x": symbol("x")}, into_arguments=True).trial(written).symbols
-        if spatial or variable.pointwise:
-            return outer.following(name, written).expand(body)
-    inner = _under(outer, body, variable, value, "subs")
-    if value.pointwise and not variable.pointwise:
-        _check_moved(outer, name, _under(outer, body, variable, _PROBE, "subs").trial(body), _PROBE, value)
-    return keeping(inner.expand(body), value, *moved(inner, name, body, written))
+def assuming(term: Node, hypotheses: Iterable[Node]) -> Node:
+    return Node("assuming", (term, *listed)) if (listed := list(hypotheses)) else term
 
 
-def moved(inner: Bindings, name: str, body: Node, written: Node) -> list[Node]:
-    """What a model asks of a symbol's new value. Declines if the body depends on the symbol without showing it."""
-    scope = inner.scope
-    if written is symbol(name):
-        return []
-    if name == "theta" or name in scope.dependents:
-        _check_moved(inner, name, inner.bind({name: _PROBE}).trial(body), _PROBE, _PROBE)
-    return [inner.expand(fact) for fact in scope.model_ranges if name in fact.symbols]
+def parted(term: Node) -> tuple[Node, list[Node]]:
+    """A term without its `assuming` nodes, and their relations."""
+    hypotheses: dict[Node, None] = {}
+
+    def rule(node: Node, again: Callable[[Node], Node]) -> Node | None:
+        if node.op != "assuming":
+            return None if "assuming" in node.ops else node
+        hypotheses.update(dict.fromkeys(map(again, node.args[1:])))
+        return again(node.args[0])
+
+    return rewrite(term, rule), list(hypotheses)
 
 
-def derivative(outer: Bindings, body: Node, variable: Node, order: int) -> Node:
-    scope, along_model = outer.scope, variable.value == "theta"
-    if along_model and scope.integrate:
-        raise InputError("with a model, differentiate in one of its parameters, not in theta", culprit="theta")
-    rebound = {name: symbol(name) for name in outer.values if along_model and is_pointwise(name)}
-    known = len(scope.brought)
-    result, copy, _ = _moving(outer.bind(rebound), body, variable, "diff")
-    back = {name: outer.expand(node) for name, node in {copy.value: variable, **rebound}.items()}
-    _check_moved(outer, variable.value, result, copy, back[copy.value], along_model=along_model)
-    moving = {copy.value, *("ps" if along_model else "")}
-    scope.under_integral |= any(node.op == "bracket" and node.symbols & moving for node in walk(result))
-    for _ in range(order):
-        scope.spend(sum(len(node.args) ** (1 + (node.op == "mul")) for node in walk(result)))
-        result = given(variation(result, {copy: ONE, **(model_moves(result) if along_model else {})}), result)
-    scope.brought[known:] = (substitute(fact, back) for fact in scope.brought[known:])
-    return substitute(result, back)
+class Operators(Environment):
+    def substitution(self, body: Node, variable: Node, written: Node) -> Node:
+        name = check_bindable(variable, "the variable of subs")
+        if self._is_function(name, body, "subs"):
+            return self._of_function(name, body, as_formula(self.in_bracket().term(written)))
+        value = as_formula(self.term(written))
+        slot = self.scope.copy_of(name) if value.pointwise or name in self.scope.tied or self.caller else value
+        inner = self.under(name, value if value.op == "num" and not self.scope.tied else slot, body, "subs")
+        result = inner.term(body)
+        self.check_ties(inner.names_of(slot), result)
+        return keeping(result if slot is value else substitute(result, {slot.value: value}), value)
 
+    def _is_function(self, name: str, body: Node, operator: str) -> bool:
+        passed = (
+            self.passed(symbol(name))[0]
+            if name in self.arguments and self.reaches(name, body, operator)
+            else symbol(name)
+        )
+        return self.scope.is_function(name) or (passed.op == "sym" and self.scope.is_function(passed.value))
 
-def limit_of(outer: Bindings, node: Node) -> Node:
-    """A limit, with the assumptions and ranges that confine its variable."""
-    written, variable, point = node.args
-    scope, name = outer.scope, variable.value
-    if name in scope.definitions and name not in outer.values:
-        raise InputError(f"{name} is fixed, so a limit cannot move it; fix another symbol instead", culprit="lim")
-    if name in point.symbols and name not in outer.values:
-        raise InputError(f"the point that {name} tends to cannot depend on {name}", culprit="lim")
-    known = len(scope.brought)
-    body, copy, inner = _moving(outer, written, variable, "lim")
-    target = as_formula(outer.expand(point))
-    _check_moved(outer, name, body, copy, target)
-    ranges = scope.brought[known:]
-    scope.brought[known:] = (substitute(fact, {copy.value: variable}) for fact in ranges)
-    held, scope.assumptions = scope.assumptions, []  # a limit within an assumption is not confined by it
-    ranges += map(inner.outside_definitions().expand, held)
-    scope.assumptions = held
-    if inner is outer:
-        ranges += [relation(variable, ">", 0)] if name in ("p", "q") else []
-        ranges = [substitute(fact, {name: copy}, in_brackets=False) for fact in ranges]
-    return limit(body, copy, target, node.value, *dict.fromkeys(fact for fact in ranges if copy.value in fact.symbols))
+    def _with_function(self, name: str, body: Node, operator: str) -> tuple[Self, Node | None]:
+        """The environment in which a function is a variable, and that variable if it had to be made."""
+        passed, place = self.passed(symbol(name))
+        is_own = name not in self.arguments or self.reaches(name, body, operator)
+        if (
+            is_own
+            and passed.op == "sym"
+            and not place.owner(passed.value)
+            and passed.value not in self.scope.definitions
+        ):
+            self.reaches(name, body, operator)
+            return self, None
+        slot = self.scope.copy_of(name, Sort.VARIABLE)
+        return self.under(name, slot, body, operator), slot
 
+    def _of_function(self, name: str, body: Node, value: Node) -> Node:
+        """A function on the space is replaced within brackets too. At another parameter, it is not the same function."""
+        inner, slot = self._with_function(name, body, "subs")
+        result = inner.term(body)
+        self.check_ties([name], result)
+        if slot is None:
+            slot, target = self.scope.copy_of(name, Sort.VARIABLE), self.in_bracket().term(symbol(name))
+            result = rewrite(result, lambda node, _: slot if node is target else node if node.op == "member" else None)
+            function = target.args[0] if target.op == "member" else target
+            for node in walk(result, below=lambda node: () if node.op == "dominated" else node.args):
+                if node is function and target is not function or (node.op == "member" and node.args[0] is function):
+                    raise Undecided(f"{name} stands here at two values of {THETA.value}, and only one can be replaced")
+        return keeping(substitute(result, {slot.value: value}), *([] if self.scope.support else [value]))
 
-def _moving(outer: Bindings, body: Node, variable: Node, operator: str) -> tuple[Node, Node, Bindings]:
-    """The body with a copy of its own for the variable, that copy, and the bindings there."""
-    name = check_bindable(variable, f"the variable of {operator}")
-    if not is_pointwise(name) or name in outer.values:
-        copy = outer.scope.copy_of("u" if is_pointwise(name) else name)  # a parameter called p is no density
-        inner = _under(outer, body, variable, copy, operator)
-        return as_formula(inner.expand(body)), copy, inner
-    copy = outer.scope.copy_of(name)
-    moved = substitute(as_formula(outer.expand(body)), {name: copy}, in_brackets=False)
-    if name in moved.symbols and copy.value not in moved.symbols:
-        raise Undecided(f"{operator} moves the value of {name} at one point, not the {name} within brackets")
-    return moved, copy, outer
+    def _moving(self, variable: Node, body: Node, operator: str) -> tuple[Node, Self, Callable[[Node], Node]]:
+        """A real of its own for the variable, the environment there, and what puts that real into a term from there."""
+        name = check_bindable(variable, f"the variable of {operator}")
+        copy = self.scope.copy_of(name)
+        if not self._is_function(name, body, operator):
+            inner = self.under(name, copy, body, operator)
+            self.check_ties(inner.names_of(copy), inner.term(body))
+            return copy, inner, lambda term: term
+        inner, slot = self._with_function(name, body, operator)
+        target = inner.term(variable)
 
+        def placed(term: Node) -> Node:
+            term = replace_at_point(term, {target: copy})
+            return (
+                substitute(term, {slot.value: self.in_bracket().term(variable)})
+                if slot and slot.value in term.symbols
+                else term
+            )
 
-def _check_moved(outer: Bindings, name: str, body: Node, copy: Node, to: Node, *, along_model: bool = False) -> None:
-    """Decline if the body depends on the variable in a way that it does not show."""
-    if name == "theta" and not along_model and copy.value not in body.symbols and not body.symbols.isdisjoint("ps"):
-        raise Undecided("theta moves p and s only under diff; set a model to move its parameters")
-    if to.pointwise and any(node.op == "bracket" and copy.value in node.symbols for node in walk(body)):
-        raise Undecided(f"{name} stands within a bracket, so it cannot be given the value of a density at one point")
-    for other in sorted(outer.scope.dependents.get(name, ())):
-        if other in body.symbols or any(node.op == "apply" and node.value[0] == other for node in walk(body)):
-            raise Undecided(f"{other} depends on {name} in a way that is not given; write {other} == its formula")
+        own = inner.term(body)
+        if copy.value not in placed(own).symbols and any(in_brackets(n, own) for n in target.symbols if n.pointwise):
+            raise Undecided(f"{operator} moves the value of {name} at one point, not the {name} within brackets")
+        return copy, inner, placed
 
+    def check_ties(self, names: Iterable[str], body: Node) -> None:
+        """Decline if the body depends on a variable in a way that it does not show."""
+        for name in names:
+            for other in sorted(self.scope.tied.get(name, ())):
+                if other in body.symbols or any(use.value[0] == other for use in applications(body)):
+                    raise Undecided(
+                        f"{other} depends on {name} in a way that is not given; write {other} == its formula"
+                    )
 
-def _under(outer: Bindings, body: Node, variable: Node, value: Node, operator: str) -> Bindings:
-    """The bindings under an operator that sets `variable` to `value` in `body`.
+    def derivative(self, body: Node, variable: Node, order: int) -> Node:
+        if variable is THETA and self.scope.support and not self.owner(THETA.value):
+            raise InputError(
+                f"with a model, differentiate in one of its parameters, not in {THETA.value}", culprit=THETA.value
+            )
+        copy, inner, placed = self._moving(variable, body, "diff")
+        point = as_formula(self.term(variable))
+        if point.op == "sym" and point.value.sort is Sort.INTEGER:
+            raise InputError(
+                f"{to_text(point)} is an integer, so nothing has a derivative in it", culprit=variable.value
+            )
+        return self.slope(placed(as_formula(inner.term(body))), copy, point, order)
 
-    The variable reaches into a definition's arguments only if the definition makes no other use of it,
-    as in `slope(f) = diff(f, x)`.
-    """
-    name, arguments = variable.value, list(filter(outer.argument, outer.values))
-    waiting = outer.argument(name)
-    if arguments and _ignores(outer, body, name, arguments):
-        passed = waiting.written if waiting and waiting.written.op == "sym" else variable
-        return outer.bind({name: value, passed.value: value}, into_arguments=True)
-    if operator != "lim" and not waiting:
-        reaching = outer.bind({name: _PROBE}, into_arguments=True)
-        if any("#" in reaching.trial(symbol(other)).symbols for other in body.symbols.intersection(arguments)):
-            raise Undecided(f"a definition takes {operator} in {name}, and its argument has {name} too; rename one")
-    return outer.bind({name: value})
+    def slope(self, body: Node, copy: Node, point: Node, order: int) -> Node:
+        """Under a model the kernel takes the derivative, once the brackets have their closed forms."""
+        (body, hypotheses), (point, more) = parted(body), parted(point)
+        node = Node("diff", (body, copy, point), order)
+        if not self.scope.support or node.ops.isdisjoint(("bracket", "at")):
+            node = differentiated(node)
+        return assuming(keeping(node, point), [*(substitute(fact, {copy.value: point}) for fact in hypotheses), *more])
 
+    def limit(self, node: Node) -> Node:
+        """A limit, with the assumptions and ranges that confine its variable."""
+        written, variable, point = node.args
+        scope, name = self.scope, variable.value
+        is_free = variable.op == "sym" and not self.owner(name)
+        if is_free and name in scope.definitions and scope.definitions[name].kind != "model":
+            raise InputError(f"{name} is fixed, so a limit cannot move it; fix another symbol instead", culprit="lim")
+        if is_free and name in point.symbols:
+            raise InputError(f"the point that {name} tends to cannot depend on {name}", culprit="lim")
+        copy, inner, placed = self._moving(variable, written, "lim")
+        (body, ranges), (target, more) = (
+            parted(placed(as_formula(inner.term(written)))),
+            parted(as_formula(self.term(point))),
+        )
+        names = inner.names_of(copy) or [self.passed(variable)[0].value]
+        sorts = [own for own in map(scope.variable, filter(lambda n: isinstance(n, str), names)) if own]
+        if (
+            target is not INFINITY
+            and target is not Node("neg", (INFINITY,))
+            and any(own.sort is Sort.INTEGER for own in sorts)
+        ):
+            raise InputError(f"{name} is an integer, so it can tend only to oo or -oo", culprit="lim")
+        confined = [*ranges, *map(placed, inner.outside_definitions().confining({*names, name}))]
+        if any(own.positive for own in sorts) and (name not in self.arguments or self.reaches(name, written, "lim")):
+            confined.append(relation(copy, ">", 0))
+        moving = dict.fromkeys(fact for fact in confined if copy.value in fact.symbols)
+        outer = [substitute(fact, {copy.value: self.term(variable)}) if fact in moving else fact for fact in ranges]
+        return assuming(limit(body, copy, target, node.value, *moving), [*outer, *more])
 
-def _ignores(outer: Bindings, body: Node, name: str, arguments: list[str]) -> bool:
-    """Whether the definition itself, whatever its arguments, leaves the variable unused."""
-    try:
-        return "#" not in outer.bind({**dict.fromkeys(arguments, symbol("##")), name: _PROBE}).trial(body).symbols
-    except InputError:  # an argument is a generator, or a variable
-        return "#" not in outer.bind({name: _PROBE}).trial(body).symbols
+    def confining(self, names: set[str]) -> list[Node]:
+        """The assumptions on any of these names. A limit within one of them is not confined by it."""
+        ranges, self.scope.ranges = self.scope.ranges, []
+        try:
+            return [parted(self.term(fact))[0] for fact in ranges if not names.isdisjoint(self.scope.uses(fact))]
+        finally:
+            self.scope.ranges = ranges
+
+    def for_all(self, range_: Node, claim: Node) -> Node:
+        """The variable is the first side of the range that is a symbol which the claim uses; in a chain, the middle."""
+        sides = (
+            range_.args[0].args[1:]
+            if range_.op == "and" and len(range_.args) == 2
+            else range_.args
+            if range_.op == "rel"
+            else (range_,)
+        )
+        names = [
+            side.value for side in sides if side.op == "sym" and side.value in self.mentions(claim) | claim.symbols
+        ]
+        if not names or self.scope.is_function(names[0]):
+            raise InputError(
+                "write forall(t > 1, claim), with the range of a number that the claim uses", culprit="forall"
+            )
+        declared = self.scope.variable(names[0])
+        copy = self.scope.copy_of(names[0], Sort.INTEGER if declared and declared.sort is Sort.INTEGER else Sort.REAL)
+        inner = self.under(names[0], copy, claim, "forall")
+        (body, hypotheses), (ranges, more) = parted(inner.term(claim)), parted(inner.term(range_))
+        if body.op not in ("rel", "and", "forall") or (range_.op != "sym" and ranges.op not in ("rel", "and")):
+            raise InputError("forall takes a range and a relation, as in forall(t > 1, f(t) > 0)", culprit="forall")
+        self.check_ties(inner.names_of(copy), body)
+        own = [fact for fact in (*hypotheses, *more) if copy.value in fact.symbols]
+        confined = (*(links(ranges) if range_.op != "sym" else ()), *own)
+        return assuming(forall(body, copy, *confined), (fact for fact in (*hypotheses, *more) if fact not in own))

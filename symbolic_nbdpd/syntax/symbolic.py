@@ -6,12 +6,15 @@ from typing import Any
 
 import sympy
 
-from symbolic_nbdpd.terms import tree
-from symbolic_nbdpd.terms.tree import Node
 from symbolic_nbdpd.errors import InputError
+from symbolic_nbdpd.syntax.vocabulary import DEFAULT_VARIABLES
+from symbolic_nbdpd.terms import tree
+from symbolic_nbdpd.terms.functions import FUNCTIONS
+from symbolic_nbdpd.terms.tree import Node
+from symbolic_nbdpd.terms.variables import plain_name
 
 _FUNCTIONS = {
-    **{name: getattr(sympy, name, None) for name in tree.FUNCTIONS},
+    **{name: getattr(sympy, name, None) for name in FUNCTIONS},
     "abs": sympy.Abs,
     "Gamma": sympy.gamma,
 }
@@ -40,13 +43,13 @@ class Bracket(sympy.Function):
 def to_sympy(root: Node, symbol: Callable[[str], sympy.Expr] = sympy.Symbol) -> sympy.Expr:
     """A formula as SymPy holds it. Symbols are plain, so that `sympy.Symbol("gamma")` is the one in the result.
 
-    >>> to_sympy(tree.Z ** (1 + tree.GAMMA))
+    >>> to_sympy(tree.symbol("z") ** (1 + tree.symbol("gamma")))
     z**(gamma + 1)
     """
     done: dict[Node, sympy.Expr] = {}
     for node in tree.walk(root, below=lambda node: node.args[:1] if node.op == "given" else node.args):
         args = [done[arg] for arg in node.args if arg in done]
-        done[node] = symbol(tree.plain_name(node.value)) if node.op == "sym" else _built(node, args)
+        done[node] = symbol(plain_name(node.value)) if node.op == "sym" else _built(node, args)
     return done[root]
 
 
@@ -93,7 +96,7 @@ def from_sympy(expression: sympy.Basic) -> Node:
     if not isinstance(expression, sympy.Basic):
         raise InputError(f"a formula is text or a SymPy expression, not {type(expression).__name__}")
     if expression.is_Symbol:
-        return tree.symbol(expression.name)
+        return tree.symbol(DEFAULT_VARIABLES.get(expression.name, expression.name))
     if expression.is_Rational or expression.is_Float:
         return tree.number(Fraction(str(expression)))
     for name, constant in _CONSTANTS.items():

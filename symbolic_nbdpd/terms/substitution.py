@@ -7,6 +7,10 @@ from symbolic_nbdpd.terms.tree import BINDERS, Node, Operand, functions_in, numb
 from symbolic_nbdpd.terms.variables import Variable, plain_name
 
 
+class Captured(Undecided):
+    """A value at one point of the space was to be put within a bracket, which has a point of its own."""
+
+
 def substitute(root: Node, values: Mapping[str, Operand] | Mapping[Variable, Operand]) -> Node:
     """Replace free variables, all at once. A function on the space is replaced within brackets too.
 
@@ -28,7 +32,7 @@ def substitute(root: Node, values: Mapping[str, Operand] | Mapping[Variable, Ope
         if varying and node.op in ("bracket", "at"):
             for name in sorted(name for name in node.args[0].symbols if name in varying and not name.pointwise):
                 within = f"{plain_name(name)} is a number within a bracket"
-                raise Undecided(f"{within}, so it cannot be given the value of a function at one point")
+                raise Captured(f"{within}, so it cannot be given the value of a function at one point")
         return None
 
     return rewrite(root, rule)

@@ -2,9 +2,9 @@
 
 from fractions import Fraction
 
+from symbolic_nbdpd.errors import Undecided
 from symbolic_nbdpd.terms.tree import Node, number, walk
 from symbolic_nbdpd.terms.variables import plain_name
-from symbolic_nbdpd.errors import Undecided
 
 MAX_PRINTED = 1_000_000
 

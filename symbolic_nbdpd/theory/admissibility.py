@@ -6,13 +6,15 @@ from functools import lru_cache
 from itertools import islice, product
 
 from symbolic_nbdpd import search
-from symbolic_nbdpd.terms.derivative import derivative
 from symbolic_nbdpd.defaults import GAMMA, Z
-from symbolic_nbdpd.terms.tree import Node, given, relation, symbol
-from symbolic_nbdpd.theory.generators import POSITIVE_POWER, Generator, read_generator
 from symbolic_nbdpd.errors import InputError
+from symbolic_nbdpd.search.deciding import Decision, posed
+from symbolic_nbdpd.terms.derivative import derivative
+from symbolic_nbdpd.terms.statement import Statement
 from symbolic_nbdpd.terms.text import to_text
-from symbolic_nbdpd.search.deciding import Problem
+from symbolic_nbdpd.terms.tree import Node, given, relation, symbol
+from symbolic_nbdpd.theory.constructions import admissibility_of
+from symbolic_nbdpd.theory.generators import POSITIVE_POWER, Generator, read_generator
 from symbolic_nbdpd.verdicts import Verdict, witness_rows
 
 MAX_BOXES = 40
@@ -24,28 +26,17 @@ _WIDENINGS: tuple[tuple[str, ...], ...] = (
 )
 
 
-def pole(formula: Node, variables: Iterable[Node], assumptions: Sequence[Node]) -> Node | None:
-    """A denominator in these variables that is not shown to be nonzero. Leaving its zeros out would cut a curve."""
-    problem, names = Problem(formula, assumptions), {variable.value for variable in variables}
-    problem.holds(relation(formula, "==", formula))
-    left_out = list(problem.domain.ledger.left_out)
-    others = [relation(part, "!=", 0) for part in left_out if part.symbols.isdisjoint(names)]
-    moving = (part for part in left_out if not part.symbols.isdisjoint(names))
-    return next((part for part in moving if not search.holds(relation(part, "!=", 0), [*assumptions, *others])), None)
-
-
 def admissible(phi: Node, z: Node, assumptions: Sequence[Node]) -> Verdict:
-    """For a smooth function, strictly increasing and convex is phi' > 0 and phi'' >= 0."""
-    assumptions = [*assumptions, relation(z, ">", 0)]
-    slope = derivative(phi, z)
-    signs = {"phi'(z) > 0": relation(slope, ">", 0), "phi''(z) >= 0": relation(derivative(slope, z), ">=", 0)}
-    verdict = search.decide(Node("and", tuple(signs.values())), assumptions)
-    if verdict.witness:
-        failed = next(name for name, claim in signs.items() if to_text(claim) == verdict.witness["of"])
-        return replace(verdict, witness={**verdict.witness, "of": failed})
-    if verdict and (part := pole(phi, [z], assumptions)):
-        return Verdict("undecided", reason=f"the generator is not defined where {to_text(part)} is 0")
-    return verdict
+    return with_named_failure(Decision(posed(Statement(admissibility_of(phi, z), tuple(assumptions)))))
+
+
+def with_named_failure(decision: Decision) -> Verdict:
+    """The verdict on admissibility, with a witness that says which derivative fails."""
+    verdict, found = decision.verdict, decision.counterexample
+    if not (found and verdict.witness):
+        return verdict
+    failed = "phi'({}) > 0" if found.goal is decision.problem.goals[0] else "phi''({}) >= 0"
+    return replace(verdict, witness={**verdict.witness, "of": failed.format(Z.value)})
 
 
 @dataclass(frozen=True)

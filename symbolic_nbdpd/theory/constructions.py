@@ -3,13 +3,12 @@
 Equation numbers are the paper's. Only definitions are typed here: (2), (9), (19) and (22).
 """
 
-from collections.abc import Callable
 from functools import cache
 
-from symbolic_nbdpd.terms.derivative import arbitrary, gateaux_gradient, instantiate, model_moves, variation
-from symbolic_nbdpd.defaults import GAMMA, P, Q, Z
-from symbolic_nbdpd.terms.tree import ZERO, Node, bare, bracket, norm, rewrite
+from symbolic_nbdpd.defaults import GAMMA, P, Q, S, Z
+from symbolic_nbdpd.terms.derivative import arbitrary, derivative, gateaux_gradient, instantiate, model_moves, variation
 from symbolic_nbdpd.terms.substitution import substitute
+from symbolic_nbdpd.terms.tree import ZERO, Node, bare, bracket, forall, norm, relation, rewrite
 
 FAMILIES = {"nb": "phi", "fdpd": "v", "holder": "H"}  # what each family calls its function
 QUANTITIES = ("cross_entropy", "divergence", "entropy", "psi", "redescending_limit")
@@ -20,11 +19,19 @@ DATA_INTEGRAL = bracket(Q ** (1 + GAMMA))  # Q
 MODEL_NORM = norm(P, 1 + GAMMA)  # N
 
 
-def bregman(functional: Node, data_mean: Callable[[Node], Node] = lambda f: bracket(Q * f)) -> Node:
-    """The cross-entropy (2) of a functional of q: minus its tangent at p, evaluated at q."""
-    at_model = substitute(functional, {"q": P})
-    gradient = gateaux_gradient(at_model, P)
-    return -at_model - (data_mean(gradient) - bracket(P * gradient))
+def bregman(functional: Node, data: Node = Q, model: Node = P, *, at_one_point: bool = False) -> Node:
+    """The cross-entropy (2) of a functional of the data: minus its tangent at the model, evaluated at the data."""
+    at_model = substitute(functional, {data.value: model})
+    gradient = gateaux_gradient(at_model, model)
+    return -at_model - ((gradient if at_one_point else bracket(data * gradient)) - bracket(model * gradient))
+
+
+def admissibility_of(phi: Node, z: Node) -> Node:
+    """For a smooth function, strictly increasing and convex is phi' > 0 and phi'' >= 0 for every z > 0."""
+    slope = derivative(phi, z)
+    return forall(
+        Node("and", (relation(slope, ">", 0), relation(derivative(slope, z), ">=", 0))), z, relation(z, ">", 0)
+    )
 
 
 def norm_functional() -> Node:
@@ -34,7 +41,7 @@ def norm_functional() -> Node:
 
 def point_loss() -> Node:
     """The cross-entropy against one observation. Its mean over a sample is the empirical loss."""
-    return bregman(norm_functional(), data_mean=lambda f: f)
+    return bregman(norm_functional(), at_one_point=True)
 
 
 def _cross_entropy(family: str) -> Node:
@@ -64,13 +71,13 @@ def general(quantity: str, family: str = "nb") -> Node:
         case "cross_entropy":
             return bare(_cross_entropy(family))
         case "entropy":
-            return substitute(general("cross_entropy", family), {"p": Q})
+            return substitute(general("cross_entropy", family), {P.value: Q})
         case "divergence":
             return general("cross_entropy", family) - general("entropy", family)
         case "psi":
             loss = point_loss()
             appendix_e_scale = GAMMA * MODEL_NORM ** (1 + 2 * GAMMA)
-            return bare(appendix_e_scale * variation(loss, model_moves(loss)))
+            return bare(appendix_e_scale * variation(loss, model_moves(S.value, loss)))
         case "redescending_limit":
             return _far_out(general("psi"))
     raise ValueError(f"no quantity is called {quantity!r}")

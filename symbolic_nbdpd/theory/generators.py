@@ -5,13 +5,14 @@ from dataclasses import dataclass
 from functools import cache
 
 from symbolic_nbdpd.defaults import GAMMA
-from symbolic_nbdpd.terms.tree import Node, function, is_pointwise, number, relation, walk
-from symbolic_nbdpd.terms.substitution import substitute
 from symbolic_nbdpd.errors import InputError, pointing_into, suggestion
-from symbolic_nbdpd.syntax.formulas import assumptions, fixing, formula
-from symbolic_nbdpd.terms.text import to_text
 from symbolic_nbdpd.kernel.balls import constant_signs
 from symbolic_nbdpd.kernel.domain import POSITIVE
+from symbolic_nbdpd.syntax.formulas import assumptions, formula
+from symbolic_nbdpd.syntax.hypotheses import fixing
+from symbolic_nbdpd.terms.substitution import substitute
+from symbolic_nbdpd.terms.text import to_text
+from symbolic_nbdpd.terms.tree import Node, function, functions_in, number, relation, walk
 
 _WEIGHTS = ("lambda1 >= 0", "lambda2 > 0")
 NAMED: dict[str, tuple[str, tuple[str, ...]]] = {
@@ -96,6 +97,6 @@ def checked(phi: Node, variable: str = "z") -> Node:
         name = phi.value if phi.op == "sym" else ""
         advice = suggestion(name, NAMED) or f": {', '.join(NAMED)}"
         raise InputError(f"a generator is a formula in z, or a name{advice}", culprit=name)
-    for name in sorted(filter(is_pointwise, phi.symbols)):
-        raise InputError(f"a generator cannot depend on {name}, which is a density or a score", culprit=name)
+    for name in functions_in(phi):
+        raise InputError(f"a generator cannot depend on {name}, which varies over the sample space", culprit=name)
     return phi

@@ -4,13 +4,14 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache
 
-from symbolic_nbdpd.terms.derivative import derivative
-from symbolic_nbdpd.terms.tree import INFINITY, ONE, ZERO, E, Node, add, bare, function, is_pointwise, multiply, symbol, walk
-from symbolic_nbdpd.terms.substitution import substitute
 from symbolic_nbdpd.errors import InputError, pointing_into, suggestion
 from symbolic_nbdpd.search.expansion import Expansion, is_positive
-from symbolic_nbdpd.syntax.formulas import assumptions, fixing, formula
+from symbolic_nbdpd.syntax.formulas import assumptions, formula
+from symbolic_nbdpd.syntax.hypotheses import fixing
+from symbolic_nbdpd.terms.derivative import derivative
+from symbolic_nbdpd.terms.substitution import substitute
 from symbolic_nbdpd.terms.text import to_text
+from symbolic_nbdpd.terms.tree import INFINITY, ONE, ZERO, E, Node, add, bare, function, multiply, symbol, walk
 
 X = symbol("x")
 MAX_PARAMETERS = 8
@@ -113,7 +114,7 @@ def _checked(density: Node) -> Node:
     if "x" not in density.symbols or density.ops & {"bracket", "lim"}:
         raise InputError(f"a model is a density in x, with no bracket or limit, or a name: {', '.join(_MODELS)}")
     for name in sorted(density.symbols):
-        if name in ("gamma", "z") or is_pointwise(name):
+        if name in ("gamma", "z") or name.pointwise:
             raise InputError(f"{name} has another meaning here; rename this parameter", culprit=name)
     return density
 

@@ -1,11 +1,4 @@
-"""Integrals over a model's support, in closed form, by one rule.
-
-With u = x on the line and u = log(x) on a half line, each term of the integrand must be u^k exp(b u) times a kernel.
-Its integral is the k-th derivative in b of
-
-    Gaussian, exp(-a u^2):      sqrt(pi/a) exp(b^2/(4a))         if a > 0
-    gamma, exp(-a exp(m u)):    Gamma(b/m) a^(-b/m) / |m|        if a > 0 and b/m > 0
-"""
+"""What estimation needs of a model, in closed form, from the terms of `search.closed_forms`."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -14,68 +7,41 @@ from functools import cache
 from math import ceil
 
 from symbolic_nbdpd import search
-from symbolic_nbdpd.terms.derivative import derivative
 from symbolic_nbdpd.defaults import GAMMA
-from symbolic_nbdpd.terms.tree import ONE, PI, ZERO, Node, add, bare, function, given, multiply, number, relation, rewrite, symbol, walk
-from symbolic_nbdpd.terms.substitution import substitute
 from symbolic_nbdpd.errors import InputError, Undecided
-from symbolic_nbdpd.theory.models import Model, score_slopes, scores
-from symbolic_nbdpd.search.expansion import UNIT, Expansion, Monomial, Terms, is_positive, parted, total, with_powers
+from symbolic_nbdpd.kernel.model_integrals import on_the_line
+from symbolic_nbdpd.search.closed_forms import BEYOND, MAX_MOMENT, shape
+from symbolic_nbdpd.search.expansion import UNIT, Expansion, is_positive, parted, with_powers
+from symbolic_nbdpd.terms.derivative import derivative
+from symbolic_nbdpd.terms.substitution import substitute
 from symbolic_nbdpd.terms.text import to_text
+from symbolic_nbdpd.terms.tree import (
+    ONE,
+    PI,
+    Node,
+    add,
+    bare,
+    function,
+    multiply,
+    number,
+    relation,
+    rewrite,
+    symbol,
+    walk,
+)
+from symbolic_nbdpd.theory.models import Model, score_slopes, scores
 
-MAX_MOMENT = 24
 _U, _B = symbol("u#0"), symbol("b#0")
-_LINEAR, _SQUARE = (frozenset({(_U, Fraction(power))}) for power in (1, 2))
 _GAMMA_VALUES = {function("Gamma", ONE): ONE, function("Gamma", number(Fraction(1, 2))): function("sqrt", PI)}
-_BEYOND = "there is no closed form here: each term must be a Gaussian or a gamma integral"
-
-
-def integrate(model: Model, integrand: Node) -> Node:
-    """The integral over x, given conditions that suffice for it to be finite.
-
-    >>> from symbolic_nbdpd.defaults import X
-    >>> from symbolic_nbdpd.theory.models import model
-    >>> to_text(integrate(model("normal"), X**2 * model("normal").density))
-    'mu^2 + sigma^2'
-    """
-    rule = _Rule(model, [integrand])
-    return given(with_powers(rule.expand.tidy(rule.integrals[0])), *rule.conditions, *_requirements(model, integrand))
-
-
-def _requirements(model: Model, integrand: Node) -> list[Node]:
-    """What multiplying out may lose: the parts free of x must be defined, and what is asked of x must hold."""
-    for node in walk(integrand):
-        for asked in node.args[1:] if node.op == "given" else ():
-            if "x" in asked.symbols and asked.op in ("rel", "or", "and") and not _holds_within(model, asked):
-                raise Undecided(f"the integrand needs {to_text(asked)} throughout the support")
-    parts = walk(integrand, below=lambda node: node.args if "x" in node.symbols and node.op != "or" else ())
-    return [part for part in parts if "x" not in part.symbols and part.args]
-
-
-def _holds_within(model: Model, asked: Node) -> bool:
-    if asked.op != "rel":
-        return (any if asked.op == "or" else all)(_holds_within(model, part) for part in asked.args)
-    return (
-        asked.value in ("!=", ">", ">=") and asked.args[1] is ZERO and is_positive(bare(asked.args[0]), model.positive)
-    )
-
-
-def _on_the_line(model: Model) -> tuple[Node, Node]:
-    """x as a function of u, and its slope."""
-    lower, upper = model.ends()
-    if model.discrete:
-        raise Undecided(f"a bracket of the {model.name} model is an infinite sum, which has no closed form here")
-    if lower and upper:
-        raise Undecided("there is no closed form here for an integral over a bounded interval")
-    slope = function("exp", _U)
-    return (lower + slope, slope) if lower else (upper - slope, slope) if upper else (_U, ONE)
 
 
 class _Rule:
     """The integrals of several integrands, taken together so that they share their Gamma functions."""
 
     def __init__(self, model: Model, integrands: Sequence[Node], *positive: Node) -> None:
-        x, slope = _on_the_line(model)
+        if model.discrete:
+            raise Undecided(f"a bracket of the {model.name} model is an infinite sum, which has no closed form here")
+        x, slope = on_the_line(*model.ends(), _U)
         formulas = [substitute(bare(integrand), {"x": x}) * slope for integrand in integrands]
         needed = (arg for node in walk(*integrands) if node.op == "given" for arg in node.args[1:])
         checked = [substitute(bare(n), {"x": x}) for n in needed if n.op not in ("rel", "or", "and")]
@@ -86,31 +52,11 @@ class _Rule:
         self.conditions: dict[Node, None] = {}
         terms = [parted(self.expand(formula), _U.value) for formula in formulas + checked][: len(formulas)]
         if any(_U.value in atom.symbols and atom is not _U for atom in self.expand.opaque):
-            raise Undecided(_BEYOND)
-        shapes = {monomial: self._shape(monomial) for parts in terms for monomial in parts}
+            raise Undecided(BEYOND)
+        shapes = {monomial: shape(self.expand, _U, monomial) for parts in terms for monomial in parts}
         self._orders = sorted((b / m for _, b, _, m in shapes.values() if m), key=to_text)
-        values = {monomial: self._integral(*shape) for monomial, shape in shapes.items()}
+        values = {monomial: self._integral(*form) for monomial, form in shapes.items()}
         self.integrals = [add(*(self.expand.tree(c) * values[m] for m, c in parts.items())) for parts in terms]
-
-    def _exponent(self, monomial: Monomial) -> tuple[Fraction, dict[Monomial, Terms]]:
-        """k and the terms of f, for a monomial u^k exp(f)."""
-        exponent = total(self.expand(power * atom.args[0]) for atom, power in monomial if atom is not _U)
-        return dict(monomial).get(_U, Fraction(0)), parted(exponent, _U.value)
-
-    def _shape(self, monomial: Monomial) -> tuple[int, Node, Node, Node | None]:
-        """k, b, a and m of a term; m is None for the Gaussian kernel."""
-        k, exponent = self._exponent(monomial)
-        b = self.expand.tree(exponent.pop(_LINEAR, {}))
-        if len(exponent) != 1 or k not in range(MAX_MOMENT + 1):
-            raise Undecided(_BEYOND)
-        ((kernel, minus_a),) = exponent.items()
-        a = self.expand.tidy(-self.expand.tree(minus_a))
-        if kernel == _SQUARE:
-            return int(k), b, a, None
-        power, inner = self._exponent(kernel)
-        if power or inner.keys() != {_LINEAR}:
-            raise Undecided(_BEYOND)
-        return int(k), b, a, self.expand.tree(inner[_LINEAR])
 
     def _require_positive(self, value: Node) -> None:
         if value.op == "num" and value.value <= 0:

@@ -5,13 +5,14 @@ from dataclasses import dataclass, replace
 
 from symbolic_nbdpd import search
 from symbolic_nbdpd.defaults import GAMMA, Z
-from symbolic_nbdpd.terms.tree import INFINITY, ZERO, Node, bare, limit, relation, walk
+from symbolic_nbdpd.errors import InputError, Undecided, suggestion
+from symbolic_nbdpd.syntax.formulas import assumptions
+from symbolic_nbdpd.syntax.hypotheses import fixing
 from symbolic_nbdpd.terms.substitution import fresh, substitute
+from symbolic_nbdpd.terms.text import to_text
+from symbolic_nbdpd.terms.tree import INFINITY, ZERO, Node, bare, limit, relation, walk
 from symbolic_nbdpd.theory.admissibility import admissible_generator
 from symbolic_nbdpd.theory.generators import NAMED, POSITIVE_POWER, Generator, read_generator
-from symbolic_nbdpd.errors import InputError, Undecided, suggestion
-from symbolic_nbdpd.syntax.formulas import assumptions, fixing
-from symbolic_nbdpd.terms.text import to_text
 
 Setting = tuple[str, Node]
 

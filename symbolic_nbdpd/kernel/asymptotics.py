@@ -2,36 +2,49 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from functools import reduce
 from itertools import product
 from math import factorial, prod
 
 from flint import fmpq
 
-from symbolic_nbdpd.terms.derivative import variation
-from symbolic_nbdpd.terms.tree import INFINITY, ONE, PI, Node, symbol
-from symbolic_nbdpd.terms.substitution import substitute
 from symbolic_nbdpd.errors import Undecided
-from symbolic_nbdpd.terms.text import to_text
-from symbolic_nbdpd.search import brackets, special
+from symbolic_nbdpd.kernel import brackets, special
 from symbolic_nbdpd.kernel.domain import NEGATIVE, NIL, NONNEGATIVE, POSITIVE, SIGNUM, NotReal, ZeroDenominator
-from symbolic_nbdpd.kernel.field import need_of, require
+from symbolic_nbdpd.kernel.field import need_of
+from symbolic_nbdpd.kernel.normal_form import require
 from symbolic_nbdpd.kernel.ratios import Ratio
-from symbolic_nbdpd.kernel.scales import Scales
-from symbolic_nbdpd.kernel.series import Series, Shallow
+from symbolic_nbdpd.kernel.scales import Scale, Scales
+from symbolic_nbdpd.kernel.series import Series
+from symbolic_nbdpd.terms.derivative import variation
+from symbolic_nbdpd.terms.substitution import substitute
+from symbolic_nbdpd.terms.text import to_text
+from symbolic_nbdpd.terms.tree import BINDERS, INFINITY, ONE, PI, Node, symbol
 
 
 class Expansion:
-    """Series in X, where the variable is point + side/X, or side*X at an infinite point."""
+    """Series in X, where the variable is point + side/X, or side*X at an infinite point.
 
-    def __init__(self, scales: Scales, variable: Node, point: Node, side: int, depth: int) -> None:
+    `remainder` gives the order down to which a bracket may be expanded term by term; None, if to every order.
+    """
+
+    def __init__(
+        self,
+        scales: Scales,
+        variable: Node,
+        point: Node,
+        side: int,
+        depth: int,
+        remainder: Callable[[Expansion, Node], Scale | None],
+    ) -> None:
+        self._remainder = remainder
         self.field, self.scales, self.name = scales.field, scales, variable.value
         self.zero = Series(scales, depth, [])
         self.infinite = point in (INFINITY, -INFINITY)
         step = self.zero.like([(scales.power(scales.variable, 1 if self.infinite else -1), self.field.number(side))])
         self._done = {variable: step if self.infinite else self._constant(self.field.convert(point)) + step}
-        self.rough: set[Node] = set()  # where a function is not a quotient of analytic ones; 1 if nowhere pointwise
-        self.integrated: list[Ratio] = []  # the coefficients of series that were integrated term by term
+        self.two_sided = True  # every function so far is a quotient of analytic ones, so the other side is the same
 
     def _constant(self, value: Ratio) -> Series:
         return self.zero.constant(value)
@@ -45,9 +58,13 @@ class Expansion:
     def _expanded(self, node: Node) -> Series:
         if node.op == "given":
             for requirement in node.args[1:]:
-                require(requirement, self.of, self._steady_signs, lambda series: self._signed(series, node))
+                require(requirement, self.of, self._steady_signs, self._signed)
             return self.of(node.args[0])
-        args = [self.of(arg) for arg in node.args]
+        if node.op == "bracket":
+            return self._integral(node)
+        if node.op == "member":
+            return self._along_model(node)
+        args = [self.of(arg) for arg in node.args] if node.op not in BINDERS else []
         match node.op:
             case "add":
                 return reduce(Series.__add__, args)
@@ -59,8 +76,6 @@ class Expansion:
                 return args[0] / self._nonzero(args[1], node.args[1])
             case "pow":
                 return self._power(args[0], args[1], node)
-            case "bracket":
-                return self._integral(args[0], node)
             case "fn":
                 return self._function(node.value, args[-1], node)
             case "apply":
@@ -73,11 +88,9 @@ class Expansion:
         signs = self.field.sign(series.terms[0][1]) if steady else NIL
         return NEGATIVE | NIL | POSITIVE if signs & NIL else signs
 
-    def _signed(self, series: Series, node: Node) -> int:
+    def _signed(self, series: Series) -> int:
         """The eventual sign. Unless the series has a nonzero limit, the other side of the point may differ."""
-        kinked = node.value in ("abs", "sign") and node.pointwise  # its kink may cross the tails however near we are
-        if kinked or series.leading().size is not self.scales.one:
-            self.rough.add(node)
+        self.two_sided &= series.leading().size is self.scales.one
         return series.sign()
 
     def _nonzero(self, series: Series, node: Node) -> Series:
@@ -95,41 +108,40 @@ class Expansion:
             return (
                 base**whole if whole >= 0 else self._constant(field.one) / self._nonzero(base, node.args[0]) ** -whole
             )
-        sign = self._signed(base, node)
+        sign = self._signed(base)
         if sign == NEGATIVE:
             raise Undecided(need_of(node, NONNEGATIVE))
         if sign == NIL:
-            unit = SIGNUM[self._signed(exponent, node)]
+            unit = SIGNUM[self._signed(exponent)]
             return self._constant(field.power(field.zero, field.number(unit), node))
         if fixed is not None:
             return base.power(fixed, lambda coefficient: field.power(coefficient, fixed, node))
-        return self._exp(exponent * base.log(), node)
+        return self._exp(exponent * base.log())
 
-    def _exp(self, series: Series, node: Node) -> Series:
-        for _, coefficient in series.parts()[0].terms:
-            self.rough.add(node if coefficient.pointwise else ONE)
+    def _exp(self, series: Series) -> Series:
+        self.two_sided &= not series.parts()[0].terms
         return series.exp()
 
     def _function(self, name: str, series: Series, node: Node) -> Series:
         field = self.field
         match name:
             case "exp":
-                return self._exp(series, node)
+                return self._exp(series)
             case "sinh" | "cosh" | "tanh":
-                return special.hyperbolic(name, self._exp(series, node), (-series).exp(), self._constant(field.one))
+                return special.hyperbolic(name, self._exp(series), (-series).exp(), self._constant(field.one))
             case "sqrt":
                 return self._power(series, self._constant(field.number(fmpq(1, 2))), node)
             case "abs":
-                return -series if self._signed(series, node) == NEGATIVE else series
+                return -series if self._signed(series) == NEGATIVE else series
             case "sign":
-                return self._constant(field.number(SIGNUM[self._signed(series, node)]))
+                return self._constant(field.number(SIGNUM[self._signed(series)]))
             case "log":
-                if self._signed(series, node) != POSITIVE:
+                if self._signed(series) != POSITIVE:
                     raise NotReal(need_of(node, POSITIVE))
                 return series.log()
         large, constant, _ = series.parts()
         if large.leading().terms:
-            self.rough.add(node)
+            self.two_sided = False
             return self._far(name, series, node)
         if name == "atan":
             return self._atan(series)
@@ -156,7 +168,7 @@ class Expansion:
             raise Undecided(f"no rule gives the limit of {to_text(node)}")
         if name == "digamma":
             return series.log() - inverse.taylor(lambda k: field.number(_bernoulli(k) / k if k else 0))
-        root_of_two_pi = field.powers.log(field.convert(PI) * 2) * fmpq(1, 2)
+        root_of_two_pi = field.log(field.convert(PI) * 2) * fmpq(1, 2)
         stirling = inverse.taylor(lambda k: field.number(_bernoulli(k + 1) / (k * k + k)) if k else root_of_two_pi)
         return ((series - self._constant(field.number(fmpq(1, 2)))) * series.log() - series + stirling).exp()
 
@@ -174,10 +186,12 @@ class Expansion:
         field, parts = self.field, [arg.parts() for arg in args]
         if any(large.leading().terms for large, _, _ in parts):
             raise Undecided(f"nothing is known of {to_text(node)} as its argument grows")
+        if node.op == "apply" and self.field.decide(parts[0][1]) != POSITIVE:
+            raise Undecided(f"{node.value[0]} is known to be smooth only where its argument is positive")
         slots = [symbol(f"#{index}") for index in range(len(args))]
         at = {slot.value: field.tree(constant) for slot, (_, constant, _) in zip(slots, parts, strict=True)}
         smalls = [small for _, _, small in parts]
-        whole = reduce(Series.__add__, (small.taylor(lambda _: field.zero) for small in smalls))  # the remainder alone
+        total = reduce(Series.__add__, (small.taylor(lambda _: field.zero) for small in smalls))  # the remainder alone
         for orders in product(*(range(self.zero.depth if small.size else 1) for small in smalls)):
             if sum(orders) < self.zero.depth:
                 derived = node.with_args(*node.args[: -len(args)], *slots)
@@ -185,18 +199,36 @@ class Expansion:
                     for _ in range(order):
                         derived = variation(derived, {slot: ONE})
                 value = field.convert(substitute(derived, at)) * fmpq(1, prod(map(factorial, orders)))
-                whole += reduce(Series.__mul__, map(Series.__pow__, smalls, orders), self._constant(value))
-        return whole
+                total += reduce(Series.__mul__, map(Series.__pow__, smalls, orders), self._constant(value))
+        return total
 
-    def _integral(self, series: Series, node: Node) -> Series:
-        if self.infinite or any(part.pointwise for part in self.rough):
-            where = "at infinity" if self.infinite else "where its integrand is not analytic"
-            raise Undecided(f"a limit is not passed under {to_text(node)} {where}")
-        if series.rest and not series.terms:  # its first term names a bracket that has to be finite
-            raise Shallow
-        terms = [(scale, brackets.integral(self.field, coefficient)) for scale, coefficient in series.terms]
-        self.integrated += [coefficient for _, coefficient in terms]
-        return series.like([term for term in terms if term[1]], series.rest)
+    def _along_model(self, node: Node) -> Series:
+        """Taylor's formula for a density or score in its model's parameter."""
+        function, score, parameter, present = node.args
+        large, constant, small = self.of(parameter).parts()
+        if large.leading().terms or any(self.name in part.symbols for part in (function, score, present)):
+            raise Undecided(f"nothing is known of {to_text(node)} there")
+        slot = symbol("#0")
+        derived = [node.with_args(function, score, slot, present)]
+        while len(derived) < self.zero.depth:
+            derived.append(variation(derived[-1], {slot: ONE}))
+        at = {slot.value: self.field.tree(constant)}
+        return small.taylor(lambda k: self.field.convert(substitute(derived[k], at)) * fmpq(1, factorial(k)))
+
+    def _integral(self, node: Node) -> Series:
+        """The integrand's series, integrated term by term as far as that is dominated."""
+        remainder = self._remainder(self, node)
+        series = self.of(node.args[0])
+        kept = series.like(series.terms, series.rest, remainder)
+        if any(varies(scale) for scale, _ in kept.terms):
+            raise Undecided(f"a limit is not passed under {to_text(node)}, whose order varies from point to point")
+        terms = [(scale, brackets.integral(self.field, coefficient)) for scale, coefficient in kept.terms]
+        return kept.like([term for term in terms if term[1]], kept.rest)
+
+
+def varies(scale: Scale) -> bool:
+    """Whether an order of growth differs from point to point of the sample space."""
+    return any(coefficient.pointwise or varies(inner) for inner, coefficient in scale.logarithm)
 
 
 def _bernoulli(index: int) -> fmpq:

@@ -1,0 +1,146 @@
+"""The rules of analysis: the mean value theorem, integration of an inequality, and the classical inequalities."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+
+from symbolic_nbdpd.kernel.domain import (
+    NEGATIVE,
+    NIL,
+    NONNEGATIVE,
+    NONPOSITIVE,
+    NONZERO,
+    POSITIVE,
+    SIGNS,
+    Domain,
+    Invalid,
+    having,
+    plus,
+    times,
+    within,
+)
+from symbolic_nbdpd.kernel.finiteness import is_finite, needed
+from symbolic_nbdpd.kernel.normal_form import NormalForm
+from symbolic_nbdpd.kernel.rules import ENDS, infinite_signs, resolved, stated, unbounded
+from symbolic_nbdpd.kernel.theorem import Theorem, inferred, premise_on
+from symbolic_nbdpd.terms.derivative import derivative
+from symbolic_nbdpd.terms.substitution import at_point, substitute
+from symbolic_nbdpd.terms.tree import (
+    INFINITY,
+    Node,
+    add,
+    bracket,
+    function,
+    functions_in,
+    given,
+    in_brackets,
+    limit,
+    norm,
+    relation,
+    walk,
+)
+from symbolic_nbdpd.terms.variables import Sort
+
+
+class Path:
+    """The way from `anchor` to the real `x`, along which the fresh real `xi` runs.
+
+    `side` is the sign of x - anchor, which the domain has as a fact unless the anchor is infinite.
+    """
+
+    def __init__(self, domain: Domain, formula: Node, x: Node, anchor: Node, side: int, xi: Node) -> None:
+        self.domain, self.formula, self.side = domain, formula, side
+        if anchor in ENDS:
+            placed = side == (NEGATIVE if anchor is INFINITY else POSITIVE)
+        else:
+            placed = side in (NEGATIVE, NIL, POSITIVE) and having(x - anchor, side) in domain.facts
+        is_real = all(v.op == "sym" and not v.pointwise for v in (x, xi)) and xi.value.sort is Sort.REAL
+        taken = domain.mentions(xi.value) or xi in walk(formula, x, anchor, *domain.finite) or xi.value.origin
+        if not placed or not is_real or taken or anchor.pointwise or in_brackets(x.value, formula):
+            raise Invalid("this is no path for the mean value theorem")
+        moved, self.there = (substitute(formula, {x.value: value}) for value in (xi, anchor))
+        self.slope = derivative(moved, xi)
+        self.smooth_start = given(self.there, substitute(self.slope, {xi.value: anchor}))
+        self.limit = limit(moved, xi, anchor, "" if anchor in ENDS else "+" if side == POSITIVE else "-")
+        beyond = [] if anchor in ENDS else [having(xi - anchor, side)]
+        self.between = domain.where(*beyond, relation(xi, "<=" if side == POSITIVE else ">=", x))
+
+    def mean_value(self, wanted: int, start: Theorem, slope: Theorem | None = None) -> Theorem:
+        """The sign at x, from that at the anchor and that of the slope on the way. At x == anchor there is no way."""
+        (value, signs), premises = stated(premise_on(self.domain, start)), [start]
+        fits = value in (self.smooth_start, self.there if self.side == NIL else self.limit)
+        if self.side != NIL:
+            premises.append(premise_on(self.between, slope))
+            rate, rising = stated(premises[-1])
+            signs, fits = plus(signs, times(rising, self.side)), fits and rate is self.slope
+        if not fits or not within(signs, wanted):
+            raise Invalid("the start and the slope of this path do not give the sign")
+        return inferred(having(self.formula, wanted), self.domain, premises)
+
+
+def _everywhere(field: NormalForm, integrand: Node, point: str, premise: Theorem) -> int:
+    """The signs that a theorem about one arbitrary point gives a function at every point."""
+    formula, signs = stated(premise_on(field.domain, premise))
+    values = [name.value(point) for name in functions_in(integrand)]
+    taken = any(field.domain.mentions(value) or value in integrand.symbols for value in values)
+    if taken or formula is not at_point(integrand, point) or signs == NONZERO:
+        raise Invalid("the premise is not about this integrand at an arbitrary point")
+    return signs
+
+
+def integrate(field: NormalForm, terms: Sequence[Node], point: str, premise: Theorem) -> Theorem:
+    """If a sum of functions has one sign, so has the sum of their integrals."""
+    signs, conditions = _everywhere(field, add(*terms), point, premise), []
+    if not all(is_finite(field, field.convert(term)) for term in terms):
+        conditions = needed(field, add(*terms))
+    return inferred(having(add(*map(bracket, terms)), signs), field.domain, [premise], conditions=conditions)
+
+
+def by_majorants(field: NormalForm, claim: Node, point: str, bounds: Mapping[Node, tuple[Node, Theorem]]) -> Theorem:
+    """A comparison with infinity, from an integrable bound on each integrand: a theorem that bound - |f| >= 0."""
+    sides = resolved(field, claim).args
+    if ENDS.keys().isdisjoint(sides) or not within(infinite_signs(*sides), SIGNS[claim.value]):
+        raise Invalid("the claim does not say that a formula is finite")
+    for node in unbounded(field, claim):
+        if node not in bounds or not is_finite(field, field.convert(bounds[node][0]), field.domain.assumed_finite):
+            raise Invalid("a bracket has no integrable bound")
+        bound, premise = bounds[node]
+        if not within(_everywhere(field, bound - function("abs", node.args[0]), point, premise), NONNEGATIVE):
+            raise Invalid("a bound is not shown to hold")
+    return inferred(claim, field.domain, [premise for _, premise in bounds.values()])
+
+
+def _classical(field: NormalForm, name: str, claim: Node, constant: Node | None, *signs: tuple[Node, int]) -> Theorem:
+    if (constant and constant.pointwise) or not all(
+        within(field.sign(field.convert(f)), wanted) for f, wanted in signs
+    ):
+        raise Invalid(f"{name} does not apply")
+    field.convert(claim.args[0] - claim.args[1])
+    conditions = [need for node in walk(claim) if node.op == "bracket" for need in needed(field, node.args[0])]
+    return inferred(claim, field.domain, conditions=conditions, uses=[name])
+
+
+def holder(field: NormalForm, u: Node, v: Node, share: Node, kind: str) -> Theorem:
+    """log <u^t*v^(1-t)> is convex in t, so it lies below its chord between 0 and 1, and above it outside."""
+    claim = relation(bracket(u**share * v ** (1 - share)), kind, bracket(u) ** share * bracket(v) ** (1 - share))
+    inside = {"<=": NONNEGATIVE, ">=": NONPOSITIVE}.get(kind, 0)
+    return _classical(
+        field, "Hölder's inequality", claim, share, (u, POSITIVE), (v, POSITIVE), (share * (1 - share), inside)
+    )
+
+
+def jensen(field: NormalForm, f: Node, density: Node) -> Theorem:
+    claim = relation(bracket(f), ">=", function("exp", bracket(density * function("log", f / density))))
+    is_density = (density, POSITIVE), (bracket(density) - 1, NIL)
+    return _classical(field, "Jensen's inequality", claim, None, (f, POSITIVE), *is_density)
+
+
+def cauchy_schwarz(field: NormalForm, f: Node, weight: Node) -> Theorem:
+    claim = relation(bracket(f**2 / weight), ">=", bracket(f) ** 2 / bracket(weight))
+    return _classical(field, "the Cauchy–Schwarz inequality", claim, None, (weight, POSITIVE))
+
+
+def minkowski(field: NormalForm, terms: Sequence[Node], power: Node) -> Theorem:
+    bound = add(*(norm(function("abs", term), power) for term in terms)) ** power
+    claim = relation(bracket(Node("pow", (function("abs", add(*terms)), power))), "<=", bound)
+    return _classical(field, "Minkowski's inequality", claim, power, (power - 1, NONNEGATIVE))

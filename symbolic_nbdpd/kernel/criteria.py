@@ -1,0 +1,140 @@
+"""What suffices for `proportional`, `equivalent` and `m_estimable`, and what they imply.
+
+Each rule states its obligations, and asks an oracle that it does not trust for their proofs.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+
+from symbolic_nbdpd.errors import Undecided
+from symbolic_nbdpd.kernel.domain import NOT_NUMBERS, Domain, Invalid
+from symbolic_nbdpd.kernel.problem import Goal
+from symbolic_nbdpd.kernel.theorem import Prove, Theorem, certify, inferred, premise_on
+from symbolic_nbdpd.terms.derivative import derivative, variation
+from symbolic_nbdpd.terms.substitution import at_point, fresh, substitute
+from symbolic_nbdpd.terms.tree import ONE, Node, bracket, function, given, relation, symbol
+from symbolic_nbdpd.terms.variables import Sort, Variable
+
+LEAST_AT_Q = "a cross-entropy is least where the model is the data's density"
+REFERENCE = "#0"  # marks the copy of a function in a second choice of them all
+
+
+def is_constant(formula: Node) -> bool:
+    """Whether a formula is free of the functions on the space."""
+    return not formula.pointwise and not any(name.pointwise or name.is_value for name in formula.symbols)
+
+
+class Argument:
+    """The steps so far towards a predicate. `simplify` proposes an equal, simpler term."""
+
+    def __init__(self, goal: Goal, prove: Prove, simplify: Callable[[Node, Domain], Node]) -> None:
+        if goal.claim.op != "predicate":
+            raise Invalid("the rule is for another kind of claim")
+        self.goal, self.domain, self.args = goal, goal.domain, goal.claim.args
+        self._prove, self._simplify, self._steps = prove, simplify, list[Theorem]()
+
+    def holds(self, claim: Node, *facts: Node) -> bool:
+        domain = self.domain.where(*facts)
+        if theorem := self._prove(claim, domain):
+            self._steps.append(premise_on(domain, theorem, claim))
+        return bool(theorem)
+
+    def need(self, claim: Node, meaning: str, *facts: Node) -> None:
+        if not self.holds(claim, *facts):
+            raise Undecided(f"it was not shown that {meaning}")
+
+    def simplified(self, term: Node, *facts: Node) -> Node:
+        simpler = self._simplify(term, self.domain.where(*facts))
+        self.need(relation(term, "==", simpler), "a formula has the form that was found for it", *facts)
+        return simpler
+
+    def fresh(self, name: str, *beside: Node) -> Node:
+        return fresh(name, self.goal.claim, *self.domain.facts, *beside)
+
+    def concluded(self, *uses: str) -> Theorem:
+        return inferred(self.goal.claim, self.domain, self._steps, uses=uses)
+
+
+def proportional(argument: Argument, factor: Node) -> Theorem:
+    a, b = argument.args
+    if argument.goal.claim.value != "proportional" or not is_constant(factor):
+        raise Invalid("the factor is not free of the densities")
+    argument.need(relation(a, "==", Node("mul", (factor, b))), "one is a multiple of the other")
+    argument.need(relation(factor, ">", 0), "the factor is positive")
+    return argument.concluded()
+
+
+def equivalent_through(argument: Argument, inner: Node, y: Node, outer: Sequence[Node], positive: bool) -> Theorem:
+    """Two functions of one quantity are equivalent if they rise and fall together, on the line or on y > 0."""
+    (a, b), (u, v), ranges = argument.args, outer, [relation(y, ">", 0)] if positive else []
+    is_new = y.op == "sym" and y.value.sort is Sort.REAL and y.value not in argument.goal.problem.free
+    if argument.goal.claim.value != "equivalent" or not is_new or not all(map(is_constant, (u, v, y))):
+        raise Invalid("these are not functions of one new real")
+    argument.need(relation(derivative(u, y) * derivative(v, y), ">", 0), "the two rise and fall together", *ranges)
+    for claim in (relation(a, "==", u), relation(b, "==", v), *ranges):
+        argument.need(substitute(claim, {y.value: inner}), "both are functions of one quantity")
+    return argument.concluded()
+
+
+def densities_of(goal: Goal) -> tuple[Variable, Variable]:
+    """The data's density and the model's, in a claim that a cross-entropy reduces to M-estimation."""
+    names = [node.value.origin if node.op == "sym" else None for node in goal.claim.args[1:]]
+    if (
+        goal.claim.value != "m_estimable"
+        or not all(name and name.sort is Sort.DENSITY for name in names)
+        or names[0] == names[1]
+    ):
+        raise Undecided("this is decided for a formula in two arbitrary densities")
+    if any(name.origin or (name.pointwise and name not in names) for name in goal.claim.args[0].symbols):
+        raise Undecided("this is decided for a formula in brackets of the two densities alone")
+    return names[0], names[1]
+
+
+def _least(goal: Goal) -> Node:
+    d, (data, model) = goal.claim.args[0], densities_of(goal)
+    return relation(d, ">=", substitute(d, {model: symbol(data)}))
+
+
+def mean_loss(argument: Argument, loss: Node, rest: Node) -> Theorem:
+    """A cross-entropy that is the data's mean of a loss, give or take terms free of the model, is an M-estimator's."""
+    data, model = densities_of(argument.goal)
+    if not loss.symbols.isdisjoint((data, data.value(), model.value())) or not rest.symbols.isdisjoint(
+        (model, model.value())
+    ):
+        raise Invalid("the loss depends on the data's density, or the rest on the model")
+    argument.need(relation(argument.args[0], "==", bracket(symbol(data) * loss) + rest), "it is the mean of a loss")
+    rate = variation(loss, {symbol(model): ONE}, in_brackets=False)
+    argument.need(relation(at_point(rate, "loss"), "!=", 0), "the loss varies with the model")
+    argument.need(_least(argument.goal), "it is least where the two densities are the same")
+    return argument.concluded()
+
+
+def implied(goal: Goal, claim: Node, name: str, *uses: str, facts: Sequence[Node] = ()) -> Goal:
+    return certify(Goal, claim, goal.domain.where(*facts), goal.problem, name, uses)
+
+
+def consequences(goal: Goal) -> Iterator[Goal]:
+    """Relations that a predicate implies. a0 and b0 are a and b at other functions, on the same space."""
+    if goal.claim.value == "m_estimable":
+        if all(map(is_constant, goal.domain.facts)):
+            yield implied(goal, _least(goal), "d(q, p) >= d(q, q)", LEAST_AT_Q)
+        return
+    (a, b), restricted = goal.claim.args, [fact for fact in goal.domain.facts if not is_constant(fact)]
+    if a in NOT_NUMBERS or b in NOT_NUMBERS or any(fact.ops & {"forall", "member"} for fact in (a, b, *restricted)):
+        return
+    copies = {name: symbol(_copy(name)) for name in goal.problem.free if not is_constant(symbol(name))}
+    a0, b0, *facts = (substitute(term, copies) for term in (a, b, *restricted, *goal.problem.stricter))
+    if goal.claim.value == "proportional":
+        yield implied(goal, relation(function("sign", a), "==", function("sign", b)), "sign(a) == sign(b)")
+        yield implied(goal, relation(given(a * b0, a, a0), "==", given(a0 * b, b, b0)), "a*b0 == a0*b", facts=facts)
+    else:
+        order = relation(function("sign", a - a0), "==", function("sign", b - b0))
+        yield implied(goal, order, "sign(a - a0) == sign(b - b0)", facts=facts)
+
+
+def _copy(name: Variable) -> Variable:
+    if name.is_value and name.origin:
+        return _copy(name.origin).value()
+    stem = name.rstrip("'")
+    return Variable(stem + REFERENCE + name[len(stem) :], name.sort, name.origin and _copy(name.origin))

@@ -1,0 +1,110 @@
+"""Which brackets are known to be finite, and which a proof may add to its conditions.
+
+It may add one that is finite when every density is the same normal density. The condition is then listed, and real
+densities meet it: `<q*log(p)>` may be added, and `<1>` may not.
+"""
+
+from __future__ import annotations
+
+from symbolic_nbdpd.errors import Undecided
+from symbolic_nbdpd.kernel import brackets
+from symbolic_nbdpd.kernel.domain import NEGATIVE, NIL, POSITIVE, Exhausted, Split, times
+from symbolic_nbdpd.kernel.field import Field
+from symbolic_nbdpd.kernel.ratios import Atom, Ratio
+from symbolic_nbdpd.terms.text import to_text
+from symbolic_nbdpd.terms.tree import ONE, ZERO, Node, bracket, function
+from symbolic_nbdpd.terms.variables import Sort
+
+MAX_DEGREES = 200
+Vector = dict[Atom, Ratio]  # a combination of brackets
+
+
+def is_finite(field: Field, integrand: Ratio, finite: tuple[Node, ...] | None = None) -> bool:
+    """Whether an integrand is a combination of densities, measures and those of the brackets that are `finite`."""
+    vector = _unknown(field, integrand)
+    return not vector or not _reduced(field, vector, _span(field, field.domain.finite if finite is None else finite))
+
+
+def _span(field: Field, finite: tuple[Node, ...]) -> list[tuple[Atom, Vector]]:
+    if finite not in field.spans:
+        basis: list[tuple[Atom, Vector]] = []
+        for node in finite:
+            try:
+                vector = _unknown(field, field.convert(node.args[0]))
+            except Exhausted:
+                raise
+            except (Split, Undecided):
+                continue
+            signs = {times(field.sign(constant), atom.signs) for atom, constant in vector.items()}
+            for part in [{atom: field.one} for atom in vector] if signs in ({POSITIVE}, {NEGATIVE}) else [vector]:
+                rest = _reduced(field, part, basis)
+                basis += [(atom, rest) for atom, constant in rest.items() if not field.sign(constant) & NIL][:1]
+        field.spans[finite] = basis
+    return field.spans[finite]
+
+
+def _reduced(field: Field, vector: Vector, basis: list[tuple[Atom, Vector]]) -> Vector:
+    for pivot, row in basis:
+        if pivot in vector:
+            ratio, zero = vector[pivot] / row[pivot], field.zero
+            entries = ((atom, vector.get(atom, zero) - ratio * row.get(atom, zero)) for atom in vector | row)
+            vector = {atom: entry for atom, entry in entries if entry}
+    return vector
+
+
+def _unknown(field: Field, integrand: Ratio) -> Vector:
+    """The pieces of an integral, other than masses, with their coefficients."""
+    found: Vector = {}
+    for constant, piece in brackets.pieces(field, integrand):
+        brackets.integral(field, piece)
+        measures = (atom for atom in piece.atoms if atom.kind == "function" and atom.label.sort is Sort.MEASURE)
+        if (atom := field.find("bracket", (piece,))) and all(piece - field.whole(other.poly) for other in measures):
+            found[atom] = constant
+    return found
+
+
+def needed(field: Field, integrand: Node) -> list[Node]:
+    """The condition, if one is needed, under which the bracket of an integrand is finite."""
+    if is_finite(field, field.convert(integrand)):
+        return []
+    require_decay(field, integrand)
+    value = field.convert(integrand)
+    size = field.tree(value)
+    return [Node("finite", (bracket(function("abs", size) if field.sign(value) & NEGATIVE else size),))]
+
+
+def require_decay(field: Field, integrand: Node) -> None:
+    """Decline unless an integrand falls off like a positive power of a normal density, when every density is that."""
+    for degree in degrees(integrand):
+        if degree.pointwise or field.decide(field.convert(degree)) != POSITIVE:
+            finite = to_text(bracket(integrand))
+            raise Undecided(
+                f"the proof needs {finite} < oo, which normal densities do not meet; assume it, if it holds"
+            )
+
+
+def degrees(node: Node) -> list[Node]:
+    """Powers of the densities, one of which bounds a term up to logarithms."""
+    if not node.pointwise:
+        return [ZERO]
+    below = [degrees(arg) for arg in (node.args[:1] if node.op in ("given", "member", "pow") else node.args)]
+    match node.op:
+        case "sym":
+            return [ONE if node.value.positive else ZERO]
+        case "neg" | "given" | "member" | "add":
+            return list(dict.fromkeys(degree for part in below for degree in part))
+        case "mul" | "div":
+            total = below[0]
+            for part in below[1:]:
+                steps = part if node.op == "mul" else [-part[0]]
+                total = list(dict.fromkeys(degree + step for degree in total for step in steps))
+                if len(total) > MAX_DEGREES:
+                    raise Undecided("an integrand has too many terms to be bounded")
+            return total
+        case "pow":
+            return [degree * node.args[1] for degree in below[0]]
+        case "fn" if node.value in ("abs", "sqrt", "atan", "tanh", "sinh"):
+            return [degree / 2 if node.value == "sqrt" else degree for degree in below[0]]
+        case "fn" | "apply":
+            return [ZERO]
+    raise Undecided(f"no rule bounds {to_text(node)}")

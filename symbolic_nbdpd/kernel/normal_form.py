@@ -1,0 +1,172 @@
+"""The normal form: a term becomes a rational function of atoms, and every part is shown to be real on the way."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import reduce
+from typing import Any
+
+from symbolic_nbdpd.errors import Undecided
+from symbolic_nbdpd.kernel import brackets, special
+from symbolic_nbdpd.kernel.domain import (
+    ANY,
+    NEGATIVE,
+    NIL,
+    NONNEGATIVE,
+    POSITIVE,
+    SIGNS,
+    Domain,
+    ZeroDenominator,
+    gap,
+    plus,
+    within,
+)
+from symbolic_nbdpd.kernel.facts import Facts
+from symbolic_nbdpd.kernel.ratios import Ratio
+from symbolic_nbdpd.kernel.trees import Trees
+from symbolic_nbdpd.terms.text import to_text
+from symbolic_nbdpd.terms.tree import Node
+from symbolic_nbdpd.terms.variables import Sort
+
+_STRICT = frozenset(["add", "mul", "neg", "div", "pow", "fn", "bracket", "apply"])  # defined only where their parts are
+
+
+class NormalForm(Facts):
+    """`analysis` gives the value of a limit, and shows that a derivative passes under a bracket."""
+
+    def __init__(self, domain: Domain, size: int, analysis: Callable[[NormalForm, Node], Ratio]) -> None:
+        super().__init__(domain, size)
+        self._analysis, self._trees = analysis, Trees(self)
+        self.load()
+
+    def tree(self, value: Ratio) -> Node:
+        return self._trees.tree(value)
+
+    def convert(self, node: Node) -> Ratio:
+        value = self.converted.get(node)
+        if value is None:
+            value = self.converted[node] = self._converted(node)
+        return value
+
+    def _converted(self, node: Node) -> Ratio:
+        match node.op:
+            case "num":
+                return self.number(node.value)
+            case "sym":
+                kind = "function" if node.pointwise else "symbol"
+                return self.atom(kind, (), node.value, POSITIVE if node.value.positive else ANY)
+            case "member":
+                return self._member(node)
+            case "const" if node.value == "pi":
+                return self.atom("pi", (), None, POSITIVE)
+            case "const" if node.value == "e":
+                return self.exp(self.one)
+            case "const":
+                raise Undecided("oo may stand only as a whole side of a claim, or as the point of a limit")
+            case "lim" | "dominated":
+                return self._analysis(self, node)
+            case "given":
+                for requirement in node.args[1:]:
+                    require(requirement, self.convert, self.sign, self.decide)
+                return self.convert(node.args[0])
+        args = [self.convert(arg) for arg in node.args] if node.op in _STRICT else []
+        match node.op:
+            case "add":
+                return self._sum(node.args, args)
+            case "mul":
+                return reduce(Ratio.__mul__, args)
+            case "neg":
+                return -args[0]
+            case "div":
+                return args[0] / self.nonzero(args[1], node.args[1])
+            case "pow":
+                return self.power(args[0], args[1], node)
+            case "fn":
+                return self.function(node.value, args, node)
+            case "bracket":
+                return self._bracket(args[0], node)
+            case "apply":
+                return self.application(node.value, tuple(args))
+        raise Undecided(f"no rule gives the value of {to_text(node)}")
+
+    def _sum(self, terms: tuple[Node, ...], values: list[Ratio]) -> Ratio:
+        """A sum with a square in it may have a sign that is plain now, and hidden once it is multiplied out."""
+        total = reduce(Ratio.__add__, values)
+        squares = [_is_square(term) and len(value.num) > 1 for term, value in zip(terms, values, strict=True)]
+        if any(squares):
+            each = (NONNEGATIVE if square else self.sign(value) for square, value in zip(squares, values, strict=True))
+            self.note(total, reduce(plus, each))
+        return total
+
+    def _member(self, node: Node) -> Ratio:
+        function, score, parameter, present = node.args
+        shift = self.convert(parameter) - self.convert(present)
+        if not shift:
+            return self.convert(function)
+        if function.op != "sym" or shift.pointwise:
+            raise Undecided(f"nothing is known of {to_text(node)}")
+        signs = POSITIVE if function.value.positive else ANY
+        found = self.find("member", (shift,), function.value)
+        found = found or self.keep(self.new_atom("member", (shift,), function.value, signs))
+        self.members.setdefault(found, (score, parameter, present))
+        return self.whole(found.poly)
+
+    def _bracket(self, integrand: Ratio, node: Node) -> Ratio:
+        if any(name.sort is Sort.POINT for name in node.args[0].symbols):
+            raise Undecided(f"{to_text(node)} has no closed form")
+        return brackets.integral(self, integrand)
+
+    def function(self, name: str, args: list[Ratio], node: Node) -> Ratio:
+        value = args[-1]
+        match name:
+            case "exp":
+                return self.exp(value)
+            case "log":
+                self.check(value, POSITIVE, node)
+                return self.log(value)
+            case "sqrt":
+                return self.power(value, self.one / self.number(2), node)
+            case "abs":
+                return self.abs(value)
+            case "sign":
+                return self.signum(value)
+            case "sinh" | "cosh" | "tanh":
+                return special.hyperbolic(name, self.exp(value), self.exp(-value), self.one)
+            case "atan":
+                return special.atan(self, value)
+            case "Gamma" | "digamma" | "polygamma":
+                return special.gamma_family(self, name, args, node)
+        raise Undecided(f"no rule gives the value of {to_text(node)}")
+
+    def power(self, base: Ratio, exponent: Ratio, node: Node) -> Ratio:
+        """base^exponent, where 0^0 is 1 and a negative power of 0 is a zero denominator."""
+        if (whole := exponent.integer) is not None:
+            return (base if whole >= 0 else self.nonzero(base, node.args[0])) ** whole
+        signs = self.check(base, NONNEGATIVE, node)
+        if signs == NONNEGATIVE and base.pointwise:
+            self.check(exponent, POSITIVE, node)
+            return self.of_nonnegative(base, exponent)
+        if signs == POSITIVE or self.decide(base, (NIL, POSITIVE)) == POSITIVE:
+            return self.exp(exponent * self.log(base))
+        signs = self.decide(exponent)
+        if signs == NEGATIVE:
+            raise ZeroDenominator(node.args[0])
+        return self.one if signs == NIL else self.zero
+
+
+def _is_square(node: Node) -> bool:
+    return node.op == "pow" and node.args[1].op == "num" and node.args[1].value % 2 == 0
+
+
+def require(
+    requirement: Node, value: Callable[[Node], Any], sign: Callable[[Any], int], decide: Callable[[Any], int]
+) -> None:
+    """Show that a formula is defined, or that a relation or one of several holds."""
+    if requirement.op not in ("rel", "or"):
+        value(requirement)
+        return
+    options = requirement.args if requirement.op == "or" else (requirement,)
+    for judge in (sign, decide):
+        if any(within(judge(value(gap(option))), SIGNS[option.value]) for option in options):
+            return
+    raise Undecided(f"the formula is defined only where {to_text(requirement)}")

@@ -1,0 +1,184 @@
+"""The one door to "proved". A statement becomes goals on a domain, and their theorems become the statement's.
+
+That takes three things: each goal holds on all of its domain, but for the zeros of denominators; what is left out or
+added is among the conditions; and some point of the domain has been found.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+from symbolic_nbdpd.errors import Undecided
+from symbolic_nbdpd.kernel.cases import cases
+from symbolic_nbdpd.kernel.domain import (
+    ANY,
+    NEGATIVE,
+    NONPOSITIVE,
+    POSITIVE,
+    SIGNS,
+    Domain,
+    Invalid,
+    Ledger,
+    gap,
+    having,
+)
+from symbolic_nbdpd.kernel.model_integrals import Decompose, closed_form
+from symbolic_nbdpd.kernel.points import Point
+from symbolic_nbdpd.kernel.theorem import Prove, Theorem, certify, inferred, premise_on
+from symbolic_nbdpd.terms.derivative import SMOOTH, applications, differentiated
+from symbolic_nbdpd.terms.statement import Statement
+from symbolic_nbdpd.terms.substitution import at_point, fresh, substitute
+from symbolic_nbdpd.terms.text import to_text
+from symbolic_nbdpd.terms.tree import INFINITY, Node, links, rewrite, symbol, walk
+
+
+@dataclass(frozen=True, init=False)
+class Goal:
+    """A claim that follows from a problem's statement. If it is false at a point of its domain, so is the statement."""
+
+    claim: Node
+    domain: Domain
+    problem: Problem
+    name: str  # for people, if it is not part of the claim as written
+    uses: tuple[str, ...]  # the classical theorems by which it follows
+
+
+class Problem:
+    """Questions on one problem share their work. Under a model, `decompose` and `prove` propose the closed forms."""
+
+    def __init__(self, statement: Statement, decompose: Decompose, prove: Prove, ledger: Ledger | None = None) -> None:
+        self.statement, self._decompose, self._prove = statement, decompose, prove
+        self.claim = self.prepared(statement.claim)
+        facts = tuple(dict.fromkeys(link for fact in statement.hypotheses for link in links(self.prepared(fact))))
+        self.stricter = tuple(link for fact in statement.stricter for link in links(self.prepared(fact)))
+        self.provisos = _provisos(self.claim, facts)
+        assumed = _brackets(*facts)
+        finite = tuple(dict.fromkeys(assumed + _brackets(self.claim, *_at_equal_densities(self.claim))))
+        self.domain = Domain(facts + self.provisos, denominators(self.claim), ledger or Ledger(), finite, assumed)
+        self.goals = list(self._goals(self.claim, self.domain))
+
+    def prepared(self, term: Node) -> Node:
+        """A term with its derivatives and a model's brackets worked out, at one point of the space."""
+        support, decompose, prove = self.statement.support, self._decompose, self._prove
+
+        def rule(node: Node, again: Callable[[Node], Node]) -> Node | None:
+            if node.ops.isdisjoint(("diff", "at", "bracket")):
+                return node
+            node = node.with_args(*map(again, node.args))
+            if node.op == "diff":
+                return differentiated(node)
+            if node.op == "at" and support:
+                for name in sorted(name for name in node.args[0].symbols - support.point.symbols if name.pointwise):
+                    raise Undecided(f"{name} depends on {to_text(support.point)} in a way that is not given")
+                return substitute(node.args[0], {support.point.value: node.args[1]})
+            if node.op == "bracket" and support:
+                return closed_form(node, support, decompose, prove)
+            return node
+
+        return at_point(rewrite(term, rule) if support or "diff" in term.ops else term)
+
+    def _goals(self, claim: Node, domain: Domain) -> Iterator[Goal]:
+        for link in links(claim):
+            if link.op == "forall":
+                body, variable, _, *confined = link.args
+                if domain.mentions(variable.value) or variable.value in self.claim.symbols:
+                    apart = {variable.value: fresh(variable.value, self.claim, *domain.facts)}
+                    body, *confined = (substitute(part, apart) for part in (body, *confined))
+                yield from self._goals(body, domain.where(*confined))
+            else:
+                yield certify(Goal, link, domain, self, "", ())
+
+    def proved(self, theorems: Sequence[Theorem], point: Point, prove: Prove) -> Theorem | None:
+        """The statement, from a theorem for each goal. None, if the point is not shown to lie where they hold."""
+        if len(theorems) != len(self.goals):
+            raise Invalid("a goal has no theorem")
+        for goal, theorem in zip(self.goals, theorems, strict=True):
+            premise_on(goal.domain, theorem, goal.claim, gaps=True)
+            bound = goal.claim.symbols.union(*(fact.symbols for fact in goal.domain.facts)) - self.free
+            for condition in theorem.conditions:
+                if not bound.isdisjoint(condition.symbols):
+                    raise Undecided(f"the claim is not defined unless {to_text(condition)}")
+        conditions = [part for theorem in theorems for part in theorem.conditions if part.op == "rel"]
+        nonzero = [part for part in conditions if part.symbols <= self.free and "lim" not in part.ops]
+        if not point.lies_in((*self.domain.facts, *nonzero), prove):
+            return None
+        for case in (case for theorem in theorems for case in theorem.gaps):
+            if not any(point.meets(having(gap(fact), ANY - SIGNS[fact.value])) for fact in case):
+                return None
+        theorem = inferred(self.statement.claim, self.domain, theorems, conditions=self.provisos)
+        return certify(Theorem, theorem.conclusion, self.statement.hypotheses, *list(vars(theorem).values())[2:])
+
+    @property
+    def free(self) -> frozenset[str]:
+        return self.claim.symbols.union(*(fact.symbols for fact in self.domain.facts))
+
+
+def _brackets(*roots: Node) -> tuple[Node, ...]:
+    return tuple(node for node in walk(*(root for root in roots if "bracket" in root.ops)) if node.op == "bracket")
+
+
+def _at_equal_densities(claim: Node) -> list[Node]:
+    """To call a formula a cross-entropy is to speak of its value where the model is the data's density, too."""
+    if (claim.op, claim.value) != ("predicate", "m_estimable") or not all(
+        arg.op == "sym" and arg.value.origin for arg in claim.args[1:]
+    ):
+        return []
+    data, model = (arg.value.origin for arg in claim.args[1:])
+    return [substitute(claim.args[0], {model: symbol(data)})]
+
+
+def _provisos(claim: Node, facts: tuple[Node, ...]) -> tuple[Node, ...]:
+    """An arbitrary function is differentiated only at positive arguments. Where no range says so, a condition does."""
+    if "apply" not in claim.ops:
+        return ()
+    arguments: dict[Node, int] = {}  # with the signs that would put it outside the claim's meaning
+    for node in walk(claim):
+        if node.op == "given" and node.value == SMOOTH:
+            arguments[node.args[1].args[0]] = NONPOSITIVE
+        elif node.op == "lim" and INFINITY not in walk(node.args[2]):
+            for use in (use for use in applications(node.args[0]) if node.args[1].value in use.symbols):
+                arguments.setdefault(substitute(use.args[0], {node.args[1].value: node.args[2]}), NEGATIVE)
+    found, domain = [], Domain(facts)
+    for argument, outside in arguments.items():
+        if (
+            argument.symbols
+            and argument.symbols <= claim.symbols
+            and not argument.pointwise
+            and "lim" not in argument.ops
+        ):
+            each = (signs for _, signs in cases(domain, lambda field: field.sign(field.convert(argument))))  # noqa: B023
+            possible = [signs for signs in each if not isinstance(signs, Undecided)]
+            if any(signs & outside for signs in possible) and any(signs & POSITIVE for signs in possible):
+                found.append(having(argument, POSITIVE))
+    return tuple(found)
+
+
+def denominators(claim: Node) -> tuple[Node, ...]:
+    """The factors of the denominators that were written. Those that a derivative made have to be shown nonzero."""
+
+    def written(node: Node) -> tuple[Node, ...]:
+        parts = node.args[1:] if node.op == "given" else node.args[:3] if node.op in ("lim", "forall") else node.args
+        return (
+            () if node.op == "dominated" else tuple([part for part in parts if "div" in part.ops or "neg" in part.ops])
+        )
+
+    found: dict[Node, None] = {}
+    for node in walk(claim, below=written):
+        inverse = node.op == "pow" and (power := -node.args[1]).op == "num" and power.value > 0
+        for factor in factors(node.args[node.op == "div"]) if node.op == "div" or inverse else ():
+            never_zero = (factor.op == "sym" and factor.value.positive) or (factor.op == "num" and factor.value != 0)
+            if factor.symbols <= claim.symbols and "lim" not in factor.ops and not never_zero:
+                found[factor] = None
+    return tuple(found)
+
+
+def factors(node: Node) -> Iterator[Node]:
+    """Formulas one of which is zero wherever the product is."""
+    if node.op in ("mul", "neg"):
+        for arg in node.args:
+            yield from factors(arg)
+    elif node.op == "pow" and node.args[1].op == "num" and node.args[1].value > 0:
+        yield from factors(node.args[0])
+    else:
+        yield node

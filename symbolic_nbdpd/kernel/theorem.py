@@ -1,0 +1,75 @@
+"""Theorems as values. Only the kernel's rules make one, and a test keeps `certify` and `inferred` within it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, fields
+from typing import Any, TypeVar
+
+from symbolic_nbdpd.kernel.domain import FALSE, Domain, Invalid
+from symbolic_nbdpd.terms.text import to_text
+from symbolic_nbdpd.terms.tree import Node
+
+
+@dataclass(frozen=True, init=False, repr=False)
+class Theorem:
+    """Wherever the hypotheses hold and no denominator is zero, the conclusion is defined and holds.
+
+    The `conditions` say what that leaves out: the denominators that could have vanished, and brackets that the proof
+    took to be finite. A theorem with `gaps` leaves out those cases too, in each of which a denominator is zero.
+    """
+
+    conclusion: Node
+    hypotheses: tuple[Node, ...]
+    denominators: tuple[Node, ...]
+    finite: tuple[tuple[Node, ...], tuple[Node, ...]]  # the claim's own brackets, and those of its assumptions
+    conditions: tuple[Node, ...]
+    gaps: tuple[tuple[Node, ...], ...]
+    uses: tuple[str, ...]  # the classical theorems that its rules stand for
+
+    def __init__(self, *_: object, **__: object) -> None:
+        raise TypeError("only the kernel's rules make a Theorem")
+
+    def __repr__(self) -> str:
+        return f"{', '.join(map(to_text, (*self.hypotheses, *self.conditions)))} ⊢ {to_text(self.conclusion)}".lstrip()
+
+
+Prove = Callable[[Node, Domain], Theorem | None]  # a search, whose result is checked
+Certified = TypeVar("Certified")
+
+
+def certify(kind: type[Certified], *values: Any) -> Certified:
+    """An instance of a class whose constructor refuses."""
+    made = object.__new__(kind)
+    made.__dict__.update(zip((field.name for field in fields(kind)), values, strict=True))  # type: ignore[arg-type]
+    return made
+
+
+def inferred(
+    conclusion: Node,
+    domain: Domain,
+    premises: Iterable[Theorem] = (),
+    *,
+    conditions: Iterable[Node] = (),
+    gaps: Iterable[tuple[Node, ...]] = (),
+    uses: Iterable[str] = (),
+) -> Theorem:
+    """A rule's result. It inherits the conditions and the uses of its premises, and of all work on the domain."""
+    needed, used = domain.ledger.conditions | dict.fromkeys(conditions), domain.ledger.uses | dict.fromkeys(uses)
+    for premise in premises:
+        needed.update(dict.fromkeys(premise.conditions))
+        used.update(dict.fromkeys(premise.uses))
+    scope = domain.facts, domain.denominators, (domain.finite, domain.assumed_finite)
+    return certify(Theorem, conclusion, *scope, tuple(needed), tuple(gaps), tuple(used))
+
+
+def premise_on(domain: Domain, theorem: object, conclusion: Node | None = None, *, gaps: bool = False) -> Theorem:
+    """The theorem, if it is one, holds on all of the domain, and has this conclusion or a contradiction."""
+    if not isinstance(theorem, Theorem) or (theorem.gaps and not gaps):
+        raise Invalid("a premise is missing")
+    within = set(theorem.hypotheses) <= set(domain.facts) and set(theorem.denominators) <= set(domain.denominators)
+    if not within or theorem.finite != (domain.finite, domain.assumed_finite):
+        raise Invalid("a premise assumes more than is given")
+    if conclusion and theorem.conclusion not in (conclusion, FALSE):
+        raise Invalid("a premise proves something else")
+    return theorem

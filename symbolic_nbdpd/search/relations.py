@@ -1,0 +1,148 @@
+"""One relation: a quick proof, a quick look for a witness, and then each of them thoroughly."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+from symbolic_nbdpd.errors import InputError, Undecided
+from symbolic_nbdpd.kernel import analysis, rules
+from symbolic_nbdpd.kernel.domain import (
+    ANY,
+    MAX_STEPS,
+    NONNEGATIVE,
+    SIGNS,
+    Domain,
+    Empty,
+    Exhausted,
+    Split,
+    Unreachable,
+    gap,
+    having,
+)
+from symbolic_nbdpd.kernel.limits import in_field
+from symbolic_nbdpd.kernel.normal_form import NormalForm
+from symbolic_nbdpd.kernel.problem import Goal
+from symbolic_nbdpd.kernel.refutation import Counterexample, without_limits
+from symbolic_nbdpd.kernel.theorem import Theorem
+from symbolic_nbdpd.search.inequalities import shows
+from symbolic_nbdpd.search.sampling import AIMED_FROM, PLAIN_ATTEMPTS
+from symbolic_nbdpd.search.witnesses import counterexample
+from symbolic_nbdpd.terms.substitution import at_point
+from symbolic_nbdpd.terms.text import to_text
+from symbolic_nbdpd.terms.tree import Node, add, function, functions_in, symbol
+
+ALL_ATTEMPTS = 200
+MAX_OBSTACLES = 12  # cases in which a witness is sought
+Outcome = Theorem | Counterexample | str  # the last says why there is neither
+
+
+class Obstacle(NamedTuple):
+    """A case in which a relation was not proved. Its limits are replaced by their values, where those were found."""
+
+    case: Domain
+    there: Node
+    reason: str
+
+
+class _Refuted(Exception):
+    def __init__(self, found: Counterexample) -> None:
+        self.found = found
+
+
+def outcome_of(goal: Goal, steps: int = MAX_STEPS, *, refuting: bool = True) -> Outcome:
+    """Without `refuting`, a witness is sought only as far as that may spare a long search for a proof."""
+    claim, domain = goal.claim, goal.domain
+    obstacles: list[Obstacle] = []
+    latest: list[Obstacle] = []
+
+    def note(case: Domain, why: Undecided) -> None:
+        if isinstance(why, Unreachable) and case is domain:
+            raise InputError(str(why))
+        there = without_limits(claim, case) if isinstance(why, rules.Open) and "lim" in claim.ops else claim
+        latest.append(Obstacle(case, there or claim, str(why)))
+
+    def glance(case: Domain, why: Undecided) -> None:
+        note(case, why)
+        left, attempts = domain.ledger.steps, range(PLAIN_ATTEMPTS if claim.value == "==" else AIMED_FROM)
+        if len(latest) <= MAX_OBSTACLES and (found := witness(goal, latest[-1:], attempts, anywhere=len(latest) == 1)):
+            raise _Refuted(found)
+        domain.ledger.allow(left)
+
+    def search(case: Domain, why: Undecided) -> Theorem | None:
+        theorem = (_shown(claim, case) if isinstance(why, rules.Open) else None) or _impossible(case, domain)
+        if not theorem:
+            note(case, why)
+        return theorem
+
+    for otherwise in (glance, search):
+        domain.ledger.allow(steps)
+        latest = []
+        try:
+            if theorem := rules.by_cases(claim, domain, otherwise, signs=otherwise is search, leave_out=True):
+                return theorem
+            obstacles = latest
+        except _Refuted as refuted:
+            return refuted.found
+        except Undecided as why:
+            obstacles = obstacles or [Obstacle(domain, claim, str(why))]
+    where = ", ".join(map(to_text, obstacles[0].case.facts[len(domain.facts) :]))
+    reason = f"{obstacles[0].reason}{where and f' (where {where})'}; no witness was found"
+    return (witness(goal, obstacles, range(ALL_ATTEMPTS)) if refuting else None) or reason
+
+
+def witness(
+    goal: Goal, obstacles: Sequence[Obstacle], attempts: range, *, anywhere: bool = True
+) -> Counterexample | None:
+    """A witness is sought on the whole domain, then in each case where the proof stopped."""
+    places = [(goal.domain, goal.claim)] if anywhere and ("lim" not in goal.claim.ops or not obstacles) else []
+    places += [obstacle[:2] for obstacle in obstacles[:MAX_OBSTACLES]]
+    for index, place in enumerate(dict.fromkeys(places)):
+        with suppress(Undecided):  # each has steps of its own, so that an empty case leaves some for the others
+            if found := counterexample(
+                goal, *place, attempts[: 40 if index else None], MAX_STEPS // (10 if index else 2)
+            ):
+                return found
+    return None
+
+
+def _shown(claim: Node, case: Domain) -> Theorem | None:
+    def job(field: NormalForm) -> Theorem | None:
+        if rules.ENDS.keys().isdisjoint((plain := rules.resolved(field, claim)).args):
+            theorem = shows(plain, case)
+            return theorem and (theorem if plain is claim else rules.by_parts(field, claim, gap(plain), [theorem]))
+        return _finite(field, claim)
+
+    try:
+        return in_field(case, job)
+    except Exhausted:
+        raise
+    except (Undecided, Split, Empty):
+        return None
+
+
+def _finite(field: NormalForm, claim: Node) -> Theorem | None:
+    """Each integrand is set against a multiple of the densities, the measures and what is assumed to be integrable."""
+    bounds, domain = {}, field.domain
+    for node in rules.unbounded(field, claim):
+        positive = (symbol(name) for name in functions_in(node) if name.positive)
+        assumed = (other.args[0] for other in domain.assumed_finite)
+        total = add(*positive, *(f for f in assumed if field.sign(field.convert(f)) | NONNEGATIVE == NONNEGATIVE))
+        for bound in (total, 100 * total):
+            margin = at_point(bound - function("abs", node.args[0]), "bound")
+            if theorem := shows(having(margin, NONNEGATIVE), domain):
+                bounds[node] = bound, theorem
+                break
+    return analysis.by_majorants(field, claim, "bound", bounds)
+
+
+def _impossible(case: Domain, domain: Domain) -> Theorem | None:
+    """That one of the facts that made this case never holds."""
+    for index in reversed(range(len(domain.facts), len(case.facts))):
+        fact, before = case.facts[index], domain.where(*case.facts[len(domain.facts) : index])
+        if not fact.ops.isdisjoint(("bracket", "fn", "pow")) and (
+            lemma := shows(having(gap(fact), ANY - SIGNS[fact.value]), before)
+        ):
+            return rules.absurd(case, lemma)
+    return None

@@ -1,0 +1,73 @@
+"""A claim's declared names, functions and definitions, from their texts."""
+
+from __future__ import annotations
+
+import re
+from contextlib import suppress
+from dataclasses import replace
+
+from symbolic_nbdpd.errors import InputError, pointing_into
+from symbolic_nbdpd.syntax.declarations import Declarations
+from symbolic_nbdpd.syntax.operators import check_bindable
+from symbolic_nbdpd.syntax.reading import parse, read
+from symbolic_nbdpd.syntax.scope import OPERATORS, Definition, Scope
+from symbolic_nbdpd.syntax.vocabulary import Vocabulary
+from symbolic_nbdpd.terms.functions import FUNCTIONS
+from symbolic_nbdpd.terms.tree import CONSTANTS, symbol
+from symbolic_nbdpd.terms.variables import Sort
+
+_HEAD = re.compile(r"\s*(\w+)\s*(?:\(([\w\s,]+)\))?\s*:?=")
+_RESERVED = {*FUNCTIONS, *CONSTANTS, *OPERATORS}
+
+
+def spelled(declarations: Declarations) -> Declarations:
+    r"""The declarations with each name in the plain spelling, as `\alpha` is `alpha`."""
+
+    def plain(text: str) -> str:
+        with pointing_into(text):
+            name = str(check_bindable(read(text, Vocabulary(variables={})), "a declared name"))
+            if name in _RESERVED or name.endswith("'"):
+                raise InputError(f"{name} cannot be declared; choose another name", culprit=name)
+        return name
+
+    entries = tuple((plain(name), key, density and plain(density)) for name, key, density in declarations.entries)
+    if len({entry[0] for entry in entries}) < len(set(entries)):
+        raise InputError("one name is declared in two ways, under two spellings")
+    return replace(declarations, entries=entries)
+
+
+def definition_of(text: str, scope: Scope) -> tuple[str, Definition]:
+    """The name and the meaning in `f(x, y) = formula`."""
+    head, vocabulary = _HEAD.match(text), scope.vocabulary()
+    with pointing_into(text):
+        if head:  # the name is its own, even if it is a built-in's, or looks like a product
+            words = [
+                read(word, Vocabulary(variables={})) for word in (head[1], *(head[2].split(",") if head[2] else ()))
+            ]
+            own = {word.value: 0 for word in words[1:] if not scope.is_function(word.value)}
+            source = parse(
+                " " * head.end() + text[head.end() :],
+                replace(vocabulary, arities={**vocabulary.arities, **own}, symbols=own),
+            )
+            source, body = replace(source, text=text), source.tree
+        else:
+            source = parse(text, replace(vocabulary, defining=True))
+            if source.tree.value != "==" or source.tree.args[0].op not in ("sym", "call"):
+                raise InputError("a definition is written name = formula, or name(x, y) = formula")
+            words, body = [symbol(source.tree.args[0].value), *source.tree.args[0].args], source.tree.args[1]
+        name, *parameters = (str(check_bindable(word, "a name")) for word in words)
+        if name in _RESERVED or scope.variable(name):
+            owner = "belongs to the notation" if name in _RESERVED else f"is declared as a {scope.variable(name).sort}"  # type: ignore[union-attr]
+            raise InputError(f"{name} {owner}; choose another name", culprit=name)
+        if len(set(parameters)) < len(parameters):
+            raise InputError(f"two parameters of {name} have the same name", culprit=name)
+    sorts = [(variable := scope.variable(parameter)) and variable.sort for parameter in parameters[-2:]]
+    return name, Definition(tuple(parameters), body, optional=2 if sorts == [Sort.DENSITY] * 2 else 0, source=source)
+
+
+def function_of(text: str, scope: Scope) -> tuple[str, tuple[str, ...]]:
+    with suppress(InputError):
+        name, definition = definition_of(f"{text} = 0", scope)
+        if definition.parameters:
+            return name, definition.parameters
+    raise InputError("declare a function by a name of its own, with its variables, as in phi(z)", text)

@@ -1,0 +1,228 @@
+"""From a tree as it was written to the term that it means: names get their sorts, and definitions are expanded."""
+
+from __future__ import annotations
+
+from functools import cached_property
+
+from symbolic_nbdpd.defaults import THETA, P, Q
+from symbolic_nbdpd.errors import InputError, Undecided, suggestion
+from symbolic_nbdpd.syntax.environment import UNCLEAR
+from symbolic_nbdpd.syntax.operators import Operators, as_formula, is_claim, keeping, parted
+from symbolic_nbdpd.syntax.scope import Definition, Scope
+from symbolic_nbdpd.terms.derivative import member
+from symbolic_nbdpd.terms.functions import FUNCTIONS
+from symbolic_nbdpd.terms.tree import Node, function, given, norm, number, rewrite, symbol
+from symbolic_nbdpd.terms.variables import Sort, Variable
+
+MAX_ORDER = 50
+_SYNONYMS = {"ln": "log", "arctan": "atan", "limit": "lim", "Abs": "abs", "sgn": "sign"}
+_ARITHMETIC = frozenset(["add", "mul", "neg", "div", "pow", "fn", "apply", "rel"])
+
+
+def elaborated(scope: Scope, written: Node) -> tuple[Node, list[Node]]:
+    """The term that a text means, and the hypotheses that its names bring."""
+    term, hypotheses = parted(Elaboration(scope, {}, {}, None).term(written))
+    return _tidied(term), list(map(_tidied, hypotheses))
+
+
+def _tidied(term: Node) -> Node:
+    """A norm takes the size of its function, which a positive one does not need."""
+
+    def rule(node: Node, _: object) -> Node | None:
+        if node.op == "fn" and node.value == "abs" and node.args[0].op == "sym" and node.args[0].value.positive:
+            return node.args[0]
+        return None if "fn" in node.ops and "bracket" in term.ops else node
+
+    return rewrite(term, rule)
+
+
+class Elaboration(Operators):
+    @cached_property
+    def _done(self) -> dict[Node, Node]:
+        return {}
+
+    @cached_property
+    def _root(self) -> Elaboration:
+        return self if not (self.bound or self.caller) else Elaboration(self.scope, {}, {}, None)
+
+    def term(self, written: Node) -> Node:
+        done = self._done
+        if written not in done:
+            self.scope.spend()
+            try:
+                done[written] = self._elaborated(written)
+            except InputError as error:
+                self.scope.locate(error, written)
+                raise
+        return done[written]
+
+    def _elaborated(self, node: Node) -> Node:
+        if node.op in _ARITHMETIC:
+            return node.with_args(*[as_formula(self.term(arg)) for arg in node.args])
+        match node.op:
+            case "num" | "const":
+                return node
+            case "sym":
+                return self._name(node.value)
+            case "call":
+                return self._call(node.value, node.args)
+            case "bracket":
+                return node.with_args(as_formula(self.in_bracket().term(node.args[0])))
+            case "lim":
+                return self.limit(node)
+            case "subs":
+                return self.substitution(*node.args)
+            case "and":
+                return node.with_args(*map(self.term, node.args))
+            case "label":
+                if self.scope.equation is None:
+                    raise InputError("eq(\"label\") needs a manuscript: set tex = 'paper.tex'", culprit="eq")
+                self.scope.sources.append(source := self.scope.equation(node.value))
+                return self.term(source.tree)
+        raise ValueError(f"no rule elaborates a '{node.op}'")
+
+    def _name(self, name: str) -> Node:
+        scope, value = self.scope, self.value(name)
+        if value is UNCLEAR:
+            raise Undecided(
+                f"within a bracket, {name} may be the model's point or a definition's parameter; rename that"
+            )
+        if value is not None:
+            frame = self.owner(name)
+            is_slot = frame and name in frame.bound and value.op == "sym" and value.value.sort is Sort.VARIABLE
+            return self._placed(value) if is_slot else value
+        if name in scope.definitions and not scope.definitions[name].arity:
+            return self._use(name, ())
+        if name in scope.definitions or name in scope.functions or name in FUNCTIONS:
+            raise InputError(f"{name} is a function; give it arguments", culprit=name)
+        if variable := scope.variable(name):
+            if variable.sort is Sort.SCORE and scope.support:
+                raise Undecided(f"under a model, write the derivative of a score with diff, and not as {name}")
+            return self._function(variable) if scope.is_function(name) else symbol(variable)
+        self._refuse_slips(name)
+        return symbol(str(name))
+
+    def _refuse_slips(self, name: str) -> None:
+        """An undeclared name is a real, unless it is likely to be meant as something else."""
+        stem, _, suffix = name.partition("_")
+        if len(name) > 1 and all(map(self.scope.is_function, name)):
+            raise InputError(
+                f"{name} is one name; did you mean {'*'.join(name)}? If not, declare it in reals", culprit=name
+            )
+        if name.endswith("'"):
+            raise InputError("only scores and functions take primes", culprit=name.rstrip("'"))
+        if suffix.isalpha() and (score := self.scope.variable(stem)) and score.sort is Sort.SCORE:
+            advice = f"set a model that has the parameter {suffix}, or declare {name} in scores or in reals"
+            raise InputError(f"{name} may be a score or a number; {advice}", culprit=name)
+
+    def _placed(self, function: Node) -> Node:
+        """Under a model, a function is taken where an operator has moved the point."""
+        support, point = self.scope.support, self.point()
+        return Node("at", (function, point)) if support and point and point is not support.point else function
+
+    def _function(self, variable: Variable) -> Node:
+        """A density that has a score, and each score, is taken where an operator has moved the model's parameter."""
+        scope, node = self.scope, symbol(variable)
+        if scope.support or not (score := scope.score_of(variable)) or self._root is self:
+            return self._placed(node)
+        own = scope.definitions.get(THETA.value)
+        is_formula = own and not own.arity and not any(map(scope.is_function, scope.uses(THETA)))
+        if not is_formula and not self.owner(THETA.value):
+            return node
+        present = parted(self._root.term(THETA))[0] if is_formula else THETA
+        return member(node, symbol(score), parted(as_formula(self.term(THETA)))[0], present)
+
+    def _call(self, written: str, args: tuple[Node, ...]) -> Node:
+        name, scope = written.rstrip("'"), self.scope
+        primes, counts = len(written) - len(name), self._counts(name)
+        if len(args) not in counts:
+            raise InputError(f"{name} takes {counts[0]} argument(s), not {len(args)}", culprit=name)
+        if name in scope.functions:
+            return Node(
+                "apply", tuple(as_formula(self.term(arg)) for arg in args), (name, (primes,) + (0,) * (len(args) - 1))
+            )
+        if primes:
+            slot = scope.copy_of(name)
+            body = self.binding({slot.value: slot}).term(Node("call", (slot, *args[1:]), name))
+            return self.slope(as_formula(body), slot, as_formula(self.term(args[0])), self._order(number(primes), name))
+        if name in scope.definitions and scope.definitions[name].kind == "abbreviation":
+            return self._use(name, args)
+        if name in scope.builtins:
+            return scope.builtins[name].expand(self, *args)
+        match name:
+            case "diff":
+                return self.derivative(args[0], args[1], self._order(args[2], name) if args[2:] else 1)
+            case "forall":
+                return self.for_all(*args)
+            case "norm":
+                return self.term(norm(function("abs", args[0]), args[1]))
+            case "polygamma":
+                args = (number(self._order(args[0], name)), args[1])
+        return self.term(function(name, *args))
+
+    def _counts(self, name: str) -> tuple[int, ...]:
+        """The numbers of arguments that a name may take."""
+        scope, own = self.scope, self.scope.definitions.get(name)
+        if name in ("lim", "subs", "eq"):
+            raise InputError(f"write {name}" + ('("label")' if name == "eq" else "(f, x -> a)"), culprit=name)
+        if not self.owner(name):
+            if own and own.kind == "abbreviation":
+                pair = own.optional or all(
+                    scope.is_function(d) and d in scope.uses(symbol(name)) for d in (P.value, Q.value)
+                )
+                if own.arity or pair:
+                    return (own.arity, own.arity + 2) if pair else (own.arity,)
+            elif name in scope.functions:
+                return (len(scope.functions[name]),)
+            elif name in scope.builtins:
+                return scope.builtins[name].arities
+            elif name in FUNCTIONS or name in ("diff", "norm", "forall"):
+                return (FUNCTIONS[name].arity,) if name in FUNCTIONS else (2, 3) if name == "diff" else (2,)
+        known = (other for other, arity in scope.arities().items() if arity and other != name)
+        hint = f"; did you mean {_SYNONYMS[name]}?" if name in _SYNONYMS else suggestion(name, known)
+        raise InputError(
+            f"{name} is not a function{hint or '; write a product with *, or declare the function'}", culprit=name
+        )
+
+    def _use(self, name: str, args: tuple[Node, ...]) -> Node:
+        """Two more arguments than a definition has parameters stand for the data's density and the model's."""
+        scope, definition = self.scope, self.scope.definitions[name]
+        if definition.kind == "model":
+            return self._of_model(definition)
+        if definition.source and definition.source not in scope.sources[1:]:
+            scope.sources.append(definition.source)
+        if args or definition.kind == "fixed":
+            self._refuse_clashes(name, definition)
+        arguments = dict(zip((*definition.parameters, str(Q.value), str(P.value)), args, strict=False))
+        result = self.calling(arguments).term(definition.body)
+        self.check_ties((key for key, arg in arguments.items() if arg is not symbol(key)), result)
+        unused = (
+            arg for key, arg in arguments.items() if key not in definition.body.symbols and self.passed(arg)[0].args
+        )
+        return keeping(result, *(term for term in map(self.term, unused) if not is_claim(term)))
+
+    def _refuse_clashes(self, name: str, definition: Definition) -> None:
+        for other in sorted(definition.body.symbols.difference(definition.parameters)):
+            frame = self.owner(other)
+            if (
+                frame
+                and other not in frame.bound
+                and frame.arguments[other] is not symbol(other)
+                and not self.scope.is_function(other)
+            ):
+                raise Undecided(f"{other} is both a free symbol of {name} and a parameter of its caller; rename one")
+
+    def _of_model(self, definition: Definition) -> Node:
+        """A model's density or score, given the ranges of whatever has been moved."""
+        support, point = self.scope.support, self.point()
+        assert support and point
+        here = self.binding({support.point.value: point}) if self.owner(support.point.value) else self
+        ranges = () if self._root is self else self.scope.model_ranges
+        moved = [here.term(fact) for fact in ranges if here.term(fact) is not self._root.term(fact)]
+        return given(here.term(definition.body), *moved) if moved else here.term(definition.body)
+
+    def _order(self, written: Node, owner: str) -> int:
+        order = self.term(written)
+        if order.op != "num" or order.value.denominator != 1 or not 0 <= order.value <= MAX_ORDER:
+            raise InputError(f"the order of {owner} must be a whole number up to {MAX_ORDER}", culprit=owner)
+        return int(order.value)

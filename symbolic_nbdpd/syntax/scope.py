@@ -1,0 +1,185 @@
+"""The names that a claim may use, and the one account of what each of them depends on."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+from symbolic_nbdpd.defaults import THETA, Z
+from symbolic_nbdpd.errors import InputError, Undecided
+from symbolic_nbdpd.syntax.vocabulary import DEFAULT_VARIABLES, Parsed, Vocabulary
+from symbolic_nbdpd.terms.functions import ARITIES
+from symbolic_nbdpd.terms.statement import Support
+from symbolic_nbdpd.terms.tree import Node, symbol
+from symbolic_nbdpd.terms.variables import Sort, Variable, plain_name
+
+MAX_EXPANSION = 200_000  # nodes visited for one claim
+OPERATORS = {"norm": 2, "diff": 2, "lim": 2, "subs": 2, "eq": 1}
+
+
+@dataclass(frozen=True)
+class Definition:
+    """An abbreviation, a symbol that an assumption such as `kappa == 1 + gamma` fixes, or a function of a model."""
+
+    parameters: tuple[str, ...]
+    body: Node  # as it was read
+    kind: Literal["abbreviation", "fixed", "model"] = "abbreviation"
+    optional: int = 0  # the last two parameters, if they are densities
+    source: Parsed | None = field(default=None, compare=False)
+
+    @property
+    def arity(self) -> int:
+        return len(self.parameters) - self.optional
+
+
+@dataclass(frozen=True)
+class Builtin:
+    """A name whose arguments reach `expand` as they were read, after the environment."""
+
+    arities: tuple[int, ...]
+    expand: Callable[..., Node]
+    names: tuple[str, ...] = ()  # that it uses beside its arguments
+    takes_generator: bool = False
+
+
+@dataclass
+class Scope:
+    variables: Mapping[str, Variable] = field(default_factory=lambda: DEFAULT_VARIABLES)
+    definitions: dict[str, Definition] = field(default_factory=dict)
+    functions: dict[str, tuple[str, ...]] = field(default_factory=dict)  # arbitrary functions and their variables
+    builtins: Mapping[str, Builtin] = field(default_factory=dict)
+    abbreviations: Mapping[str, Collection[str]] = field(default_factory=dict)  # of generators, and their symbols
+    ranges: list[Node] = field(default_factory=list)  # the assumptions that confine limits, as they were read
+    equation: Callable[[str], Parsed] | None = None  # reads the right side of a labelled equation
+    support: Support | None = None
+    model_ranges: tuple[Node, ...] = ()  # that support, and the ranges of the model's parameters
+    tied: dict[str, set[str]] = field(default_factory=dict)  # what moves with each variable in a way that is not given
+    sources: list[Parsed] = field(default_factory=list)  # the texts that have been used, the latest last
+    moved: set[str] = field(default_factory=set)  # the names that an operator has bound
+    visits: int = 0
+    copies: int = 0
+    _uses: dict[tuple[Node, frozenset[str]], frozenset[str]] = field(default_factory=dict)
+
+    def arities(self) -> dict[str, int]:
+        return {
+            **ARITIES,
+            **OPERATORS,
+            **{name: builtin.arities[0] for name, builtin in self.builtins.items()},
+            **{name: len(variables) for name, variables in self.functions.items()},
+            **{
+                name: definition.arity
+                for name, definition in self.definitions.items()
+                if definition.kind == "abbreviation"
+            },
+        }
+
+    def vocabulary(self, symbols: Collection[str] = ()) -> Vocabulary:
+        line = self.support and not (self.support.lower or self.support.upper)
+        arities = {**dict.fromkeys(self.abbreviations, 0), **self.arities()}
+        return Vocabulary(
+            arities, self.variables, symbols, line, bool(self.support and self.support.discrete), _Mentions(self)
+        )
+
+    def variable(self, name: str) -> Variable | None:
+        """A declared name; a score may have primes."""
+        found = self.variables.get(name.rstrip("'"))
+        if found is None or found == name:
+            return found
+        return Variable(name, found.sort, found.origin) if found.sort is Sort.SCORE else None
+
+    def is_function(self, name: str) -> bool:
+        """Whether a name is declared as a function on the sample space."""
+        found = self.variable(name)
+        return bool(found and found.pointwise and found.sort is not Sort.POINT)
+
+    def score_of(self, function: Variable) -> Variable | None:
+        """What a function's derivative in the model's parameter is made from; None, if it does not move with that."""
+        if function.sort is Sort.SCORE:
+            return function.primed()
+        return next((other for other in self.variables.values() if other.origin == function), None)
+
+    def uses(self, written: Node, hidden: frozenset[str] = frozenset()) -> frozenset[str]:
+        """The names on which a text depends, through definitions, models and scores too, apart from the `hidden`."""
+        if (written, hidden) not in self._uses:
+            self._uses[written, hidden] = self._used(written, hidden)
+        return self._uses[written, hidden]
+
+    def _used(self, written: Node, hidden: frozenset[str]) -> frozenset[str]:
+        if written.op == "sym":
+            return frozenset() if written.value in hidden else self._through(written.value) | {written.value}
+        if written.op == "label" and self.equation:
+            return self.uses(self.equation(written.value).tree)
+        parts = [self.uses(arg, hidden) for arg in written.args]
+        name = written.value.rstrip("'") if written.op == "call" else ""
+        if written.op in ("lim", "subs"):
+            parts[:2] = [parts[0] - written.args[1].symbols]
+        elif (written.op == "bracket" or name == "norm") and self.support:
+            parts[0] -= self.support.point.symbols
+        elif name == "diff":
+            del parts[1:2]
+        elif name in self.definitions or name in self.functions:
+            parts.append(self._through(name))
+        elif name in self.builtins:
+            parts[0] -= Z.symbols if self.builtins[name].takes_generator else frozenset()
+            parts += [self.uses(symbol(own), hidden) for own in self.builtins[name].names]
+        return frozenset[str]().union(*parts)
+
+    def _through(self, name: str) -> frozenset[str]:
+        if name in self.definitions:
+            definition = self.definitions[name]
+            return self.uses(definition.body, frozenset(definition.parameters[: definition.arity])).difference(
+                definition.parameters[: definition.arity]
+            )
+        if self.is_function(name) and self.support:
+            return frozenset(self.support.point.symbols)
+        if self.is_function(name) and (function := self.variable(name)) and self.score_of(function):
+            return frozenset(THETA.symbols)
+        return frozenset(self.abbreviations.get(name, ()))
+
+    def copy(self, more: Mapping[str, Definition] | None = None) -> Scope:
+        """The same names, and `more`, with nothing yet assumed or read."""
+        names = self.variables, {**self.definitions, **(more or {})}, self.functions, self.builtins, self.abbreviations
+        return Scope(*names, support=self.support, model_ranges=self.model_ranges, _uses={} if more else self._uses)
+
+    def define(self, name: str, definition: Definition) -> None:
+        self.definitions[name] = definition
+        self.forget()
+
+    def forget(self) -> None:
+        """Stop sharing what each text uses, once a name has come to mean something else here."""
+        self._uses = {}
+
+    def spend(self) -> None:
+        self.visits += 1
+        if self.visits > MAX_EXPANSION:
+            raise Undecided(f"the claim expands to more than {MAX_EXPANSION} terms")
+
+    def copy_of(self, name: str, sort: Sort = Sort.REAL) -> Node:
+        """A variable that stands nowhere else."""
+        self.copies += 1
+        return symbol(Variable(f"{plain_name(name).rstrip(chr(39))}#c{self.copies}", sort))
+
+    def locate(self, error: InputError, written: Node) -> None:
+        """Give an error the place at which a part was written."""
+        for source in self.sources:
+            if not error.text and written in source.columns:
+                error.text, error.column = source.text, source.columns[written]
+
+
+class _Mentions(Mapping[str, Collection[str]]):
+    """What each definition and arbitrary function depends on, worked out when a reader asks."""
+
+    def __init__(self, scope: Scope) -> None:
+        self._scope, self._names = scope, [*scope.definitions, *scope.functions]
+
+    def __getitem__(self, name: str) -> Collection[str]:
+        if name not in self._names:
+            raise KeyError(name)
+        return {name} if name in self._scope.functions else self._scope.uses(symbol(name)) - {name}
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._names)
+
+    def __len__(self) -> int:
+        return len(self._names)

@@ -1,0 +1,132 @@
+"""The names that every claim may use: the derived quantities, and the claims that are no relations."""
+
+from functools import cache, partial
+
+from symbolic_nbdpd.defaults import GAMMA, P, Q, S, Z
+from symbolic_nbdpd.errors import InputError, Undecided
+from symbolic_nbdpd.kernel.domain import Domain
+from symbolic_nbdpd.kernel.limits import in_field
+from symbolic_nbdpd.syntax.elaboration import Elaboration
+from symbolic_nbdpd.syntax.operators import as_formula, assuming, parted
+from symbolic_nbdpd.syntax.scope import Builtin
+from symbolic_nbdpd.terms.derivative import arbitrary, instantiate
+from symbolic_nbdpd.terms.substitution import at_point, substitute
+from symbolic_nbdpd.terms.tree import Node, bare, given, symbol
+from symbolic_nbdpd.terms.variables import Sort
+from symbolic_nbdpd.theory import constructions, generators
+
+
+def _function(here: Elaboration, written: Node, z: Node) -> Node:
+    """A generator as a formula in `z`. It is written as a formula, a row's name or a function's name."""
+    scope = here.scope
+    if written is Z and Z.value in here.arguments and here.arguments[Z.value] is not Z:
+        raise Undecided(f"{Z.value} may be the generator's variable or the definition's parameter; rename that")
+    own, place = (written, here) if written is Z else here.passed(written)
+    name = own.value if own.op == "sym" and own is not Z and not place.owner(own.value) else None
+    if name in scope.definitions and not scope.definitions[name].arity:
+        if scope.definitions[name].body.op == "sym":
+            return _function(place, scope.definitions[name].body, z)
+    elif name in generators.NAMED and name not in scope.definitions and not scope.variable(name):
+        row, inner = generators.named(name), place.binding({Z.value: z, GAMMA.value: here.term(GAMMA)})
+        return assuming(inner.term(row.phi), map(inner.term, row.ranges))
+    elif name and scope.arities().get(name) == 1:
+        own = Node("call", (Z,), name)
+    is_moved = any(GAMMA.value in frame.bound for frame in here.frames()) and here.term(GAMMA) is not place.term(GAMMA)
+    if is_moved and GAMMA.value in place.mentions(own):
+        raise Undecided(
+            f"a definition moves {GAMMA.value}, and its generator has {GAMMA.value} too; write the definition out"
+        )
+    inner = place.binding({Z.value: z}) if Z.value in place.arguments else place.reaching(Z.value, z)
+    return generators.checked(as_formula(inner.term(own)), z.value)
+
+
+@cache
+def _general(quantity: str, family: str) -> Node:
+    """The quantity for a function called `#`, which no claim can declare, in the kernel's normal form."""
+    formula = at_point(bare(constructions.derived(quantity, arbitrary("#", Z), family)))
+    form = in_field(Domain((generators.POSITIVE_POWER,)), lambda field: field.tree(field.convert(formula)))
+    return substitute(form, {name: symbol(name.origin) for name in form.symbols if name.origin and name.is_value})
+
+
+def _roles(here: Elaboration, owner: str, formula: Node, given_: tuple[Node, ...]) -> dict[str, Node]:
+    """What stands for the data's density, the model's and its score. Each is written as in the claim."""
+    scope, names = here.scope, [str(node.value) for node in (Q, P) if node.value in formula.symbols]
+    roles = dict(zip((str(Q.value), str(P.value)), given_, strict=False)) or {name: symbol(name) for name in names}
+    for role in (role for name, role in roles.items() if name in names):
+        if not as_formula(here.in_bracket().term(role)).pointwise:
+            form = f"{owner}(..., data)" if len(names) == 1 else f"{owner}(..., data, model)"
+            raise InputError(
+                f"{owner} needs densities, and {role.value or 'this'} is none; write {form}", culprit=owner
+            )
+    if S.value in formula.symbols:
+        model = here.passed(roles[P.value])[0] if given_ else P
+        score = scope.score_of(density) if model.op == "sym" and (density := scope.variable(model.value)) else None
+        if not score or (not given_ and here.passed(symbol(str(P.value)))[1] is not here):
+            raise InputError(f"{owner} needs the score of the model's density; declare it in scores", culprit=owner)
+        roles[str(S.value)] = symbol(str(score))
+    return roles
+
+
+def _quantity(owner: str, quantity: str, family: str, here: Elaboration, written: Node, *densities: Node) -> Node:
+    z, general = here.scope.copy_of(Z.value), _general(quantity, family)
+    function, ranges = parted(_function(here, written, z))
+    term = here.calling(_roles(here, owner, general, densities)).term(general)
+    return assuming(instantiate(term, "#", [z], function), [*ranges, here.term(generators.POSITIVE_POWER)])
+
+
+def _bregman(here: Elaboration, written: Node, *densities: Node) -> Node:
+    """The functional is a formula in brackets of the data's density."""
+    roles, inner = _roles(here, "bregman", P * Q, densities), here.in_bracket()
+    data, model = (here.scope.copy_of(name, Sort.VARIABLE) for name in (Q.value, P.value))
+    variable = roles[Q.value]
+    if variable.op != "sym":
+        raise InputError("bregman takes the data's density by its name, which the functional uses", culprit="bregman")
+    functional, ranges = parted(as_formula(here.reaching(variable.value, data).term(written)))
+    values = {data.value: inner.term(variable), model.value: inner.term(roles[P.value])}
+    others = inner.mentions(written).intersection(roles[P.value].symbols) if roles[P.value] is not variable else ()
+    if functional.pointwise or data.value not in functional.symbols or any(map(here.scope.is_function, others)):
+        raise InputError(
+            f"bregman takes a formula in brackets of {variable.value} alone, such as <{variable.value}^2>",
+            culprit="bregman",
+        )
+    cross_entropy = given(constructions.bregman(functional, data, model), substitute(functional, {data.value: model}))
+    return substitute(assuming(cross_entropy, ranges), values)
+
+
+def _admissible(here: Elaboration, written: Node) -> Node:
+    z = here.scope.copy_of(Z.value)
+    function, ranges = parted(_function(here, written, z))
+    return _with_power(here, constructions.admissibility_of(function, z), ranges)
+
+
+def _with_power(here: Elaboration, claim: Node, ranges: list[Node]) -> Node:
+    return assuming(claim, [*ranges, here.term(generators.POSITIVE_POWER)] if GAMMA.value in claim.symbols else ranges)
+
+
+def _predicate(name: str, here: Elaboration, *written: Node) -> Node:
+    if name == "m_estimable":
+        written = (written[0], *_roles(here, name, P * Q, written[1:]).values())
+    claim = Node("predicate", tuple(as_formula(here.term(arg)) for arg in written), name)
+    return claim if name == "proportional" else _with_power(here, claim, [])
+
+
+_USED = (GAMMA.value, Q.value, P.value)
+BUILTINS = {
+    **{
+        name: Builtin(
+            (1, 2 if name == "entropy" else 3),
+            partial(_quantity, name, name, "nb"),
+            (*_USED, *S.symbols) if name in ("psi", "redescending_limit") else _USED,
+            True,
+        )
+        for name in constructions.QUANTITIES
+    },
+    **{
+        name: Builtin((1, 3), partial(_quantity, name, "cross_entropy", name), _USED, True)
+        for name in ("fdpd", "holder")
+    },
+    "bregman": Builtin((1, 3), _bregman, _USED[1:]),
+    "admissible": Builtin((1,), _admissible, takes_generator=True),
+    "m_estimable": Builtin((1, 3), partial(_predicate, "m_estimable")),
+    **{name: Builtin((2,), partial(_predicate, name)) for name in ("proportional", "equivalent")},
+}
