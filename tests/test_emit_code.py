@@ -233,6 +233,8 @@ def test_set_fixes_a_parameter():
         (["bh", "--set", "kapa=2"], "did you mean kappa"),
         (["bh", "--set", "kappa=0.5"], "convex|range"),
         (["dp", "--set", "gamma=-1"], "gamma"),
+        (["dp", "--only", "divergance"], "did you mean divergence"),
+        (["dp", "--only", "psi"], "give --model too"),
     ],
 )
 def test_the_command_refuses_bad_input(arguments, message):

@@ -113,3 +113,42 @@ def test_a_users_own_density():
     exec(CliRunner().invoke(main, arguments).stdout, namespace)
     found = namespace["loss"](MODELS["exponential"][2], m=1 / 0.7, gamma=0.5, kappa=KAPPA)
     assert found == pytest.approx(expected("exponential", 0.5)[0], rel=1e-13)
+
+
+@pytest.mark.parametrize("lang", ["numpy", "r"])
+@pytest.mark.parametrize("gamma", [0, 0.04, 0.5])
+def test_a_large_mean_or_shape_keeps_its_digits(lang, gamma):
+    """For `ps` the loss is (1 - (p/N)^gamma)/gamma, and the Poisson model's A has an expansion in 1/mean."""
+    size, x = 10**10, 10**10 + 123_456
+    with mpmath.workdps(60):
+        g = mpf(gamma or 1e-30)
+        order = size + g * (size - 1)
+        logs = [
+            (
+                MODELS["poisson"][0](mpf(x), size),
+                (1 + g - 1 / (1 + g)) / (24 * size) - log(1 + g) / 2 - g * log(2 * pi * size) / 2,
+            ),
+            (MODELS["gamma"][0](mpf(x), size, 1), loggamma(order) - (1 + g) * loggamma(size) - order * log(1 + g)),
+        ]
+        exact = [float((1 - exp(g * (log_p - log_a / (1 + g)))) / g) for log_p, log_a in logs]
+    calls = [("ps", "poisson", "loss", (x, size, gamma), {}), ("ps", "gamma", "loss", (x, size, 1, gamma), {})]
+    assert np.concatenate(run(lang, calls)) == pytest.approx(exact, rel=1e-10)
+
+
+LARGE = {
+    "poisson": ([1e6 + 700, 1e6 - 2000], [1e6]),
+    "gamma": ([1e6 + 700, 1e6 - 2000], [1e6, 1]),
+    "weibull": ([1000.125, 999.75], [4096, 1000]),
+    "lognormal": ([162760, 162700], [12, 2**-12]),
+}
+
+
+@pytest.mark.parametrize(("lang", "name"), [("jax", "poisson"), *(("torch", name) for name in LARGE)])
+def test_single_precision_gradients_where_the_log_density_cancels(lang, name):
+    lib, emitted, (xs, theta) = library(lang), load(KEY, lang, name), LARGE[name]
+    exact = load(KEY, "numpy", name).gradient(xs, *theta, 0.5, KAPPA)
+    x, theta = (np.array(v, np.float32) if lang == "jax" else lib.tensor(v, dtype=lib.float32) for v in (xs, theta))
+    jacobian = lib.jacrev if lang == "jax" else lib.func.jacrev
+    for found in (emitted.gradient(x, *theta, 0.5, KAPPA), jacobian(lambda t: emitted.loss(x, *t, 0.5, KAPPA))(theta)):
+        assert found.dtype == x.dtype
+        assert np.asarray(found) == pytest.approx(exact, rel=1e-6, abs=0)

@@ -16,7 +16,7 @@ import symbolic_nbdpd as nb
 from symbolic_nbdpd.emit.modules import module
 from symbolic_nbdpd.emit.numeric import lambdify
 from symbolic_nbdpd.emit.pieces import pieces
-from symbolic_nbdpd.errors import InputError
+from symbolic_nbdpd.errors import InputError, Undecided
 from symbolic_nbdpd.estimation.objective import objective
 
 Q, P = np.array([0.5, 0.25, 0.25]), np.array([0.125, 0.25, 0.625])
@@ -64,7 +64,11 @@ def test_norms_far_apart_under_a_generator_that_is_nearly_linear_between_them():
 
 def test_a_generator_that_cancels_in_every_form():
     key = "((1+z)^a - 2*(1+z)^((a+b)/2) + (1+z)^b)/(a - b)^2; a >= 2; b >= 2"
-    assert "The slope of phi loses digits" in module(generator(key), "numpy")
+    with pytest.raises(Undecided, match="would lose its digits"):
+        module(generator(key), "numpy")
+    exec(module(generator(f"{key}; a >= b + 1"), "numpy"), apart := {})  # as the message advises
+    exact = Case(Q, P, {"gamma": 0.5, "a": 4, "b": 3}).exact(key, "divergence")
+    assert apart["divergence"](Q, P, 0.5, 4, 3) == pytest.approx(exact, rel=1e-13)
     x, limit = [0.3, -1.2, 2.0], objective(generator("(1+z)^3*log(1+z)^2/4"), "normal")
     for a in (3, 3 + 1e-13):
         given = Case(Q, P, {"gamma": 0.5, "a": Fraction(a) + NUDGE, "b": 3})

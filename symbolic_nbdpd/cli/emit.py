@@ -15,21 +15,30 @@ from symbolic_nbdpd.cli import options
     help="The array library or language.",
 )
 @click.option("--model", metavar="M", help="Add the loss and psi of a model: a name, or a density in x.")
+@click.option("--only", multiple=True, metavar="NAME", help="Print just this function and what it needs. Repeats.")
 @options.support
 @options.assume
 @options.settings
 def command(
-    generator: str, lang: str, model: str | None, support: str | None, assume: tuple[str, ...], settings: dict[str, str]
+    generator: str,
+    lang: str,
+    model: str | None,
+    only: tuple[str, ...],
+    support: str | None,
+    assume: tuple[str, ...],
+    settings: dict[str, str],
 ) -> None:
     """Print a stand-alone numeric module.
 
-    It defines divergence, cross_entropy and loss_from_logits; with a model, loss, gradient and psi too.
+    It defines divergence, cross_entropy, loss_from_logits and binary_loss_from_logits; with a model, loss, gradient
+    and psi too.
 
     \b
     Example:
       nbdpd emit bridge --lang torch > bridge.py
+      nbdpd emit ps --lang jax --only loss_from_logits > loss.py
       nbdpd emit "z*exp(z)" --model normal --lang r > robust.R
     """
     from symbolic_nbdpd.emit.modules import emitted
 
-    click.echo(emitted(generator, lang, model, support, options.with_settings(assume, settings)), nl=False)
+    click.echo(emitted(generator, lang, model, support, options.with_settings(assume, settings), only), nl=False)

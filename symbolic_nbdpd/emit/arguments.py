@@ -6,8 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from symbolic_nbdpd.calculus.tree import GAMMA, Node, relation
+from symbolic_nbdpd.calculus.derivative import derivative
+from symbolic_nbdpd.calculus.tree import GAMMA, Node, Z, bare, relation
 from symbolic_nbdpd.divergences.generators import Generator
+from symbolic_nbdpd.emit import precise
 from symbolic_nbdpd.emit.runtime import formulas, satisfied
 from symbolic_nbdpd.errors import InputError, suggestion
 from symbolic_nbdpd.notation.text import to_text
@@ -73,6 +75,7 @@ class Ranges:
 
     def __init__(self, generator: Generator, slope: Callable[..., Any]) -> None:
         self.names, self._slope = ("gamma", *generator.parameters), slope
+        self._exact_slope = precise.limiting(bare(derivative(bare(generator.phi), Z)), ["z"], self.names, 53)
         self._fixed = dict(generator.fixed)
         relations = [relation(GAMMA, ">=", 0), *generator.ranges]
         self._relations = [(r, satisfied(r, self.names)) for r in relations if r.symbols <= set(self.names)]
@@ -118,7 +121,9 @@ class Ranges:
                 if not np.all(good := test(*values)):
                     self._require(good | self._is_limit(asked, values), f"{to_text(asked)} is required", values)
             slope = self._slope(np.float64(1), values)
-            self._require(np.isfinite(slope) & (slope >= 0), "phi'(1) must be finite and not negative", values)
+            if not np.all(np.isfinite(slope) & (slope >= 0)):  # floating point may be at fault, and not the values
+                good = np.asarray(self._exact_slope(1, values) >= 0, bool)
+                self._require(good, "phi'(1) must be finite and not negative", values)
         return values
 
     def _is_limit(self, asked: Node, values: Sequence[Any]) -> Any:

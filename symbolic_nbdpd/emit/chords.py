@@ -56,6 +56,13 @@ def _log_ratio(base: Node, slope: Node) -> Node:
     return STEP if base is Z else function("log1p", slope * WIDTH / base)
 
 
+def ends_of_ratio(change: Node) -> tuple[Node, Node] | None:
+    """base(z) and base(y), if this is the base(y)/base(z) - 1 that `_log_ratio` builds."""
+    if change.op == "div" and WIDTH in (change.args[0], *change.args[0].args):
+        return change.args[1], _high(change.args[1])
+    return None
+
+
 def _power(base: Node, exponent: Node, chords: dict[Node, Node]) -> Node:
     slope, high = chords[base], _high(base)
     if "z" in exponent.symbols:

@@ -44,12 +44,12 @@ def model_code(model: Model, printer: Printer) -> ModelCode:
         functions |= define("_mean_scores", ["gamma"], [*map(_shortest, means)], "<p^(1+gamma) s>/A, for each score.")
         functions |= define("_mean_score_slopes", ["gamma"], [*map(_slope, means)], "Their derivatives in gamma.")
         functions |= define("_margin", ["gamma"], _margin(finite), "Positive where A is finite.")
+    for name, text in {} if model.typed else definitions("stirling").items():
+        functions[name.removesuffix(f"_{model.name}")] = text.replace(f"_{model.name}(", "(", 1)
     ranges = ", ".join(map(to_text, [*model.ranges, *finite]))
-    whole = " and a whole x" * model.discrete
-    note = (
-        f"The model is p(x) = {to_text(model.density)}"
-        + f"\nfor {ranges}{whole}; elsewhere the results are NaN." * bool(ranges)
-    )
+    note = f"The model is p(x) = {to_text(model.density)}"
+    if ranges:
+        note += f"\nfor {ranges}{' and a whole x' if model.discrete else ''}; elsewhere the results are NaN."
     return ModelCode(functions | template, note)
 
 

@@ -1,21 +1,24 @@
 """Stand-alone modules for NumPy, JAX, PyTorch and R: the formulation, a generator's pieces, and a vocabulary."""
 
 import textwrap
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 from symbolic_nbdpd.calculus.tree import Node
 from symbolic_nbdpd.divergences.generators import Generator
 from symbolic_nbdpd.divergences.settings import settled
 from symbolic_nbdpd.emit import rlang, source
 from symbolic_nbdpd.emit.model_code import model_code
-from symbolic_nbdpd.emit.pieces import pieces
-from symbolic_nbdpd.errors import InputError, suggestion
+from symbolic_nbdpd.emit.pieces import Pieces, pieces
+from symbolic_nbdpd.errors import InputError, Undecided, suggestion
 from symbolic_nbdpd.models.catalog import Model, require_apart, resolve
 from symbolic_nbdpd.notation.meaning import assumptions, formula
 from symbolic_nbdpd.notation.text import to_text
 
 LANGUAGES = {"numpy": "NumPy", "jax": "JAX", "torch": "PyTorch", "r": "base R"}
-_ARGUMENTS = {"weights", "logits", "labels", "average"}
+_ARGUMENTS = {"weights", "logits", "labels", "average", "axis", "ignore_index", "class_weights"}
+# Each piece of phi, and the relative error at which a module is refused. A chord is at its worst between close ends,
+# where the formulation does without it.
+_PIECES = {"_slope": ("first derivative", 1e-11), "_bend": ("second derivative", 1e-11), "_chord": ("chord", 1e-9)}
 _R_BARRED = {*rlang.KEYWORDS, *rlang.RENAMED}
 
 _HEADER = """\
@@ -35,41 +38,50 @@ Masses are scaled to sum to 1; they, and the ranges above, are not checked."""
 _LAYOUT = "A distribution lies on the last axis, and all else broadcasts."
 _R_LAYOUT = "A distribution is a vector, or a row of a matrix."
 
-_PUBLIC = '''\
+_PUBLIC = {
+    "divergence": '''\
 def divergence(q, p, {values}, weights=1):
     """The divergence of the model p from the data q. On a grid, q and p are densities and `weights` the cells."""
-    return _apply(_divergence, (q, p, weights), {packed})
-
-
+    return _of_masses(_divergence, q, p, weights, {packed})''',
+    "cross_entropy": '''\
 def cross_entropy(q, p, {values}, weights=1):
     """The cross-entropy of the model p against the data q."""
-    return _apply(_cross_entropy, (q, p, weights), {packed})
+    return _of_masses(_cross_entropy, q, p, weights, {packed})''',
+    "loss_from_logits": '''\
+def loss_from_logits(logits, labels, {values}, average=True, axis=-1, ignore_index=-100, class_weights=None):
+    """The cross-entropy of softmax(logits) against labels: classes from {first}, or masses shaped like logits.
 
-
-def loss_from_logits(logits, labels, {values}, average=True):
-    """The cross-entropy of softmax(logits) against labels: classes from {first}, or masses shaped like logits."""
-    _masses, _own = _scored(labels, logits)
-    losses = _apply(_logit_loss, (_masses, _own, logits), {packed})
-    return _average(losses) if average else losses'''
-
-_PUBLIC_WITH_MODEL = '''\
+    The classes lie on `axis`. The mean leaves out labels equal to `ignore_index`, and is weighted by `class_weights`.
+    """
+    return _of_logits(logits, labels, {packed}, average, axis, ignore_index, class_weights)''',
+    "binary_loss_from_logits": '''\
+def binary_loss_from_logits(logits, labels, {values}, average=True, ignore_index=-100, class_weights=None):
+    """The cross-entropy of sigmoid(logits) against labels of the same shape: 0, 1, or the probability of 1."""
+    return _of_binary_logits(logits, labels, {packed}, average, ignore_index, class_weights)''',
+}
+_PUBLIC_WITH_MODEL = {
+    "loss": '''\
 def loss(x, {model}, {values}):
     """The cross-entropy against each observation. Its mean is what an estimate minimises."""
-    return _apply(_loss, (), {packed}, (x, {model}))
-
-
+    return _squeezed(_of_points(_loss, (x, {model}), {packed}))''',
+    "gradient": '''\
 def gradient(x, {model}, {values}):
     """The derivatives of each observation's loss in ({model}), {where}."""
-    return _apply(_gradient, (), {packed}, (x, {model}))
-
-
+    return _of_points(_gradient, (x, {model}), {packed})''',
+    "psi": '''\
 def psi(x, {model}, {values}):
     """The estimating function: the gradient times gamma*N^(1+2*gamma). At gamma = 0 it is 0; use `gradient` there."""
-    return _apply(_model_psi, (), {packed}, (x, {model}))'''
+    return _of_points(_model_psi, (x, {model}), {packed})''',
+}
 
 
 def emitted(
-    spec: object, lang: str, model: str | None = None, support: str | None = None, assume: Sequence[str] = ()
+    spec: object,
+    lang: str,
+    model: str | None = None,
+    support: str | None = None,
+    assume: Sequence[str] = (),
+    only: Sequence[str] = (),
 ) -> str:
     """The module for a generator and a model as users give them. An assumption goes to the one whose symbols it has."""
     if support and not model:
@@ -77,11 +89,11 @@ def emitted(
     found = resolve(model, support, assume) if model else None
     theirs = formula(model).symbols if found and model and found.typed else frozenset()
     own = [to_text(bound) for bound in assumptions(assume) if not (bound.symbols and bound.symbols <= theirs)]
-    return module(settled(spec, own).generator, lang, found)
+    return module(settled(spec, own).generator, lang, found, only)
 
 
-def module(generator: Generator, lang: str, model: Model | None = None) -> str:
-    """The text of a module that needs only its own array library.
+def module(generator: Generator, lang: str, model: Model | None = None, only: Sequence[str] = ()) -> str:
+    """The text of a module that needs only its own array library. With `only`, just those functions and their helpers.
 
     >>> from symbolic_nbdpd.divergences.generators import read_generator
     >>> namespace = {}
@@ -98,19 +110,46 @@ def module(generator: Generator, lang: str, model: Model | None = None) -> str:
     if model:
         require_apart(parts.values, model)
     names = source.identifiers([*parts.values, *own], _ARGUMENTS | barred)
-    public = _public(names, generator, model, lang)
-    functions = parts.functions(printer)
-    notes = _notes(names, parts.inexact)
-    if model:
+    public = _public(names, generator, model, lang, _wanted(only, model))
+    functions, notes = parts.functions(printer), _renamings(names)
+    if model and not public.keys().isdisjoint(_PUBLIC_WITH_MODEL):
         code = model_code(model, printer)
         functions |= code.functions
         notes = [code.note, *notes]
     header = "\n\n".join([_header(generator, lang), *notes])
     functions |= source.definitions("formulation")
-    return _r_module(header, public, functions) if lang == "r" else _python_module(header, public, functions, lang)
+    helpers = _r_helpers(public, functions) if lang == "r" else _python_helpers(public, functions, lang)
+    _require_digits(parts, helpers)
+    return _r_module(header, public, helpers) if lang == "r" else _python_module(header, public, helpers, lang)
 
 
-def _public(names: dict[str, str], generator: Generator, model: Model | None, lang: str) -> list[str]:
+def _wanted(only: Sequence[str], model: Model | None) -> dict[str, str]:
+    offered = _PUBLIC | _PUBLIC_WITH_MODEL if model else _PUBLIC
+    for name in only:
+        if name in _PUBLIC_WITH_MODEL and not model:
+            raise InputError(f"{name} is a function of a model: give --model too")
+        if name not in offered:
+            raise InputError(
+                f"there is no function {name!r}{suggestion(name, offered) or '; use ' + ', '.join(offered)}"
+            )
+    return {name: text for name, text in offered.items() if name in only or not only}
+
+
+def _require_digits(parts: Pieces, used: Collection[str]) -> None:
+    """A stand-alone module has no higher precision to fall back on."""
+    for name, (_, error) in parts.inexact.items():
+        piece, tolerated = _PIECES[name]
+        if name in used and error > tolerated:
+            raise Undecided(
+                f"the module would lose its digits: in every form that was tried, the {piece} of phi has a "
+                f"relative error of {error:.0e} for some z and parameters. Keep the parameters away from where phi "
+                "cancels, with --assume or --set, or use lambdify, which takes that piece from mpmath"
+            )
+
+
+def _public(
+    names: dict[str, str], generator: Generator, model: Model | None, lang: str, texts: dict[str, str]
+) -> dict[str, str]:
     """The functions that users call. A value that the user fixed for gamma is its default."""
     values = [names[name] for name in ("gamma", *generator.parameters)]
     fixed = dict(generator.fixed).get("gamma")
@@ -118,14 +157,14 @@ def _public(names: dict[str, str], generator: Generator, model: Model | None, la
     if fixed and not fixed.symbols:
         default = f"gamma={source.Printer().expression(fixed)}"
         signature = ", ".join([default, "*", *values[1:]]) if values[1:] else default
-    text = (_PUBLIC + ("\n\n\n" + _PUBLIC_WITH_MODEL if model else "")).format(
-        values=signature,
-        packed=f"({', '.join(values)}{',' * (len(values) == 1)})",
-        model=", ".join(names[name] for name in model.parameters) if model else "",
-        first=int(lang == "r"),
-        where="as columns" if lang == "r" else "on a new last axis",
-    )
-    return text.split("\n\n\n")
+    fields = {
+        "values": signature,
+        "packed": f"({', '.join(values)})" if values[1:] else f"({values[0]},)",
+        "model": ", ".join(names[name] for name in model.parameters) if model else "",
+        "first": 1 if lang == "r" else 0,
+        "where": "as columns" if lang == "r" else "on a new last axis",
+    }
+    return {name: text.format(**fields) for name, text in texts.items()}
 
 
 def _header(generator: Generator, lang: str) -> str:
@@ -141,31 +180,32 @@ def _fixings(fixed: Iterable[tuple[str, Node]]) -> list[str]:
     return [f"{name} == {to_text(value)}" for name, value in fixed]
 
 
-def _notes(names: dict[str, str], inexact: dict[str, tuple[Node, float]]) -> list[str]:
+def _renamings(names: dict[str, str]) -> list[str]:
     notes = [f"The argument {new} is {old}, whose own name is taken." for old, new in names.items() if old != new]
-    for name, (_, error) in inexact.items():
-        notes.append(
-            f"The {name[1:]} of phi loses digits: for some z and parameters its relative error is {error:.0e}."
-        )
     return [textwrap.fill(" ".join(notes), source.WIDTH - 2)] if notes else []
 
 
-def _python_module(header: str, public: list[str], functions: dict[str, str], lang: str) -> str:
+def _python_helpers(public: dict[str, str], functions: dict[str, str], lang: str) -> dict[str, str]:
     own = source.definitions(lang)
-    functions = {name: text for name, text in functions.items() if name not in own} | own
-    uses = {name: source.names_in(text) for name, text in functions.items()}
-    chosen = source.needed((name for text in public for name in source.names_in(text)), uses)
-    constants = [functions[name] for name in chosen if name.isupper()]
-    imports = source.imports(lang, (name for owner in chosen for name in uses[owner]))
-    head = "\n\n".join([f'"""{header}\n"""', imports, *constants])
-    return "\n\n\n".join([head, *public, *(functions[name] for name in chosen if not name.isupper())]) + "\n"
+    texts = source.definitions("arguments") | {name: text for name, text in functions.items() if name not in own} | own
+    return source.needed(public.values(), texts, source.names_in)
 
 
-def _r_module(header: str, public: list[str], functions: dict[str, str]) -> str:
+def _r_helpers(public: dict[str, str], functions: dict[str, str]) -> dict[str, str]:
     own = rlang.own_definitions()
     texts = {name: rlang.to_r(text) for name, text in functions.items() if name not in own} | own
-    public = [rlang.to_r(text) for text in public]
-    uses = {name: rlang.names_in(text) for name, text in texts.items()}
-    chosen = source.needed((name for text in public for name in rlang.names_in(text)), uses)
+    return source.needed(map(rlang.to_r, public.values()), texts, rlang.names_in)
+
+
+def _python_module(header: str, public: dict[str, str], helpers: dict[str, str], lang: str) -> str:
+    constants = [text for name, text in helpers.items() if name.isupper()]
+    preamble = source.preamble(lang, (name for text in helpers.values() for name in source.names_in(text)))
+    head = "\n\n".join([f'"""{header}\n"""', preamble, *constants])
+    return (
+        "\n\n\n".join([head, *public.values(), *(text for name, text in helpers.items() if not name.isupper())]) + "\n"
+    )
+
+
+def _r_module(header: str, public: dict[str, str], helpers: dict[str, str]) -> str:
     comment = "\n".join(f"# {line}".rstrip() for line in header.splitlines())
-    return "\n\n".join([comment, *public, *(texts[name] for name in chosen)]) + "\n"
+    return f"{comment}\n\n{rlang.enclosed([*map(rlang.to_r, public.values()), *helpers.values()], public)}\n"

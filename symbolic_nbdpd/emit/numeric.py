@@ -33,8 +33,7 @@ _GUARD_BITS = 200
 def in_doubles(generator: Generator) -> dict[str, Any]:
     """The formulation for one generator, in NumPy."""
     namespace = loaded(*pieces(generator).functions(Printer()).values())
-    for name, exact in _limiting(generator, 53).items():
-        namespace[name] = lambda *given, exact=exact: exact(*given).astype(float)
+    namespace.update(_limiting(generator, 53, lambda found: found.astype(float)))
     return namespace
 
 
@@ -43,13 +42,15 @@ def ranges_of(generator: Generator) -> Ranges:
     return Ranges(generator, in_doubles(generator)["_slope"])
 
 
-def _limiting(generator: Generator, bits: int) -> dict[str, Callable[..., Any]]:
+def _limiting(generator: Generator, bits: int, rounded: Callable[[Any], Any]) -> dict[str, Callable[..., Any]]:
     """The pieces for which no stable form was found. They are evaluated in mpmath, which is slow and right."""
     found = pieces(generator)
-    return {
-        name: precise.limiting(formula, ENDS if name == "_chord" else ["z"], found.values, bits)
-        for name, (formula, _) in found.inexact.items()
-    }
+
+    def piece(name: str) -> Callable[..., Any]:
+        exact = precise.limiting(found.inexact[name][0], ENDS if name == "_chord" else ["z"], found.values, bits)
+        return lambda *given: rounded(exact(*given))
+
+    return {name: piece(name) for name in found.inexact}
 
 
 def lambdify(generator: Generator, what: str = "divergence", backend: str = "numpy") -> Callable[..., Any]:
@@ -87,6 +88,9 @@ class _Function:
 
     def __repr__(self) -> str:
         return f"<function {self.what}{self.__signature__}>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return lambdify, (self.generator, self.what, self.backend)
 
     def __call__(self, /, *args: Any, weights: Any = None, **named: Any) -> Any:
         given = self._bound(args, named)
@@ -128,13 +132,13 @@ class _Function:
         return result if self.what == "psi" else result[..., 0]
 
     def _precisely(self, arrays: Sequence[Any], values: Sequence[Any], has_gamma: bool) -> Any:
-        namespace = loaded(*pieces(self.generator).functions(Printer(exact=True)).values())
-        precise.adapt(namespace, mp.prec)
-        namespace.update(_limiting(self.generator, 3 * mp.prec + _GUARD_BITS))
-        with mp.workprec(3 * mp.prec + _GUARD_BITS):
-            gamma, *others = map(precise.numbers, values)
-            if not has_gamma:  # an assumption fixed it, perhaps at a number that no double holds
-                fixed = dict(self.generator.fixed)["gamma"]
-                gamma = precise.numbers(precise.compiled(fixed, self.ranges.names[1:])(*others))
-            result = self._run(namespace, [*map(precise.numbers, arrays)], [gamma, *others])
-        return np.frompyfunc(lambda x: +mpf(x), 1, 1)(result)
+        namespace, bits = loaded(*pieces(self.generator).functions(Printer(exact=True)).values()), mp.prec
+        wide = precise.arithmetic(3 * bits + _GUARD_BITS)
+        wide.adapt(namespace, bits)
+        namespace.update(_limiting(self.generator, 3 * bits + _GUARD_BITS, wide.numbers))
+        gamma, *others = map(wide.numbers, values)
+        if not has_gamma:  # an assumption fixed it, perhaps at a number that no double holds
+            fixed = dict(self.generator.fixed)["gamma"]
+            gamma = wide.numbers(wide.compiled(fixed, self.ranges.names[1:])(*others))
+        result = self._run(namespace, [*map(wide.numbers, arrays)], [gamma, *others])
+        return np.frompyfunc(lambda x: mpf(x, prec=bits), 1, 1)(result)

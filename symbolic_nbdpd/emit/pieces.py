@@ -125,10 +125,12 @@ def _forms(root: Node) -> Iterator[Node]:
     """Formulas equal to `root`, the plainest first."""
     plainest = [*_factorings(root), root]
     yield from map(_with_log1p, plainest)
+    if (exponential := _with_exponentials(root)) is not root:
+        yield from map(_with_log1p, _factorings(exponential))
     yield from (_with_log1p(other) for form in plainest if (other := _compounded(form)) is not form)
     yield from (_with_log1p(other) for form in plainest for other in _divided(form))
     outer = walk(root, below=lambda node: () if node.op == "fn" else node.args)
-    series = [node for node in outer if _has_series(node)]
+    series = [node for node in outer if node.symbols and _has_series(node)]
     choices = [[node] for node in series[:_MAX_SERIES]] + [series] * (len(series) > 1)
     for order in (1, 2, 3):
         for chosen in choices:
@@ -174,6 +176,23 @@ def _is_log1p(node: Node) -> bool:
 def _with_log1p(root: Node) -> Node:
     def rule(node: Node, again: _Again) -> Node | None:
         return function("log1p", again(_less_one(node.args[0]) or node)) if _is_log1p(node) else None
+
+    return rewrite(root, rule)
+
+
+def _hyperbolic(name: str, rising: Node, falling: Node) -> Node:
+    odd, even = rising - falling, rising + falling
+    return {"sinh": odd / 2, "cosh": even / 2, "tanh": odd / even}[name]
+
+
+def _with_exponentials(root: Node) -> Node:
+    """Hyperbolic functions in terms of one exponential, so that cosh^2 - sinh^2 cancels exactly."""
+
+    def rule(node: Node, again: _Again) -> Node | None:
+        if node.op != "fn" or node.value not in ("sinh", "cosh", "tanh"):
+            return None
+        rising = function("exp", again(node.args[0]))
+        return _hyperbolic(node.value, rising, 1 / rising)
 
     return rewrite(root, rule)
 
@@ -231,8 +250,7 @@ def _opened(root: Node, chosen: Iterable[Node], order: int) -> Node:
             return ratio if order == 1 else u - ratio**2 * _tail(node, 2)
         if node.value in ("exp", "exprel"):
             return exp(x, node.value == "exprel")
-        odd, even = exp(x) - exp(-x), exp(x) + exp(-x)
-        return {"sinh": odd / 2, "cosh": even / 2, "tanh": odd / even}[node.value]
+        return _hyperbolic(node.value, exp(x), exp(-x))
 
     return rewrite(root, rule)
 

@@ -1,7 +1,7 @@
 """Measures equal formulas in floating point against high precision, where a generator's parameters may go."""
 
 import random
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from itertools import product
 from math import log
 from typing import Any
@@ -13,6 +13,7 @@ from symbolic_nbdpd.divergences.generators import Generator
 from symbolic_nbdpd.emit import precise
 from symbolic_nbdpd.emit.chords import ENDS
 from symbolic_nbdpd.emit.runtime import loaded, satisfied
+from symbolic_nbdpd.emit.scaling import scaled
 from symbolic_nbdpd.emit.source import Printer
 from symbolic_nbdpd.errors import InputError
 
@@ -21,32 +22,56 @@ _SETTINGS = 24  # of the parameters, each tried at every z
 # z, and the upper end of a chord
 _NORMS = ((1e-6, 2e-6), (3e-4, 0.9), (0.31, 0.47), (0.6, 0.600001), (0.93, 11.0), (4.3, 5.9))
 _POWERS = (0.0, 1e-12, 0.4, 1.0, 3.0)
+# Far probes show where exp(a*z) leaves the range of floating point. Rounding a*z alone costs digits there.
+_LARGE_NORMS, _LARGE, _STEEPNESS = ((0.7, 3100.0), (2900.0, 2900.3)), 2700.0, 1e3
+_Setting = tuple[float, ...]
 
 
 class Probes:
-    """Points at, beside and between the numbers that the generator and its ranges single out."""
+    """Points at, beside and between the numbers that the generator and its ranges single out, and some far away."""
 
     def __init__(self, generator: Generator) -> None:
         self.values = ("gamma", *generator.parameters)
-        settings = _settings(generator, self.values)
-        rows = [(z, y, log(y / z), *setting) for setting in settings for z, y in _NORMS]
+        near, ordinary, large = _settings(generator, self.values)
+        points = [*product(_NORMS, near), *product(_LARGE_NORMS, ordinary), *product(_NORMS[1::2], large)]
+        rows = [(z, y, log(y / z), *setting) for (z, y), setting in points]
         self.columns = np.array(rows, float).reshape(-1, len(ENDS) + len(self.values)).T[..., None]
+        self.steepness = np.where(np.arange(len(rows)) < len(_NORMS) * len(near), 1, _STEEPNESS)
 
     def best(self, forms: Iterable[Node], exact: Node, slope: Node | None = None) -> tuple[Node, float]:
         """The first form that is good at every probe, or else the one that loses fewest digits, and its worst error."""
-        truth, scored, printer = self._exact(exact), [], Printer()
-        given = [printer.function("_slope", ["z"], self.values, slope)] if slope else []
-        for form in forms:
-            run = loaded(*given, printer.function("_f", ENDS, self.values, form))["_f"]
-            with np.errstate(all="ignore"):
-                found = run(*self.columns[:3], self.columns[3:]) + 0 * self.columns[0]
-                error = abs(found[:, 0] - truth) / (abs(truth) + 1e-25) / (1 + abs(np.log(abs(truth) + 1e-25)) / 8)
-            error = np.where(np.isnan(error), 1e6, np.clip(error, GOOD, 1))[np.isfinite(truth)]
-            scored.append((np.log10(error / GOOD).sum(), form, min(1.0, float(error.max(initial=0)))))
-            if not scored[-1][0]:
+        scored = []
+        for score in self._scores(forms, self._exact(exact), slope):
+            scored.append(score)
+            if not score[0]:
                 break
         least = min(lost for lost, _, _ in scored)
         return next((form, worst) for lost, form, worst in scored if lost <= least + 0.3)
+
+    def _scores(self, forms: Iterable[Node], truth: Any, slope: Node | None) -> Iterator[tuple[float, Node, float]]:
+        """The digits that each form loses in all, and its worst error. One that leaves the range is scaled too."""
+        printer, known = Printer(), np.isfinite(truth)
+        given = [printer.function("_slope", ["z"], self.values, slope)] if slope else []
+        columns, truth = self.columns[:, known], truth[known]
+        size = abs(truth) + 1e-25
+        unit = size * (1 + abs(np.log(size)) / 8) * self.steepness[known]
+        faults: set[str] = set()
+
+        def score(form: Node) -> tuple[float, Node, float]:
+            run = loaded(*given, printer.function("_f", ENDS, self.values, form))["_f"]
+            faults.clear()
+            with np.errstate(all="ignore", over="call", under="call", call=lambda fault, _: faults.add(fault)):
+                found = run(*columns[:3], columns[3:]) + 0 * columns[0]
+            with np.errstate(all="ignore"):
+                error = abs(found[:, 0] - truth) / unit
+            error = np.where(np.isfinite(error), np.clip(error, GOOD, 1), 1e6)
+            lost = np.log10(error / GOOD).sum() + ("overflow" in faults)  # 1/inf is right, but its gradient is NaN
+            return lost, form, min(1.0, float(error.max(initial=0)))
+
+        for form in forms:
+            yield score(form)
+            if faults:
+                yield score(scaled(form))
 
     def _exact(self, formula: Node) -> Any:
         """The value at each probe; NaN where it is no real number of moderate size, or has no limit."""
@@ -58,8 +83,11 @@ class Probes:
         return np.where(abs(found) < 1e30, found, np.nan)
 
 
-def _settings(generator: Generator, names: tuple[str, ...]) -> list[tuple[float, ...]]:
-    """Values of gamma and the parameters within the closure of their ranges. Two are never at an end together."""
+def _settings(generator: Generator, names: tuple[str, ...]) -> tuple[list[_Setting], list[_Setting], list[_Setting]]:
+    """Values of gamma and the parameters within the closure of their ranges. Two are never at an end together.
+
+    Then a few of them that are at no end, and the same with one parameter, or all, made large.
+    """
     written = [node.value for node in walk(generator.phi, *generator.ranges) if node.op == "num"]
     marks = sorted({0.0, 1.0, *(sign * float(x) for x in written if abs(x) < 1e6 for sign in (1, -1))})
     ordinary = sorted({mark + offset for mark in marks for offset in (-0.3, 0.3, 1.7)})
@@ -72,11 +100,21 @@ def _settings(generator: Generator, names: tuple[str, ...]) -> list[tuple[float,
             row[rng.randrange(1, len(row))] = rng.choice(special)
         rows.append(tuple(row))
     rows = list(dict.fromkeys(rows))
-    columns, allowed = np.array(rows).T, np.ones(len(rows), bool)
+    rows = _allowed(generator, names, rows) or rows
+    covering = {(place, row[place]): row for row, place in product(rows, range(len(names))) if row[place] in special}
+    near = list(dict.fromkeys([*covering.values(), *rows]))[: max(_SETTINGS, min(len(covering), 3 * _SETTINGS))]
+    inner = [row for row in rows if row[0] > 0.1 and {*row[1:]}.isdisjoint(special)]
+    large: list[_Setting] = []
+    for grown in [*({place} for place in range(1, len(names))), {*range(1, len(names))}]:
+        moved = [tuple(x * _LARGE if i in grown else x for i, x in enumerate(row)) for row in inner[:50] if grown]
+        large += _allowed(generator, names, moved)[:3]
+    return near, inner[:4], list(dict.fromkeys(large))
+
+
+def _allowed(generator: Generator, names: tuple[str, ...], rows: list[_Setting]) -> list[_Setting]:
+    columns, allowed = np.array(rows).reshape(-1, len(names)).T, np.ones(len(rows), bool)
     for relation in generator.ranges:
         if relation.symbols <= set(names):
             with np.errstate(all="ignore"):
                 allowed &= satisfied(relation, names, closed=True)(*columns)
-    rows = [row for row, good in zip(rows, allowed, strict=True) if good] or rows
-    covering = {(place, row[place]): row for row, place in product(rows, range(len(names))) if row[place] in special}
-    return list(dict.fromkeys([*covering.values(), *rows]))[: max(_SETTINGS, min(len(covering), 3 * _SETTINGS))]
+    return [row for row, good in zip(rows, allowed, strict=True) if good]

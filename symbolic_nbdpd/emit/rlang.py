@@ -2,6 +2,8 @@
 
 import ast
 import re
+import textwrap
+from collections.abc import Iterable
 
 from symbolic_nbdpd.emit.source import WIDTH, template
 
@@ -28,13 +30,23 @@ _OPERATORS: dict[type, tuple[str, int]] = {
 
 def own_definitions() -> dict[str, str]:
     """What R's template defines, under the names that the formulation uses."""
-    blocks = template("r.R").strip().split("\n\n")
+    blocks = re.split(r"\n\n(?=\S)", "\n".join([template("arguments.R"), template("r.R")]).strip())
     return {"_" + block[1 : block.index(" ")]: block for block in blocks}
 
 
 def names_in(text: str) -> list[str]:
     """The helpers that a piece of R uses, under the formulation's names."""
     return ["_" + name for name in re.findall(r"(?<![\w.)])\.([A-Za-z]\w*)", text)]
+
+
+def enclosed(definitions: Iterable[str], public: Iterable[str]) -> str:
+    """Definitions that see only each other and base R. Sourcing them assigns the public names, and no other."""
+    body = "\n\n".join([*definitions, f"mget(c({', '.join(map(repr, public))}))".replace("'", '"')])
+    return (
+        "base::invisible(base::list2env(envir = base::environment(), base::local({\n"
+        f"{textwrap.indent(body, '  ')}\n"
+        "}, base::new.env(parent = base::baseenv()))))"
+    )
 
 
 def to_r(text: str) -> str:
@@ -134,7 +146,7 @@ def _expression(node: ast.expr) -> tuple[str, int]:
         case ast.Name(id=name):
             return _name(name), _ATOM
         case ast.Constant(value=value):
-            return str(value).upper() if isinstance(value, bool) else repr(value), _ATOM
+            return {"True": "TRUE", "False": "FALSE", "None": "NULL"}.get(repr(value), repr(value)), _ATOM
         case ast.UnaryOp(op=ast.USub(), operand=operand):
             return "-" + _at(_POWER, operand), _SIGNED
         case ast.BinOp(left=left, op=op, right=right) | ast.Compare(left=left, ops=[op], comparators=[right]):

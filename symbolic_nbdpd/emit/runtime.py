@@ -7,7 +7,7 @@ from types import CodeType
 from typing import Any
 
 from symbolic_nbdpd.calculus.tree import Node, bare
-from symbolic_nbdpd.emit.source import Printer, definitions, imports
+from symbolic_nbdpd.emit.source import Printer, definitions, preamble
 
 # A relation's test, and that of its closure.
 _COMPARISONS: dict[str, tuple[Callable[..., Any], Callable[..., Any]]] = {
@@ -23,7 +23,7 @@ _COMPARISONS: dict[str, tuple[Callable[..., Any], Callable[..., Any]]] = {
 @cache
 def _compiled() -> CodeType:
     functions = definitions("formulation") | definitions("numpy")
-    return compile("\n".join([imports("numpy"), *functions.values()]), "<formulation>", "exec")
+    return compile("\n".join([preamble("numpy"), *functions.values()]), "<formulation>", "exec")
 
 
 def loaded(*functions: str) -> dict[str, Any]:

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from fractions import Fraction
 from functools import cache
 from importlib.resources import files
-from itertools import count
+from itertools import count, dropwhile, takewhile
 
 from symbolic_nbdpd.calculus.tree import Node, function, plain_name, rewrite, walk
 from symbolic_nbdpd.errors import InputError
@@ -16,7 +16,7 @@ from symbolic_nbdpd.errors import InputError
 WIDTH = 120
 _ROOM = 100  # for the parts of a formula on one line
 _TEST, _SUM, _PRODUCT, _SIGNED, _POWER, _ATOM = range(6)  # how tightly each form binds
-_OWN = {"exprel", "exp_tail", "polygamma", "mean_slope", "power_chord"}  # functions that the formulation defines
+_OWN = {"exprel", "exp_tail", "polygamma", "mean_slope", "power_chord", "if_positive"}  # the formulation defines these
 _CALLED = {"abs", "atan", "cosh", "exp", "expm1", "floor", "lgamma", "log", "log1p", "sign", "sinh", "sqrt", "tanh"}
 _RESERVED = {*_CALLED, *keyword.kwlist, "where", "inf", "pi", "nan", "values", "point", "mpf"}
 _Printed = tuple[str, int]
@@ -26,12 +26,16 @@ def template(name: str) -> str:
     return (files(__package__) / "templates" / f"{name}.in").read_text(encoding="utf-8")
 
 
+def _is_preamble(statement: ast.stmt) -> bool:
+    return not isinstance(statement, ast.FunctionDef)
+
+
 @cache
 def definitions(name: str) -> dict[str, str]:
     """The text of each function and constant of a Python template."""
     text = template(f"{name}.py")
     lines, found = text.splitlines(), {}
-    for statement in ast.parse(text).body:
+    for statement in dropwhile(_is_preamble, ast.parse(text).body):
         if isinstance(statement, ast.FunctionDef | ast.Assign):
             own = statement.name if isinstance(statement, ast.FunctionDef) else ast.unparse(statement.targets[0])
             found[own] = "\n".join(lines[statement.lineno - 1 : statement.end_lineno])
@@ -43,27 +47,29 @@ def names_in(text: str) -> list[str]:
     return [node.id for node in ast.walk(ast.parse(text)) if isinstance(node, ast.Name)]
 
 
-def needed(roots: Iterable[str], uses: Mapping[str, Iterable[str]]) -> list[str]:
-    """The roots and all that they use, in the order of `uses`."""
-    found, waiting = set(), list(roots)
+def needed(roots: Iterable[str], texts: Mapping[str, str], reads: Callable[[str], list[str]]) -> dict[str, str]:
+    """The definitions that some pieces of code use, however indirectly, in the order of `texts`."""
+    found, waiting = set(), [name for root in roots for name in reads(root)]
     while waiting:
         name = waiting.pop()
-        if name in uses and name not in found:
+        if name in texts and name not in found:
             found.add(name)
-            waiting += uses[name]
-    return [name for name in uses if name in found]
+            waiting += reads(texts[name])
+    return {name: text for name, text in texts.items() if name in found}
 
 
-def imports(name: str, used: Iterable[str] | None = None) -> str:
-    """The imports at the top of a template, without those that go unused."""
+def preamble(name: str, used: Iterable[str] | None = None) -> str:
+    """What stands before a template's first function, without the names that it imports in vain."""
     text = template(f"{name}.py")
-    lines, wanted, last = [], None if used is None else set(used), 0
-    for statement in ast.parse(text).body:
-        if isinstance(statement, ast.Import | ast.ImportFrom):
+    written, lines, wanted = text.splitlines(), list[str](), None if used is None else set(used)
+    for statement in takewhile(_is_preamble, ast.parse(text).body):
+        own = written[statement.lineno - 1 : statement.end_lineno]
+        if isinstance(statement, ast.ImportFrom):
             statement.names = [a for a in statement.names if wanted is None or (a.asname or a.name) in wanted]
-            if statement.names:
-                lines += [""] * (not text.splitlines()[statement.lineno - 2] and last > 0) + [ast.unparse(statement)]
-                last = statement.lineno
+            own = [ast.unparse(statement)] if statement.names else []
+        if own and lines and not written[statement.lineno - 2]:
+            lines.append("")
+        lines += own
     return "\n".join(lines)
 
 
