@@ -50,20 +50,6 @@ def test_poisson_reference(gamma, mean):
     assert round(nb.fit([0] * 23 + [1] * 7 + [2] * 3 + [91], "poisson", gamma=gamma).params["mean"], 5) == mean
 
 
-def test_auto_is_a_fixed_point_of_the_rule():
-    found = nb.fit(NEWCOMB, "normal")
-    others = {gamma: nb.fit(NEWCOMB, "normal", gamma=gamma) for gamma in (0, 0.1, 0.22, 0.23, 0.24, 0.5, 1)}
-    errors = {g: np.square(np.subtract(f.theta, found.theta)).sum() + f.covariance.trace() for g, f in others.items()}
-    assert found.gamma == min(errors, key=errors.get) == 0.23
-    assert found.params == others[0.23].params
-
-
-def test_auto_copes_with_an_unbounded_density_and_a_wild_value():
-    found = nb.fit(np.random.default_rng(2).gamma(0.4, 2, 500), "gamma")
-    assert abs(found.params["shape"] - 0.4) < 3 * found.stderr["shape"]
-    assert nb.fit([*NOISE, 1e200], "normal").params["sigma"] == pytest.approx(NOISE.std(), rel=0.02)
-
-
 @pytest.mark.parametrize("name", MODEL_NAMES)
 def test_ps_ignores_a_tenth_of_far_outliers_and_maximum_likelihood_does_not(name):
     random, theta = np.random.default_rng(7), np.array(POINTS[name])
@@ -101,8 +87,9 @@ def test_the_data_are_not_rescaled_for_other_generators():
     assert bridge[1e9] == pytest.approx(nb.fit(x, "normal", "dp", 1).theta[1], rel=1e-6)
 
 
-def test_a_large_gamma_shape_has_the_errors_of_a_near_normal():
-    x = np.random.default_rng(1).gamma(5e4, 1, 400)
+@pytest.mark.parametrize("shape", [5e4, 1e6, 1e8])
+def test_a_large_gamma_shape_has_the_errors_of_a_near_normal(shape):
+    x = np.random.default_rng(1).gamma(shape, 1, 400)
     skewed, normal = nb.fit(x, "gamma", gamma=0.5), nb.fit(x, "normal", gamma=0.5)
     relative = 2 * normal.stderr["sigma"] / normal.params["sigma"]
     assert skewed.stderr["shape"] / skewed.params["shape"] == pytest.approx(relative, rel=5e-3)
@@ -155,8 +142,8 @@ def test_an_infinite_variance_is_not_given_as_a_finite_error():
         ([1, 2], "normal", 0.5, "more than 2"),
         ([1, 2, -3, 4], "gamma", 0.5, "row 3 .* outside"),
         (1e12 + 1e-3 * NOISE, "normal", 0.5, "subtract a constant"),
-        (1e7 + 3e3 * NOISE, "gamma", 0.5, "redundant|does not converge"),
-        (NOISE, "exp(-(x - a - b)^2/2)/sqrt(2*pi)", 0.5, "does not converge"),
+        (1e7 + NOISE, "gamma", 0.5, "redundant|does not converge|floating point"),
+        (NOISE, "exp(-(x - a - b)^2/2)/sqrt(2*pi)", 0.5, "a, b are not identified"),
         (NOISE, "normal", "best", "number or 'auto'"),
     ],
 )

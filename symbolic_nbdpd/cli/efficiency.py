@@ -1,7 +1,5 @@
 """nbdpd efficiency"""
 
-import json
-import math
 from collections.abc import Sequence
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
@@ -9,20 +7,12 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from symbolic_nbdpd.cli import options
+from symbolic_nbdpd.cli.output import print_json
 
 if TYPE_CHECKING:
     from symbolic_nbdpd.estimation.efficiency import Setting
 
 _LONGEST_FORMULA = 300
-
-
-def finite(value: Any) -> Any:
-    """JSON has no infinity, so null stands for it."""
-    if isinstance(value, dict):
-        return {key: finite(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [finite(item) for item in value]
-    return None if isinstance(value, float) and not math.isfinite(value) else value
 
 
 def _table(rows: Sequence[Sequence[str]]) -> str:
@@ -82,8 +72,10 @@ def command(
     else:
         record, lines = _at_target(setting, generator, target, plot)
     record = {"model": density.model.name, "point": dict(zip(density.names, theta, strict=True)), **record}
-    heading = f"{density.model.name} at {density.at(theta)}"
-    click.echo(json.dumps(finite(record), indent=2) if as_json else "\n".join([heading, *lines]))
+    if as_json:
+        print_json(record)
+    else:
+        click.echo("\n".join([f"{density.model.name} at {density.at(theta)}", *lines]))
 
 
 def _at_powers(
@@ -122,7 +114,8 @@ def _at_powers(
     short = {name: form for name, form in forms.items() if len(form) <= _LONGEST_FORMULA}
     lines += [f"efficiency({name}) = {form}" for name, form in short.items()]
     lines += [f"  where {name} = {value}" for name, value in reversed(letters.items()) if short]
-    lines += ["The efficiency has a long closed form, which --json gives."] * (short != forms)
+    if short != forms:
+        lines.append("The efficiency has a long closed form, which --json gives.")
     keys = ("gamma", "rho", "variance", "efficiency", "sensitivity")
     return {
         "results": [{key: getattr(one, key) for key in keys} for one in results],

@@ -1,11 +1,9 @@
 """nbdpd fit"""
 
-import json
-
 import click
 
 from symbolic_nbdpd.cli import options
-from symbolic_nbdpd.cli.efficiency import finite
+from symbolic_nbdpd.cli.output import print_json
 
 
 @click.command("fit", short_help="Fit a model to a CSV column, robustly.")
@@ -15,9 +13,17 @@ from symbolic_nbdpd.cli.efficiency import finite
 @click.option(
     "--generator", default="dp", show_default=True, metavar="G", help="A generator's name, or a formula in z."
 )
-@click.option("--gamma", metavar="G|auto", help="The power; 0 is maximum likelihood.  [default: auto]")
+@click.option(
+    "--gamma", metavar="G|auto", help="The power; 0 is maximum likelihood, and auto is robust.  [default: auto]"
+)
 @click.option("--column", metavar="C", help="The column's name, or its number from 1.")
 @click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark, where the file leaves it open.")
+@click.option(
+    "--separator",
+    type=click.Choice(["comma", "semicolon", "tab", "bar", "space", "none"]),
+    help="What separates the fields, where the file leaves it open.",
+)
+@click.option("--lines", metavar="A-B,C-", help="The lines that hold data, where the file leaves it open.")
 @click.option(
     "--start",
     metavar="NAME=VALUE",
@@ -38,6 +44,8 @@ def command(
     gamma: str | None,
     column: str | None,
     decimal: str | None,
+    separator: str | None,
+    lines: str | None,
     start: dict[str, str],
     weights: bool,
     plot: str | None,
@@ -52,26 +60,24 @@ def command(
       nbdpd fit times.csv --model normal
       nbdpd fit lives.csv --column hours --model weibull --generator bh --set kappa=2 --gamma 0.3
     """
-    from symbolic_nbdpd.estimation.tables import read_column
+    from symbolic_nbdpd.estimation.tables import Format, read_column
 
     if plot:
         from symbolic_nbdpd.estimation.plots import fit_plot, require_plottable
 
         require_plottable(plot)
     gamma = options.taken(settings, "gamma", gamma)
-    data = read_column(file, column, decimal)
+    data = read_column(file, column, Format(decimal, separator, lines))
     from symbolic_nbdpd.estimation.fitting import typed_fit  # slow, so a bad file is reported first
 
     click.echo(data.note, err=True)
     found = typed_fit(data, model, generator, "auto" if gamma is None else gamma, support, assume, settings, start)
     if plot:
         fit_plot(found, plot, data.name or "x")
-    if None in finite(found.stderr).values():
-        click.echo("at the fitted model this estimator has no finite variance; try a smaller gamma", err=True)
     if as_json:
-        record = {"params": found.params, "stderr": found.stderr, "gamma": found.gamma, "n": found.n}
-        record = finite(record | {"covariance": found.covariance.tolist()})
-        click.echo(json.dumps(record | ({"weights": found.weights.tolist()} if weights else {})))
+        record = {key: getattr(found, key) for key in ("params", "stderr", "gamma", "n", "rejected", "notes")}
+        record |= {"conf_int": found.conf_int(), "covariance": found.covariance.tolist()}
+        print_json(record | ({"weights": found.weights.tolist()} if weights else {}), indent=None)
         return
     click.echo(found)
     if weights:

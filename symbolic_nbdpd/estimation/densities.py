@@ -84,6 +84,9 @@ class Density:
             self._closed = compiled(formulas, [*self.names, "gamma"])
             self._finite = compiled(found.finite, [*self.names, "gamma"])
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return density_of, (self.model,)
+
     def interval(self, name: str) -> tuple[float, float]:
         lower, upper = self.model.ends(name)
         return value_of(lower) if lower else -math.inf, value_of(upper) if upper else math.inf
@@ -105,12 +108,16 @@ class Density:
             point = ()
         if len(point) != self.size:
             raise InputError(f"the model needs a number for each of {', '.join(self.names)}")
-        try:
-            if math.isfinite(sum(point)) and all(self._in_range(*point)):
-                return point
-        except FAULTS:
-            pass
+        if self.allows(point):
+            return point
         raise OutOfRange(f"the model needs {self._spelled(self._ranges) or 'finite parameters'}, not {self.at(point)}")
+
+    def allows(self, theta: Point) -> bool:
+        """Whether the parameters are within their ranges."""
+        try:
+            return math.isfinite(sum(theta)) and all(self._in_range(*theta))
+        except FAULTS:
+            return False
 
     def _in_order(self, theta: Any) -> Iterable[Any]:
         if not isinstance(theta, Mapping):

@@ -10,17 +10,19 @@ import numpy as np
 from scipy.optimize import minimize
 
 from symbolic_nbdpd.errors import InputError
+from symbolic_nbdpd.estimation.coordinates import Coordinates
 from symbolic_nbdpd.estimation.densities import OutOfRange, Point, blocks
 from symbolic_nbdpd.estimation.influence import inverse
 from symbolic_nbdpd.estimation.objective import Objective
 from symbolic_nbdpd.estimation.quadrature import Array
 from symbolic_nbdpd.estimation.slopes import Slopes
-from symbolic_nbdpd.estimation.starts import Coordinates
 
 MAX_ROUNDS = 200
 _STEPS = 4  # trust-region steps before the units are taken afresh
 _NEAR, _EXACT, _LEAST_ACCURACY = 1e-3, 1e-10, 1e-5  # lengths of a Newton step, in standard deviations of one datum
 _RADIUS = 0.5
+_RIDGE = 2e-6  # the least eigenvalue of the scores' correlation at which the objective's Hessian keeps three digits
+_DIFFERENCE = 3e-3
 
 
 class FitError(InputError):
@@ -37,6 +39,7 @@ class _Chart:
         slope = self.coordinates.bound(self.centre)[1]
         information = self.moments.covariance * np.outer(slope, slope)
         spread = inverse(information)
+        self.on_ridge = phi.gamma > 0 and spread is not None and inverse(information, _RIDGE) is None
         if spread is None:  # a ridge, such as two components of a mixture that coincide
             spread = inverse(np.diag(np.diag(information)))
         if spread is None:
@@ -51,6 +54,15 @@ class _Chart:
         return self.objective.density.point(self.coordinates.bound(self.centre + self.axes @ step)[0])
 
     def _evaluate(self, step: Array) -> tuple[float, Array, Array]:
+        """Along a ridge the Hessian has lost its digits and the gradient has not, so that is differenced."""
+        loss, gradient, hessian = self._derivatives(step)
+        if self.on_ridge:
+            moves = _DIFFERENCE * np.eye(step.size)
+            changes = np.array([self._derivatives(step + h)[1] - self._derivatives(step - h)[1] for h in moves])
+            hessian = (changes + changes.T) / (4 * _DIFFERENCE)
+        return loss, gradient, hessian
+
+    def _derivatives(self, step: Array) -> tuple[float, Array, Array]:
         theta, first, second = self.coordinates.bound(self.centre + self.axes @ step)
         loss, gradient, hessian = self.objective.evaluate(
             self.x, self.objective.density.point(theta), self.phi, self.origin
@@ -82,6 +94,15 @@ class _Chart:
             if length < _EXACT**0.6:
                 break
         return step if min(length, new) < max(_LEAST_ACCURACY, min(4 * self.resolution, _NEAR)) else None
+
+
+def hessian_at(objective: Objective, x: Array, phi: Slopes, theta: Point) -> Array:
+    """The Hessian of the loss over N phi'(N), in the model's own parameters."""
+    chart = _Chart(objective, x, phi, theta)
+    _, gradient, hessian = chart(np.zeros(len(theta)))
+    _, first, second = chart.coordinates.bound(chart.centre)
+    back = np.linalg.inv(chart.axes)
+    return (back.T @ hessian @ back - np.diag(back.T @ gradient * second / first)) / np.outer(first, first)
 
 
 def descend(objective: Objective, x: Array, phi: Slopes, theta: Point) -> Point:

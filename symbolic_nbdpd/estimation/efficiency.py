@@ -10,6 +10,7 @@ from symbolic_nbdpd.divergences.admissibility import admissible_generator
 from symbolic_nbdpd.divergences.generators import Generator
 from symbolic_nbdpd.errors import InputError, pointing_into
 from symbolic_nbdpd.estimation.densities import density_of
+from symbolic_nbdpd.estimation.identifiability import require_identified
 from symbolic_nbdpd.estimation.influence import Estimator, ModelPoint
 from symbolic_nbdpd.estimation.programs import value_of
 from symbolic_nbdpd.estimation.slopes import slopes_of
@@ -45,9 +46,7 @@ class Setting:
     point: ModelPoint
 
     def estimator(self, gamma: float | None) -> Estimator:
-        phi = slopes_of(self.generator)(gamma, self.values)
-        log_norm = self.point.moments(phi.gamma).log_mass / (1 + phi.gamma)
-        return Estimator(self.point, phi.gamma, phi.curvature(log_norm))
+        return self.point.estimator(slopes_of(self.generator)(gamma, self.values))
 
     def asymptotics(self, gamma: float | None) -> Asymptotics:
         found, names = self.estimator(gamma), self.point.density.names
@@ -72,6 +71,7 @@ def generator_and_model(
             )
     phi = admissible_generator(generator, others)
     require_apart(phi.parameters, found)
+    require_identified(found)
     return phi, found
 
 

@@ -176,6 +176,10 @@ def model_formulas(generator: Generator, model: Model, assumed: Sequence[Node] =
     require_apart(generator.parameters, model)
     if len(model.parameters) > MAX_PARAMETERS:
         raise InputError(f"formulas are written for models of up to {MAX_PARAMETERS} parameters")
+    if model.typed:  # the others are identified, and need not wait for NumPy
+        from symbolic_nbdpd.estimation.identifiability import require_identified
+
+        require_identified(model)
     own = _Estimator(generator, model, assumed)
     power, psi = P**own.gamma, derived("psi", generator.phi)
     influences = own.influences(power, [power * score for score in own.score.values()], "u")

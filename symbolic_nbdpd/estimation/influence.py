@@ -12,10 +12,11 @@ import numpy as np
 
 from symbolic_nbdpd.calculus.tree import ZERO, function, substitute
 from symbolic_nbdpd.errors import InputError
-from symbolic_nbdpd.estimation.densities import Density, Moments, NotFinite, Point
+from symbolic_nbdpd.estimation.densities import Density, Moments, NotFinite, OutOfRange, Point
 from symbolic_nbdpd.estimation.objective import over, psi_rows
 from symbolic_nbdpd.estimation.programs import compiled
 from symbolic_nbdpd.estimation.quadrature import Array, integration_nodes, ladder
+from symbolic_nbdpd.estimation.slopes import Slopes
 from symbolic_nbdpd.models.catalog import Model, X, log_density, scores
 from symbolic_nbdpd.models.expansion import Expansion
 
@@ -29,6 +30,10 @@ def inverse(matrix: Array, least: float = 0.0) -> Array | None:
         return None
     units = np.outer(diagonal**-0.5, diagonal**-0.5)
     return np.linalg.inv(matrix * units) * units if np.linalg.eigvalsh(matrix * units)[0] > max(least, 1e-11) else None
+
+
+def expected_hessian(moments: Moments, gamma: float, rho: float) -> Array:
+    return moments.covariance + rho * over(gamma) * np.outer(moments.score, moments.score)
 
 
 @cache
@@ -50,6 +55,12 @@ class ModelPoint:
         if least is None:
             raise InputError(f"at {density.at(theta)} the Fisher information is singular: a parameter is redundant")
         self.least_covariance = least
+
+    def __reduce__(self) -> tuple[type, tuple[Density, Point]]:
+        return ModelPoint, (self.density, self.theta)
+
+    def estimator(self, phi: Slopes) -> "Estimator":
+        return Estimator(self, phi.gamma, phi.curvature(self.moments(phi.gamma).log_mass / (1 + phi.gamma)))
 
     def _bulk(self, levels: Array) -> Array:
         """Quantiles on the grid's axis."""
@@ -97,7 +108,7 @@ class Estimator:
         self.point, self.gamma, self.rho = point, gamma, rho
         self._own = own = point.moments(gamma)
         self._lean = rho * over(gamma) * own.score
-        found = inverse(own.covariance + np.outer(self._lean, own.score))
+        found = inverse(expected_hessian(own, gamma, rho))
         if found is None:
             raise point.density.beyond(point.theta)
         self._inverse = found
@@ -117,6 +128,20 @@ class Estimator:
     @property
     def efficiency(self) -> Array:
         return np.diag(self.point.least_covariance) / np.diag(self.covariance)
+
+    @property
+    def joint_efficiency(self) -> float:
+        """The geometric mean over the principal directions, which is the same however the model is parametrised.
+
+        It is 0 where the variance is infinite, or too nearly so to be computed.
+        """
+        try:
+            if inverse(self.covariance) is None:
+                return 0.0
+        except OutOfRange:
+            return 0.0
+        least, own = (np.linalg.slogdet(matrix)[1] for matrix in (self.point.least_covariance, self.covariance))
+        return float(np.exp((least - own) / self.point.density.size))
 
     def _influence(self, log_p: Array, score: Array) -> Array:
         with np.errstate(all="ignore"):

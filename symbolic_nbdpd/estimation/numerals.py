@@ -8,7 +8,11 @@ import numpy as np
 from symbolic_nbdpd.errors import InputError
 from symbolic_nbdpd.estimation.quadrature import Array
 
-MISSING = re.compile(r"|na|n/a|n\.a\.|nan|null|none|missing|[+-]?inf(inity)?|[-.?–—]+|#[a-z/0]+[!?]?", re.IGNORECASE)
+MISSING = re.compile(
+    r"|n[./]?[ad]\.?|<na>|nan|null|none|missing|[+-]?inf(inity)?|[-.?–—]+|#(n/a|div/0!|[a-z]+[!?])", re.IGNORECASE
+)
+_VALUE = re.compile(r"\W*\d")
+_DATE = re.compile(r"\d+([-/.])\w+\1\d+(?![\d.,]*[.,]\d)(\b|T).*|\d+:\d\d.*")
 _SPACES = "'’ \u00a0\u202f\u2009"
 
 
@@ -21,6 +25,7 @@ _NUMBERS = {".": _pattern(".", ","), ",": _pattern(",", ".")}
 _PLAIN = {
     mark: str.maketrans({mark: ".", group: "", "−": "-", **dict.fromkeys(_SPACES, "")}) for mark, group in (".,", ",.")
 }
+_LEAVE_OUT = "give --lines without this line"
 _UNUSUAL = re.compile(r"[^-+.0-9eE\n]")
 
 
@@ -32,6 +37,16 @@ class BadCell(InputError):
 
 def is_number(cell: str) -> bool:
     return any(pattern.fullmatch(cell) for pattern in _NUMBERS.values())
+
+
+def is_value(cell: str) -> bool:
+    """Whether it was surely meant as a quantity: 12, $12, <12 or 12 kg, but no date."""
+    return bool(_VALUE.match(cell)) and not _DATE.fullmatch(cell.strip())
+
+
+def size_of(number: str) -> float:
+    """The value of a number, with a decimal point if it can have one."""
+    return float(number.translate(_PLAIN["." if _NUMBERS["."].fullmatch(number) else ","]))
 
 
 def shown(cell: str) -> str:
@@ -57,9 +72,9 @@ def numbers(cells: Sequence[str], mark: str | None, *, point_is_usual: bool) -> 
     if not fitting:
         index = max(misfits.values())
         if MISSING.fullmatch(cells[index]):
-            raise BadCell(index, f"the value is missing ({shown(cells[index])}); fill it in or delete the row")
+            raise BadCell(index, f"the value is missing ({shown(cells[index])}); fill it in, or {_LEAVE_OUT}")
         cause = "has another decimal mark than the rest" if is_number(cells[index]) else "is not a number"
-        raise BadCell(index, f"{shown(cells[index])} {cause}")
+        raise BadCell(index, f"{shown(cells[index])} {cause}; mend it, or {_LEAVE_OUT}")
     for index, cell in enumerate(cells if len(fitting) > 1 else ()):
         if "," in cell or "." in cell:
             raise BadCell(

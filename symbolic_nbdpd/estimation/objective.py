@@ -100,6 +100,9 @@ class Objective:
         self.generator, self.parameters = generator, model.parameters
         self._sums, self._chain_rule = weighted_sums(model), _chain_rule(self.density.size)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return objective, (self.generator, self.density.model)
+
     def __call__(
         self, x: Any, theta: Any, /, gamma: float | None = None, **settings: float
     ) -> tuple[float, Array, Array]:

@@ -12,10 +12,12 @@ from symbolic_nbdpd.errors import InputError
 from symbolic_nbdpd.estimation.densities import OutOfRange
 from symbolic_nbdpd.estimation.descent import FitError
 from symbolic_nbdpd.estimation.efficiency import Setting
-from symbolic_nbdpd.estimation.fitting import Fit, maximum_likelihood
+from symbolic_nbdpd.estimation.fitting import maximum_likelihood
 from symbolic_nbdpd.estimation.influence import Estimator, ModelPoint
 from symbolic_nbdpd.estimation.quadrature import Array
+from symbolic_nbdpd.estimation.results import Fit
 from symbolic_nbdpd.estimation.tradeoff import Family, Study, Tradeoff, at_share
+from symbolic_nbdpd.writing import write_file
 
 _UNDATED: dict[str, dict[str, Any]] = {
     ".png": {"Software": None},
@@ -57,10 +59,7 @@ def _write(path: str | Path, rows: int, columns: int, title: str, draw: Callable
         figure.suptitle(title if len(title) < 110 else title[:107] + "...")
         draw(figure.subplots(rows, columns, squeeze=False))
         figure.savefig(picture, format=suffix[1:], dpi=130, metadata=_UNDATED[suffix])
-    try:
-        Path(path).write_bytes(picture.getvalue())
-    except OSError as error:
-        raise InputError(f"cannot write {path}: {error.strerror}") from None
+    write_file(path, picture.getvalue())
 
 
 def _span(point: ModelPoint, widening: float) -> Array:

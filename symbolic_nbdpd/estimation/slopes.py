@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from functools import cache, lru_cache
+from contextlib import suppress
+from functools import cache, cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -96,6 +97,15 @@ class Slopes:
         """rho = N phi''(N)/phi'(N), through which alone the generator acts at the model."""
         first, second, _ = self.scaled(log_norm)
         return max(second / first, 0.0)
+
+    @cached_property
+    def is_power(self) -> bool:
+        """Whether the generator acts as z^kappa, which alone gives the same fit in any units: rho is constant."""
+        curvatures = []
+        for log_norm in (-30.0, -3.0, -0.3, 0.0, 0.3, 3.0, 30.0):
+            with suppress(OutOfRange):
+                curvatures.append(self.curvature(log_norm))
+        return not self.gamma or (len(curvatures) > 1 and bool(np.allclose(curvatures, curvatures[0], rtol=1e-9)))
 
     def rise(self, start: float, end: float) -> float:
         """(phi(exp(gamma*end)) - phi(exp(gamma*start)))/gamma."""

@@ -8,6 +8,7 @@ import numpy as np
 from scipy.special import gammaincinv
 
 from symbolic_nbdpd.errors import InputError
+from symbolic_nbdpd.estimation.coordinates import Coordinates
 from symbolic_nbdpd.estimation.densities import Density, OutOfRange, Point
 from symbolic_nbdpd.estimation.quadrature import Array
 
@@ -52,35 +53,6 @@ _RULES: dict[str, Callable[[Array, _Summary], Point]] = {
     "rayleigh": lambda x, summary: (summary(x)[0] / sqrt(2 * log(2)),),
     "poisson": lambda x, summary: (summary(x)[0] or -log(float(np.mean(x == 0))),),
 }
-
-
-class Coordinates:
-    """Each parameter on the whole line: through a logarithm where its range has an end, a logit where it has two."""
-
-    def __init__(self, density: Density) -> None:
-        self.ends = [density.interval(name) for name in density.names]
-
-    def free(self, theta: Point) -> Array:
-        def one(value: float, lower: float, upper: float) -> float:
-            gaps = [sign * log(sign * (value - end)) for sign, end in ((1, lower), (-1, upper)) if np.isfinite(end)]
-            return sum(gaps) if gaps else value
-
-        return np.array([one(value, *ends) for value, ends in zip(theta, self.ends, strict=True)])
-
-    def bound(self, free: Array) -> tuple[Point, Array, Array]:
-        """The parameters, and the first and second derivative of each in its own coordinate."""
-
-        def one(u: float, lower: float, upper: float) -> tuple[float, float, float]:
-            if lower > -np.inf and upper < np.inf:
-                share = 1 / (1 + exp(-u))
-                slope = (upper - lower) * share * (1 - share)
-                return lower + (upper - lower) * share, slope, slope * (1 - 2 * share)
-            if lower > -np.inf:
-                return lower + exp(u), exp(u), exp(u)
-            return (upper - exp(-u), exp(-u), -exp(-u)) if upper < np.inf else (u, 1.0, 0.0)
-
-        theta, first, second = zip(*(one(u, *e) for u, e in zip(free.tolist(), self.ends, strict=True)), strict=True)
-        return theta, np.array(first), np.array(second)
 
 
 def start(density: Density, x: Array, *, robust: bool) -> Point:
