@@ -2,6 +2,7 @@
 
 import json
 import pickle
+import sys
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from functools import partial
 from multiprocessing import get_context
@@ -201,11 +202,17 @@ def test_objectives_and_asymptotics_pickle(model):
 
 
 def test_threads_leave_the_precision_alone():
-    fit, before = partial(nb.fit, NOISE, "normal", "z + (exp(z/1000) - 1 - z/1000 - z^2/2000000)/z"), mpmath.mp.prec
-    powers = np.linspace(0.1, 0.8, 8)
-    with ThreadPoolExecutor(4) as pool:
-        fits = [*pool.map(fit, powers)]
-    assert mpmath.mp.prec == before and [found.params for found in fits] == [fit(gamma).params for gamma in powers]
+    """This generator cancels in every form, so it is evaluated in mpmath."""
+    fit, before = partial(nb.fit, NOISE, "normal", "z - tanh(z) + z^3"), mpmath.mp.prec
+    powers, interval = np.linspace(0.1, 0.8, 8), sys.getswitchinterval()
+    alone = [fit(gamma).params for gamma in powers]
+    sys.setswitchinterval(1e-5)
+    try:
+        with ThreadPoolExecutor(4) as pool:
+            together = [found.params for found in pool.map(fit, powers)]
+    finally:
+        sys.setswitchinterval(interval)
+    assert mpmath.mp.prec == before and together == alone
 
 
 @pytest.mark.parametrize(

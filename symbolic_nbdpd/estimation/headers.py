@@ -124,12 +124,12 @@ def _numbers_are_names(rows: list[Row], shape: _Shape) -> bool:
     names = [cell for cell, _ in columns]
     if min((len(below) for _, below in columns), default=0) < 3 or not all(map(str.isdecimal, names)):
         return False
-    numbered = names[0] in ("0", "1") and all(int(b) == int(a) + 1 for a, b in pairwise(names))
+    numbered = names[0] in ("0", "1") and all(float(b) == float(a) + 1 for a, b in pairwise(names))
     is_usual = numbered or all(map(_YEAR.fullmatch, names))
     is_set_off = top.line + 1 < rest[0].line == rest[2].line - 2  # by a blank line, as a title is
     for name, below in columns:
         sizes, fractions = [*map(size_of, below)], sum(bool(re.search(r"[.,]\d", cell)) for cell in below)
-        gap = max(min(sizes) - int(name), int(name) - max(sizes))
+        gap = max(min(sizes) - float(name), float(name) - max(sizes))
         stands_apart = gap > (max(1, (max(sizes) - min(sizes)) / 4) if numbered else 50)
         is_unlike = fractions == len(below) > 9 or (is_usual and (stands_apart or fractions > 0.7 * len(below)))
         if is_unlike or is_set_off:

@@ -118,5 +118,5 @@ class Source:
         quoted = self._line(body[0].line).startswith('"')
         if self.separator == ",":  # or the field too many may come from a decimal comma
             return quoted and (labels[0].isdecimal() or not all(row.cells[-1].isdecimal() for row in body))
-        counted = all(map(str.isdecimal, labels)) and int(labels[0]) < 2 and labels == sorted(labels, key=int)
+        counted = all(map(str.isdecimal, labels)) and float(labels[0]) < 2 and labels == sorted(labels, key=float)
         return quoted or counted or not any(map(is_number, labels))
