@@ -204,15 +204,16 @@ def test_objectives_and_asymptotics_pickle(model):
 def test_threads_leave_the_precision_alone():
     """This generator cancels in every form, so it is evaluated in mpmath."""
     fit, before = partial(nb.fit, NOISE, "normal", "z - tanh(z) + z^3"), mpmath.mp.prec
-    powers, interval = np.linspace(0.1, 0.8, 8), sys.getswitchinterval()
+    powers, seen = np.linspace(0.1, 0.8, 8), set()
+
+    def watched(gamma):
+        sys.setprofile(lambda *_: seen.add(mpmath.mp.prec))
+        return fit(gamma).params
+
     alone = [fit(gamma).params for gamma in powers]
-    sys.setswitchinterval(1e-5)
-    try:
-        with ThreadPoolExecutor(4) as pool:
-            together = [found.params for found in pool.map(fit, powers)]
-    finally:
-        sys.setswitchinterval(interval)
-    assert mpmath.mp.prec == before and together == alone
+    with ThreadPoolExecutor(4) as pool:
+        assert [*pool.map(watched, powers)] == alone
+    assert seen == {before}
 
 
 @pytest.mark.parametrize(
