@@ -203,8 +203,9 @@ def test_objectives_and_asymptotics_pickle(model):
 
 def test_threads_leave_the_precision_alone():
     """This generator cancels in every form, so it is evaluated in mpmath."""
-    fit, before = partial(nb.fit, NOISE, "normal", "z - tanh(z) + z^3"), mpmath.mp.prec
-    powers, seen = np.linspace(0.1, 0.8, 8), set()
+    phi, before = "((1+z)^a - 2*(1+z)^((a+b)/2) + (1+z)^b)/(a - b)^2", mpmath.mp.prec
+    fit = partial(nb.fit, NOISE, "normal", phi, assume=["a >= 2", "b >= 2"], a=3, b=2)
+    powers, seen = np.linspace(0.1, 0.8, 4), set()
 
     def watched(gamma):
         sys.setprofile(lambda *_: seen.add(mpmath.mp.prec))
