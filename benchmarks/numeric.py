@@ -10,12 +10,12 @@ import numpy as np
 import sympy
 from timing import best_times
 
+from symbolic_nbdpd.emit.modules import module
+from symbolic_nbdpd.emit.numeric import lambdify
 from symbolic_nbdpd.syntax.symbolic import Bracket, to_sympy
 from symbolic_nbdpd.terms.tree import bare
 from symbolic_nbdpd.theory.constructions import derived
 from symbolic_nbdpd.theory.generators import read_generator
-from symbolic_nbdpd.emit.modules import module
-from symbolic_nbdpd.emit.numeric import lambdify
 
 VALUES = {"gamma": 0.5, "kappa": 2.0, "lambda1": 1.0, "lambda2": 0.5, "t": 0.25}
 P = np.array([0.25, 0.125, 0.625])

@@ -9,12 +9,12 @@ import numpy as np
 import sympy
 from timing import best_times
 
-from symbolic_nbdpd.terms.derivative import instantiate
-from symbolic_nbdpd.syntax.symbolic import Bracket, to_sympy
 from symbolic_nbdpd.defaults import Z
+from symbolic_nbdpd.estimation.objective import objective
+from symbolic_nbdpd.syntax.symbolic import Bracket, to_sympy
+from symbolic_nbdpd.terms.derivative import instantiate
 from symbolic_nbdpd.theory.constructions import point_loss
 from symbolic_nbdpd.theory.generators import named
-from symbolic_nbdpd.estimation.objective import objective
 from symbolic_nbdpd.theory.models import log_density, model
 from symbolic_nbdpd.theory.moments import brackets
 

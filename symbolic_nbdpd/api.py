@@ -7,14 +7,7 @@ from itertools import takewhile
 from typing import TYPE_CHECKING, Any
 
 from symbolic_nbdpd import search
-from symbolic_nbdpd.terms.derivative import derivative
 from symbolic_nbdpd.defaults import GAMMA, Z
-from symbolic_nbdpd.terms.tree import INFINITY, ZERO, Node, bare, relation, walk
-from symbolic_nbdpd.terms.substitution import substitute
-from symbolic_nbdpd.theory.admissibility import admissibility
-from symbolic_nbdpd.theory.constructions import FAMILIES
-from symbolic_nbdpd.theory.generators import POSITIVE_POWER, Generator, read_generator
-from symbolic_nbdpd.theory.settings import Settled, settled, tending
 from symbolic_nbdpd.emit import sheet
 from symbolic_nbdpd.emit.arrange import arranged
 from symbolic_nbdpd.emit.arrange_layout import length
@@ -22,9 +15,16 @@ from symbolic_nbdpd.emit.latex import to_latex
 from symbolic_nbdpd.emit.sheet import Entry
 from symbolic_nbdpd.emit.working import LIMITS, LINES, Line, for_function, has_kink_at_one, requirements
 from symbolic_nbdpd.errors import InputError, Undecided, suggestion
+from symbolic_nbdpd.search.deciding import refute
 from symbolic_nbdpd.syntax.arguments import Texts, texts
 from symbolic_nbdpd.syntax.formulas import assumptions
-from symbolic_nbdpd.search.deciding import refute
+from symbolic_nbdpd.terms.derivative import derivative
+from symbolic_nbdpd.terms.substitution import substitute
+from symbolic_nbdpd.terms.tree import INFINITY, ZERO, Node, bare, relation, walk
+from symbolic_nbdpd.theory.admissibility import admissibility
+from symbolic_nbdpd.theory.constructions import FAMILIES
+from symbolic_nbdpd.theory.generators import POSITIVE_POWER, Generator, read_generator
+from symbolic_nbdpd.theory.settings import Settled, settled, tending
 from symbolic_nbdpd.verdicts import witness_rows
 
 if TYPE_CHECKING:

@@ -8,11 +8,11 @@ from pathlib import Path
 
 import pytest
 import sympy
-from symbolic_nbdpd.syntax.formulas import formula
 
 import symbolic_nbdpd as nb
 from symbolic_nbdpd.emit.latex import to_latex
 from symbolic_nbdpd.errors import InputError
+from symbolic_nbdpd.syntax.formulas import formula
 from symbolic_nbdpd.syntax.manuscript import Manuscript
 from symbolic_nbdpd.syntax.reading import read
 from symbolic_nbdpd.syntax.symbolic import to_sympy

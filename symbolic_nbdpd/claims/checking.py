@@ -13,7 +13,7 @@ from symbolic_nbdpd.claims.claim import Claim
 from symbolic_nbdpd.claims.files import ClaimFile, Paths, load_files, path_of
 from symbolic_nbdpd.claims.slips import refuse_slips
 from symbolic_nbdpd.claims.verification import Result, Verification
-from symbolic_nbdpd.errors import InputError, Undecided
+from symbolic_nbdpd.errors import InputError, Undecided, suggestion
 from symbolic_nbdpd.syntax.arguments import Texts, text_of, texts
 from symbolic_nbdpd.syntax.declarations import SORTS, Declarations
 from symbolic_nbdpd.verdicts import Identification, Verdict
@@ -63,6 +63,8 @@ def claim_of(
     """The claim that the arguments of `check` describe."""
     if not isinstance(model, str | None):
         raise InputError(f"a model is given by its name, not by {type(model).__name__}")
+    for key in sorted((sorts or {}).keys() - SORTS.keys()):
+        raise InputError(f"there is no keyword {key}{suggestion(key, SORTS)}")
     own = claim if isinstance(claim, Claim) else Claim(text_of(claim))
     return replace(
         own,
@@ -109,14 +111,22 @@ def verified(files: Sequence[ClaimFile], assume: Texts, timeout: float, others: 
 
 
 def identify(
-    formula: object, assume: Texts = (), define: Texts = (), *, functions: Texts = (), timeout: float = DEFAULT_TIMEOUT
+    formula: object,
+    assume: Texts = (),
+    define: Texts = (),
+    *,
+    functions: Texts = (),
+    timeout: float = DEFAULT_TIMEOUT,
+    **sorts: object,
 ) -> Identification:
     """Whether a cross-entropy reduces to M-estimation, and a generator that gives an equivalent one.
+
+    The further keywords are the declarations of `check`. Of two declared densities, the first is the data's.
 
     >>> identify("log(<p^(1+gamma)>) - (1+gamma)/gamma*log(<q*p^gamma>)").generator
     'z'
     """
-    claim = claim_of(text_of(formula), assume, define, functions)
+    claim = claim_of(formula, assume, define, functions, sorts=sorts)
     try:
         return worker.run("judging.identified", claim, timeout=seconds(timeout))
     except Undecided as why:

@@ -9,6 +9,7 @@ from time import perf_counter
 from symbolic_nbdpd.claims.claim import Claim
 from symbolic_nbdpd.claims.repairs import repair
 from symbolic_nbdpd.claims.setting import Reading, Setting
+from symbolic_nbdpd.defaults import P, Q
 from symbolic_nbdpd.errors import InputError, Undecided
 from symbolic_nbdpd.search.deciding import Decision, normal_form, posed
 from symbolic_nbdpd.syntax.declarations import Declarations
@@ -77,7 +78,9 @@ def identified(claim: Claim) -> Identification:
     written = setting.parse(claim.statement).tree
     if written.op in ("rel", "and"):
         raise InputError("a cross-entropy is due here, not a claim", claim.statement)
-    question = replace(claim, statement=f"m_estimable({to_text(written)})")
+    densities = [name for name, key, _ in claim.declared.entries if key == "densities"]
+    pair = densities if len(densities) == 2 and {*densities} != {P.value, Q.value} else []
+    question = replace(claim, statement=f"m_estimable({', '.join([to_text(written), *pair])})")
     verdict, generator = judge(question), None
     if verdict:
         with suppress(Undecided):

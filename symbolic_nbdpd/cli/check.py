@@ -14,6 +14,7 @@ from symbolic_nbdpd.cli.output import print_json
 @options.settings
 @options.define
 @options.functions
+@options.declarations
 @click.option("--model", metavar="M", help="Bind p to the density at x of a named model, such as normal.")
 @click.option("--tex", metavar="FILE", help='The manuscript that eq("label") reads.')
 @options.timeout
@@ -28,6 +29,7 @@ def command(
     tex: str | None,
     timeout: float,
     as_json: bool,
+    **sorts: object,
 ) -> None:
     """Prove or refute one claim. Exits with 0 if it is proved, 1 if refuted, 3 if undecided.
 
@@ -39,7 +41,7 @@ def command(
     from symbolic_nbdpd.claims.checking import check, claim_of, seconds
     from symbolic_nbdpd.claims.slips import refuse_slips
 
-    stated, assume = claim_of(claim, (), define, functions, model, tex), options.with_settings(assume, settings)
+    stated, assume = claim_of(claim, (), define, functions, model, tex, sorts), options.with_settings(assume, settings)
     refuse_slips([stated], assume, seconds(timeout))
     verdict = check(stated, assume, timeout=timeout)
     if as_json:

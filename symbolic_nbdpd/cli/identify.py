@@ -14,6 +14,7 @@ from symbolic_nbdpd.cli.output import print_json
 @options.settings
 @options.define
 @options.functions
+@options.declarations
 @options.timeout
 @options.as_json
 def command(
@@ -24,6 +25,7 @@ def command(
     functions: tuple[str, ...],
     timeout: float,
     as_json: bool,
+    **sorts: object,
 ) -> None:
     """Say whether a cross-entropy reduces to M-estimation, and recover its generator.
 
@@ -33,10 +35,12 @@ def command(
     """
     from symbolic_nbdpd.claims.checking import claim_of, identify, seconds
     from symbolic_nbdpd.claims.slips import refuse_slips
+    from symbolic_nbdpd.defaults import GAMMA
 
     assume = options.with_settings(assume, settings)
-    refuse_slips([claim_of(formula, (), define, functions)], assume, seconds(timeout), others=["gamma"])
-    found = identify(formula, assume, define, functions=functions, timeout=timeout)
+    stated = claim_of(formula, (), define, functions, sorts=sorts)
+    refuse_slips([stated], assume, seconds(timeout), others=[GAMMA.value])
+    found = identify(stated, assume, timeout=timeout)
     if as_json:
         print_json(
             {"m_estimable": found.m_estimable, "generator": found.generator, "evidence": found.verdict.to_json()}

@@ -4,7 +4,7 @@ import glob
 import os
 import re
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from importlib import import_module
 from typing import Any, NoReturn
@@ -150,6 +150,29 @@ settings = click.option(
 define = click.option("--define", multiple=True, metavar="D", help="A definition, such as 'f(x) = x^2'. Repeats.")
 functions = click.option(
     "--function", "functions", multiple=True, metavar="F", help="An arbitrary function, such as 'phi(z)'. Repeats."
+)
+
+
+def _names(_context: click.Context, option: click.Parameter, given: tuple[str, ...]) -> object:
+    """Names parted by commas, or None if the option is not given. An empty text declares that there are none."""
+    names = tuple(filter(None, (name.strip() for text in given for name in text.split(","))))
+    return None if not given else pairs(_context, option, names) if option.name == "scores" else names
+
+
+def declarations(command: Callable[..., None]) -> Callable[..., None]:
+    """The options that give names their sorts. They reach the command as keywords."""
+    for key, example, meaning in reversed(_DECLARATIONS):
+        command = click.option(f"--{key}", multiple=True, metavar=example, callback=_names, help=meaning)(command)
+    return command
+
+
+_DECLARATIONS = (
+    ("densities", "f,g", "Positive functions of mass 1, in place of the usual two."),
+    ("scores", "u=f", "The score of a density."),
+    ("measures", "v,w", "Positive functions of any finite mass."),
+    ("variables", "X,Y", "Real functions on the sample space."),
+    ("reals", "a,b", "Real constants."),
+    ("integers", "m,n", "Whole numbers."),
 )
 timeout = click.option(
     "--timeout",

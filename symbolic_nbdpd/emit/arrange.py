@@ -11,7 +11,6 @@ from functools import lru_cache
 from itertools import product as combinations
 
 from symbolic_nbdpd import search
-from symbolic_nbdpd.terms.tree import ONE, ZERO, E, Node, add, bare, bracket, multiply, number, relation, rewrite
 from symbolic_nbdpd.defaults import P, Q, S
 from symbolic_nbdpd.emit.arrange_algebra import ARITHMETIC, MAX_TERMS, Algebra, is_whole_power
 from symbolic_nbdpd.emit.arrange_layout import (
@@ -27,6 +26,7 @@ from symbolic_nbdpd.emit.arrange_layout import (
 from symbolic_nbdpd.emit.arrange_search import Form, Product, Search, form_length, product_of
 from symbolic_nbdpd.errors import Undecided
 from symbolic_nbdpd.kernel.problem import denominators
+from symbolic_nbdpd.terms.tree import ONE, ZERO, E, Node, add, bare, bracket, multiply, number, relation, rewrite
 
 _CACHED = 20_000
 _WORTH_A_BRACKET = Fraction(5, 6)  # a factor that is only partly shared must shorten the formula to this

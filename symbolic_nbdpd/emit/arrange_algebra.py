@@ -13,9 +13,9 @@ from typing import Any, NamedTuple
 
 from flint import fmpq, fmpq_mpoly_ctx
 
-from symbolic_nbdpd.terms.tree import ONE, Node, walk
 from symbolic_nbdpd.emit.arrange_layout import densities
 from symbolic_nbdpd.errors import Undecided
+from symbolic_nbdpd.terms.tree import ONE, Node, walk
 
 MAX_TERMS = 600
 MAX_BITS = 4000  # of a coefficient of a power

@@ -17,7 +17,6 @@ from operator import sub
 from typing import NamedTuple
 
 from symbolic_nbdpd import search
-from symbolic_nbdpd.terms.tree import E, Node, bare, norm, relation
 from symbolic_nbdpd.defaults import P
 from symbolic_nbdpd.emit.arrange_algebra import Algebra, Polynomial, Ratio, rational
 from symbolic_nbdpd.emit.arrange_layout import (
@@ -30,6 +29,7 @@ from symbolic_nbdpd.emit.arrange_layout import (
     shared_exponents,
     summed,
 )
+from symbolic_nbdpd.terms.tree import E, Node, bare, norm, relation
 
 BREADTH = 2  # splits followed for each sum
 STEPS = 60  # sums split at that breadth

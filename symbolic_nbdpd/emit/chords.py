@@ -4,9 +4,9 @@ The rules are those of differentiation with each derivative replaced by a divide
 lambda2 comes out of the difference whole and can be cancelled.
 """
 
-from symbolic_nbdpd.terms.tree import ONE, ZERO, Node, add, function, multiply, symbol, walk
 from symbolic_nbdpd.defaults import Z
 from symbolic_nbdpd.terms.substitution import substitute
+from symbolic_nbdpd.terms.tree import ONE, ZERO, Node, add, function, multiply, symbol, walk
 
 HIGH = symbol("y#0")  # the upper end
 STEP = symbol("step#0")  # log(y/z), which is positive
@@ -56,6 +56,13 @@ def _rule(node: Node, chords: dict[Node, Node]) -> Node:
 def _log_ratio(base: Node, slope: Node) -> Node:
     """log(base(y)/base(z))."""
     return STEP if base is Z else function("log1p", slope * WIDTH / base)
+
+
+def ends_of_ratio(change: Node) -> tuple[Node, Node] | None:
+    """base(z) and base(y), if this is the base(y)/base(z) - 1 that `_log_ratio` builds."""
+    if change.op == "div" and WIDTH in (change.args[0], *change.args[0].args):
+        return change.args[1], _high(change.args[1])
+    return None
 
 
 def _power(base: Node, exponent: Node, chords: dict[Node, Node]) -> Node:

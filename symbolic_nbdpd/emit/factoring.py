@@ -11,8 +11,8 @@ from typing import Any
 
 from flint import fmpq_mpoly_ctx
 
-from symbolic_nbdpd.terms.tree import ONE, ZERO, Node, multiply, walk
 from symbolic_nbdpd.emit.arrange_algebra import Ratio, rational
+from symbolic_nbdpd.terms.tree import ONE, ZERO, Node, multiply, walk
 
 MAX_POWER = 12  # a higher whole power is not multiplied out
 

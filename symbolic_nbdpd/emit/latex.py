@@ -6,11 +6,11 @@ from fractions import Fraction
 from itertools import count, pairwise
 from typing import NamedTuple
 
-from symbolic_nbdpd.terms.tree import ONE, Node, number, rewrite, symbol, walk
 from symbolic_nbdpd.defaults import P, Q
-from symbolic_nbdpd.terms.variables import plain_name
 from symbolic_nbdpd.errors import Undecided
 from symbolic_nbdpd.terms.text import MAX_PRINTED, to_text
+from symbolic_nbdpd.terms.tree import ONE, Node, number, rewrite, symbol, walk
+from symbolic_nbdpd.terms.variables import plain_name
 
 GREEK = frozenset(
     re.findall(

@@ -3,16 +3,15 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from symbolic_nbdpd.terms.derivative import arbitrary, derivative
-from symbolic_nbdpd.defaults import GAMMA
-from symbolic_nbdpd.terms.tree import ONE, Node, bare, function, relation, rewrite, walk
+from symbolic_nbdpd.defaults import GAMMA, X
 from symbolic_nbdpd.emit.factoring import factored
 from symbolic_nbdpd.emit.source import Printer, definitions, with_lgamma
 from symbolic_nbdpd.errors import Undecided
-from symbolic_nbdpd.theory.models import Model, log_density, scores
-from symbolic_nbdpd.defaults import X
-from symbolic_nbdpd.theory.moments import brackets
+from symbolic_nbdpd.terms.derivative import arbitrary, derivative
 from symbolic_nbdpd.terms.text import to_text
+from symbolic_nbdpd.terms.tree import ONE, Node, bare, function, relation, rewrite, walk
+from symbolic_nbdpd.theory.models import Model, log_density, scores
+from symbolic_nbdpd.theory.moments import brackets
 
 _NAN = Node("const", (), "nan")
 
@@ -46,12 +45,12 @@ def model_code(model: Model, printer: Printer) -> ModelCode:
         functions |= define("_mean_scores", ["gamma"], [*map(_shortest, means)], "<p^(1+gamma) s>/A, for each score.")
         functions |= define("_mean_score_slopes", ["gamma"], [*map(_slope, means)], "Their derivatives in gamma.")
         functions |= define("_margin", ["gamma"], _margin(finite), "Positive where A is finite.")
+    for name, text in {} if model.typed else definitions("stirling").items():
+        functions[name.removesuffix(f"_{model.name}")] = text.replace(f"_{model.name}(", "(", 1)
     ranges = ", ".join(map(to_text, [*model.ranges, *finite]))
-    whole = " and a whole x" * model.discrete
-    note = (
-        f"The model is p(x) = {to_text(model.density)}"
-        + f"\nfor {ranges}{whole}; elsewhere the results are NaN." * bool(ranges)
-    )
+    note = f"The model is p(x) = {to_text(model.density)}"
+    if ranges:
+        note += f"\nfor {ranges}{' and a whole x' if model.discrete else ''}; elsewhere the results are NaN."
     return ModelCode(functions | template, note)
 
 

@@ -6,8 +6,8 @@ from functools import cache, lru_cache, reduce
 from types import CodeType
 from typing import Any
 
+from symbolic_nbdpd.emit.source import Printer, definitions, preamble
 from symbolic_nbdpd.terms.tree import Node, bare
-from symbolic_nbdpd.emit.source import Printer, definitions, imports
 
 # A relation's test, and that of its closure.
 _COMPARISONS: dict[str, tuple[Callable[..., Any], Callable[..., Any]]] = {
@@ -23,7 +23,7 @@ _COMPARISONS: dict[str, tuple[Callable[..., Any], Callable[..., Any]]] = {
 @cache
 def _compiled() -> CodeType:
     functions = definitions("formulation") | definitions("numpy")
-    return compile("\n".join([imports("numpy"), *functions.values()]), "<formulation>", "exec")
+    return compile("\n".join([preamble("numpy"), *functions.values()]), "<formulation>", "exec")
 
 
 def loaded(*functions: str) -> dict[str, Any]:

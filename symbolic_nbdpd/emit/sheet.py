@@ -7,10 +7,10 @@ from itertools import accumulate
 from typing import Any
 from unicodedata import lookup
 
-from symbolic_nbdpd.terms.tree import Node, rewrite, symbol, walk
 from symbolic_nbdpd.emit.latex import GREEK, to_latex, with_norms
 from symbolic_nbdpd.emit.latex_lines import PAGE, displayed, lines
 from symbolic_nbdpd.terms.text import to_text
+from symbolic_nbdpd.terms.tree import Node, rewrite, symbol, walk
 
 _SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 _SIGNS = {" >= ": " ≥ ", " <= ": " ≤ ", " != ": " ≠ ", " > ": " > ", " < ": " < ", " -> ": " → "}

@@ -5,14 +5,14 @@ from functools import cache
 from typing import NamedTuple
 
 from symbolic_nbdpd import search
-from symbolic_nbdpd.terms.derivative import arbitrary, derivative, gateaux_gradient, instantiate
 from symbolic_nbdpd.defaults import GAMMA, P, Z
-from symbolic_nbdpd.terms.tree import Node, add, bare, relation, rewrite, walk
-from symbolic_nbdpd.terms.substitution import substitute
-from symbolic_nbdpd.theory.constructions import FAMILIES, general, norm_functional, point_loss
 from symbolic_nbdpd.emit.arrange import arranged
 from symbolic_nbdpd.emit.arrange_layout import length
 from symbolic_nbdpd.syntax.reading import read
+from symbolic_nbdpd.terms.derivative import arbitrary, derivative, gateaux_gradient, instantiate
+from symbolic_nbdpd.terms.substitution import substitute
+from symbolic_nbdpd.terms.tree import Node, add, bare, relation, rewrite, walk
+from symbolic_nbdpd.theory.constructions import FAMILIES, general, norm_functional, point_loss
 
 _MANY_TERMS = 8  # a function with more is not arranged as a whole
 _LONG = 240  # somewhat longer than the psi of (17)

@@ -4,18 +4,18 @@ from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 
 from symbolic_nbdpd import search
-from symbolic_nbdpd.terms.derivative import derivative
-from symbolic_nbdpd.terms.tree import ONE, ZERO, Node, add, bare, relation, rewrite, symbol, walk
 from symbolic_nbdpd.defaults import Z
-from symbolic_nbdpd.terms.substitution import substitute
-from symbolic_nbdpd.theory.generators import POSITIVE_POWER, Generator
 from symbolic_nbdpd.emit.arrange import arranged
 from symbolic_nbdpd.emit.arrange_layout import length
 from symbolic_nbdpd.errors import InputError, Undecided
-from symbolic_nbdpd.theory.models import Model
 from symbolic_nbdpd.search.expansion import Expansion, with_powers
 from symbolic_nbdpd.syntax.hypotheses import fixing
+from symbolic_nbdpd.terms.derivative import derivative
+from symbolic_nbdpd.terms.substitution import substitute
 from symbolic_nbdpd.terms.text import to_text
+from symbolic_nbdpd.terms.tree import ONE, ZERO, Node, add, bare, relation, rewrite, symbol, walk
+from symbolic_nbdpd.theory.generators import POSITIVE_POWER, Generator
+from symbolic_nbdpd.theory.models import Model
 
 MAX_PARAMETERS = 4
 _WORTH_ARRANGING = 450  # of emit.arrange_layout.length

@@ -8,14 +8,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from symbolic_nbdpd.defaults import GAMMA
-from symbolic_nbdpd.terms.tree import Node, symbol, walk
-from symbolic_nbdpd.terms.substitution import substitute
 from symbolic_nbdpd.errors import InputError, Undecided, suggestion
 from symbolic_nbdpd.estimation.programs import FAULTS, compiled, value_of
 from symbolic_nbdpd.estimation.quadrature import Array, Divergent, integration_nodes, summation_nodes
+from symbolic_nbdpd.terms.substitution import substitute
+from symbolic_nbdpd.terms.text import to_text
+from symbolic_nbdpd.terms.tree import Node, symbol, walk
 from symbolic_nbdpd.theory.models import Model, log_density, score_slopes, scores
 from symbolic_nbdpd.theory.moments import brackets
-from symbolic_nbdpd.terms.text import to_text
 
 Point = tuple[float, ...]
 BLOCK = 8192  # observations handled at once: they stay in the cache, and memory does not grow with the data
@@ -86,6 +86,9 @@ class Density:
             self._closed = compiled(formulas, [*self.names, "gamma"])
             self._finite = compiled(found.finite, [*self.names, "gamma"])
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return density_of, (self.model,)
+
     def interval(self, name: str) -> tuple[float, float]:
         lower, upper = self.model.ends(name)
         return value_of(lower) if lower else -math.inf, value_of(upper) if upper else math.inf
@@ -107,12 +110,16 @@ class Density:
             point = ()
         if len(point) != self.size:
             raise InputError(f"the model needs a number for each of {', '.join(self.names)}")
-        try:
-            if math.isfinite(sum(point)) and all(self._in_range(*point)):
-                return point
-        except FAULTS:
-            pass
+        if self.allows(point):
+            return point
         raise OutOfRange(f"the model needs {self._spelled(self._ranges) or 'finite parameters'}, not {self.at(point)}")
+
+    def allows(self, theta: Point) -> bool:
+        """Whether the parameters are within their ranges."""
+        try:
+            return math.isfinite(sum(theta)) and all(self._in_range(*theta))
+        except FAULTS:
+            return False
 
     def _in_order(self, theta: Any) -> Iterable[Any]:
         if not isinstance(theta, Mapping):

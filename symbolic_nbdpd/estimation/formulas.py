@@ -5,20 +5,20 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from symbolic_nbdpd import search
-from symbolic_nbdpd.terms.derivative import instantiate
 from symbolic_nbdpd.defaults import GAMMA, P, S, Z
-from symbolic_nbdpd.terms.tree import ONE, ZERO, Node, add, bracket, function, relation, rewrite
-from symbolic_nbdpd.terms.substitution import substitute
-from symbolic_nbdpd.theory.constructions import POWER_INTEGRAL, derived, point_loss
-from symbolic_nbdpd.theory.generators import Generator
 from symbolic_nbdpd.emit.arrange import arranged
 from symbolic_nbdpd.errors import InputError, Undecided
 from symbolic_nbdpd.estimation.algebra import MAX_PARAMETERS, Sheet, cofactor, is_diagonal, merged, solved, symmetric
 from symbolic_nbdpd.estimation.tails import Finding, Tails, is_finite
-from symbolic_nbdpd.theory.models import Model, require_apart, score_slopes, scores
 from symbolic_nbdpd.search.expansion import Expansion, with_powers
-from symbolic_nbdpd.theory.moments import Brackets, brackets
+from symbolic_nbdpd.terms.derivative import instantiate
+from symbolic_nbdpd.terms.substitution import substitute
 from symbolic_nbdpd.terms.text import to_text
+from symbolic_nbdpd.terms.tree import ONE, ZERO, Node, add, bracket, function, relation, rewrite
+from symbolic_nbdpd.theory.constructions import POWER_INTEGRAL, derived, point_loss
+from symbolic_nbdpd.theory.generators import Generator
+from symbolic_nbdpd.theory.models import Model, require_apart, score_slopes, scores
+from symbolic_nbdpd.theory.moments import Brackets, brackets
 
 _SHORT = 70  # characters; a longer part gets a letter
 
@@ -164,6 +164,10 @@ def model_formulas(generator: Generator, model: Model, assumed: Sequence[Node] =
     require_apart(generator.parameters, model)
     if len(model.parameters) > MAX_PARAMETERS:
         raise InputError(f"formulas are written for models of up to {MAX_PARAMETERS} parameters")
+    if model.typed:  # the others are identified, and need not wait for NumPy
+        from symbolic_nbdpd.estimation.identifiability import require_identified
+
+        require_identified(model)
     own = _Estimator(generator, model, assumed)
     power, psi = P**own.gamma, derived("psi", generator.phi)
     influences = own.influences(power, [power * score for score in own.score.values()], "u")

@@ -16,15 +16,15 @@ from typing import Any
 
 import numpy as np
 
-from symbolic_nbdpd.terms.derivative import variation
 from symbolic_nbdpd.defaults import GAMMA
-from symbolic_nbdpd.terms.tree import Node, symbol
-from symbolic_nbdpd.theory.generators import Generator
 from symbolic_nbdpd.estimation.densities import BLOCK, Point, as_data, blocks, density_of
 from symbolic_nbdpd.estimation.programs import FAULTS, compiled
 from symbolic_nbdpd.estimation.quadrature import Array
 from symbolic_nbdpd.estimation.slopes import Slopes, slopes_of
 from symbolic_nbdpd.estimation.sums import SMALL_POWER, weighted_sums
+from symbolic_nbdpd.terms.derivative import variation
+from symbolic_nbdpd.terms.tree import Node, symbol
+from symbolic_nbdpd.theory.generators import Generator
 from symbolic_nbdpd.theory.models import Model, require_apart, resolve
 
 _LOG_NO_WEIGHT = -140.0  # an observation of less weight than this changes no digit of any sum
@@ -100,6 +100,9 @@ class Objective:
         self.density.require_smooth()
         self.generator, self.parameters = generator, model.parameters
         self._sums, self._chain_rule = weighted_sums(model), _chain_rule(self.density.size)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return objective, (self.generator, self.density.model)
 
     def __call__(
         self, x: Any, theta: Any, /, gamma: float | None = None, **settings: float

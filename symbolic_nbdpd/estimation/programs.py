@@ -11,9 +11,9 @@ from typing import Any
 
 import numpy as np
 
-from symbolic_nbdpd.terms.tree import Node, bare, walk
 from symbolic_nbdpd.emit.source import with_lgamma
 from symbolic_nbdpd.errors import Undecided
+from symbolic_nbdpd.terms.tree import Node, bare, walk
 
 FAULTS = (ArithmeticError, ValueError)
 _CONSTANTS = {"pi": "math.pi", "e": "math.e", "oo": "math.inf"}

@@ -2,16 +2,13 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from functools import cache, lru_cache
+from contextlib import suppress
+from functools import cache, cached_property, lru_cache
 from typing import Any
 
 import numpy as np
 
-from symbolic_nbdpd.terms.derivative import derivative
-from symbolic_nbdpd.terms.tree import Node, bare, function, rewrite, symbol
 from symbolic_nbdpd.defaults import Z
-from symbolic_nbdpd.terms.substitution import substitute
-from symbolic_nbdpd.theory.generators import Generator
 from symbolic_nbdpd.emit import precise
 from symbolic_nbdpd.emit.chords import ENDS, HIGH, STEP, exprel
 from symbolic_nbdpd.emit.numeric import in_doubles, ranges_of
@@ -20,6 +17,10 @@ from symbolic_nbdpd.emit.runtime import loaded
 from symbolic_nbdpd.errors import InputError
 from symbolic_nbdpd.estimation.densities import OutOfRange, Point
 from symbolic_nbdpd.estimation.programs import FAULTS, Program
+from symbolic_nbdpd.terms.derivative import derivative
+from symbolic_nbdpd.terms.substitution import substitute
+from symbolic_nbdpd.terms.tree import Node, bare, function, rewrite, symbol
+from symbolic_nbdpd.theory.generators import Generator
 
 
 @cache
@@ -98,6 +99,15 @@ class Slopes:
         """rho = N phi''(N)/phi'(N), through which alone the generator acts at the model."""
         first, second, _ = self.scaled(log_norm)
         return max(second / first, 0.0)
+
+    @cached_property
+    def is_power(self) -> bool:
+        """Whether the generator acts as z^kappa, which alone gives the same fit in any units: rho is constant."""
+        curvatures = []
+        for log_norm in (-30.0, -3.0, -0.3, 0.0, 0.3, 3.0, 30.0):
+            with suppress(OutOfRange):
+                curvatures.append(self.curvature(log_norm))
+        return not self.gamma or (len(curvatures) > 1 and bool(np.allclose(curvatures, curvatures[0], rtol=1e-9)))
 
     def rise(self, start: float, end: float) -> float:
         """(phi(exp(gamma*end)) - phi(exp(gamma*start)))/gamma."""

@@ -10,14 +10,14 @@ from dataclasses import dataclass
 from functools import cache
 
 from symbolic_nbdpd import search
-from symbolic_nbdpd.terms.tree import INFINITY, ONE, ZERO, Node, function, limit, relation, walk
-from symbolic_nbdpd.terms.substitution import fresh, substitute
-from symbolic_nbdpd.errors import InputError, Undecided
-from symbolic_nbdpd.theory.models import Model, log_density, scores
 from symbolic_nbdpd.defaults import X
+from symbolic_nbdpd.errors import InputError, Undecided
 from symbolic_nbdpd.search.expansion import Expansion, parted, with_powers
 from symbolic_nbdpd.syntax.hypotheses import fixing
+from symbolic_nbdpd.terms.substitution import fresh, substitute
 from symbolic_nbdpd.terms.text import to_text
+from symbolic_nbdpd.terms.tree import INFINITY, ONE, ZERO, Node, function, limit, relation, walk
+from symbolic_nbdpd.theory.models import Model, log_density, scores
 
 _WITH_POLES = ("log", "Gamma", "digamma", "polygamma")
 

@@ -12,12 +12,12 @@ from typing import TypeAlias
 from flint import arb, ctx, fmpq
 
 from symbolic_nbdpd import search
-from symbolic_nbdpd.terms.tree import Node, add, multiply, number, relation
-from symbolic_nbdpd.terms.substitution import substitute
 from symbolic_nbdpd.errors import InputError, Undecided
-from symbolic_nbdpd.terms.text import to_text
-from symbolic_nbdpd.precision import working_precision
 from symbolic_nbdpd.kernel.balls import Evaluator, Imprecise, enclose
+from symbolic_nbdpd.precision import working_precision
+from symbolic_nbdpd.terms.substitution import substitute
+from symbolic_nbdpd.terms.text import to_text
+from symbolic_nbdpd.terms.tree import Node, add, multiply, number, relation
 
 Real: TypeAlias = "fmpq | Node"
 _EXTRA_BITS = (32, 128, 1024, 8192, 32768)

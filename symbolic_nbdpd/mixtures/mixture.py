@@ -6,20 +6,20 @@ from functools import cached_property
 
 from flint import arb, ctx, fmpq
 
-from symbolic_nbdpd.terms.tree import ONE, Node, walk
-from symbolic_nbdpd.terms.substitution import substitute
 from symbolic_nbdpd.errors import InputError, pointing_into, suggestion
 from symbolic_nbdpd.mixtures.exact import Real, as_tree, ball, constant, enclosures, exact, holds, linear, minus, sign
 from symbolic_nbdpd.mixtures.families import Family, family
 from symbolic_nbdpd.mixtures.monomials import NotMonomials, monomials
 from symbolic_nbdpd.mixtures.ranges import log2
 from symbolic_nbdpd.mixtures.terms import Term
-from symbolic_nbdpd.theory.models import MODEL_NAMES, model
-from symbolic_nbdpd.syntax.scope import Scope
+from symbolic_nbdpd.precision import working_precision
 from symbolic_nbdpd.syntax.operators import as_formula
 from symbolic_nbdpd.syntax.reading import read
+from symbolic_nbdpd.syntax.scope import Scope
+from symbolic_nbdpd.terms.substitution import substitute
 from symbolic_nbdpd.terms.text import to_text
-from symbolic_nbdpd.precision import working_precision
+from symbolic_nbdpd.terms.tree import ONE, Node, walk
+from symbolic_nbdpd.theory.models import MODEL_NAMES, model
 
 MAX_EXPONENT = 308  # of a parameter, in decimal
 _SHAPE = "a mixture is a weighted sum, such as 0.9*normal(0, 1) + 0.1*normal(8, 2)"
