@@ -10,8 +10,8 @@ import numpy as np
 import sympy
 from timing import best_times
 
-from symbolic_nbdpd.emit.modules import module
-from symbolic_nbdpd.emit.numeric import lambdify
+from symbolic_nbdpd.codegen.modules import module
+from symbolic_nbdpd.codegen.numeric import lambdify
 from symbolic_nbdpd.syntax.symbolic import Bracket, to_sympy
 from symbolic_nbdpd.terms.tree import bare
 from symbolic_nbdpd.theory.constructions import derived

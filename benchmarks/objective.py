@@ -10,7 +10,7 @@ import sympy
 from timing import best_times
 
 from symbolic_nbdpd.defaults import Z
-from symbolic_nbdpd.estimation.objective import objective
+from symbolic_nbdpd.stats.objective import objective
 from symbolic_nbdpd.syntax.symbolic import Bracket, to_sympy
 from symbolic_nbdpd.terms.derivative import instantiate
 from symbolic_nbdpd.theory.constructions import point_loss

@@ -15,10 +15,10 @@ if TYPE_CHECKING:
     from symbolic_nbdpd.claims.files import load_claims as load_claims
     from symbolic_nbdpd.errors import InputError as InputError
     from symbolic_nbdpd.errors import Undecided as Undecided
-    from symbolic_nbdpd.estimation.efficiency import asymptotics as asymptotics
-    from symbolic_nbdpd.estimation.efficiency import efficiency as efficiency
-    from symbolic_nbdpd.estimation.fitting import fit as fit
     from symbolic_nbdpd.mixtures.bounds import bounds as bounds
+    from symbolic_nbdpd.stats.efficiency import asymptotics as asymptotics
+    from symbolic_nbdpd.stats.efficiency import efficiency as efficiency
+    from symbolic_nbdpd.stats.fitting import fit as fit
     from symbolic_nbdpd.verdicts import Verdict as Verdict
 
 _HOMES = {
@@ -31,9 +31,9 @@ _HOMES = {
     "verify": "claims.checking",
     "identify": "claims.checking",
     "load_claims": "claims.files",
-    "efficiency": "estimation.efficiency",
-    "asymptotics": "estimation.efficiency",
-    "fit": "estimation.fitting",
+    "efficiency": "stats.efficiency",
+    "asymptotics": "stats.efficiency",
+    "fit": "stats.fitting",
     "bounds": "mixtures.bounds",
 }
 __all__ = list(_HOMES)

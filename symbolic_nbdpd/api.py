@@ -8,12 +8,6 @@ from typing import TYPE_CHECKING, Any
 
 from symbolic_nbdpd import search
 from symbolic_nbdpd.defaults import GAMMA, Z
-from symbolic_nbdpd.emit import sheet
-from symbolic_nbdpd.emit.arrange import arranged
-from symbolic_nbdpd.emit.arrange_layout import length
-from symbolic_nbdpd.emit.latex import to_latex
-from symbolic_nbdpd.emit.sheet import Entry
-from symbolic_nbdpd.emit.working import LIMITS, LINES, Line, for_function, has_kink_at_one, requirements
 from symbolic_nbdpd.errors import InputError, Undecided, suggestion
 from symbolic_nbdpd.search.deciding import refute
 from symbolic_nbdpd.syntax.arguments import Texts, texts
@@ -25,6 +19,12 @@ from symbolic_nbdpd.theory.admissibility import admissibility
 from symbolic_nbdpd.theory.constructions import FAMILIES
 from symbolic_nbdpd.theory.generators import POSITIVE_POWER, Generator, read_generator
 from symbolic_nbdpd.theory.settings import Settled, settled, tending
+from symbolic_nbdpd.typeset import sheet
+from symbolic_nbdpd.typeset.arrange import arranged
+from symbolic_nbdpd.typeset.arrange_layout import length
+from symbolic_nbdpd.typeset.latex import to_latex
+from symbolic_nbdpd.typeset.sheet import Entry
+from symbolic_nbdpd.typeset.working import LIMITS, LINES, Line, for_function, has_kink_at_one, requirements
 from symbolic_nbdpd.verdicts import witness_rows
 
 if TYPE_CHECKING:
@@ -203,7 +203,7 @@ class Derivation:
         >>> round(float(derive("dp").lambdify("divergence")([0.5, 0.5], [0.25, 0.75], gamma=1)), 12)
         0.125
         """
-        from symbolic_nbdpd.emit.numeric import lambdify
+        from symbolic_nbdpd.codegen.numeric import lambdify
 
         return lambdify(self._generator_for("lambdify"), what, backend)
 
@@ -212,7 +212,7 @@ class Derivation:
 
         The model is a name, or a density in x with its `support` and the ranges to `assume` of its parameters.
         """
-        from symbolic_nbdpd.estimation.objective import objective
+        from symbolic_nbdpd.stats.objective import objective
         from symbolic_nbdpd.theory.models import resolve
 
         return objective(self._generator_for("objective"), resolve(model, support, texts(assume)))
@@ -263,7 +263,7 @@ def requested(
 def _with_model(
     generator: str, assume: Sequence[str], family: str, name: str, support: str | None
 ) -> tuple[Derivation, list[Entry]]:
-    from symbolic_nbdpd.estimation.entries import model_entries
+    from symbolic_nbdpd.stats.entries import model_entries
     from symbolic_nbdpd.theory.models import resolve
 
     parameters = set(resolve(name, support).parameters)

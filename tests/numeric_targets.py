@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from numeric_reference import generator
 
-from symbolic_nbdpd.emit.modules import module
+from symbolic_nbdpd.codegen.modules import module
 from symbolic_nbdpd.theory.models import resolve
 
 LANGUAGES = ["numpy", "jax", "torch", "r"]

@@ -10,11 +10,11 @@ from scipy.optimize import fsolve
 
 import symbolic_nbdpd as nb
 from symbolic_nbdpd.cli import main
-from symbolic_nbdpd.estimation.densities import density_of
-from symbolic_nbdpd.estimation.efficiency import asymptotics
-from symbolic_nbdpd.estimation.influence import Estimator, ModelPoint
-from symbolic_nbdpd.estimation.plots import study_plot
-from symbolic_nbdpd.estimation.tradeoff import Study, at_efficiency, at_share, best_tradeoff, study
+from symbolic_nbdpd.stats.densities import density_of
+from symbolic_nbdpd.stats.efficiency import asymptotics
+from symbolic_nbdpd.stats.influence import Estimator, ModelPoint
+from symbolic_nbdpd.stats.plots import study_plot
+from symbolic_nbdpd.stats.tradeoff import Study, at_efficiency, at_share, best_tradeoff, study
 from symbolic_nbdpd.theory.models import MODEL_NAMES, model
 
 GAMMAS = (0.02, 0.05, 0.1, 0.25, 0.5, 1)

@@ -15,7 +15,7 @@ from numeric_reference import BITS, Case, ball, case, generator, relative_error
 from numeric_targets import LANGUAGES, Repeated, library, load, rscript, run, text
 
 from symbolic_nbdpd.cli import main
-from symbolic_nbdpd.emit.numeric import lambdify
+from symbolic_nbdpd.codegen.numeric import lambdify
 
 COMBINED = {"kappa": 2.0, "lambda1": 1.0, "lambda2": 0.5}
 LOGITS = np.array([[0.25, -1.0, 2.0], [1e4, -1e4, 0.0], [-1e30, 0.0, 1.0], [3.0, 3.0, -np.inf]])

@@ -6,10 +6,10 @@ import pytest
 from numeric_reference import generator
 
 from symbolic_nbdpd import search
+from symbolic_nbdpd.codegen.chords import HIGH, STEP
+from symbolic_nbdpd.codegen.pieces import pieces, plain
+from symbolic_nbdpd.codegen.source import template
 from symbolic_nbdpd.defaults import GAMMA, P, Q, S, Z
-from symbolic_nbdpd.emit.chords import HIGH, STEP
-from symbolic_nbdpd.emit.pieces import pieces, plain
-from symbolic_nbdpd.emit.source import template
 from symbolic_nbdpd.terms.derivative import arbitrary, derivative
 from symbolic_nbdpd.terms.substitution import substitute
 from symbolic_nbdpd.terms.tree import bare, bracket, function, number, relation, symbol, walk

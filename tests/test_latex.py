@@ -5,8 +5,6 @@ from fractions import Fraction
 
 import pytest
 
-from symbolic_nbdpd.emit.latex import name_to_latex, to_latex
-from symbolic_nbdpd.emit.latex_lines import displayed, lines
 from symbolic_nbdpd.kernel.balls import enclose
 from symbolic_nbdpd.search import holds
 from symbolic_nbdpd.syntax.formulas import formula
@@ -14,6 +12,8 @@ from symbolic_nbdpd.syntax.reading import read
 from symbolic_nbdpd.terms.derivative import arbitrary, derivative
 from symbolic_nbdpd.terms.text import to_text
 from symbolic_nbdpd.terms.tree import Node, number, symbol
+from symbolic_nbdpd.typeset.latex import name_to_latex, to_latex
+from symbolic_nbdpd.typeset.latex_lines import displayed, lines
 
 
 @pytest.mark.parametrize(

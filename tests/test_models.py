@@ -6,8 +6,8 @@ import pytest
 from estimation_oracle import DENSITIES, POINTS, grid, scipy_density
 
 from symbolic_nbdpd.errors import InputError, Undecided
-from symbolic_nbdpd.estimation.densities import NotFinite, density_of
-from symbolic_nbdpd.estimation.programs import compiled
+from symbolic_nbdpd.stats.densities import NotFinite, density_of
+from symbolic_nbdpd.stats.programs import compiled
 from symbolic_nbdpd.syntax.formulas import formula
 from symbolic_nbdpd.terms.text import to_text
 from symbolic_nbdpd.terms.tree import bare

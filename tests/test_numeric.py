@@ -13,11 +13,11 @@ from flint import arb, ctx
 from numeric_reference import GENERATORS, NUDGE, Case, case, generator, relative_error
 
 import symbolic_nbdpd as nb
-from symbolic_nbdpd.emit.modules import module
-from symbolic_nbdpd.emit.numeric import lambdify
-from symbolic_nbdpd.emit.pieces import pieces
+from symbolic_nbdpd.codegen.modules import module
+from symbolic_nbdpd.codegen.numeric import lambdify
+from symbolic_nbdpd.codegen.pieces import pieces
 from symbolic_nbdpd.errors import InputError, Undecided
-from symbolic_nbdpd.estimation.objective import objective
+from symbolic_nbdpd.stats.objective import objective
 
 Q, P = np.array([0.5, 0.25, 0.25]), np.array([0.125, 0.25, 0.625])
 BRIDGE = {"lambda1": 1, "lambda2": 2}

@@ -11,9 +11,9 @@ import pytest
 from numeric_reference import Case, case, generator, relative_error
 from numeric_targets import LANGUAGES, library, load, run
 
-from symbolic_nbdpd.emit.numeric import lambdify
+from symbolic_nbdpd.codegen.numeric import lambdify
 from symbolic_nbdpd.errors import InputError
-from symbolic_nbdpd.estimation.objective import objective
+from symbolic_nbdpd.stats.objective import objective
 
 Q, P = np.array([0.5, 0.25, 0.25]), np.array([0.125, 0.25, 0.625])
 SOFTPLUS = "log(1+exp(a*z))/a; a > 0"

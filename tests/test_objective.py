@@ -10,7 +10,7 @@ import pytest
 from estimation_oracle import DENSITIES, MASSES, POINTS, combined_loss, sample, with_derivatives
 
 import symbolic_nbdpd as nb
-from symbolic_nbdpd.estimation.objective import objective
+from symbolic_nbdpd.stats.objective import objective
 from symbolic_nbdpd.theory.generators import named, read_generator
 from symbolic_nbdpd.theory.models import MODEL_NAMES, resolve
 

@@ -10,7 +10,6 @@ import pytest
 import sympy
 
 import symbolic_nbdpd as nb
-from symbolic_nbdpd.emit.latex import to_latex
 from symbolic_nbdpd.errors import InputError
 from symbolic_nbdpd.syntax.formulas import formula
 from symbolic_nbdpd.syntax.manuscript import Manuscript
@@ -21,6 +20,7 @@ from symbolic_nbdpd.terms.text import to_text
 from symbolic_nbdpd.terms.tree import Node, number, symbol
 from symbolic_nbdpd.theory.constructions import QUANTITIES
 from symbolic_nbdpd.theory.generators import NAMED
+from symbolic_nbdpd.typeset.latex import to_latex
 
 SYMBOLS = ["gamma", "kappa", "lambda1", "lambda2", "t", "x", "a", "d", "g", "N", "rate", "s_mu", "theta", "phi", "x_1"]
 VALUES = {name: 0.3 + 0.11 * index for index, name in enumerate(SYMBOLS)} | {"pi": math.pi, "e": math.e}

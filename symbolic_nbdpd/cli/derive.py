@@ -61,8 +61,8 @@ def command(
       nbdpd derive ps --model normal
     """
     from symbolic_nbdpd.api import requested
-    from symbolic_nbdpd.emit import sheet
-    from symbolic_nbdpd.emit.latex import to_latex
+    from symbolic_nbdpd.typeset import sheet
+    from symbolic_nbdpd.typeset.latex import to_latex
 
     if support and not model:
         raise click.UsageError("--support goes with --model")

@@ -10,7 +10,7 @@ from symbolic_nbdpd.cli import options
 from symbolic_nbdpd.cli.output import print_json
 
 if TYPE_CHECKING:
-    from symbolic_nbdpd.estimation.efficiency import Setting
+    from symbolic_nbdpd.stats.efficiency import Setting
 
 _LONGEST_FORMULA = 300
 
@@ -59,10 +59,10 @@ def command(
         raise click.UsageError("--target finds gamma; give one or the other")
     if target is None and not generator:
         raise click.UsageError("give a generator, or --target to search among all of them")
-    from symbolic_nbdpd.estimation.efficiency import typed_setting
+    from symbolic_nbdpd.stats.efficiency import typed_setting
 
     if plot:
-        from symbolic_nbdpd.estimation.plots import require_plottable
+        from symbolic_nbdpd.stats.plots import require_plottable
 
         require_plottable(plot)
     setting = typed_setting(generator or "ps", model, support, assume, settings)
@@ -81,8 +81,8 @@ def command(
 def _at_powers(
     setting: "Setting", label: str, powers: str | None, plot: str | None
 ) -> tuple[dict[str, Any], list[str]]:
-    from symbolic_nbdpd.estimation.efficiency import read_number
-    from symbolic_nbdpd.estimation.formulas import closed_efficiencies
+    from symbolic_nbdpd.stats.efficiency import read_number
+    from symbolic_nbdpd.stats.formulas import closed_efficiencies
     from symbolic_nbdpd.terms.text import to_text
 
     fixed = powers is None and "gamma" in dict(setting.generator.fixed)
@@ -96,7 +96,7 @@ def _at_powers(
         for found in closed_efficiencies(setting.generator, setting.point.density.model)
     )
     if plot:
-        from symbolic_nbdpd.estimation.plots import efficiency_plot
+        from symbolic_nbdpd.stats.plots import efficiency_plot
 
         efficiency_plot(setting, label, [one.gamma for one in results], plot)
     rows = [
@@ -127,7 +127,7 @@ def _at_powers(
 def _at_target(
     setting: "Setting", label: str | None, target: float, plot: str | None
 ) -> tuple[dict[str, Any], list[str]]:
-    from symbolic_nbdpd.estimation.tradeoff import at_efficiency, best_tradeoff
+    from symbolic_nbdpd.stats.tradeoff import at_efficiency, best_tradeoff
 
     names = setting.point.density.names
     results = [best_tradeoff(setting.point, name, target) for name in names]
@@ -145,7 +145,7 @@ def _at_target(
         notes.append(f"{found.parameter}: {found.remark}")
         record[found.parameter] = {**{k: c and asdict(c) for k, c in choices.items()}, "gain": found.gain}
     if plot:
-        from symbolic_nbdpd.estimation.plots import tradeoff_plot
+        from symbolic_nbdpd.stats.plots import tradeoff_plot
 
         tradeoff_plot(setting.point, results, plot)
     return {"target": target, "parameters": record}, [f"at efficiency {100 * target:g}%:", _table(rows), *notes]

@@ -39,6 +39,6 @@ def command(
       nbdpd emit ps --lang jax --only loss_from_logits > loss.py
       nbdpd emit "z*exp(z)" --model normal --lang r > robust.R
     """
-    from symbolic_nbdpd.emit.modules import emitted
+    from symbolic_nbdpd.codegen.modules import emitted
 
     click.echo(emitted(generator, lang, model, support, options.with_settings(assume, settings), only), nl=False)

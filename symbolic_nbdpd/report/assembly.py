@@ -9,7 +9,6 @@ from symbolic_nbdpd.claims import DEFAULT_TIMEOUT
 from symbolic_nbdpd.claims.checking import verified
 from symbolic_nbdpd.claims.files import load_files
 from symbolic_nbdpd.claims.verification import Verification
-from symbolic_nbdpd.emit.latex_lines import displayed
 from symbolic_nbdpd.errors import InputError
 from symbolic_nbdpd.report import claims, markdown, paper, tex
 from symbolic_nbdpd.report.document import Code, Display, Page, paragraph
@@ -18,6 +17,7 @@ from symbolic_nbdpd.report.folder import FRAGMENTS, Files, Picture
 from symbolic_nbdpd.report.names import Names
 from symbolic_nbdpd.syntax.reading import read
 from symbolic_nbdpd.theory.generators import NAMED, read_generator
+from symbolic_nbdpd.typeset.latex_lines import displayed
 
 _PAPER = "A Unified Representation of Density-Power-Based Divergences Reducible to M-Estimation"
 

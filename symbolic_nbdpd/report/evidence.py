@@ -8,9 +8,6 @@ from typing import Any
 from symbolic_nbdpd.claims.claim import Claim
 from symbolic_nbdpd.claims.setting import Setting
 from symbolic_nbdpd.claims.verification import Result
-from symbolic_nbdpd.emit.latex import to_latex
-from symbolic_nbdpd.emit.latex_lines import lines
-from symbolic_nbdpd.emit.sheet import chained
 from symbolic_nbdpd.errors import InputError, Undecided
 from symbolic_nbdpd.report.document import Block, Code, Display, Math, Paragraph, Run, Strong, paragraph, separated
 from symbolic_nbdpd.report.markdown import blocks_text
@@ -18,6 +15,9 @@ from symbolic_nbdpd.syntax.plain import read_plain
 from symbolic_nbdpd.syntax.scope import Definition
 from symbolic_nbdpd.terms.substitution import substitute
 from symbolic_nbdpd.terms.tree import Node, symbol, walk
+from symbolic_nbdpd.typeset.latex import to_latex
+from symbolic_nbdpd.typeset.latex_lines import lines
+from symbolic_nbdpd.typeset.sheet import chained
 from symbolic_nbdpd.verdicts import Identification, Verdict, witness_rows
 
 _FOR_EVERY = " for every "

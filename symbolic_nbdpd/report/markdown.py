@@ -3,7 +3,6 @@
 import re
 from collections.abc import Sequence
 
-from symbolic_nbdpd.emit.latex_lines import displayed
 from symbolic_nbdpd.report.document import (
     Block,
     Code,
@@ -18,6 +17,7 @@ from symbolic_nbdpd.report.document import (
     Words,
     with_scripts,
 )
+from symbolic_nbdpd.typeset.latex_lines import displayed
 
 _SPECIAL = re.compile(r"[\\`*_\[\]<>|#&~]|(?<=\w)[:@](?=\S)|(?<=www)\.|^[-+=]|(?<=^\d)[.)](?= )")
 

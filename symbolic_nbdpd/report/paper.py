@@ -7,9 +7,6 @@ from zlib import crc32
 
 from symbolic_nbdpd.api import Derivation, derive
 from symbolic_nbdpd.claims.checking import check, identify
-from symbolic_nbdpd.emit.arrange import arranged
-from symbolic_nbdpd.emit.latex import to_latex
-from symbolic_nbdpd.emit.sheet import Entry, chained, plain
 from symbolic_nbdpd.errors import Undecided
 from symbolic_nbdpd.report.document import Block, Display, Figure, Heading, Math, Page, Run, Table, paragraph, separated
 from symbolic_nbdpd.report.evidence import inline, sentence
@@ -17,6 +14,9 @@ from symbolic_nbdpd.report.folder import Picture
 from symbolic_nbdpd.report.names import Names
 from symbolic_nbdpd.syntax.formulas import assumptions, formula
 from symbolic_nbdpd.terms.tree import ONE
+from symbolic_nbdpd.typeset.arrange import arranged
+from symbolic_nbdpd.typeset.latex import to_latex
+from symbolic_nbdpd.typeset.sheet import Entry, chained, plain
 
 TITLES = {
     "dp": "Density power",
@@ -146,8 +146,8 @@ def _identified(family: str, title: str, function: str, ranges: tuple[str, ...])
 
 
 def tradeoff_page() -> tuple[Page, dict[str, Picture]]:
-    from symbolic_nbdpd.estimation.plots import study_plot
-    from symbolic_nbdpd.estimation.tradeoff import study
+    from symbolic_nbdpd.stats.plots import study_plot
+    from symbolic_nbdpd.stats.tradeoff import study
 
     found = study()
     blocks: list[Block] = [

@@ -4,8 +4,6 @@ import re
 import unicodedata
 from collections.abc import Sequence
 
-from symbolic_nbdpd.emit.latex import GREEK
-from symbolic_nbdpd.emit.latex_lines import displayed
 from symbolic_nbdpd.report.document import (
     Block,
     Code,
@@ -20,6 +18,8 @@ from symbolic_nbdpd.report.document import (
     Words,
     with_scripts,
 )
+from symbolic_nbdpd.typeset.latex import GREEK
+from symbolic_nbdpd.typeset.latex_lines import displayed
 
 _PREAMBLE = r"""\documentclass{article}
 \usepackage[a4paper,margin=1in]{geometry}

@@ -1,0 +1,1 @@
+"""Formulas that are stable in floating point, and their targets: NumPy, JAX, PyTorch, R and mpmath."""

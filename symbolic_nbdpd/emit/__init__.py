@@ -1,1 +1,0 @@
-"""LaTeX and numeric code."""

@@ -1,0 +1,297 @@
+"""A model in floating point: its parameters and data checked, its log density and scores, and its brackets."""
+
+import math
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cache, cached_property, lru_cache
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from symbolic_nbdpd.defaults import GAMMA
+from symbolic_nbdpd.errors import InputError, Undecided, suggestion
+from symbolic_nbdpd.stats.programs import FAULTS, compiled, value_of
+from symbolic_nbdpd.stats.quadrature import Array, Divergent, integration_nodes, summation_nodes
+from symbolic_nbdpd.terms.substitution import substitute
+from symbolic_nbdpd.terms.text import to_text
+from symbolic_nbdpd.terms.tree import Node, symbol, walk
+from symbolic_nbdpd.theory.models import Model, log_density, score_slopes, scores
+from symbolic_nbdpd.theory.moments import brackets
+
+Point = tuple[float, ...]
+BLOCK = 8192  # observations handled at once: they stay in the cache, and memory does not grow with the data
+
+
+class OutOfRange(InputError):
+    """A parameter point outside the model's ranges, or one where a bracket is infinite or beyond floating point."""
+
+
+class BadObservation(InputError):
+    """An observation that the model cannot have produced. `index` counts from 0."""
+
+    def __init__(self, index: int, complaint: str) -> None:
+        super().__init__(f"row {index + 1} of the data: {complaint}")
+        self.index, self.complaint = index, complaint
+
+
+class Moments(NamedTuple):
+    """log A, and the mean and covariance of the score under the density p^(1+gamma)/A."""
+
+    log_mass: float
+    score: Array
+    covariance: Array
+
+
+def as_data(x: Any) -> Array:
+    """The observations as a flat array of numbers, without a copy where they are one already."""
+    if type(x) is np.ndarray and x.ndim == 1 and x.dtype.kind == "f" and x.size:
+        return x
+    try:
+        data = np.asarray(np.ma.filled(x.astype(float), np.nan) if isinstance(x, np.ma.MaskedArray) else x)
+        data = data.astype(float) if data.dtype.kind == "O" else data
+    except (TypeError, ValueError) as error:
+        raise InputError(f"the data must be numbers: {error}") from None
+    if data.dtype.kind not in "fiub":
+        raise InputError(f"the data must be real numbers, not {data.dtype.type.__name__.rstrip('_')}")
+    if not data.size or data.size != max(data.shape, default=1):
+        raise InputError(f"the data must be one column of at least one number; their shape is {data.shape}")
+    return data.reshape(-1)
+
+
+def blocks(x: Array) -> Iterable[Array]:
+    return (x[start : start + BLOCK].astype(float, copy=False) for start in range(0, x.size, BLOCK))
+
+
+class Density:
+    """The numerical face of a model. Pairs of parameters come in the order of `pairs`."""
+
+    def __init__(self, model: Model) -> None:
+        self.model, self.names, self.size = model, model.parameters, len(model.parameters)
+        self.pairs = [(i, j) for i in range(self.size) for j in range(i, self.size)]
+        self.lower, self.upper = self.interval("x")
+        self.support = [relation for relation in model.ranges if "x" in relation.symbols]
+        self._ranges = [relation for relation in model.ranges if "x" not in relation.symbols]
+        self._in_range = compiled(self._ranges, self.names)
+        self._in_support = compiled(self.support, ["x"])
+        self.typed = model.typed
+        if not self.lower < self.upper:
+            raise InputError(f"the support {self._spelled(self.support)} is empty")
+        try:
+            found = brackets(model)
+        except Undecided:
+            self._closed = None
+            self._by_nodes = lru_cache(maxsize=4)(self._summed) if model.typed else self._summed
+        else:
+            slopes = (found.slope[pair] + (1 + GAMMA) * found.covariance[pair] for pair in found.slope)
+            formulas = [found.log_mass, *found.score.values(), *slopes]
+            self._closed = compiled(formulas, [*self.names, "gamma"])
+            self._finite = compiled(found.finite, [*self.names, "gamma"])
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return density_of, (self.model,)
+
+    def interval(self, name: str) -> tuple[float, float]:
+        lower, upper = self.model.ends(name)
+        return value_of(lower) if lower else -math.inf, value_of(upper) if upper else math.inf
+
+    @staticmethod
+    def _spelled(relations: Iterable[Node]) -> str:
+        return " and ".join(map(to_text, relations))
+
+    def at(self, theta: Sequence[float]) -> str:
+        return ", ".join(f"{name} = {value:.6g}" for name, value in zip(self.names, theta, strict=True))
+
+    def point(self, theta: Any) -> Point:
+        """Parameters given in order or by name, checked against their ranges."""
+        try:
+            point = tuple(map(float, theta if type(theta) is tuple else self._in_order(theta)))
+        except (TypeError, ValueError) as error:
+            if isinstance(error, InputError):
+                raise
+            point = ()
+        if len(point) != self.size:
+            raise InputError(f"the model needs a number for each of {', '.join(self.names)}")
+        if self.allows(point):
+            return point
+        raise OutOfRange(f"the model needs {self._spelled(self._ranges) or 'finite parameters'}, not {self.at(point)}")
+
+    def allows(self, theta: Point) -> bool:
+        """Whether the parameters are within their ranges."""
+        try:
+            return math.isfinite(sum(theta)) and all(self._in_range(*theta))
+        except FAULTS:
+            return False
+
+    def _in_order(self, theta: Any) -> Iterable[Any]:
+        if not isinstance(theta, Mapping):
+            return np.ravel(theta).tolist()
+        for name in theta.keys() - set(self.names):
+            raise InputError(f"the model has no parameter {name}{suggestion(str(name), self.names)}")
+        return [theta[name] for name in self.names if name in theta]
+
+    def admits(self, block: Array) -> bool:
+        """Whether the data lie between the ends of the support, and are whole numbers where they must be."""
+        if not self.support:
+            return True
+        inside = all(self._in_support(block.min())) and (self.upper == math.inf or all(self._in_support(block.max())))
+        return inside and not (self.model.discrete and (np.rint(block) != block).any())
+
+    def check(self, x: Array) -> None:
+        """Refuse the first observation that is not a number within the support."""
+        for start, block in zip(range(0, x.size, BLOCK), blocks(x), strict=True):
+            if np.isfinite(block).all() and self.admits(block):
+                continue
+            for index, value in enumerate(block.tolist()):
+                if not math.isfinite(value):
+                    raise BadObservation(start + index, f"{value} is not a finite number")
+                if not self.admits(block[index : index + 1]):
+                    support = "whole numbers " * self.model.discrete + self._spelled(self.support)
+                    raise BadObservation(start + index, f"{value:.15g} is outside the model's support, {support}")
+
+    def require_smooth(self) -> None:
+        for node in walk(self.model.density):
+            if node.op == "fn" and node.value in ("abs", "sign") and "x" in node.symbols and len(node.symbols) > 1:
+                raise InputError(f"the loss has no Hessian, since the kink of {to_text(node)} moves with a parameter")
+
+    def _of_x(self, formulas: Iterable[Node]) -> Callable[..., Any]:
+        return compiled(formulas, ["x", *self.names], ["x"])
+
+    @cached_property
+    def _log_p(self) -> Callable[..., Any]:
+        return self._of_x([log_density(self.model)])
+
+    @cached_property
+    def _pointwise(self) -> Callable[..., Any]:
+        return self._of_x([log_density(self.model), *scores(self.model).values()])
+
+    @cached_property
+    def _slopes(self) -> Callable[..., Any]:
+        return self._of_x(score_slopes(self.model).values())
+
+    @cached_property
+    def _covariance(self) -> Callable[..., Any]:
+        return compiled(brackets(self.model).covariance.values(), [*self.names, "gamma"])
+
+    def _rows(self, program: Callable[..., Any], x: Array, theta: Point) -> Array:
+        try:
+            with np.errstate(all="ignore"):
+                values = program(x, *theta)
+        except FAULTS:
+            raise self.beyond(theta) from None
+        rows = np.empty((len(values), *x.shape))
+        for index, value in enumerate(values):
+            rows[index] = value
+        return rows
+
+    def log_p(self, x: Array, theta: Point) -> Array:
+        return self._rows(self._log_p, x, theta)[0]
+
+    def pointwise(self, x: Array, theta: Point, program: Any = None) -> tuple[Array, Array]:
+        """log p, and a row for each score."""
+        rows = self._rows(program or self._pointwise, x, theta)
+        return rows[0], rows[1:]
+
+    def beyond(self, theta: Point) -> OutOfRange:
+        return OutOfRange(f"at {self.at(theta)} a value is not real, or overflows; if so, change the data's units")
+
+    def nodes(self, theta: Point, gamma: float = 0.0) -> tuple[Array, Array]:
+        """Nodes and weights for the integral or sum of p^(1+gamma) times scores."""
+
+        def terms(x: Array) -> tuple[Array, Array]:
+            log_p, score = self.pointwise(x, theta)
+            return (1 + gamma) * log_p, score
+
+        try:
+            if self.model.discrete:
+                x = summation_nodes(lambda x: self.log_p(x, theta), self.lower, theta[0])
+                return x, np.ones(x.size)
+            anchors = [0.0, *theta, *(-value for value in theta), *self._written_numbers]
+            return integration_nodes(terms, self.lower, self.upper, anchors)
+        except Divergent:
+            if gamma:
+                raise NotFinite(f"at {self.at(theta)} the integral of p^{1 + gamma:g} s^2 is not finite") from None
+            cause = "the integral of p or of p s^2 is not finite; check the density and its support"
+            raise OutOfRange(f"at {self.at(theta)} {cause}") from None
+        except Undecided as error:
+            raise OutOfRange(f"at {self.at(theta)} {error}") from None
+
+    @cached_property
+    def _written_numbers(self) -> list[float]:
+        """Numbers added to something in x: a typed density may have a bump or a kink there."""
+        sums = (node for node in walk(self.model.density) if node.op == "add" and "x" in node.symbols)
+        sizes = {abs(value_of(term)) for node in sums for term in node.args if not term.symbols}
+        return [sign * size for size in sorted(sizes) for sign in (-1, 1)]
+
+    def _summed(self, theta: Point, gamma: float) -> tuple[Moments, Array]:
+        """The moments, and the mean of each second derivative of log p."""
+        x, weights = self.nodes(theta, gamma)
+        log_p, score = self.pointwise(x, theta)
+        if np.isnan(log_p).any():
+            raise OutOfRange(f"at {self.at(theta)} the density is not positive at x = {x[np.isnan(log_p)][0]:.6g}")
+        logs = (1 + gamma) * log_p + np.log(weights)
+        peak = float(logs.max())
+        kept = logs > peak - 200
+        mass, score = np.exp(logs[kept] - peak), score[:, kept]
+        total = float(mass.sum())
+        mass /= total
+        mean = score @ mass
+        score -= mean[:, None]
+        moments = Moments(peak + math.log(total), mean, (score * mass) @ score.T)
+        return moments, self._rows(self._slopes, x[kept], theta) @ mass
+
+    def derivatives(self, theta: Point, gamma: float) -> Point:
+        """log A, then the first and second derivatives of log N = log(A)/(1+gamma) in the parameters."""
+        if self.typed:
+            _require_unit_mass(self, theta)
+        return self._derivatives(theta, gamma)
+
+    def _derivatives(self, theta: Point, gamma: float) -> Point:
+        if self._closed is None:
+            (log_mass, mean, covariance), slopes = self._by_nodes(theta, gamma)
+            second = (s + (1 + gamma) * covariance[pair] for s, pair in zip(slopes, self.pairs, strict=True))
+            return (log_mass, *mean.tolist(), *map(float, second))
+        try:
+            if all(self._finite(*theta, gamma)):
+                return self._closed(*theta, gamma)
+        except FAULTS:
+            raise self.beyond(theta) from None
+        needed = self._spelled(substitute(r, {"gamma": symbol("g")}) for r in brackets(self.model).finite)
+        raise NotFinite(f"<p^(1+g)> is finite only if {needed}, which fails at g = {gamma:.6g}, {self.at(theta)}")
+
+    def is_finite(self, theta: Point, gamma: float) -> bool:
+        """False if the integral of p^(1+gamma) times a squared score is seen to be infinite."""
+        try:
+            self.derivatives(theta, gamma) if self._closed else self.nodes(theta, gamma)
+        except OutOfRange as error:
+            return not isinstance(error, NotFinite)
+        return True
+
+    def moments(self, theta: Point, gamma: float) -> Moments:
+        if self._closed is None:
+            if self.typed:
+                _require_unit_mass(self, theta)
+            return self._by_nodes(theta, gamma)[0]
+        log_mass, *mean = self.derivatives(theta, gamma)[: 1 + self.size]
+        covariance = np.empty((self.size, self.size))
+        try:
+            for (i, j), value in zip(self.pairs, self._covariance(*theta, gamma), strict=True):
+                covariance[i, j] = covariance[j, i] = value
+        except FAULTS:
+            raise self.beyond(theta) from None
+        return Moments(log_mass, np.array(mean), covariance)
+
+
+class NotFinite(OutOfRange):
+    """A bracket of the model is infinite at this point."""
+
+
+@lru_cache(maxsize=16)
+def _require_unit_mass(density: Density, theta: Point) -> None:
+    log_mass = density._derivatives(theta, 0.0)[0]
+    if not abs(log_mass) < 1e-6:
+        mass = math.exp(min(log_mass, 700))
+        raise OutOfRange(f"at {density.at(theta)} the density integrates to {mass:.7g} over its support, not to 1")
+
+
+@cache
+def density_of(model: Model) -> Density:
+    return Density(model)

@@ -1,0 +1,162 @@
+"""From a start to the local minimum of the loss.
+
+Trust-region steps are taken in units of the model's own information, so they are short enough to stay in the basin of
+the start, and the data's units do not matter. The data themselves are never rescaled.
+"""
+
+from typing import Any
+
+import numpy as np
+from scipy.optimize import minimize
+
+from symbolic_nbdpd.errors import InputError
+from symbolic_nbdpd.stats.coordinates import Coordinates
+from symbolic_nbdpd.stats.densities import OutOfRange, Point, blocks
+from symbolic_nbdpd.stats.influence import inverse
+from symbolic_nbdpd.stats.objective import Objective
+from symbolic_nbdpd.stats.quadrature import Array
+from symbolic_nbdpd.stats.slopes import Slopes
+
+MAX_ROUNDS = 200
+_STEPS = 4  # trust-region steps before the units are taken afresh
+_NEAR, _EXACT, _LEAST_ACCURACY = 1e-3, 1e-10, 1e-5  # lengths of a Newton step, in standard deviations of one datum
+_RADIUS = 0.5
+_RIDGE = 2e-6  # the least eigenvalue of the scores' correlation at which the objective's Hessian keeps three digits
+_DIFFERENCE = 3e-3
+
+
+class FitError(InputError):
+    """The loss has no minimum near the start, or none was reached."""
+
+
+class _Chart:
+    """The loss around a point, in coordinates where its expected Hessian is near the identity."""
+
+    def __init__(self, objective: Objective, x: Array, phi: Slopes, theta: Point) -> None:
+        self.objective, self.x, self.phi, self.coordinates = objective, x, phi, Coordinates(objective.density)
+        self.centre = self.coordinates.free(theta)
+        self.moments = objective.density.moments(theta, phi.gamma)
+        slope = self.coordinates.bound(self.centre)[1]
+        information = self.moments.covariance * np.outer(slope, slope)
+        spread = inverse(information)
+        self.on_ridge = phi.gamma > 0 and spread is not None and inverse(information, _RIDGE) is None
+        if spread is None:  # a ridge, such as two components of a mixture that coincide
+            spread = inverse(np.diag(np.diag(information)))
+        if spread is None:
+            raise objective.density.beyond(theta)
+        self.axes = np.linalg.cholesky(spread)
+        self.resolution = float(np.linalg.norm(np.linalg.solve(self.axes, np.diag(np.spacing(self.centre)))))
+        log_norm = self.moments.log_mass / (1 + phi.gamma)
+        self.origin, self.unit = log_norm / max(phi.gamma, 1e-16) if phi.gamma else 0.0, phi.scaled(log_norm)[0]
+        self._seen = {np.zeros(len(theta)).tobytes(): self._evaluate(np.zeros(len(theta)))}
+
+    def point(self, step: Array) -> Point:
+        return self.objective.density.point(self.coordinates.bound(self.centre + self.axes @ step)[0])
+
+    def _evaluate(self, step: Array) -> tuple[float, Array, Array]:
+        """Along a ridge the Hessian has lost its digits and the gradient has not, so that is differenced."""
+        loss, gradient, hessian = self._derivatives(step)
+        if self.on_ridge:
+            moves = _DIFFERENCE * np.eye(step.size)
+            changes = np.array([self._derivatives(step + h)[1] - self._derivatives(step - h)[1] for h in moves])
+            hessian = (changes + changes.T) / (4 * _DIFFERENCE)
+        return loss, gradient, hessian
+
+    def _derivatives(self, step: Array) -> tuple[float, Array, Array]:
+        theta, first, second = self.coordinates.bound(self.centre + self.axes @ step)
+        loss, gradient, hessian = self.objective.evaluate(
+            self.x, self.objective.density.point(theta), self.phi, self.origin
+        )
+        gradient, hessian = gradient / self.unit, hessian / self.unit
+        hessian = hessian * np.outer(first, first) + np.diag(gradient * second)
+        return loss / self.unit, self.axes.T @ (gradient * first), self.axes.T @ hessian @ self.axes
+
+    def __call__(self, step: Array) -> tuple[Any, ...]:
+        key = step.tobytes()
+        if key not in self._seen:
+            try:
+                self._seen[key] = self._evaluate(step)
+            except (OutOfRange, OverflowError):
+                self._seen[key] = np.inf, np.ones(step.size), np.eye(step.size)
+        return self._seen[key]
+
+    def newton_step(self, step: Array) -> Array:
+        """Infinite where the loss is not convex."""
+        loss, gradient, hessian = self(step)
+        convex = loss < np.inf and np.linalg.eigvalsh(hessian)[0] > 1e-7
+        return -np.linalg.solve(hessian, gradient) if convex else np.full(step.size, np.inf)
+
+    def polished(self, step: Array) -> Array | None:
+        """The minimum, if Newton's method is within reach of it. Near it the loss is too flat to guide a step."""
+        length = np.inf
+        while (new := float(np.linalg.norm(change := self.newton_step(step)))) < min(_NEAR, length / 2):
+            step, length = step + change, new
+            if length < _EXACT**0.6:
+                break
+        return step if min(length, new) < max(_LEAST_ACCURACY, min(4 * self.resolution, _NEAR)) else None
+
+
+def hessian_at(objective: Objective, x: Array, phi: Slopes, theta: Point) -> Array:
+    """The Hessian of the loss over N phi'(N), in the model's own parameters."""
+    chart = _Chart(objective, x, phi, theta)
+    _, gradient, hessian = chart(np.zeros(len(theta)))
+    _, first, second = chart.coordinates.bound(chart.centre)
+    back = np.linalg.inv(chart.axes)
+    return (back.T @ hessian @ back - np.diag(back.T @ gradient * second / first)) / np.outer(first, first)
+
+
+def descend(objective: Objective, x: Array, phi: Slopes, theta: Point) -> Point:
+    """The local minimum that descent from `theta` reaches."""
+    density, origin, radius = objective.density, np.zeros(len(theta)), _RADIUS
+    chart = _Chart(objective, x, phi, theta)
+    for _ in range(MAX_ROUNDS):
+        step = chart.polished(origin)
+        if step is None:
+            options = {
+                "maxiter": _STEPS,
+                "gtol": _NEAR / 10 * min(radius, _RADIUS),
+                "initial_trust_radius": radius,
+                "max_trust_radius": 4 * radius,
+            }
+            with np.errstate(all="ignore"):
+                moved = minimize(
+                    lambda u, chart=chart: chart(u)[:2],
+                    origin,
+                    method="trust-exact",
+                    jac=True,
+                    hess=lambda u, chart=chart: chart(u)[2],
+                    options=options,
+                ).x
+            step = chart.polished(moved)
+        if step is not None:
+            return chart.point(step)
+        radius = max(_RADIUS, float(np.linalg.norm(moved)) / 8) if moved.any() else radius / 4**_STEPS
+        theta = chart.point(moved)
+        _refuse_collapse(objective, x, phi.gamma, theta)
+        if radius < _EXACT:
+            break
+        try:
+            chart = _Chart(objective, x, phi, theta) if moved.any() else chart
+        except (ArithmeticError, ValueError):
+            break
+    if chart.resolution > _NEAR:
+        raise FitError(f"at {density.at(theta)} the spread is lost in the rounding of the values; subtract a constant")
+    raise FitError(
+        f"the fit does not converge at gamma = {phi.gamma:g}: the descent ends at {density.at(theta)} without "
+        "finding a minimum. The loss may fall all the way to an end of a parameter's range; try a smaller gamma"
+    )
+
+
+@np.errstate(all="ignore")
+def _refuse_collapse(objective: Objective, x: Array, gamma: float, theta: Point) -> None:
+    """Stop if one value has all the weight and the density is narrowing onto it: the loss then falls without end."""
+    density = objective.density
+    if density.model.discrete or not gamma:
+        return
+    log_p = np.nan_to_num(np.concatenate([density.log_p(block, theta) for block in blocks(x)]), nan=-np.inf)
+    heard = x[gamma * log_p > gamma * log_p.max() - 25]
+    if heard.size and heard.min() == heard.max() and np.isfinite(log_p.max()):
+        raise FitError(
+            f"the scale collapses at gamma = {gamma:g}: the density narrows onto the value {heard[0]:.10g}, which is "
+            f"{heard.size} of the {x.size} observations, and gives the others no weight; try a smaller gamma"
+        )

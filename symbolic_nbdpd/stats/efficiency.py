@@ -1,0 +1,155 @@
+"""What a generator costs in variance and buys in robustness, at a point of a model."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from symbolic_nbdpd.errors import InputError, pointing_into
+from symbolic_nbdpd.stats.densities import density_of
+from symbolic_nbdpd.stats.identifiability import require_identified
+from symbolic_nbdpd.stats.influence import Estimator, ModelPoint
+from symbolic_nbdpd.stats.programs import value_of
+from symbolic_nbdpd.stats.slopes import slopes_of
+from symbolic_nbdpd.syntax.formulas import assumptions, formula
+from symbolic_nbdpd.theory.admissibility import admissible_generator
+from symbolic_nbdpd.theory.generators import Generator
+from symbolic_nbdpd.theory.models import Model, require_apart, resolve
+
+
+@dataclass(frozen=True)
+class Asymptotics:
+    """An estimator's behaviour at the model, by parameter. An infinite variance or sensitivity is `inf`."""
+
+    gamma: float
+    rho: float  # N phi''(N)/phi'(N)
+    variance: dict[str, float]  # n times that of the estimate
+    efficiency: dict[str, float]  # against maximum likelihood
+    sensitivity: dict[str, float]  # the supremum of the absolute influence
+    estimator: Estimator = field(repr=False, compare=False)
+
+    def influence(self, x: Any) -> dict[str, Any]:
+        """The influence function at some points."""
+        points, density = np.asarray(x, float), self.estimator.point.density
+        density.check(points.ravel())
+        rows = self.estimator.influence(points.ravel())
+        return {name: row.reshape(points.shape)[()] for name, row in zip(density.names, rows, strict=True)}
+
+
+@dataclass(frozen=True)
+class Setting:
+    """A generator with numbers for its parameters, at a point of a model."""
+
+    generator: Generator
+    values: dict[str, float]
+    point: ModelPoint
+
+    def estimator(self, gamma: float | None) -> Estimator:
+        return self.point.estimator(slopes_of(self.generator)(gamma, self.values))
+
+    def asymptotics(self, gamma: float | None) -> Asymptotics:
+        found, names = self.estimator(gamma), self.point.density.names
+        columns = (np.diag(found.covariance), found.efficiency, map(found.sensitivity, range(len(names))))
+        by_name = [dict(zip(names, map(float, column), strict=True)) for column in columns]
+        return Asymptotics(found.gamma, found.rho, by_name[0], by_name[1], by_name[2], found)
+
+
+def generator_and_model(
+    generator: object, model: Model | str, support: str | None, assume: Iterable[str]
+) -> tuple[Generator, Model]:
+    """Both, each with the assumptions that speak of its own symbols."""
+    texts = [assume] if isinstance(assume, str) else list(assume)
+    found = resolve(model, support, texts)
+    own, others = resolve(model).density.symbols, []
+    for text in texts:
+        if any(relation.symbols.isdisjoint(own) for relation in assumptions(text)):
+            others.append(text)
+        elif not found.typed:
+            raise InputError(
+                f"a parameter of the {found.name} model cannot be fixed or confined; type its density", text
+            )
+    phi = admissible_generator(generator, others)
+    require_apart(phi.parameters, found)
+    require_identified(found)
+    return phi, found
+
+
+def read_number(name: str, text: str) -> float:
+    """A value as typed, such as 0.25 or 1/3."""
+    with pointing_into(text):
+        value = formula(text)
+        if value.symbols or value.ops & {"lim", "bracket"} or not np.isfinite(number := value_of(value)):
+            raise InputError(f"{name} must be a finite real number")
+    return number
+
+
+def read_settings(settings: Mapping[str, str]) -> tuple[dict[str, float], list[str]]:
+    """Values as typed: those that are numbers, and the others (kappa = 1 + gamma) as assumptions."""
+    ties = {name: f"{name} == {text}" for name, text in settings.items() if formula(text).symbols}
+    return {name: read_number(name, text) for name, text in settings.items() if name not in ties}, [*ties.values()]
+
+
+def typed_setting(
+    generator: str, model: str, support: str | None, assume: Iterable[str], settings: Mapping[str, str]
+) -> Setting:
+    """From one list of values for both. A parameter of the model that has none is 1 if it is positive, and else 0."""
+    numbers, ties = read_settings(settings)
+    phi, found = generator_and_model(generator, model, support, [*assume, *ties])
+    density = density_of(found)
+    theta = [numbers.pop(name, float(density.interval(name)[0] >= 0)) for name in found.parameters]
+    for name in numbers.keys() - {*phi.parameters, *dict(phi.fixed)}:
+        known = ", ".join([*found.parameters, *phi.parameters])
+        raise InputError(f"there is no {name} to set, only {known}")
+    return Setting(phi, numbers, ModelPoint(density, density.point(theta)))
+
+
+def asymptotics(
+    generator: object,
+    model: Model | str,
+    theta: Any,
+    gamma: float | None = None,
+    *,
+    support: str | None = None,
+    assume: Iterable[str] = (),
+    **values: float,
+) -> Asymptotics:
+    """Variance, efficiency, sensitivity and influence. `values` are the generator's parameters.
+
+    >>> found = asymptotics("bh", "normal", {"mu": 0, "sigma": 1}, gamma=1, kappa=2)
+    >>> round(found.sensitivity["mu"], 4), round(float(found.influence(1.0)["mu"]), 4)
+    (1.7155, 1.7155)
+    """
+    return _setting(generator, model, theta, support, assume, values).asymptotics(gamma)
+
+
+def efficiency(
+    generator: object,
+    model: Model | str,
+    theta: Any,
+    gamma: float | None = None,
+    *,
+    support: str | None = None,
+    assume: Iterable[str] = (),
+    **values: float,
+) -> dict[str, float]:
+    """For each parameter, the asymptotic variance of maximum likelihood over that of the M-estimator.
+
+    >>> {name: round(value, 4) for name, value in efficiency("dp", "normal", (0, 1), gamma=0.25).items()}
+    {'mu': 0.9406, 'sigma': 0.8884}
+    """
+    found = _setting(generator, model, theta, support, assume, values).estimator(gamma)
+    return dict(zip(found.point.density.names, found.efficiency.tolist(), strict=True))
+
+
+def _setting(
+    generator: object,
+    model: Model | str,
+    theta: Any,
+    support: str | None,
+    assume: Iterable[str],
+    values: dict[str, float],
+) -> Setting:
+    phi, found = generator_and_model(generator, model, support, assume)
+    density = density_of(found)
+    return Setting(phi, values, ModelPoint(density, density.point(theta)))

@@ -1,0 +1,149 @@
+"""The default gamma: the smallest robust one whose fit agrees with a far more robust pilot.
+
+The pilot uses `ps`, on which far outliers have no influence at all. Efficiencies and distances are measured in the
+model's own information, so no step depends on the units of the data.
+"""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import replace
+from functools import cache
+from math import inf, sqrt
+from typing import NamedTuple
+
+import numpy as np
+from scipy.linalg import eigh
+
+from symbolic_nbdpd.defaults import X
+from symbolic_nbdpd.errors import InputError
+from symbolic_nbdpd.stats.coordinates import Coordinates
+from symbolic_nbdpd.stats.densities import Density, OutOfRange, Point
+from symbolic_nbdpd.stats.descent import FitError
+from symbolic_nbdpd.stats.estimates import estimate, kept
+from symbolic_nbdpd.stats.influence import Estimator, ModelPoint
+from symbolic_nbdpd.stats.objective import Objective, objective
+from symbolic_nbdpd.stats.quadrature import Array
+from symbolic_nbdpd.stats.results import Fit
+from symbolic_nbdpd.terms.substitution import substitute
+from symbolic_nbdpd.terms.tree import function
+from symbolic_nbdpd.theory.generators import named
+from symbolic_nbdpd.theory.models import Model
+
+POWERS = (0.01, 0.015, 0.025, 0.035, 0.05, 0.07, 0.1, 0.15, 0.2, 0.25, 0.35, 0.5, 0.75, 1.0)
+USUAL_POWER, PILOT_POWER, _WEAK_PILOT = 0.25, 0.75, 0.35
+USUAL_EFFICIENCY, LEAST_EFFICIENCY = 0.8, 0.3
+AGREEMENT, _DISAGREEMENT = 2.0, 3.0  # standard errors of the pilot
+_FAR = 0.5  # the same, for a sample of one
+
+
+class _Trial(NamedTuple):
+    fit: Fit
+    estimator: Estimator  # at the fitted model
+
+    @property
+    def is_efficient(self) -> bool:
+        return self.estimator.joint_efficiency >= LEAST_EFFICIENCY
+
+
+def tuned(loss: Objective, x: Array, values: Mapping[str, float], start: Point) -> Fit:
+    """The fit at the default gamma. It is never maximum likelihood: where no robust fit exists, that is an error."""
+    pilot = _pilot(loss.density, x, start)
+    near, clear = AGREEMENT / sqrt(x.size), _DISAGREEMENT / sqrt(x.size)
+    far, best, least, failures = max(_FAR, clear), None, inf, []
+    for gamma in POWERS[_largest_power(loss.density, pilot.fit.theta, USUAL_POWER, USUAL_EFFICIENCY) :]:
+        try:
+            trial = _trial(loss, x, gamma, values, start)
+        except InputError as error:
+            failures.append(error)
+            continue
+        distance = _distance(trial.fit, pilot)
+        # Efficiency, and perhaps the standard errors, are given up only to mend a fit that is clearly off.
+        mends = least > clear and distance < min(far, least / 2)
+        if best is None or mends or (trial.is_efficient and distance < least):
+            best, least = trial, distance
+        if least <= near:
+            break
+    if best is None:
+        raise _no_fit(failures[0]) if isinstance(failures[0], FitError) else failures[0]
+    notes = [*best.fit.notes]
+    if least > far:
+        notes.append(f"outliers may have moved this fit: a more robust one has {loss.density.at(pilot.fit.theta)}")
+    if (most := max(pilot.fit.gamma, best.fit.gamma)) < USUAL_POWER:
+        notes.append(f"no fit above gamma = {most:g} is stable here, so only far outliers are resisted")
+    return replace(best.fit, covariance=_small_sample(best), notes=tuple(notes))
+
+
+def _no_fit(cause: object) -> FitError:
+    return FitError(f"there is no robust fit (gamma = 0 is maximum likelihood, which is not robust): {cause}")
+
+
+def _trial(loss: Objective, x: Array, gamma: float, values: Mapping[str, float], start: Point) -> _Trial:
+    phi = loss.slopes(gamma, values)
+    found = estimate(loss, x, phi, start)
+    return _Trial(found, ModelPoint(loss.density, found.theta).estimator(phi))
+
+
+def _largest_power(density: Density, theta: Point, most: float, efficiency: float) -> int:
+    """The place of the largest power up to `most` at which `ps` has that efficiency at a point."""
+    try:
+        point = ModelPoint(density, theta)
+    except InputError:  # a start may be singular, as where two components of a mixture coincide
+        return POWERS.index(most)
+    for index in range(POWERS.index(most), 0, -1):
+        with suppress(OutOfRange):
+            if Estimator(point, POWERS[index], 0.0).joint_efficiency >= efficiency:
+                return index
+    return 0
+
+
+def _pilot(density: Density, x: Array, start: Point) -> _Trial:
+    """A pole or a spike at 0 allows only a small gamma. The density of log x has neither, and the same parameters."""
+    has_logs = (density.lower, density.upper) == (0, inf) and not density.model.discrete and x.min() > 0
+    if has_logs and POWERS[_largest_power(density, start, PILOT_POWER, LEAST_EFFICIENCY)] <= _WEAK_PILOT:
+        with suppress(FitError):
+            return _most_robust(_of_logs(density.model), np.log(x), start)
+    return _most_robust(density.model, x, start)
+
+
+@cache
+def _of_logs(model: Model) -> Model:
+    density = substitute(model.density * X, {"x": function("exp", X)})
+    return Model(f"log {model.name}", model.parameters, density, tuple(r for r in model.ranges if "x" not in r.symbols))
+
+
+def _most_robust(model: Model, x: Array, start: Point) -> _Trial:
+    """The fit by `ps` at the largest power where it is efficient enough and describes most of the data."""
+    loss, failures = objective(named("ps"), model), {}
+    for gamma in POWERS[_largest_power(loss.density, start, PILOT_POWER, LEAST_EFFICIENCY) :: -1]:
+        try:
+            trial = _trial(loss, x, gamma, {}, start)
+        except InputError as error:
+            failures[gamma] = error
+            continue
+        if trial.is_efficient and 2 * (x.size - trial.fit.rejected) > kept(loss.density, x, start, gamma):
+            return trial
+    raise _no_fit(failures.get(USUAL_POWER) or next(iter(failures.values()), "each is unstable"))
+
+
+def _distance(found: Fit, pilot: _Trial) -> float:
+    """Mahalanobis's, in the pilot's covariance for one observation, with scales on their logarithms."""
+    coordinates = Coordinates(found.density)
+    centre = coordinates.free(pilot.fit.theta)
+    errors = np.sqrt(np.diag(pilot.estimator.covariance))
+    gap = (coordinates.free(found.theta) - centre) * coordinates.bound(centre)[1] / errors
+    return float(np.sqrt(gap @ np.linalg.solve(pilot.estimator.covariance / np.outer(errors, errors), gap)))
+
+
+def _small_sample(trial: _Trial) -> Array:
+    """In each direction the larger of the sandwich and the covariance at the model, times (n/(n - k))^2.
+
+    A small sample that is tight by chance has both a low scale and a low sandwich, whose intervals then miss. The
+    factor is the jackknife's, for k parameters.
+    """
+    found = trial.fit
+    if not trial.estimator.joint_efficiency:
+        return found.covariance
+    at_model = trial.estimator.covariance / found.n
+    ratios, axes = eigh(found.covariance, at_model)
+    axes = at_model @ axes
+    return (axes * np.maximum(ratios, 1)) @ axes.T * (found.n / (found.n - found.density.size)) ** 2

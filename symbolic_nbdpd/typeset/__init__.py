@@ -1,0 +1,1 @@
+"""Formulas arranged for print: sheets, plain text and LaTeX."""
