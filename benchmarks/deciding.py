@@ -86,7 +86,7 @@ def main() -> None:
     parser.add_argument("--details", action="store_true", help="list the misses and the slowest claims of each system")
     options, cases = parser.parse_args(), problems()
     rounds = {"this package": [], **({"Maxima": []} if shutil.which("maxima") else {})}
-    for name in [*rounds] * ROUNDS + ["SymPy"] * (not options.no_sympy):
+    for name in [*rounds] * ROUNDS + ([] if options.no_sympy else ["SymPy"]):
         rounds.setdefault(name, []).append(afresh(one_round, name, cases))
     best = {
         name: [min(tries, key=lambda t: t[1]) for tries in zip(*runs, strict=True)] for name, runs in rounds.items()

@@ -47,7 +47,7 @@ def stated(claim: Claim) -> Problem:
 
     def named(key: object, positive: bool) -> tree.Node:
         name = names.setdefault(key, f"v{len(names)}")
-        bounds.setdefault(name, [(">", Fraction(0))] * positive)
+        bounds.setdefault(name, [(">", Fraction(0))] if positive else [])
         return tree.symbol(name)
 
     def plain(node: tree.Node, again) -> tree.Node | None:
@@ -216,12 +216,12 @@ class Maxima:
         os.write(
             self.process.stdin.fileno(), f'{program} (print("answer", answer, "end"), ?finish\\-output())$\n'.encode()
         )
-        deadline, heard = perf_counter() + CAP, b""
-        while b" end" not in heard.partition(b"answer")[2]:
+        deadline, received = perf_counter() + CAP, b""
+        while b" end" not in received.partition(b"answer")[2]:
             if not select.select([self.process.stdout], [], [], max(deadline - perf_counter(), 0))[0]:
                 return self.close()
-            heard += os.read(self.process.stdout.fileno(), 2**16)
-        return heard.partition(b"answer")[2].decode()
+            received += os.read(self.process.stdout.fileno(), 2**16)
+        return received.partition(b"answer")[2].decode()
 
     def close(self) -> None:
         if self.process:

@@ -59,7 +59,9 @@ _MAY_OMIT = re.compile(
 
 def edited(rng: random.Random, seeds: list[str], pieces: list[str]) -> str:
     if rng.random() < 0.3:
-        return "".join(piece + " " * piece[-1].isalpha() for piece in rng.choices(pieces, k=rng.randint(1, 8)))
+        return "".join(
+            f"{piece} " if piece[-1].isalpha() else piece for piece in rng.choices(pieces, k=rng.randint(1, 8))
+        )
     parts = re.findall(r"\\[A-Za-z]+|.", rng.choice(seeds), re.DOTALL)
     for _ in range(rng.randint(1, 3)):
         start = rng.randrange(len(parts) + 1)

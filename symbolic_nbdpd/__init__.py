@@ -44,7 +44,7 @@ def __getattr__(name: str) -> Any:
         return import_module("importlib.metadata").version("symbolic-nbdpd")
     if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    globals()[name] = getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+    globals()[name] = getattr(import_module(f"{__package__}.{_HOMES[name]}"), name)
     return globals()[name]
 
 

@@ -7,6 +7,8 @@ from itertools import takewhile
 from typing import TYPE_CHECKING, Any
 
 from symbolic_nbdpd import search
+from symbolic_nbdpd.arrangement.arrange import arranged
+from symbolic_nbdpd.arrangement.layout import length
 from symbolic_nbdpd.defaults import GAMMA, Z
 from symbolic_nbdpd.errors import InputError, Undecided, suggestion
 from symbolic_nbdpd.search.deciding import refute
@@ -14,17 +16,15 @@ from symbolic_nbdpd.syntax.arguments import Texts, texts
 from symbolic_nbdpd.syntax.formulas import assumptions
 from symbolic_nbdpd.terms.derivative import derivative
 from symbolic_nbdpd.terms.substitution import substitute
-from symbolic_nbdpd.terms.tree import INFINITY, ZERO, Node, bare, relation, walk
+from symbolic_nbdpd.terms.tree import INFINITY, ZERO, Node, bare, relation, symbol, walk
 from symbolic_nbdpd.theory.admissibility import admissibility
 from symbolic_nbdpd.theory.constructions import FAMILIES
 from symbolic_nbdpd.theory.generators import POSITIVE_POWER, Generator, read_generator
 from symbolic_nbdpd.theory.settings import Settled, settled, tending
+from symbolic_nbdpd.theory.working import LIMITS, LINES, Line, for_function, has_kink_at_one, requirements
 from symbolic_nbdpd.typeset import sheet
-from symbolic_nbdpd.typeset.arrange import arranged
-from symbolic_nbdpd.typeset.arrange_layout import length
 from symbolic_nbdpd.typeset.latex import to_latex
 from symbolic_nbdpd.typeset.sheet import Entry
-from symbolic_nbdpd.typeset.working import LIMITS, LINES, Line, for_function, has_kink_at_one, requirements
 from symbolic_nbdpd.verdicts import witness_rows
 
 if TYPE_CHECKING:
@@ -123,7 +123,7 @@ class Derivation:
         settings, general = self.settings, self._lines[what].build(self.family)
         if what == "generator" and not settings.approached and not self.generator.fixed:
             return bare(self.generator.phi)
-        ranges = (*settings.ranges, *[relation(Z, ">", 0)] * ("z" in general.symbols))
+        ranges = (*settings.ranges, relation(Z, ">", 0)) if Z.value in general.symbols else settings.ranges
 
         def instance(generator: Generator, facts: tuple[Node, ...]) -> Node:
             phi = settings.with_power(generator.phi)
@@ -141,10 +141,10 @@ class Derivation:
         if has_kink_at_one(self.generator.phi):
             raise Undecided("the generator is not smooth at z = 1, so the limit in gamma is not taken")
         ranges = self.settings.ranges
-        value = search.normal_form(tending(form, "gamma", 0, ranges), ranges)
+        value = search.normal_form(tending(form, GAMMA.value, 0, ranges), ranges)
         if INFINITY in walk(value):
             return value
-        slope = substitute(bare(derivative(self.generator.phi, Z)), {"z": 1, "gamma": 0})
+        slope = substitute(bare(derivative(self.generator.phi, Z)), {Z.value: 1, GAMMA.value: 0})
         forms = [arranged(value, ranges)]
         if "fn" in slope.ops and search.holds(relation(slope, "!=", 0), ranges):
             forms.append(arranged(slope * search.normal_form(value / slope, ranges), ranges))
@@ -170,10 +170,12 @@ class Derivation:
         if what != "generator":
             return Entry(what, line.title, names, value, note=line.note)
         valid, note = self._validity()
-        fixed = [relation(Node("sym", (), name), "==", value) for name, value in self.generator.fixed]
+        fixed = [relation(symbol(name), "==", value) for name, value in self.generator.fixed]
         limits = [f"{name} tends to {sheet.plain(point)}" for name, point in self.settings.approached]
-        limits += ["gamma tends to 0"] * (self.settings.gamma is ZERO)
-        note += f" The formulas are limits as {', and then '.join(limits)}." * bool(limits)
+        if self.settings.gamma is ZERO:
+            limits.append("gamma tends to 0")
+        if limits:
+            note += f" The formulas are limits as {', and then '.join(limits)}."
         return Entry(what, line.title, names, value, (*self.settings.ranges, *fixed), note, {"admissible": valid})
 
     def _validity(self) -> tuple[bool | None, str]:

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from importlib import import_module
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from symbolic_nbdpd.kernel.theorem import Theorem
+
+if TYPE_CHECKING:
+    from symbolic_nbdpd.typeset.evidence import Evidence
 
 Outcome = Literal["proved", "refuted", "undecided"]
 JSON_KEYS = ("id", "verdict", "read_as", "symbols", "conditions", "relies_on", "witness", "repair", "reason", "seconds")
@@ -43,8 +45,19 @@ class Verdict:
         """So that `assert check(...)` cannot pass for a claim that is not proved."""
         return self.verdict == "proved"
 
+    def evidence(self) -> Evidence:
+        """What is typeset below its statement."""
+        from symbolic_nbdpd.typeset.evidence import Evidence
+
+        conditions = self.theorem.conditions if self.theorem else ()
+        rows = [row for _, row in witness_rows(self.witness or {})]
+        return Evidence(self.assumptions, conditions, self.factor, self.relies_on, rows, self.reason, self.repair)
+
     def _repr_markdown_(self) -> str:
-        return _typeset(self)
+        from symbolic_nbdpd.typeset.document import Strong
+        from symbolic_nbdpd.typeset.evidence import for_notebook
+
+        return for_notebook([Strong(self.verdict)], self.read_as, self.evidence(), self.sorts)
 
     def to_json(self) -> dict[str, Any]:
         return {key: getattr(self, key) for key in (*JSON_KEYS, "assumptions", "factor", "sorts")}
@@ -78,19 +91,22 @@ class Identification:
     generator: str | None
     verdict: Verdict
 
+    @property
+    def _answer(self) -> str:
+        return {True: "yes", False: "no", None: "undecided"}[self.m_estimable]
+
     def __repr__(self) -> str:
-        answer = {True: "yes", False: "no", None: "undecided"}[self.m_estimable]
         generator = self.generator or "no admissible one was found"
         rows = [("read as", self.verdict.read_as), *([("generator", generator)] if self.m_estimable else [])]
-        return _table(f"reduces to M-estimation: {answer}", rows + self.verdict.details())
+        return _table(f"reduces to M-estimation: {self._answer}", rows + self.verdict.details())
 
     def _repr_markdown_(self) -> str:
-        return _typeset(self)
+        from symbolic_nbdpd.typeset.document import Run, Strong
+        from symbolic_nbdpd.typeset.evidence import for_notebook, listed
 
-
-def _typeset(result: Verdict | Identification) -> str:
-    """Notebooks ask a result to show itself. The report knows how, and is imported only then."""
-    return import_module("symbolic_nbdpd.report.evidence").notebook_markdown(result)
+        head: list[Run] = ["Reduces to M-estimation: ", Strong(self._answer), ". "]
+        head += listed("A generator is ", [f"phi(z) == {self.generator}"] if self.generator else [])
+        return for_notebook(head, self.verdict.read_as, self.verdict.evidence(), self.verdict.sorts)
 
 
 def _table(title: str, rows: list[tuple[str, str]]) -> str:

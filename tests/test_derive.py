@@ -11,6 +11,8 @@ import sympy
 from click.testing import CliRunner
 
 import symbolic_nbdpd as nb
+from symbolic_nbdpd.arrangement import arrange
+from symbolic_nbdpd.arrangement.layout import length
 from symbolic_nbdpd.cli import main
 from symbolic_nbdpd.errors import Undecided
 from symbolic_nbdpd.search import decide, holds
@@ -18,10 +20,8 @@ from symbolic_nbdpd.syntax.formulas import assumptions, formula
 from symbolic_nbdpd.syntax.symbolic import Bracket
 from symbolic_nbdpd.terms.tree import relation
 from symbolic_nbdpd.theory.constructions import QUANTITIES, derived, general
-from symbolic_nbdpd.typeset import arrange
-from symbolic_nbdpd.typeset.arrange_layout import length
+from symbolic_nbdpd.theory.working import for_function
 from symbolic_nbdpd.typeset.sheet import plain, unicode
-from symbolic_nbdpd.typeset.working import for_function
 
 derive = cache(nb.derive)
 A, B, N = "<p^(1 + gamma)>", "<q*p^gamma>", "norm(p, 1 + gamma)"

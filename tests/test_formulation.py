@@ -84,7 +84,7 @@ MEANINGS = {
     "_unless_excluded": lambda gap, *_: gap,  # p is positive
     "_epsilon": lambda _: 0,
     "_slope": lambda z, _: phi(z, 1),
-    "_bend": lambda z, _: phi(z, 2),
+    "_curvature": lambda z, _: phi(z, 2),
     "_chord": lambda z, y, *_: (phi(y) - phi(z)) / (y - z),
 }
 TEXT = template("formulation.py")
@@ -209,7 +209,7 @@ def test_a_generators_pieces_are_its_derivatives_and_its_chord(key):
     found, own = pieces(generator(key)), generator(key).phi
     assumed = [POSITIVE_POWER, *generator(key).ranges, relation(Z, ">", 0), relation(HIGH, ">", 0)]
     assert verdict(Tree(plain(found.slope)), derivative(own, Z), assumed) == "proved"
-    assert verdict(Tree(plain(found.bend)), derivative(own, Z, 2), assumed) == "proved"
+    assert verdict(Tree(plain(found.curvature)), derivative(own, Z, 2), assumed) == "proved"
     if not any(node.value == "mean_slope" for node in walk(found.chord)):
         chord = substitute(plain(found.chord), {STEP.value: function("log", HIGH / Z)})
         assert verdict(Tree(chord), (substitute(own, {"z": HIGH}) - own) / (HIGH - Z), assumed) == "proved"

@@ -15,11 +15,8 @@ from contextlib import suppress
 from importlib import import_module
 from typing import IO
 
+from symbolic_nbdpd.claims.protocol import ANSWER, MAX_MEMORY, OUT_OF_MEMORY
 from symbolic_nbdpd.errors import InputError, Undecided, internal_error
-
-MAX_MEMORY = 2 * 2**30  # bytes, where the system can cap it
-OUT_OF_MEMORY = f"the claim needs more than {MAX_MEMORY // 2**30} GiB of memory"
-ANSWER = b"\0answer "
 
 
 def serve(lifeline: int) -> None:

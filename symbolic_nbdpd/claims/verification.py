@@ -140,7 +140,7 @@ class Verification:
         lines = [line for title, rows in sections.items() if rows for line in (title, *(f"  {row}" for row in rows))]
         if surprises:
             ids = [self.citations.label(result.claim) for result in surprises]
-            lines.append(f"Not as expected: {', '.join(ids[:_LISTED])}{', ...' * (len(ids) > _LISTED)}")
+            lines.append(f"Not as expected: {', '.join(ids[:_LISTED])}{', ...' if len(ids) > _LISTED else ''}")
         if self.theorems:
             lines.append(
                 f"Theorems that hold: {sum(t.status == 'holds' for t in self.theorems)} of {len(self.theorems)}."
@@ -151,9 +151,8 @@ class Verification:
         wrong = ", ".join(f"{standings[name]} {name}" for name in _WORST_FIRST[:3] if standings[name])
         skipped = sum(len(file.out_of_scope) for file in self.files)
         tail = f" {skipped} out of scope." if skipped else ""
-        return "\n".join(
-            [*lines, f"{len(self)} claim{'s' * (len(self) != 1)}: {counts}; {wrong or 'all as expected'}.{tail}"]
-        )
+        noun = "claim" if len(self) == 1 else "claims"
+        return "\n".join([*lines, f"{len(self)} {noun}: {counts}; {wrong or 'all as expected'}.{tail}"])
 
     def __repr__(self) -> str:
         return self.summary()

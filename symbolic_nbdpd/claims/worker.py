@@ -22,7 +22,7 @@ from pathlib import Path
 from time import perf_counter
 from typing import Any
 
-from symbolic_nbdpd.claims.serving import ANSWER, OUT_OF_MEMORY
+from symbolic_nbdpd.claims.protocol import ANSWER, OUT_OF_MEMORY
 from symbolic_nbdpd.errors import Undecided
 
 # Seconds of work after which a process is replaced. FLINT's bindings leak, by up to 15 MB in a second of work, and

@@ -2,7 +2,7 @@
 
 import click
 
-from symbolic_nbdpd.cli.options import Commands
+from symbolic_nbdpd.cli.commands import Commands
 
 main = Commands(
     "nbdpd",

@@ -10,7 +10,7 @@ from symbolic_nbdpd.cli import options
 from symbolic_nbdpd.cli.output import print_json
 
 if TYPE_CHECKING:
-    from symbolic_nbdpd.stats.efficiency import Setting
+    from symbolic_nbdpd.stats.efficiency import EstimatorAtModel
 
 _LONGEST_FORMULA = 300
 
@@ -54,7 +54,9 @@ def command(
       nbdpd efficiency bh --model poisson --set kappa=2 --set mean=3 --plot influence.png
       nbdpd efficiency --model normal --target 0.8
     """
-    gamma = options.taken(settings, "gamma", gamma)
+    from symbolic_nbdpd.defaults import GAMMA
+
+    gamma = options.taken(settings, GAMMA.value, gamma)
     if target is not None and gamma:
         raise click.UsageError("--target finds gamma; give one or the other")
     if target is None and not generator:
@@ -79,17 +81,18 @@ def command(
 
 
 def _at_powers(
-    setting: "Setting", label: str, powers: str | None, plot: str | None
+    setting: "EstimatorAtModel", label: str, powers: str | None, plot: str | None
 ) -> tuple[dict[str, Any], list[str]]:
+    from symbolic_nbdpd.defaults import GAMMA
     from symbolic_nbdpd.stats.efficiency import read_number
     from symbolic_nbdpd.stats.formulas import closed_efficiencies
     from symbolic_nbdpd.terms.text import to_text
 
-    fixed = powers is None and "gamma" in dict(setting.generator.fixed)
+    fixed = powers is None and GAMMA.value in dict(setting.generator.fixed)
     typed = ("0.1,0.25,0.5,1" if powers is None else powers).split(",")
     if not all(map(str.strip, typed)):
         raise click.UsageError(f"--gamma takes numbers between commas, such as 0.1,0.5, not {powers!r}")
-    gammas = [None] if fixed else [read_number("gamma", text) for text in typed]
+    gammas = [None] if fixed else [read_number(GAMMA.value, text) for text in typed]
     results, names = [setting.asymptotics(gamma) for gamma in gammas], setting.point.density.names
     forms, letters = (
         {name: to_text(form) for name, form in found.items()}
@@ -110,7 +113,7 @@ def _at_powers(
         for name in names
         for one in results
     ]
-    lines = [_table([("parameter", "gamma", "variance", "efficiency", "sensitivity"), *rows])]
+    lines = [_table([("parameter", GAMMA.value, "variance", "efficiency", "sensitivity"), *rows])]
     short = {name: form for name, form in forms.items() if len(form) <= _LONGEST_FORMULA}
     lines += [f"efficiency({name}) = {form}" for name, form in short.items()]
     lines += [f"  where {name} = {value}" for name, value in reversed(letters.items()) if short]
@@ -125,13 +128,14 @@ def _at_powers(
 
 
 def _at_target(
-    setting: "Setting", label: str | None, target: float, plot: str | None
+    setting: "EstimatorAtModel", label: str | None, target: float, plot: str | None
 ) -> tuple[dict[str, Any], list[str]]:
+    from symbolic_nbdpd.defaults import GAMMA
     from symbolic_nbdpd.stats.tradeoff import at_efficiency, best_tradeoff
 
     names = setting.point.density.names
     results = [best_tradeoff(setting.point, name, target) for name in names]
-    rows, notes, record = [("parameter", "generator", "gamma", "kappa", "sensitivity")], [], {}
+    rows, notes, record = [("parameter", "generator", GAMMA.value, "kappa", "sensitivity")], [], {}
     for index, found in enumerate(results):
         choices = {"ps": found.ps, "dp": found.dp}
         if label and label not in choices:

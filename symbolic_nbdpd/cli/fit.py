@@ -60,20 +60,21 @@ def command(
       nbdpd fit times.csv --model normal
       nbdpd fit lives.csv --column hours --model weibull --generator bh --set kappa=2 --gamma 0.3
     """
+    from symbolic_nbdpd.defaults import GAMMA, X
     from symbolic_nbdpd.stats.tables import Format, read_column
 
     if plot:
         from symbolic_nbdpd.stats.plots import fit_plot, require_plottable
 
         require_plottable(plot)
-    gamma = options.taken(settings, "gamma", gamma)
+    gamma = options.taken(settings, GAMMA.value, gamma)
     data = read_column(file, column, Format(decimal, separator, lines))
     from symbolic_nbdpd.stats.fitting import typed_fit  # slow, so a bad file is reported first
 
     click.echo(data.note, err=True)
     found = typed_fit(data, model, generator, "auto" if gamma is None else gamma, support, assume, settings, start)
     if plot:
-        fit_plot(found, plot, data.name or "x")
+        fit_plot(found, plot, data.name or X.value)
     if as_json:
         record = {key: getattr(found, key) for key in ("params", "stderr", "gamma", "n", "rejected", "notes")}
         record |= {"conf_int": found.conf_int(), "covariance": found.covariance.tolist()}

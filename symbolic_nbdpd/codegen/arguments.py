@@ -8,7 +8,7 @@ import numpy as np
 
 from symbolic_nbdpd.codegen import precise
 from symbolic_nbdpd.codegen.runtime import formulas, satisfied
-from symbolic_nbdpd.defaults import GAMMA, Z
+from symbolic_nbdpd.defaults import GAMMA, S, Z
 from symbolic_nbdpd.errors import InputError, suggestion
 from symbolic_nbdpd.kernel.problem import denominators
 from symbolic_nbdpd.terms.derivative import derivative
@@ -57,7 +57,7 @@ def check_shapes(arrays: Mapping[str, Any], weights: Any, values: Mapping[str, A
 
 def distribution(name: str, array: Any, weights: Any) -> None:
     """Masses are not negative and sum to 1. A score need only be finite."""
-    if name == "s":
+    if name == S.value:
         if not np.isfinite(array).all():
             raise InputError(f"a score must be finite, but {_first(name, array, ~np.isfinite(array))}")
         return
@@ -75,12 +75,12 @@ class Ranges:
     """Where gamma and a generator's parameters may lie."""
 
     def __init__(self, generator: Generator, slope: Callable[..., Any]) -> None:
-        self.names, self._slope = ("gamma", *generator.parameters), slope
-        self._exact_slope = precise.limiting(bare(derivative(bare(generator.phi), Z)), ["z"], self.names, 53)
+        self.names, self._slope = (GAMMA.value, *generator.parameters), slope
+        self._exact_slope = precise.limiting(bare(derivative(bare(generator.phi), Z)), [Z.value], self.names, 53)
         self._fixed = dict(generator.fixed)
         relations = [relation(GAMMA, ">=", 0), *generator.ranges]
         self._relations = [(r, satisfied(r, self.names)) for r in relations if r.symbols <= set(self.names)]
-        self._denominators = [part for part in denominators(generator.phi) if "z" not in part.symbols]
+        self._denominators = [part for part in denominators(generator.phi) if Z.value not in part.symbols]
         self._remembered = lru_cache(maxsize=128)(self._checked)
 
     def ordered(self, given: Mapping[str, Any]) -> list[Any]:

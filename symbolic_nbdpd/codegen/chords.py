@@ -11,7 +11,7 @@ from symbolic_nbdpd.terms.tree import ONE, ZERO, Node, add, function, multiply, 
 HIGH = symbol("y#0")  # the upper end
 STEP = symbol("step#0")  # log(y/z), which is positive
 WIDTH = HIGH - Z
-ENDS = ("z", HIGH.value, STEP.value)
+ENDS = (Z.value, HIGH.value, STEP.value)
 MAX_POWER = 12
 
 
@@ -29,12 +29,12 @@ def chord(root: Node) -> Node:
     """
     done: dict[Node, Node] = {}
     for node in walk(root):
-        done[node] = ZERO if "z" not in node.symbols else ONE if node is Z else _rule(node, done)
+        done[node] = ZERO if Z.value not in node.symbols else ONE if node is Z else _rule(node, done)
     return done[root]
 
 
 def _high(node: Node) -> Node:
-    return substitute(node, {"z": HIGH})
+    return substitute(node, {Z.value: HIGH})
 
 
 def _rule(node: Node, chords: dict[Node, Node]) -> Node:
@@ -67,14 +67,14 @@ def ends_of_ratio(change: Node) -> tuple[Node, Node] | None:
 
 def _power(base: Node, exponent: Node, chords: dict[Node, Node]) -> Node:
     slope, high = chords[base], _high(base)
-    if "z" in exponent.symbols:
+    if Z.value in exponent.symbols:
         logs = _function(function("log", base), slope)
         rate = chords[exponent] * function("log", high) + exponent * logs
         return rate * high ** _high(exponent) * exprel(-(rate * WIDTH))
     if exponent.op == "num" and exponent.value in range(-MAX_POWER, MAX_POWER + 1):  # the base may be negative
         n = abs(int(exponent.value))
-        whole = slope * add(*(base ** (n - 1 - k) * high**k for k in range(n)))
-        return whole if exponent.value >= 0 else -whole / (base**n * high**n)
+        expanded = slope * add(*(base ** (n - 1 - k) * high**k for k in range(n)))
+        return expanded if exponent.value >= 0 else -expanded / (base**n * high**n)
     return exponent * slope * high ** (exponent - 1) * function("power_chord", exponent, _log_ratio(base, slope))
 
 

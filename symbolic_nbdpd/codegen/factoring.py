@@ -11,8 +11,8 @@ from typing import Any
 
 from flint import fmpq_mpoly_ctx
 
+from symbolic_nbdpd.arrangement.algebra import RationalFunction, rational
 from symbolic_nbdpd.terms.tree import ONE, ZERO, Node, multiply, walk
-from symbolic_nbdpd.typeset.arrange_algebra import Ratio, rational
 
 MAX_POWER = 12  # a higher whole power is not multiplied out
 
@@ -32,8 +32,8 @@ def _split(node: Node) -> tuple[Node, Node, int]:
     """A power as its base, the part of its exponent that is not multiplied out, and the whole rest."""
     base, exponent = node.args
     constant = sum((t.value for t in (exponent.args if exponent.op == "add" else [exponent]) if t.op == "num"), 0)
-    whole = floor(constant) if abs(constant) <= MAX_POWER or base.op == "sym" else 0
-    return (base, exponent - whole, whole) if abs(whole) < 1000 else (base, exponent, 0)
+    integer = floor(constant) if abs(constant) <= MAX_POWER or base.op == "sym" else 0
+    return (base, exponent - integer, integer) if abs(integer) < 1000 else (base, exponent, 0)
 
 
 def _atom(node: Node) -> Node | None:
@@ -50,24 +50,24 @@ class _Fractions:
         self.atoms = sorted(atoms, key=lambda atom: not atom.symbols.isdisjoint(variables))
         self.fixed = sum(atom.symbols.isdisjoint(variables) for atom in atoms)
         self.ring = fmpq_mpoly_ctx.get(("a", len(atoms)))
-        self.done: dict[Node, Ratio] = {}
+        self.done: dict[Node, RationalFunction] = {}
         for node in nodes:
             self.done[node] = self._fraction(node)
         bases = [node.args[0] for node in nodes if node.op == "pow" and node.args[0].op == "add"]
         self.bases = [(self.done[base].above, base) for base in bases if self.done[base].below.is_one()]
         self.result = self._product(self.done[root].above, self.done[root].below)
 
-    def _fraction(self, node: Node) -> Ratio:
+    def _fraction(self, node: Node) -> RationalFunction:
         one, atom = self.ring.constant(1), _atom(node)
-        own = Ratio(one if atom is None else self.ring.gen(self.atoms.index(atom)), one)
+        own = RationalFunction(one if atom is None else self.ring.gen(self.atoms.index(atom)), one)
         match node.op:
             case "num":
                 return own.scaled(node.value)
             case "neg":
                 return self.done[node.args[0]].scaled(-1)
             case "pow":
-                base, _, whole = _split(node)
-                return own * self.done[base] ** whole
+                base, _, integer = _split(node)
+                return own * self.done[base] ** integer
             case "div":
                 return self.done[node.args[0]] * self.done[node.args[1]] ** -1
             case "add" | "mul":

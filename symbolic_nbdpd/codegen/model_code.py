@@ -4,7 +4,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from symbolic_nbdpd.codegen.factoring import factored
-from symbolic_nbdpd.codegen.source import Printer, definitions, with_lgamma
+from symbolic_nbdpd.codegen.printer import Printer
+from symbolic_nbdpd.codegen.source import definitions, with_lgamma
 from symbolic_nbdpd.defaults import GAMMA, X
 from symbolic_nbdpd.errors import Undecided
 from symbolic_nbdpd.terms.derivative import arbitrary, derivative
@@ -24,7 +25,7 @@ class ModelCode:
 
 def model_code(model: Model, printer: Printer) -> ModelCode:
     """The functions of a model, in Python. Raises Undecided if a continuous model's brackets have no closed form."""
-    point = ("x", *model.parameters)
+    point = (X.value, *model.parameters)
 
     def define(name: str, arguments: Sequence[str], result: Node | list[Node], doc: str) -> dict[str, str]:
         shown = with_lgamma(result) if isinstance(result, Node) else [*map(with_lgamma, result)]
@@ -40,11 +41,13 @@ def model_code(model: Model, printer: Printer) -> ModelCode:
     else:
         found = brackets(model)
         finite, means = found.finite, [*found.score.values()]
-        functions |= define("_log_mass", ["gamma"], [found.log_mass], "log A.")
-        functions |= define("_log_mass_slope", ["gamma"], [_slope(found.log_mass)], "Its derivative in gamma.")
-        functions |= define("_mean_scores", ["gamma"], [*map(_shortest, means)], "<p^(1+gamma) s>/A, for each score.")
-        functions |= define("_mean_score_slopes", ["gamma"], [*map(_slope, means)], "Their derivatives in gamma.")
-        functions |= define("_margin", ["gamma"], _margin(finite), "Positive where A is finite.")
+        functions |= define("_log_mass", [GAMMA.value], [found.log_mass], "log A.")
+        functions |= define("_log_mass_slope", [GAMMA.value], [_slope(found.log_mass)], "Its derivative in gamma.")
+        functions |= define(
+            "_mean_scores", [GAMMA.value], [*map(_shortest, means)], "<p^(1+gamma) s>/A, for each score."
+        )
+        functions |= define("_mean_score_slopes", [GAMMA.value], [*map(_slope, means)], "Their derivatives in gamma.")
+        functions |= define("_margin", [GAMMA.value], _margin(finite), "Positive where A is finite.")
     for name, text in {} if model.typed else definitions("stirling").items():
         functions[name.removesuffix(f"_{model.name}")] = text.replace(f"_{model.name}(", "(", 1)
     ranges = ", ".join(map(to_text, [*model.ranges, *finite]))
@@ -76,6 +79,6 @@ def _slope(root: Node) -> Node:
 
 def _shortest(root: Node) -> Node:
     try:
-        return min(factored(root, ["gamma"]), root, key=lambda form: sum(1 for _ in walk(form)))
+        return min(factored(root, [GAMMA.value]), root, key=lambda form: sum(1 for _ in walk(form)))
     except Undecided:
         return root

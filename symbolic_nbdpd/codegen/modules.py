@@ -4,8 +4,11 @@ import textwrap
 from collections.abc import Collection, Iterable, Sequence
 
 from symbolic_nbdpd.codegen import rlang, source
+from symbolic_nbdpd.codegen.exact_printer import identifiers
 from symbolic_nbdpd.codegen.model_code import model_code
 from symbolic_nbdpd.codegen.pieces import Pieces, pieces
+from symbolic_nbdpd.codegen.printer import Printer
+from symbolic_nbdpd.defaults import GAMMA, X
 from symbolic_nbdpd.errors import InputError, Undecided, suggestion
 from symbolic_nbdpd.syntax.formulas import assumptions, formula
 from symbolic_nbdpd.terms.text import to_text
@@ -18,7 +21,7 @@ LANGUAGES = {"numpy": "NumPy", "jax": "JAX", "torch": "PyTorch", "r": "base R"}
 _ARGUMENTS = {"weights", "logits", "labels", "average", "axis", "ignore_index", "class_weights"}
 # Each piece of phi, and the relative error at which a module is refused. A chord is at its worst between close ends,
 # where the formulation does without it.
-_PIECES = {"_slope": ("first derivative", 1e-11), "_bend": ("second derivative", 1e-11), "_chord": ("chord", 1e-9)}
+_PIECES = {"_slope": ("first derivative", 1e-11), "_curvature": ("second derivative", 1e-11), "_chord": ("chord", 1e-9)}
 _R_BARRED = {*rlang.KEYWORDS, *rlang.RENAMED}
 
 _HEADER = """\
@@ -105,11 +108,11 @@ def module(generator: Generator, lang: str, model: Model | None = None, only: Se
         advice = suggestion(str(lang), LANGUAGES) or f"; use {', '.join(LANGUAGES)}"
         raise InputError(f"there is no language {lang!r}{advice}")
     barred = _R_BARRED if lang == "r" else set()
-    printer, parts = source.Printer(reserved=barred), pieces(generator)
-    own = ("x", *model.parameters) if model else ()
+    printer, parts = Printer(reserved=barred), pieces(generator)
+    own = (X.value, *model.parameters) if model else ()
     if model:
         require_apart(parts.values, model)
-    names = source.identifiers([*parts.values, *own], _ARGUMENTS | barred)
+    names = identifiers([*parts.values, *own], _ARGUMENTS | barred)
     public = _public(names, generator, model, lang, _wanted(only, model))
     functions, notes = parts.functions(printer), _renamings(names)
     if model and not public.keys().isdisjoint(_PUBLIC_WITH_MODEL):
@@ -151,11 +154,11 @@ def _public(
     names: dict[str, str], generator: Generator, model: Model | None, lang: str, texts: dict[str, str]
 ) -> dict[str, str]:
     """The functions that users call. A value that the user fixed for gamma is its default."""
-    values = [names[name] for name in ("gamma", *generator.parameters)]
-    fixed = dict(generator.fixed).get("gamma")
+    values = [names[name] for name in (GAMMA.value, *generator.parameters)]
+    fixed = dict(generator.fixed).get(GAMMA.value)
     signature = ", ".join(values)
     if fixed and not fixed.symbols:
-        default = f"gamma={source.Printer().expression(fixed)}"
+        default = f"gamma={Printer().expression(fixed)}"
         signature = ", ".join([default, "*", *values[1:]]) if values[1:] else default
     fields = {
         "values": signature,

@@ -11,20 +11,22 @@ from mpmath import mp, mpf
 from symbolic_nbdpd.codegen import precise
 from symbolic_nbdpd.codegen.arguments import Ranges, check_shapes, distribution, real
 from symbolic_nbdpd.codegen.chords import ENDS
+from symbolic_nbdpd.codegen.exact_printer import ExactPrinter, identifiers
 from symbolic_nbdpd.codegen.pieces import pieces
+from symbolic_nbdpd.codegen.printer import Printer
 from symbolic_nbdpd.codegen.runtime import loaded
-from symbolic_nbdpd.codegen.source import Printer, identifiers
+from symbolic_nbdpd.defaults import GAMMA, P, Q, S, Z
 from symbolic_nbdpd.errors import InputError, suggestion
 from symbolic_nbdpd.theory.generators import Generator
 
 BACKENDS = ("numpy", "mpmath")
 # what: the function of the formulation, and the arrays that it takes
 QUANTITIES = {
-    "divergence": ("_divergence", ("q", "p")),
-    "cross_entropy": ("_cross_entropy", ("q", "p")),
-    "entropy": ("_entropy", ("q",)),
-    "psi": ("_psi", ("p", "s")),
-    "redescending_limit": ("_redescending_limit", ("p", "s")),
+    "divergence": ("_divergence", (Q.value, P.value)),
+    "cross_entropy": ("_cross_entropy", (Q.value, P.value)),
+    "entropy": ("_entropy", (Q.value,)),
+    "psi": ("_psi", (P.value, S.value)),
+    "redescending_limit": ("_redescending_limit", (P.value, S.value)),
 }
 _GUARD_BITS = 200
 
@@ -47,7 +49,7 @@ def _limiting(generator: Generator, bits: int, rounded: Callable[[Any], Any]) ->
     found = pieces(generator)
 
     def piece(name: str) -> Callable[..., Any]:
-        exact = precise.limiting(found.inexact[name][0], ENDS if name == "_chord" else ["z"], found.values, bits)
+        exact = precise.limiting(found.inexact[name][0], ENDS if name == "_chord" else [Z.value], found.values, bits)
         return lambda *given: rounded(exact(*given))
 
     return {name: piece(name) for name in found.inexact}
@@ -104,7 +106,7 @@ class _Function:
         for name, array in zip(self.arrays, arrays, strict=True):
             distribution(name, array, cells)
         if self.backend == "mpmath":
-            return self._precisely([*raw, raw_weights], raw_values, "gamma" in given)
+            return self._precisely([*raw, raw_weights], raw_values, GAMMA.value in given)
         with np.errstate(all="ignore"):
             result = self._run(self.namespace, [*arrays, cells], values)
         if not np.isfinite(result).all() and (np.isnan(result).any() or np.all(values[0] > 1e-300)):
@@ -132,13 +134,13 @@ class _Function:
         return result if self.what == "psi" else result[..., 0]
 
     def _precisely(self, arrays: Sequence[Any], values: Sequence[Any], has_gamma: bool) -> Any:
-        namespace, bits = loaded(*pieces(self.generator).functions(Printer(exact=True)).values()), mp.prec
+        namespace, bits = loaded(*pieces(self.generator).functions(ExactPrinter()).values()), mp.prec
         wide = precise.arithmetic(3 * bits + _GUARD_BITS)
         wide.adapt(namespace, bits)
         namespace.update(_limiting(self.generator, 3 * bits + _GUARD_BITS, wide.numbers))
         gamma, *others = map(wide.numbers, values)
         if not has_gamma:  # an assumption fixed it, perhaps at a number that no double holds
-            fixed = dict(self.generator.fixed)["gamma"]
+            fixed = dict(self.generator.fixed)[GAMMA.value]
             gamma = wide.numbers(wide.compiled(fixed, self.ranges.names[1:])(*others))
         result = self._run(namespace, [*map(wide.numbers, arrays)], [gamma, *others])
         return np.frompyfunc(lambda x: mpf(x, prec=bits), 1, 1)(result)

@@ -13,9 +13,9 @@ from math import factorial
 
 from symbolic_nbdpd import search
 from symbolic_nbdpd.codegen.chords import ENDS, HIGH, STEP, WIDTH, chord, exprel
+from symbolic_nbdpd.codegen.exact_printer import ExactPrinter
 from symbolic_nbdpd.codegen.factoring import factored
-from symbolic_nbdpd.codegen.probes import Probes
-from symbolic_nbdpd.codegen.source import Printer
+from symbolic_nbdpd.codegen.probes import AccuracyProbes
 from symbolic_nbdpd.defaults import Z
 from symbolic_nbdpd.errors import InputError, Undecided
 from symbolic_nbdpd.terms.derivative import derivative
@@ -49,16 +49,16 @@ class Pieces:
 
     values: tuple[str, ...]  # gamma, then the generator's parameters
     slope: Node
-    bend: Node
+    curvature: Node
     chord: Node
     inexact: dict[str, tuple[Node, float]]  # the functions that cancel in every form: as derived, and the worst error
 
-    def functions(self, printer: Printer) -> dict[str, str]:
+    def functions(self, printer: ExactPrinter) -> dict[str, str]:
         """The three functions that the formulation calls."""
         chord_doc = "(phi(y) - phi(z))/(y - z), where step = log(y/z) > 0."
         return {
-            "_slope": printer.function("_slope", ["z"], self.values, self.slope, "phi'(z)."),
-            "_bend": printer.function("_bend", ["z"], self.values, self.bend, "phi''(z)."),
+            "_slope": printer.function("_slope", [Z.value], self.values, self.slope, "phi'(z)."),
+            "_curvature": printer.function("_curvature", [Z.value], self.values, self.curvature, "phi''(z)."),
             "_chord": printer.function("_chord", ENDS, self.values, self.chord, chord_doc),
         }
 
@@ -73,17 +73,17 @@ def pieces(generator: Generator) -> Pieces:
     'exp(t*z)'
     """
     phi, probes = _prepared(generator), _probes(generator)
-    (slope, slope_error), (bend, bend_error) = (_best_derivative(generator, order) for order in (1, 2))
-    quotient = (substitute(phi, {"z": HIGH}) - phi) / WIDTH
+    (slope, slope_error), (curvature, curvature_error) = (_best_derivative(generator, order) for order in (1, 2))
+    quotient = (substitute(phi, {Z.value: HIGH}) - phi) / WIDTH
     forms = chain(_forms(chord(phi)), [function("mean_slope", Z, STEP)])
     stable_chord, chord_error = probes.best(forms, quotient, slope)
     measured = {
         "_slope": (bare(derivative(phi, Z)), slope_error),
-        "_bend": (bare(derivative(phi, Z, 2)), bend_error),
+        "_curvature": (bare(derivative(phi, Z, 2)), curvature_error),
         "_chord": (quotient, chord_error),
     }
     inexact = {name: found for name, found in measured.items() if found[1] > TOLERATED}
-    return Pieces(probes.values, slope, bend, stable_chord, inexact)
+    return Pieces(probes.values, slope, curvature, stable_chord, inexact)
 
 
 def stable_derivative(generator: Generator, order: int) -> Node:
@@ -98,8 +98,8 @@ def _best_derivative(generator: Generator, order: int) -> tuple[Node, float]:
 
 
 @lru_cache(maxsize=64)
-def _probes(generator: Generator) -> Probes:
-    return Probes(generator)
+def _probes(generator: Generator) -> AccuracyProbes:
+    return AccuracyProbes(generator)
 
 
 def _prepared(generator: Generator) -> Node:
@@ -110,7 +110,7 @@ def _prepared(generator: Generator) -> Node:
             return function("exp", again(node.args[1]))
         if node.op in ("neg", "div") and node.ops <= {"num", "neg", "div"}:
             return -again(node.args[0]) if node.op == "neg" else again(node.args[0]) / again(node.args[1])
-        return add(*map(again, node.args)) if node.op == "add" and "z" not in node.symbols else None
+        return add(*map(again, node.args)) if node.op == "add" and Z.value not in node.symbols else None
 
     phi = bare(generator.phi)
     if phi.ops & {"lim", "bracket", "apply"}:
@@ -130,7 +130,9 @@ def _forms(root: Node) -> Iterator[Node]:
     yield from (_with_log1p(other) for form in plainest for other in _divided(form))
     outer = walk(root, below=lambda node: () if node.op == "fn" else node.args)
     series = [node for node in outer if node.symbols and _has_series(node)]
-    choices = [[node] for node in series[:_MAX_SERIES]] + [series] * (len(series) > 1)
+    choices = [[node] for node in series[:_MAX_SERIES]]
+    if len(series) > 1:
+        choices.append(series)
     for order in (1, 2, 3):
         for chosen in choices:
             opened = map(_with_log1p, _factorings(_opened(root, chosen, order)))
@@ -214,15 +216,15 @@ def _divided(root: Node) -> Iterator[Node]:
         return
     top, bottom = root.args
     factors = bottom.args if bottom.op == "mul" else (bottom,)
-    for factor in (factor for factor in factors if "z" not in factor.symbols):
+    for factor in (factor for factor in factors if Z.value not in factor.symbols):
         for name in sorted(factor.symbols):
-            rate, own, aside = bare(derivative(factor, symbol(name))), symbol(name), fresh("z", root)
+            rate, own, aside = bare(derivative(factor, symbol(name))), symbol(name), fresh(Z.value, root)
             if rate.op != "num" or rate is ZERO:
                 continue
             zero = factored(-substitute(factor, {name: 0}) / rate, ())
             if search.holds(relation(substitute(top, {name: zero}), "==", 0), _POSITIVE_NORM):
-                ends = {"z": zero, HIGH.value: own, STEP.value: function("log", own / zero), aside.value: Z}
-                slope = substitute(chord(substitute(top, {name: Z, "z": aside})), ends)
+                ends = {Z.value: zero, HIGH.value: own, STEP.value: function("log", own / zero), aside.value: Z}
+                slope = substitute(chord(substitute(top, {name: Z, Z.value: aside})), ends)
                 yield slope / multiply(rate, *(other for other in factors if other is not factor))
 
 

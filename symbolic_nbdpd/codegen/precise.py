@@ -13,7 +13,7 @@ from typing import Any
 import mpmath
 import numpy as np
 
-from symbolic_nbdpd.codegen.source import Printer
+from symbolic_nbdpd.codegen.exact_printer import ExactPrinter
 from symbolic_nbdpd.errors import InputError
 from symbolic_nbdpd.terms.tree import Node
 
@@ -54,7 +54,7 @@ class Arithmetic:
     def compiled(self, root: Node, names: Sequence[str]) -> Callable[..., Any]:
         """A formula as a function of these numbers."""
         namespace = dict(self.vocabulary)
-        exec(Printer(exact=True).function("_f", names, [], root), namespace)
+        exec(ExactPrinter().function("_f", names, [], root), namespace)
         return namespace["_f"]
 
     def adapt(self, namespace: dict[str, Any], bits: int) -> None:

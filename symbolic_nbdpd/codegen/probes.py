@@ -10,9 +10,10 @@ import numpy as np
 
 from symbolic_nbdpd.codegen import precise
 from symbolic_nbdpd.codegen.chords import ENDS
+from symbolic_nbdpd.codegen.printer import Printer
 from symbolic_nbdpd.codegen.runtime import loaded, satisfied
 from symbolic_nbdpd.codegen.scaling import scaled
-from symbolic_nbdpd.codegen.source import Printer
+from symbolic_nbdpd.defaults import GAMMA, Z
 from symbolic_nbdpd.errors import InputError
 from symbolic_nbdpd.terms.tree import Node, walk
 from symbolic_nbdpd.theory.generators import Generator
@@ -27,11 +28,11 @@ _LARGE_NORMS, _LARGE, _STEEPNESS = ((0.7, 3100.0), (2900.0, 2900.3)), 2700.0, 1e
 _Setting = tuple[float, ...]
 
 
-class Probes:
+class AccuracyProbes:
     """Points at, beside and between the numbers that the generator and its ranges single out, and some far away."""
 
     def __init__(self, generator: Generator) -> None:
-        self.values = ("gamma", *generator.parameters)
+        self.values = (GAMMA.value, *generator.parameters)
         near, ordinary, large = _settings(generator, self.values)
         points = [*product(_NORMS, near), *product(_LARGE_NORMS, ordinary), *product(_NORMS[1::2], large)]
         rows = [(z, y, log(y / z), *setting) for (z, y), setting in points]
@@ -51,7 +52,7 @@ class Probes:
     def _scores(self, forms: Iterable[Node], truth: Any, slope: Node | None) -> Iterator[tuple[float, Node, float]]:
         """The digits that each form loses in all, and its worst error. One that leaves the range is scaled too."""
         printer, known = Printer(), np.isfinite(truth)
-        given = [printer.function("_slope", ["z"], self.values, slope)] if slope else []
+        given = [printer.function("_slope", [Z.value], self.values, slope)] if slope else []
         columns, truth = self.columns[:, known], truth[known]
         size = abs(truth) + 1e-25
         unit = size * (1 + abs(np.log(size)) / 8) * self.steepness[known]

@@ -101,9 +101,9 @@ def _unpacked(names: list[ast.expr], value: ast.expr) -> str:
         read = [{part.id for part in ast.walk(each) if isinstance(part, ast.Name)} for each in value.elts]
         if not any(ast.unparse(name) in later for index, name in enumerate(names) for later in read[index + 1 :]):
             return "; ".join(f"{_text(name)} <- {_text(each)}" for name, each in zip(names, value.elts, strict=True))
-    whole = _text(value) if isinstance(value, ast.Name) else ".parts"
-    parts = [f"{_text(name)} <- {whole}[[{index}]]" for index, name in enumerate(names, 1) if _text(name) != "."]
-    return "; ".join([f".parts <- {_text(value)}"] * (whole == ".parts") + parts)
+    source = _text(value) if isinstance(value, ast.Name) else ".parts"
+    parts = [f"{_text(name)} <- {source}[[{index}]]" for index, name in enumerate(names, 1) if _text(name) != "."]
+    return "; ".join([f".parts <- {_text(value)}", *parts] if source == ".parts" else parts)
 
 
 def _wrapped(line: str, indent: str) -> list[str]:
@@ -163,8 +163,8 @@ def _expression(node: ast.expr) -> tuple[str, int]:
             return f"{_text(function)}({', '.join(map(_text, args))})", _ATOM
         case ast.Tuple(elts=parts):
             return f"list({', '.join(map(_text, parts))})", _ATOM
-        case ast.Subscript(value=whole, slice=ast.Constant(value=int(index))):
-            return f"{_text(whole)}[[{index + 1}]]", _ATOM
+        case ast.Subscript(value=sequence, slice=ast.Constant(value=int(index))):
+            return f"{_text(sequence)}[[{index + 1}]]", _ATOM
         case ast.Lambda(body=body):
             return f"function() {_text(body)}", _OR
         case ast.IfExp(test=test, body=body, orelse=other):

@@ -6,7 +6,8 @@ from functools import cache, lru_cache, reduce
 from types import CodeType
 from typing import Any
 
-from symbolic_nbdpd.codegen.source import Printer, definitions, preamble
+from symbolic_nbdpd.codegen.printer import Printer
+from symbolic_nbdpd.codegen.source import definitions, preamble
 from symbolic_nbdpd.terms.tree import Node, bare
 
 # A relation's test, and that of its closure.

@@ -115,9 +115,9 @@ class _Scaling:
         if exponent.op == "num" and (abs(exponent.value) <= MAX_POWER or (part.scale and exponent.value % 1 == 0)):
             return _Scaled(part.mantissa**exponent, _combined((exponent.value, part.scale)))
         terms = exponent.args if exponent.op == "add" else (exponent,)
-        whole = sum(t.value for t in terms if t.op == "num" and t.value in range(-MAX_POWER, MAX_POWER + 1))
-        rest = self._term(self.value(exponent - whole) * self._log(base))
-        return _Scaled(part.mantissa**whole, _combined((1, rest), (whole, part.scale)))
+        integer = sum(t.value for t in terms if t.op == "num" and t.value in range(-MAX_POWER, MAX_POWER + 1))
+        rest = self._term(self.value(exponent - integer) * self._log(base))
+        return _Scaled(part.mantissa**integer, _combined((1, rest), (integer, part.scale)))
 
     def _log(self, node: Node) -> Node:
         part = self.of(node)

@@ -11,16 +11,16 @@ from typing import NamedTuple
 from flint import arb
 
 from symbolic_nbdpd.mixtures.ranges import INFINITY, MINUS_INFINITY
-from symbolic_nbdpd.mixtures.terms import LEFT, RIGHT, Term
+from symbolic_nbdpd.mixtures.terms import LEFT, RIGHT, Exponent
 
-Envelope = list[tuple[arb, Term]]  # each term with the right end of its stretch
+Envelope = list[tuple[arb, Exponent]]  # each term with the right end of its stretch
 LARGEST, SMALLEST = 1, -1
 
 
 class Slab(NamedTuple):
     lo: arb
     hi: arb
-    terms: tuple[Term, ...]  # one from each envelope
+    terms: tuple[Exponent, ...]  # one from each envelope
 
 
 def slabs(*envelopes: Envelope) -> Iterator[Slab]:
@@ -33,7 +33,7 @@ def slabs(*envelopes: Envelope) -> Iterator[Slab]:
         lo, places = hi, [place + (end == hi) for place, (end, _) in zip(places, current, strict=True)]
 
 
-def envelope(terms: Sequence[Term], which: int = LARGEST) -> Envelope:
+def envelope(terms: Sequence[Exponent], which: int = LARGEST) -> Envelope:
     """The largest or smallest term at each point, by divide and conquer."""
     if len(terms) == 1:
         return [(INFINITY, terms[0])]
@@ -54,7 +54,7 @@ def merged(first: Envelope, second: Envelope, which: int = LARGEST) -> Envelope:
     return result
 
 
-def _sign_between(gap: Term, lo: arb, hi: arb) -> int:
+def _sign_between(gap: Exponent, lo: arb, hi: arb) -> int:
     """At an infinite end the sign is exact. Elsewhere two points are tried, since the gap may touch zero at one."""
     if lo.is_finite() and hi.is_finite():
         value = gap.at((2 * lo + hi) / 3) + gap.at((lo + 2 * hi) / 3)

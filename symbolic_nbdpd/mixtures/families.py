@@ -9,7 +9,7 @@ from functools import cache
 from symbolic_nbdpd.defaults import X
 from symbolic_nbdpd.errors import InputError
 from symbolic_nbdpd.mixtures.monomials import CONSTANT, NotMonomials, monomials
-from symbolic_nbdpd.mixtures.terms import Exponential, Quadratic, Term
+from symbolic_nbdpd.mixtures.terms import Exponent, Exponential, Quadratic
 from symbolic_nbdpd.terms.tree import ONE, ZERO, Node, function, number
 from symbolic_nbdpd.theory.models import MODEL_NAMES, Model, log_density, model
 
@@ -21,7 +21,7 @@ class Family:
     """`natural` holds c, a and b as formulas in the model's parameters; `jacobian` holds those of log(dx/du)."""
 
     model: Model
-    kind: type[Term]
+    kind: type[Exponent]
     natural: tuple[Node, Node, Node]
     jacobian: tuple[Node, Node, Node]
 

@@ -85,7 +85,7 @@ class Generated:
         ratio = _ratio_at_zero(self.q, self.p) if of_q else Range.around(arb(0))
         if self.never_negative and ((of_q and ratio is None) or (ratio and self._gap_grows(ratio))):
             return True
-        names = " and ".join(f"<{d}^(1+gamma)>" for d, infinite in (("q", of_q), ("p", of_p)) if infinite)
+        names = " and ".join(f"<{d}^(1+gamma)>" for d, infinite in ((Q.value, of_q), (P.value, of_p)) if infinite)
         raise Undecided(
             f"{names} = +oo, so the formula of this divergence has no value, and it was not shown to tend to +oo; "
             "every bracket is finite when each shape exceeds gamma/(1+gamma)"
@@ -96,7 +96,7 @@ class Generated:
         if nearest is None:
             return False
         moved = as_tree((nearest.min(2).mid().fmpq() + 1) / 2) * Z
-        gap = substitute(self.phi, {"z": moved}) - self.phi - bare(derivative(self.phi, Z)) * (moved - Z)
+        gap = substitute(self.phi, {Z.value: moved}) - self.phi - bare(derivative(self.phi, Z)) * (moved - Z)
         try:
             return search.normal_form(tree.limit(gap, Z, tree.INFINITY, "", relation(Z, ">", 0)), []) is tree.INFINITY
         except Undecided:

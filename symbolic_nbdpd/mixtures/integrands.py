@@ -8,7 +8,7 @@ from flint import fmpq
 from symbolic_nbdpd.mixtures.exact import Real, ball, exact
 from symbolic_nbdpd.mixtures.mixture import Mixture
 from symbolic_nbdpd.mixtures.ranges import log2
-from symbolic_nbdpd.mixtures.terms import LEFT, RIGHT, Term
+from symbolic_nbdpd.mixtures.terms import LEFT, RIGHT, Exponent
 from symbolic_nbdpd.precision import working_precision
 
 
@@ -39,20 +39,20 @@ class Integral:
             )
 
 
-class Factor:
+class MixtureFactor:
     """One mixture of an integrand."""
 
     def __init__(self, mixture: Mixture, power: Real, log: int) -> None:
         self.terms, self.power, self.log = mixture.terms(), power, log
-        self._ratios: dict[Term, list[Term]] = {}
+        self._ratios: dict[Exponent, list[Exponent]] = {}
 
-    def ratios(self, chosen: Term) -> list[Term]:
+    def ratios(self, chosen: Exponent) -> list[Exponent]:
         """The logarithms of the other terms' ratios to one."""
         if chosen not in self._ratios:
             self._ratios[chosen] = [term - chosen for term in self.terms if term is not chosen]
         return self._ratios[chosen]
 
-    def last(self, side: int) -> Term:
+    def last(self, side: int) -> Exponent:
         """A term that no other outgrows at that end of the line."""
         best = self.terms[0]
         for term in self.terms[1:]:
@@ -66,17 +66,17 @@ class Integrand:
 
     def __init__(self, integral: Integral) -> None:
         logs = integral.logs or (0,) * len(integral.powers)
-        self.factors = [Factor(*parts) for parts in zip(integral.mixtures, integral.powers, logs, strict=True)]
+        self.factors = [MixtureFactor(*parts) for parts in zip(integral.mixtures, integral.powers, logs, strict=True)]
         self.has_logs = bool(integral.logs)
         found = integral.mixtures[0].family
         c, a, b = map(exact, found.jacobian)
         self.jacobian = found.kind(ball(c), a, b)
 
-    def exponent(self, terms: Sequence[Term]) -> Term:
+    def exponent(self, terms: Sequence[Exponent]) -> Exponent:
         """The logarithm of the product and of dx/du, with one term standing for each mixture."""
         return self.jacobian.plus((factor.power, term) for factor, term in zip(self.factors, terms, strict=True))
 
-    def logarithm(self, terms: Sequence[Term]) -> Term:
+    def logarithm(self, terms: Sequence[Exponent]) -> Exponent:
         """The sum of logarithms, likewise."""
         zero = self.jacobian - self.jacobian
         return zero.plus((fmpq(factor.log), term) for factor, term in zip(self.factors, terms, strict=True))

@@ -6,16 +6,19 @@ from functools import cached_property
 
 from flint import arb, ctx, fmpq
 
+from symbolic_nbdpd.defaults import X
 from symbolic_nbdpd.errors import InputError, pointing_into, suggestion
 from symbolic_nbdpd.mixtures.exact import Real, as_tree, ball, constant, enclosures, exact, holds, linear, minus, sign
 from symbolic_nbdpd.mixtures.families import Family, family
 from symbolic_nbdpd.mixtures.monomials import NotMonomials, monomials
 from symbolic_nbdpd.mixtures.ranges import log2
-from symbolic_nbdpd.mixtures.terms import Term
+from symbolic_nbdpd.mixtures.terms import Exponent
 from symbolic_nbdpd.precision import working_precision
+from symbolic_nbdpd.syntax.elaboration import elaborated
 from symbolic_nbdpd.syntax.operators import as_formula
 from symbolic_nbdpd.syntax.reading import read
 from symbolic_nbdpd.syntax.scope import Scope
+from symbolic_nbdpd.syntax.vocabulary import Vocabulary
 from symbolic_nbdpd.terms.substitution import substitute
 from symbolic_nbdpd.terms.text import to_text
 from symbolic_nbdpd.terms.tree import ONE, Node, walk
@@ -33,7 +36,7 @@ class Mixture:
     weights: Mapping[tuple[Real, ...], Real]
     symbols: frozenset[str]  # those of the text, which were given values
 
-    def terms(self) -> list[Term]:
+    def terms(self) -> list[Exponent]:
         """The logarithm of each weighted component, at the working precision."""
         found, (level, *rest) = [], self.family.natural
         for parameters, weight in self.weights.items():
@@ -55,12 +58,12 @@ def read_mixture(text: str, values: Mapping[str, Node] | None = None) -> Mixture
     >>> dict(read_mixture("(normal(0, 1) + 2*normal(8, 0.5) + normal(0, 1))/4").weights)
     {(0, 1): 1/2, (8, 1/2): 1/2}
     """
-    written = read(text, {name: len(model(name).parameters) for name in MODEL_NAMES})
+    written = read(text, Vocabulary({name: len(model(name).parameters) for name in MODEL_NAMES}))
     with pointing_into(text):
         scope = Scope()
 
         def value_of(part: Node, role: str) -> Real:
-            return constant(substitute(scope.meaning(part), values or {}), role)
+            return constant(substitute(elaborated(scope, part)[0], values or {}), role)
 
         parts = _weighted(as_formula(written))
         names = list(dict.fromkeys(call.value for call in parts))
@@ -87,7 +90,7 @@ def _weighted(written: Node) -> dict[Node, Node]:
     """Each component as it is written, with its weight."""
     calls = [node for node in walk(written) if node.op == "call"]
     for call in calls:
-        if call.value not in MODEL_NAMES and call.value not in Scope().arities:
+        if call.value not in MODEL_NAMES and call.value not in Scope().arities():
             advice = suggestion(call.value, MODEL_NAMES) or f"; {_SHAPE}"
             raise InputError(f"there is no model {call.value!r}{advice}", culprit=call.value)
     try:
@@ -102,7 +105,7 @@ def _weighted(written: Node) -> dict[Node, Node]:
 def _check_parameters(found: Family, parameters: tuple[Real, ...], call: Node) -> None:
     values = dict(zip(found.model.parameters, parameters, strict=True))
     for condition in found.model.ranges:
-        if "x" not in condition.symbols and not holds(condition, values):
+        if X.value not in condition.symbols and not holds(condition, values):
             raise InputError(f"{to_text(call)} needs {to_text(condition)}")
     for name, value in values.items():
         if sign(value) and abs(abs(ball(value)).log_base(10)) > MAX_EXPONENT:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 
+from symbolic_nbdpd.defaults import GAMMA, P, Q, Z
 from symbolic_nbdpd.errors import InputError, pointing_into, suggestion
 from symbolic_nbdpd.mixtures.exact import Real, as_tree, constant, holds
 from symbolic_nbdpd.mixtures.measures import Measure, alpha_divergence, entropy, kl
@@ -26,10 +27,10 @@ def read_measure(spec: object, q: str, p: str | None, given: Mapping[str, object
     values, conditions = _values(given, assume)
     name = spec.strip() if isinstance(spec, str) and spec.strip() in _PARAMETERS else None
     generator = None if name else _generator(spec)
-    needed = {"gamma", *generator.parameters} if generator else _PARAMETERS[str(name)]
+    needed = {GAMMA.value, *generator.parameters} if generator else _PARAMETERS[str(name)]
     trees = {symbol: as_tree(value) for symbol, value in values.items()}
-    data = _mixture("q", q, trees)
-    model = data if p is None and name == "entropy" else _mixture("p", p, trees)
+    data = _mixture(Q.value, q, trees)
+    model = data if p is None and name == "entropy" else _mixture(P.value, p, trees)
     if data.family is not model.family:
         families = f"q has {data.family.model.name} components and p has {model.family.model.name}"
         raise InputError(f"q and p must be of one family; {families}")
@@ -49,7 +50,7 @@ def read_measure(spec: object, q: str, p: str | None, given: Mapping[str, object
 
 
 def _generator(spec: object) -> Generator:
-    if isinstance(spec, str) and spec.strip().isalpha() and spec.strip() not in ("z", *NAMED) and spec.isascii():
+    if isinstance(spec, str) and spec.strip().isalpha() and spec.strip() not in (Z.value, *NAMED) and spec.isascii():
         known = [*_PARAMETERS, *NAMED]
         advice = suggestion(spec.strip(), known) or f"; use a formula in z, or one of {', '.join(known)}"
         raise InputError(f"there is no measure {spec.strip()!r}{advice}")

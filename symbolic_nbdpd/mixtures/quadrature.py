@@ -12,7 +12,7 @@ from typing import NamedTuple
 from flint import acb, arb, ctx
 
 from symbolic_nbdpd.mixtures.ranges import INFINITY, ONE, ZERO, Range, down, up
-from symbolic_nbdpd.mixtures.terms import Term
+from symbolic_nbdpd.mixtures.terms import Exponent
 
 _QUARTER_TURN = arb(1.5)  # a little under pi/2
 _ROUND = 0.95  # Arb tries ever larger, rounder ellipses; past its first they seldom repay the cost of a bound
@@ -23,11 +23,11 @@ _PIECES = 4  # Arb's tolerance is for each piece that it cuts a slab into
 class Box:
     """The points x + iy with lo <= x <= hi and |y| <= height."""
 
-    def __init__(self, kind: type[Term], lo: arb, hi: arb, height: arb = ZERO) -> None:
+    def __init__(self, kind: type[Exponent], lo: arb, hi: arb, height: arb = ZERO) -> None:
         self.lo, self.hi, self.height = lo, hi, height
         self.sag, self.least_rise, self.most_rise = kind.off_axis(lo, hi, height)
 
-    def bounds(self, term: Term) -> tuple[arb, arb, arb]:
+    def bounds(self, term: Exponent) -> tuple[arb, arb, arb]:
         """Exact bounds on a term's real part, from below and above, and on the modulus of its imaginary part."""
         low, high = term.span(self.lo, self.hi)
         if self.height.is_zero():
@@ -40,7 +40,7 @@ class Box:
 class Correction(NamedTuple):
     """1 + R for one mixture, with its power and the multiple of its logarithm."""
 
-    ratios: Sequence[Term]
+    ratios: Sequence[Exponent]
     power: arb
     log: int
 
@@ -49,8 +49,8 @@ class Correction(NamedTuple):
 class Factored:
     """exp(exponent)*prod((1 + R)^power), times logarithm + sum(log*log(1 + R)) if there is a logarithm."""
 
-    exponent: Term
-    logarithm: Term | None = None
+    exponent: Exponent
+    logarithm: Exponent | None = None
     corrections: Sequence[Correction] = ()
 
     def at(self, u: arb) -> arb:
@@ -115,10 +115,10 @@ class Factored:
         return replace(self, corrections=kept), ZERO if shift.is_zero() else up(most * shift.expm1())
 
 
-def integrate(whole: Factored, lo: arb, hi: arb, width: arb) -> Range:
+def integrate(integrand: Factored, lo: arb, hi: arb, width: arb) -> Range:
     """The integral from lo to hi. It is always enclosed, and within about `width` if the working precision allows."""
-    exponent, slab = whole.exponent, Box(type(whole.exponent), lo, hi)
-    function, error = whole.pruned(lo, hi, whole.ceiling(slab) * (hi - lo), width / 4)
+    exponent, slab = integrand.exponent, Box(type(integrand.exponent), lo, hi)
+    function, error = integrand.pruned(lo, hi, integrand.ceiling(slab) * (hi - lo), width / 4)
     multiplier = function.multiplier(slab)
     point = (exponent.scale(exponent.summit(lo, hi)) * 2**-24).mid()
 

@@ -10,10 +10,10 @@ from flint import arb, fmpq
 
 from symbolic_nbdpd.mixtures.envelopes import LARGEST, SMALLEST, Slab, envelope, merged, slabs
 from symbolic_nbdpd.mixtures.exact import minus, sign
-from symbolic_nbdpd.mixtures.integrands import Factor, Integral, Integrand
+from symbolic_nbdpd.mixtures.integrands import Integral, Integrand, MixtureFactor
 from symbolic_nbdpd.mixtures.masses import mass, moments
 from symbolic_nbdpd.mixtures.ranges import NOT_NEGATIVE, ZERO, Range, down, log2, up
-from symbolic_nbdpd.mixtures.terms import Term
+from symbolic_nbdpd.mixtures.terms import Exponent
 from symbolic_nbdpd.precision import working_precision
 
 _PRECISION = 192
@@ -22,8 +22,8 @@ _PRECISION = 192
 class Sandwich(NamedTuple):
     """Two terms, one below and one above the logarithm of a mixture all over a slab."""
 
-    below: Term
-    above: Term
+    below: Exponent
+    above: Exponent
 
 
 def _precision(integral: Integral) -> int:
@@ -87,7 +87,7 @@ def _basic_slabs(integrand: Integrand) -> Iterator[tuple[Slab, list[Sandwich]]]:
         yield Slab(lo, hi, terms[: len(tops)]), sandwiches
 
 
-def _spans(factor: Factor, chosen: Term, lo: arb, hi: arb) -> tuple[list[arb], list[arb]]:
+def _spans(factor: MixtureFactor, chosen: Exponent, lo: arb, hi: arb) -> tuple[list[arb], list[arb]]:
     """The least and the greatest logarithms of the ratios to one term."""
     spans = [ratio.span(lo, hi) for ratio in factor.ratios(chosen)]
     return [low for low, _ in spans], [high for _, high in spans]
@@ -101,7 +101,7 @@ def by_ratios(integrand: Integrand, slab: Slab) -> list[Sandwich]:
     ]
 
 
-def _extremes(sandwiches: Sequence[Sandwich], slopes: Sequence[int]) -> Iterator[tuple[Term, ...]]:
+def _extremes(sandwiches: Sequence[Sandwich], slopes: Sequence[int]) -> Iterator[tuple[Exponent, ...]]:
     """The terms that make a function least, then greatest, given the sign of its slope in each mixture."""
     return zip(
         *(pair if slope >= 0 else pair[::-1] for pair, slope in zip(sandwiches, slopes, strict=True)), strict=True

@@ -26,18 +26,18 @@ def _top(value: arb) -> arb:
     return value.upper() if value.is_finite() else MINUS_INFINITY if value is MINUS_INFINITY else INFINITY
 
 
-class Term(ABC):
+class Exponent(ABC):
     """One exponent. `exact` keeps a and b, so that their balls are exactly zero or have a sign."""
 
     def __init__(self, c: arb, a: Real, b: Real) -> None:
         self.c, self.a, self.b, self.exact = c, ball(a), ball(b), (a, b)
 
-    def plus(self, multiples: Iterable[tuple[Real, "Term"]]) -> Self:
-        pairs: list[tuple[Real, Term]] = [(fmpq(1), self), *multiples]
+    def plus(self, multiples: Iterable[tuple[Real, "Exponent"]]) -> Self:
+        pairs: list[tuple[Real, Exponent]] = [(fmpq(1), self), *multiples]
         a, b = (linear((factor, term.exact[index]) for factor, term in pairs) for index in (0, 1))
         return type(self)(sum(ball(factor) * term.c for factor, term in pairs), a, b)
 
-    def __sub__(self, other: "Term") -> Self:
+    def __sub__(self, other: "Exponent") -> Self:
         return type(self)(self.c - other.c, minus(self.exact[0], other.exact[0]), minus(self.exact[1], other.exact[1]))
 
     def raised(self, height: arb) -> Self:
@@ -51,7 +51,7 @@ class Term(ABC):
 
     def scale(self, u: arb) -> arb:
         """Roughly how far from u the exponent has changed by 1."""
-        return (1 / (abs(self.slope(u)) + self.bend(u))).mid()
+        return (1 / (abs(self.slope(u)) + self.curvature(u))).mid()
 
     def limit(self, side: int) -> arb:
         """The limit of f at the left or right end of the line: c, or exactly an infinity."""
@@ -103,7 +103,7 @@ class Term(ABC):
         """For z = x + iy with lo <= x <= hi and |y| <= height: a bound on T(x) - Re T(z) >= 0; two on Im T(z)/y."""
 
     @abstractmethod
-    def bend(self, u: arb) -> arb:
+    def curvature(self, u: arb) -> arb:
         """The inverse of the distance over which f is nearly straight."""
 
     @cached_property
@@ -116,7 +116,7 @@ class Term(ABC):
         """The zeros of f when b is not 0."""
 
 
-class Quadratic(Term):
+class Quadratic(Exponent):
     """T(u) = u^2."""
 
     @staticmethod
@@ -135,7 +135,7 @@ class Quadratic(Term):
     def off_axis(lo: arb, hi: arb, height: arb) -> tuple[arb, arb, arb]:
         return height * height, lo + lo, hi + hi
 
-    def bend(self, u: arb) -> arb:
+    def curvature(self, u: arb) -> arb:
         return abs(self.b).sqrt()
 
     @cached_property
@@ -148,7 +148,7 @@ class Quadratic(Term):
         return [half / self.b, -self.c / half]
 
 
-class Exponential(Term):
+class Exponential(Exponent):
     """T(u) = exp(u)."""
 
     @staticmethod
@@ -168,7 +168,7 @@ class Exponential(Term):
         sinc = max(down(1 - square / 6), -ONE)
         return most * (square / 2).min(2), sinc * (lo.exp() if sinc > 0 else most), most
 
-    def bend(self, u: arb) -> arb:
+    def curvature(self, u: arb) -> arb:
         return (abs(self.b) * u.exp()).nonnegative_part().sqrt() + 1
 
     @cached_property

@@ -9,14 +9,16 @@ from symbolic_nbdpd.claims import DEFAULT_TIMEOUT
 from symbolic_nbdpd.claims.checking import verified
 from symbolic_nbdpd.claims.files import load_files
 from symbolic_nbdpd.claims.verification import Verification
+from symbolic_nbdpd.defaults import GAMMA, P, Q, S, Z
 from symbolic_nbdpd.errors import InputError
-from symbolic_nbdpd.report import claims, markdown, paper, tex
-from symbolic_nbdpd.report.document import Code, Display, Page, paragraph
-from symbolic_nbdpd.report.evidence import inline
+from symbolic_nbdpd.report import claims, paper, tex
 from symbolic_nbdpd.report.folder import FRAGMENTS, Files, Picture
 from symbolic_nbdpd.report.names import Names
 from symbolic_nbdpd.syntax.reading import read
 from symbolic_nbdpd.theory.generators import NAMED, read_generator
+from symbolic_nbdpd.typeset import markdown
+from symbolic_nbdpd.typeset.document import Code, Display, Page, paragraph
+from symbolic_nbdpd.typeset.evidence import inline
 from symbolic_nbdpd.typeset.latex_lines import displayed
 
 _PAPER = "A Unified Representation of Density-Power-Based Divergences Reducible to M-Estimation"
@@ -42,7 +44,7 @@ def assemble(
     if whole_paper and assume:
         raise InputError("the paper's report takes no assumptions; give a claim file or a --generator")
     derivations = _derivations(list(NAMED if whole_paper else generators), assume, with_claims=bool(paths))
-    symbols = {name for d in derivations.values() for name in (*_symbols(d), "gamma")}
+    symbols = {name for d in derivations.values() for name in (*_symbols(d), GAMMA.value)}
     found = verified(load_files(paths) if paths or whole_paper else (), assume, timeout, others=symbols)
     pages = [paper.generator_page(paper.TITLES.get(spec, spec), d, spec, names) for spec, d in derivations.items()]
     pages = [*claims.errata_pages(found, names), *pages, *claims.theorem_pages(found, names)]
@@ -77,10 +79,11 @@ def _derivations(generators: Sequence[str], assume: Sequence[str], *, with_claim
             raise InputError(f"write a generator, or NAME=GENERATOR, not {spec!r}")
         if formulas.setdefault(name, formula or name) != (formula or name):
             raise InputError(f"two generators are called {name}")
-    symbols = {name: {*read_generator(formula).parameters, "gamma"} for name, formula in formulas.items()}
-    about = {text: read(text).symbols - {"gamma"} or {"gamma"} for text in assume}
+    symbols = {name: {*read_generator(formula).parameters, GAMMA.value} for name, formula in formulas.items()}
+    about = {text: read(text).symbols - {GAMMA.value} or {GAMMA.value} for text in assume}
     own = {
-        name: [text for text in assume if "z" not in about[text] and about[text] & symbols[name]] for name in formulas
+        name: [text for text in assume if Z.value not in about[text] and about[text] & symbols[name]]
+        for name in formulas
     }
     # With no claim for it to be about, an assumption that no generator takes is a slip, which derive points out.
     stray = [] if with_claims else [text for text in assume if not any(text in texts for texts in own.values())]
@@ -97,12 +100,13 @@ def _front(found: Verification, whole_paper: bool) -> Page:
         " is the integral of ",
         inline("f"),
         ", ",
-        inline("p"),
+        inline(P.value),
         " is the model, ",
-        inline("s"),
+        inline(S.value),
         " its score, and ",
-        inline("q"),
-        " the density of the data. The folder ",
+        inline(Q.value),
+        " the density of the data" + (". " if whole_paper else ", unless a claim gives them other sorts. "),
+        "The folder ",
         Code(FRAGMENTS),
         " holds single formulas, for a manuscript to ",
         Code("\\input"),

@@ -6,9 +6,10 @@ from collections.abc import Iterator
 from symbolic_nbdpd.claims.files import FACT
 from symbolic_nbdpd.claims.textbook import FACTS
 from symbolic_nbdpd.claims.verification import Result, TheoremResult, Verification
-from symbolic_nbdpd.report.document import Block, Code, Heading, Page, Strong, Table, Words, paragraph
-from symbolic_nbdpd.report.evidence import Reader, sentence
 from symbolic_nbdpd.report.names import Names, file_names
+from symbolic_nbdpd.report.statements import Narrator
+from symbolic_nbdpd.typeset.document import Block, Code, Heading, Page, Strong, Table, Words, paragraph
+from symbolic_nbdpd.typeset.evidence import sentence
 
 _ERRATA = (
     "Each entry gives a statement as it is printed and then its correction, with the verdict on each. A witness can be "
@@ -39,7 +40,7 @@ def _file_names(found: Verification) -> dict[str, str]:
 def statement_pages(found: Verification, names: Names, *, fragments: bool) -> Iterator[Page]:
     stems = _file_names(found)
     for file in found.files:
-        reader, blocks = Reader(), list[Block]()
+        reader, blocks = Narrator(), list[Block]()
         for result in found.results:
             if result.claim.file == str(file.path):
                 fragment = names.new(f"{stems[result.claim.file]}-{result.claim.id}") if fragments else ""
@@ -63,12 +64,12 @@ def theorem_pages(found: Verification, names: Names) -> Iterator[Page]:
             "theorems", "Theorems", [paragraph(_THEOREMS), Table(("Theorem", "Says", "Status"), rows, (4, 10, 2))]
         )
     for file in (file for file in found.files if file.theorems):
-        reader, own = Reader(facts=False), (result for result in found.theorems if result.theorem in file.theorems)
+        reader, own = Narrator(facts=False), (result for result in found.theorems if result.theorem in file.theorems)
         blocks = [block for result in own for block in _theorem(result, found, reader)]
         yield Page(names.new(f"proofs-{stems[str(file.path)]}"), f"Proofs: {file.title}", blocks)
 
 
-def _theorem(result: TheoremResult, found: Verification, reader: Reader) -> Iterator[Block]:
+def _theorem(result: TheoremResult, found: Verification, reader: Narrator) -> Iterator[Block]:
     theorem = result.theorem
     yield Heading(f"{theorem.source}: {theorem.id}" if theorem.source else theorem.id)
     yield paragraph(sentence(theorem.says), "Status: ", Strong(result.status), ". ", sentence(theorem.note))
@@ -78,7 +79,9 @@ def _theorem(result: TheoremResult, found: Verification, reader: Reader) -> Iter
         yield Table(("The theorem relies on",), [[[sentence(fact)]] for fact in result.relies_on], (1,))
 
 
-def _cited(name: str, file: str, lead: str, found: Verification, reader: Reader, fragment: str = "") -> Iterator[Block]:
+def _cited(
+    name: str, file: str, lead: str, found: Verification, reader: Narrator, fragment: str = ""
+) -> Iterator[Block]:
     if name.startswith(FACT):
         yield paragraph(Strong(lead), " A textbook fact. ", FACTS[name.removeprefix(FACT)])
     elif isinstance(cited := found.cited(name, file), Result):
@@ -99,7 +102,7 @@ def errata_pages(found: Verification, names: Names) -> Iterator[Page]:
             corrections[name].add(found.citations.resolve(name, erratum.file).file)
     blocks: list[Block] = []
     for erratum in errata:
-        reader, title, stem = Reader(repairs=False), erratum.source or erratum.id, stems[erratum.file]
+        reader, title, stem = Narrator(repairs=False), erratum.source or erratum.id, stems[erratum.file]
         blocks.append(Heading(f"{title} in {stem}" if len(headed[title]) > 1 else title))
         blocks.append(paragraph(sentence(erratum.says), sentence(erratum.note)))
         for name in erratum.printed:

@@ -6,15 +6,27 @@ from importlib.util import find_spec
 from zlib import crc32
 
 from symbolic_nbdpd.api import Derivation, derive
+from symbolic_nbdpd.arrangement.arrange import arranged
 from symbolic_nbdpd.claims.checking import check, identify
+from symbolic_nbdpd.defaults import Z
 from symbolic_nbdpd.errors import Undecided
-from symbolic_nbdpd.report.document import Block, Display, Figure, Heading, Math, Page, Run, Table, paragraph, separated
-from symbolic_nbdpd.report.evidence import inline, sentence
 from symbolic_nbdpd.report.folder import Picture
 from symbolic_nbdpd.report.names import Names
 from symbolic_nbdpd.syntax.formulas import assumptions, formula
 from symbolic_nbdpd.terms.tree import ONE
-from symbolic_nbdpd.typeset.arrange import arranged
+from symbolic_nbdpd.typeset.document import (
+    Block,
+    Display,
+    Figure,
+    Heading,
+    Math,
+    Page,
+    Run,
+    Table,
+    paragraph,
+    separated,
+)
+from symbolic_nbdpd.typeset.evidence import inline, sentence
 from symbolic_nbdpd.typeset.latex import to_latex
 from symbolic_nbdpd.typeset.sheet import Entry, chained, plain
 
@@ -29,7 +41,7 @@ TITLES = {
 # The rows of Tables I and II: a name, the function v or H of Examples 5 to 11, and its ranges.
 _ROWS: dict[tuple[str, str, str], list[tuple[str, str, tuple[str, ...]]]] = {
     ("Table I: functional density power divergences", "fdpd", "v"): [
-        ("Density power", "z", ()),
+        ("Density power", Z.value, ()),
         ("Log-γ", "log(z)", ()),
         ("Bridge", "log(lambda1 + lambda2*z)/lambda2", ("lambda1 >= 0", "lambda2 > 0")),
         ("Jones et al.", "(z^zeta - 1)/zeta", ("0 < zeta < 1",)),
@@ -72,8 +84,8 @@ def _entry(entry: Entry, stem: str, names: Names) -> Iterator[Block]:
     )
     yield paragraph(entry.title, *ranges, ". " if entry.note else ":", sentence(entry.note))
     if entry.value:
-        whole, value = " = ".join(map(to_latex, entry.sides)), to_latex(entry.value)
-        yield Display(whole, names.new(f"{stem}-{entry.key}"), f"The value of {plain(entry.names[0])}.", value)
+        equation, value = " = ".join(map(to_latex, entry.sides)), to_latex(entry.value)
+        yield Display(equation, names.new(f"{stem}-{entry.key}"), f"The value of {plain(entry.names[0])}.", value)
 
 
 def tables_page(derivations: Mapping[str, Derivation]) -> Page:

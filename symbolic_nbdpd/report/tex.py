@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Sequence
 
-from symbolic_nbdpd.report.document import (
+from symbolic_nbdpd.typeset.document import (
     Block,
     Code,
     Display,
@@ -121,7 +121,7 @@ def _table(table: Table) -> str:
     tall = any(isinstance(run, Math) or len(str(run)) > 60 for row in table.rows for cell in row for run in cell)
     header = " & ".join(map(escaped, table.header)) + r" \\"
     rows = [
-        " & ".join(_words(cell, in_table=True) for cell in row) + r" \\" + r" \addlinespace" * tall
+        " & ".join(_words(cell, in_table=True) for cell in row) + (r" \\ \addlinespace" if tall else r" \\")
         for row in table.rows
     ]
     opening = [rf"\begin{{longtable}}{{{columns}}}", r"\toprule", header, r"\midrule\endhead"]

@@ -4,7 +4,9 @@ from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 
 from symbolic_nbdpd import search
-from symbolic_nbdpd.defaults import Z
+from symbolic_nbdpd.arrangement.arrange import arranged
+from symbolic_nbdpd.arrangement.layout import length
+from symbolic_nbdpd.defaults import P, X, Z
 from symbolic_nbdpd.errors import InputError, Undecided
 from symbolic_nbdpd.search.expansion import Expansion, with_powers
 from symbolic_nbdpd.syntax.hypotheses import fixing
@@ -14,11 +16,9 @@ from symbolic_nbdpd.terms.text import to_text
 from symbolic_nbdpd.terms.tree import ONE, ZERO, Node, add, bare, relation, rewrite, symbol, walk
 from symbolic_nbdpd.theory.generators import POSITIVE_POWER, Generator
 from symbolic_nbdpd.theory.models import Model
-from symbolic_nbdpd.typeset.arrange import arranged
-from symbolic_nbdpd.typeset.arrange_layout import length
 
 MAX_PARAMETERS = 4
-_WORTH_ARRANGING = 450  # of typeset.arrange_layout.length
+_WORTH_ARRANGING = 450  # of arrangement.layout.length
 Matrix = list[list[Node]]
 
 
@@ -70,15 +70,16 @@ class Sheet:
     """The facts that hold for a generator and a model, the values that are set, and the letters given out so far."""
 
     def __init__(self, generator: Generator, model: Model, assumed: Sequence[Node] = ()) -> None:
-        self.generator, self.taken = generator, {*generator.phi.symbols, *model.density.symbols}
+        self.generator = generator
+        self.taken: set[str] = {*generator.phi.symbols, *model.density.symbols}
         self.fixed = dict(generator.fixed) | dict(filter(None, map(fixing, assumed)))
-        self.letters: dict[str, Node] = {"p": model.density}
+        self.letters: dict[str, Node] = {P.value: model.density}
         if (density := self.set(model.density)) is not model.density:
-            self.letters["p"] = merged(density)
+            self.letters[P.value] = merged(density)
         self.facts: list[Node] = []
         self.assume([POSITIVE_POWER], "at gamma = 0 every generator gives maximum likelihood")
         ranges = (*generator.ranges, *model.ranges, *(a for a in assumed if not fixing(a)))
-        self.assume((bound for bound in ranges if "x" not in bound.symbols), "it is outside its range")
+        self.assume((bound for bound in ranges if X.value not in bound.symbols), "it is outside its range")
 
     def assume(self, relations: Iterable[Node], otherwise: str) -> None:
         for bound in relations:
@@ -104,12 +105,13 @@ class Sheet:
             name += "1"
         self.taken.add(name)
         self.letters[name] = value
-        self.facts += [relation(symbol(name), ">", 0)] * positive
+        if positive:
+            self.facts.append(relation(symbol(name), ">", 0))
         return symbol(name)
 
     def used_by(self, formulas: Iterable[Node]) -> dict[str, Node]:
         """p, and the letters that some formulas use, directly or through other letters."""
-        used = {"p"}.union(*(formula.symbols for formula in formulas))
+        used = {P.value}.union(*(formula.symbols for formula in formulas))
         for name in reversed(self.letters):
             used |= self.letters[name].symbols if name in used else set()
         return {name: value for name, value in self.letters.items() if name in used}

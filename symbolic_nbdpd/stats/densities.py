@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from symbolic_nbdpd.defaults import GAMMA
+from symbolic_nbdpd.defaults import GAMMA, X
 from symbolic_nbdpd.errors import InputError, Undecided, suggestion
 from symbolic_nbdpd.stats.programs import FAULTS, compiled, value_of
 from symbolic_nbdpd.stats.quadrature import Array, Divergent, integration_nodes, summation_nodes
@@ -67,11 +67,11 @@ class Density:
     def __init__(self, model: Model) -> None:
         self.model, self.names, self.size = model, model.parameters, len(model.parameters)
         self.pairs = [(i, j) for i in range(self.size) for j in range(i, self.size)]
-        self.lower, self.upper = self.interval("x")
-        self.support = [relation for relation in model.ranges if "x" in relation.symbols]
-        self._ranges = [relation for relation in model.ranges if "x" not in relation.symbols]
+        self.lower, self.upper = self.interval(X.value)
+        self.support = [relation for relation in model.ranges if X.value in relation.symbols]
+        self._ranges = [relation for relation in model.ranges if X.value not in relation.symbols]
         self._in_range = compiled(self._ranges, self.names)
-        self._in_support = compiled(self.support, ["x"])
+        self._in_support = compiled(self.support, [X.value])
         self.typed = model.typed
         if not self.lower < self.upper:
             raise InputError(f"the support {self._spelled(self.support)} is empty")
@@ -83,8 +83,8 @@ class Density:
         else:
             slopes = (found.slope[pair] + (1 + GAMMA) * found.covariance[pair] for pair in found.slope)
             formulas = [found.log_mass, *found.score.values(), *slopes]
-            self._closed = compiled(formulas, [*self.names, "gamma"])
-            self._finite = compiled(found.finite, [*self.names, "gamma"])
+            self._closed = compiled(formulas, [*self.names, GAMMA.value])
+            self._finite = compiled(found.finite, [*self.names, GAMMA.value])
 
     def __reduce__(self) -> tuple[Any, ...]:
         return density_of, (self.model,)
@@ -144,16 +144,16 @@ class Density:
                 if not math.isfinite(value):
                     raise BadObservation(start + index, f"{value} is not a finite number")
                 if not self.admits(block[index : index + 1]):
-                    support = "whole numbers " * self.model.discrete + self._spelled(self.support)
+                    support = ("whole numbers " if self.model.discrete else "") + self._spelled(self.support)
                     raise BadObservation(start + index, f"{value:.15g} is outside the model's support, {support}")
 
     def require_smooth(self) -> None:
         for node in walk(self.model.density):
-            if node.op == "fn" and node.value in ("abs", "sign") and "x" in node.symbols and len(node.symbols) > 1:
+            if node.op == "fn" and node.value in ("abs", "sign") and X.value in node.symbols and len(node.symbols) > 1:
                 raise InputError(f"the loss has no Hessian, since the kink of {to_text(node)} moves with a parameter")
 
     def _of_x(self, formulas: Iterable[Node]) -> Callable[..., Any]:
-        return compiled(formulas, ["x", *self.names], ["x"])
+        return compiled(formulas, [X.value, *self.names], [X.value])
 
     @cached_property
     def _log_p(self) -> Callable[..., Any]:
@@ -169,7 +169,7 @@ class Density:
 
     @cached_property
     def _covariance(self) -> Callable[..., Any]:
-        return compiled(brackets(self.model).covariance.values(), [*self.names, "gamma"])
+        return compiled(brackets(self.model).covariance.values(), [*self.names, GAMMA.value])
 
     def _rows(self, program: Callable[..., Any], x: Array, theta: Point) -> Array:
         try:
@@ -217,7 +217,7 @@ class Density:
     @cached_property
     def _written_numbers(self) -> list[float]:
         """Numbers added to something in x: a typed density may have a bump or a kink there."""
-        sums = (node for node in walk(self.model.density) if node.op == "add" and "x" in node.symbols)
+        sums = (node for node in walk(self.model.density) if node.op == "add" and X.value in node.symbols)
         sizes = {abs(value_of(term)) for node in sums for term in node.args if not term.symbols}
         return [sign * size for size in sorted(sizes) for sign in (-1, 1)]
 
@@ -254,7 +254,7 @@ class Density:
                 return self._closed(*theta, gamma)
         except FAULTS:
             raise self.beyond(theta) from None
-        needed = self._spelled(substitute(r, {"gamma": symbol("g")}) for r in brackets(self.model).finite)
+        needed = self._spelled(substitute(r, {GAMMA.value: symbol("g")}) for r in brackets(self.model).finite)
         raise NotFinite(f"<p^(1+g)> is finite only if {needed}, which fails at g = {gamma:.6g}, {self.at(theta)}")
 
     def is_finite(self, theta: Point, gamma: float) -> bool:

@@ -154,9 +154,9 @@ def _refuse_collapse(objective: Objective, x: Array, gamma: float, theta: Point)
     if density.model.discrete or not gamma:
         return
     log_p = np.nan_to_num(np.concatenate([density.log_p(block, theta) for block in blocks(x)]), nan=-np.inf)
-    heard = x[gamma * log_p > gamma * log_p.max() - 25]
-    if heard.size and heard.min() == heard.max() and np.isfinite(log_p.max()):
+    kept = x[gamma * log_p > gamma * log_p.max() - 25]
+    if kept.size and kept.min() == kept.max() and np.isfinite(log_p.max()):
         raise FitError(
-            f"the scale collapses at gamma = {gamma:g}: the density narrows onto the value {heard[0]:.10g}, which is "
-            f"{heard.size} of the {x.size} observations, and gives the others no weight; try a smaller gamma"
+            f"the scale collapses at gamma = {gamma:g}: the density narrows onto the value {kept[0]:.10g}, which is "
+            f"{kept.size} of the {x.size} observations, and gives the others no weight; try a smaller gamma"
         )

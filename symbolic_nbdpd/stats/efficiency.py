@@ -38,7 +38,7 @@ class Asymptotics:
 
 
 @dataclass(frozen=True)
-class Setting:
+class EstimatorAtModel:
     """A generator with numbers for its parameters, at a point of a model."""
 
     generator: Generator
@@ -92,7 +92,7 @@ def read_settings(settings: Mapping[str, str]) -> tuple[dict[str, float], list[s
 
 def typed_setting(
     generator: str, model: str, support: str | None, assume: Iterable[str], settings: Mapping[str, str]
-) -> Setting:
+) -> EstimatorAtModel:
     """From one list of values for both. A parameter of the model that has none is 1 if it is positive, and else 0."""
     numbers, ties = read_settings(settings)
     phi, found = generator_and_model(generator, model, support, [*assume, *ties])
@@ -101,7 +101,7 @@ def typed_setting(
     for name in numbers.keys() - {*phi.parameters, *dict(phi.fixed)}:
         known = ", ".join([*found.parameters, *phi.parameters])
         raise InputError(f"there is no {name} to set, only {known}")
-    return Setting(phi, numbers, ModelPoint(density, density.point(theta)))
+    return EstimatorAtModel(phi, numbers, ModelPoint(density, density.point(theta)))
 
 
 def asymptotics(
@@ -149,7 +149,7 @@ def _setting(
     support: str | None,
     assume: Iterable[str],
     values: dict[str, float],
-) -> Setting:
+) -> EstimatorAtModel:
     phi, found = generator_and_model(generator, model, support, assume)
     density = density_of(found)
-    return Setting(phi, values, ModelPoint(density, density.point(theta)))
+    return EstimatorAtModel(phi, values, ModelPoint(density, density.point(theta)))

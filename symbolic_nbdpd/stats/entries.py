@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from symbolic_nbdpd.defaults import P, X
 from symbolic_nbdpd.stats.formulas import model_formulas
 from symbolic_nbdpd.syntax.hypotheses import fixing
 from symbolic_nbdpd.terms.tree import INFINITY, Node, limit, symbol
@@ -22,15 +23,19 @@ def model_entries(generator: Generator, model: Model, assumed: Sequence[Node] = 
         Entry(
             "where_p",
             "The model's density",
-            (symbol("p"),),
-            found.brackets["p"],
+            (P,),
+            found.brackets[P.value],
             tuple(dict.fromkeys((*ranges, *found.conditions))),
         ),
-        *(Entry(f"where_{name}", "", (symbol(name),), value) for name, value in found.brackets.items() if name != "p"),
+        *(
+            Entry(f"where_{name}", "", (symbol(name),), value)
+            for name, value in found.brackets.items()
+            if name != P.value
+        ),
         Entry("loss", "Loss at one observation", (symbol("L"),), found.loss),
     ]
     for name, own in found.parameters.items():
-        influence = Node("call", (symbol("x"), symbol(name)), "IF")
+        influence = Node("call", (X, symbol(name)), "IF")
         findings = {"bounded": own.bounded, "redescending": own.redescending}
         note = " ".join(f"{kind.title()}: {finding.answer}; {finding.reason}." for kind, finding in findings.items())
         facts = {kind: finding.holds for kind, finding in findings.items()}
@@ -39,6 +44,6 @@ def model_entries(generator: Generator, model: Model, assumed: Sequence[Node] = 
             Entry(f"influence_{name}", f"Influence on {name}", (influence,), own.influence, (), note, facts),
         ]
         if own.tail_limit:
-            tail = limit(influence, symbol("x"), model.ends()[1] or INFINITY)
+            tail = limit(influence, X, model.ends()[1] or INFINITY)
             entries.append(Entry(f"tail_limit_{name}", "", (tail,), own.tail_limit))
     return entries

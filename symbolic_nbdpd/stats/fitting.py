@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from symbolic_nbdpd.defaults import GAMMA
 from symbolic_nbdpd.errors import InputError
 from symbolic_nbdpd.stats.densities import BadObservation, as_data
 from symbolic_nbdpd.stats.descent import FitError
@@ -55,7 +56,7 @@ def typed_fit(
         generator, model, support, [*assume, *ties, *(f"{k} == {settings[k]}" for k in held)]
     )
     values = {name: value for name, value in numbers.items() if name not in held}
-    power = "auto" if gamma.strip().lower() == "auto" else read_number("gamma", gamma)
+    power = "auto" if gamma.strip().lower() == "auto" else read_number(GAMMA.value, gamma)
     try:
         return _fit(
             column.values,
@@ -82,7 +83,7 @@ def _fit(x: Any, loss: Objective, gamma: float | str, values: dict[str, float], 
     if isinstance(gamma, str) and gamma != "auto":
         raise InputError(f"gamma is a number or 'auto', not {gamma!r}")
     given = None if start is None else density.point(start)
-    if isinstance(gamma, str) and "gamma" not in dict(loss.generator.fixed):
+    if isinstance(gamma, str) and GAMMA.value not in dict(loss.generator.fixed):
         return tuned(loss, data, values, given or first_guess(density, data, robust=True))
     phi = loss.slopes(None if isinstance(gamma, str) else gamma, values)
     return estimate(loss, data, phi, given or first_guess(density, data, robust=phi.gamma > 0))

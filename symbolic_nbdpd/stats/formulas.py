@@ -5,7 +5,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from symbolic_nbdpd import search
-from symbolic_nbdpd.defaults import GAMMA, P, S, Z
+from symbolic_nbdpd.arrangement.arrange import arranged
+from symbolic_nbdpd.defaults import GAMMA, P, S, X, Z
 from symbolic_nbdpd.errors import InputError, Undecided
 from symbolic_nbdpd.search.expansion import Expansion, with_powers
 from symbolic_nbdpd.stats.algebra import MAX_PARAMETERS, Sheet, cofactor, is_diagonal, merged, solved, symmetric
@@ -18,7 +19,6 @@ from symbolic_nbdpd.theory.constructions import POWER_INTEGRAL, derived, point_l
 from symbolic_nbdpd.theory.generators import Generator
 from symbolic_nbdpd.theory.models import Model, require_apart, score_slopes, scores
 from symbolic_nbdpd.theory.moments import Brackets, brackets
-from symbolic_nbdpd.typeset.arrange import arranged
 
 _SHORT = 70  # characters; a longer part gets a letter
 
@@ -64,7 +64,7 @@ class _Estimator:
             name: self._brief(f"v_{name}", self.closed.score[name] if self.closed else self._mean_of(score))
             for name, score in self.score.items()
         }
-        self.curvature = sheet.tidy(substitute(sheet.curvature(), {"z": self.mass ** (1 / (1 + self.gamma))}))
+        self.curvature = sheet.tidy(substitute(sheet.curvature(), {Z.value: self.mass ** (1 / (1 + self.gamma))}))
         self.rho = sheet.letter("rho", self.curvature) if self.mass.value in self.curvature.symbols else self.curvature
         self.lean = sheet.tidy(self.rho / self.gamma)
         self.slope = symmetric({pair: self._slope(*pair) for pair in score_slopes(model)}, self.names)
@@ -72,7 +72,7 @@ class _Estimator:
     def _brief(self, name: str, value: Node) -> Node:
         """The value itself if it is short and the parameters do not interact; else a letter for it."""
         value = self.sheet.set(value)
-        value = value if "bracket" in value.ops or "x" in value.symbols else self.sheet.tidy(value)
+        value = value if "bracket" in value.ops or X.value in value.symbols else self.sheet.tidy(value)
         inline = value is ZERO or (not self.coupled and len(to_text(value)) <= _SHORT)
         return value if inline else self.sheet.letter(name, value)
 
@@ -123,7 +123,7 @@ class _Estimator:
         drift = self.sheet.tidy(add(*(cofactor(matrix, j, index) * v for j, v in enumerate(means))))
         if ZERO in (self.curvature, drift):
             return Finding(True, "yes", f"the influence tends to 0 {where}")
-        factors = dict.fromkeys(f for whole in (self.curvature, drift) for f in _numerator(whole))
+        factors = dict.fromkeys(f for product in (self.curvature, drift) for f in _numerator(product))
         if any(len(to_text(factor)) > _SHORT for factor in factors):
             real = (
                 self.closed and self.mass.value not in self.curvature.symbols
@@ -195,15 +195,15 @@ def closed_efficiencies(generator: Generator, model: Model) -> tuple[dict[str, N
     '(1 + 2*gamma)^(3/2)/(1 + gamma)^3'
     """
     own, names = _closed(model), model.parameters
-    if own is None or dict(generator.fixed).get("gamma") is ZERO:
+    if own is None or dict(generator.fixed).get(GAMMA.value) is ZERO:
         return {}, {}
     sheet, span = Sheet(generator, model), range(len(names))
-    if "z" in (rho := sheet.curvature()).symbols:
+    if Z.value in (rho := sheet.curvature()).symbols:
         norm = sheet.letter("N", sheet.letter("A", own.mass) ** (1 / (1 + GAMMA)))
-        rho = sheet.letter("rho", substitute(rho, {"z": norm}))
+        rho = sheet.letter("rho", substitute(rho, {Z.value: norm}))
 
     def at(power: Node, formula: Node) -> Node:
-        return substitute(formula, {"gamma": power})
+        return substitute(formula, {GAMMA.value: power})
 
     mean, covariance = list(own.score.values()), symmetric(own.covariance, names)
     lean = [rho * v / GAMMA for v in mean]
@@ -220,5 +220,5 @@ def closed_efficiencies(generator: Generator, model: Model) -> tuple[dict[str, N
         else:
             spread = solved(slope, [solved(slope, row, i) for row in squares], i)
             found[name] = least / (growth * spread - solved(slope, lean, i) ** 2)
-    letters = {name: sheet.tidy(value) for name, value in sheet.used_by(found.values()).items() if name != "p"}
+    letters = {name: sheet.tidy(value) for name, value in sheet.used_by(found.values()).items() if name != P.value}
     return {name: merged(sheet.set(form)) for name, form in found.items()}, letters

@@ -42,8 +42,10 @@ def expected_hessian(moments: Moments, gamma: float, rho: float) -> Array:
 def _in_logs(model: Model) -> object:
     """log p and the scores as functions of log x, which reaches far nearer 0 than x can."""
     tidy = Expansion((), model.positive - {X}).tidy
-    formulas = (tidy(substitute(f, {"x": function("exp", X)})) for f in (log_density(model), *scores(model).values()))
-    return compiled(formulas, ["x", *model.parameters], ["x"])
+    formulas = (
+        tidy(substitute(f, {X.value: function("exp", X)})) for f in (log_density(model), *scores(model).values())
+    )
+    return compiled(formulas, [X.value, *model.parameters], [X.value])
 
 
 class ModelPoint:

@@ -17,8 +17,8 @@ _SPACES = "'’ \u00a0\u202f\u2009"
 
 
 def _pattern(mark: str, group: str) -> re.Pattern[str]:
-    whole = rf"(?:[0-9]+|[1-9][0-9]{{0,2}}(?:[{group}{_SPACES}][0-9]{{3}})+)"
-    return re.compile(rf"[-+−]?(?:{whole}(?:[{mark}][0-9]*)?|[{mark}][0-9]+)(?:[eE][-+−]?[0-9]+)?")
+    digits = rf"(?:[0-9]+|[1-9][0-9]{{0,2}}(?:[{group}{_SPACES}][0-9]{{3}})+)"
+    return re.compile(rf"[-+−]?(?:{digits}(?:[{mark}][0-9]*)?|[{mark}][0-9]+)(?:[eE][-+−]?[0-9]+)?")
 
 
 _NUMBERS = {".": _pattern(".", ","), ",": _pattern(",", ".")}

@@ -8,10 +8,11 @@ from typing import Any
 
 import numpy as np
 
+from symbolic_nbdpd.defaults import GAMMA, X
 from symbolic_nbdpd.errors import InputError
 from symbolic_nbdpd.stats.densities import OutOfRange
 from symbolic_nbdpd.stats.descent import FitError
-from symbolic_nbdpd.stats.efficiency import Setting
+from symbolic_nbdpd.stats.efficiency import EstimatorAtModel
 from symbolic_nbdpd.stats.fitting import maximum_likelihood
 from symbolic_nbdpd.stats.influence import Estimator, ModelPoint
 from symbolic_nbdpd.stats.quadrature import Array
@@ -110,19 +111,19 @@ def _influence(axis: Any, point: ModelPoint, index: int, estimators: Sequence[Es
     for found, curve in zip(estimators, curves, strict=True):
         axis.plot(x, curve, marker=marker, label=f"γ = {found.gamma:.3g}")
     low, high = np.nanpercentile(curves, [0.5, 99.5])
-    axis.set(xlabel="x", ylabel=f"influence on {point.density.names[index]}")
+    axis.set(xlabel=X.value, ylabel=f"influence on {point.density.names[index]}")
     axis.set_ylim(low - 0.2 * (high - low), high + 0.2 * (high - low))
     axis.legend(fontsize=8)
 
 
-def efficiency_plot(setting: Setting, label: str, gammas: Sequence[float], path: str | Path) -> None:
+def efficiency_plot(setting: EstimatorAtModel, label: str, gammas: Sequence[float], path: str | Path) -> None:
     """For each parameter, the influence curves and the generator's efficiency-sensitivity frontier."""
     point, estimators = setting.point, [setting.estimator(gamma) for gamma in gammas]
 
     def draw(axes: Any) -> None:
         for index, (left, right) in enumerate(axes):
             _influence(left, point, index, estimators)
-            if "gamma" not in dict(setting.generator.fixed):
+            if GAMMA.value not in dict(setting.generator.fixed):
                 _frontier(right, setting.estimator, index, f"given: {label[:30]}", color="0.75", linewidth=4)
             _rivals(right, point, index)
             marked = [(100 * found.efficiency[index], found.sensitivity(index)) for found in estimators]
@@ -171,7 +172,7 @@ def study_plot(study: Study, path: str | Path) -> None:
     _write(path, -(-len(study.cases) // 2), 2, "Least gross-error sensitivity at a given efficiency", draw)
 
 
-def fit_plot(found: Fit, path: str | Path, label: str = "x") -> None:
+def fit_plot(found: Fit, path: str | Path, label: str = X.value) -> None:
     """The data with the fitted density and that of maximum likelihood; beside them, every observation's weight."""
     density, data = found.density, found.data
     fits = {f"γ = {found.gamma:g}": found}

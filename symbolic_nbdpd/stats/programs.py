@@ -89,7 +89,8 @@ class Program:
         args = [self._names[arg] for arg in node.args]
         match node.op:
             case "num":
-                return repr(float(node.value)) if abs(node.value) < 1e308 else "-" * (node.value < 0) + "math.inf"
+                infinite = "-math.inf" if node.value < 0 else "math.inf"
+                return repr(float(node.value)) if abs(node.value) < 1e308 else infinite
             case "sym":
                 return self._symbols[node.value]
             case "const":
@@ -106,8 +107,8 @@ class Program:
             case "div" | "pow":
                 return f" {_OPERATORS[node.op][0]} ".join(args)
             case "fn" if node.value not in _CALLS:
-                whole = (str(n.value) if n.op == "num" and n.value % 1 == 0 else self._names[n] for n in node.args)
-                return f"{node.value}({', '.join(whole)})"
+                arguments = (str(n.value) if n.op == "num" and n.value % 1 == 0 else self._names[n] for n in node.args)
+                return f"{node.value}({', '.join(arguments)})"
             case "fn":
                 scalar, array = _CALLS[node.value]
                 return f"{array}({', '.join(args)})" if self._is_array(node) else scalar.format(*args)

@@ -87,14 +87,14 @@ def integration_nodes(
         return np.nan_to_num(np.exp(logs - scale) * weights * size(rows)).sum(axis=1)
 
     done: list[tuple[Array, Array]] = []
-    whole = areas(left, right)
-    total = whole.sum()
+    coarse = areas(left, right)
+    total = coarse.sum()
     while True:
         middle = left + (right - left) / 2
         first, second = areas(left, middle), areas(middle, right)
-        errors = abs(first + second - whole)
-        total += (first + second - whole).sum()
-        noise = np.spacing(abs(middle)) / (right - left) * whole  # what rounding the nodes does to a panel
+        errors = abs(first + second - coarse)
+        total += (first + second - coarse).sum()
+        noise = np.spacing(abs(middle)) / (right - left) * coarse  # what rounding the nodes does to a panel
         rough = errors > np.maximum(_TOLERANCE * total, noise)
         if rough.sum() > MAX_PANELS or len(done) > 100:
             if errors.sum() > _LEAST_ACCURACY * total:
@@ -105,7 +105,7 @@ def integration_nodes(
             nodes, weights = (np.concatenate(part).ravel() for part in zip(*done, strict=True))
             return nodes, weights
         left, right = np.r_[left[rough], middle[rough]], np.r_[middle[rough], right[rough]]
-        whole = np.r_[first[rough], second[rough]]
+        coarse = np.r_[first[rough], second[rough]]
 
 
 def summation_nodes(log_term: Callable[[Array], Array], lower: float, centre: float) -> Array:

@@ -47,9 +47,9 @@ class Fit:
         centre = coordinates.free(self.theta)
         reach = ndtri((1 + level) / 2) * np.sqrt(np.diag(self.covariance)) / coordinates.bound(centre)[1]
         ended = np.isfinite(coordinates.ends).any(axis=1)
-        whole = ended & (reach > _LONGEST_REACH)
-        low, high = (coordinates.bound(centre + side * np.where(whole, 0, reach))[0] for side in (-1, 1))
-        return {name: coordinates.ends[i] if whole[i] else (low[i], high[i]) for i, name in enumerate(self.params)}
+        unbounded = ended & (reach > _LONGEST_REACH)
+        low, high = (coordinates.bound(centre + side * np.where(unbounded, 0, reach))[0] for side in (-1, 1))
+        return {name: coordinates.ends[i] if unbounded[i] else (low[i], high[i]) for i, name in enumerate(self.params)}
 
     @cached_property
     def weights(self) -> Array:

@@ -25,7 +25,7 @@ def _starts(first: int, records: list[list[str]]) -> list[int]:
     return [*accumulate((1 + "".join(fields).count("\n") for fields in records), initial=first)]
 
 
-class Source:
+class DelimitedText:
     def __init__(self, text: str, separator: str) -> None:
         self.text, self.separator = text.replace("\t", " ") if separator == " " else text, separator
 

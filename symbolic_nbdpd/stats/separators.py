@@ -48,7 +48,7 @@ def separator_of(text: str, decimal: str | None) -> str:
 
 def _mask(quoted: re.Match[str]) -> str:
     """A quoted field, with no separator left in it."""
-    return "-1" if is_number(quoted[0][1:-1]) else "q1" if re.search(r"\d", quoted[0]) else "q"
+    return "-1" if is_number(quoted[0][1:-1]) else "text1" if re.search(r"\d", quoted[0]) else "text"
 
 
 def _is_row(line: str) -> bool:

@@ -13,7 +13,7 @@ from symbolic_nbdpd.codegen.chords import ENDS, HIGH, STEP, exprel
 from symbolic_nbdpd.codegen.numeric import in_doubles, ranges_of
 from symbolic_nbdpd.codegen.pieces import pieces, stable_derivative
 from symbolic_nbdpd.codegen.runtime import loaded
-from symbolic_nbdpd.defaults import Z
+from symbolic_nbdpd.defaults import GAMMA, Z
 from symbolic_nbdpd.errors import InputError
 from symbolic_nbdpd.stats.densities import OutOfRange, Point
 from symbolic_nbdpd.stats.programs import FAULTS, Program
@@ -53,13 +53,13 @@ def _programs(generator: Generator) -> list[Callable[..., Any]]:
         return program.function(names, **(_on_floats() | {"mean_slope": mean_slope}))
 
     scaled = [Z**order * stable_derivative(generator, order) for order in (1, 2, 3)]
-    return [on_floats(scaled, "z"), on_floats([stable.chord * HIGH * exprel(-STEP)], *ENDS)]
+    return [on_floats(scaled, Z.value), on_floats([stable.chord * HIGH * exprel(-STEP)], *ENDS)]
 
 
 def _as_derived(generator: Generator) -> list[tuple[list[Node], Sequence[str]]]:
     phi = bare(generator.phi)
     scaled = [Z**order * bare(derivative(phi, Z, order)) for order in (1, 2, 3)]
-    return [(scaled, ["z"]), ([(substitute(phi, {"z": Z * function("exp", STEP)}) - phi) / STEP], ENDS)]
+    return [(scaled, [Z.value]), ([(substitute(phi, {Z.value: Z * function("exp", STEP)}) - phi) / STEP], ENDS)]
 
 
 def _precisely(formulas: list[Node], arguments: Sequence[str], names: Sequence[str]) -> Callable[..., Any]:
@@ -73,7 +73,7 @@ class Slopes:
 
     def __init__(self, generator: Generator, gamma: float | None, settings: Mapping[str, float]) -> None:
         ranges = ranges_of(generator)
-        given = {**settings} if gamma is None else {"gamma": gamma, **settings}
+        given = {**settings} if gamma is None else {GAMMA.value: gamma, **settings}
         values = tuple(map(float, ranges.checked(ranges.ordered(given))))
         self.settings = dict(zip(generator.parameters, values[1:], strict=True))
         self.gamma = values[0] if values[0] > 1e-100 else 0.0

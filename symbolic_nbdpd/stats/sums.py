@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from symbolic_nbdpd.defaults import GAMMA
+from symbolic_nbdpd.defaults import GAMMA, X
 from symbolic_nbdpd.search.expansion import Monomial, parted
 from symbolic_nbdpd.stats.programs import Program
 from symbolic_nbdpd.stats.quadrature import Array
@@ -46,8 +46,8 @@ def _small_power(w: Array, ones: Array, gamma: float) -> float:
     return total
 
 
-def _without(whole: _Factors, part: _Factors) -> _Factors | None:
-    rest = list(whole)
+def _without(dividend: _Factors, part: _Factors) -> _Factors | None:
+    rest = list(dividend)
     for factor in part:
         if factor not in rest:
             return None
@@ -70,7 +70,7 @@ def _combination(model: Model, formula: Node) -> dict[_Factors, Node]:
             found += [expand.tree({frozenset({(atom, power / count)}): ONE.value})] * count
         return tuple(sorted(found, key=to_text))
 
-    parts = {factors(monomial): expand.tree(part) for monomial, part in parted(expand(formula), "x").items()}
+    parts = {factors(monomial): expand.tree(part) for monomial, part in parted(expand(formula), X.value).items()}
     return {monomial: parts[monomial] for monomial in sorted(parts, key=_order)}
 
 
@@ -98,10 +98,10 @@ def weighted_sums(model: Model) -> Callable[..., tuple[float, ...]]:
     splits = _splits({monomial for result in results for monomial in result}, plain)
     heads = list(dict.fromkeys([(), *(head for head, _ in splits.values())]))
 
-    program = Program(["x", *model.parameters, "gamma", _SHIFT.value, _SCALE.value], ["x"])
+    program = Program([X.value, *model.parameters, GAMMA.value, _SHIFT.value, _SCALE.value], [X.value])
     rows = {monomial: f"row{index}" for index, monomial in enumerate(plain)}
     weighted = {head: f"w{index}" for index, head in enumerate(heads)}
-    shape = f"{program.name(symbol('x'))}.size, {len(plain)}, {len(heads)}"
+    shape = f"{program.name(X)}.size, {len(plain)}, {len(heads)}"
     unpacked = ", ".join(["plain", "weighted", *rows.values(), *weighted.values(), "spare"])
     program.assign(f"{unpacked} = workspace(get_ident(), {shape})")
     for monomial in sorted(plain[1:], key=lambda factors: (len(factors), max(f.depth for f in factors))):

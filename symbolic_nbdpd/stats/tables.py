@@ -12,7 +12,7 @@ from symbolic_nbdpd.errors import InputError, suggestion
 from symbolic_nbdpd.stats.headers import heading_of, names_in, places_of
 from symbolic_nbdpd.stats.numerals import BadCell, is_number, is_value, numbers, shown
 from symbolic_nbdpd.stats.quadrature import Array
-from symbolic_nbdpd.stats.rows import Source
+from symbolic_nbdpd.stats.rows import DelimitedText
 from symbolic_nbdpd.stats.separators import SEPARATORS, separator_of
 from symbolic_nbdpd.stats.summaries import refuse_labelled, refuse_total
 
@@ -46,7 +46,7 @@ class Column:
 
 
 @dataclass(frozen=True)
-class Table:
+class DataTable:
     names: list[str]  # empty for a column without a name
     columns: list[list[str]]  # the cells as they are written
     lines: list[int]  # where each row begins in the file
@@ -110,7 +110,7 @@ def read_column(path: str | Path, column: str | None = None, declared: Format | 
         raise InputError(f"{path}: {error}") from None
 
 
-def parse_table(text: str, column: str | None = None, declared: Format | None = None) -> Table:
+def parse_table(text: str, column: str | None = None, declared: Format | None = None) -> DataTable:
     """The whole table in a text. The name of any `column` in it shows which line is the header.
 
     >>> table = parse_table("Trial 7\\n\\nsite;depth\\nA;1,5\\nB;2\\n")
@@ -120,7 +120,7 @@ def parse_table(text: str, column: str | None = None, declared: Format | None = 
     declared = declared or Format()
     text = text.replace("\r\n", "\n").replace("\r", "\n").rstrip("\x1a")
     separator = SEPARATORS[declared.separator] if declared.separator else separator_of(text, declared.decimal)
-    source, spans = Source(text, separator), declared.spans
+    source, spans = DelimitedText(text, separator), declared.spans
     first_line = min((span.start for span in spans), default=None)
     sample = [*islice(source.rows(), _SAMPLE + (first_line or 0))]
     preamble = source.preamble(sample) if first_line is None else 0
@@ -146,4 +146,4 @@ def parse_table(text: str, column: str | None = None, declared: Format | None = 
         raise InputError(f"there are no data on lines {declared.lines}")
     if not spans:
         refuse_labelled(columns, lines)
-    return Table(names + [""] * (width - len(names)), columns, lines, remarks, separator, declared)
+    return DataTable(names + [""] * (width - len(names)), columns, lines, remarks, separator, declared)

@@ -76,7 +76,7 @@ class Tails:
 
     def _passes_ratio_test(self, end: End) -> bool:
         density, *factors = (self._formula(f) for f in (self.model.density, *scores(self.model).values()))
-        ratios = [self._limit(substitute(f, {"x": X + 1}) / f, end) for f in (density, *factors)]
+        ratios = [self._limit(substitute(f, {X.value: X + 1}) / f, end) for f in (density, *factors)]
         return ratios == [ZERO, *[ONE] * len(factors)]
 
     def _limit(self, formula: Node, end: End) -> Node | None:
@@ -85,7 +85,7 @@ class Tails:
     def _is_continuous(self) -> bool:
         lower, upper = self.model.ends()
         inside = [relation(X, kind, end) for kind, end in ((">", lower), ("<", upper)) if end]
-        needs = (need for node in walk(*self.terms) if (need := _no_pole(node)) and "x" in need.symbols)
+        needs = (need for node in walk(*self.terms) if (need := _no_pole(node)) and X.value in need.symbols)
         return self.model.discrete or all(search.holds(need, [*self.facts, *inside]) for need in needs)
 
     def _bounded(self, index: int) -> tuple[bool | None, str]:
@@ -124,7 +124,7 @@ class Tails:
     def _power_of_x(self) -> Node:
         """The coefficient of log(x) in log p."""
         expand = Expansion((), self.model.positive)
-        logs = parted(expand(self._formula(log_density(self.model))), "x")
+        logs = parted(expand(self._formula(log_density(self.model))), X.value)
         return expand.tree(logs.get(frozenset({(function("log", X), ONE.value)}), {}))
 
     def _cases(self, power: Node) -> list[tuple[str, "Tails"]]:
@@ -157,8 +157,8 @@ def _no_pole(node: Node) -> Node | None:
 
 @cache
 def _limit(formula: Node, end: End, facts: Sequence[Node]) -> Node | None:
-    copy = fresh("x", formula)
+    copy = fresh(X.value, formula)
     try:
-        return search.normal_form(limit(substitute(formula, {"x": copy}), copy, end.point, end.side), facts)
+        return search.normal_form(limit(substitute(formula, {X.value: copy}), copy, end.point, end.side), facts)
     except (Undecided, InputError):
         return None

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.optimize import brentq, minimize_scalar
 
+from symbolic_nbdpd.defaults import GAMMA
 from symbolic_nbdpd.errors import InputError
 from symbolic_nbdpd.stats.densities import NotFinite, density_of
 from symbolic_nbdpd.stats.influence import Estimator, ModelPoint
@@ -52,11 +53,11 @@ class Tradeoff:
 
     @property
     def remark(self) -> str:
-        waste = "; a higher efficiency gives a lower sensitivity still" * self.wasteful
+        waste = "; a higher efficiency gives a lower sensitivity still" if self.wasteful else ""
         if self.gain < 5e-5:
             return f"no generator does better than the better of ps and dp{waste}"
-        size = "only " * (self.gain < 0.02) + f"{self.gain:.2%}"
-        edge = "; it still falls, slowly, where the search ends" * self.at_edge
+        size = ("only " if self.gain < 0.02 else "") + f"{self.gain:.2%}"
+        edge = "; it still falls, slowly, where the search ends" if self.at_edge else ""
         return f"the best generator's sensitivity is {size} below the better of ps and dp{edge}{waste}"
 
 
@@ -123,7 +124,7 @@ class Study:
     """The trade-off for some standard models: for each, a label, its point, and a result at each target."""
 
     cases: list[tuple[str, ModelPoint, list[Tradeoff]]]
-    columns = ("model and parameter", "efficiency", "ps", "dp", "best", "gamma", "kappa", "gain")
+    columns = ("model and parameter", "efficiency", "ps", "dp", "best", GAMMA.value, "kappa", "gain")
 
     @property
     def rows(self) -> list[tuple[str, ...]]:
@@ -155,7 +156,8 @@ class Study:
             "dp at the same efficiency. It is under 1%, which is of no practical use, in "
             f"{sum(g < 0.01 for g in gains)} of the {len(gains)} rows. The largest gain for each parameter is: {most}. "
             f"The search ends at kappa = 1 + {MAX_RATIO} gamma. "
-            "Any kappa above 1 gives up the redescending influence of ps, and what is best for one "
+            "Where the mean score S = <p^(1+gamma)*s> is not zero, as for a scale, any kappa above 1 gives up the "
+            "redescending influence of ps. What is best for one "
             "parameter of a model need not be good for another. These are numerical results, not proofs."
         )
 

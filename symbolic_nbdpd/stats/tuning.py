@@ -107,8 +107,10 @@ def _pilot(density: Density, x: Array, start: Point) -> _Trial:
 
 @cache
 def _of_logs(model: Model) -> Model:
-    density = substitute(model.density * X, {"x": function("exp", X)})
-    return Model(f"log {model.name}", model.parameters, density, tuple(r for r in model.ranges if "x" not in r.symbols))
+    density = substitute(model.density * X, {X.value: function("exp", X)})
+    return Model(
+        f"log {model.name}", model.parameters, density, tuple(r for r in model.ranges if X.value not in r.symbols)
+    )
 
 
 def _most_robust(model: Model, x: Array, start: Point) -> _Trial:

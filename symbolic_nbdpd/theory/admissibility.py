@@ -55,7 +55,9 @@ def admissibility(generator: Generator) -> Admissibility:
     >>> [to_text(condition) for condition in admissibility(read_generator("z^kappa")).conditions]
     ['kappa >= 1']
     """
-    fixed = [relation(GAMMA, "==", value) for name, value in generator.fixed if name == "gamma" and value.value != 0]
+    fixed = [
+        relation(GAMMA, "==", value) for name, value in generator.fixed if name == GAMMA.value and value.value != 0
+    ]
     known = [POSITIVE_POWER, *fixed, *generator.ranges]
     for bound in generator.ranges:
         closed = relation(bound.args[0], {"<": "<=", ">": ">="}.get(bound.value, bound.value), bound.args[1])
@@ -72,7 +74,9 @@ def admissibility(generator: Generator) -> Admissibility:
         raise
     if verdict:
         return Admissibility(True)
-    names = [*generator.parameters, *["gamma"] * ("gamma" in generator.phi.symbols and not fixed)]
+    names = list(generator.parameters)
+    if GAMMA.value in generator.phi.symbols and not fixed:
+        names.append(GAMMA.value)
     conditions = _sufficient(generator.phi, names, known)
     if conditions is not None:
         return Admissibility(True, conditions)

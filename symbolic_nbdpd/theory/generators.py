@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
 
-from symbolic_nbdpd.defaults import GAMMA
+from symbolic_nbdpd.defaults import GAMMA, Z
 from symbolic_nbdpd.errors import InputError, pointing_into, suggestion
 from symbolic_nbdpd.kernel.balls import constant_signs
 from symbolic_nbdpd.kernel.domain import POSITIVE
@@ -17,7 +17,7 @@ from symbolic_nbdpd.terms.tree import Node, function, functions_in, number, rela
 _WEIGHTS = ("lambda1 >= 0", "lambda2 > 0")
 NAMED: dict[str, tuple[str, tuple[str, ...]]] = {
     "dp": ("z^(1+gamma)", ()),
-    "ps": ("z", ()),
+    "ps": (Z.value, ()),
     "bh": ("z^kappa", ("kappa >= 1",)),
     "bridge": ("((lambda1 + lambda2*z^(1+gamma))^(1/(1+gamma)) - lambda1^(1/(1+gamma)))/lambda2", _WEIGHTS),
     "combined": (
@@ -42,7 +42,7 @@ class Generator:
     @property
     def parameters(self) -> tuple[str, ...]:
         """Its symbols other than z and gamma, in alphabetical order."""
-        return tuple(sorted(self.phi.symbols - {"z", "gamma"}))
+        return tuple(sorted(self.phi.symbols - {Z.value, GAMMA.value}))
 
 
 @cache
@@ -74,7 +74,7 @@ def read_generator(spec: object, assume: Iterable[str] = ()) -> Generator:
             fixed = {name: substitute(value, dict([pair])) for name, value in fixed.items()} | dict([pair])
         else:
             ranges.append(assumption)
-    values = {name: value for name, value in fixed.items() if name not in ("gamma", "z")}
+    values = {name: value for name, value in fixed.items() if name not in (GAMMA.value, Z.value)}
     ranges = [substitute(assumption, values) for assumption in ranges]
     phi = substitute(found.phi, values)
     _check_exponents(substitute(phi, fixed))
@@ -91,7 +91,7 @@ def _check_exponents(phi: Node) -> None:
                 raise InputError(f"{to_text(power)} is too large for a generator: {most}")
 
 
-def checked(phi: Node, variable: str = "z") -> Node:
+def checked(phi: Node, variable: str = Z.value) -> Node:
     """`phi`, if it has the shape of a generator: a function of the variable that is free of the densities."""
     if variable not in phi.symbols:
         name = phi.value if phi.op == "sym" else ""

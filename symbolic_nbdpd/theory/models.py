@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache
 
+from symbolic_nbdpd.defaults import GAMMA, X, Z
 from symbolic_nbdpd.errors import InputError, pointing_into, suggestion
 from symbolic_nbdpd.search.expansion import Expansion, is_positive
 from symbolic_nbdpd.syntax.formulas import assumptions, formula
@@ -13,7 +14,6 @@ from symbolic_nbdpd.terms.substitution import substitute
 from symbolic_nbdpd.terms.text import to_text
 from symbolic_nbdpd.terms.tree import INFINITY, ONE, ZERO, E, Node, add, bare, function, multiply, symbol, walk
 
-X = symbol("x")
 MAX_PARAMETERS = 8
 
 # name: parameters, density at x, the support and the parameters' ranges
@@ -44,7 +44,7 @@ class Model:
         """Whether a user typed the density, which is then its name."""
         return self.name not in _MODELS
 
-    def ends(self, name: str = "x") -> tuple[Node | None, Node | None]:
+    def ends(self, name: str = X.value) -> tuple[Node | None, Node | None]:
         """The numbers that `ranges` puts below and above x or a parameter; None where there is none."""
         found: dict[bool, Node] = {}
         for relation in self.ranges:
@@ -57,7 +57,7 @@ class Model:
     def positive(self) -> frozenset[Node]:
         """The symbols that are positive; for x, within the support."""
         strict = {r.args[r.value == "<"] for r in self.ranges if r.value in ("<", ">")} | {X}
-        ends = {symbol(name): self.ends(name)[0] for name in ("x", *self.parameters)}
+        ends = {symbol(name): self.ends(name)[0] for name in (X.value, *self.parameters)}
         return frozenset(
             s for s, end in ends.items() if end and (is_positive(end, ()) or (end is ZERO and s in strict))
         )
@@ -89,7 +89,7 @@ def resolve(spec: Model | str, support: str | None = None, assume: Iterable[str]
         return spec
     if not isinstance(spec, str):
         raise InputError(f"a model is a name or a density in x, not {type(spec).__name__}")
-    if spec.strip().isidentifier() and spec.strip() != "x":
+    if spec.strip().isidentifier() and spec.strip() != X.value:
         found = model(spec.strip())
         if support:
             raise InputError(f"the {found.name} model has its own support; give one only with a density")
@@ -98,23 +98,23 @@ def resolve(spec: Model | str, support: str | None = None, assume: Iterable[str]
         density = _checked(bare(formula(spec)))
     ranges = []
     for assumption in assumptions(assume):
-        if assumption.symbols and assumption.symbols <= density.symbols - {"x"}:
+        if assumption.symbols and assumption.symbols <= density.symbols - {X.value}:
             ranges.append(assumption)
-        elif "x" in assumption.symbols:
+        elif X.value in assumption.symbols:
             raise InputError(f"give {to_text(assumption)} as the support, not as an assumption")
     fixed = dict(pair for pair in map(fixing, ranges) if pair and not pair[1].symbols)
     density, ranges = substitute(density, fixed), [substitute(r, fixed) for r in ranges if r.symbols - fixed.keys()]
-    parameters = tuple(sorted(density.symbols - {"x"}))
+    parameters = tuple(sorted(density.symbols - {X.value}))
     if not 1 <= len(parameters) <= MAX_PARAMETERS:
         raise InputError(f"a density needs from 1 to {MAX_PARAMETERS} parameters, not {len(parameters)}", spec)
     return Model(" ".join(spec.split()), parameters, density, (*_support(support), *ranges))
 
 
 def _checked(density: Node) -> Node:
-    if "x" not in density.symbols or density.ops & {"bracket", "lim"}:
+    if X.value not in density.symbols or density.ops & {"bracket", "lim"}:
         raise InputError(f"a model is a density in x, with no bracket or limit, or a name: {', '.join(_MODELS)}")
     for name in sorted(density.symbols):
-        if name in ("gamma", "z") or name.pointwise:
+        if name in (GAMMA.value, Z.value) or name.pointwise:
             raise InputError(f"{name} has another meaning here; rename this parameter", culprit=name)
     return density
 
@@ -133,7 +133,7 @@ def _support(text: str | None) -> tuple[Node, ...]:
 
 def require_apart(others: Iterable[str], model: Model) -> None:
     """Refuse a generator whose parameters share a name with the model's symbols."""
-    for name in sorted({*others} & {"x", *model.parameters}):
+    for name in sorted({*others} & {X.value, *model.parameters}):
         raise InputError(f"{name} belongs to both the generator and the model; rename it in the generator")
 
 
@@ -166,8 +166,8 @@ def _factors(node: Node, power: Node, sure: bool = False) -> Iterator[tuple[Node
     if node.op in ("mul", "div") and not sure:
         for index, arg in enumerate(args):
             yield from _factors(arg, -power if node.op == "div" and index else power)
-    elif node.op == "pow" and not (sure and _is_whole(args[1])):
-        yield from _factors(args[0], power * args[1], not _is_whole(args[1]))
+    elif node.op == "pow" and not (sure and _is_integer(args[1])):
+        yield from _factors(args[0], power * args[1], not _is_integer(args[1]))
     elif node.op == "fn" and node.value == "sqrt":
         yield args[0], power / 2, True
     elif node.op == "fn" and node.value == "exp":
@@ -176,7 +176,7 @@ def _factors(node: Node, power: Node, sure: bool = False) -> Iterator[tuple[Node
         yield node, power, sure
 
 
-def _is_whole(exponent: Node) -> bool:
+def _is_integer(exponent: Node) -> bool:
     value = Expansion().tidy(exponent)
     return value.op == "num" and value.value.denominator == 1
 

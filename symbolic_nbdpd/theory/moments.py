@@ -7,7 +7,7 @@ from functools import cache
 from math import ceil
 
 from symbolic_nbdpd import search
-from symbolic_nbdpd.defaults import GAMMA
+from symbolic_nbdpd.defaults import GAMMA, X
 from symbolic_nbdpd.errors import InputError, Undecided
 from symbolic_nbdpd.kernel.model_integrals import on_the_line
 from symbolic_nbdpd.search.closed_forms import BEYOND, MAX_MOMENT, shape
@@ -42,9 +42,9 @@ class _Rule:
         if model.discrete:
             raise Undecided(f"a bracket of the {model.name} model is an infinite sum, which has no closed form here")
         x, slope = on_the_line(*model.ends(), _U)
-        formulas = [substitute(bare(integrand), {"x": x}) * slope for integrand in integrands]
+        formulas = [substitute(bare(integrand), {X.value: x}) * slope for integrand in integrands]
         needed = (arg for node in walk(*integrands) if node.op == "given" for arg in node.args[1:])
-        checked = [substitute(bare(n), {"x": x}) for n in needed if n.op not in ("rel", "or", "and")]
+        checked = [substitute(bare(n), {X.value: x}) for n in needed if n.op not in ("rel", "or", "and")]
         own = {_U.value, *model.parameters}
         self.known = {*model.positive, *positive}
         self.positive = set(self.known)  # and what is positive under the conditions
@@ -87,8 +87,8 @@ class _Rule:
         own = self.expand.tidy(order)
         bases = [*self._orders, *([own - (ceil(own.value) - 1)] if own.op == "num" and own.value > 0 else [])]
         gaps = ((self.expand(order - base), base) for base in bases)
-        whole = [(gap.get(UNIT, 0), base) for gap, base in gaps if gap.keys() <= {UNIT}]
-        steps, base = max((pair for pair in whole if pair[0] in range(MAX_MOMENT + 1)), key=lambda pair: pair[0])
+        offsets = [(gap.get(UNIT, 0), base) for gap, base in gaps if gap.keys() <= {UNIT}]
+        steps, base = max((pair for pair in offsets if pair[0] in range(MAX_MOMENT + 1)), key=lambda pair: pair[0])
         return self.expand.tidy(base), int(steps)
 
 
@@ -139,17 +139,17 @@ def brackets(model: Model) -> Brackets:
 
 def _require_unit_mass(model: Model, mass: Node, finite: Sequence[Node]) -> None:
     """Refuse a density whose integral is shown to be off 1. A parameter that was given no range is taken positive."""
-    whole, *conditions = (
-        with_powers(Expansion().tidy(substitute(f, {"gamma": 0}))) for f in (mass, *(c.args[0] for c in finite))
+    total, *conditions = (
+        with_powers(Expansion().tidy(substitute(f, {GAMMA.value: 0}))) for f in (mass, *(c.args[0] for c in finite))
     )
-    ranges = [bound for bound in model.ranges if "x" not in bound.symbols]
+    ranges = [bound for bound in model.ranges if X.value not in bound.symbols]
     unranged = (symbol(name) for name in model.parameters if all(name not in bound.symbols for bound in ranges))
     facts = [*ranges, *(relation(value, ">", 0) for value in (*conditions, *unranged))]
-    if search.holds(relation(whole, "==", 1), facts):
+    if search.holds(relation(total, "==", 1), facts):
         return
     try:
-        verdict = search.decide(relation((whole - 1) ** 2, "<", Fraction(1, 10**12)), facts).verdict
+        verdict = search.decide(relation((total - 1) ** 2, "<", Fraction(1, 10**12)), facts).verdict
     except InputError:  # no positive parameters meet the conditions
         return
     if verdict == "refuted":
-        raise InputError(f"the density integrates to {to_text(whole)} over its support, not to 1", model.name)
+        raise InputError(f"the density integrates to {to_text(total)} over its support, not to 1", model.name)

@@ -14,7 +14,7 @@ from symbolic_nbdpd.terms.tree import INFINITY, ZERO, Node, bare, limit, relatio
 from symbolic_nbdpd.theory.admissibility import admissible_generator
 from symbolic_nbdpd.theory.generators import NAMED, POSITIVE_POWER, Generator, read_generator
 
-Setting = tuple[str, Node]
+Assignment = tuple[str, Node]
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,7 @@ class Settled:
 
     generator: Generator
     source: Generator
-    approached: tuple[Setting, ...]
+    approached: tuple[Assignment, ...]
     gamma: Node | None  # its value, if it is set
 
     @property
@@ -34,7 +34,7 @@ class Settled:
 
     def with_power(self, formula: Node) -> Node:
         """The formula with any value of gamma but 0 put in."""
-        return formula if self.gamma in (None, ZERO) else substitute(formula, {"gamma": self.gamma or GAMMA})
+        return formula if self.gamma in (None, ZERO) else substitute(formula, {GAMMA.value: self.gamma or GAMMA})
 
     def limit_of(self, quantity: Node) -> Node:
         """The limit of a quantity of the source."""
@@ -60,19 +60,19 @@ def settled(spec: object, assume: Iterable[str] = (), family: str = "nb") -> Set
         raise InputError(f"{spec} names a generator phi; the family {family} needs a formula in z")
     accept = admissible_generator if family == "nb" else read_generator
     relations, free = assumptions(assume), read_generator(spec)
-    _check_names(relations, {*free.phi.symbols, "gamma"} - {"z"})
+    _check_names(relations, {*free.phi.symbols, GAMMA.value} - {Z.value})
     values = dict(read_generator(free, map(to_text, relations)).fixed)
     ranges = [*free.ranges, *(bound for bound in relations if not fixing(bound))]
     approached = {name: value for name, value in values.items() if _is_edge(free.phi, ranges, values, name)}
     kept = [bound for bound in relations if not (pair := fixing(bound)) or pair[0] not in approached]
-    approached.pop("gamma", None)
-    if gamma := values.get("gamma"):
+    approached.pop(GAMMA.value, None)
+    if gamma := values.get(GAMMA.value):
         if INFINITY in walk(gamma) or search.holds(relation(gamma, "<", 0), ranges):
             raise InputError(f"the power gamma must be finite and at least 0; it is set to {to_text(gamma)}")
         gamma = ZERO if search.holds(relation(gamma, "==", 0), ()) else gamma
     for bound in ranges:
         there = substitute(bound, {name: value for name, value in values.items() if name not in approached})
-        if not there.symbols and not search.holds(there) and not (gamma is ZERO and "gamma" in bound.symbols):
+        if not there.symbols and not search.holds(there) and not (gamma is ZERO and GAMMA.value in bound.symbols):
             raise InputError(f"the values that are set lie outside the range {to_text(bound)}")
     source = generator = accept(spec, list(map(to_text, kept)))
     for name, value in approached.items():
@@ -120,7 +120,7 @@ def _limit_generator(generator: Generator, name: str, value: Node) -> Generator:
         except Undecided as error:
             failures.append(error)
             continue
-        if INFINITY in walk(phi) or "z" not in phi.symbols:
+        if INFINITY in walk(phi) or Z.value not in phi.symbols:
             raise InputError(f"{where}, the generator tends to {to_text(phi)}, which is no generator")
         real = search.decide(relation(phi, "==", phi), domain)
         found.append((not real, len(real.conditions), replace(generator, phi=phi, ranges=staying, name=None)))

@@ -1,1 +1,1 @@
-"""Formulas arranged for print: sheets, plain text and LaTeX."""
+"""Formulas, sheets and evidence as text, LaTeX and Markdown."""

@@ -6,10 +6,9 @@ from fractions import Fraction
 from itertools import count, pairwise
 from typing import NamedTuple
 
-from symbolic_nbdpd.defaults import P, Q
 from symbolic_nbdpd.errors import Undecided
 from symbolic_nbdpd.terms.text import MAX_PRINTED, to_text
-from symbolic_nbdpd.terms.tree import ONE, Node, number, rewrite, symbol, walk
+from symbolic_nbdpd.terms.tree import ONE, Node, function, number, rewrite, symbol, walk
 from symbolic_nbdpd.terms.variables import plain_name
 
 GREEK = frozenset(
@@ -67,7 +66,7 @@ def with_norms(root: Node) -> Node:
             return node
         if node.op == "pow" and node.args[0].op == "bracket" and (power := node.args[0].args[0]).op == "pow":
             density, order = power.args
-            if density in (P, Q) and node.args[1] is Node("div", (ONE, order)):
+            if density.op == "sym" and density.value.positive and node.args[1] is Node("div", (ONE, order)):
                 return Node("call", (density, order), "norm")
         return None
 
@@ -90,7 +89,7 @@ def name_to_latex(name: str, font: str = "mathit") -> str:
     if not (greek and not index.isdigit()) and not (len(letter) == 1 and not digits):
         return rf"\{font}{{{_escaped(stem)}}}{primes}"
     subscript = digits or (name_to_latex(index, "mathrm") if index.isalpha() else index)
-    return "\\" * greek + letter + (f"_{{{subscript}}}" if subscript else "") + primes
+    return (f"\\{letter}" if greek else letter) + (f"_{{{subscript}}}" if subscript else "") + primes
 
 
 def _escaped(text: str) -> str:
@@ -98,7 +97,7 @@ def _escaped(text: str) -> str:
 
 
 def _shown(node: Node) -> tuple[Node, ...]:
-    return node.args[: {"given": 1, "every": 1, "lim": 3}.get(node.op)]
+    return node.args[: {"given": 1, "assuming": 1, "lim": 3}.get(node.op)]
 
 
 def _alone(part: _Set) -> str:
@@ -106,7 +105,7 @@ def _alone(part: _Set) -> str:
 
 
 def _fenced(opening: str, text: str, closing: str, tall: bool) -> _Set:
-    gap = " " * (opening[-1].isalpha() and not text.startswith("\\"))
+    gap = " " if opening[-1].isalpha() and not text.startswith("\\") else ""
     if tall:
         return _Set(rf"\left{opening}{gap}{text}\right{closing}", _ATOM, True)
     return _Set(f"{opening}{gap}{text}{closing}")
@@ -157,8 +156,20 @@ def _set(node: Node, parts: list[_Set]) -> _Set:
             return _Set(rf"\left.{body}\right|_{{{parts[1].text}={_script(parts[2])}}}", _POWER, tall)
         case "label":
             return _Set(rf'\mathrm{{eq}}(\mathtt{{"{_escaped(node.value)}"}})', _POWER)
-        case "given" | "every":
+        case "given" | "assuming":
             return parts[0]
+        case "integer":
+            return _Set(rf"{_alone(parts[0])} \text{{ is a whole number}}", _RELATION, tall)
+        case "member":
+            return _Set(f"{parts[0].text}[{_alone(parts[2])}]", _POWER, parts[2].tall)
+        case "at":
+            return _arguments(_at(_ATOM, parts[0]).text, parts[1:])
+        case "diff" | "dominated":
+            return _derivative(node)
+        case "forall":
+            return _quantified(parts[3:] or parts[1:2], parts[0])
+        case "finite":
+            return _finite(node, parts)
         case "rel":
             return _Set(f"{_alone(parts[0])} {_RELATIONS[node.value]} {_alone(parts[1])}", _RELATION, tall)
         case "and" | "or":
@@ -244,12 +255,37 @@ def _call(node: Node, parts: list[_Set]) -> _Set:
             if node.args[0].op == "sym":
                 return _fraction(rf"\partial{order} {first.text}", below)
             return _operator(_fraction(rf"\partial{order}", below).text, _at(_POWER, first), True)
+        case "forall", 2:
+            return _quantified(parts[:1], parts[1])
         case _, 1 if name in _OPERATORS:
             call, argument = _arguments(_OPERATORS[name], parts), node.args[0]
             if name == "log" and (argument.op in ("sym", "bracket") or first.rank == _FRACTION):
-                return call._replace(last=r"\log" + " " * first.text[0].isalpha() + first.text)
+                return call._replace(last=(r"\log " if first.text[0].isalpha() else r"\log") + first.text)
             return call
     return _arguments(name_to_latex(name, "mathrm") if name != "psi" else r"\mathrm{psi}", parts)
+
+
+def _derivative(node: Node) -> _Set:
+    body, variable, point = node.args
+    taken = Node("call", (body, variable, number(node.value or 1)), "diff")
+    return _Set(to_latex(taken if point is variable else Node("subs", (taken, variable, point))), _OPEN, True)
+
+
+def _quantified(ranges: Sequence[_Set], claim: _Set) -> _Set:
+    return _Set(rf"\forall {', '.join(map(_alone, ranges))}: {_alone(claim)}", _RELATION, claim.tall)
+
+
+def _finite(node: Node, parts: list[_Set]) -> _Set:
+    """A bracket is finite: as it stands, for every nearby value of a variable, or with the supremum over those."""
+    bracket = parts[0]
+    if not node.value:
+        return _Set(rf"{bracket.text} < \infty", _RELATION, bracket.tall)
+    point = r"\text{ near its value}" if node.args[1] is node.args[2] else rf"\text{{ near }} {_alone(parts[2])}"
+    near = f"{parts[1].text} {point}"
+    if node.value == "near":
+        return _Set(rf"{bracket.text} < \infty \text{{ for }} {near}", _RELATION, bracket.tall)
+    size = to_latex(function("abs", node.args[0].args[0]))
+    return _Set(rf"\left\langle \sup_{{{near}}} {size}\right\rangle < \infty", _RELATION, True)
 
 
 def _applied(node: Node, parts: list[_Set]) -> _Set:

@@ -7,7 +7,8 @@ from functools import lru_cache
 from itertools import permutations
 from typing import NamedTuple
 
-from symbolic_nbdpd.terms.tree import ONE, E, Node, bracket, function, is_pointwise, multiply, number, walk
+from symbolic_nbdpd.defaults import GAMMA, P, Q
+from symbolic_nbdpd.terms.tree import ONE, E, Node, bracket, function, multiply, number, walk
 from symbolic_nbdpd.terms.variables import plain_name
 from symbolic_nbdpd.typeset.latex import with_norms
 
@@ -16,7 +17,7 @@ _KINDS = ("num", "const", "sym", "bracket", "fn", "apply", "add")
 _WIDE = 40  # a sum longer than this is kept out of a numerator, so that a line can break within it
 
 
-class Term(NamedTuple):
+class Summand(NamedTuple):
     """A signed product of powers, before it is laid out."""
 
     size: Fraction
@@ -24,7 +25,7 @@ class Term(NamedTuple):
     below: tuple[Node, ...] = ()
     turnable: tuple[Node, ...] = ()  # a sum above the line that can take a sign in, and its negative
 
-    def __neg__(self) -> "Term":
+    def __neg__(self) -> "Summand":
         if not self.turnable:
             return self._replace(size=-self.size)
         above = tuple(self.turnable[1] if factor is self.turnable[0] else factor for factor in self.above)
@@ -38,7 +39,7 @@ class Term(NamedTuple):
 @lru_cache(_CACHED)
 def densities(node: Node) -> frozenset[str]:
     """Which of p and q a formula depends on. A score belongs to p."""
-    return frozenset("q" if name == "q" else "p" for name in node.symbols if is_pointwise(name))
+    return frozenset(Q.value if name == Q.value else P.value for name in node.symbols if name.pointwise)
 
 
 @lru_cache(_CACHED)
@@ -83,8 +84,8 @@ def _base(factor: Node) -> Node:
 @lru_cache(_CACHED)
 def _is_coefficient(factor: Node) -> bool:
     """Whether a factor is a polynomial in the parameters."""
-    whole = all(part.args[1].op == "num" for part in walk(factor) if part.op == "pow")
-    return whole and not densities(factor) and factor.ops.isdisjoint(("fn", "apply"))
+    polynomial = all(part.args[1].op == "num" for part in walk(factor) if part.op == "pow")
+    return polynomial and not densities(factor) and factor.ops.isdisjoint(("fn", "apply"))
 
 
 @lru_cache(_CACHED)
@@ -93,9 +94,9 @@ def _place(factor: Node) -> tuple[object, ...]:
     base = _base(factor)
     name = plain_name(base.value) if base.op == "sym" else ""
     kind = _KINDS.index(base.op) if base.op in _KINDS else len(_KINDS)
-    stage = 0 if _is_coefficient(factor) else 1 if not densities(factor) else 2 + ("q" in factor.symbols)
+    stage = 0 if _is_coefficient(factor) else 1 if not densities(factor) else 2 + (Q.value in factor.symbols)
     stage = 4 if factor.pointwise else stage
-    return stage, kind, "q" not in base.symbols, name == "gamma", name, length(base), repr(factor)
+    return stage, kind, Q.value not in base.symbols, name == GAMMA.value, name, length(base), repr(factor)
 
 
 def _row(factors: Iterable[Node]) -> Node:
@@ -103,7 +104,7 @@ def _row(factors: Iterable[Node]) -> Node:
 
 
 @lru_cache(_CACHED)
-def laid_out(term: Term) -> Node:
+def laid_out(term: Summand) -> Node:
     """The sign, the coefficient as a fraction of its own, the other factors, and last those that are tall or wide."""
     if term.size < 0:
         return Node("neg", (laid_out(term._replace(size=-term.size)),))
@@ -123,29 +124,29 @@ def laid_out(term: Term) -> Node:
 
 
 @lru_cache(_CACHED)
-def _rank(term: Term) -> tuple[object, ...]:
+def _rank(term: Summand) -> tuple[object, ...]:
     """By kind, by the length of what is raised, and then by degree."""
     node = laid_out(term._replace(size=Fraction(1)))
     powers = [f.args if f.op == "pow" and f.args[1].op == "num" else (f, ONE) for f in (*term.above, *term.below)]
-    kind = node.pointwise, "q" in node.symbols, bool(densities(node))
+    kind = node.pointwise, Q.value in node.symbols, bool(densities(node))
     size = sum(length(base) for base, _ in powers)
     return (
         *kind,
         size,
-        "gamma" in node.symbols,
+        GAMMA.value in node.symbols,
         sorted((repr(base), degree.value) for base, degree in powers),
         term.size,
     )
 
 
-def in_order(terms: Iterable[Term]) -> list[Term]:
+def in_order(terms: Iterable[Summand]) -> list[Summand]:
     """Simple terms first, but no minus sign in front if another term can lead: 1 + gamma, kappa - 1 - gamma."""
     ordered = sorted(with_log_ratios(list(terms)), key=_rank)
     first = next((index for index, term in enumerate(ordered) if term.size > 0), 0)
     return [*ordered[first : first + 1], *ordered[:first], *ordered[first + 1 :]]
 
 
-def summed(terms: Iterable[Term]) -> Node:
+def summed(terms: Iterable[Summand]) -> Node:
     """The terms, in the order given."""
     nodes = tuple(map(laid_out, terms))
     return Node("add", nodes) if len(nodes) > 1 else nodes[0] if nodes else number(0)
@@ -162,7 +163,7 @@ def _logarithm(factor: Node) -> tuple[Node | None, Node] | None:
     return None
 
 
-def with_log_ratios(terms: list[Term]) -> list[Term]:
+def with_log_ratios(terms: list[Summand]) -> list[Summand]:
     """<q*log(q)> - <q*log(p)> is <q*log(q/p)>."""
     with_logs = [term for term in terms if any(map(_logarithm, term.above))]
     for plus, minus in permutations(with_logs, 2):
@@ -206,7 +207,7 @@ def shared_exponents(factors: list[Node]) -> tuple[Node, ...]:
         else:
             others.append(factor)
     for exponent, bases in groups.items():
-        together = Term(Fraction(1), tuple(bases))
+        together = Summand(Fraction(1), tuple(bases))
         apart = len(bases) == 1 or any(map(densities, bases))
         others += [raised(base, exponent) for base in (bases if apart else [summed([together])])]
     return tuple(others)

@@ -11,13 +11,10 @@ from functools import lru_cache
 from itertools import product as combinations
 
 from symbolic_nbdpd import search
-from symbolic_nbdpd.defaults import P, Q, S
-from symbolic_nbdpd.errors import Undecided
-from symbolic_nbdpd.kernel.problem import denominators
-from symbolic_nbdpd.terms.tree import ONE, ZERO, E, Node, add, bare, bracket, multiply, number, relation, rewrite
-from symbolic_nbdpd.typeset.arrange_algebra import ARITHMETIC, MAX_TERMS, Algebra, is_whole_power
-from symbolic_nbdpd.typeset.arrange_layout import (
-    Term,
+from symbolic_nbdpd.arrangement.algebra import ARITHMETIC, MAX_TERMS, Algebra, is_integer_power
+from symbolic_nbdpd.arrangement.grouping import Form, Product, Search, form_length, product_of
+from symbolic_nbdpd.arrangement.layout import (
+    Summand,
     as_number,
     densities,
     in_order,
@@ -26,7 +23,10 @@ from symbolic_nbdpd.typeset.arrange_layout import (
     summed,
     with_log_ratios,
 )
-from symbolic_nbdpd.typeset.arrange_search import Form, Product, Search, form_length, product_of
+from symbolic_nbdpd.defaults import P, Q, S
+from symbolic_nbdpd.errors import Undecided
+from symbolic_nbdpd.kernel.problem import denominators
+from symbolic_nbdpd.terms.tree import ONE, ZERO, E, Node, add, bare, bracket, multiply, number, relation, rewrite
 
 _CACHED = 20_000
 _WORTH_A_BRACKET = Fraction(5, 6)  # a factor that is only partly shared must shorten the formula to this
@@ -71,7 +71,7 @@ def proposal(tree: Node, assumptions: tuple[Node, ...] = ()) -> Node:
     algebra = Algebra([_without_known_signs(tree, assumptions)], _flattened, _tidy)
     search = Search(algebra, assumptions)
     found = algebra.parts(algebra.roots[0])
-    parts = [search.factored(found[kind]) for kind in map(frozenset, ("q", "p", "")) if kind in found]
+    parts = [search.factored(found[kind]) for kind in map(frozenset, (Q.value, P.value, "")) if kind in found]
     form = _by_parts(search, parts)
     if tree.pointwise and len(parts) > 1:
         return min(form, search.tree(algebra.value(algebra.roots[0])), key=length)
@@ -102,11 +102,11 @@ def _by_parts(search: Search, parts: Sequence[Product]) -> Node:
     return summed(with_log_ratios(apart) if any(map(_is_cross_term, apart)) else in_order(apart))
 
 
-def _is_cross_term(term: Term) -> bool:
-    return densities(laid_out(term)) == {"p", "q"}
+def _is_cross_term(term: Summand) -> bool:
+    return densities(laid_out(term)) == {P.value, Q.value}
 
 
-def _in_papers_order(form: Form) -> list[Term]:
+def _in_papers_order(form: Form) -> list[Summand]:
     return sorted(in_order(form), key=lambda term: not _is_cross_term(term))
 
 
@@ -137,10 +137,10 @@ def _flattened(node: Node) -> Node:
         return node.with_args(*map(_flattened, node.args))
     match node.op, node.value:
         case "pow", _:
-            whole = node.with_args(node.args[0], _exponent(node.args[1]))
-            if is_whole_power(whole):
-                return _flattened(node.args[0]) ** whole.args[1]
-            return _power(_tidy(node.args[0]), whole.args[1])
+            tidied = node.with_args(node.args[0], _exponent(node.args[1]))
+            if is_integer_power(tidied):
+                return _flattened(node.args[0]) ** tidied.args[1]
+            return _power(_tidy(node.args[0]), tidied.args[1])
         case "fn", "sqrt":
             return _power(_tidy(node.args[0]), ONE / 2)
         case "fn", "exp":
@@ -174,7 +174,7 @@ def _power(base: Node, exponent: Node) -> Node:
         case "fn", "exp":
             return _power(E, _exponent(args[0] * exponent))
     power = base**exponent
-    return _flattened(base) ** exponent if power is base or is_whole_power(power) else _evaluated(power)
+    return _flattened(base) ** exponent if power is base or is_integer_power(power) else _evaluated(power)
 
 
 def _is_positive(node: Node) -> bool:

@@ -13,9 +13,11 @@ from typing import Any, NamedTuple
 
 from flint import fmpq, fmpq_mpoly_ctx
 
+from symbolic_nbdpd.arrangement.layout import densities
+from symbolic_nbdpd.defaults import GAMMA, P, Q
 from symbolic_nbdpd.errors import Undecided
 from symbolic_nbdpd.terms.tree import ONE, Node, walk
-from symbolic_nbdpd.typeset.arrange_layout import densities
+from symbolic_nbdpd.terms.variables import Sort
 
 MAX_TERMS = 600
 MAX_BITS = 4000  # of a coefficient of a power
@@ -23,17 +25,23 @@ MAX_DEGREE = 12  # a higher power becomes a variable of its own
 
 ARITHMETIC = ("add", "mul", "neg", "div", "num")
 Polynomial = Any
+Key = tuple[tuple[Any, ...], tuple[Any, ...]]
 
 
 def rational(value: Any) -> Fraction:
     return Fraction(int(value.numerator), int(value.denominator))
 
 
+def key_of(polynomial: Polynomial) -> Key:
+    """A stand-in that can be hashed. FLINT's polynomials cannot be, and each text made of one is never freed."""
+    return tuple(polynomial.monoms()), tuple(polynomial.coeffs())
+
+
 def _bits(polynomial: Polynomial) -> int:
     return max((coefficient.height_bits() for coefficient in polynomial.coeffs()), default=0)
 
 
-class Ratio:
+class RationalFunction:
     """A ratio of polynomials in lowest terms."""
 
     __slots__ = ("above", "below")
@@ -47,14 +55,20 @@ class Ratio:
             above, below = above / common, below / common
         self.above, self.below = above, below
 
-    def __add__(self, other: Ratio) -> Ratio:
-        return Ratio(self.above * other.below + other.above * self.below, self.below * other.below)
+    def __add__(self, other: RationalFunction) -> RationalFunction:
+        return RationalFunction(self.above * other.below + other.above * self.below, self.below * other.below)
 
-    def __mul__(self, other: Ratio) -> Ratio:
-        return Ratio(self.above * other.above, self.below * other.below)
+    def __mul__(self, other: RationalFunction) -> RationalFunction:
+        return RationalFunction(self.above * other.above, self.below * other.below)
 
-    def __pow__(self, power: int) -> Ratio:
-        result = self if power > 0 else Ratio(self.below, self.above) if power else Ratio(self.below, self.below)
+    def __pow__(self, power: int) -> RationalFunction:
+        result = (
+            self
+            if power > 0
+            else RationalFunction(self.below, self.above)
+            if power
+            else RationalFunction(self.below, self.below)
+        )
         base = result
         if abs(power) > 1 and abs(power) * max(map(_bits, (base.above, base.below))) > MAX_BITS:
             raise Undecided("the formula has a number too large to rearrange")
@@ -62,31 +76,31 @@ class Ratio:
             result *= base
         return result
 
-    def scaled(self, factor: Fraction | int) -> Ratio:
-        return Ratio(self.above * fmpq(factor.numerator, factor.denominator), self.below)
+    def scaled(self, factor: Fraction | int) -> RationalFunction:
+        return RationalFunction(self.above * fmpq(factor.numerator, factor.denominator), self.below)
 
 
-class Variable(NamedTuple):
-    """`base` to a power, which is a Ratio in the algebra of the exponents."""
+class Indeterminate(NamedTuple):
+    """`base` to a power, which is a rational function in the algebra of the exponents."""
 
     base: Node
-    exponent: Ratio | None  # None is 1
+    exponent: RationalFunction | None  # None is 1
 
 
-def is_whole_power(node: Node) -> bool:
+def is_integer_power(node: Node) -> bool:
     exponent = node.args[1] if node.op == "pow" else node
     return node.op == "pow" and exponent.op == "num" and exponent.value.denominator == 1 and abs(exponent.value) < 5
 
 
 def _operands(node: Node) -> tuple[Node, ...]:
-    return node.args if node.op in ARITHMETIC else node.args[:1] if is_whole_power(node) else ()
+    return node.args if node.op in ARITHMETIC else node.args[:1] if is_integer_power(node) else ()
 
 
 def _priority(base: Node) -> tuple[Any, ...]:
     """The order in which variables are eliminated: values at a point, the data, the model, then parameters."""
-    score = base.op == "sym" and base.value.startswith("s")
-    kinds = base.pointwise, base.pointwise and score, "q" in base.symbols, bool(densities(base))
-    return *kinds, base.depth, base.value != "gamma", repr(base)
+    score = base.op == "sym" and base.value.sort is Sort.SCORE
+    kinds = base.pointwise, score, Q.value in base.symbols, bool(densities(base))
+    return *kinds, base.depth, base.value != GAMMA.value, repr(base)
 
 
 class Algebra:
@@ -101,14 +115,14 @@ class Algebra:
         self.exponents = None
         if exponents - {ONE}:
             self.exponents = Algebra(sorted({ONE, *exponents, *self.orders.values()}, key=repr), flatten, tidy)
-        self.variables: list[Variable] = []
+        self.variables: list[Indeterminate] = []
         self._recipes: dict[Node, list[tuple[int | Node, int]]] = {}
         for base in sorted(powers, key=_priority, reverse=True):
             self._choose_variables(base, powers[base])
-        self.ring = fmpq_mpoly_ctx.get(("x", max(1, len(self.variables))), "lex")
+        self.ring = fmpq_mpoly_ctx.get(("v", max(1, len(self.variables))), "lex")
         self.generators = self.ring.gens()
         self._one = self.ring.constant(1)
-        self._values: dict[Node, Ratio] = {}
+        self._values: dict[Node, RationalFunction] = {}
         self._roots: list[tuple[int, int, Polynomial]] = []  # a variable, its order, and what vanishes there
         for index, (base, size) in reversed(list(enumerate(self.variables))):
             if base.op in ARITHMETIC and size and size.above.is_constant() and size.below.is_one():
@@ -120,12 +134,12 @@ class Algebra:
         """For each base, the leaves that are powers of it, with their exponents."""
 
         def below(node: Node) -> tuple[Node, ...]:
-            compound = node.op == "pow" and not is_whole_power(node) and node.args[0].op in ARITHMETIC
+            compound = node.op == "pow" and not is_integer_power(node) and node.args[0].op in ARITHMETIC
             return (self.flatten(node.args[0]),) if compound else _operands(node)
 
         powers: dict[Node, dict[Node, Node]] = defaultdict(dict)
         for node in walk(*self.roots, below=below):
-            if node.op not in ARITHMETIC and not is_whole_power(node):
+            if node.op not in ARITHMETIC and not is_integer_power(node):
                 base, exponent = node.args if node.op == "pow" else (node, ONE)
                 powers[base][node] = exponent
         return powers
@@ -135,7 +149,7 @@ class Algebra:
         algebra = self.exponents
         if algebra is None:
             self._recipes[base] = [(len(self.variables), 1)]
-            self.variables.append(Variable(base, None))
+            self.variables.append(Indeterminate(base, None))
             return
         exponents = {leaf: algebra.value(algebra.flatten(exponent)) for leaf, exponent in leaves.items()}
         common = one = algebra.ring.constant(1)
@@ -148,33 +162,33 @@ class Algebra:
                 for monomial, coefficient in part.terms():
                     columns[proper, tuple(map(int, monomial))][leaf] = rational(coefficient)
         for (proper, monomial), column in sorted(columns.items(), key=lambda item: item[0], reverse=True):
-            unit = Ratio(algebra.ring.from_dict({monomial: 1}), common if proper else one)
+            unit = RationalFunction(algebra.ring.from_dict({monomial: 1}), common if proper else one)
             multiplied_out = base.op in ARITHMETIC and not proper and not any(monomial)
             places: dict[Fraction, int | Node] = {Fraction(1): self.flatten(base)} if multiplied_out else {}
             for leaf, steps in zip(column, _steps(list(column.values()), multiplied_out), strict=True):
                 for step, count in steps:
                     if step not in places:
                         places[step] = len(self.variables)
-                        self.variables.append(Variable(base, unit.scaled(step)))
+                        self.variables.append(Indeterminate(base, unit.scaled(step)))
                     self._recipes[leaf].append((places[step], count))
 
-    def constant(self, value: Fraction | int) -> Ratio:
-        return Ratio(self._one, self._one).scaled(value)
+    def constant(self, value: Fraction | int) -> RationalFunction:
+        return RationalFunction(self._one, self._one).scaled(value)
 
-    def value(self, node: Node) -> Ratio:
+    def value(self, node: Node) -> RationalFunction:
         """The ratio that a flattened formula is."""
         if node not in self._values:
             self._values[node] = self.reduced(self._evaluated(node))
         return self._values[node]
 
-    def reduced(self, value: Ratio) -> Ratio:
+    def reduced(self, value: RationalFunction) -> RationalFunction:
         """The ratio with each root kept below its order, and above the line."""
         for index, order, relation in self._roots:
             spare = self.generators[index] ** (-value.below.term_content().degrees()[index] % order)
-            value = Ratio(value.above * spare % relation, value.below * spare % relation)
+            value = RationalFunction(value.above * spare % relation, value.below * spare % relation)
         return value
 
-    def _evaluated(self, node: Node) -> Ratio:
+    def _evaluated(self, node: Node) -> RationalFunction:
         parts = [self.value(arg) for arg in _operands(node)]
         match node.op:
             case "num":
@@ -188,7 +202,9 @@ class Algebra:
             case "pow" if parts:
                 return parts[0] ** int(node.args[1].value)
         for place, count in self._recipes.get(node, ()) if not parts else ():
-            factor = self.value(place) if isinstance(place, Node) else Ratio(self.generators[place], self._one)
+            factor = (
+                self.value(place) if isinstance(place, Node) else RationalFunction(self.generators[place], self._one)
+            )
             parts.append(factor**count)
         product = self.constant(1)
         for part in parts:
@@ -205,9 +221,9 @@ class Algebra:
         bases = [self.flatten(variable.base) for variable in self.variables if variable.base.op == "add"]
         return [node for node in walk(*bases, *self.roots, below=_operands) if node.op == "add"]
 
-    def parts(self, root: Node) -> dict[frozenset[str], Ratio]:
+    def parts(self, root: Node) -> dict[frozenset[str], RationalFunction]:
         """A flattened formula as a sum of what depends on q alone, on p, and on neither."""
-        done: dict[Node, dict[frozenset[str], Ratio]] = {}
+        done: dict[Node, dict[frozenset[str], RationalFunction]] = {}
         for node in walk(root, below=lambda node: node.args if node.op in ARITHMETIC and densities(node) else ()):
             if not densities(node) or node.op not in ARITHMETIC:
                 pieces = [(densities(node), self.value(node))]
@@ -224,25 +240,25 @@ class Algebra:
         return done[root]
 
 
-def _merged(pieces: Iterable[tuple[frozenset[str], Ratio]]) -> dict[frozenset[str], Ratio]:
-    parts: dict[frozenset[str], Ratio] = {}
+def _merged(pieces: Iterable[tuple[frozenset[str], RationalFunction]]) -> dict[frozenset[str], RationalFunction]:
+    parts: dict[frozenset[str], RationalFunction] = {}
     for kind, value in pieces:
-        kind = kind - {"q"} if "p" in kind else kind
+        kind = kind - {Q.value} if P.value in kind else kind
         parts[kind] = parts[kind] + value if kind in parts else value
     return {kind: value for kind, value in parts.items() if not value.above.is_zero()}
 
 
 def _norm_order(base: Node) -> Node | None:
     """The a of <p^a> or <q^a>."""
-    if base.op == "bracket" and base.args[0].op == "pow" and base.args[0].args[0].value in ("p", "q"):
+    if base.op == "bracket" and base.args[0].op == "pow" and base.args[0].args[0].value in (P.value, Q.value):
         return base.args[0].args[1]
     return None
 
 
-def _steps(sizes: Sequence[Fraction], keep_whole: bool) -> list[list[tuple[Fraction, int]]]:
+def _steps(sizes: Sequence[Fraction], split_integer: bool) -> list[list[tuple[Fraction, int]]]:
     """Each size as a sum of small multiples of few steps: of one step if that will do, or else of 1 and some others."""
     step = Fraction(gcd(*(size.numerator for size in sizes)), lcm(*(size.denominator for size in sizes)))
-    if not keep_whole and all(abs(size) <= MAX_DEGREE * step for size in sizes):
+    if not split_integer and all(abs(size) <= MAX_DEGREE * step for size in sizes):
         return [[(step, int(size / step))] for size in sizes]
     anchors, found = [Fraction(0)], []
     for size in sizes:

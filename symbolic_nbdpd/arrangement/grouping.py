@@ -17,11 +17,9 @@ from operator import sub
 from typing import NamedTuple
 
 from symbolic_nbdpd import search
-from symbolic_nbdpd.defaults import P
-from symbolic_nbdpd.terms.tree import E, Node, bare, norm, relation
-from symbolic_nbdpd.typeset.arrange_algebra import Algebra, Polynomial, Ratio, rational
-from symbolic_nbdpd.typeset.arrange_layout import (
-    Term,
+from symbolic_nbdpd.arrangement.algebra import Algebra, Key, Polynomial, RationalFunction, key_of, rational
+from symbolic_nbdpd.arrangement.layout import (
+    Summand,
     as_number,
     densities,
     in_order,
@@ -30,13 +28,15 @@ from symbolic_nbdpd.typeset.arrange_layout import (
     shared_exponents,
     summed,
 )
+from symbolic_nbdpd.defaults import P, Q
+from symbolic_nbdpd.terms.tree import E, Node, bare, norm, relation
 
 BREADTH = 2  # splits followed for each sum
 STEPS = 60  # sums split at that breadth
 _MIXING = 7  # the length that it is worth to keep the data in a term of their own
 _SHORT = 4  # terms in a sum that may be divided by
 
-Form = tuple[Term, ...]
+Form = tuple[Summand, ...]
 
 
 @dataclass(eq=False)
@@ -76,7 +76,7 @@ def _is_nonzero(base: Node, assumptions: tuple[Node, ...]) -> bool:
     return base is P or (bool(assumptions) and search.holds(relation(base, "!=", 0), assumptions))
 
 
-def _kept_whole(polynomial: Polynomial) -> Polynomial | None:
+def _unfactored(polynomial: Polynomial) -> Polynomial | None:
     """1 + N^3 and (x - mu)^2 - sigma^2 read better than their factors, which all have the same variables."""
     if not 1 < len(polynomial) <= _SHORT or polynomial.total_degree() < 2:
         return None
@@ -105,15 +105,15 @@ class Search:
         gaps = (algebra.flatten(sub(*bound.args[:: 1 if ">" in bound.value else -1])) for bound in bounds)
         positive = list(filter(algebra.knows, gaps))
         self._exponents = Search(algebra.exponents) if algebra.exponents else None
-        self._factors: dict[str, Factor] = {}
-        self._products: dict[str, Product] = {}
+        self._factors: dict[Key, Factor] = {}
+        self._products: dict[Key, Product] = {}
         self._forms: dict[Product, Form] = {}
         self._sums: dict[tuple[Factor, Product], Form] = {}
         self._powers: dict[tuple[Node, tuple[tuple[int, int], ...], int], tuple[Node, bool]] = {}
         self._signs: dict[Factor, int] = {}  # how the formula had each sum in the parameters: 1 - t, or t - 1
         self._divisors: dict[Factor, None] = {}
         sums = [*positive, *algebra.sums(), *self._centred()]
-        self._whole = {str(whole): whole for node in sums if (whole := _kept_whole(algebra.value(node).above))}
+        self._kept = {key_of(kept): kept for node in sums if (kept := _unfactored(algebra.value(node).above))}
         for node in sums:
             self._remember(node)
         self._positive = {factor for node in positive for factor, _ in self.factored(algebra.value(node)).powers}
@@ -121,7 +121,7 @@ class Search:
     def _centred(self) -> Iterator[Node]:
         """The differences f - <p*f>, whose mean under the model is zero."""
         for base in dict.fromkeys(variable.base for variable in self.algebra.variables):
-            if base.op == "bracket" and "q" not in base.symbols:
+            if base.op == "bracket" and Q.value not in base.symbols:
                 difference = self.algebra.flatten(self.algebra.tidy(base.args[0] / P) - base)
                 if self.algebra.knows(difference):
                     yield difference
@@ -139,24 +139,24 @@ class Search:
                 if not factor.densities:
                     self._signs.setdefault(factor, 1 if product.size > 0 else -1)
 
-    def factored(self, value: Ratio) -> Product:
+    def factored(self, value: RationalFunction) -> Product:
         return self._factored(value.above).times(self._factored(value.below), -1)
 
     def _factored(self, polynomial: Polynomial) -> Product:
-        key = str(polynomial)
+        key = key_of(polynomial)
         if key not in self._products:
             powers: Counter[Factor] = Counter()
-            for whole in self._whole.values() if len(polynomial) > 1 else ():
-                while (polynomial % whole).is_zero():
-                    polynomial /= whole
-                    powers[self._factor(whole)] += 1
+            for kept in self._kept.values() if len(polynomial) > 1 else ():
+                while (polynomial % kept).is_zero():
+                    polynomial /= kept
+                    powers[self._factor(kept)] += 1
             size, factors = polynomial.factor()
             powers.update({self._factor(factor): int(count) for factor, count in factors})
             self._products[key] = Product(rational(size), frozenset(powers.items()))
         return self._products[key]
 
     def _factor(self, polynomial: Polynomial) -> Factor:
-        key = str(polynomial)
+        key = key_of(polynomial)
         if key not in self._factors:
             used = tuple(index for index, degree in enumerate(polynomial.degrees()) if degree)
             bases = [self.algebra.variables[index].base for index in used]
@@ -165,7 +165,7 @@ class Search:
             self._factors[key] = Factor(polynomial, used, kinds, weight, len(self._factors), len(polynomial) > 1)
         return self._factors[key]
 
-    def tree(self, value: Ratio) -> Node:
+    def tree(self, value: RationalFunction) -> Node:
         return summed(in_order(self.shortest(self.factored(value))))
 
     def shortest(self, product: Product) -> Form:
@@ -200,7 +200,7 @@ class Search:
             return
         for halves in islice(filter(self._keeps_data_apart, self._splits(main, under)), 1):
             for half in halves:
-                if any("q" in factor.densities for factor, _ in half.powers):
+                if any(Q.value in factor.densities for factor, _ in half.powers):
                     scale = ((f, n) for f, n in half.powers if not f.densities and not f.is_sum and n > 0)
                     yield under.times(product_of((f, n) for f, n in scale if self._can_divide(f)), -1)
         yield under
@@ -235,47 +235,47 @@ class Search:
 
     def _keeps_data_apart(self, halves: Halves) -> bool:
         """Whether the data are in one half only, and there in no sum with the model. The loss is then plain to see."""
-        with_data = [factor for half in halves for factor, _ in half.powers if "q" in factor.densities]
+        with_data = [factor for half in halves for factor, _ in half.powers if Q.value in factor.densities]
         kinds = {densities(self.algebra.variables[index].base) for factor in with_data for index in factor.variables}
-        return len(with_data) <= 1 and {"p"} not in kinds
+        return len(with_data) <= 1 and {P.value} not in kinds
 
     def _halves(self, factor: Factor) -> Iterator[Halves]:
-        whole = factor.polynomial
-        flat = len(whole) == 2 or len(factor.variables) == 1  # nobody prints a polynomial in Horner's form
+        total = factor.polynomial
+        flat = len(total) == 2 or len(factor.variables) == 1  # nobody prints a polynomial in Horner's form
         if flat:
-            yield tuple(self._factored(self.algebra.ring.from_dict(dict([term]))) for term in whole.terms())
+            yield tuple(self._factored(self.algebra.ring.from_dict(dict([term]))) for term in total.terms())
         for index in () if flat else factor.variables:
-            rest = whole.subs({index: 0})
-            yield self._factored(rest), self._factored(whole - rest)
-        for divisor in self._divisors if len(whole) > 2 else ():
+            rest = total.subs({index: 0})
+            yield self._factored(rest), self._factored(total - rest)
+        for divisor in self._divisors if len(total) > 2 else ():
             index = divisor.variables[0]
             slope = divisor.polynomial.derivative(index)
             if divisor.weight < factor.weight and set(divisor.variables) <= set(factor.variables) and len(slope) == 1:
-                scale = slope ** whole.degrees()[index] if divisor.polynomial.degrees()[index] == 1 else slope**0
-                multiple = whole * scale - (rest := whole * scale % divisor.polynomial)
+                scale = slope ** total.degrees()[index] if divisor.polynomial.degrees()[index] == 1 else slope**0
+                multiple = total * scale - (rest := total * scale % divisor.polynomial)
                 under = self._factored(scale)
                 if not multiple.is_zero() and all(self._can_divide(variable) for variable, _ in under.powers):
                     yield self._factored(rest).times(under, -1), self._factored(multiple).times(under, -1)
 
-    def term(self, product: Product, last: Form = ()) -> Term:
+    def term(self, product: Product, last: Form = ()) -> Summand:
         """A product, times the sum `last`, with the powers of each base merged."""
         size = product.size
         steps: dict[Node, list[tuple[int, int]]] = defaultdict(list)
-        wholes: dict[Node, int] = defaultdict(int)
+        integers: dict[Node, int] = defaultdict(int)
         sums = [(last, 1, True)] if last else []
         for factor, count in product.factors():
             if not factor.is_sum:
                 steps[self.algebra.variables[factor.variables[0]].base].append((factor.variables[0], count))
             elif factor.base:
-                wholes[factor.base[0]] = count
+                integers[factor.base[0]] = count
                 size *= factor.base[1] ** count
             else:
                 sign = Fraction(self._signs.get(factor, 1))
                 sums.append((self._sum(factor, Product(sign)), count, factor not in self._positive))
                 size *= sign**count
         sides: tuple[list[Node], list[Node]] = ([], [])
-        for base in {**steps, **wholes}:
-            power, inverted = self._power(base, tuple(steps.get(base, ())), wholes.get(base, 0))
+        for base in {**steps, **integers}:
+            power, inverted = self._power(base, tuple(steps.get(base, ())), integers.get(base, 0))
             if power.op == "num":
                 size *= power.value ** (-1 if inverted else 1)
             else:
@@ -288,21 +288,21 @@ class Search:
             sides[count < 0].append(node ** abs(count))
             if count == 1 and free and not turnable and any(term.size > 0 for term in _negated(form)):
                 turnable = node, summed(in_order(_negated(form)))
-        term = Term(abs(size), shared_exponents(sides[0]), shared_exponents(sides[1]), turnable)
+        term = Summand(abs(size), shared_exponents(sides[0]), shared_exponents(sides[1]), turnable)
         return term if size > 0 else -term
 
-    def _power(self, base: Node, steps: tuple[tuple[int, int], ...], whole: int) -> tuple[Node, bool]:
+    def _power(self, base: Node, steps: tuple[tuple[int, int], ...], integer: int) -> tuple[Node, bool]:
         """One power of a base, and whether it goes below the line."""
-        if (base, steps, whole) not in self._powers:
-            self._powers[base, steps, whole] = self._new_power(base, steps, whole)
-        return self._powers[base, steps, whole]
+        if (base, steps, integer) not in self._powers:
+            self._powers[base, steps, integer] = self._new_power(base, steps, integer)
+        return self._powers[base, steps, integer]
 
-    def _new_power(self, base: Node, steps: tuple[tuple[int, int], ...], whole: int) -> tuple[Node, bool]:
+    def _new_power(self, base: Node, steps: tuple[tuple[int, int], ...], integer: int) -> tuple[Node, bool]:
         search = self._exponents
         if search is None:
-            whole += sum(count for _, count in steps)
-            return base ** abs(whole), whole < 0
-        exponent = search.algebra.constant(whole)
+            integer += sum(count for _, count in steps)
+            return base ** abs(integer), integer < 0
+        exponent = search.algebra.constant(integer)
         for index, count in steps:
             exponent += (self.algebra.variables[index].exponent or search.algebra.constant(1)).scaled(count)
         inverted = base is not E and all(coefficient < 0 for coefficient in exponent.above.coeffs())

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from symbolic_nbdpd.report.document import (
+from symbolic_nbdpd.typeset.document import (
     Block,
     Code,
     Display,
@@ -39,7 +39,7 @@ def _run(run: Run, in_table: bool) -> str:
         case Code(text):
             text = " ".join(text.split())
             fence = "`" * (1 + max(map(len, re.findall("`*", text))))
-            gap = " " * ("`" in text)
+            gap = " " if "`" in text else ""
             return fence + gap + (text.replace("|", r"\|") if in_table else text) + gap + fence
         case Strong(text):
             return f"**{escaped(text.strip())}**"

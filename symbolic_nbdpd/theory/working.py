@@ -5,14 +5,14 @@ from functools import cache
 from typing import NamedTuple
 
 from symbolic_nbdpd import search
-from symbolic_nbdpd.defaults import GAMMA, P, Z
+from symbolic_nbdpd.arrangement.arrange import arranged
+from symbolic_nbdpd.arrangement.layout import length
+from symbolic_nbdpd.defaults import GAMMA, P, Q, Z
 from symbolic_nbdpd.syntax.reading import read
 from symbolic_nbdpd.terms.derivative import arbitrary, derivative, gateaux_gradient, instantiate
 from symbolic_nbdpd.terms.substitution import substitute
 from symbolic_nbdpd.terms.tree import Node, add, bare, relation, rewrite, walk
 from symbolic_nbdpd.theory.constructions import FAMILIES, general, norm_functional, point_loss
-from symbolic_nbdpd.typeset.arrange import arranged
-from symbolic_nbdpd.typeset.arrange_layout import length
 
 _MANY_TERMS = 8  # a function with more is not arranged as a whole
 _LONG = 240  # somewhat longer than the psi of (17)
@@ -62,7 +62,7 @@ LINES = {
         "Its Gateaux derivative at p",
         "G",
         "",
-        lambda _: bare(gateaux_gradient(substitute(norm_functional(), {"q": P}), P)),
+        lambda _: bare(gateaux_gradient(substitute(norm_functional(), {Q.value: P}), P)),
         True,
         True,
     ),
@@ -120,7 +120,7 @@ def requirements(function: Node, family: str) -> dict[str, Node]:
             "v(exp(x)) is convex": relation(derivative(Z * slope, Z), ">=", 0),
         }
     return {
-        "H(1) == -1": relation(substitute(function, {"z": 1}), "==", -1),
+        "H(1) == -1": relation(substitute(function, {Z.value: 1}), "==", -1),
         "H(z) >= -z^(1 + gamma)": relation(function, ">=", -(Z ** (1 + GAMMA))),
     }
 
@@ -128,4 +128,4 @@ def requirements(function: Node, family: str) -> dict[str, Node]:
 def has_kink_at_one(function: Node) -> bool:
     """Whether an abs or a sign turns at z = 1, where every norm tends as gamma tends to 0."""
     turning = (node.args[0] for node in walk(function) if node.op == "fn" and node.value in ("abs", "sign"))
-    return any(search.holds(relation(substitute(inner, {"z": 1, "gamma": 0}), "==", 0)) for inner in turning)
+    return any(search.holds(relation(substitute(inner, {Z.value: 1, GAMMA.value: 0}), "==", 0)) for inner in turning)

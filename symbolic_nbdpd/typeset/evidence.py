@@ -1,0 +1,123 @@
+"""The evidence of a verdict, as blocks of a document."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from symbolic_nbdpd.errors import InputError, Undecided
+from symbolic_nbdpd.syntax.plain import parse_plain
+from symbolic_nbdpd.terms.tree import Node
+from symbolic_nbdpd.typeset.document import Block, Code, Display, Math, Paragraph, Run, paragraph, separated
+from symbolic_nbdpd.typeset.latex import to_latex
+from symbolic_nbdpd.typeset.markdown import blocks_text
+from symbolic_nbdpd.typeset.sheet import chained
+
+FOR_EVERY = " for every "
+
+
+class Evidence(NamedTuple):
+    """What a verdict rests on or is shown by. Texts are in the plain spelling."""
+
+    assumptions: Sequence[str]
+    conditions: Sequence[Node]
+    factor: str | None
+    relies_on: Sequence[str]
+    witness: Sequence[str]  # its rows
+    reason: str | None
+    repair: str | None
+
+
+def tree_of(text: str) -> Node | None:
+    try:
+        return parse_plain(text).tree
+    except (InputError, Undecided):
+        return None
+
+
+def inline(text: str) -> Run:
+    """A formula in the plain spelling, typeset; anything else as it is."""
+    return Math(to_latex(tree)) if (tree := tree_of(text)) else Code(text)
+
+
+def display(text: str) -> Block:
+    return Display(to_latex(tree)) if (tree := tree_of(text)) else paragraph(Code(text))
+
+
+def listed(lead: str, texts: Sequence[str]) -> list[Run]:
+    """Formulas in a sentence. Those that end in the same "for every z > 0" share it."""
+    by_range: dict[str, list[str]] = {}
+    for text in texts:
+        formula, _, every = text.partition(FOR_EVERY)
+        by_range.setdefault(every, []).append(formula)
+    words: list[Run] = []
+    for every, formulas in by_range.items():
+        runs: list[Run] = [Math(to_latex(tree)) for tree in chained(filter(None, map(tree_of, formulas)))]
+        runs += [Code(text) for text in formulas if not tree_of(text)]
+        words += ["; " if words else lead, *separated(runs), *([FOR_EVERY, inline(every)] if every else [])]
+    return [*words, ". "] if words else []
+
+
+def _value(text: str) -> Run:
+    """A value of a witness. A rounded decimal keeps its digits, since it is no exact rational."""
+    if decimal := re.fullmatch(r"(-?\d+\.\d*)(?:e\+?(-?\d+))?", text):
+        return Math(decimal[1] + (rf" \times 10^{{{int(decimal[2])}}}" if decimal[2] else ""))
+    return text if re.fullmatch(r"[a-z ]{4,}", text) else inline(text)
+
+
+def _witness(row: str) -> list[Run]:
+    """A row of a witness, typeset."""
+    if sides := re.fullmatch(r"(?:in (.*), )?the left side is (.*), the right side (.*)", row):
+        place: list[Run] = ["in ", inline(sides[1]), ", "] if sides[1] else []
+        return [*place, "the left side is ", _value(sides[2]), ", the right side ", _value(sides[3])]
+    runs: list[Run] = []
+    for pair in re.split(r", (?=[\w']+(?:\([\w, ]*\))? = )", row):
+        name, _, value = pair.partition(" = ")
+        is_list = bool(re.fullmatch(r"\([^()]*, [^()]*\)", value))
+        parts = [inline(name), *map(_value, value[1:-1].split(", ") if is_list else [value])]
+        head, *values = [part.latex for part in parts if isinstance(part, Math)] or [""]
+        if len(values) + 1 < len(parts):
+            return [Code(row)]
+        runs.append(Math(rf"{head} = \left({', '.join(values)}\right)" if is_list else f"{head} = {values[0]}"))
+    return separated(runs)
+
+
+def sentence(text: str) -> str:
+    """Text that ends in a full stop and a space, unless it is empty."""
+    text = text.strip()
+    return text and text + (" " if text[-1] in ".?!" else ". ")
+
+
+def _sorts(sorts: Mapping[str, str]) -> list[Run]:
+    """A sentence that gives the sort of each of these names."""
+    by_sort: dict[str, list[Run]] = {}
+    for name, sort in sorts.items():
+        by_sort.setdefault(sort, []).append(inline(name))
+    words: list[Run] = []
+    for sort, names in by_sort.items():
+        kind, _, density = sort.partition(" of ")
+        words += ["; " if words else "Sorts: ", *separated(names)]
+        words += [f" ({kind} of ", inline(density), ")"] if density else [f" ({kind})"]
+    return [*words, ". "] if words else []
+
+
+def evidence_blocks(found: Evidence, sorts: Mapping[str, str]) -> Iterator[Block]:
+    words = [*_sorts(sorts), *listed("Assuming ", found.assumptions)]
+    if found.conditions:
+        conditions = dict.fromkeys(Math(to_latex(condition)) for condition in chained(found.conditions))
+        words += ["Provided that ", *separated(conditions), ". "]
+    words += listed("The factor is ", [found.factor] if found.factor else [])
+    words += [f"Relies on: {sentence(fact)}" for fact in found.relies_on]
+    if found.witness:
+        rows = [run for row in found.witness for run in ("; ", *_witness(row))]
+        words += ["Witness: ", *rows[1:], ". "]
+    words += [f"Reason: {sentence(found.reason)}"] if found.reason else []
+    words += ["This nearby statement is proved:"] if found.repair else []
+    if words:
+        yield Paragraph(words)
+    if found.repair:
+        yield display(found.repair)
+
+
+def for_notebook(head: Sequence[Run], statement: str, found: Evidence, sorts: Mapping[str, str]) -> str:
+    """A statement under a heading, and then the evidence, as the Markdown that Jupyter renders."""
+    return blocks_text([Paragraph(head), display(statement), *evidence_blocks(found, sorts)], notebook=True)

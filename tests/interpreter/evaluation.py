@@ -1,0 +1,332 @@
+"""The value of a tree at a point. No tree is ever rewritten: an operator evaluates its body in a changed environment."""
+
+import operator
+from fractions import Fraction
+from math import factorial
+from typing import Any, NamedTuple
+
+from mpmath import mp
+
+from interpreter import numerics
+from interpreter.derived import GENERATORS, QUANTITIES, Quantities
+from interpreter.models import MODELS, bound_names
+from interpreter.numerics import NoLimit, Undefined, Unsettled, close, derivative, divide, power, real, total
+from interpreter.trees import Tree, links, name, number, parse, quantified
+
+JETS = 5  # the derivatives of a log density in theta that a point may have
+PROBES = tuple(map(Fraction, ("0", "1/100", "1/3", "1", "5/2", "12", "-1/100", "-1", "-12")))  # for a `forall`
+ORDER = {"==": operator.eq, "!=": operator.ne, ">=": operator.ge, ">": operator.gt, "<=": operator.le, "<": operator.lt}
+_ARITHMETIC = {"+": total, "-": lambda a, b: total(a, -b), "*": operator.mul, "/": divide, "^": power}
+_CONSTANTS = {"pi": mp.pi, "e": mp.e, "oo": mp.inf}
+
+
+class Effort(NamedTuple):
+    digits: int = 30
+    cancellation: int = 3  # see numerics.limit
+
+
+class Missing(Unsettled):
+    """The point gives a name no value."""
+
+
+class Store(dict):
+    """For each symbol, a function of the present store and the place in the sample space."""
+
+    def __init__(self, entries):
+        super().__init__(entries)
+        self.remembered = {}
+
+    def __missing__(self, key):
+        raise Missing(key)
+
+
+class Argument(NamedTuple):
+    """A tree that is passed to a definition. `pins` has the symbols that the definition's operators do not reach."""
+
+    tree: Tree
+    scope: dict
+    within: Any
+    pins: dict
+
+
+class Env(NamedTuple):
+    store: Store
+    place: Any  # an index into the space; under a model, a function that gives x
+    scope: dict  # the arguments, by parameter
+    within: Any = None  # the definition whose text this is
+
+    def setting(self, entries):
+        return self._replace(store=Store(self.store | entries))
+
+    def at(self, place):
+        return Env(self.store, place, self.scope, self.within)
+
+
+def _constant(value):
+    return lambda store, place: real(value)
+
+
+class Interpreter:
+    """A case at one point. Its methods raise `Undefined` outside the domain, and `Unsettled` if they cannot tell."""
+
+    def __init__(self, case, point, effort=Effort()):  # noqa: B008 (it is frozen)
+        self.case, self.point, self.effort = case, point, effort
+        self.depth, self.inexact, self.moved_by_limit = 0, False, False
+        entries = {key: _constant(value) for key, value in point.values.items()}
+        entries |= {key: lambda _, place, c=column: real(c[place]) for key, column in point.columns.items()}
+        place, formulas = 0, case.fixed
+        if case.model:
+            formulas = {key: parse(text) for key, text in bound_names(case.model).items()} | formulas
+            place = lambda: real(Store(point.values)["x"])  # noqa: E731
+            entries["x"] = lambda store, place: place()
+        for key, tree in formulas.items():
+            entries[key] = lambda store, place, tree=tree: self._value(tree, Env(store, place, {}))
+        self.top = Env(Store(entries), place, {})
+
+    def value(self, tree):
+        with mp.workdps(self.effort.digits):
+            return self._value(tree, self.top)
+
+    def holds(self, claim, place=None):
+        with mp.workdps(self.effort.digits):
+            return self._holds(claim, self.top if place is None else self.top.at(place))
+
+    def _holds(self, claim, env):
+        if claim.op == "and":
+            return all([self._holds(link, env) for link in claim.args])  # noqa: C419 (each link must be defined)
+        if claim.op == "forall":
+            return all(self._holds(claim.args[1], there) for there in self._instances(claim, env))
+        if claim.op not in ORDER:
+            raise Unsettled("this claim is no relation")
+        self.inexact = False
+        left, right = (self._value(side, env) for side in claim.args)
+        tolerance = 10.0 ** -(self.effort.digits // 3 if self.inexact else self.effort.digits - 10)
+        if self.inexact and self.case.model:
+            tolerance = numerics.QUADRATURE_ERROR
+        return ORDER[claim.op](left, left if close(left, right, tolerance, self.inexact) else right)
+
+    def _instances(self, forall, env):
+        """The variable takes fixed values, the point's own values, and values at and beside the ends of its range."""
+        variable, bounds = quantified(forall), () if forall.args[0].op == "name" else links(forall.args[0])
+        ends = [self._value(side, env) for bound in bounds for side in bound.args if side != name(variable)]
+        beside = [end + gap for end in ends for gap in (0, 2**-14, -(2**-14), 1)]
+        for value in dict.fromkeys((*self.point.hints, *PROBES, *beside)):
+            there = env.setting({variable: _constant(value)})
+            if all(self._holds(bound, there) for bound in bounds):
+                yield there
+
+    def _value(self, tree, env):
+        op, args, value = tree
+        if op == "num":
+            return real(value)
+        if op == "name":
+            return self._name(value, env)
+        if op in _ARITHMETIC:
+            return self._strict(_ARITHMETIC[op], args, env)
+        if op == "neg":
+            return -self._value(args[0], env)
+        if op == "bracket":
+            return self._once(tree, env, lambda: self._bracket(lambda at: self._value(args[0], env.at(at)), env))
+        return {"call": self._call, "subs": self._subs, "diff": self._diff, "lim": self._lim}[op](tree, env)
+
+    def _strict(self, operation, args, env):
+        values = [self._value(arg, env) for arg in args]
+        if self.inexact and not all(map(mp.isfinite, values)):
+            raise Unsettled("arithmetic on an infinite limit")
+        result = operation(*values)
+        if not self.depth and result and abs(mp.mag(result)) > 120:
+            raise Unsettled("a number is so large or small that a sum may lose a term")
+        return result
+
+    def _deeper(self, method, *args):
+        self.depth += 1
+        try:
+            return method(*args)
+        finally:
+            self.depth, self.inexact = self.depth - 1, True
+
+    def _once(self, tree, env, compute):
+        """What does not vary with the place is computed once."""
+        key, remembered = (id(tree), id(env.scope), self.case.model or mp.prec), env.store.remembered
+        if key not in remembered:
+            remembered[key] = compute(), self.inexact, tree, env.scope  # these are held, so that no id is used again
+        self.inexact |= remembered[key][1]
+        return remembered[key][0]
+
+    def _name(self, word, env):
+        if word in env.scope:
+            return self._value(*self._passed(env.scope[word], env))
+        if word in self.case.define:
+            return self._defined(word, (), 0, env)
+        return +_CONSTANTS[word] if word in _CONSTANTS else env.store[word](env.store, env.place)
+
+    def _passed(self, argument, env):
+        store = Store(env.store | argument.pins) if argument.pins else env.store
+        return argument.tree, Env(store, env.place, argument.scope, argument.within)
+
+    def _resolved(self, tree, env):
+        """What was written for a parameter, and where."""
+        while tree.op == "name" and tree.value in env.scope:
+            tree, env = self._passed(env.scope[tree.value], env)
+        return tree, env
+
+    def _bracket(self, integrand, env):
+        if not self.case.model:
+            return total(*(real(weight) * integrand(place) for place, weight in enumerate(self.point.weights)))
+        if self.moved_by_limit:
+            raise Unsettled("a limit would magnify the error of the quadrature")
+        x, slope = map(parse, MODELS[self.case.model][-2:])
+
+        def mapped(t):
+            there = Env(env.store, None, {"t": Argument(number(t), {}, None, {})})
+            place = self._value(x, there)
+            return integrand(lambda: place) * self._value(slope, there)
+
+        return self._deeper(numerics.integral, mapped)
+
+    def _call(self, tree, env):
+        word = tree.value.rstrip("'")
+        order = len(tree.value) - len(word)
+        if word in self.case.define:
+            return self._defined(word, tree.args, order, env)
+        if word in self.case.functions:
+            return self._strict(lambda *values: self._applied(word, order, *values), tree.args, env)
+        if word in numerics.FUNCTIONS:
+            return self._strict(lambda *values: numerics.function(word, *values), tree.args, env)
+        if word == "norm":
+            f, exponent = tree.args[0], self._value(tree.args[1], env)
+            size = self._once(tree, env, lambda: self._bracket(lambda at: power(self._value(f, env.at(at)), exponent), env))
+            return power(size, divide(1, exponent))
+        if word in QUANTITIES:
+            return self._deeper(QUANTITIES[word], self._once(tree, env, lambda: self._quantities(tree, env)), env.place)
+        raise Unsettled(f"{word} is not interpreted")
+
+    def _defined(self, word, args, order, env):
+        parameters, body = definition = self.case.define[word]
+        if len(args) == len(parameters) + 2:
+            parameters += ("q", "p")
+
+        def called(args):
+            passed = {key: Argument(arg, env.scope, env.within, {}) for key, arg in zip(parameters, args, strict=False)}
+            return self._value(body, Env(env.store, env.place, env.scope | passed if args else env.scope, definition))
+
+        if not order:
+            return called(args)
+        return self._deeper(derivative, lambda step: called((Tree("+", (args[0], number(step))), *args[1:])), order)
+
+    def _applied(self, word, order, first, *rest):
+        if word not in self.point.functions:
+            raise Missing(word)
+        parameters, body = self.point.functions[word]
+
+        def moved(step):
+            values = zip(parameters, (first + step, *rest), strict=True)
+            return self._value(body, self.top.setting({key: _constant(value) for key, value in values}))
+
+        return self._deeper(derivative, moved, order) if order else moved(0)
+
+    def _quantities(self, tree, env):
+        written, data, model = (*tree.args, *map(name, "qp"[len(tree.args) - 1 :]))
+        q, p = (lambda at, f=f: self._value(f, env.at(at)) for f in (data, model))
+        score = {density: key for key, density in self.case.scores.items()}.get(self._resolved(model, env)[0].value)
+        generator, there = self._resolved(written, env)
+        if generator.op == "name" and generator.value in GENERATORS.keys() - self.case.define.keys():
+            generator = parse(GENERATORS[generator.value][0])
+        elif generator.op == "name" and generator.value in self.case.functions or self._takes_one(generator):
+            generator = Tree("call", (name("z"),), generator.value)
+
+        def phi(z):
+            if tree.value == "bregman":
+                return self._value(generator, there.setting({data.value: lambda _, at: p(at) + z * (q(at) - p(at))}))
+            return self._value(generator, there.setting({"z": _constant(z)}))
+
+        gamma = None if tree.value == "bregman" else self._name("gamma", env)
+        return Quantities(phi, gamma, q, p, lambda at: env.store[score](env.store, at), lambda f: self._bracket(f, env))
+
+    def _takes_one(self, tree):
+        return tree.op == "name" and tree.value in self.case.define and self.case.define[tree.value].parameters
+
+    def _moving(self, tree, env):
+        """The symbol that an operator moves, and the environment for its body."""
+        written = tree.args[1].value
+        symbol = self._resolved(tree.args[1], env)[0]
+        if symbol.op != "name" or symbol.value in self.case.define:
+            raise Unsettled("the variable of an operator is no symbol")
+        if env.scope and written not in env.scope and written in self.case.mentions(env.within.body, operators=False):
+            pin = {written: env.store.get(written, _constant(0))}
+            env = env._replace(scope={key: arg._replace(pins=pin | arg.pins) for key, arg in env.scope.items()})
+        if symbol.value == "theta" and self.case.scores and tree.op != "diff":
+            raise Unsettled("a point knows its family only near the present theta")
+        if symbol.value in self.case.on_the_space and tree.op != "subs":
+            raise Unsettled("a function on the space is moved at one point")
+        return symbol.value, env
+
+    def _bound(self, symbol, entry, env):
+        if self.case.model and symbol == "x":
+            return env.at(lambda: entry(env.store, env.place))
+        return env.setting({symbol: entry})
+
+    def _subs(self, tree, env):
+        symbol, inner = self._moving(tree, env)
+        varies = symbol in self.case.on_the_space
+        self._value(tree.args[2], env)  # it must be defined, even if the body has no use for it
+        inner = self._bound(symbol, lambda _, at: self._value(tree.args[2], env.at(at) if varies else env), inner)
+        return self._value(tree.args[0], inner)
+
+    def _diff(self, tree, env):
+        symbol, env = self._moving(tree, env)
+        present = env.store.get(symbol, _constant(0)) if symbol == "theta" else env.store[symbol]
+
+        def moved(step):
+            there = self._bound(symbol, lambda store, place: present(store, place) + step, env)
+            return self._value(tree.args[0], there.setting(self._family(env, step)) if symbol == "theta" else there)
+
+        return self._deeper(derivative, moved, int(tree.args[2].value))
+
+    def _family(self, env, step):
+        """The densities that have scores, and those scores, when theta has moved by a small step."""
+
+        def change(jets, place):
+            return mp.fsum(jet(env.store, place) * step**k / factorial(k) for k, jet in enumerate(jets, 1))
+
+        entries = {}
+        for score, density in self.case.scores.items():
+            keys = [key for k in range(JETS) if (key := score + "'" * k) in env.store]
+            jets = [env.store[key] for key in keys]
+            for k, key in enumerate(keys):
+                entries[key] = lambda _, at, own=jets[k:]: own[0](env.store, at) + change(own[1:], at)
+            if f := env.store.get(density):
+                entries[density] = lambda _, at, f=f, jets=jets: f(env.store, at) * mp.exp(change(jets, at))
+        return entries
+
+    def _lim(self, tree, env):
+        (symbol, inner), end = self._moving(tree, env), self._value(tree.args[2], env)
+        facts = [fact for fact in self.case.facts if fact.op != "forall" and symbol in self.case.mentions(fact)]
+
+        def near(direction, distance):
+            place = mp.sign(end) / distance if mp.isinf(end) else self._value(tree.args[2], env) + direction * distance
+            return self._bound(symbol, _constant(place), inner)
+
+        def is_allowed(direction):
+            with mp.workprec(2 * mp.prec):
+                there = near(direction, mp.ldexp(1, -30))._replace(scope={})
+                try:
+                    return all(self._holds(fact, there) for fact in facts)
+                except Undefined:
+                    return False
+
+        def from_side(direction):
+            body = lambda distance: self._value(tree.args[0], near(direction, distance))  # noqa: E731
+            return numerics.limit(body, self.effort.cancellation, strict=self.depth > 1)
+
+        directions = [1] if mp.isinf(end) else {"+": [1], "-": [-1], None: [1, -1]}[tree.value]
+        before, self.moved_by_limit = self.moved_by_limit, self.moved_by_limit or symbol != "x"
+        try:
+            ends = [self._deeper(from_side, direction) for direction in directions if is_allowed(direction)]
+        finally:
+            self.moved_by_limit = before
+        if not ends:
+            raise Unsettled("the assumptions do not let the variable reach its point")
+        if not close(ends[0], ends[-1], mp.ldexp(1, -mp.prec // 4)):
+            raise NoLimit("the limits from the two sides differ")
+        return ends[0]
