@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
 
 from symbolic_nbdpd.defaults import P, Q, S
 from symbolic_nbdpd.terms.tree import Node
@@ -31,6 +32,26 @@ class Vocabulary:
 
 USUAL = Vocabulary()
 
+MarkKind = Literal[
+    "label",  # a letter on a name that does not move with it: the t of c_t
+    "subscript",  # all the labels of a function or a definition
+    "parameter",  # the model's parameter on a function that has no score, or "" where it is left out
+    "point",  # at which functions are taken outside all brackets
+    "bound",  # the point of a bracket over a definition that is not written with it
+    "size",  # the n of a sum from 1 to n
+    "measure",
+    "space",
+]
+
+
+class Mark(NamedTuple):
+    """Something that the print shows and the tree does not hold."""
+
+    kind: MarkKind
+    name: str  # on which it stands, if it is that name's alone
+    letter: str
+    column: int
+
 
 @dataclass(frozen=True)
 class Parsed:
@@ -40,3 +61,5 @@ class Parsed:
     text: str
     columns: Mapping[Node, int]  # counted from 1
     typeset: bool
+    marks: tuple[Mark, ...] = ()
+    parameters: Collection[str] = ()  # if the text is a definition

@@ -5,7 +5,7 @@ import re
 from symbolic_nbdpd.defaults import GAMMA, Z
 from symbolic_nbdpd.syntax.latex.cursor import PARENTHESES
 from symbolic_nbdpd.syntax.latex.integrals import check_reach
-from symbolic_nbdpd.syntax.latex.reader import POINT, Mark, Reader
+from symbolic_nbdpd.syntax.latex.reader import POINT, Reader, Tag
 from symbolic_nbdpd.syntax.latex.scripts import Scripted, indexed, parsed, raised, word_of
 from symbolic_nbdpd.syntax.latex.spellings import FUNCTION_LETTERS, OWN_NAMES, SYNONYMS
 from symbolic_nbdpd.syntax.latex.tokens import CLOSERS
@@ -204,12 +204,12 @@ def _label(reader: Reader, found: Scripted, nodes: list[Node]) -> None:
         suffix = word_of(reader, found.sub)
         own = f", or declare {name}{suffix}" if suffix else ""
         raise reader.error(f"{name} has no argument for this subscript; give it one more{own}", found.token)
-    if nodes and reader.earlier(f"label of {name}", ",".join(sorted(node.value for node in nodes))):
-        raise reader.error(f"{name} has two different subscripts but no argument for them; give it one", found.token)
+    if nodes:
+        reader.mark("subscript", ",".join(sorted(node.value for node in nodes)), found.token, name)
     held = reader.vocabulary.mentions.get(name, [name])
     stems = {*held, GAMMA.value, *(re.sub(r"_?\d+$", "bm", other) for other in held)}
     for letter in (node.value for node in nodes):
         if name not in held and letter not in stems:
             raise reader.error(f"{name} has no argument for {letter}, and does not depend on it", found.token)
         if reader.names[name] and letter not in held:
-            reader.labels.append(Mark(name, letter, found.token))
+            reader.labels.append(Tag(name, letter, found.token))

@@ -13,6 +13,7 @@ from symbolic_nbdpd.syntax.latex.cursor import PARENTHESES
 from symbolic_nbdpd.syntax.latex.layout import RELATIONS, joined
 from symbolic_nbdpd.syntax.latex.reader import POINT, Reader
 from symbolic_nbdpd.syntax.latex.tokens import CLOSERS, SET_APART, SPACED, TIGHT, Lexer, Token
+from symbolic_nbdpd.syntax.marks import checked_marks
 from symbolic_nbdpd.syntax.plain import chain, literal, product
 from symbolic_nbdpd.syntax.vocabulary import Parsed, Vocabulary
 from symbolic_nbdpd.terms.tree import INFINITY, ONE, Node, walk
@@ -33,11 +34,17 @@ class _Grammar(Reader):
         if self.peek().kind in (",", ";"):
             raise self.error("give one formula or claim at a time; conditions go in the assumptions", self.peek())
         self.expect("end", f"'{self.peek().typed}' is out of place")
-        points.check_free_points(self)
-        integrals.check_sizes(self, tree)
+        points.mark_free_points(self)
         for parameter in sorted(self.parameters):
             self.check_moved(parameter, self.tokens[0])
-        return Parsed(tree, self.text, self.columns, typeset=True)
+        for name, letter, token, _ in self.labels:
+            self.mark("label", letter, token, name)
+        parsed = Parsed(tree, self.text, self.columns, True, tuple(self.marks), frozenset(self.parameters))
+        if self.marks:
+            known = self.vocabulary
+            in_use = {*known.symbols, *self.names, *filter(self.on_space, known.variables)}
+            checked_marks([parsed], in_use, ())
+        return parsed
 
     def claim(self) -> Node:
         if self.peek().kind == "forall":

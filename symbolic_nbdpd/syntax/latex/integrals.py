@@ -9,6 +9,7 @@ from symbolic_nbdpd.syntax.latex.reader import POINT, Reader
 from symbolic_nbdpd.syntax.latex.scripts import Scripted, parsed
 from symbolic_nbdpd.syntax.latex.spellings import GREEK_NAMES, INDEX_LETTERS, MEASURE_LETTERS, POINT_LETTERS, SPACES
 from symbolic_nbdpd.syntax.latex.tokens import Token
+from symbolic_nbdpd.syntax.marks import SUM
 from symbolic_nbdpd.terms.tree import CONSTANTS, Node, walk
 from symbolic_nbdpd.terms.variables import Sort
 
@@ -29,6 +30,11 @@ def bracket(reader: Reader, integrand: Node, start: Token, point: str = "") -> N
     if point and not taken and not _may_be_bound(reader, point):
         raise reader.error(f"only the point of the sample space can be bound here, and {point} is not that", start)
     point = one_point(reader, start, point)
+    for node in walk(integrand, below=lambda node: () if node.op == "bracket" else node.args) if point else ():
+        is_defined = node.op in ("sym", "call") and node.value in reader.vocabulary.mentions
+        if is_defined and node.value not in (mark.name for mark in taken) and not reader.on_space(node.value):
+            if any(map(reader.on_space, reader.vocabulary.mentions[node.value])):
+                reader.mark("bound", point, start)
     unnamed = {"sum": [X.value, *sorted(INDEX_LETTERS)], "int": [X.value], "name": [X.value]}.get(start.kind, [])
     for letter in [point] if point else [letter for letter in unnamed if not reader.on_space(letter)]:
         _check_unnamed(reader, integrand, start, letter)
@@ -60,12 +66,6 @@ def _check_unnamed(reader: Reader, integrand: Node, start: Token, point: str) ->
 
 def declaring(name: str) -> str:
     return f"if {name} is a function on the space, declare it in variables, densities or measures: ['{name}']"
-
-
-def _agree(reader: Reader, topic: str, choice: str, start: Token) -> None:
-    if other := reader.earlier(topic, choice):
-        cause = f"{other} and {choice} can be read as one {topic} or as two, and all brackets share one"
-        raise reader.error(f"{cause}; write them alike", start)
 
 
 def expectation(reader: Reader, found: Scripted) -> Node:
@@ -111,7 +111,7 @@ def _whole_space(reader: Reader, start: Token) -> str:
     elif start.kind == "sum" and (counted := re.fullmatch(r"(\w+) == ([01])", low)) and high.isalpha():
         if high in CONSTANTS or reader.model_point:
             raise reader.error("only the sum over the whole sample space can be stated; leave out the bounds", start)
-        reader.sizes.append(start._replace(text=high))
+        reader.mark("size", high, start)
         point, space = counted[1], f"{counted[2]}..{high}"
     elif high or (space and (space not in SPACES or reader.is_known(space))):
         what = "sum" if start.kind == "sum" else "integral"
@@ -119,18 +119,8 @@ def _whole_space(reader: Reader, start: Token) -> str:
     if space.startswith(_LINE) and reader.model_point and not (space == _LINE and reader.vocabulary.whole_line):
         raise reader.ambiguous("an integral between these bounds", "one over the model's support", start)
     if space:
-        _agree(reader, "space", space.replace(" ", "").replace("cal", "").replace("bb", ""), start)
+        reader.mark("space", space.replace(" ", "").replace("cal", "").replace("bb", ""), start)
     return point
-
-
-def check_sizes(reader: Reader, tree: Node) -> None:
-    """The n of a sum from 1 to n says nothing, so long as nothing else depends on it."""
-    elsewhere = {*tree.symbols, *reader.vocabulary.symbols, *(mark.letter for mark in reader.labels)}
-    elsewhere = elsewhere.union(reader.names, reader.parameters, *reader.vocabulary.mentions.values())
-    for size in reader.sizes:
-        if size.text in elsewhere or reader.on_space(size.text):
-            cause = f"{size.text} is the size of the space in this sum, and a number elsewhere"
-            raise reader.error(rf"{cause}; leave out the bounds, and write the size as \langle 1\rangle", size)
 
 
 def _open_ended(reader: Reader, start: Token, point: str) -> Node:
@@ -164,7 +154,7 @@ def summation(reader: Reader) -> Node:
     start = reader.take()
     if reader.model_point and not reader.vocabulary.discrete:
         raise reader.error("this model's brackets are integrals, so a sum is not one of them", start)
-    _agree(reader, "measure", "a sum", start)
+    reader.mark("measure", SUM, start)
     return _open_ended(reader, start, _whole_space(reader, start))
 
 
@@ -210,5 +200,5 @@ def integral(reader: Reader) -> Node:
         raise reader.error("put parentheses round the integral", reader.peek())
     if named and point not in ("", named):
         raise reader.error(f"this integral names two points, {named} and {point}", measure)
-    _agree(reader, "measure", f"d{measure.text if is_measure else X.value}", measure)
+    reader.mark("measure", f"d{measure.text if is_measure else X.value}", measure)
     return bracket(reader, integrand, start, point or named)

@@ -2,7 +2,7 @@
 
 from symbolic_nbdpd.errors import InputError, suggestion
 from symbolic_nbdpd.syntax.latex import calls, integrals, operators, points
-from symbolic_nbdpd.syntax.latex.reader import Mark, Reader
+from symbolic_nbdpd.syntax.latex.reader import Reader, Tag
 from symbolic_nbdpd.syntax.latex.scripts import Scripted, indexed, raised, scripted, word_of
 from symbolic_nbdpd.syntax.latex.spellings import (
     FUNCTION_LETTERS,
@@ -51,7 +51,7 @@ def _symbol(reader: Reader, found: Scripted) -> Node:
         if found.name == "Rbb":
             raise reader.error("the real line is a set, and no number", found.token)
         letters = {*name.split("_")[1:], *(reader.tokens[index].text for index in found.sub or ())}
-        reader.labels += [Mark(name, letter, found.token) for letter in sorted(letters)]
+        reader.labels += [Tag(name, letter, found.token) for letter in sorted(letters)]
         is_indexed = word_of(reader, found.sub) in INDEX_LETTERS or reader.on_space(following.text)
         like_operator = "operatorname" in found.token.typed or (found.name in ("Sigma", "Pi") and is_indexed)
         if like_operator and reader.at_factor():

@@ -3,7 +3,7 @@
 from symbolic_nbdpd.defaults import GAMMA
 from symbolic_nbdpd.syntax.latex import scripts
 from symbolic_nbdpd.syntax.latex.points import point_at
-from symbolic_nbdpd.syntax.latex.reader import POINT, Mark, Reader
+from symbolic_nbdpd.syntax.latex.reader import POINT, Reader, Tag
 from symbolic_nbdpd.syntax.latex.spellings import FUNCTION_LETTERS
 from symbolic_nbdpd.syntax.latex.tokens import SET_APART, Token
 from symbolic_nbdpd.syntax.plain import FORALL
@@ -172,7 +172,7 @@ def _taken_at(reader: Reader, body: Node, steps: list[tuple[Node, Node]], start:
         return node
     if body.op == "sym" and reader.on_space(body.value):
         if (found := point_at(reader, opener))[0] and not found[1]:
-            reader.points.append(Mark(body.value, found[0], token))
+            reader.points.append(Tag(body.value, found[0], token))
             reader.index = reader.after(reader.index)
             return node
     elif body.op == "sym" and is_lone and token.gap != SET_APART and len(steps) == 1:

@@ -1,7 +1,7 @@
 """Functions on the sample space, and the point at which they are taken."""
 
 from symbolic_nbdpd.defaults import THETA, X
-from symbolic_nbdpd.syntax.latex.reader import Mark, Reader
+from symbolic_nbdpd.syntax.latex.reader import Reader, Tag
 from symbolic_nbdpd.syntax.latex.scripts import Scripted, indexed, raised, word_of
 from symbolic_nbdpd.syntax.latex.spellings import INDEX_LETTERS, POINT_LETTERS
 from symbolic_nbdpd.syntax.latex.tokens import SET_APART, Token
@@ -45,22 +45,20 @@ def function_on_space(reader: Reader, found: Scripted) -> Node:
     has_parameter = suffix in _PARAMETER
     is_free_index = suffix in INDEX_LETTERS and f"{name}_{suffix}" not in reader.vocabulary.symbols
     if suffix in reader.bound or is_free_index:
-        reader.points.append(Mark(name, suffix, found.token, is_index=True))
+        reader.points.append(Tag(name, suffix, found.token, is_index=True))
     elif found.sub and not has_parameter:
         name = _other_name(reader, found, suffix)
     if (opener := reader.arguments_at(reader.index)) is not None:
         point, follows = point_at(reader, opener)
         if point and (name == found.name or reader.sort_of(found.name) is Sort.SCORE):
-            reader.points.append(Mark(name, point, found.token))
+            reader.points.append(Tag(name, point, found.token))
             reader.index, has_parameter = reader.after(reader.index), has_parameter or follows
         else:
             _check_factor(reader, name, opener)
     if not reader.moves(found.name):
-        if reader.earlier(f"parameter of {name}", str(has_parameter)):
-            cause = f"{name} has no score, so with and without {THETA.value} it may be one function or two"
-            raise reader.error(f"{cause}; declare its score, or another function", found.token)
+        reader.mark("parameter", THETA.value if has_parameter else "", found.token, name)
         if has_parameter:
-            reader.labels.append(Mark(name, THETA.value, found.token))
+            reader.labels.append(Tag(name, THETA.value, found.token))
     return raised(reader, symbol(name + "'" * found.primes), found)
 
 
@@ -95,11 +93,13 @@ def one_point(reader: Reader, since: Token, point: str = "") -> str:
     return point
 
 
-def check_free_points(reader: Reader) -> None:
+def mark_free_points(reader: Reader) -> None:
     """Outside brackets, a text has one point: the model's if there is one, and no parameter of a definition."""
     for name, letter, token, _ in reader.points:
         if letter in reader.parameters:
             raise reader.error(f"{name} does not move with the parameter {letter}; leave the point out of both", token)
         if reader.model_point not in ("", letter):
             raise reader.error(f"the model's point is called {reader.model_point}, not {letter}", token)
-    one_point(reader, reader.tokens[0])
+        reader.mark("point", letter, token)
+        if not (letter == reader.model_point and reader.moves(name)):
+            reader.mark("label", letter, token, name)

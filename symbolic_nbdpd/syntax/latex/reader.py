@@ -11,7 +11,7 @@ from symbolic_nbdpd.syntax.latex.cursor import SHOWN, Cursor
 from symbolic_nbdpd.syntax.latex.spellings import FOREIGN, OWN_NAMES, PROSE, WORDS
 from symbolic_nbdpd.syntax.latex.tokens import Token
 from symbolic_nbdpd.syntax.plain import atom
-from symbolic_nbdpd.syntax.vocabulary import Vocabulary
+from symbolic_nbdpd.syntax.vocabulary import Mark, MarkKind, Vocabulary
 from symbolic_nbdpd.terms.tree import Node
 from symbolic_nbdpd.terms.variables import Sort
 
@@ -20,7 +20,7 @@ POINT = "@"  # to `may_depend`, the point of the space; before a name, that name
 _Dependence = tuple[set[str], set[str] | None]
 
 
-class Mark(NamedTuple):
+class Tag(NamedTuple):
     """A letter that the print shows on a name and the tree does not hold: the x of p(x), the i of w_i."""
 
     name: str
@@ -41,10 +41,9 @@ class Reader(Cursor, ABC):
         self.differentials: dict[int, int | None] = {}  # the place of the dx for each integral sign
         self.open_ended: dict[str, Token] = {}  # what the limits and brackets that may reach past this term bind
         self.bound: list[str] = []  # the points of the open brackets
-        self.points: list[Mark] = []  # those that no bracket has bound yet
-        self.labels: list[Mark] = []
-        self.sizes: list[Token] = []  # the n of each sum from 1 to n
-        self._settled: dict[str, str] = {}
+        self.points: list[Tag] = []  # those that no bracket has bound yet
+        self.labels: list[Tag] = []
+        self.marks: list[Mark] = []
         self._dependence: dict[Node, _Dependence] = {}
 
     @abstractmethod
@@ -98,10 +97,8 @@ class Reader(Cursor, ABC):
         token = self.take()
         return self.placed(atom(token.text), token)
 
-    def earlier(self, topic: str, choice: str) -> str:
-        """What the text chose before on this topic, if that differs from this choice."""
-        first = self._settled.setdefault(topic, choice)
-        return "" if first == choice else first
+    def mark(self, kind: MarkKind, letter: str, token: Token, name: str = "") -> None:
+        self.marks.append(Mark(kind, name, letter, token.at + 1))
 
     def is_defined(self, name: str) -> bool:
         return name in self.names and name not in OWN_NAMES
