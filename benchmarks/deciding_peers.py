@@ -39,11 +39,14 @@ class CannotState(Exception):
 
 
 def stated(claim: Claim) -> Problem:
-    """An equation, expected proved or refuted, with no model or arbitrary function, whose assumptions each compare a
-    symbol with a number, and whose brackets hold monomials in p, q and s that no limit moves."""
-    if claim.expect == "unproved" or claim.model:
+    """An equation, expected proved or refuted, with no model, declaration or arbitrary function, whose assumptions
+    each compare a symbol with a number, and whose brackets hold monomials in p, q and s that no limit moves."""
+    if claim.expect == "unproved" or claim.model or claim.declared.keys:
         raise CannotState
-    reading, names, bounds = Setting(claim).read(claim.statement), {}, {}
+    setting, names, bounds = Setting(claim), {}, {}
+    statement = setting.read(setting.parse(claim.statement)).statement
+    if statement.claim.value != "==":
+        raise CannotState
 
     def named(key: object, positive: bool) -> tree.Node:
         name = names.setdefault(key, f"v{len(names)}")
@@ -52,13 +55,13 @@ def stated(claim: Claim) -> Problem:
 
     def plain(node: tree.Node, again) -> tree.Node | None:
         if node.op == "sym":
-            return named(node.value, node.value in ("p", "q"))
+            return named(node.value, node.value.positive)
         if node.op == "bracket":
             powers = exponents(node)
             return tree.number(powers[2] == 0) if powers in MASSES else named(powers, powers[2] == 0)
         if node.op == "lim":
             return limit(node.value, *map(again, node.args))
-        if node.op == "apply" or node.value == "polygamma":
+        if node.op in ("apply", "diff", "member", "at") or node.value == "polygamma":
             raise CannotState
         return None
 
@@ -69,10 +72,8 @@ def stated(claim: Claim) -> Problem:
             bounds[variable.value].append((kind, end))
         return tree.limit(body, variable, point, side)
 
-    if reading.meaning.value != "==":
-        raise CannotState
-    sides = tree.rewrite(tree.bare(reading.meaning), plain).args
-    for name, kind, end in (bound(fact) for fact in reading.facts if fact.symbols):
+    sides = tree.rewrite(tree.bare(statement.claim), plain).args
+    for name, kind, end in (bound(fact) for fact in statement.hypotheses if fact.symbols):
         if name in names:
             bounds[names[name]].append((kind, end))
     return Problem(claim, sides, bounds, {name: inside(bounds[name], index) for index, name in enumerate(bounds)})
@@ -84,7 +85,9 @@ MASSES = {(1, 0, 0), (0, 1, 0), (1, 0, 1)}  # <p>, <q> and <p*s>
 def exponents(bracket: tree.Node) -> tuple[sympy.Expr, ...]:
     """The powers of p, q and s in a bracket. Brackets with different powers are independent."""
     integrand = bracket.args[0]
-    if integrand.ops & {"bracket", "lim", "apply"} or any("#" in name for name in integrand.symbols):
+    if integrand.ops & {"bracket", "lim", "apply", "diff", "member", "at"} or any(
+        "#" in name for name in integrand.symbols
+    ):
         raise CannotState
     densities = sympy.symbols("p q s", positive=True)
     monomial = to_sympy(integrand, lambda name: sympy.Symbol(name, positive=name in "pqs" or None))

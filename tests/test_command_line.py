@@ -206,7 +206,7 @@ def test_a_wrong_type_is_bad_input(call):
 
 
 def test_results_show_themselves_at_a_prompt():
-    assert repr(nb.check("x^2 >= 0")) == "proved: x^2 >= 0\n  symbols     x"
+    assert repr(nb.check("x^2 >= 0")) == "proved: x^2 >= 0\n  symbols     x: real"
     assert repr(nb.verify("c.toml")).endswith("1 unexpected.")
 
 

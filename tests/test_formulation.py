@@ -203,7 +203,8 @@ def test_the_bregman_term_is_the_integral_that_the_quadrature_takes():
 @pytest.mark.parametrize(
     "key",
     [*("dp", "ps", "bh", "bridge", "combined", "mixture"), *("z*exp(z)", "cosh(z)", "z^2/(1+z)", "exp(gamma*z)/gamma"),
-     *("exp(z) - z", "sqrt(1 + z^2)", "z^2 + t*z^(1+gamma); t >= 0", "(exp(t*z) - 1 - t*z)/t^2; t > 0")],
+     *("exp(z) - z", "sqrt(1 + z^2)", "z^2 + t*z^(1+gamma); t >= 0", "(exp(t*z) - 1 - t*z)/t^2; t > 0"),
+     *("z - tanh(z) + z^3", "log(1 + exp(z))")],
 )  # fmt: skip
 def test_a_generators_pieces_are_its_derivatives_and_its_chord(key):
     found, own = pieces(generator(key)), generator(key).phi

@@ -9,6 +9,7 @@ from symbolic_nbdpd.kernel.balls import enclose
 from symbolic_nbdpd.search import holds
 from symbolic_nbdpd.syntax.formulas import formula
 from symbolic_nbdpd.syntax.reading import read
+from symbolic_nbdpd.syntax.vocabulary import Vocabulary
 from symbolic_nbdpd.terms.derivative import arbitrary, derivative
 from symbolic_nbdpd.terms.text import to_text
 from symbolic_nbdpd.terms.tree import Node, number, symbol
@@ -31,7 +32,7 @@ from symbolic_nbdpd.typeset.latex_lines import displayed, lines
         ("q*log(p)", r"q \log p"),
         ("exp(x)^2", "(e^{x})^{2}"),
         ("s'^2", "(s')^{2}"),
-        ("<p^(1+gamma)>^(1/(1+gamma))", r"\|p\|_{1+\gamma}"),
+        ("forall(t > 1, t^2 > t)", r"\forall t > 1: t^{2} > t"),
         ("lim(x + 1, x -> 0+) + 1", r"(\lim_{x\to 0^{+}} (x + 1)) + 1"),
         ("0 <= t < 1", r"0 \leq t < 1"),
         ("cross_entropy(dp) != 0", r"\mathrm{cross\_entropy}(\mathit{dp}) \neq 0"),
@@ -39,6 +40,25 @@ from symbolic_nbdpd.typeset.latex_lines import displayed, lines
 )
 def test_setting(text, latex):
     assert to_latex(read(text)).replace(r"\bigl[", "(").replace(r"\bigr]", ")") == latex
+
+
+@pytest.mark.parametrize(
+    ("kind", "latex"),
+    [
+        (None, r"\langle p^{h}\rangle < \infty"),
+        ("near", r"\langle p^{h}\rangle < \infty \text{ for } h \text{ near } 0"),
+        ("sup", r"\left\langle \sup_{h \text{ near } 0} \left|p^{h}\right|\right\rangle < \infty"),
+    ],
+)
+def test_a_condition_of_finiteness(kind, latex):
+    moving = (symbol("h"), number(0)) if kind else ()
+    assert to_latex(Node("finite", (formula("<p^h>"), *moving), kind)) == latex
+
+
+def test_a_norm_is_shown_only_for_what_is_known_to_be_positive():
+    text = "<p^(1+gamma)>^(1/(1+gamma))"
+    assert to_latex(formula(text)) == r"\|p\|_{1+\gamma}"
+    assert to_latex(read(text)) == r"\langle p^{1+\gamma}\rangle^{\frac{1}{1+\gamma}}"
 
 
 NAMES = [
@@ -128,7 +148,7 @@ def test_derivatives_of_arbitrary_functions():
     x, y = symbol("x"), symbol("y")
     assert to_latex(derivative(arbitrary("phi", x), x, 2)) == r"\phi''(x)"
     mixed = derivative(derivative(arbitrary("f", x, y), x), y)
-    assert to_text(read(to_latex(mixed), {"f": 2})).startswith("subs(diff(f'(x, w_1), w_1")
+    assert to_text(read(to_latex(mixed), Vocabulary({"f": 2}))).startswith("subs(diff(f'(x, w_1), w_1")
 
 
 def test_lines_break_outside_parentheses_first():

@@ -42,7 +42,7 @@ def test_thirteen_digits_on_hard_cases(key):
             assert error(key, what, given) <= 1e-13, (what, given)
 
 
-@pytest.mark.parametrize("key", GENERATORS)
+@pytest.mark.parametrize("key", [*GENERATORS, "z - tanh(z) + z^3", "z - tanh(2*z)/2 + z^4"])
 def test_a_stable_form_is_found(key):
     assert not pieces(generator(key)).inexact
 

@@ -21,7 +21,14 @@ THEOREMS = {theorem.id: theorem for file in FILES for theorem in file.theorems}
 ERRATA = {erratum.id: erratum for file in FILES for erratum in file.errata}
 OUT_OF_SCOPE = {row.id for file in FILES for row in file.out_of_scope}
 STATEMENTS = (Path(__file__).parent / "data" / "paper-statement-ids.txt").read_text().split()
-RELATIONS = [name for name, claim in CLAIMS.items() if Setting(claim).read(claim.statement).meaning.op != "predicate"]
+
+
+def statement_of(claim):
+    setting = Setting(claim)
+    return setting.read(setting.parse(claim.statement)).statement
+
+
+RELATIONS = [name for name, claim in CLAIMS.items() if statement_of(claim).claim.op not in ("predicate", "forall")]
 
 
 @cache
@@ -44,7 +51,7 @@ def test_claim(name):
 @pytest.mark.parametrize("name", RELATIONS)
 def test_the_oracle_agrees(name):
     claim = CLAIMS[name]
-    said = opinion(Setting(claim).read(claim.statement))
+    said = opinion(claim)
     if claim.expect == "proved":
         assert said == "true"
     elif name != "E-iff":  # that one fails only where S = 0, which no random point meets

@@ -57,6 +57,29 @@ corrected = ['Long']
 id = '{"x" * 70}'
 reason = '{WORDS}'
 """
+DECLARED = """
+densities = ['f', 'g']
+scores = { u = 'f' }
+variables = ['Y']
+define = ['KL(f, g) = <f*log(f/g)>', 'shifted = h + t']
+
+[[claim]]
+id = 'score'
+statement = 'diff(<g*log(f)>, theta) == <g*u>'
+
+[[claim]]
+id = 'swapped'
+statement = 'KL(f, g) + c == KL(g, f) + c'
+expect = 'refuted'
+
+[[claim]]
+id = 'quotient'
+statement = '<f*Y>/c == <f*Y/c>'
+
+[[claim]]
+id = 'bound'
+statement = 'forall(t > 1, lim(shifted, h -> 0) > 1)'
+"""
 needs_latex = pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not installed")
 
 
@@ -74,7 +97,7 @@ def complaints(source, scratch):
     done = subprocess.run([*command, source.name], cwd=source.parent, capture_output=True, check=False)
     log = (scratch / source.with_suffix(".log").name).read_text(encoding="latin-1")
     found = re.findall(r"^(?:!|Overfull \\hbox|Missing character|A formula was scaled).*", log, re.MULTILINE)
-    return found + ["pdflatex failed"] * bool(done.returncode)
+    return [*found, "pdflatex failed"] if done.returncode else found
 
 
 @pytest.fixture(scope="module")
@@ -89,6 +112,32 @@ def written(tmp_path_factory):
 def claims(tmp_path):
     (tmp_path / "a.toml").write_text("[[claim]]\nid = 'one'\nstatement = 'x^2 >= 0'\n")
     return tmp_path / "a.toml"
+
+
+@pytest.fixture(scope="module")
+def declared(tmp_path_factory):
+    place = tmp_path_factory.mktemp("declared")
+    (place / "a.toml").write_text(DECLARED)
+    assert report(place / "a.toml", "--out", place / "out").exit_code == 0
+    return place / "out"
+
+
+def test_declared_sorts_and_conditions_are_shown(declared):
+    page = (declared / "claims-a.md").read_text(encoding="utf-8").replace("`", "")
+    assert "Sorts: $f$, $g$ (density); $u$ (score of $f$). Provided that " in page
+    assert r"\sup_{\theta \text{ near its value}} \left\vert g u\right\vert \right\rangle < \infty$." in page
+    assert "Sorts: $f$, $g$ (density). Witness: " in page
+    assert r"Sorts: $Y$ (random variable); $f$ (density). Provided that $c \neq 0$." in page
+    assert r"\forall t > 1: \lim_{h\to 0} (h + t) > 1" in page
+
+
+def test_no_sort_is_shown_that_was_not_declared(written):
+    assert b"Sorts:" not in b"".join(contents(written).values())
+
+
+@needs_latex
+def test_a_report_with_declarations_compiles(declared, tmp_path):
+    assert complaints(declared / "report.tex", tmp_path) == []
 
 
 def test_derivations_are_up_to_date():

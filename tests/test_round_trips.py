@@ -22,7 +22,7 @@ from symbolic_nbdpd.theory.constructions import QUANTITIES
 from symbolic_nbdpd.theory.generators import NAMED
 from symbolic_nbdpd.typeset.latex import to_latex
 
-SYMBOLS = ["gamma", "kappa", "lambda1", "lambda2", "t", "x", "a", "d", "g", "N", "rate", "s_mu", "theta", "phi", "x_1"]
+SYMBOLS = ["gamma", "kappa", "lambda1", "lambda2", "t", "x", "a", "d", "g", "N", "rate", "u_mu", "theta", "phi", "x_1"]
 VALUES = {name: 0.3 + 0.11 * index for index, name in enumerate(SYMBOLS)} | {"pi": math.pi, "e": math.e}
 POINTS = [{"p": 0.2, "q": 0.5, "s": 0.9}, {"p": 0.8, "q": 0.5, "s": 0.4}]
 ELEMENTARY = {name: getattr(math, name) for name in ("exp", "log", "sqrt", "sinh", "cosh", "tanh", "atan")}

@@ -87,7 +87,7 @@ def pieces(generator: Generator) -> Pieces:
 
 
 def stable_derivative(generator: Generator, order: int) -> Node:
-    """A derivative of phi. It may hold the functions exprel, exp_tail and log1p, which `plain` writes out."""
+    """A derivative of phi. It may hold exprel, exp_tail, log1p and if_positive, which `plain` writes out."""
     return _best_derivative(generator, order)[0]
 
 
@@ -124,8 +124,9 @@ def _forms(root: Node) -> Iterator[Node]:
     """Formulas equal to `root`, the plainest first."""
     plainest = [*_factorings(root), root]
     yield from map(_with_log1p, plainest)
-    if (exponential := _with_exponentials(root)) is not root:
-        yield from map(_with_log1p, _factorings(exponential))
+    for other in (_with_tanh(root), _with_exponentials(root)):
+        if other is not root:
+            yield from map(_with_log1p, _factorings(other))
     yield from (_with_log1p(other) for form in plainest if (other := _compounded(form)) is not form)
     yield from (_with_log1p(other) for form in plainest for other in _divided(form))
     outer = walk(root, below=lambda node: () if node.op == "fn" else node.args)
@@ -184,6 +185,20 @@ def _with_log1p(root: Node) -> Node:
 def _hyperbolic(name: str, rising: Node, falling: Node) -> Node:
     odd, even = rising - falling, rising + falling
     return {"sinh": odd / 2, "cosh": even / 2, "tanh": odd / even}[name]
+
+
+def _with_tanh(root: Node) -> Node:
+    """1/cosh^2 as 1 - tanh^2, so that the 1 can cancel exactly, and nothing overflows."""
+
+    def rule(node: Node, again: _Again) -> Node | None:
+        if node.op != "pow" or (node.args[0].op, node.args[0].value) != ("fn", "cosh"):
+            return None
+        half = node.args[1] / 2
+        if half.op != "num" or half.value.denominator > 1:
+            return None
+        return (1 - function("tanh", again(node.args[0].args[0])) ** 2) ** -half
+
+    return rewrite(root, rule)
 
 
 def _with_exponentials(root: Node) -> Node:
@@ -262,6 +277,10 @@ def plain(root: Node) -> Node:
     def rule(node: Node, again: _Again) -> Node | None:
         if node.op == "fn" and node.value == "power_chord":
             return again(exprel(-(node.args[0] * node.args[1])) / exprel(-node.args[1]))
+        if node.op == "fn" and node.value == "if_positive":
+            test, chosen, other = map(again, node.args)
+            side = function("sign", test)
+            return other + (chosen - other) * side * (1 + side) / 2
         if node.op != "fn" or node.value not in ("exprel", "exp_tail", "log1p"):
             return None
         x = again(node.args[0])

@@ -280,7 +280,7 @@ def _finite(node: Node, parts: list[_Set]) -> _Set:
     bracket = parts[0]
     if not node.value:
         return _Set(rf"{bracket.text} < \infty", _RELATION, bracket.tall)
-    point = r"\text{ near its value}" if node.args[1] is node.args[2] else rf"\text{{ near }} {_alone(parts[2])}"
+    point = r"\text{ near its value}" if parts[1] == parts[2] else rf"\text{{ near }} {_alone(parts[2])}"
     near = f"{parts[1].text} {point}"
     if node.value == "near":
         return _Set(rf"{bracket.text} < \infty \text{{ for }} {near}", _RELATION, bracket.tall)
