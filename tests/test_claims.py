@@ -4,7 +4,8 @@ import pytest
 
 import symbolic_nbdpd as nb
 
-CLAIMS = nb.load_claims(*sorted((Path(__file__).parent / "claims").glob("*.toml")))
+FOLDER = Path(__file__).parent / "claims"
+CLAIMS = nb.load_claims(*sorted(FOLDER.glob("*.toml")))
 
 
 @pytest.mark.parametrize("claim", CLAIMS, ids=lambda claim: f"{Path(claim.file).stem}/{claim.id}")
@@ -13,3 +14,14 @@ def test_verdict(claim):
     assert claim.accepts(verdict), str(verdict)
     assert "internal error" not in (verdict.reason or "")
     assert (verdict.witness is not None) == (verdict.verdict == "refuted")
+
+
+@pytest.mark.parametrize("claim", nb.load_claims(FOLDER / "declined/once-wrong.toml"), ids=lambda claim: claim.id)
+def test_what_is_declined_is_not_decided_wrongly(claim):
+    if claim.note == "refused":
+        with pytest.raises(nb.InputError, match=r"can be read as|may be a score"):
+            nb.check(claim)
+    else:
+        verdict = nb.check(claim)
+        assert verdict.verdict != "refuted"
+        assert "internal error" not in (verdict.reason or "")

@@ -12,6 +12,7 @@ from symbolic_nbdpd.syntax.declarations import Declarations, variables_of
 from symbolic_nbdpd.syntax.definitions import definition_of, function_of, spelled
 from symbolic_nbdpd.syntax.hypotheses import Hypotheses
 from symbolic_nbdpd.syntax.letters import unsure_letters
+from symbolic_nbdpd.syntax.marks import checked_marks
 from symbolic_nbdpd.syntax.reading import parse
 from symbolic_nbdpd.syntax.scope import Definition, Scope
 from symbolic_nbdpd.syntax.vocabulary import Parsed, Vocabulary
@@ -54,7 +55,7 @@ def _generator_symbols() -> dict[str, tuple[str, ...]]:
 def _declared(
     declared: Declarations, model: str | None, functions: tuple[str, ...], define: tuple[str, ...]
 ) -> tuple[Scope, frozenset[str]]:
-    """The names in scope, and those that the definitions use. Claims that share a first few definitions share the work."""
+    """The names in scope, and those that the definitions use. Claims that share a first few share the work."""
     if not define:
         scope = Scope(variables_of(spelled(declared)), builtins=BUILTINS, abbreviations=_generator_symbols())
         if model:
@@ -104,7 +105,10 @@ def _bind_model(scope: Scope, name: str) -> None:
         raise InputError(f"{taken} belongs to the model {name}; declare another name")
     scope.variables = {**scope.variables, **variables}
     scope.definitions = {str(key): Definition((), formula, "model") for key, formula in formulas.items()}
-    scope.support, scope.model_ranges = Support(symbol(point), *model.ends(), model.discrete), model.ranges
+    scope.support, scope.model_ranges = (
+        Support(symbol(point), *model.ends(), model.discrete, model.parameters),
+        model.ranges,
+    )
 
 
 class Setting:
@@ -145,4 +149,5 @@ class Setting:
         names = statement.claim.symbols.union(*(fact.symbols for fact in statement.hypotheses))
         for name in sorted(name for name in names if "_" in name and name.replace("_", "") in names):
             raise InputError(f"{name} and {name.replace('_', '')} would be two symbols; spell them alike", source.text)
+        statement = replace(statement, counting=checked_marks(self.scope.sources, names, self.scope.moved))
         return Reading(source.tree, statement, shown, self._hypotheses.fixed(), unsure_letters(self.scope, statement))

@@ -13,7 +13,7 @@ from symbolic_nbdpd.errors import Undecided
 from symbolic_nbdpd.kernel import brackets, special
 from symbolic_nbdpd.kernel.domain import NEGATIVE, NIL, NONNEGATIVE, POSITIVE, SIGNUM, NotReal, ZeroDenominator
 from symbolic_nbdpd.kernel.field import need_of
-from symbolic_nbdpd.kernel.normal_form import require
+from symbolic_nbdpd.kernel.normal_form import given_value
 from symbolic_nbdpd.kernel.ratios import Ratio
 from symbolic_nbdpd.kernel.scales import Scale, Scales
 from symbolic_nbdpd.kernel.series import Series
@@ -43,23 +43,22 @@ class Expansion:
         self.zero = Series(scales, depth, [])
         self.infinite = point in (INFINITY, -INFINITY)
         step = self.zero.like([(scales.power(scales.variable, 1 if self.infinite else -1), self.field.number(side))])
-        self._done = {variable: step if self.infinite else self._constant(self.field.convert(point)) + step}
+        self.done = {variable: step if self.infinite else self._constant(self.field.convert(point)) + step}
         self.two_sided = True  # every function so far is a quotient of analytic ones, so the other side is the same
 
     def _constant(self, value: Ratio) -> Series:
         return self.zero.constant(value)
 
     def of(self, node: Node) -> Series:
-        if node not in self._done:
+        if node not in self.done:
             moving = self.name in node.symbols
-            self._done[node] = self._expanded(node) if moving else self._constant(self.field.convert(node))
-        return self._done[node]
+            series = self._expanded(node) if moving else self._constant(self.field.convert(node))
+            self.done[node] = series
+        return self.done[node]
 
     def _expanded(self, node: Node) -> Series:
         if node.op == "given":
-            for requirement in node.args[1:]:
-                require(requirement, self.of, self._steady_signs, self._signed)
-            return self.of(node.args[0])
+            return given_value(node, self.of, self._steady_signs, self._signed, excuse=False)
         if node.op == "bracket":
             return self._integral(node)
         if node.op == "member":

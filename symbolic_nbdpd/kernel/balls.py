@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from fractions import Fraction
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from flint import acb, arb, fmpq
 
@@ -40,8 +40,8 @@ class Evaluator:
 
     def __init__(
         self,
-        values: Mapping[str, Value],
-        space: Sequence[tuple[fmpq, Mapping[str, fmpq]]] = (),
+        values: Mapping[Any, Value],
+        space: Sequence[tuple[fmpq, Mapping[Any, fmpq]]] = (),
         outer: Evaluator | None = None,
     ) -> None:
         self.values, self.space, self._outer = values, space, outer

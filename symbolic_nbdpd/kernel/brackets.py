@@ -53,6 +53,12 @@ def _single(field: Field, integrand: Ratio) -> Ratio:
     return field.atom("bracket", (integrand,), None, signs if one_sided and signs != NONZERO else ANY)
 
 
+def is_mass(field: Field, piece: Ratio) -> bool:
+    """Whether a piece is a density or a measure alone."""
+    masses = (atom for atom in piece.atoms if _sort(atom) in (Sort.DENSITY, Sort.MEASURE))
+    return any(not piece - field.whole(atom.poly) for atom in masses)
+
+
 def _sort(atom: Atom) -> Sort | None:
     return atom.label.sort if atom.kind in ("function", "member") else None
 

@@ -1,6 +1,7 @@
 """What suffices for `proportional`, `equivalent` and `m_estimable`, and what they imply.
 
-Each rule states its obligations, and asks an oracle that it does not trust for their proofs.
+Each rule states its obligations, and asks an oracle that it does not trust for their proofs. `concluded` and `implied`
+are for those rules alone, as `certify` is.
 """
 
 from __future__ import annotations
@@ -52,13 +53,17 @@ class Argument:
     def fresh(self, name: str, *beside: Node) -> Node:
         return fresh(name, self.goal.claim, *self.domain.facts, *beside)
 
+    def is_fixed(self, term: Node) -> bool:
+        """Whether a term stays as it is when the densities change."""
+        return is_constant(term) and term.symbols.isdisjoint(self.goal.problem.varying)
+
     def concluded(self, *uses: str) -> Theorem:
         return inferred(self.goal.claim, self.domain, self._steps, uses=uses)
 
 
 def proportional(argument: Argument, factor: Node) -> Theorem:
     a, b = argument.args
-    if argument.goal.claim.value != "proportional" or not is_constant(factor):
+    if argument.goal.claim.value != "proportional" or not argument.is_fixed(factor):
         raise Invalid("the factor is not free of the densities")
     argument.need(relation(a, "==", Node("mul", (factor, b))), "one is a multiple of the other")
     argument.need(relation(factor, ">", 0), "the factor is positive")
@@ -69,7 +74,7 @@ def equivalent_through(argument: Argument, inner: Node, y: Node, outer: Sequence
     """Two functions of one quantity are equivalent if they rise and fall together, on the line or on y > 0."""
     (a, b), (u, v), ranges = argument.args, outer, [relation(y, ">", 0)] if positive else []
     is_new = y.op == "sym" and y.value.sort is Sort.REAL and y.value not in argument.goal.problem.free
-    if argument.goal.claim.value != "equivalent" or not is_new or not all(map(is_constant, (u, v, y))):
+    if argument.goal.claim.value != "equivalent" or not is_new or not all(map(argument.is_fixed, (u, v, y))):
         raise Invalid("these are not functions of one new real")
     argument.need(relation(derivative(u, y) * derivative(v, y), ">", 0), "the two rise and fall together", *ranges)
     for claim in (relation(a, "==", u), relation(b, "==", v), *ranges):
@@ -88,7 +93,7 @@ def densities_of(goal: Goal) -> tuple[Variable, Variable]:
         raise Undecided("this is decided for a formula in two arbitrary densities")
     if any(name.origin or (name.pointwise and name not in names) for name in goal.claim.args[0].symbols):
         raise Undecided("this is decided for a formula in brackets of the two densities alone")
-    return names[0], names[1]
+    return goal.claim.args[1].value.origin, goal.claim.args[2].value.origin
 
 
 def _least(goal: Goal) -> Node:
@@ -103,6 +108,8 @@ def mean_loss(argument: Argument, loss: Node, rest: Node) -> Theorem:
         (model, model.value())
     ):
         raise Invalid("the loss depends on the data's density, or the rest on the model")
+    if not (loss.symbols | rest.symbols).isdisjoint(argument.goal.problem.varying):
+        raise Undecided("an assumption ties a constant of the loss to the densities")
     argument.need(relation(argument.args[0], "==", bracket(symbol(data) * loss) + rest), "it is the mean of a loss")
     rate = variation(loss, {symbol(model): ONE}, in_brackets=False)
     argument.need(relation(at_point(rate, "loss"), "!=", 0), "the loss varies with the model")

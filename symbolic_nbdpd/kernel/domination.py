@@ -58,17 +58,21 @@ class Domination:
         order, finite = self._moving(integrand, lambda m, f: (m.exponential_order(f), is_finite(m.field, f)))
         if order and finite and both_sides:
             return None
-        before = dict(self.conditions)
+        before = self._state()
         try:
             terms = self._moving(integrand, lambda moving, f: self._pieces(moving, pieces(moving.field, f)))
             return self._largest([self._of_piece(piece, both_sides) for piece in terms])
         except Exhausted:
             raise
         except Undecided:
-            self.conditions = before
+            self.conditions, expansion.done = before
             if not (order and finite) or expansion.infinite or not (scale := self._by_coefficients(integrand, order)):
                 raise
             return scale
+
+    def _state(self) -> tuple[dict[Node, None], dict[Node, Series]]:
+        """What a failed attempt is undone to. A series is forgotten with the conditions that it was found under."""
+        return dict(self.conditions), dict(self.expansion.done)
 
     def _moving(self, term: Node, job: Callable[[Moving, Ratio], Any]) -> Any:
         return self.near(lambda field: job(Moving(field, self.variable, self._is_steady), field.convert(term)))
@@ -80,9 +84,11 @@ class Domination:
         """Whether the normal form of an integrand on one side is also that on the other."""
         for node in walk(integrand):
             root = node.op == "pow" and (node.args[1].op != "num" or node.args[1].value.denominator > 1)
-            if (root or (node.op == "fn" and node.value != "exp")) and self.variable.value in node.args[0].symbols:
-                if node.value != "log" or not node.pointwise:
-                    return False
+            may_kink = root or (
+                node.op == "fn" and node.value != "exp" and not (node.value == "log" and node.pointwise)
+            )
+            if may_kink and self.variable.value in node.args[0].symbols:
+                return False
         return "lim" not in integrand.ops
 
     def _pieces(self, moving: Moving, terms: list[tuple[Ratio, Ratio]]) -> list[_Piece]:
@@ -105,15 +111,16 @@ class Domination:
         if both_sides and piece.is_affine:
             self._exponential(piece, None)
             return None
-        self.expansion.two_sided, self.is_limited, before = False, True, dict(self.conditions)
+        self.expansion.two_sided, self.is_limited = False, True
         for order in reversed(range(self.order + 1)):
+            before = self._state()
             try:
                 rest = self._exponential(piece, order) if piece.exponent else self._bounded(piece, order)
                 return rest and scales.times(scales.times(size, rest), scales.vanishing)
             except Exhausted:
                 raise
             except Undecided as why:
-                self.conditions, self.shortfall = dict(before), why
+                (self.conditions, self.expansion.done), self.shortfall = before, why
         raise self.shortfall or Undecided
 
     def _exponential(self, piece: _Piece, order: int | None) -> Scale | None:

@@ -219,7 +219,7 @@ class Facts(Signs):
         """A value of an arbitrary function, with the assumptions about all its values applied at these arguments."""
         name, orders = label
         for variables, ranges, claims in self._universal:
-            for claim, use in ((claim, use) for claim in claims for use in applications(claim) if use.value[0] == name):
+            for claim, use in ((link, use) for link in claims for use in applications(link) if use.value[0] == name):
                 slots = {slot.value: arg for slot, arg in zip(use.args, args, strict=True) if slot in variables}
                 if len(slots) < len(variables):
                     continue
@@ -253,7 +253,7 @@ class Facts(Signs):
 
 def _prenex(fact: Node) -> tuple[set[Node], list[Node], list[Node]]:
     """The variables of a `forall`, their ranges, and the relations that it asserts."""
-    variables, ranges = set(), []
+    variables, ranges = set[Node](), list[Node]()
     while fact.op == "forall" and fact.args[1] not in variables:
         if any(fact.args[1].value in bound.symbols for bound in ranges):
             break

@@ -12,8 +12,7 @@ from symbolic_nbdpd.kernel.domain import NEGATIVE, NIL, POSITIVE, Exhausted, Spl
 from symbolic_nbdpd.kernel.field import Field
 from symbolic_nbdpd.kernel.ratios import Atom, Ratio
 from symbolic_nbdpd.terms.text import to_text
-from symbolic_nbdpd.terms.tree import ONE, ZERO, Node, bracket, function
-from symbolic_nbdpd.terms.variables import Sort
+from symbolic_nbdpd.terms.tree import ONE, ZERO, Node, bracket, function, walk
 
 MAX_DEGREES = 200
 Vector = dict[Atom, Ratio]  # a combination of brackets
@@ -56,11 +55,12 @@ def _unknown(field: Field, integrand: Ratio) -> Vector:
     """The pieces of an integral, other than masses, with their coefficients."""
     found: Vector = {}
     for constant, piece in brackets.pieces(field, integrand):
-        brackets.integral(field, piece)
-        measures = (atom for atom in piece.atoms if atom.kind == "function" and atom.label.sort is Sort.MEASURE)
-        if (atom := field.find("bracket", (piece,))) and all(piece - field.whole(other.poly) for other in measures):
-            found[atom] = constant
-    return found
+        if not brackets.is_mass(field, piece):
+            value = brackets.integral(field, piece)
+            own = field.find("bracket", (piece,))  # or else it is a derivative of a mass, less the brackets in `value`
+            parts = {atom: field.whole(value.num // atom.poly) for atom in value.atoms} if not own else {own: field.one}
+            found |= {atom: found.get(atom, field.zero) + constant * part for atom, part in parts.items()}
+    return {atom: constant for atom, constant in found.items() if constant}
 
 
 def needed(field: Field, integrand: Node) -> list[Node]:
@@ -83,28 +83,37 @@ def require_decay(field: Field, integrand: Node) -> None:
             )
 
 
-def degrees(node: Node) -> list[Node]:
-    """Powers of the densities, one of which bounds a term up to logarithms."""
+def degrees(node: Node, *, from_below: bool = False) -> list[Node]:
+    """Powers of the densities, one of which bounds a term up to logarithms; from above, unless it is `from_below`."""
     if not node.pointwise:
         return [ZERO]
-    below = [degrees(arg) for arg in (node.args[:1] if node.op in ("given", "member", "pow") else node.args)]
+    first = node.args[0] if node.args else node
     match node.op:
         case "sym":
             return [ONE if node.value.positive else ZERO]
-        case "neg" | "given" | "member" | "add":
-            return list(dict.fromkeys(degree for part in below for degree in part))
+        case "neg" | "given" | "member":
+            return degrees(first, from_below=from_below)
+        case "add":
+            return list(dict.fromkeys(degree for term in node.args for degree in degrees(term, from_below=from_below)))
         case "mul" | "div":
-            total = below[0]
-            for part in below[1:]:
-                steps = part if node.op == "mul" else [-part[0]]
-                total = list(dict.fromkeys(degree + step for degree in total for step in steps))
+            total = degrees(first, from_below=from_below)
+            for part in node.args[1:]:
+                steps = degrees(part, from_below=from_below != (node.op == "div"))
+                signed = steps if node.op == "mul" else [-step for step in steps[: None if from_below else 1]]
+                total = list(dict.fromkeys(degree + step for degree in total for step in signed))
                 if len(total) > MAX_DEGREES:
                     raise Undecided("an integrand has too many terms to be bounded")
             return total
-        case "pow":
-            return [degree * node.args[1] for degree in below[0]]
-        case "fn" if node.value in ("abs", "sqrt", "atan", "tanh", "sinh"):
-            return [degree / 2 if node.value == "sqrt" else degree for degree in below[0]]
-        case "fn" | "apply":
+        case "pow" if not node.args[1].pointwise:
+            is_positive = node.args[1].op == "num" and node.args[1].value > 0
+            return [degree * node.args[1] for degree in degrees(first, from_below=from_below or not is_positive)]
+        case "fn" if node.value in ("abs", "sqrt") or (node.value in ("atan", "tanh") and not from_below):
+            return [degree / 2 if node.value == "sqrt" else degree for degree in degrees(first, from_below=from_below)]
+        case "fn" if node.value in ("log", "sign") and (not from_below or first.op == "sym"):
             return [ZERO]
-    raise Undecided(f"no rule bounds {to_text(node)}")
+        case "fn" if node.value == "exp" and not any(part.value == "log" and part.pointwise for part in walk(first)):
+            if all(degree.op == "num" and degree.value >= 0 for degree in degrees(first)):
+                return [ZERO]
+        case "apply":  # for a function that is bounded
+            return [ZERO]
+    raise Undecided(f"it is not known whether normal densities make a bracket of {to_text(node)} finite")

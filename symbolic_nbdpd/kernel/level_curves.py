@@ -29,12 +29,12 @@ class Plane:
     """The formulas of a predicate as `surfaces`, which are checked to have their values at A and B."""
 
     def __init__(self, argument: Argument, data: Node, model: Node, power: Node, surfaces: list[Node]) -> None:
-        self.argument, self.power, self.surfaces, goal = argument, power, surfaces, argument.goal
+        self.argument, self.power, self.surfaces, goal = argument, power, tuple(surfaces), argument.goal
         formulas = argument.args if goal.claim.value == "equivalent" else argument.args[:1]
         two = data is not model and all(node.op == "sym" and node.value.sort is Sort.DENSITY for node in (data, model))
         if goal.claim.value != "equivalent" and (data.value, model.value) != densities_of(goal):
             raise Invalid("these are not the claim's densities")
-        plain = all(is_constant(term) and "bracket" not in term.ops for term in (power, *surfaces))
+        plain = all(argument.is_fixed(term) and "bracket" not in term.ops for term in (power, *surfaces))
         own = (A.value, B.value, _NEAR.value)
         if not (two and plain and goal.problem.free.isdisjoint(own) and power.symbols.isdisjoint(own)):
             raise Invalid("these are no surfaces over the plane")
@@ -68,7 +68,7 @@ class Plane:
         if (
             self.argument.goal.claim.value != "m_estimable"
             or B.value in curvature.symbols
-            or not is_constant(curvature)
+            or not self.argument.is_fixed(curvature)
         ):
             raise Invalid("the curvature is no formula in A")
         self._falls(d)

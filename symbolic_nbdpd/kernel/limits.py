@@ -12,7 +12,7 @@ from typing import TypeVar
 
 from symbolic_nbdpd.errors import Undecided
 from symbolic_nbdpd.kernel.asymptotics import Expansion
-from symbolic_nbdpd.kernel.brackets import integral, pieces
+from symbolic_nbdpd.kernel.brackets import is_mass, pieces
 from symbolic_nbdpd.kernel.domain import (
     ABSENT,
     NIL,
@@ -34,10 +34,10 @@ from symbolic_nbdpd.kernel.normal_form import NormalForm
 from symbolic_nbdpd.kernel.ratios import Crowded, Ratio
 from symbolic_nbdpd.kernel.scales import Scales
 from symbolic_nbdpd.kernel.series import Shallow
-from symbolic_nbdpd.terms.derivative import applications, derivative, differentiated
+from symbolic_nbdpd.terms.derivative import applications, derivative
 from symbolic_nbdpd.terms.substitution import fresh, substitute
 from symbolic_nbdpd.terms.text import to_text
-from symbolic_nbdpd.terms.tree import INFINITY, Node, bare, bracket, in_brackets, links, rewrite, walk
+from symbolic_nbdpd.terms.tree import INFINITY, Node, bracket, in_brackets, links, rewrite, walk
 
 # The terms that a series keeps, and the order to which a bracket is dominated. The lower that is, the less is assumed.
 STAGES = ((2, 0), (2, 1), (3, 1), (3, 2), (5, 2), (5, 3), (5, 4), (8, 6), (13, 10), (21, 16))
@@ -156,11 +156,11 @@ class _Approach:
 
 def _analysis(field: NormalForm, node: Node) -> Ratio:
     body, variable, point, *confined = node.args
-    domain = field.domain
+    domain = replace(field.domain, facts=tuple(fact for fact in field.domain.facts if not has_limits(fact)))
     if point.pointwise and in_brackets(variable.value, body):
         raise Undecided(f"{to_text(variable)} stands within a bracket, so it cannot tend to a value at one point")
-    if domain.mentions(variable.value) or variable.value in point.symbols:
-        apart = {variable.value: fresh(variable.value, node, *domain.facts, *domain.denominators)}
+    if field.domain.mentions(variable.value) or variable.value in point.symbols:
+        apart = {variable.value: fresh(variable.value, node, *field.domain.facts, *domain.denominators)}
         own = tuple(substitute(part, apart) for part in walk(body) if part in domain.finite)
         body, variable, *confined = (substitute(part, apart) for part in (body, variable, *confined))
         domain = replace(domain, finite=domain.finite + own)
@@ -169,7 +169,12 @@ def _analysis(field: NormalForm, node: Node) -> Ratio:
     approaches = [_Approach(scales, domain, variable, point, side) for side in sides]
     if node.op == "lim":
         return _limit(node, body, confined, approaches)
-    if any(part.op == "member" and variable.value in part.symbols for part in walk(body)):
+    if body.op == "dominated":
+        for approach in approaches:
+            approach.near(lambda nearby: nearby.convert(body))
+    elif any(
+        part.op in ("member", "apply") and part.pointwise and variable.value in part.symbols for part in walk(body)
+    ):
         _require_regular(body, approaches)
     else:
         _require_dominated(body, approaches)
@@ -179,8 +184,9 @@ def _analysis(field: NormalForm, node: Node) -> Ratio:
 def _limit(node: Node, body: Node, confined: list[Node], approaches: list[_Approach]) -> Ratio:
     """The value of a `lim`. One that is infinite or absent raises `NoValue`."""
     variable, field = approaches[0].variable, approaches[0].scales.field
-    # A range in terms of an arbitrary function is passed over, so a limit may be found but not shown to be absent.
-    clear = [fact for fact in confined if all(variable.value not in use.symbols for use in applications(fact))]
+    # A range that is no plain relation is passed over, so the limit may be found, but not shown to be absent.
+    relations = (fact for fact in confined if fact.op == "rel")
+    clear = [fact for fact in relations if all(variable.value not in use.symbols for use in applications(fact))]
     allowed = [approach for approach in approaches if all(map(approach.allows, clear))]
     if not allowed:
         confines = ", ".join(map(to_text, clear))
@@ -222,17 +228,22 @@ def _require_dominated(node: Node, approaches: list[_Approach]) -> None:
 
 
 def _require_regular(node: Node, approaches: list[_Approach]) -> None:
-    """Along a model nothing bounds a derivative, so its envelope has to be integrable: the model's regularity."""
+    """Nothing bounds the derivative of a model or of an arbitrary function, so its envelope has to be integrable."""
     variable, point, field = approaches[0].variable, approaches[0].point, approaches[0].scales.field
-    slope = derivative(node.args[0], variable)
-    for approach in approaches:  # the integrand is smooth at every point of the space
-        approach.near(lambda nearby: nearby.convert(slope))
-    there = bare(differentiated(Node("diff", (node.args[0], variable, point), 1)))
-    if not integral(field, field.convert(there)):  # as for <p>, whose value is a standing convention
-        return
-    for _, part in pieces(field, field.convert(there)):
-        envelope = Node("finite", (bracket(field.tree(part)), variable, point), "sup")
-        if not all(field.sign(field.convert(degree)) & POSITIVE for degree in degrees(field.tree(part))):
+
+    def slopes(nearby: NormalForm) -> list[Node]:
+        nearby.convert(derivative(node.args[0], variable))  # the integrand is smooth at every point of the space
+        parts = (
+            nearby.tree(part) for _, part in pieces(nearby, nearby.convert(node.args[0])) if not is_mass(nearby, part)
+        )
+        rates = (nearby.convert(derivative(part, variable)) for part in parts)
+        return [nearby.tree(part) for rate in rates for _, part in pieces(nearby, rate)]
+
+    for slope in dict.fromkeys(slope for approach in approaches for slope in approach.near(slopes)):
+        plain = rewrite(slope, lambda part, _: part.args[0] if part.op == "member" else None)
+        envelope = Node("finite", (bracket(plain), variable, point), "sup")
+        if not all(
+            field.sign(field.convert(d)) & POSITIVE for d in degrees(substitute(plain, {variable.value: point}))
+        ):
             raise Undecided(f"the derivative needs {to_text(envelope)}, which normal densities do not meet")
-        field.ledger.conditions[envelope] = None
-    field.ledger.uses[DOMINATED_CONVERGENCE] = None
+        field.ledger.conditions[envelope] = field.ledger.uses[DOMINATED_CONVERGENCE] = None

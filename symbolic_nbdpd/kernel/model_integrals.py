@@ -15,7 +15,7 @@ from typing import NamedTuple
 from symbolic_nbdpd.errors import Undecided
 from symbolic_nbdpd.kernel.domain import Domain, Invalid
 from symbolic_nbdpd.kernel.theorem import Prove, premise_on
-from symbolic_nbdpd.terms.derivative import derivative
+from symbolic_nbdpd.terms.derivative import DERIVED, derivative
 from symbolic_nbdpd.terms.statement import Support
 from symbolic_nbdpd.terms.substitution import fresh, substitute
 from symbolic_nbdpd.terms.text import to_text
@@ -68,7 +68,7 @@ def closed_form(node: Node, support: Support, decompose: Decompose, prove: Prove
         raise Undecided(f"the integrand of {to_text(node)} was not shown to be real, and of a known form, throughout")
     premise_on(domain, theorem, claim)
     asked = (fact.args[0] if fact is relation(fact.args[0], "==", fact.args[0]) else fact for fact in hypotheses)
-    return given(add(*(Node("mul", (term.c, _integral(term))) for term in terms)), *required, *asked)
+    return Node("given", (add(*(Node("mul", (term.c, _integral(term))) for term in terms)), *required, *asked), DERIVED)
 
 
 def _hoisted(integrand: Node) -> tuple[Node, list[Node]]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import reduce
-from typing import Any
+from typing import Any, TypeVar
 
 from symbolic_nbdpd.errors import Undecided
 from symbolic_nbdpd.kernel import brackets, special
@@ -16,6 +16,7 @@ from symbolic_nbdpd.kernel.domain import (
     POSITIVE,
     SIGNS,
     Domain,
+    NotReal,
     ZeroDenominator,
     gap,
     plus,
@@ -24,10 +25,12 @@ from symbolic_nbdpd.kernel.domain import (
 from symbolic_nbdpd.kernel.facts import Facts
 from symbolic_nbdpd.kernel.ratios import Ratio
 from symbolic_nbdpd.kernel.trees import Trees
+from symbolic_nbdpd.terms.derivative import DERIVED
 from symbolic_nbdpd.terms.text import to_text
 from symbolic_nbdpd.terms.tree import Node
 from symbolic_nbdpd.terms.variables import Sort
 
+T = TypeVar("T")
 _STRICT = frozenset(["add", "mul", "neg", "div", "pow", "fn", "bracket", "apply"])  # defined only where their parts are
 
 
@@ -66,9 +69,7 @@ class NormalForm(Facts):
             case "lim" | "dominated":
                 return self._analysis(self, node)
             case "given":
-                for requirement in node.args[1:]:
-                    require(requirement, self.convert, self.sign, self.decide)
-                return self.convert(node.args[0])
+                return given_value(node, self.convert, self.sign, self.decide, excuse=self._loading)
         args = [self.convert(arg) for arg in node.args] if node.op in _STRICT else []
         match node.op:
             case "add":
@@ -158,7 +159,24 @@ def _is_square(node: Node) -> bool:
     return node.op == "pow" and node.args[1].op == "num" and node.args[1].value % 2 == 0
 
 
-def require(
+def given_value(
+    node: Node, value: Callable[[Node], T], sign: Callable[[T], int], decide: Callable[[T], int], *, excuse: bool
+) -> T:
+    """The value of a `given`. Where a derived one is not real, what was written is not thereby shown undefined.
+
+    To `excuse` it is to say the same of its denominators, as an assumption needs.
+    """
+    try:
+        for requirement in node.args[1:]:
+            _require(requirement, value, sign, decide)
+        return value(node.args[0])
+    except (NotReal, ZeroDenominator) as why:
+        if node.value == DERIVED and (excuse or isinstance(why, NotReal)):
+            raise Undecided(str(why)) from None
+        raise
+
+
+def _require(
     requirement: Node, value: Callable[[Node], Any], sign: Callable[[Any], int], decide: Callable[[Any], int]
 ) -> None:
     """Show that a formula is defined, or that a relation or one of several holds."""

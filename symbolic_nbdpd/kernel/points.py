@@ -67,6 +67,16 @@ class Space:
         return rewrite(term, rule)
 
 
+def defined_ranges(variable: Node, confined: Sequence[Node]) -> list[Node]:
+    """That the ends of a variable's range are defined. Where they are not, the range is not thereby empty."""
+    return [
+        relation(side, "==", side)
+        for bound in confined
+        for side in bound.args
+        if side is not variable and side.symbols and side.args
+    ]
+
+
 def with_functions(formula: Node, functions: Functions) -> Node:
     for name, (variables, body) in functions.items():
         formula = instantiate(formula, name, variables, body)
@@ -81,7 +91,7 @@ class Point:
     space: Space
     functions: Functions
     ledger: Ledger
-    _evaluators: dict[int, Evaluator] = field(default_factory=dict)
+    _evaluators: dict[int, Evaluator] = field(default_factory=dict, init=False)
 
     def closed(self, formula: Node) -> Node:
         """The formula with everything put in."""
@@ -150,6 +160,8 @@ class Point:
         own, needs = {variable.value for variable in variables}, []
         if len(own) < len(variables) or not body.symbols - own <= self.values.keys() or not own.isdisjoint(self.values):
             return False
+        if any(node is not symbol(str(node.value)) for node in variables):  # each is a plain real
+            return False
         for node in walk(substitute(body, self.values)):
             if node.op == "div":
                 needs.append(relation(node.args[1], "!=", 0))
@@ -165,7 +177,8 @@ class Point:
         if claim.op == "forall":
             body, variable, _, *confined = claim.args
             is_new = all(variable.value not in bound.symbols for bound in ranges)
-            return is_new and self._always(body, (*ranges, *confined), prove)
+            is_real = all(self._always(need, ranges, prove) for need in defined_ranges(variable, confined))
+            return is_new and is_real and self._always(body, (*ranges, *confined), prove)
         if claim.op == "and":
             return all(self._always(link, ranges, prove) for link in claim.args)
         domain = Domain(ranges, (), self.ledger)

@@ -24,13 +24,14 @@ from symbolic_nbdpd.kernel.domain import (
     having,
 )
 from symbolic_nbdpd.kernel.model_integrals import Decompose, closed_form
-from symbolic_nbdpd.kernel.points import Point
+from symbolic_nbdpd.kernel.points import Point, defined_ranges
 from symbolic_nbdpd.kernel.theorem import Prove, Theorem, certify, inferred, premise_on
-from symbolic_nbdpd.terms.derivative import SMOOTH, applications, differentiated
+from symbolic_nbdpd.terms.derivative import SMOOTH, applications, differentiated, written_brackets
 from symbolic_nbdpd.terms.statement import Statement
 from symbolic_nbdpd.terms.substitution import at_point, fresh, substitute
 from symbolic_nbdpd.terms.text import to_text
 from symbolic_nbdpd.terms.tree import INFINITY, Node, links, rewrite, symbol, walk
+from symbolic_nbdpd.terms.variables import Variable
 
 
 @dataclass(frozen=True, init=False)
@@ -50,11 +51,12 @@ class Problem:
     def __init__(self, statement: Statement, decompose: Decompose, prove: Prove, ledger: Ledger | None = None) -> None:
         self.statement, self._decompose, self._prove = statement, decompose, prove
         self.claim = self.prepared(statement.claim)
-        facts = tuple(dict.fromkeys(link for fact in statement.hypotheses for link in links(self.prepared(fact))))
+        hypotheses = dict.fromkeys(link for fact in statement.hypotheses for link in links(self.prepared(fact)))
+        facts = tuple(fact for fact in hypotheses if fact.op != "finite")
         self.stricter = tuple(link for fact in statement.stricter for link in links(self.prepared(fact)))
         self.provisos = _provisos(self.claim, facts)
-        assumed = _brackets(*facts)
-        finite = tuple(dict.fromkeys(assumed + _brackets(self.claim, *_at_equal_densities(self.claim))))
+        assumed = tuple(written_brackets(*filter(_bounds_brackets, hypotheses)))
+        finite = tuple(dict.fromkeys([*assumed, *written_brackets(self.claim, *_at_equal_densities(self.claim))]))
         self.domain = Domain(facts + self.provisos, denominators(self.claim), ledger or Ledger(), finite, assumed)
         self.goals = list(self._goals(self.claim, self.domain))
 
@@ -85,6 +87,8 @@ class Problem:
                 if domain.mentions(variable.value) or variable.value in self.claim.symbols:
                     apart = {variable.value: fresh(variable.value, self.claim, *domain.facts)}
                     body, *confined = (substitute(part, apart) for part in (body, *confined))
+                for claim in defined_ranges(variable, confined):
+                    yield certify(Goal, claim, domain, self, "", ())
                 yield from self._goals(body, domain.where(*confined))
             else:
                 yield certify(Goal, link, domain, self, "", ())
@@ -110,12 +114,26 @@ class Problem:
         return certify(Theorem, theorem.conclusion, self.statement.hypotheses, *list(vars(theorem).values())[2:])
 
     @property
-    def free(self) -> frozenset[str]:
+    def varying(self) -> frozenset[str]:
+        """The reals that are not free of the densities: a model's parameters, and those tied to a bracket."""
+        equations = (
+            fact
+            for fact in self.domain.facts
+            if fact.value == "==" and any(n.pointwise or n.is_value for n in fact.symbols)
+        )
+        outside = walk(*equations, below=lambda node: () if node.op == "bracket" else node.args)
+        parameters = self.statement.support.parameters if self.statement.support else ()
+        return frozenset([*parameters, *(node.value for node in outside if node.op == "sym")])
+
+    @property
+    def free(self) -> frozenset[Variable]:
         return self.claim.symbols.union(*(fact.symbols for fact in self.domain.facts))
 
 
-def _brackets(*roots: Node) -> tuple[Node, ...]:
-    return tuple(node for node in walk(*(root for root in roots if "bracket" in root.ops)) if node.op == "bracket")
+def _bounds_brackets(fact: Node) -> bool:
+    """Whether an assumption says that its brackets are finite: so does an equation that gives a bracket's value."""
+    kinds = {"bracket" if side.op == "bracket" else "bracket" in side.ops for side in fact.args}
+    return fact.op == "finite" or (fact.value == "==" and kinds == {"bracket", False})
 
 
 def _at_equal_densities(claim: Node) -> list[Node]:

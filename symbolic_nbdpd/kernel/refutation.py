@@ -46,6 +46,8 @@ def refute(goal: Goal, point: Point, prove: Prove, case: Domain | None = None) -
     support, names = goal.problem.statement.support, goal.claim.symbols.union(*(fact.symbols for fact in facts))
     if support and support.discrete and any(name.origin and name.origin.sort is not Sort.POINT for name in names):
         return None  # the points of a space have any weights, and those of this model are counts
+    if goal.problem.statement.counting and any(weight != 1 for weight, _ in point.space.points):
+        return None
     if "bracket" in goal.claim.ops and not _holds_throughout((*goal.domain.facts, *goal.problem.stricter), point):
         return None
     return certify(Counterexample, goal, point, there)
@@ -69,12 +71,12 @@ def fails(claim: Node, point: Point) -> bool:
 
 
 def _holds_throughout(facts: tuple[Node, ...], point: Point) -> bool:
-    """An assumption on a function outside a bracket speaks of one point. A witness meets it at all, in case more was meant."""
+    """An assumption outside a bracket speaks of one point. A witness meets it at all, in case more was meant."""
     outer = {name: name.origin for fact in facts for name in fact.symbols if name.is_value and name.origin}
     local = [fact for fact in facts if not fact.symbols.isdisjoint(outer)]
     for _, at in point.space.points[1:] if local else ():
         values = {**point.values, **{name: rational_tree(at[origin]) for name, origin in outer.items()}}
-        moved = replace(point, values=values, _evaluators={})
+        moved = replace(point, values=values)
         if not all(fact.op != "forall" and moved.meets(fact) for fact in local):
             return False
     return True

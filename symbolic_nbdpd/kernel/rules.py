@@ -1,4 +1,4 @@
-"""The rules of logic, normal form and signs. Each checks its premises, and raises `Undecided` if they do not suffice."""
+"""The rules of logic, normal form and signs. Each checks its premises, and declines if they do not suffice."""
 
 from __future__ import annotations
 

@@ -62,7 +62,9 @@ class Decision:
         if theorem is None:
             return Verdict("undecided", reason=reasons[0])
         conditions = list(dict.fromkeys(map(to_text, theorem.conditions)))
-        return Verdict("proved", conditions, list(theorem.uses), factor=factor and to_text(factor), theorem=theorem)
+        return Verdict(
+            "proved", conditions, list(theorem.uses), factor=to_text(factor) if factor else None, theorem=theorem
+        )
 
     def _concluded(self, theorems: list[Theorem]) -> Theorem:
         problem, domain = self.problem, self.problem.domain

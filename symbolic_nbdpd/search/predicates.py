@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from contextlib import suppress
 from functools import cached_property
 from itertools import chain, permutations
@@ -72,18 +71,17 @@ class Predicate:
         return []
 
     def _by_factor(self) -> Theorem | None:
-        factor = constant_between(
-            *self.formulas, self.domain, lambda top, bottom: top / bottom if bottom else top.ring.one
-        )
-        theorem, self.factor = factor and criteria.proportional(self._argument(), factor), factor
-        return theorem
+        a, b = self.formulas
+        self.factor = constant_between(a, b, self.domain, lambda top, bottom: top / bottom if bottom else top.ring.one)
+        return criteria.proportional(self._argument(), self.factor) if self.factor else None
 
     @cached_property
     def plain(self) -> list[Node]:
         """The formulas with their limits taken, and with each bracket expanded into brackets of single products."""
-        rule: Callable[..., Node | None] = lambda node, _: (
-            simplified(node, self.domain) if node.op in ("bracket", "lim", "dominated") else None
-        )  # noqa: E731
+
+        def rule(node: Node, _: object) -> Node | None:
+            return simplified(node, self.domain) if node.op in ("bracket", "lim", "dominated") else None
+
         return [rewrite(formula, rule) for formula in self.formulas]
 
     @cached_property
@@ -164,7 +162,7 @@ class Predicate:
 
     def _by_slope(self) -> Theorem | None:
         plane = self.plane()
-        return plane and plane.m_estimable(self.curvature(plane))
+        return plane.m_estimable(self.curvature(plane)) if plane else None
 
     def _by_mean_loss(self) -> Theorem | None:
         """With the data's mass all at one point, the formula is the loss, up to a term that is free of the model."""

@@ -33,7 +33,7 @@ _Landmarks = Callable[[Node, tuple[Node, ...], tuple[Node, ...]], list[Node]]
 
 
 def sample(
-    domain: Domain, formulas: Sequence[Node], attempts: Iterable[int], *, thorough: bool = True
+    domain: Domain, formulas: Sequence[Node], attempts: Iterable[int], *, thorough: bool = True, counting: bool = False
 ) -> Iterator[Point]:
     """Points that give a value to all that the domain and the formulas mention. Each attempt is seeded by its number.
 
@@ -46,7 +46,7 @@ def sample(
     marks = cache(partial(landmarks, ledger=domain.ledger)) if thorough else None
     for attempt in attempts if thorough or not arbitrary else ():
         functions = examples([*facts, *formulas], attempt) if arbitrary else {}
-        if point := _Attempt(attempt, functions, facts, formulas, domain.ledger, marks).point():
+        if point := _Attempt(attempt, functions, facts, formulas, domain.ledger, marks, counting).point():
             yield point
 
 
@@ -72,11 +72,13 @@ class _Attempt:
         formulas: Sequence[Node],
         ledger: Ledger,
         marks: _Landmarks | None,
+        counting: bool,
     ) -> None:
         self.index, self.functions, self.ledger, self.marks = index, functions, ledger, marks
         facts, self.formulas = ([with_functions(node, functions) for node in nodes] for nodes in (facts, formulas))
         self.facts = [fact for fact in facts if fact.op != "forall"]
         self.mentioned = frozenset[Variable]().union(*(node.symbols for node in (*facts, *self.formulas)))
+        self.counting = counting
         self.on_space = functions_for(name.origin if is_outer(name) else name for name in self.mentioned)
         self.values: dict[Variable, Node] = {}
         self.rng = Random(index) if index >= PLAIN_ATTEMPTS else None
@@ -107,7 +109,7 @@ class _Attempt:
 
     def _space(self) -> Space:
         first = tuple((name.origin, value) for name, value in self.values.items() if is_outer(name))
-        return space(self.index, self.on_space, first)
+        return space(self.index, self.on_space, first, self.counting)
 
     def _here(self) -> Point:
         return Point(dict(self.values), self._space(), self.functions, self.ledger)

@@ -58,8 +58,10 @@ def functions_for(names: Iterable[Variable | None]) -> tuple[Node, ...]:
 
 
 @lru_cache(maxsize=1024)
-def space(index: int, functions: tuple[Node, ...], first: tuple[tuple[Variable, Node], ...] = ()) -> Space:
-    """The space of this number. `first` gives values that its first point must have."""
+def space(
+    index: int, functions: tuple[Node, ...], first: tuple[tuple[Variable, Node], ...] = (), counting: bool = False
+) -> Space:
+    """The space of this number. `first` gives values for its first point. With `counting`, each weight is 1."""
     names = [node.value for node in functions]
     positive, extra = (
         [name for name in names if name.positive],
@@ -67,7 +69,11 @@ def space(index: int, functions: tuple[Node, ...], first: tuple[tuple[Variable, 
     )
     sizes, *masses = ([fmpq(entry) for entry in column] for column in _shape(index, len(positive)))
     lead = 1 / (2 * max([fmpq(1), *(extra.get(name, 0) for name in positive)])) if extra else fmpq(0)
-    points: list[dict[Variable, fmpq]] = [{name: extra.get(name, fmpq(name.positive)) for name in names}]
+    if counting:
+        sizes, lead = [fmpq(1) for _ in sizes], fmpq(int(all(extra.get(name, 0) < 1 for name in positive))) or lead
+    points: list[dict[Variable, fmpq]] = [
+        {name: extra.get(name, fmpq(int(name.positive), 2 if counting else 1)) for name in names}
+    ]
     points += [{} for _ in sizes]
     weighted, rng = tuple(zip([lead, *sizes], points, strict=True)), Random(index)
     for place, (name, column) in enumerate(zip(positive, masses, strict=False)):

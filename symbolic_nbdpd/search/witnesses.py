@@ -29,13 +29,12 @@ _KEYS = ("parameters", "weights", "functions", "reference", "left", "right", "of
 
 
 def counterexample(goal: Goal, case: Domain, there: Node, attempts: Iterable[int], steps: int) -> Counterexample | None:
-    """A point of one case that refutes a goal. `there` is its claim, without the limits that were found in that case."""
+    """A point of one case that refutes a goal. `there` is its claim, less the limits that were found in that case."""
     anew = "lim" in there.ops
     numbers = [attempt for attempt in attempts if not anew or attempt < MAX_POINTWISE_LIMITS]
     case.ledger.allow(steps)
-    for point in sample(
-        replace(case.where(*goal.problem.stricter), ledger=Ledger(steps)), [there, goal.claim], numbers
-    ):
+    stricter = replace(case.where(*goal.problem.stricter), ledger=Ledger(steps))
+    for point in sample(stricter, [there, goal.claim], numbers, counting=goal.problem.statement.counting):
         if found := refute(goal, point, shows, None if anew or "lim" not in goal.claim.ops else case):
             return found
     return None

@@ -67,6 +67,8 @@ class Elaboration(Operators):
             case "call":
                 return self._call(node.value, node.args)
             case "bracket":
+                for name in sorted(self.scope.local & self.mentions(node)) if self.scope.local else ():
+                    raise Undecided(f"{name} is fixed to a value at one point; to use it within a bracket, define it")
                 return node.with_args(as_formula(self.in_bracket().term(node.args[0])))
             case "lim":
                 return self.limit(node)
@@ -194,8 +196,9 @@ class Elaboration(Operators):
         if args or definition.kind == "fixed":
             self._refuse_clashes(name, definition)
         arguments = dict(zip((*definition.parameters, str(Q.value), str(P.value)), args, strict=False))
-        result = self.calling(arguments).term(definition.body)
-        self.check_ties((key for key, arg in arguments.items() if arg is not symbol(key)), result)
+        inner = self.calling(arguments)
+        inner.check_ties((key for key, arg in arguments.items() if arg is not symbol(key)), definition.body)
+        result = inner.term(definition.body)
         unused = (
             arg for key, arg in arguments.items() if key not in definition.body.symbols and self.passed(arg)[0].args
         )

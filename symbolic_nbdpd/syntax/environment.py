@@ -14,6 +14,7 @@ from symbolic_nbdpd.errors import InputError, Undecided
 from symbolic_nbdpd.syntax.scope import Scope
 from symbolic_nbdpd.terms.tree import Node, symbol
 
+GENERATOR = "a generator"  # its variable is always that of the arguments
 UNCLEAR = Node("const", (), "the point or a parameter")
 
 
@@ -45,7 +46,7 @@ class Environment(ABC):
     def value(self, name: str) -> Node | None:
         frame = self.owner(name)
         if frame is None or name in frame.bound:
-            return frame and frame.bound[name]
+            return frame.bound[name] if frame else None
         assert frame.caller
         return frame.caller.term(frame.arguments[name])
 
@@ -66,50 +67,64 @@ class Environment(ABC):
         }
         return type(self)(self.scope, {}, own, self) if own else self
 
-    def reaching(self, name: str, value: Node) -> Self:
-        """Bind a name here and in the arguments. If it is a parameter, it is what was passed for it that is bound there."""
-        caller, passed = self.caller, self.arguments.get(name, symbol(name))
-        if caller and passed.op == "sym":
-            is_local = name in self.bound and caller.bound.get(passed.value) is not self.bound[name]
-            if not is_local:
-                caller = caller.reaching(passed.value, value)
-            elif any(passed.value in caller.mentions(arg) for key, arg in self.arguments.items() if key != name):
-                raise Undecided(f"a definition binds {name} twice, and its argument has {passed.value} too; rename one")
-        return type(self)(self.scope, {**self.bound, name: value}, self.arguments, caller)
-
     def mentions(self, written: Node) -> frozenset[str]:
         """The names on which a text depends, those in the arguments that it uses included."""
-        names = self.scope.uses(written, frozenset(self.arguments))
-        for name in self.scope.uses(written).intersection(self.arguments) if self.caller else ():
-            names |= self.caller.mentions(self.arguments[name]) if self.caller else frozenset()
+        bound = frozenset(name for frame in self.frames() for name in frame.bound if name in self.scope.definitions)
+        names = self.scope.uses(written, bound.union(self.arguments))
+        names |= bound & self.scope.uses(written, frozenset(self.arguments)) if bound else bound
+        for parameter in self._parameters_in(written):
+            names |= self._mentioned_for(parameter)
         return names
 
-    def reaches(self, name: str, body: Node, operator: str) -> bool:
-        """Whether an operator's variable is that of the arguments too: so it is, if the definition does not use it."""
-        others = frozenset(self.arguments) - {name}
-        used = others & self.scope.uses(body) if self.caller else frozenset()
-        if not self.caller or name not in self.scope.uses(body, others):
-            if used and name in self.arguments and self.arguments[name].op != "sym":
+    def _parameters_in(self, *texts: Node) -> list[str]:
+        return [name for name in self.arguments if any(name in self.scope.uses(text) for text in texts)]
+
+    def _mentioned_for(self, parameter: str) -> frozenset[str]:
+        assert self.caller
+        return self.caller.mentions(self.arguments[parameter])
+
+    def reaches(self, name: str, operator: str, *body: Node) -> bool:
+        """Whether an operator's variable is that of the arguments too: so it is, if the definition does not use it.
+
+        A limit otherwise leaves the arguments alone. Any other operator declines, if they have its variable.
+        """
+        passed, others = self.arguments.get(name, symbol(name)), frozenset(self.arguments) - {name}
+        used = [parameter for parameter in self._parameters_in(*body) if parameter != name]
+        is_local = self.caller and name in self.bound and self.caller.bound.get(passed.value) is not self.bound[name]
+        if operator == GENERATOR or not (is_local or any(name in self.scope.uses(text, others) for text in body)):
+            if used and passed.op != "sym":
                 raise InputError(
                     f"{name} is the variable of {operator} in a definition, so its argument must be a symbol"
                 )
-            return True
-        is_function = self.scope.is_function(name)
-        if name not in self.arguments and (operator != "lim" or is_function):
-            for other in sorted(used):  # a parameter that is named as a density stands for one that is held fixed
-                if name in self.caller.mentions(self.arguments[other]) and (
-                    is_function or not self.scope.is_function(other)
-                ):
-                    raise Undecided(
-                        f"a definition takes {operator} in {name}, and its argument has {name} too; rename one"
-                    )
+            return passed.op == "sym"
+        for parameter in used if operator != "lim" or is_local or self.scope.is_function(name) else ():
+            if (
+                passed.op == "sym"
+                and passed.value in self._mentioned_for(parameter)
+                and not self._is_held(parameter, name)
+            ):
+                raise Undecided(
+                    f"a definition takes {operator} in {name}, and its argument has {passed.value} too; rename one"
+                )
         return False
 
-    def under(self, name: str, value: Node, body: Node, operator: str) -> Self:
-        """The environment in the body of an operator that gives a name this value."""
-        inner = self.reaching(name, value) if self.reaches(name, body, operator) else self.binding({name: value})
-        self.scope.moved.update(inner.names_of(value))
-        return inner
+    def _is_held(self, parameter: str, name: str) -> bool:
+        """A parameter that is named as a function which does not move with `name` holds the one that it is given."""
+        scope, given = self.scope, self.arguments[parameter]
+        are_functions = scope.is_function(parameter) and given.op == "sym" and scope.is_function(given.value)
+        return are_functions and not scope.is_function(name) and name not in scope.uses(symbol(parameter))
+
+    def under(self, name: str, value: Node, operator: str, *body: Node) -> Self:
+        """The environment in the body of an operator that gives a name this value.
+
+        If the name is a parameter, it is the symbol that was passed for it that moves in the other arguments.
+        """
+        caller = self.caller
+        if caller and self.reaches(name, operator, *body):
+            texts = (self.arguments[parameter] for parameter in self._parameters_in(*body) if parameter != name)
+            caller = caller.under(self.arguments.get(name, symbol(name)).value, value, operator, *texts)
+        self.scope.moved.add(name)
+        return type(self)(self.scope, {**self.bound, name: value}, self.arguments, caller)
 
     def outside_definitions(self) -> Self:
         """What operators have bound, without the definitions' parameters, of which assumptions know nothing."""
@@ -124,19 +139,18 @@ class Environment(ABC):
 
     def point(self) -> Node | None:
         """Under a model, where its functions are taken."""
-        own = self.scope.support and self.scope.support.point
-        value = own and self.value(own.value)
-        return own if value is None or value is UNCLEAR else value
+        if not self.scope.support:
+            return None
+        value = self.value(self.scope.support.point.value)
+        return self.scope.support.point if value is None or value is UNCLEAR else value
 
     def in_bracket(self) -> Self:
         """A bracket has a point of its own. A parameter that has the point's name might there be either."""
         point = self.scope.support and self.scope.support.point
         if not point or not self.owner(point.value):
             return self
-        bound, passed = (
-            {name: value for name, value in self.bound.items() if name != point.value},
-            self.arguments.get(point.value),
-        )
+        bound = {name: value for name, value in self.bound.items() if name != point.value}
+        passed = self.arguments.get(point.value)
         if passed and passed is not symbol(str(point.value)):
             bound[point.value] = UNCLEAR
         return type(self)(self.scope, bound, self.arguments, self.caller and self.caller.in_bracket())

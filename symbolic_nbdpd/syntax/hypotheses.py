@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import NamedTuple
 
 from symbolic_nbdpd.defaults import THETA
@@ -10,11 +10,11 @@ from symbolic_nbdpd.errors import InputError, pointing_into
 from symbolic_nbdpd.syntax.elaboration import elaborated
 from symbolic_nbdpd.syntax.letters import outside_exponents
 from symbolic_nbdpd.syntax.scope import Definition, Scope
-from symbolic_nbdpd.terms.derivative import applications
+from symbolic_nbdpd.terms.derivative import applications, written_brackets
 from symbolic_nbdpd.terms.statement import Statement
-from symbolic_nbdpd.terms.substitution import substitute
+from symbolic_nbdpd.terms.substitution import at_point, substitute
 from symbolic_nbdpd.terms.text import to_text
-from symbolic_nbdpd.terms.tree import INFINITY, Node, forall, links, relation, rewrite, symbol, walk
+from symbolic_nbdpd.terms.tree import INFINITY, Node, links, relation, rewrite, symbol, walk
 from symbolic_nbdpd.terms.variables import Sort, Variable, plain_name
 
 
@@ -28,9 +28,15 @@ def fixing(assumption: Node) -> tuple[str, Node] | None:
 
 
 class Assumed(NamedTuple):
+    """An assumption in a function's declared variable is about every positive value of it: that is among the `firsts`.
+
+    One of the `others` may be meant either way. A proof uses it as it stands, and a witness meets it for every value.
+    """
+
     written: Node
-    meant: Node  # as it was read, but that `f < oo` says only that f is a real
     text: str
+    firsts: list[str]
+    others: list[str]
 
 
 class Hypotheses:
@@ -38,48 +44,77 @@ class Hypotheses:
         self.scope = scope
         self.assumed: list[Assumed] = []
         self._same: dict[Variable, Node] = {}  # functions that are assumed to be others
+        self._equations: list[Assumed] = []  # those that fix nothing
 
     def assume(self, chain: Node, text: str) -> None:
         if chain.op not in ("rel", "and") and (chain.op, chain.value) != ("call", "forall"):
             raise InputError("a relation is due: one of == != >= > <= <", text)
         for link in links(chain):
-            self.assumed.append(Assumed(link, _finite(link), text))
             with pointing_into(text):
-                self._learn(self.assumed[-1].meant)
+                self.assumed.append(entry := Assumed(link, text, *self._quantified(link)))
+                is_plain = link.value == "==" and not entry.firsts and not entry.others
+                if not (is_plain and self._fixes(link)):
+                    self._equations += [entry] if any(node.value == "==" for node in walk(link)) else []
+                    self.scope.ranges += [] if _finite_side(link) else [_for_every(link, entry.firsts)]
 
-    def _learn(self, link: Node) -> None:
-        scope = self.scope
-        fact = elaborated(scope, link)[0] if link.value == "==" or scope.functions else link
-        if link.op != "rel" or self._quantified(fact)[0]:
-            return
+    def _quantified(self, link: Node) -> tuple[list[str], list[str]]:
+        """The declared variables of a relation's functions that are written in their arguments."""
+        scope, found = self.scope, list[tuple[int, str]]()
+        declared = {name for variables in scope.functions.values() for name in variables}
+        fixed = frozenset(name for name, own in scope.definitions.items() if own.kind == "fixed") - declared
+        for name in sorted(declared & scope.uses(link, fixed)) if declared and link.op == "rel" else ():
+            if not scope.is_function(name):
+                fact, copy = elaborated(scope, _for_every(link, [name]))[0].args[:2]
+                uses = (scope.functions[use.value[0]] for use in applications(fact) if copy.value in use.symbols)
+                found += sorted((variables.index(name), name) for variables in uses if name in variables)[:1]
+        names_value = link.value == "==" and link.args[0].op == "sym" and link.args[1].value in scope.functions
+        firsts = [name for place, name in found if not place and not names_value]  # `c == f(z)` may only name a value
+        return firsts, [name for _, name in found if name not in firsts]
+
+    def _fixes(self, link: Node) -> bool:
+        """Whether an equation fixes a real, or makes two functions the same. If so, it is put in from here on."""
+        scope, fact = self.scope, elaborated(self.scope, link)[0]
         sorts = {side.value.sort if side.op == "sym" else None for side in fact.args}
-        if link.value == "==" and sorts in ({Sort.DENSITY}, {Sort.MEASURE}) and not scope.support:
-            kept, other = sorted(
-                (substitute(side, self._same) for side in fact.args), key=lambda f: not scope.score_of(f.value)
-            )
+        if sorts in ({Sort.DENSITY}, {Sort.MEASURE}) and not scope.support:
+            sides = (substitute(side, self._same) for side in fact.args)
+            kept, other = sorted(sides, key=lambda function: not scope.score_of(function.value))
             if not scope.score_of(other.value):
                 self._same = {name: substitute(value, {other.value: kept}) for name, value in self._same.items()}
                 self._same[other.value] = kept
-                return
-        pair = fixing(fact) if not self._quantified(fact)[1] else None
-        if pair and symbol(pair[0]) in link.args and pair[0] not in scope.definitions:
-            name, value = pair
-            scope.define(name, Definition((), link.args[link.args[0] is symbol(name)], "fixed"))
-            if value.op in ("sym", "apply"):  # either side may be the one that was meant to be fixed
-                scope.tied.setdefault(name, set()).add(value.value if value.op == "sym" else value.value[0])
-        elif link.args[0] is not link.args[1]:
-            scope.ranges.append(link)
+            return other.value in self._same
+        name, value = fixing(fact) or ("", fact)
+        if symbol(name) not in link.args or name in scope.definitions:
+            return False
+        written = link.args[link.args[0] is symbol(name)]
+        if value.pointwise and (written.op == "sym" or written is link.args[0] or name in scope.variables):
+            return False  # it is the function that is said to have a value
+        scope.define(name, Definition((), written, "fixed"))
+        scope.local |= {name} if value.pointwise else set()
+        if value.op in ("sym", "apply"):  # either side may be the one that was meant to be fixed
+            scope.tied.setdefault(name, set()).add(value.value if value.op == "sym" else value.value[0])
+        if not value.ops.isdisjoint(("fn", "pow")):
+            scope.ranges.append(written)  # it has to be defined, which may confine a limit
+        return True
 
     def tie(self) -> None:
-        """An equation that fixes no symbol makes its functions, or else its numbers, depend on each thing in it."""
+        """An equation that fixes nothing makes its arbitrary functions, or else its unknowns, depend on all in it.
+
+        A number in an exponent is no unknown as the densities move, and nor is a function within a bracket.
+        """
         scope, ties = self.scope, []
-        for fact in self._equations():
-            functions = {use.value[0] for use in applications(fact)}
-            own = {name for name in fact.symbols if "#" not in name}.difference(*self._quantified(fact))
-            numbers = {name for name in own if not name.pointwise}
-            ties.append((numbers | functions, functions or numbers))
-            moving = {*(own - numbers), *(THETA.symbols if any(map(scope.score_of, own - numbers)) else ())}
-            ties.append((moving, functions or numbers & outside_exponents(fact)))
+        for entry in self._equations:
+            with pointing_into(entry.text):
+                fact = elaborated(scope, _for_every(entry.written, entry.firsts + entry.others))[0]
+            bound = {plain_name(node.args[1].value) for node in walk(fact) if node.op == "forall"}
+            names, functions = scope.uses(entry.written) - bound, {use.value[0] for use in applications(fact)}
+            numbers = {name for name in fact.symbols if not name.pointwise}
+            values = {name.origin for name in at_point(fact).symbols if name.is_value and name.origin}
+            values |= {name for name in entry.written.symbols if scope.is_function(name) and values}
+            spatial = {
+                name for name in names if scope.is_function(name) or (symbol(name) is THETA and name not in numbers)
+            }
+            ties.append((names - spatial, functions or numbers | values))
+            ties.append((spatial, functions or (numbers & outside_exponents(fact)) | values))
         reached = {name: {name} for members, _ in ties for name in members}
         for name in reached:
             for _ in ties:
@@ -87,53 +122,28 @@ class Hypotheses:
             if reached[name] - {name}:
                 scope.tied.setdefault(name, set()).update(reached[name] - {name})
 
-    def _equations(self) -> Iterator[Node]:
-        for entry in (entry for entry in self.assumed if entry.meant.value in ("==", "forall")):
-            with pointing_into(entry.text):
-                fact = substitute(elaborated(self.scope, entry.meant)[0], self._same)
-            parts = walk(
-                fact, below=lambda node: node.args[:1] if node.op == "forall" else node.args if node.op == "and" else ()
-            )
-            yield from (part for part in parts if part.value == "==" and part.args[0] is not part.args[1])
-
-    def _quantified(self, fact: Node) -> tuple[list[str], list[str]]:
-        """The declared variables of a fact's functions that stand in their arguments: the first ones, and the rest."""
-        found: tuple[dict[str, None], dict[str, None]] = {}, {}
-        for use in applications(fact) if fact.op == "rel" else ():
-            for place, name in enumerate(self.scope.functions[use.value[0]]):
-                if name in use.symbols:
-                    found[place > 0][name] = None
-        if (
-            fact.value == "=="
-            and fact.args[0].op == "sym"
-            and fact.args[1].op == "apply"
-            and not any(fact.args[1].value[1])
-        ):
-            return [], [*found[0], *found[1]]  # `c == f(z)` may name a value, or say that f is constant
-        return list(found[0]), [name for name in found[1] if name not in found[0]]
-
     def statement(self, written: Node) -> tuple[Statement, list[str]]:
-        """A claim with its hypotheses, and those as people read them.
-
-        An assumption in a function's declared variable is about every positive value of it. A further declared
-        variable may be meant in either way: a proof uses it as it stands, and a witness meets it for every value.
-        """
+        """A claim with its hypotheses, and those as people read them."""
         scope = self.scope
         claim, brought = elaborated(scope, written)
         facts, stricter, shown = list[Node](), list[Node](), list[str]()
-        for entry in self.assumed:
-            with pointing_into(entry.text):
-                fact, more = elaborated(scope, entry.meant)
-            firsts, others = self._quantified(fact)
-            if not firsts or not claim.symbols.isdisjoint(firsts):
-                facts.append(fact)
-            if firsts:
-                facts.append(self._for_every(fact, firsts))
-            if others:
-                stricter.append(self._for_every(fact, firsts + others))
-            if entry.meant is entry.written or "bracket" in fact.ops:
-                shown.append(to_text(entry.written) + "".join(f" for every {name} > 0" for name in firsts))
+        for link, text, firsts, others in self.assumed:
+            with pointing_into(text):
+                fact, more = elaborated(scope, _for_every(link, firsts))
+                stricter += [elaborated(scope, _for_every(link, firsts + others))[0]] if others else []
+                here = [] if claim.symbols.isdisjoint(firsts) else [elaborated(scope, link)[0]]
             brought += more
+            if side := _finite_side(fact):
+                is_bounded = fact in (relation(side, "<", INFINITY), relation(INFINITY, ">", side))
+                finite = [Node("finite", (node,)) for node in written_brackets(side)] if is_bounded else []
+                facts += [relation(side, "==", side), *finite]
+                shown += map(to_text, finite)
+            else:
+                facts += [fact, *here]
+                shown += [
+                    to_text(link) + "".join(f" for every {name} > 0" for name in firsts),
+                    *(to_text(link) for _ in here),
+                ]
         brought = [fact for fact in dict.fromkeys(brought) if fact not in facts]
         shown += [to_text(fact) for fact in brought if fact.symbols]
         facts = [fact for fact in facts + brought if not _says_nothing(fact)]
@@ -144,31 +154,28 @@ class Hypotheses:
         claim, *rest = (substitute(term, self._same) for term in (claim, *facts, *stricter))
         return Statement(claim, tuple(rest[: len(facts)]), tuple(rest[len(facts) :]), scope.support), shown
 
-    def _for_every(self, fact: Node, names: list[str]) -> Node:
-        for name in names:
-            variable = self.scope.copy_of(name)
-            fact = forall(substitute(fact, {name: variable}), variable, relation(variable, ">", 0))
-        return fact
-
     def fixed(self) -> dict[str, Node]:
         names = (name for name, definition in self.scope.definitions.items() if definition.kind == "fixed")
         return {name: elaborated(self.scope, symbol(name))[0] for name in names}
 
 
-def _finite(link: Node) -> Node:
+def _for_every(written: Node, names: list[str]) -> Node:
+    for name in names:
+        written = Node("call", (relation(symbol(name), ">", 0), written), "forall")
+    return written
+
+
+def _finite_side(link: Node) -> Node | None:
+    """The side that an inequality with infinity says is a real. Only `f < oo` says that brackets are finite."""
     if link.op != "rel" or link.value[0] not in "<>":
-        return link
+        return None
     low, high = link.args[:: -1 if link.value[0] == ">" else 1]
-    if (high is INFINITY) == (low is -INFINITY) or low is high:
-        return link
-    return relation(low, "==", low) if high is INFINITY else relation(high, "==", high)
+    return None if (high is INFINITY) == (low is -INFINITY) or low is high else low if high is INFINITY else high
 
 
 def _says_nothing(fact: Node) -> bool:
     """Whether a fact is `v == v` for a value that is defined everywhere."""
-    return fact is relation(fact.args[0], "==", fact.args[0]) and fact.ops.isdisjoint(
-        ("div", "pow", "fn", "lim", "bracket")
-    )
+    return fact is relation(fact.args[0], "==", fact.args[0]) and fact.ops.isdisjoint(("div", "pow", "fn", "lim"))
 
 
 def _confined(claim: Node, ranges: list[Node]) -> Node:

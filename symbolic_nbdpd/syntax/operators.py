@@ -1,14 +1,14 @@
-"""`subs`, `diff`, `lim` and `forall`: the operators that bind a variable. Where it is unclear what moves, they decline."""
+"""`subs`, `diff`, `lim` and `forall`, which bind a variable. Where it is unclear what moves, they decline."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from typing import Self
 
-from symbolic_nbdpd.defaults import THETA
+from symbolic_nbdpd.defaults import THETA, X
 from symbolic_nbdpd.errors import InputError, Undecided
 from symbolic_nbdpd.syntax.environment import Environment
-from symbolic_nbdpd.terms.derivative import applications, differentiated
+from symbolic_nbdpd.terms.derivative import differentiated
 from symbolic_nbdpd.terms.substitution import replace_at_point, substitute
 from symbolic_nbdpd.terms.text import to_text
 from symbolic_nbdpd.terms.tree import (
@@ -76,67 +76,68 @@ class Operators(Environment):
         if self._is_function(name, body, "subs"):
             return self._of_function(name, body, as_formula(self.in_bracket().term(written)))
         value = as_formula(self.term(written))
-        slot = self.scope.copy_of(name) if value.pointwise or name in self.scope.tied or self.caller else value
-        inner = self.under(name, value if value.op == "num" and not self.scope.tied else slot, body, "subs")
+        slot = self.scope.copy_of(name) if value.pointwise else value
+        inner = self.under(name, slot, "subs", body)
+        inner.check_ties(inner.names_of(slot), body)
         result = inner.term(body)
-        self.check_ties(inner.names_of(slot), result)
         return keeping(result if slot is value else substitute(result, {slot.value: value}), value)
 
     def _is_function(self, name: str, body: Node, operator: str) -> bool:
-        passed = (
-            self.passed(symbol(name))[0]
-            if name in self.arguments and self.reaches(name, body, operator)
-            else symbol(name)
-        )
-        return self.scope.is_function(name) or (passed.op == "sym" and self.scope.is_function(passed.value))
+        """Whether an operator's variable is a function on the space. A parameter has the sort of what it is given."""
+        passed, place = self.passed(symbol(name))
+        is_declared = self.scope.is_function(name)
+        if passed.op != "sym":
+            return is_declared and place.in_bracket().term(passed).pointwise
+        frame = place.owner(passed.value)
+        is_one = frame.bound[passed.value].pointwise if frame else True
+        return is_one and self.scope.is_function(passed.value) and (is_declared or self.reaches(name, operator, body))
 
     def _with_function(self, name: str, body: Node, operator: str) -> tuple[Self, Node | None]:
         """The environment in which a function is a variable, and that variable if it had to be made."""
         passed, place = self.passed(symbol(name))
-        is_own = name not in self.arguments or self.reaches(name, body, operator)
-        if (
-            is_own
-            and passed.op == "sym"
-            and not place.owner(passed.value)
-            and passed.value not in self.scope.definitions
-        ):
-            self.reaches(name, body, operator)
+        inner = self.under(name, slot := self.scope.copy_of(name, Sort.VARIABLE), operator, body)
+        is_own = name not in self.arguments or self.reaches(name, operator, body)
+        if is_own and not place.owner(passed.value) and passed.value not in self.scope.definitions:
             return self, None
-        slot = self.scope.copy_of(name, Sort.VARIABLE)
-        return self.under(name, slot, body, operator), slot
+        before, self.scope.moved = self.scope.moved, set()
+        inner.term(body)
+        moved, self.scope.moved = self.scope.moved, before | self.scope.moved
+        for other in sorted(moved & self.scope.uses(passed) - {passed.value}) if self.scope.support else ():
+            if passed.value in self.scope.definitions and symbol(other) is not X:
+                raise Undecided(f"{name} moves with {other} here, and what is put for it might not")
+        return inner, slot
 
     def _of_function(self, name: str, body: Node, value: Node) -> Node:
-        """A function on the space is replaced within brackets too. At another parameter, it is not the same function."""
+        """A function is replaced within brackets too. At another value of its parameter, it is another function."""
         inner, slot = self._with_function(name, body, "subs")
+        inner.check_ties([name], body)
         result = inner.term(body)
-        self.check_ties([name], result)
         if slot is None:
             slot, target = self.scope.copy_of(name, Sort.VARIABLE), self.in_bracket().term(symbol(name))
             result = rewrite(result, lambda node, _: slot if node is target else node if node.op == "member" else None)
             function = target.args[0] if target.op == "member" else target
-            for node in walk(result, below=lambda node: () if node.op == "dominated" else node.args):
-                if node is function and target is not function or (node.op == "member" and node.args[0] is function):
-                    raise Undecided(f"{name} stands here at two values of {THETA.value}, and only one can be replaced")
-        return keeping(substitute(result, {slot.value: value}), *([] if self.scope.support else [value]))
+            if function in walk(result, below=lambda node: () if node.op == "dominated" else node.args):
+                raise Undecided(f"{name} stands here at two values of {THETA.value}, and only one can be replaced")
+        result = substitute(result, {slot.value: value})
+        return result if self.scope.support else keeping(result, value)
 
     def _moving(self, variable: Node, body: Node, operator: str) -> tuple[Node, Self, Callable[[Node], Node]]:
         """A real of its own for the variable, the environment there, and what puts that real into a term from there."""
         name = check_bindable(variable, f"the variable of {operator}")
         copy = self.scope.copy_of(name)
         if not self._is_function(name, body, operator):
-            inner = self.under(name, copy, body, operator)
-            self.check_ties(inner.names_of(copy), inner.term(body))
+            inner = self.under(name, copy, operator, body)
+            inner.check_ties(inner.names_of(copy), body)
             return copy, inner, lambda term: term
         inner, slot = self._with_function(name, body, operator)
+        inner.check_ties([name], body)
         target = inner.term(variable)
 
         def placed(term: Node) -> Node:
             term = replace_at_point(term, {target: copy})
-            return (
-                substitute(term, {slot.value: self.in_bracket().term(variable)})
-                if slot and slot.value in term.symbols
-                else term
-            )
+            if slot and slot.value in term.symbols:
+                return substitute(term, {slot.value: self.in_bracket().term(variable)})
+            return term
 
         own = inner.term(body)
         if copy.value not in placed(own).symbols and any(in_brackets(n, own) for n in target.symbols if n.pointwise):
@@ -144,13 +145,10 @@ class Operators(Environment):
         return copy, inner, placed
 
     def check_ties(self, names: Iterable[str], body: Node) -> None:
-        """Decline if the body depends on a variable in a way that it does not show."""
+        """Decline if a text depends on a variable in a way that it does not show."""
         for name in names:
-            for other in sorted(self.scope.tied.get(name, ())):
-                if other in body.symbols or any(use.value[0] == other for use in applications(body)):
-                    raise Undecided(
-                        f"{other} depends on {name} in a way that is not given; write {other} == its formula"
-                    )
+            for other in sorted(self.mentions(body) & self.scope.tied[name]) if name in self.scope.tied else ():
+                raise Undecided(f"{other} depends on {name} in a way that is not given; write {other} == its formula")
 
     def derivative(self, body: Node, variable: Node, order: int) -> Node:
         if variable is THETA and self.scope.support and not self.owner(THETA.value):
@@ -183,20 +181,14 @@ class Operators(Environment):
         if is_free and name in point.symbols:
             raise InputError(f"the point that {name} tends to cannot depend on {name}", culprit="lim")
         copy, inner, placed = self._moving(variable, written, "lim")
-        (body, ranges), (target, more) = (
-            parted(placed(as_formula(inner.term(written)))),
-            parted(as_formula(self.term(point))),
-        )
-        names = inner.names_of(copy) or [self.passed(variable)[0].value]
-        sorts = [own for own in map(scope.variable, filter(lambda n: isinstance(n, str), names)) if own]
-        if (
-            target is not INFINITY
-            and target is not Node("neg", (INFINITY,))
-            and any(own.sort is Sort.INTEGER for own in sorts)
-        ):
+        body, ranges = parted(placed(as_formula(inner.term(written))))
+        target, more = parted(as_formula(self.term(point)))
+        names = set(inner.names_of(copy) or self.passed(variable)[0].symbols)
+        sorts = [own for own in map(scope.variable, names) if own]
+        if target not in (INFINITY, -INFINITY) and any(own.sort is Sort.INTEGER for own in sorts):
             raise InputError(f"{name} is an integer, so it can tend only to oo or -oo", culprit="lim")
-        confined = [*ranges, *map(placed, inner.outside_definitions().confining({*names, name}))]
-        if any(own.positive for own in sorts) and (name not in self.arguments or self.reaches(name, written, "lim")):
+        confined = [*ranges, *map(placed, inner.outside_definitions().confining(names | {name}))]
+        if any(own.positive for own in sorts) and (name not in self.arguments or self.reaches(name, "lim", written)):
             confined.append(relation(copy, ">", 0))
         moving = dict.fromkeys(fact for fact in confined if copy.value in fact.symbols)
         outer = [substitute(fact, {copy.value: self.term(variable)}) if fact in moving else fact for fact in ranges]
@@ -212,27 +204,34 @@ class Operators(Environment):
 
     def for_all(self, range_: Node, claim: Node) -> Node:
         """The variable is the first side of the range that is a symbol which the claim uses; in a chain, the middle."""
-        sides = (
-            range_.args[0].args[1:]
-            if range_.op == "and" and len(range_.args) == 2
-            else range_.args
-            if range_.op == "rel"
-            else (range_,)
-        )
-        names = [
-            side.value for side in sides if side.op == "sym" and side.value in self.mentions(claim) | claim.symbols
-        ]
-        if not names or self.scope.is_function(names[0]):
+        is_chain = range_.op == "and" and len(range_.args) == 2
+        sides = range_.args[0].args[1:] if is_chain else range_.args if range_.op == "rel" else (range_,)
+        used = self.scope.uses(claim) | self.mentions(claim) | claim.symbols
+        name = next((side.value for side in sides if side.op == "sym" and side.value in used), None)
+        if name is None or self.scope.is_function(name):
             raise InputError(
                 "write forall(t > 1, claim), with the range of a number that the claim uses", culprit="forall"
             )
-        declared = self.scope.variable(names[0])
-        copy = self.scope.copy_of(names[0], Sort.INTEGER if declared and declared.sort is Sort.INTEGER else Sort.REAL)
-        inner = self.under(names[0], copy, claim, "forall")
+        copy = self.scope.copy_of(name, Sort.INTEGER if self._is_integer(name) else Sort.REAL)
+        inner = self.under(name, copy, "forall", claim)
+        inner.check_ties(inner.names_of(copy), claim)
         (body, hypotheses), (ranges, more) = parted(inner.term(claim)), parted(inner.term(range_))
         if body.op not in ("rel", "and", "forall") or (range_.op != "sym" and ranges.op not in ("rel", "and")):
             raise InputError("forall takes a range and a relation, as in forall(t > 1, f(t) > 0)", culprit="forall")
-        self.check_ties(inner.names_of(copy), body)
         own = [fact for fact in (*hypotheses, *more) if copy.value in fact.symbols]
-        confined = (*(links(ranges) if range_.op != "sym" else ()), *own)
-        return assuming(forall(body, copy, *confined), (fact for fact in (*hypotheses, *more) if fact not in own))
+        quantified = forall(_needing(body, own), copy, *(links(ranges) if range_.op != "sym" else ()))
+        return assuming(quantified, (fact for fact in (*hypotheses, *more) if fact not in own))
+
+    def _is_integer(self, name: str) -> bool:
+        passed, support = self.passed(symbol(name))[0], self.scope.support
+        declared = self.scope.variable(passed.value) if passed.op == "sym" else None
+        counts = (Sort.INTEGER, Sort.POINT) if support and support.discrete else (Sort.INTEGER,)
+        return bool(declared and declared.sort in counts)
+
+
+def _needing(claim: Node, ranges: list[Node]) -> Node:
+    """A claim that is defined only in these ranges. Those that a name brings do not narrow a `forall`."""
+    if claim.op == "and":
+        return claim.with_args(*(_needing(link, ranges) for link in claim.args))
+    first = given(claim.args[0], *ranges) if claim.op == "rel" else _needing(claim.args[0], ranges)
+    return claim.with_args(first, *claim.args[1:]) if ranges else claim

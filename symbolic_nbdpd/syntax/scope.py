@@ -8,7 +8,7 @@ from typing import Literal
 
 from symbolic_nbdpd.defaults import THETA, Z
 from symbolic_nbdpd.errors import InputError, Undecided
-from symbolic_nbdpd.syntax.vocabulary import DEFAULT_VARIABLES, Parsed, Vocabulary
+from symbolic_nbdpd.syntax.vocabulary import DEFAULT_VARIABLES, Parsed, Signature, Vocabulary
 from symbolic_nbdpd.terms.functions import ARITIES
 from symbolic_nbdpd.terms.statement import Support
 from symbolic_nbdpd.terms.tree import Node, symbol
@@ -55,6 +55,7 @@ class Scope:
     support: Support | None = None
     model_ranges: tuple[Node, ...] = ()  # that support, and the ranges of the model's parameters
     tied: dict[str, set[str]] = field(default_factory=dict)  # what moves with each variable in a way that is not given
+    local: set[str] = field(default_factory=set)  # the reals that are fixed to a value at one point
     sources: list[Parsed] = field(default_factory=list)  # the texts that have been used, the latest last
     moved: set[str] = field(default_factory=set)  # the names that an operator has bound
     visits: int = 0
@@ -75,11 +76,15 @@ class Scope:
         }
 
     def vocabulary(self, symbols: Collection[str] = ()) -> Vocabulary:
-        line = self.support and not (self.support.lower or self.support.upper)
+        line = not (self.support.lower or self.support.upper) if self.support else None
         arities = {**dict.fromkeys(self.abbreviations, 0), **self.arities()}
-        return Vocabulary(
-            arities, self.variables, symbols, line, bool(self.support and self.support.discrete), _Mentions(self)
-        )
+        signatures = {name: Signature(variables) for name, variables in self.functions.items()} | {
+            name: Signature(own.parameters, own.source.subscripts, own.body)
+            for name, own in self.definitions.items()
+            if own.parameters and own.source
+        }
+        discrete = bool(self.support and self.support.discrete)
+        return Vocabulary(arities, self.variables, symbols, line, discrete, _Mentions(self), signatures=signatures)
 
     def variable(self, name: str) -> Variable | None:
         """A declared name; a score may have primes."""
@@ -118,7 +123,9 @@ class Scope:
             parts[0] -= self.support.point.symbols
         elif name == "diff":
             del parts[1:2]
-        elif name in self.definitions or name in self.functions:
+        elif name in self.functions:
+            parts.append(frozenset([name]))
+        elif name in self.definitions:
             parts.append(self._through(name))
         elif name in self.builtins:
             parts[0] -= Z.symbols if self.builtins[name].takes_generator else frozenset()

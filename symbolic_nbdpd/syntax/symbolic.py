@@ -6,6 +6,7 @@ from typing import Any
 
 import sympy
 
+from symbolic_nbdpd.defaults import Z
 from symbolic_nbdpd.errors import InputError
 from symbolic_nbdpd.syntax.vocabulary import DEFAULT_VARIABLES
 from symbolic_nbdpd.terms import tree
@@ -81,7 +82,7 @@ def _built(node: Node, args: list[sympy.Expr]) -> sympy.Expr:
             name, orders = node.value
             if not any(orders):
                 return sympy.Function(name)(*args)
-            slots = [sympy.Dummy("z") for _ in args]
+            slots = [sympy.Dummy(Z.value) for _ in args]
             derived = sympy.Function(name)(*slots).diff(*zip(slots, orders, strict=True))
             return sympy.Subs(derived, slots, args)
     raise InputError(f"a '{node.op}' has no SymPy form")

@@ -26,6 +26,7 @@ from symbolic_nbdpd.terms.tree import (
 from symbolic_nbdpd.terms.variables import Variable
 
 MAX_WORK = 200_000  # terms made for one derivative of any order
+DERIVED = "derived"  # marks a value that nobody wrote: if it is not defined, what was written may still be
 SMOOTH = "smooth"  # marks the requirement that the argument of an arbitrary function is positive
 
 
@@ -95,15 +96,31 @@ def derivative(root: Node, variable: Node, order: int = 1) -> Node:
     >>> bare(derivative(symbol("y") ** 3, symbol("y")))
     mul(num(3), pow(sym(y), num(2)))
     """
-    work = 0
+    work, moving = 0, (node for node in walk(root) if variable.value in node.symbols) if "dominated" in root.ops else ()
+    # An earlier derivative has to pass under its bracket all round the point, and not only at it.
+    earlier = [Node("dominated", (node, variable, variable)) for node in moving if node.op == "dominated"]
     for _ in range(order):
         parts = [node for node in walk(root, below=_valued) if variable.value in node.symbols]
         work += sum(len(node.args) ** (2 if node.op == "mul" else 1) for node in parts)
         if work > MAX_WORK:
             raise Undecided(f"the claim expands to more than {MAX_WORK} terms")
-        passing = [Node("dominated", (node, variable, variable)) for node in parts if node.op == "bracket"]
-        root = given(variation(root, {variable: ONE}), root, *passing)
+        own = written_brackets(root)
+        passing = [Node("dominated", (node, variable, variable), node in own) for node in parts if node.op == "bracket"]
+        root = Node("given", (variation(root, {variable: ONE}), root, *passing, *earlier), DERIVED)
     return root
+
+
+def written_brackets(*roots: Node) -> list[Node]:
+    """The brackets of terms, but not those that a derivative made."""
+
+    def below(node: Node) -> tuple[Node, ...]:
+        if node.op == "dominated":
+            return node.args if node.value else node.args[2:]
+        return node.args[1:] if node.op == "given" and node.value == DERIVED else node.args
+
+    return [
+        node for node in walk(*(root for root in roots if "bracket" in root.ops), below=below) if node.op == "bracket"
+    ]
 
 
 def _valued(node: Node) -> tuple[Node, ...]:

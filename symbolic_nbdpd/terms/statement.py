@@ -13,6 +13,7 @@ class Support:
     lower: Node | None
     upper: Node | None
     discrete: bool
+    parameters: tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -26,3 +27,4 @@ class Statement:
     hypotheses: tuple[Node, ...] = ()
     stricter: tuple[Node, ...] = ()  # what an assumption may also mean: no proof uses it, and every witness meets it
     support: Support | None = None
+    counting: bool = False  # a sum over the space was written, so a witness gives each point the weight 1

@@ -11,7 +11,7 @@
 | fn | a name in the table of functions | its arguments |
 | apply | (name, orders of derivative) of an arbitrary function | its arguments |
 | member | | a density or score, its score or derivative, a value of the model's parameter, and the present value |
-| given | | a value, then formulas that must be defined and relations that must hold for it |
+| given | perhaps a mark | a value, then formulas that must be defined and relations that must hold for it |
 | rel | one of RELATIONS | two |
 | and, or | | relations |
 | integer | | a formula that is assumed to be a whole number |
@@ -30,9 +30,11 @@ These bind their second argument, in all but the third:
 |---|---|---|
 | lim | the side: `+`, `-` or empty | body, variable, point, then the relations that confine the variable |
 | diff | the order | body, variable, point |
-| dominated | | a bracket, variable, point: the requirement that the derivative there passes under the bracket |
+| dominated | whether it was written | a bracket, variable, point: that the derivative there passes under it |
 | forall | | a claim, variable, 0, then the relations that give its range |
-| finite | `near` or `sup` | a bracket, variable, point: a condition that a proof adds. With no value, the bracket alone |
+| finite | `near` or `sup` | a bracket, variable, point: that it is finite near there; or a bracket alone |
+
+A `dominated` may also hold another, which must then be met near the point.
 
 The rest stand only in what a reader gives, and while that is elaborated. There a `sym` is only a name:
 

@@ -7,6 +7,7 @@ from symbolic_nbdpd.errors import InputError, Undecided
 from symbolic_nbdpd.kernel.domain import Domain
 from symbolic_nbdpd.kernel.limits import in_field
 from symbolic_nbdpd.syntax.elaboration import Elaboration
+from symbolic_nbdpd.syntax.environment import GENERATOR
 from symbolic_nbdpd.syntax.operators import as_formula, assuming, parted
 from symbolic_nbdpd.syntax.scope import Builtin
 from symbolic_nbdpd.terms.derivative import arbitrary, instantiate
@@ -36,7 +37,7 @@ def _function(here: Elaboration, written: Node, z: Node) -> Node:
         raise Undecided(
             f"a definition moves {GAMMA.value}, and its generator has {GAMMA.value} too; write the definition out"
         )
-    inner = place.binding({Z.value: z}) if Z.value in place.arguments else place.reaching(Z.value, z)
+    inner = place.binding({Z.value: z}) if Z.value in place.arguments else place.under(Z.value, z, GENERATOR, own)
     return generators.checked(as_formula(inner.term(own)), z.value)
 
 
@@ -81,7 +82,7 @@ def _bregman(here: Elaboration, written: Node, *densities: Node) -> Node:
     variable = roles[Q.value]
     if variable.op != "sym":
         raise InputError("bregman takes the data's density by its name, which the functional uses", culprit="bregman")
-    functional, ranges = parted(as_formula(here.reaching(variable.value, data).term(written)))
+    functional, ranges = parted(as_formula(here.under(variable.value, data, GENERATOR, written).term(written)))
     values = {data.value: inner.term(variable), model.value: inner.term(roles[P.value])}
     others = inner.mentions(written).intersection(roles[P.value].symbols) if roles[P.value] is not variable else ()
     if functional.pointwise or data.value not in functional.symbols or any(map(here.scope.is_function, others)):
