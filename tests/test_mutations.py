@@ -1,4 +1,4 @@
-"""Every proved identity, slightly changed. The oracle says which mutants are false; none of those may be proved.
+"""Every proved identity, slightly changed. The interpreter says which mutants are false; none of those may be proved.
 
 A seeded sample is run. `NBDPD_MUTANTS=all pytest -s tests/test_mutations.py` runs them all, and prints the counts.
 """
@@ -9,60 +9,48 @@ from dataclasses import replace
 from random import Random
 
 import pytest
+from interpreter.cases import Case
+from interpreter.printing import Plain
+from interpreter.trees import OPERATORS, RELATIONS, Tree, links, name, parse
 from paper_points import opinion
 
 import symbolic_nbdpd as nb
 from symbolic_nbdpd.claims.claim import Claim
-from symbolic_nbdpd.claims.setting import Setting
-from symbolic_nbdpd.defaults import P, Q
-from symbolic_nbdpd.errors import InputError, Undecided
-from symbolic_nbdpd.syntax.reading import read
-from symbolic_nbdpd.terms.text import to_text
-from symbolic_nbdpd.terms.tree import Node, number, walk
+from symbolic_nbdpd.errors import InputError
 
 FULL_SIZE = os.environ.get("NBDPD_MUTANTS") == "all"
 KINDS = ("sign", "exponent", "factor", "density")
 KINDS_PER_IDENTITY = 2  # in the sample
+OTHER_DENSITY = {name("p"): name("q"), name("q"): name("p")}
+to_text = Plain()
 
 
 def changes(node, parent):
     """The kind of each change to one node, and the node that takes its place."""
-    if parent in ("add", "rel") and node.value != 0:
-        yield "sign", -node
-        yield "factor", Node("mul", (number(2), node))
-    if node.op == "pow":
-        yield "exponent", node.with_args(node.args[0], node.args[1] + 1)
-    if node in (P, Q):
-        yield "density", Q if node is P else P
+    if parent in ("+", "-", *RELATIONS) and node.value != 0:
+        yield "sign", node.args[0] if node.op == "neg" else Tree("neg", (node,))
+        yield "factor", Tree("*", (parse("2"), node))
+    if node.op == "^":
+        yield "exponent", node.having(1, Tree("+", (node.args[1], parse("1"))))
+    if node in OTHER_DENSITY:
+        yield "density", OTHER_DENSITY[node]
 
 
-def mutated(node, parent="rel"):
+def mutated(node, parent="=="):
     """The tree with one change, in every way. The variables of `lim`, `subs` and `diff` are left alone."""
-    if node.op not in ("rel", "and"):
+    if node.op not in (*RELATIONS, "and"):
         yield from changes(node, parent)
-    for place, arg in enumerate(node.args):
-        if place == 0 or not (node.op in ("lim", "subs") or node.value == "diff"):
-            for kind, new in mutated(arg, node.op):
-                yield kind, node.with_args(*node.args[:place], new, *node.args[place + 1 :])
-
-
-def used_definitions(tree, definitions):
-    waiting, found = [tree], {}
-    while waiting:
-        names = (node.value.rstrip("'") for node in walk(waiting.pop()) if node.op in ("sym", "call"))
-        fresh = {name: definitions[name].body for name in names if name in definitions and name not in found}
-        found |= fresh
-        waiting += fresh.values()
-    return found
+    for place, arg in enumerate(node.args[:1] if node.op in OPERATORS else node.args):
+        for kind, new in mutated(arg, node.op):
+            if node.op != "and" or place == 0 or new.args[0] == arg.args[0]:  # a chain's middle is written once
+                yield kind, node.having(place, new)
 
 
 def mutants(claim):
     """The kind of each change, the place of the definition that it is in (None: the statement), and the new tree."""
-    setting = Setting(claim)
-    written = read(claim.statement, setting.names)
-    used = used_definitions(written, setting.scope.definitions)
+    case = Case.of(claim.statement, define=claim.define)
     heads = [text.partition("=")[0].partition("(")[0].strip() for text in claim.define]
-    trees = {None: written} | {place: used[name] for place, name in enumerate(heads) if name in used}
+    trees = {None: case.claim} | {place: case.define[key].body for place, key in enumerate(heads) if key in case.names}
     return [(kind, place, new) for place, tree in trees.items() for kind, new in dict.fromkeys(mutated(tree))]
 
 
@@ -81,16 +69,12 @@ def sampled(claim):
 
 
 def is_identity(claim):
-    written = read(claim.statement, Setting(claim).names)
-    return any(link.op == "rel" and link.value == "==" for link in (written, *written.args))
+    return any(link.op == "==" for link in links(parse(claim.statement)))
 
 
 def outcome(claim):
-    """What the oracle says of a claim and, if it objects, what the prover says."""
-    try:
-        said = opinion(Setting(claim).read(claim.statement))
-    except (InputError, Undecided):
-        return "unreadable", None
+    """What the interpreter says of a claim and, if it objects, what the prover says."""
+    said = opinion(claim)
     try:
         return said, nb.check(claim).verdict if said in ("false", "undefined") else None
     except InputError:
@@ -120,9 +104,9 @@ def test_each_kind_of_change_is_made_in_statements_and_definitions():
     claim = Claim("d - 1 == <p^2>", define=("unused = <q>", "d = <q*p>"))
     made = {(kind, as_claim(claim, place, tree)) for kind, place, tree in mutants(claim)}
     assert made >= {
-        ("sign", replace(claim, statement="d + 1 == <p^2>")),
+        ("sign", replace(claim, statement="d - (-1) == <p^2>")),
         ("factor", replace(claim, statement="2*d - 1 == <p^2>")),
-        ("exponent", replace(claim, statement="d - 1 == <p^3>")),
+        ("exponent", replace(claim, statement="d - 1 == <p^(2 + 1)>")),
         ("density", replace(claim, define=("unused = <q>", "d = <p*p>"))),
     }
     assert all(mutant.define[0] == "unused = <q>" for _, mutant in made)
@@ -142,5 +126,5 @@ def test_each_kind_of_change_is_made_in_statements_and_definitions():
         ("lim(1/log(h), h -> oo) == 0", "unknown"),
     ],
 )
-def test_the_oracle_on_known_claims(statement, said):
-    assert opinion(Setting(Claim(statement)).read(statement)) == said
+def test_the_interpreter_on_known_claims(statement, said):
+    assert opinion(Claim(statement)) == said

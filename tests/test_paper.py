@@ -49,7 +49,7 @@ def test_claim(name):
 
 
 @pytest.mark.parametrize("name", RELATIONS)
-def test_the_oracle_agrees(name):
+def test_the_interpreter_agrees(name):
     claim = CLAIMS[name]
     said = opinion(claim)
     if claim.expect == "proved":

@@ -1,12 +1,12 @@
 """A second opinion on verdicts: random claims, and an mpmath interpreter for them that is written from the manual.
 
-Only `trials` imports the package, to ask it for verdicts. The rest has its own trees, parser and printers, and evaluates
-with environments, so it shares no reading, elaboration, substitution or differentiation with the package.
+Only `trials` and `sabotage` import the package. The rest has its own trees, parser and printers, and evaluates with
+environments, so it shares no reading, elaboration, substitution or differentiation with the package.
 
 | Job | Modules |
 |---|---|
 | Syntax | `trees`, `printing`, `cases` |
 | Meaning | `evaluation`, `numerics`, `derived`, `models`, `points` |
 | Random claims | `templates`, `generating`, `variants` |
-| Comparison | `auditing`, `trials` |
+| Comparison | `auditing`, `trials`, `sabotage` |
 """

@@ -1,4 +1,4 @@
-"""The value of a tree at a point. No tree is ever rewritten: an operator evaluates its body in a changed environment."""
+"""The value of a tree at a point. No tree is rewritten: an operator evaluates its body in a changed environment."""
 
 import operator
 from fractions import Fraction
@@ -66,6 +66,10 @@ def _constant(value):
     return lambda store, place: real(value)
 
 
+def _passing(value):
+    return Argument(number(value), {}, None, {})
+
+
 class Interpreter:
     """A case at one point. Its methods raise `Undefined` outside the domain, and `Unsettled` if they cannot tell."""
 
@@ -73,12 +77,13 @@ class Interpreter:
         self.case, self.point, self.effort = case, point, effort
         self.depth, self.inexact, self.moved_by_limit = 0, False, False
         entries = {key: _constant(value) for key, value in point.values.items()}
-        entries |= {key: lambda _, place, c=column: real(c[place]) for key, column in point.columns.items()}
         place, formulas = 0, case.fixed
         if case.model:
             formulas = {key: parse(text) for key, text in bound_names(case.model).items()} | formulas
             place = lambda: real(Store(point.values)["x"])  # noqa: E731
             entries["x"] = lambda store, place: place()
+        else:
+            entries |= {key: lambda _, place, c=column: real(c[place]) for key, column in point.columns.items()}
         for key, tree in formulas.items():
             entries[key] = lambda store, place, tree=tree: self._value(tree, Env(store, place, {}))
         self.top = Env(Store(entries), place, {})
@@ -178,7 +183,7 @@ class Interpreter:
         x, slope = map(parse, MODELS[self.case.model][-2:])
 
         def mapped(t):
-            there = Env(env.store, None, {"t": Argument(number(t), {}, None, {})})
+            there = Env(env.store, None, {"t": _passing(t)})
             place = self._value(x, there)
             return integrand(lambda: place) * self._value(slope, there)
 
@@ -195,7 +200,9 @@ class Interpreter:
             return self._strict(lambda *values: numerics.function(word, *values), tree.args, env)
         if word == "norm":
             f, exponent = tree.args[0], self._value(tree.args[1], env)
-            size = self._once(tree, env, lambda: self._bracket(lambda at: power(self._value(f, env.at(at)), exponent), env))
+            size = self._once(
+                tree, env, lambda: self._bracket(lambda at: power(self._value(f, env.at(at)), exponent), env)
+            )
             return power(size, divide(1, exponent))
         if word in QUANTITIES:
             return self._deeper(QUANTITIES[word], self._once(tree, env, lambda: self._quantities(tree, env)), env.place)
@@ -220,8 +227,8 @@ class Interpreter:
         parameters, body = self.point.functions[word]
 
         def moved(step):
-            values = zip(parameters, (first + step, *rest), strict=True)
-            return self._value(body, self.top.setting({key: _constant(value) for key, value in values}))
+            values = zip(parameters, (first + step, *rest, 0), strict=False)  # a spare parameter is 0
+            return self._value(body, self.top._replace(scope={key: _passing(value) for key, value in values}))
 
         return self._deeper(derivative, moved, order) if order else moved(0)
 
@@ -232,7 +239,7 @@ class Interpreter:
         generator, there = self._resolved(written, env)
         if generator.op == "name" and generator.value in GENERATORS.keys() - self.case.define.keys():
             generator = parse(GENERATORS[generator.value][0])
-        elif generator.op == "name" and generator.value in self.case.functions or self._takes_one(generator):
+        elif (generator.op == "name" and generator.value in self.case.functions) or self._takes_one(generator):
             generator = Tree("call", (name("z"),), generator.value)
 
         def phi(z):
@@ -247,12 +254,20 @@ class Interpreter:
         return tree.op == "name" and tree.value in self.case.define and self.case.define[tree.value].parameters
 
     def _moving(self, tree, env):
-        """The symbol that an operator moves, and the environment for its body."""
+        """The symbol that an operator moves, and the environment for its body.
+
+        Where a definition has its own use for the variable, the operator does not reach into the arguments.
+        """
         written = tree.args[1].value
         symbol = self._resolved(tree.args[1], env)[0]
+        is_own = env.scope and written in self.case.mentions(env.within.body, operators=False)
+        if is_own and written in env.scope and symbol.value not in self.case.on_the_space:
+            local = f"{written} at depth {len(env.store)}"
+            inner = env.setting({local: lambda _, at: self._name(written, env.at(at))})
+            return local, inner._replace(scope=env.scope | {written: Argument(name(local), {}, None, {})})
         if symbol.op != "name" or symbol.value in self.case.define:
             raise Unsettled("the variable of an operator is no symbol")
-        if env.scope and written not in env.scope and written in self.case.mentions(env.within.body, operators=False):
+        if is_own and written not in env.scope:
             pin = {written: env.store.get(written, _constant(0))}
             env = env._replace(scope={key: arg._replace(pins=pin | arg.pins) for key, arg in env.scope.items()})
         if symbol.value == "theta" and self.case.scores and tree.op != "diff":
@@ -301,6 +316,8 @@ class Interpreter:
 
     def _lim(self, tree, env):
         (symbol, inner), end = self._moving(tree, env), self._value(tree.args[2], env)
+        if tree.args[1].value in self.case.mentions(tree.args[2]):
+            raise Unsettled("the point of a limit is written with its variable")
         facts = [fact for fact in self.case.facts if fact.op != "forall" and symbol in self.case.mentions(fact)]
 
         def near(direction, distance):

@@ -37,7 +37,12 @@ def real(number):
 def total(*terms):
     """A sum. What is left of an exact cancellation is rounding error, and counts as 0."""
     result = terms[0] + terms[1] if len(terms) == 2 else mp.fsum(terms)
-    return mp.zero if result and mp.mag(result) < max(map(mp.mag, terms)) + GUARD - mp.prec else result
+    noise = max(map(mp.mag, terms)) + GUARD - mp.prec
+    if mp.mag(result) >= noise:
+        return result
+    if noise > 0:
+        raise Unsettled("terms cancel that are too large for the precision")
+    return mp.zero
 
 
 def divide(top, bottom):

@@ -7,9 +7,11 @@ from math import factorial
 from random import Random
 from typing import NamedTuple
 
-from interpreter.cases import Definition
+from interpreter.cases import CONSTANTS, Definition
+from interpreter.derived import QUANTITIES
 from interpreter.evaluation import JETS, ORDER, Interpreter
 from interpreter.models import MODELS
+from interpreter.numerics import FUNCTIONS
 from interpreter.trees import parse
 
 _SIZES = "0 1 1 2 1/2 3 1/3 7/5 9/10 11/10 6 1/50"
@@ -74,20 +76,17 @@ def _choices(case, key, values):
     return [value for value in values if all(order(value, end) for order, end in bounds)] or [Fraction(1)]
 
 
-def _stand_in(variables, text):
-    return Definition(("z", "w")[: len(variables)], parse(text if variables[1:] else f"subs({text}, w -> 0)"))
-
-
 def points(case, rng, count, values=BOUNDARIES, smooth=SMOOTH, draws=8, generic=False):
     """Up to `count` points that meet the assumptions. Unless they are `generic`, some have equal densities."""
     parameters = [prefix + key for key in MODELS[case.model].scores for prefix in ("", "d_")] if case.model else []
-    names = {*case.names, *parameters, *("x" if case.model else "")} - case.on_the_space - case.define.keys()
+    names = {*case.names, *parameters, *("x" if case.model else "")} - case.on_the_space
+    names -= {*case.define, *case.functions, *CONSTANTS, *FUNCTIONS, *QUANTITIES}
     choices = {key: _choices(case, key, values) for key in sorted(names)}
     sorts = case.densities, tuple(case.scores.items()), case.measures, case.variables
     facts = sorted(case.facts, key=lambda fact: fact.op == "forall")
     for _ in range(count * draws):
         seed = 4 * rng.randrange(16) + (1 if generic else rng.randrange(4))
-        functions = {key: _stand_in(variables, rng.choice(smooth)) for key, variables in case.functions.items()}
+        functions = {key: Definition(("z", "w"), parse(rng.choice(smooth))) for key in case.functions}
         point = Point({key: rng.choice(own) for key, own in choices.items()}, *_space(seed, *sorts), functions)
         met = False
         with suppress(ArithmeticError):

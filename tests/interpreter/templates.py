@@ -1,0 +1,197 @@
+"""What random claims are made of. In a template, `V1` is one random formula of the kind V, the same wherever it stands.
+
+After a template's semicolons come its assumptions and, with a single `=`, its definitions.
+"""
+
+# Real; Unsafe (it may not be real); positiVe; an Exponent; a Number; smooth (P), and free of x too (Q); an Integrand, a
+# positive one (J), one that moves with Theta, one under a Model; a formula in h that is Small, of any Order, or Large;
+# a Generator, and a Convex one.
+KINDS = {
+    "R": "x | y | a | N | -N | V | R + R | R - R | R*R | R/V | R^2 | abs(R) | sign(R) | atan(R) | log(V) | sinh(R)",
+    "V": "a | b | N | 1/N | V + V | V*V | V/V | sqrt(V) | exp(R) | V^E | 1 + R^2 | cosh(R)",
+    "U": "x | y | a | N | U - U | U + U | U*U | U/U | U^2 | U^3 | -U | abs(U) | sign(U) | sqrt(U) | log(U) | U^E",
+    "E": "2 | 1/2 | -1 | 1/3 | 3/2 | a | 1 + a | x | a/(1 + a) | 1 - b",
+    "N": "1 | 2 | 3 | 5",
+    "P": "x | y | x | y | a | N | P + P | P - P | P*P | P*P | P^2 | exp(P) | P/b",
+    "Q": "y | a | N | y + N | a*y",
+    "J": "p | q | r | m | p^E | q^E | q/p | J*J | J + J | sqrt(J) | V*J | exp(-J) | J/<J>",
+    "I": "s | Y | q - p | log(p) | J | I*I | I - I | I + I | R*I | log(J) | abs(I) | I/J | I^2",
+    "T": "s | p | q | Y | p^a | log(p) | theta | s' | T*T | T + T | T - T | T^2 | T*<p*T>",
+    "M": "x | x | x^2 | N | a | s | log(p) | p^a | p | M + M | M - M | M*M",
+    "S": "h | h | h^2 | x*h | (a - 1)*h | S + S | S - S | S*S | abs(S) | exp(S) - 1 | log(1 + S) | atan(S) | sinh(S)"
+    " | tanh(S) | (1 + S)^E - 1 | V^S - 1 | cosh(S) - 1 | abs(h)^E*h | Gamma(1 + S) - 1",
+    "O": "S/S | S/S | S/h | (S - S)/h^2 | (x + S)/(y + S) | O + O | O*O | sign(S) | abs(x + S) | exp(O) | atan(O)"
+    " | (1 + S)^(1/S) | sqrt(S^2)/S | S*log(abs(S)) | exp(-1/S^2)/S | tanh(O) | abs(S)^E",
+    "L": "h | h^E | a*h | h + x | log(h) | V^h | exp(x*h) | L + L | L - L | L*L | L/L | sqrt(h^2 + R) | log(1 + L^2)",
+    "G": "z | z^2 | z^(1 + a) | exp(z) | z^E | G + G | V*G | G*G | log(1 + G) | sqrt(1 + G^2) | G - G | G/(1 + z)",
+    "C": "z | z^2 | z^(1 + a) | z^(1 + gamma) | exp(z) | a*z + b | z + z^3",
+    # Operators within operators, and arbitrary Functions.
+    "B": "P | P | B + B | B*B | diff(B, x) | diff(B, y) | subs(B, x -> P) | subs(B, y -> B) | subs(B, a -> V)"
+    " | lim(B, x -> Q) | lim(B, y -> N) | <p*B>",
+    "F": "phi(V) | phi(a) | phi'(a) | phi(a*b) | chi(a, x) | chi'(b, P) | F + F | F*F | P*F | phi(1 + F^2)",
+}
+RANGES = {"a": "a > 0", "b": "b > 0", "t": "t > 0", "gamma": "gamma > 0"}
+
+IDENTITIES = (
+    "log(V1*V2^R1) == log(V1) + R1*log(V2)",
+    "(V1^R1)^R2 == V1^(R1*R2)",
+    "(V1*V2)^E1/V2^(E1 - 1) == V2*V1^E1",
+    "sqrt(V1^2 + 2*V1*V2 + V2^2) == V1 + V2",
+    "(V1 - V2)/(sqrt(V1) + sqrt(V2)) == sqrt(V1) - sqrt(V2)",
+    "sqrt(R1^2*V1) == R1*sign(R1)*sqrt(V1)",
+    "abs(R1*V1) == V1*abs(R1)",
+    "exp(log(V1) - R1)*exp(R1) == V1",
+    "cosh(R1 + R2) == cosh(R1)*cosh(R2) + sinh(R1)*sinh(R2)",
+    "atan(V1) + atan(1/V1) == pi/2",
+    "Gamma(V1 + 2) == V1*(V1 + 1)*Gamma(V1)",
+    "diff(V1^E1*t^E2, t) == E2*V1^E1*t^(E2 - 1)",
+    "(V1*V2)^n == V1^n*V2^n",
+    "(-V1)^(2*n) == V1^(2*n)",
+    "R1^(n + 1) == R1*R1^n; n >= 1",
+    "diff(k*P1, a) == diff(1 + a^2, a)*P1 + k*diff(P1, a); k == 1 + a^2",
+    "diff(k^2*P1, k) == 2*(1 + a)*P1; k == 1 + a",
+    "lim(k*exp(h*P1), h -> 0) == V1; k == V1 + h",
+    "subs(k - P1, c -> P2) == P2*V1 - P1; k == c*V1",
+)
+INEQUALITIES = (
+    "log(V1) <= V1 - 1",
+    "exp(R1) >= 1 + R1",
+    "V1 + V2 >= 2*sqrt(V1*V2)",
+    "V1*log(V1/V2) >= V1 - V2",
+    "V1^(1 + a) >= 1 + (1 + a)*(V1 - 1)",
+    "abs(R1 + R2) <= abs(R1) + abs(R2)",
+    "atan(V1) < V1",
+    "R1^2 + V1 > 0",
+    "0 < V1/(V1 + V2) < 1",
+    "n^2*V1 >= n*V1",
+)
+BRACKETS = (
+    "<(I1 - R1)^2*p> == <p*I1^2> - 2*R1*<p*I1> + R1^2",
+    "<q*log(J1/J2)> == <q*log(J1)> - <q*log(J2)>",
+    "<J1*(V1*p)^E1> == V1^E1*<p^E1*J1>",
+    "<r*(I1 - <r*I1>)> == 0",
+    "<I1*<I2>> == <I1>*<I2>",
+    "I1*<q*I2> == <q*(I2 + 1)>*I1 - I1",
+    "<J1/<J1>> == 1",
+    "norm(V1*J1, 1 + a) == V1*<J1^(1 + a)>^(1/(1 + a))",
+    "subs(<p*log(J1/q)>, p -> q) == subs(<q*log(J1)>, p -> q) - <q*log(q)>",
+    "lim(<q*(J1^h - 1)>/h, h -> 0) == <q*log(J1)>",
+    "diff(<q*J1^t>, t) == <q*J1^t*log(J1)>",
+    "<J1*J2>^2 <= <J1^2>*<J2^2>",
+    "<q*log(J1)> <= log(<q*J1>)",
+    "<q*J1^(1 + a)> >= <q*J1>^(1 + a)",
+    "<p*I1^2> >= <p*I1>^2",
+    "<r*log(r/p)> >= 0",
+    "<m*J1> > 0",
+)
+SCORES = (
+    "diff(<p*T1>, theta) == <p*s*T1> + <p*diff(T1, theta)>",
+    "diff(<q*p^a>*P1, theta) == a*P1*<q*p^a*s>",
+    "diff(T1*T2, theta) == diff(T1, theta)*T2 + T1*diff(T2, theta)",
+    "<p*s*P1> + <p*s'> == -<p*s^2>",
+    "diff(<q*log(p)>, theta, 2) == <q*s'>",
+    "diff(<p*(Y + P1)>, theta, 2) == <p*Y*(s' + s^2)>",
+    "diff(subs(<p^a*T1>, p -> q), theta) == <q^a*diff(subs(T1, p -> q), theta)>",
+    "diff(diff(<p^(1 + a)>, a), theta) == <p^(1 + a)*s*(1 + (1 + a)*log(p))>",
+    "diff(<r^a*p>, theta) == <r^a*p*(a*u + s)>",
+    "<r*u> + <p*s^2> >= 0",
+)
+BINDERS = (
+    "diff(P1*V1, a) == lim((subs(P1*V1, a -> a + h) - P1*V1)/h, h -> 0)",
+    "lim(((V1^h + V2^h)/2)^(1/h), h -> 0) == sqrt(V1*V2)",
+    "diff(diff(B1, x), y) == diff(diff(B1, y), x)",
+    "diff(subs(B1, x -> P1), y) == subs(diff(B1, x), x -> P1)*diff(P1, y) + subs(diff(B1, y), x -> P1)",
+    "subs(subs(B1, x -> c), c -> P1) == subs(B1, x -> P1)",
+    "subs(subs(B1, x -> y), y -> x) == subs(B1, y -> x)",
+    "subs(lim(P1*y, y -> N1), x -> y) == N1*subs(subs(P1, y -> N1), x -> y)",
+    "subs(diff(x*y^2 + P1, y), x -> y) == 2*y^2 + subs(diff(P1, y), x -> y)",
+    "lim(B1, x -> Q1) == subs(B1, x -> Q1)",
+    "lim(lim(P1 + h/(h + t), h -> 0), t -> 0+) == P1",
+    "diff(lim((exp(h*P1) - 1)/h, h -> 0), x) == diff(P1, x)",
+    "diff(B1*B2, x) == diff(B1, x)*B2 + B1*diff(B2, x)",
+    "x + lim(P1*x, x -> 0) == x",
+)
+DEFINITIONS = (
+    "D(P1*y, y) == P1 + y*diff(P1, y); D(f, x) = diff(f, x)",
+    "D(D(P1, x), y) == D(D(P1, y), x); D(y, x) = diff(y, x)",
+    "D(P1) == diff(P1, x); D(f) = diff(f, x)",
+    "D(h*P1) == h*P1; D(f) = lim(f + h, h -> 0)",
+    "D(x + P1, x) == subs(P1, x -> 0); D(f, y) = lim(f, y -> 0)",
+    "D(x + P1, x) == x + P1; D(f, y) = lim(f + y, y -> 0)",
+    "D(P1) == 3*c*P1^2; D(x) = diff(c*x^3, x)",
+    "D(y, x) == y - 2*x; D(x, y) = x - 2*y",
+    "D'(P1) == 2*P1*P2; D(c) = c^2*P2",
+    "D'(x) + D(y) == 2*x*y + y^3; D(x) = x^2*y",
+    "lim(A, x -> 0) == subs(P1, x -> 0); A = P1",
+    "D(P2) == subs(P1, x -> P2); A = P1; D(x) = A",
+    "D(p, q) == <p*log(p/q)>; D(q, p) = <q*log(q/p)>",
+    "A(p, q) == <p*q^a>; A = <q*p^a>",
+    "D(a) == D(a, q, p); D(c, q, p) = <q*p^c>",
+    "D(I1) == <q*I1>; D(p) = <q*p>",
+    "D(P1) == P1*diff(<p^2>, theta); D(s) = s*diff(<p^2>, theta)",
+    "D(<p^2>, theta) == 2*<p^2*s>; D(f, x) = diff(f, x)",
+    "D(P1*c^2, c) == 2*c*P1; D(f, theta) = diff(f, theta)",
+    "D(<p^2>*c, c) == <p^2>; D(f, theta) = diff(f, theta)",
+    "D(<p*q>, p, r) == <r*q>; D(f, x, y) = subs(f, x -> y)",
+)
+FUNCTIONS = (
+    "diff(phi(a*V1), a) == phi'(a*V1)*diff(a*V1, a)",
+    "lim((phi(V1 + h) - phi(V1))/h, h -> 0) == phi'(V1)",
+    "diff(F1*F2, a) == diff(F1, a)*F2 + F1*diff(F2, a)",
+    "subs(diff(chi(t, P1), t), t -> V1) == chi'(V1, P1)",
+    "diff(diff(F1, a), x) == diff(diff(F1, x), a)",
+    "diff(phi(<p^2>), theta) == 2*phi'(<p^2>)*<p^2*s>",
+    "phi(V1 + V2) > phi(V1); phi'(z) > 0",
+    "phi(b) >= phi(a) + phi'(a)*(b - a); phi''(z) >= 0",
+    "phi(1 + V1) > 0; forall(w > 1, phi(w) > 0)",
+    "phi'(V1)*V2 > 0; phi'(z) > 0",
+)
+QUANTIFIED = (
+    "forall(w > 1, w*V1 > V1)",
+    "forall(0 < w < 1, w^2*V1 < w*V1)",
+    "forall(w, w^2 + P1^2 >= 2*w*P1)",
+    "forall(w > 0, forall(v > w, log(v*V1) > log(w*V1)))",
+    "forall(w > x, w + P1 > x + P1)",
+    "forall(w, diff(w^2*P1, w) == 2*w*P1)",
+    "forall(w >= 0, w + V1 > 0)",
+    "c*V1 <= V1; forall(w >= 1, w >= c)",
+)
+DERIVED = (
+    "divergence(C1) >= 0",
+    "divergence(C1, r, q) >= 0",
+    "divergence(G1, q, q) == 0",
+    "divergence(G1, p, r) == cross_entropy(G1, p, r) - entropy(G1, p)",
+    "divergence(phi, r, q) == subs(divergence(phi(z), r, p), p -> q)",
+    "entropy(G1, r) == cross_entropy(G1, r, r)",
+    "divergence(dp, p, q) == <p^(1 + gamma)>/gamma - (1 + gamma)/gamma*<p*q^gamma> + <q^(1 + gamma)>",
+    "cross_entropy(ps, r, p) == (1 - <r*p^gamma>/norm(p, 1 + gamma)^gamma)/gamma",
+    "cross_entropy(V1*C1 + P1, r, q) == V1*cross_entropy(C1, r, q)",
+    "lim(divergence(z^(1 + a), r, q), gamma -> 0) == (1 + a)*<r*log(r/q)>",
+    "<r*psi(C1, q, r)> == 0",
+    "<q*psi(ps)> == gamma*norm(p, 1 + gamma)^(1 + 2*gamma)*diff(cross_entropy(ps), theta)",
+    "redescending_limit(z^2, q, r) == 2*norm(r, 1 + gamma)*<r^(1 + gamma)>*<r^(1 + gamma)*u>",
+    "fdpd(z, r, q) == cross_entropy(dp, r, q)",
+    "holder(gamma - (1 + gamma)*z, p, q) == fdpd(z, p, q)",
+    "bregman(V1*<r^2>, r, q) == V1*(<q^2> - 2*<r*q>)",
+    "divergence(bh, p, r) >= 0",
+)
+MODELLED = {  # under a model, x is the point of the space
+    None: (
+        "<p*(M1 + s)> == <p*M1>",
+        "<p*(M1 - <p*M1>)> == 0",
+        "<p*x^2> > <p*x>^2",
+        "x*<p*M1> == <p*M1>*x*<p>",
+        "<p*(a*x + M1)> == a*<p*x> + <p*M1>",
+    ),
+    "normal": (
+        "<p*(x - a)^2> == sigma^2 + (mu - a)^2",
+        "<p^(1 + a)> == (2*pi*sigma^2)^(-a/2)/sqrt(1 + a)",
+        "diff(<p*x^2>, mu) == <p*x^2*s_mu>",
+        "<p*s_sigma^2> == 2/sigma^2",
+        "subs(<p*x>, mu -> mu + a) == mu + a",
+        "diff(log(p), x) == -s_mu",
+    ),
+    "exponential": ("<p*x^a> == Gamma(1 + a)/rate^a", "<p^(1 + a)> == rate^a/(1 + a)", "subs(p, x -> 0) == rate"),
+    "rayleigh": ("<p*x^2> == 2*sigma^2", "diff(<p*x>, sigma) == <p*x*s>"),
+    "gamma": ("<p*x> == shape*scale", "<p*log(x)> == digamma(shape) + log(scale)", "<p*x*s_shape> == scale"),
+}
