@@ -8,6 +8,7 @@ from dataclasses import replace
 
 import pytest
 
+import symbolic_nbdpd as nb
 from symbolic_nbdpd.errors import InputError
 from symbolic_nbdpd.syntax.plain import parse_plain
 from symbolic_nbdpd.syntax.reading import MAX_LENGTH, parse, read
@@ -129,7 +130,7 @@ G^{\rm R}_t(p) = \int p^t :: GR(p, t) == <p^t>
 M_t(a, b) = \int p^a q^b t :: M(a, b, t) == <p^a*q^b*t>
 w_\gamma(z) := z :: w(z, gamma) == z
 t \in (0, 1] :: 0 < t <= 1
-γ ∈ [0, ∞) :: 0 <= gamma
+γ ∈ [0, ∞) :: gamma >= 0
 a \overset{(i)}{\leq} b \stackrel{\rm def}{=} c \not= d :: a <= b == c != d
 eq("eq:a_b") \geqslant 0 :: eq("eq:a_b") >= 0
 \boxed{\sigma(1-\sigma) = w\,(1+x).} :: sigma*(1-sigma) == w*(1+x)
@@ -139,6 +140,25 @@ $$ a = {}-b. $$ (4) :: a == -b
 \begin{aligned} a ={}& \left( b \right. \\ & \left. + c \right) \nonumber \end{aligned} :: a == (b + c)
 \begin{aligned}[t] \smash[b]{x} \displaybreak[0] \\ + y \end{aligned} :: x + y
 \begin{eqnarray*} a & = & b \end{eqnarray*} :: a == b
+\forall t \in (a,\infty): ta > 0 :: forall(t > a, t*a > 0)
+\forall t \in (-\infty,a]: ta > 0 :: forall(t <= a, t*a > 0)
+{d \over dx} x^2 + {\partial^2 x^3 \over \partial x^2} :: diff(x^2, x) + diff(x^3, x, 2)
+\frac{{\mathrm{d}}}{{\mathrm{d}}x} x^2 + \frac{d}{d{x}} x^3 :: diff(x^2, x) + diff(x^3, x)
+\frac{\mathrm{d}}{\mathrm{dt}} t^2 + \frac{{\partial}}{{\partial t}} t^3 :: diff(t^2, t) + diff(t^3, t)
+\int p\,{\mathrm{d}}\mu + \int q\,d{\mu} + \int qp\,\mathop{\mathrm{d}}\mu :: <p> + <q> + <q*p>
+\int s\,\mathrm{d\mu} :: <s>
+\int s\,\mathit{dx} :: <s>
+\int p\,\mathrm{dt} + \int q\,{dx} :: <p> + <q>
+\frac{d+2}{d\gamma} + \frac{d^2-1}{d\gamma} + \frac{d}{2} :: (d+2)/(d*gamma) + (d^2-1)/(d*gamma) + d/2
+x^{d}y + \sqrt[3]{dx} + \frac1{d}y + \frac{\delta a}{\delta b + 1} :: x^d*y + (d*x)^(1/3) + 1/d*y + delta*a/(delta*b+1)
+\big|2|x|-1\big| + \Big|a\big|b\big|c\Big| :: abs(2*abs(x) - 1) + abs(a*abs(b)*c)
+|x|\log|x| - 2|y| + |a||b| :: abs(x)*log(abs(x)) - 2*abs(y) + abs(a)*abs(b)
+\lim_{x\to+0} x = \lim_{x\to-0} x = \lim_{x\to+1} x :: lim(x, x -> 0+) == lim(x, x -> 0-) == lim(x, x -> 1)
+\lim_{x\to 1-0} x = \lim_{x\to a+b+0} x :: lim(x, x -> 1-) == lim(x, x -> a + b+)
+lim(x, x -> +0) - lim(x, x -> 1 - 0) + subs(x, x -> +0) :: lim(x, x -> 0+) - lim(x, x -> 1-) + subs(x, x -> 0)
+1e−3 ≤ 2.5e−1 :: 1e-3 <= 2.5e-1
+\log\!\left(1+x\right) + t\!\left(1-t\right) + a\!b :: log(1+x) + t*(1-t) + a*b
+a \;\;=\;\; \int p \;\; dx \;\;+\;\; b \;\;=\;\; c :: a == <p> + b == c
 """
 
 REFUSED = r"""
@@ -306,6 +326,53 @@ D_\gamma(q) :: not clear
 \frac{\partial p}{\partial\mu} :: does not move with mu
 \frac{dq}{dp} :: does not move with p
 x ⊕ y :: circled plus
+\forall t \in (a,\infty): a > 0 :: does not use t
+\int p\,d^n y :: differential is due
+\int p\,d(\mu+\nu) :: as a function
+\frac{\delta}{\delta p}\int p^2 :: a quotient with the factor delta
+\frac{\Delta y}{\Delta x} :: a quotient with the factor Delta
+\frac{d}{d(1+x)}x :: a quotient with the factor d
+\frac{d}{d\sqrt{x}}x :: a quotient with the factor d
+\frac{\mathbf{d}}{\mathbf{d}x}x :: a quotient with the factor
+\mathcal{E}_q\,p :: an operator on what follows
+\mathrm{d}y + 1 :: upright d
+2<p*q> - <p^2> <= <q^2> :: start of a bracket
+<p><q> - 1 == 0 :: start of a bracket
+|2|x|-1| :: \lvert a\lvert b\rvert c\rvert
+|2|-x|-1| :: \lvert a\lvert b\rvert c\rvert
+\big|a\big|b\big|c\big| :: \lvert a\lvert b\rvert c\rvert
+\lim_{x\uparrow 1+0} x :: other side
+v_z(z) + \gamma :: the derivative of v in z
+Σ |p_i − q_i| :: an operator on what follows
+Π (1 + p_i) :: an operator on what follows
+E_q \log\frac{q}{p} :: an operator on what follows
+\mathrm{E}_q\,p :: an operator on what follows
+E\,[p + 1] :: an operator on what follows
+\mathrm{Var}\,Y :: an operator on what follows
+\mathrm{sech}^2 x :: not a function
+E\!\left[p^2\right] :: as a function
+x + O \! \left(x^2\right) :: as a function
+x + o (x^2)\gamma :: as a function
+\gamma p(-1) :: another point
+p(\theta+h) :: another point
+1\mathrm{e}-3 :: a power of ten
+2.5\text{E}3 :: a power of ten
+2e−3 :: 2*10^(-3) or 2*e - 3
+x^+ + 1 :: positive or negative part
+x^- - x :: positive or negative part
+\gamma^+ y :: positive or negative part
+n!=Γ(n+1) :: factorial
+ln(1+x)² :: log(1 + x)^2 or as log((1 + x)^2)
+\log{(1+x)}^2 :: log(1 + x)^2 or as log((1 + x)^2)
+√(x−1)² :: under the root
+\log\sum_i p_i^a/(1-a) :: ends before its last part
+\|p-q\|_{TV} :: order of a norm
+a = \gamma \;\;\;\; b = c :: a new formula may begin
+a = \gamma ~~ -b = c :: a new formula may begin
+a = γ     b = c :: a new formula may begin
+\gamma = 1 \; (3) :: number of the equation
+\gamma = 1 (3a) :: number of the equation
+\gamma = 1 \; (i) :: number of the equation
 """
 
 
@@ -376,6 +443,13 @@ own :: \int f - m :: REFUSED (∫ a) - b
 own :: \int f\,dw :: REFUSED w is not that
 own :: \mathbb{E}_y[Y] :: REFUSED declared density
 own :: f(Y)\gamma :: REFUSED another point
+own :: \mathbb{E}_{Y\sim f}[\mathbb{E}_{x\sim g}[xY]] :: REFUSED Y held fixed
+own :: \mathbb{E}_{Y\sim f}[Y] - \mathbb{E}_{x\sim f}[x] :: REFUSED two draws
+own :: h(-t)\gamma :: REFUSED as a function
+own :: A (f + g)\gamma :: REFUSED as a function
+line :: p(\mu+\sigma) :: REFUSED another point
+line :: p\,(\mu+\sigma) + p(1-p) :: p*(mu+sigma) + p*(1-p)
+none :: D_x x^{2} :: REFUSED an operator on what follows
 none :: p\log\frac{p}{q} + p(1-p) + s_1 :: p*log(p/q) + p*(1-p) + s_1
 none :: p(x)\gamma :: REFUSED as a function
 line :: \int_{-\infty}^\infty (x-\mu)s_\mu(x)p(x)\,dx :: <(x-mu)*s_mu*p>
@@ -418,6 +492,52 @@ def test_columns_are_where_each_part_first_stands(text):
     for name in ("a", "lim", "log", "x", "b"):
         assert columns[name] == re.search(rf"\\?{name}", text).start() + 1
     assert columns["subs"] == re.search(r"subs|\\Big", text).start() + 1
+
+
+PHI = {"functions": ["phi(z)"]}
+RENYI = "R(a, b, t) = log(<a^t*b^(1-t)>)/(t-1)"
+ACROSS_TEXTS = [
+    ("K = 0", {"define": [r"m = q_\theta", r"K=\int q\log\frac{q}{m}\,dx"]}, "one function or two"),
+    ("<m> == <q>", {"define": [r"m = q_\theta"]}, "one function or two"),
+    (r"\frac{\partial}{\partial\theta} K = 0", {"define": [r"K=\int q_\theta^2\,dx"]}, "theta moves"),
+    ("diff(A, gamma) == 0", {"define": [r"A=\phi_\gamma(2)"], **PHI}, "gamma moves"),
+    (r"F(\phi_\gamma(2)) = 0", {"define": ["F(u) = diff(u, gamma)"], **PHI}, "gamma moves"),
+    (r"\phi_\beta(2)>0", {"assume": [r"\phi_\alpha(2)>0"], **PHI}, "two different subscripts"),
+    (r"p_j \geq q_j", {"assume": [r"p_i \geq q_i"]}, "both j and i"),
+    (r"\int q(x)M\,dx = 1", {"define": [r"M = p(x_{0})"]}, "at a fixed x_0"),
+    ("<q*M> == 1", {"define": [r"M = p(x_{0})"]}, "at a fixed x_0"),
+    (r"\int q(x)M\,dx = 1", {"define": [r"M = \gamma p(y)"]}, "at a fixed y"),
+    (r"A = \int p^2\,d\nu", {"define": [r"A=\int p^2\,d\mu"]}, "one measure or as two"),
+    (r"H \leq \log n", {"define": [r"H=-\sum_{i=1}^n p_i\log p_i"]}, "size of the space"),
+    (r"\frac{d}{d\gamma}\gamma = 1", {"integers": ["d"]}, "a quotient with the factor d"),
+    (r"R_2(p\|q) \geq 0", {"define": [RENYI]}, "R(2, p, q) or as R(p, q, 2)"),
+    (r"F_{2}(3) = 9", {"define": ["F(alpha, u) = u^alpha"]}, "F(3, 2) or as F(2, 3)"),
+    (r"F_{1}(2, 3) = 6", {"define": [r"F_{a,b}(u) = abu"]}, "defined with 2 subscript"),
+    (r"\phi_{z}(2) = \phi(2)", PHI, "the derivative of phi in z"),
+    (r"f_x(1) = f(1, x) \cdot 1", {"functions": ["f(x, y)"]}, "f(1, x) or as f(x, 1)"),
+    ("N_0 = 1", {"define": [r"N_\gamma=\int p^{1+\gamma}\,dx"]}, "the definition N_gamma"),
+    (r"N_{2} \leq 1", {"define": [r"N_\gamma=\int p^{1+\gamma}\,dx"]}, "the definition N_gamma"),
+    (r"N_\gamma > 0", {"define": [r"N=\int p^{1+\gamma}\,dx"]}, "the definition N;"),
+    (r"\frac{1}{x} = y", {"assume": ["xy = 1"]}, "the product x*y"),
+]
+
+
+@pytest.mark.parametrize(("statement", "setting", "complaint"), ACROSS_TEXTS)
+def test_two_readings_are_refused_across_the_texts_of_a_claim(statement, setting, complaint):
+    with pytest.raises(InputError, match=re.escape(complaint)) as caught:
+        nb.check(statement, **setting)
+    assert caught.value.column
+
+
+def test_a_sum_is_about_counting_measure():
+    assert nb.check(r"\int p^2\,dx \leq 1").verdict == "refuted"
+    assert nb.check(r"\sum_i p_i^2 \leq 1").verdict != "refuted"
+    assert nb.check("H >= 0", define=[r"H = -\sum_i p_i\log p_i"]).verdict != "refuted"
+
+
+@pytest.mark.parametrize("text", ["a == 0 < b", "0 < a <= b", "a > b < c", "a <= b > c", "1 < <p> < 2"])
+def test_a_chain_that_can_hold_no_bracket_is_read(text):
+    assert [link.op for link in read(text).args] == ["rel", "rel"]
 
 
 def test_only_forall_takes_relations():

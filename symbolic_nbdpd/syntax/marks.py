@@ -11,6 +11,7 @@ _TWO_CHOICES = {
     "measure": "{0} and {1} can be read as one measure or as two, and all brackets share one; write them alike",
     "space": "{0} and {1} can be read as one space or as two, and all brackets share one; write them alike",
     "point": "functions on the space are taken at one point, and here are both {0} and {1}",
+    "drawn": "{0} and {1} can be read as two draws or as two functions of one; write each expectation with one letter",
     "subscript": "{name} has two different subscripts but no argument for them; give it one",
     "parameter": f"{{name}} has no score, so with and without {THETA.value} it may be one function or two; "
     "declare its score, or another function",

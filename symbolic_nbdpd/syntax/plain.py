@@ -1,5 +1,7 @@
 """The plain spelling: ASCII, with every product written out. Text is parsed, never run."""
 
+import re
+from collections.abc import Sequence
 from contextvars import ContextVar
 from fractions import Fraction
 from functools import cache, lru_cache
@@ -9,11 +11,16 @@ from lark import Lark, Token, Transformer, UnexpectedCharacters, UnexpectedToken
 
 from symbolic_nbdpd.errors import InputError
 from symbolic_nbdpd.syntax.vocabulary import Parsed
-from symbolic_nbdpd.terms.tree import CONSTANTS, Node, number, symbol
+from symbolic_nbdpd.terms.tree import CONSTANTS, ZERO, Node, number, symbol
 
 MAX_DIGITS = 1000
 FORALL = "forall"
 _COLUMNS = ContextVar[dict[Node, int]]("columns")  # of the text that is being parsed
+_RAISED_SIGN = re.compile(r"(?<=\^)\s*[+-]\s*[+-]")
+RAISED_SIGN = "this can be read as the sign of an exponent or as a positive or negative part; use parentheses, or abs"
+BRACKET_OR_LESS = (
+    r"this '<' can be read as 'less than' or as the start of a bracket; write *< or \langle, or two claims"
+)
 
 # The lexer takes `>=` only where no `=` follows, so that `<p*s>==0` ends its bracket.
 _GRAMMAR = r"""
@@ -27,11 +34,11 @@ _GRAMMAR = r"""
     | "(" sum ")"
     | "<" sum ">" -> bracket
     | NAME "(" start ("," start)* ")" -> call
-    | NAME "(" start "," NAME _TO sum [SIDE] ")" -> binder
+    | NAME "(" start "," NAME TO sum [SIDE] ")" -> binder
     | NAME "(" LABEL ")" -> label
 AT_LEAST: />=(?!=)/
 SIDE.2: /[+-](?=\s*\))/
-_TO.2: "->"
+TO.2: /->(\s*\+(?=\s*0\s*\)))?/
 SIGN: /[+-]/
 _POWER.2: "^" | "**"
 TIMES: /[*\/]/
@@ -53,17 +60,36 @@ def literal(digits: str) -> Node:
 def chain(*parts: Node | str) -> Node:
     """`a <= b < c`, given as its formulas and signs in turn, as relations between neighbours."""
     sides, signs = [part for part in parts if isinstance(part, Node)], parts[1::2]
-    links = tuple(Node("rel", (sides[i], sides[i + 1]), "==" if s == "=" else s) for i, s in enumerate(signs))
+    links = tuple(Node("rel", (sides[i], sides[i + 1]), "==" if s == "=" else str(s)) for i, s in enumerate(signs))
     return links[0] if len(links) == 1 else Node("and", links)
+
+
+def may_open_bracket(signs: Sequence[str]) -> int | None:
+    """Which sign of a chain, as typed, is a `<` that a later `>` may close."""
+    last = max((index for index, sign in enumerate(signs) if sign in (">", ">=")), default=0)
+    return next((index for index in range(last) if signs[index] == "<"), None)
+
+
+def approached(point: Node, *, has_plus: bool) -> tuple[Node, str]:
+    """The point and the side of a limit at +0, -0, a+0 or a-0. `has_plus` says that it starts with that sign."""
+    *rest, last = point.args if point.op == "add" else (point,)
+    side = "-" if last.op == "neg" and last.args[0] is ZERO else "+" if last is ZERO and (rest or has_plus) else ""
+    if not side:
+        return point, ""
+    return (Node("add", tuple(rest)) if len(rest) > 1 else rest[0] if rest else ZERO), side
 
 
 @v_args(inline=True)
 class _Builder(Transformer):
     literal = staticmethod(literal)
-    chain = staticmethod(chain)
 
-    def comparison(self, sign: Token) -> str:
-        return str(sign)
+    def chain(self, *parts: Any) -> Node:
+        if (index := may_open_bracket(signs := parts[1::2])) is not None:
+            raise InputError(BRACKET_OR_LESS, column=signs[index].start_pos + 1)
+        return chain(*parts)
+
+    def comparison(self, sign: Token) -> Token:
+        return sign
 
     def sum(self, first: Node, *rest: Any) -> Node:
         return Node("add", (first, *map(self.signed, rest[::2], rest[1::2])))
@@ -91,11 +117,14 @@ class _Builder(Transformer):
             _check_formulas(name, args)
         return _placed(Node("call", args, name.value), name)
 
-    def binder(self, name: Token, body: Node, variable: Token, value: Node, side: Token | None) -> Node:
+    def binder(self, name: Token, body: Node, variable: Token, arrow: Token, value: Node, side: Token | None) -> Node:
         if name not in ("lim", "subs") or (side and name == "subs"):
             raise InputError("'->' belongs in lim(f, x -> a), where a may end in + or -, and in subs", culprit=name)
         _check_formulas(name, (body,))
-        node = Node(name.value, (body, self.name(variable), value), str(side or "") if name == "lim" else None)
+        sign = str(side or "")
+        if name == "lim" and not side:
+            value, sign = approached(value, has_plus=arrow.endswith("+"))
+        node = Node(name.value, (body, self.name(variable), value), sign if name == "lim" else None)
         return _placed(node, name)
 
     def label(self, name: Token, quoted: Token) -> Node:
@@ -136,9 +165,14 @@ def parse_plain(text: str) -> Parsed:
     >>> parse_plain("-x^2").tree
     neg(pow(sym(x), num(2)))
     """
+    if raised := _RAISED_SIGN.search(text):
+        raise InputError(RAISED_SIGN, text, raised.start() + 1)
     _COLUMNS.set(columns := dict[Node, int]())
     try:
         return Parsed(_parser().parse(text), text, columns, typeset=False)  # type: ignore[arg-type]
+    except InputError as error:
+        error.text = text if error.column else ""
+        raise
     except UnexpectedCharacters as error:
         raise InputError(f"{error.char!r} is not part of the notation", text, (error.pos_in_stream or 0) + 1) from None
     except UnexpectedToken as error:

@@ -36,10 +36,14 @@ def parse(text: str, vocabulary: Vocabulary = USUAL) -> Parsed:
             check_escapes(text)
         if not _TYPESET.search(text):
             try:
-                return shallow(parse_plain(text))
+                parsed = shallow(parse_plain(text))
             except InputError as error:
                 if not error.cause.startswith("an operator is due"):  # else it may be LaTeX, such as `2 p`
                     raise
+            else:
+                for name in sorted(name for name in parsed.tree.symbols if "_" in name and not vocabulary.defining):
+                    vocabulary.check_new(name, name.partition("_")[0], typeset=False)
+                return parsed
         from symbolic_nbdpd.syntax.latex.grammar import parse_typeset
 
         return shallow(parse_typeset(text, vocabulary))

@@ -2,15 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from symbolic_nbdpd.defaults import P, Q, S
+from symbolic_nbdpd.errors import InputError
 from symbolic_nbdpd.terms.tree import Node
 from symbolic_nbdpd.terms.variables import Variable
 
 DEFAULT_VARIABLES: Mapping[str, Variable] = {node.value: node.value for node in (P, Q, S)}
+
+
+class Signature(NamedTuple):
+    """How a definition or an arbitrary function was given."""
+
+    parameters: Sequence[str]
+    subscripts: Collection[str] = ()  # the parameters that its left side has as subscripts
+    body: Node | None = None
 
 
 @dataclass(frozen=True)
@@ -28,6 +37,19 @@ class Vocabulary:
     # function mentions itself, and a built-in is not listed.
     mentions: Mapping[str, Collection[str]] = field(default_factory=dict)
     defining: bool = False  # the text is a definition, so its head is a new name even if a built-in has it
+    signatures: Mapping[str, Signature] = field(default_factory=dict)
+
+    def check_new(self, name: str, stem: str, *, typeset: bool) -> None:
+        """Refuse a new name that may be a defined one with another subscript, as N_0 is beside N_gamma."""
+        if name in self.symbols or name in self.variables or name in self.arities:
+            return
+        for defined in self.mentions:
+            own, _, letter = defined.partition("_")
+            if own != stem or name in (held := self.mentions[defined]):
+                continue
+            if letter in held if letter else typeset or name.partition("_")[2] in held:
+                readings = f"a new symbol or as the definition {defined}; give that a parameter, or declare {name}"
+                raise InputError(f"{name} can be read as {readings} in reals", culprit=name)
 
 
 USUAL = Vocabulary()
@@ -38,6 +60,7 @@ MarkKind = Literal[
     "parameter",  # the model's parameter on a function that has no score, or "" where it is left out
     "point",  # at which functions are taken outside all brackets
     "bound",  # the point of a bracket over a definition that is not written with it
+    "drawn",  # the random variable whose law an expectation names
     "size",  # the n of a sum from 1 to n
     "measure",
     "space",
@@ -63,3 +86,4 @@ class Parsed:
     typeset: bool
     marks: tuple[Mark, ...] = ()
     parameters: Collection[str] = ()  # if the text is a definition
+    subscripts: Collection[str] = ()  # those of them that stand as subscripts

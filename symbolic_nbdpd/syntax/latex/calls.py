@@ -8,6 +8,7 @@ from symbolic_nbdpd.syntax.latex.integrals import check_reach
 from symbolic_nbdpd.syntax.latex.reader import POINT, Reader, Tag
 from symbolic_nbdpd.syntax.latex.scripts import Scripted, indexed, parsed, raised, word_of
 from symbolic_nbdpd.syntax.latex.spellings import FUNCTION_LETTERS, OWN_NAMES, SYNONYMS
+from symbolic_nbdpd.syntax.latex.subscripts import as_in_head, in_order
 from symbolic_nbdpd.syntax.latex.tokens import CLOSERS
 from symbolic_nbdpd.terms.text import to_text
 from symbolic_nbdpd.terms.tree import Node, symbol
@@ -44,9 +45,11 @@ def elementary(reader: Reader, found: Scripted) -> Node:
         raise reader.error(f"{found.name} takes no such subscript; define a function of two arguments", found.token)
     if opener is None and name in _GAMMAS:
         raise reader.error(f"{name} is a function; give it arguments in parentheses", found.token)
-    only_groups = opener == reader.index and found.token.typed[0] == "\\" and name not in _GAMMAS
+    is_marked = opener is not None and opener != reader.index and reader.tokens[opener].typed.startswith(r"\left")
     args = [operand(reader, name)] if opener is None else _arguments(reader)
     node = Node("call", tuple(args), name + "'" * found.primes)
+    is_typeset = found.token.typed[0] == "\\" or not reader.peek().typed.isascii()
+    only_groups = opener is not None and is_typeset and not is_marked and name not in _GAMMAS  # SymPy marks a call
     if only_groups and reader.peek().kind == "!":
         raise reader.ambiguous(f"{name}(a!)", f"({name} a)!", reader.peek())
     if only_groups and reader.peek().kind == "^" and (args[0].op == "add" or (name == "log" and args[0].args)):
@@ -104,6 +107,7 @@ def head(reader: Reader, found: Scripted) -> Node:
     is_pair = sign and (sign != "," or _are_functions(reader, args) or _only_they_vary(reader))
     args = subscripts + args if is_pair else args + subscripts
     reader.parameters |= {arg.value for arg in args if arg.op == "sym"}
+    reader.subscripts |= {node.value for node in subscripts}
     reader.names |= dict.fromkeys(reader.parameters, 0)
     name = found.name + "'" * found.primes
     return Node("call", tuple(args), name) if args else symbol(name)
@@ -140,14 +144,20 @@ def applied(reader: Reader, found: Scripted) -> Node:
     args = _arguments(reader) if opener is not None and (arity or sign) else []
     if sign == "," and arity and not (_are_functions(reader, args) or len(written) == arity != 2):
         sign = ""
-    if sign or not args:
+    if placed := as_in_head(reader, found, written, args):
+        args = placed
+    elif sign or not args:
         args = _before_pair(reader, found, written, args, sign)
     elif len(args) != arity or not written:
-        args += written
+        args = in_order(reader, found, written, args, first=False)
     elif name not in FUNCTION_LETTERS or all(arg.op == "sym" and reader.on_space(arg.value) for arg in args):
         cause = f"it is not clear if they are its subscripts or ({', '.join(map(to_text, args))})"
         raise reader.error(f"{name} takes {arity} argument(s), and {cause}; write them all in parentheses", found.token)
     else:
+        own = reader.vocabulary.signatures.get(name)
+        for node in written:
+            if node.op == "sym" and (node.value in own.parameters if own else node in args):
+                raise reader.ambiguous("a label", f"the derivative of {name} in {node.value}", found.token)
         _label(reader, found, written)
     name += "'" * found.primes
     node = Node("call", tuple(args), name) if args else symbol(name)
@@ -175,7 +185,7 @@ def _before_pair(reader: Reader, found: Scripted, written: list[Node], pair: lis
     if not pair and not found.tagged and name in FUNCTION_LETTERS and name.islower():
         raise reader.error(f"{name} is a function; give it arguments in parentheses", found.token)
     _label(reader, found, [node for node in written if node not in subscripts])
-    return subscripts + pair
+    return in_order(reader, found, subscripts, pair, first=True)
 
 
 def _check_built_in(reader: Reader, found: Scripted, node: Node) -> None:

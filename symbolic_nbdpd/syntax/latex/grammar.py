@@ -8,20 +8,21 @@ import re
 from collections.abc import Collection, Iterable
 
 from symbolic_nbdpd.errors import Undecided
-from symbolic_nbdpd.syntax.latex import calls, integrals, named, operators, points, scripts
+from symbolic_nbdpd.syntax.latex import bars, calls, integrals, named, operators, points, scripts
 from symbolic_nbdpd.syntax.latex.cursor import PARENTHESES
 from symbolic_nbdpd.syntax.latex.layout import RELATIONS, joined
 from symbolic_nbdpd.syntax.latex.reader import POINT, Reader
-from symbolic_nbdpd.syntax.latex.tokens import CLOSERS, SET_APART, SPACED, TIGHT, Lexer, Token
+from symbolic_nbdpd.syntax.latex.spellings import WORDS
+from symbolic_nbdpd.syntax.latex.tokens import CLOSERS, SET_APART, SPACED, THIN, TIGHT, Lexer, Token
 from symbolic_nbdpd.syntax.marks import checked_marks
-from symbolic_nbdpd.syntax.plain import chain, literal, product
+from symbolic_nbdpd.syntax.plain import BRACKET_OR_LESS, RAISED_SIGN, chain, literal, may_open_bracket, product
 from symbolic_nbdpd.syntax.vocabulary import Parsed, Vocabulary
 from symbolic_nbdpd.terms.tree import INFINITY, ONE, Node, walk
 
 MAX_OPEN = 100  # groups and operators open at once
 _SIGNS = ("frac", "sqrt", "radical", "int", "sum", "partial", "nabla")
 _STARTS = frozenset([*CLOSERS, *_SIGNS, "number", "name", "run", "label"])
-_WIDE_GAP = re.compile(r"(?:(?:\\[,:; ]|~)\s*){2}\Z")
+_EQUATION_NUMBER = re.compile(r"[A-Z]?\d+(?:\.\d+)*[a-z]?'?")
 _BEFORE_TERM = frozenset([*CLOSERS, *RELATIONS, "+", ",", "|", "‖", "end", "to"])
 
 
@@ -39,12 +40,23 @@ class _Grammar(Reader):
             self.check_moved(parameter, self.tokens[0])
         for name, letter, token, _ in self.labels:
             self.mark("label", letter, token, name)
-        parsed = Parsed(tree, self.text, self.columns, True, tuple(self.marks), frozenset(self.parameters))
+        self._check_words(tree)
+        parsed = Parsed(tree, self.text, self.columns, True, tuple(self.marks), self.parameters, self.subscripts)
         if self.marks:
             known = self.vocabulary
             in_use = {*known.symbols, *self.names, *filter(self.on_space, known.variables)}
             checked_marks([parsed], in_use, ())
         return parsed
+
+    def _check_words(self, tree: Node) -> None:
+        """Plain text has xy as one name. Beside typeset text in x and y, it may be meant as their product."""
+        others = self.vocabulary.symbols
+        for word in sorted(name for name in others if len(name) > 1 and name not in tree.symbols):
+            is_product = all(letter in tree.symbols or letter in others for letter in word)
+            if is_product and word not in WORDS and not self.is_known(word):
+                for token in (token for token in self.tokens if token.kind == "name" and token.text in set(word)):
+                    readings = f"one name or as the product {'*'.join(word)}; write *, or declare it in reals"
+                    raise self.error(f"the {word} of an assumption can be read as {readings}", token)
 
     def claim(self) -> Node:
         if self.peek().kind == "forall":
@@ -57,8 +69,8 @@ class _Grammar(Reader):
         while self.peek().kind in RELATIONS:
             signs.append(token := self.take())
             parts += [token.text or token.kind, self.sum()]
-        if any(sign.kind == "<" for sign in signs) and any(sign.typed in (">", ">=") for sign in signs):
-            raise self.error(r"'<' after a formula is 'less than'; open a bracket with \langle, or write *<", signs[0])
+        if (index := may_open_bracket([sign.typed for sign in signs])) is not None:
+            raise self.error(BRACKET_OR_LESS, signs[index])
         return chain(*parts) if signs else left
 
     def _interval(self, member: Node) -> list[Node | str]:
@@ -73,6 +85,8 @@ class _Grammar(Reader):
         above = [] if high is INFINITY and is_real else ["<=" if closer.kind == "]" else "<", high]
         if not below and not above:
             raise self.error("every symbol is real already; leave this out", opener)
+        if not above:  # the member stands first or in the middle, where a quantifier looks for its variable
+            return [member, ">=" if opener.kind == "[" else ">", low]
         return [*below, member, *above]
 
     def sum(self) -> Node:
@@ -117,13 +131,20 @@ class _Grammar(Reader):
         """Whether another factor follows, with no sign between."""
         token = self.tokens[self.index]
         if token.kind in ("|", "‖"):
-            return token.text == "opens" or not (token.text or self.closer == token.kind or self.peek(1).kind == "_")
+            closes = token.text == "closes" or self.closer == token.kind + token.text or self.peek(1).kind == "_"
+            return token.text == "opens" or not closes
         return token.kind in _STARTS and self.index not in self.stops
 
     def _juxtaposed(self, last: Node) -> Node:
         before, token = self.peek(-1), self.peek()
         if token.kind == "number" and (before.kind == "number" or (before.kind != "}" and self.peek(1).kind != "^")):
             raise self.error(r"an operator is due before this number; write \cdot, ^ or _", token)
+        if before.kind == "number" and token.text in ("e", "E") and token.gap == TIGHT:
+            following = [self.peek(1), self.peek(2)] if self.peek(1).kind in ("+", "-") else [self.peek(1)]
+            if following[-1].kind == "number" and all(other.gap == TIGHT for other in following):
+                raise self.ambiguous("a power of ten", f"the factor {token.text}", token)
+        if self._at_equation_number():
+            raise self.ambiguous("a factor", "the number of the equation", token)
         if self.lone_at(self.index):
             self._check_lone(last)
         factor = self.power()
@@ -132,12 +153,18 @@ class _Grammar(Reader):
             raise self.ambiguous(product([whole, factor]), Node("add", (whole, factor)), token)
         return factor
 
+    def _at_equation_number(self) -> bool:
+        token = self.peek()
+        if token.typed not in ("(", "[") or self.tokens[self.after(self.index)].kind != "end":
+            return False
+        inside = "".join(other.typed for other in self.inside(self.index))
+        if _EQUATION_NUMBER.fullmatch(inside):
+            return token.gap == SPACED or (token.gap == SET_APART and token.width != THIN)
+        return token.width > THIN and len(inside) == 1
+
     def _check_lone(self, last: Node) -> None:
         """Parentheses round one name or number make it a factor only where they can do nothing else."""
-        token, beyond = self.peek(), self.tokens[self.after(self.index)]
-        is_apart = token.gap == SPACED or _WIDE_GAP.search(self.text, max(0, token.at - 20), token.at)
-        if token.typed == "(" and self.peek(1).kind == "number" and beyond.kind == "end" and is_apart:
-            raise self.ambiguous("a factor", "the number of the equation", token)
+        token = self.peek()
         last = last.args[0] if last.op == "neg" else last
         is_raised = last.op == "pow" and last.args[0].op == "sym"
         is_derivative = any(node.value == "diff" for node in walk(last))
@@ -182,6 +209,8 @@ class _Grammar(Reader):
                 raise self.error("a second exponent needs parentheses or braces", self.peek())
             return node
         scripts.check_exponent(self, range(self.index, self.index + 1))
+        if token.kind in ("+", "-") and (token.kind == "+" or self.peek(1).gap or self.peek(1).kind in ("+", "-")):
+            raise self.error(RAISED_SIGN, token)
         as_tex = self.tex and caret.typed == "^"
         if as_tex and token.kind == "number" and token.text.isdigit() and len(token.text) > 1:
             raise self.ambiguous(f"^{{{token.text}}}", f"^{{{token.text[0]}}}*{token.text[1:]}", token)
@@ -212,7 +241,7 @@ class _Grammar(Reader):
             case "⟨" | "<":
                 return integrals.bracket(self, self.group(), token)
             case "|" if token.text != "closes":
-                return Node("call", (self.group(),), "abs")
+                return bars.absolute_value(self)
             case "‖" if token.text != "closes":
                 return self._norm()
             case "left.":
@@ -224,7 +253,10 @@ class _Grammar(Reader):
                 return self._root()
             case "radical":
                 self.index += 1
-                return Node("call", (calls.operand(self, "sqrt"),), "sqrt")
+                node = Node("call", (calls.operand(self, "sqrt"),), "sqrt")
+                if self.peek().kind == "^" and not self.at_side():
+                    raise self.ambiguous("a power of the root", "a power under the root", self.peek())
+                return node
             case "int":
                 return integrals.integral(self)
             case "sum":
@@ -293,6 +325,8 @@ class _Grammar(Reader):
         token = self.peek()
         order = self.group() if token.kind == "(" else self.argument()
         is_word = self.peek(-1 - (token.kind == "{")).is_upright and order.op == "sym"
+        letters = self.text[token.at : self.peek().at]
+        is_word = is_word or bool(re.fullmatch(r"\{\s*[A-Za-z]{2,}\s*\}\W*", letters) and order.op == "mul")
         is_space = any(re.fullmatch(r"(?:L|ell)(?:_.*|\d+)?|.(?:cal|bb)", name) for name in order.symbols)
         if order is INFINITY or is_word or is_space or any(map(self.on_space, order.symbols)):
             raise self.error(r"the order of a norm is a finite number or formula, as in \|p\|_{1+\gamma}", token)

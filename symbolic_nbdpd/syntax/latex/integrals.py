@@ -30,29 +30,34 @@ def bracket(reader: Reader, integrand: Node, start: Token, point: str = "") -> N
     if point and not taken and not _may_be_bound(reader, point):
         raise reader.error(f"only the point of the sample space can be bound here, and {point} is not that", start)
     point = one_point(reader, start, point)
-    for node in walk(integrand, below=lambda node: () if node.op == "bracket" else node.args) if point else ():
-        is_defined = node.op in ("sym", "call") and node.value in reader.vocabulary.mentions
-        if is_defined and node.value not in (mark.name for mark in taken) and not reader.on_space(node.value):
-            if any(map(reader.on_space, reader.vocabulary.mentions[node.value])):
-                reader.mark("bound", point, start)
+    if point and _has_unplaced_definition(reader, integrand, {mark.name for mark in taken}):
+        reader.mark("bound", point, start)
     unnamed = {"sum": [X.value, *sorted(INDEX_LETTERS)], "int": [X.value], "name": [X.value]}.get(start.kind, [])
     for letter in [point] if point else [letter for letter in unnamed if not reader.on_space(letter)]:
         _check_unnamed(reader, integrand, start, letter)
     return Node("bracket", (integrand,))
 
 
+def _has_unplaced_definition(reader: Reader, integrand: Node, placed: set[str]) -> bool:
+    """Whether a definition that varies over the space stands in an integrand without the bracket's point."""
+    mentions, nodes = reader.vocabulary.mentions, walk(integrand, below=_outside_brackets)
+    names = {node.value for node in nodes if node.op in ("sym", "call") and not reader.on_space(node.value)}
+    return any(reader.on_space(other) for name in names - placed for other in mentions.get(name, ()))
+
+
+def _outside_brackets(node: Node) -> tuple[Node, ...]:
+    return () if node.op == "bracket" else node.args
+
+
 def _may_be_bound(reader: Reader, letter: str) -> bool:
     """Whether a letter at which no function is taken can still only be the point."""
-    is_free = not (reader.is_known(letter) or letter in reader.vocabulary.symbols)
+    is_free = not reader.is_in_use(letter)
     return letter == X.value or (is_free and letter in POINT_LETTERS | INDEX_LETTERS)
 
 
 def _check_unnamed(reader: Reader, integrand: Node, start: Token, point: str) -> None:
     """Refuse an integrand that depends on the point otherwise than through functions on the space."""
-    names = set[str](integrand.symbols)
-    if mentions := reader.vocabulary.mentions:
-        used = (node.value.rstrip("'") for node in walk(integrand) if node.op in ("sym", "call"))
-        names.update(*(mentions.get(name, ()) for name in used))
+    names = reader.names_behind(integrand)
     if reader.model_point and point != reader.model_point and not names.isdisjoint((point, reader.model_point)):
         raise reader.error(f"the model's point is called {reader.model_point}, not {point}", start)
     if point in names and not reader.model_point:
@@ -82,7 +87,13 @@ def expectation(reader: Reader, found: Scripted) -> Node:
     inner, reader.bound = reader.group(), outer
     if reader.peek(-1).kind == ")" and reader.peek().kind in ("^", "("):
         raise reader.ambiguous("part of the expectation", "what follows it; use square brackets", reader.peek())
-    if reader.sort_of(point) is Sort.VARIABLE and not (reader.model_point or reader.marked(point, start)):
+    is_drawn = reader.sort_of(point) is Sort.VARIABLE
+    if is_drawn:
+        reader.mark("drawn", point, start)
+    for other in sorted(reader.names_behind(inner) - {point}) if point else ():
+        if reader.sort_of(other) is Sort.VARIABLE and (is_drawn or other in outer):
+            raise reader.ambiguous(f"an expectation with {other} held fixed", f"one in which {other} varies too", start)
+    if is_drawn and not (reader.model_point or reader.marked(point, start)):
         point = ""  # the random variable itself, as in E_{Y ~ f}[Y]
     return bracket(reader, Node("mul", (weights[0], inner)), start, point)
 
@@ -129,8 +140,11 @@ def _open_ended(reader: Reader, start: Token, point: str) -> Node:
     outer, reader.bound, first = reader.bound, [*reader.bound, *points], reader.index
     integrand, reader.bound = reader.term(), outer
     if start.kind == "int" and "d" in integrand.symbols:
-        for index in filter(reader.at_differential, range(first, reader.index)):
-            raise reader.error("the differential is due at the end of the integrand", reader.tokens[index])
+        for index in range(first, reader.index):
+            is_factor = reader.tokens[index].text == "d" and reader.tokens[index - 1].kind != "^"
+            if reader.at_differential(index) or (is_factor and reader.tokens[index + 1].kind in ("^", "(", "{")):
+                cause = r"the differential is due at the end of the integrand, as dx or d\nu(x)"
+                raise reader.error(cause, reader.tokens[index])
     varying = [POINT, *(POINT + name for name in points)]
     if not reader.may_depend(integrand, POINT):  # then its letters are what may vary
         varying += [POINT + name for name in integrand.symbols if name.rstrip("0123456789") not in GREEK_NAMES]
@@ -144,7 +158,8 @@ def check_reach(reader: Reader, node: Node, first: int) -> None:
     if node.op == "bracket" and reader.open_ended.get(POINT) == start and (body := node.args[0]).args:
         has_slash = any(reader.tokens[index].kind == "/" for index in reader.level(first, reader.index))
         last = body.args[-1]
-        is_constant = not reader.may_depend(last, POINT) and ("bracket" in last.ops or last.symbols <= GREEK_NAMES)
+        is_number = reader.may_depend(body, POINT) or "bracket" in last.ops or last.symbols <= GREEK_NAMES
+        is_constant = is_number and not reader.may_depend(last, POINT)
         if is_constant and (body.op == "mul" or (body.op == "div" and has_slash)):
             raise reader.ambiguous("a bracket of the whole product", "one that ends before its last part", start)
 

@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Sequence
 from itertools import accumulate, groupby
 
-from symbolic_nbdpd.syntax.latex.tokens import CLOSERS, SET_APART, Token
+from symbolic_nbdpd.syntax.latex.differentials import is_d, with_bare_differentials
+from symbolic_nbdpd.syntax.latex.tokens import CLOSERS, SET_APART, WIDE, Token
 
 PUNCTUATION = (".", ",", ";")
 OPERATORS = frozenset(["+", "-", "*", "/"])
@@ -55,9 +56,19 @@ def relations(tokens: Sequence[Token]) -> list[int]:
     return found
 
 
+def _with_wide_gaps(tokens: list[Token]) -> list[Token]:
+    """A wide space parts formulas as an alignment mark does, unless it sets off a differential or surrounds a sign."""
+    kept: list[Token] = []
+    for token, following in zip(tokens, [*tokens[1:], *tokens[-1:]], strict=True):
+        if token.width >= WIDE and not is_d(token) and not (token.kind in OPERATORS and following.width >= WIDE):
+            kept.append(token._replace(kind="break", text="&"))
+        kept.append(token)
+    return kept
+
+
 def joined(tokens: Iterable[Token]) -> list[Token]:
     """The tokens of one formula. A break that may part two formulas becomes a `bad` token."""
-    shown = visible(tokens)
+    shown = _with_wide_gaps(with_bare_differentials(visible(tokens)))
     while shown and shown[-1].kind in ("break", *PUNCTUATION):
         if shown.pop().kind == "." and shown and shown[-1].kind == ".":
             break  # dots stand for something, and are refused

@@ -2,21 +2,25 @@
 
 from symbolic_nbdpd.errors import InputError, suggestion
 from symbolic_nbdpd.syntax.latex import calls, integrals, operators, points
+from symbolic_nbdpd.syntax.latex.layout import OPERATORS, RELATIONS
 from symbolic_nbdpd.syntax.latex.reader import Reader, Tag
 from symbolic_nbdpd.syntax.latex.scripts import Scripted, indexed, raised, scripted, word_of
 from symbolic_nbdpd.syntax.latex.spellings import (
     FUNCTION_LETTERS,
     GREEK_NAMES,
-    INDEX_LETTERS,
     NUMBER_LETTERS,
+    OPERATOR_LETTERS,
+    ORDER_LETTERS,
     OWN_NAMES,
     SYNONYMS,
     WORDS,
 )
-from symbolic_nbdpd.syntax.latex.tokens import SET_APART, SPACED
+from symbolic_nbdpd.syntax.latex.tokens import CLOSERS, SET_APART, SPACED
 from symbolic_nbdpd.syntax.plain import FORALL, atom
 from symbolic_nbdpd.terms.functions import FUNCTIONS
 from symbolic_nbdpd.terms.tree import Node
+
+_AFTER_VALUE = frozenset([*CLOSERS.values(), *OPERATORS, *RELATIONS, "end", ",", "to", "in"])
 
 
 def named(reader: Reader) -> Node:
@@ -46,17 +50,45 @@ def named(reader: Reader) -> Node:
 
 
 def _symbol(reader: Reader, found: Scripted) -> Node:
-    name, following = indexed(reader, found), reader.peek()
+    name = indexed(reader, found)
+    if name == "d" and found.token.is_upright:
+        raise reader.error(r"an upright d is a differential, which is out of place; a name is \mathit{d}", found.token)
     if not reader.is_known(name):
         if found.name == "Rbb":
             raise reader.error("the real line is a set, and no number", found.token)
         letters = {*name.split("_")[1:], *(reader.tokens[index].text for index in found.sub or ())}
         reader.labels += [Tag(name, letter, found.token) for letter in sorted(letters)]
-        is_indexed = word_of(reader, found.sub) in INDEX_LETTERS or reader.on_space(following.text)
-        like_operator = "operatorname" in found.token.typed or (found.name in ("Sigma", "Pi") and is_indexed)
-        if like_operator and reader.at_factor():
+        _check_new(reader, found, name)
+        if reader.at_factor() and _is_like_operator(reader, found, name):
             raise reader.ambiguous(f"a factor {name}", "an operator on what follows", found.token)
     return raised(reader, atom(name + "'" * found.primes), found)
+
+
+def _is_like_operator(reader: Reader, found: Scripted, name: str) -> bool:
+    """Whether an undeclared name is set as an operator is, or is the usual letter for one."""
+    if "operatorname" in found.token.typed:
+        return True
+    if reader.is_in_use(name):
+        return False
+    later = (token for token in reader.tokens[reader.index :] if token.kind == "name")
+    if found.name == "D" and found.sub:  # Euler's derivative
+        return word_of(reader, found.sub) in (token.text for token in later)
+    if found.name in OPERATOR_LETTERS:
+        is_sign = bool(found.sub) or found.token.is_upright or not found.token.typed.isascii()
+        return is_sign or reader.peek().kind == "[" or any(reader.on_space(token.text) for token in later)
+    if not found.token.is_upright or len(found.name) == 1 or found.name in WORDS:
+        return False
+    places = (index for index, token in enumerate(reader.tokens) if token.text == found.name)
+    return not any(reader.tokens[index + 1].kind in _AFTER_VALUE for index in places)
+
+
+def _check_new(reader: Reader, found: Scripted, name: str) -> None:
+    if reader.vocabulary.defining and found.place == 0:
+        return
+    try:
+        reader.vocabulary.check_new(name, found.name, typeset=True)
+    except InputError as error:
+        raise reader.error(error.cause, found.token) from None
 
 
 def _is_factor(reader: Reader, found: Scripted, opener: int) -> bool:
@@ -67,6 +99,8 @@ def _is_factor(reader: Reader, found: Scripted, opener: int) -> bool:
         return False
     if name == "E" and reader.on_space(word_of(reader, found.sub)):
         return False  # an expectation, perhaps
+    if name in ORDER_LETTERS and not reader.is_in_use(name) and gap != SET_APART:
+        return False
     is_word = len(stem) > 1 and stem not in WORDS
     is_number = reader.sort_of(name) is not None
     like_function = (name in FUNCTION_LETTERS or is_word) and not is_number
@@ -74,11 +108,14 @@ def _is_factor(reader: Reader, found: Scripted, opener: int) -> bool:
         return True
     if reader.lone_at(opener):
         return gap == SET_APART and not like_function
+    is_definition = name in reader.names and name not in reader.parameters
+    if gap != SET_APART and is_definition:
+        if (is_word or name.isupper()) and any(reader.on_space(token.text) for token in inside):
+            return False  # of another density, as in Entropy(tq + (1-t)p)
+        if not found.sup and not any(token.kind in ("+", "-", "/") for token in inside[1:]):
+            return False  # at another value, as in y(-x)
     if gap == SET_APART or (not like_function and (found.sup or gap == SPACED or stem in NUMBER_LETTERS)):
         return True
-    is_functional = (is_word or name.isupper()) and name in reader.names and name not in reader.parameters
-    if is_functional and any(reader.on_space(token.text) for token in inside):
-        return False  # of another density, as in Entropy(tq + (1-t)p)
     return not found.sub and (reader.is_known(name) or name in reader.vocabulary.symbols or name in reader.values)
 
 

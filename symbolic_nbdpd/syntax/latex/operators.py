@@ -2,11 +2,12 @@
 
 from symbolic_nbdpd.defaults import GAMMA
 from symbolic_nbdpd.syntax.latex import scripts
+from symbolic_nbdpd.syntax.latex.differentials import is_d
 from symbolic_nbdpd.syntax.latex.points import point_at
 from symbolic_nbdpd.syntax.latex.reader import POINT, Reader, Tag
-from symbolic_nbdpd.syntax.latex.spellings import FUNCTION_LETTERS
+from symbolic_nbdpd.syntax.latex.spellings import FUNCTION_LETTERS, INCREMENT_LETTERS
 from symbolic_nbdpd.syntax.latex.tokens import SET_APART, Token
-from symbolic_nbdpd.syntax.plain import FORALL
+from symbolic_nbdpd.syntax.plain import FORALL, approached
 from symbolic_nbdpd.terms.tree import INFINITY, ONE, Node, links, number
 
 
@@ -20,12 +21,17 @@ def _variable(reader: Reader) -> Node:
     return node
 
 
-def _approach(reader: Reader) -> tuple[Node, Node, str]:
+def _approach(reader: Reader, *, has_side: bool = True) -> tuple[Node, Node, str]:
     """The variable, point and side of x -> a+."""
     variable, arrow, outer = _variable(reader), reader.peek(), reader.closer
     reader.expect("to", "an arrow is due here, as in x -> 0")
     reader.closer = "to"
-    point, side = reader.sum(), arrow.text
+    has_plus, point, side = reader.peek().kind == "+", reader.sum(), arrow.text
+    if has_side:
+        point, written = approached(point, has_plus=has_plus)
+        if written and side not in ("", written):
+            raise reader.error("the arrow comes from the other side", arrow)
+        side = side or written
     for _ in range(reader.at_side()):
         if (token := reader.take()).kind in ("+", "-"):
             if side not in ("", token.kind):
@@ -46,7 +52,8 @@ def quantified(reader: Reader, start: Token) -> Node:
     if is_call:
         reader.expect("(", form)
         reader.closer = ")"
-    confined = reader.claim()
+    first, confined = reader.index, reader.claim()
+    is_interval = any(reader.tokens[index].kind == "in" for index in reader.level(first, reader.index))
     if is_call or not reader.accept(":"):
         reader.expect(",", form)
     claim, reader.closer = reader.claim(), outer
@@ -55,6 +62,8 @@ def quantified(reader: Reader, start: Token) -> Node:
     sides = [side for link in links(confined) for side in (link.args if link.op == "rel" else [link])]
     for side in [side for side in (sides[1:] if confined.op == "and" else sides) if side.op == "sym"][:1]:
         reader.check_moved(side.value, start)
+        if is_interval and side.value not in reader.names_behind(claim) and not reader.may_depend(claim, side.value):
+            raise reader.error(f"this claim does not use {side.value}; leave the quantifier out", start)
     return reader.placed(Node("call", (confined, claim), FORALL), start)
 
 
@@ -65,7 +74,7 @@ def binder(reader: Reader, start: Token) -> Node:
     reader.closer = ")"
     body = reader.sum()
     reader.expect(",", form)
-    variable, point, side = _approach(reader)
+    variable, point, side = _approach(reader, has_side=start.text == "lim")
     reader.expect(")")
     reader.closer = outer
     if side and start.text == "subs":
@@ -123,10 +132,6 @@ def evaluated(reader: Reader, body: Node, earlier: list[Node], start: Token | No
     return body
 
 
-def _is_d(token: Token) -> bool:
-    return token.kind == "partial" or (token.kind == "name" and token.text == "d")
-
-
 def _order(reader: Reader) -> Node:
     return reader.argument() if reader.accept("^") else ONE
 
@@ -134,7 +139,7 @@ def _order(reader: Reader) -> Node:
 def _denominator(reader: Reader, order: Node, *, braced: bool) -> list[tuple[Node, Node]]:
     """The variables of dx^2 dy and their orders, which must add up to `order`."""
     start, steps = reader.peek(), list[tuple[Node, Node]]()
-    while _is_d(reader.peek()) and (braced or not steps or (order is not ONE and steps[0][1] is not order)):
+    while is_d(reader.peek()) and (braced or not steps or (order is not ONE and steps[0][1] is not order)):
         reader.index += 1
         if reader.peek().kind == "‖":
             raise reader.error("a derivative is taken in a symbol; use a prime for that of a function", reader.peek())
@@ -203,15 +208,33 @@ def _operated_on(reader: Reader, steps: list[tuple[Node, Node]], start: Token) -
     return node
 
 
+def _spells_derivative(reader: Reader, top: int, bottom: int) -> bool:
+    """Whether the lines of a fraction start with a d each. Refuses what may be a derivative or a quotient."""
+    tokens = reader.tokens
+    above, below, variable = tokens[top], tokens[bottom], tokens[bottom + 1]
+    if above.kind == "partial" or below.kind == "partial":
+        return is_d(above) and is_d(below)
+    if above.kind != "name" or above.text != below.text or above.text not in INCREMENT_LETTERS:
+        return False
+    beyond = reader.after(top + 2) if tokens[top + 1].kind == "^" else top + 1
+    is_sum = any(tokens[index].kind in ("+", "-") for index in reader.level(bottom))
+    if tokens[beyond].kind in ("_", "+", "-", "*", "/") or variable.kind not in ("name", "(", "sqrt", "frac", "|"):
+        return False
+    is_number = reader.is_in_use(above.text) and not reader.names.get(above.text) and not above.is_upright
+    if is_d(above) and variable.kind == "name" and not (is_number or is_sum):
+        return True
+    if (is_sum and (is_number or not is_d(above))) or (is_number and variable.kind != "name"):
+        return False
+    raise reader.ambiguous(r"a derivative, written with \partial", f"a quotient with the factor {above.text}", above)
+
+
 def leibniz(reader: Reader) -> Node | None:
     r"""After \frac: the derivative that the fraction spells, if it spells one."""
     start, top = reader.peek(-1), reader.index
     bottom = reader.after(top)
     braced = reader.tokens[top].kind == "{"
-    above, below = reader.tokens[top + braced], reader.tokens[bottom + 1]
-    if reader.tokens[bottom].kind != "{" or not (_is_d(above) and _is_d(below)):
-        return None
-    if above.kind == "name" and (reader.tokens[bottom + 2].kind != "name" or reader.tokens[top + 2].kind == "_"):
+    above = reader.tokens[top + braced]
+    if reader.tokens[bottom].kind != "{" or not _spells_derivative(reader, top + braced, bottom + 1):
         return None
     reader.index += braced + 1
     order, outer = _order(reader) if braced else ONE, reader.closer

@@ -78,8 +78,10 @@ def _check_factor(reader: Reader, name: str, opener: int) -> None:
     inside = reader.inside(opener)
     names = [token.text for token in inside if token.kind == "name"]
     shifted = any(other in (X.value, X.value.upper(), "y", *reader.bound) for other in names)
+    has_terms = any(reader.tokens[index].kind in ("+", "-") for index in list(reader.level(opener + 1))[1:])
+    shifted = shifted or bool(reader.model_point) or not has_terms or THETA.value in names
     may_be_point = shifted and not any(map(reader.on_space, names)) and reader.tokens[opener].gap != SET_APART
-    if may_be_point or reader.lone_at(opener):
+    if inside and (may_be_point or reader.lone_at(opener)):
         raise reader.ambiguous(f"the product {name}*(...)", f"{name} at another point, which has no name", inside[0])
 
 

@@ -12,7 +12,7 @@ from symbolic_nbdpd.syntax.latex.spellings import FOREIGN, OWN_NAMES, PROSE, WOR
 from symbolic_nbdpd.syntax.latex.tokens import Token
 from symbolic_nbdpd.syntax.plain import atom
 from symbolic_nbdpd.syntax.vocabulary import Mark, MarkKind, Vocabulary
-from symbolic_nbdpd.terms.tree import Node
+from symbolic_nbdpd.terms.tree import Node, walk
 from symbolic_nbdpd.terms.variables import Sort
 
 POINT = "@"  # to `may_depend`, the point of the space; before a name, that name outside all brackets
@@ -43,6 +43,7 @@ class Reader(Cursor, ABC):
         self.bound: list[str] = []  # the points of the open brackets
         self.points: list[Tag] = []  # those that no bracket has bound yet
         self.labels: list[Tag] = []
+        self.subscripts: set[str] = set()  # the parameters that a definition's left side has as subscripts
         self.marks: list[Mark] = []
         self._dependence: dict[Node, _Dependence] = {}
 
@@ -106,6 +107,10 @@ class Reader(Cursor, ABC):
     def is_known(self, name: str) -> bool:
         return self.is_defined(name) or name in self.vocabulary.variables
 
+    def is_in_use(self, name: str) -> bool:
+        """Whether a declaration, a definition or another text of the claim gives a name a meaning."""
+        return self.is_known(name) or name in self.vocabulary.symbols
+
     def sort_of(self, name: str) -> Sort | None:
         variable = self.vocabulary.variables.get(name.rstrip("'"))
         return variable.sort if variable and not self.names.get(name) else None
@@ -117,6 +122,14 @@ class Reader(Cursor, ABC):
     def moves(self, name: str) -> bool:
         """Whether a function on the space moves with the model's parameter: it is a score, or has one."""
         return any(name in (v, v.origin) for v in self.vocabulary.variables.values() if v.sort is Sort.SCORE)
+
+    def names_behind(self, formula: Node) -> set[str]:
+        """The names in a formula, and those in the definitions that it uses."""
+        names = set[str](formula.symbols)
+        if mentions := self.vocabulary.mentions:
+            used = (node.value.rstrip("'") for node in walk(formula) if node.op in ("sym", "call"))
+            names.update(*(mentions.get(name, ()) for name in used))
+        return names
 
     def may_depend(self, node: Node, variable: str) -> bool:
         """Whether a variable may be free in a formula once its names are resolved."""

@@ -34,12 +34,17 @@ SHORT_GENERATORS = words("dp ps bh")  # products, except where a generator is du
 # What each letter is usually taken for. These tables only tell which readings are possible.
 FUNCTION_LETTERS = words("f g h u v F G H U V phi varphi Phi psi Psi xi rho chi ell")
 NUMBER_LETTERS = words("gamma kappa lambda alpha beta zeta theta mu nu tau epsilon pi e a b c k m n t x y z")
+OPERATOR_LETTERS = words("Sigma Pi E Ebm Ecal Vbb Pbb")  # a sum, product, expectation, variance or probability
+ORDER_LETTERS = words("O o Ocal")
+INCREMENT_LETTERS = words("d dbm D delta Delta")
 POINT_LETTERS = words("x y z u t w omega xbm ybm X Y")
 INDEX_LETTERS = words("i j k")
 MEASURE_LETTERS = words("mu nu lambda")
 SPACES = words("Rbb Xcal Ycal Scal Omega X") | {"Rbb ^ d", "Rbb ^ n"}  # what can only be the whole sample space
 PROSE = words("if as or in on to is of at by for and all iff when then with where else otherwise")
-FOREIGN = words("sin cos tan cot sec csc max min sup inf det erf arg mod var cov lg tr")
+FOREIGN = words("sin cos tan cot sec csc max min sup inf det erf arg mod var cov lg tr") | words(
+    "sech csch coth arcsin arccos arsinh arcosh artanh arcsinh arccosh arctanh erfc logit"
+)
 
 ACCENTS = {
     **{name: name.removeprefix("wide") for name in words("hat widehat tilde widetilde bar check breve")},
@@ -51,6 +56,22 @@ DISPLAYS = words("equation displaymath math dmath multline align flalign alignat
 INNER_DISPLAYS = words("split aligned alignedat gathered multlined")
 
 APPROXIMATION = "an approximation cannot be decided; state a limit or a bound"
+
+# of each spacing command, in eighteenths of a quad
+WIDTHS = {
+    r"\,": 3,
+    r"\thinspace": 3,
+    r"\:": 4,
+    r"\>": 4,
+    r"\medspace": 4,
+    r"\;": 5,
+    r"\thickspace": 5,
+    "~": 6,
+    "\\ ": 6,
+    r"\enspace": 9,
+    r"\!": -3,
+    r"\negthinspace": -3,
+}
 
 # spelling: the kind of token, and its text
 SPELLINGS: dict[str, tuple[str, str]] = {
@@ -98,13 +119,13 @@ SPELLINGS: dict[str, tuple[str, str]] = {
     **_each(r"\partial ∂", "partial"),
     **_each(r"\nabla ∇", "nabla"),
     **_each(r"\substack", "substack"),
-    **_each(r"\, \: \; \> ~ \thinspace \medspace \thickspace \enspace", "space"),
+    **dict.fromkeys(WIDTHS, ("space", "")),
     **_each(r"\\ $ $$ \[ \] \( \) \cr \newline", "break", "row"),
     **_each(r"\quad \qquad \hfill", "break", "quad"),
     **_each("&", "break", "&"),
     **_each(
-        r"\! \/ \displaystyle \textstyle \scriptstyle \limits \nolimits \nonumber \notag \allowbreak \displaybreak "
-        r"\mathstrut \strut \relax \xspace \negthinspace \boxed \ensuremath \smash \mathop \mathord \mathclap "
+        r"\/ \displaystyle \textstyle \scriptstyle \limits \nolimits \nonumber \notag \allowbreak \displaybreak "
+        r"\mathstrut \strut \relax \xspace \boxed \ensuremath \smash \mathop \mathord \mathclap "
         r"\lefteqn \shoveleft \shoveright \qedhere \IEEEnonumber \mathrm \mathit \rm",
         "layout",
     ),

@@ -14,6 +14,7 @@ from symbolic_nbdpd.syntax.vocabulary import Vocabulary
 from symbolic_nbdpd.terms.functions import FUNCTIONS
 
 TIGHT, SPACED, SET_APART = range(3)  # before a token: nothing, white space, or a spacing command
+THIN, WIDE = 3, 10  # widths: of the space within a product, and of one that may part two formulas
 CLOSERS = {"(": ")", "[": "]", r"\{": r"\}", "{": "}", "⟨": "⟩", "left.": "right."}
 
 _LETTER = r"(?:[A-Za-zΑ-ω]|\\[A-Za-z]+)"
@@ -22,7 +23,7 @@ _PIECE = re.compile(
     rf"""(?P<white>[\s\u200b\u2060-\u2062\ufeff]+|\\(?:smash|displaybreak)\s*\[[tb0-4]*\])
     |(?P<label>(?:eq|\\mathrm\{{eq\}})\s*\(\s*(?P<tt>\\mathtt\{{)?(?P<quoted>"[^"]*"|'[^']*')(?(tt)\}})\s*\))
     |(?P<letters>[A-Za-z]+)
-    |(?P<number>(?:[0-9]+(?:\.[0-9]+|\.(?=[*/^)+-]))?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?)
+    |(?P<number>(?:[0-9]+(?:\.[0-9]+|\.(?=[*/^)+-]))?|\.[0-9]+)(?:[eE][+−-]?[0-9]+)?)
     |(?P<sized>\\(?P<size>left|right|middle|[bB]igg?[lrm]?)(?![A-Za-z])
         \s*(?P<brace>\{{\s*)?(?P<delimiter>{_DELIMITER})(?(brace)\s*\}}))
     |(?P<primes>\^\s*(?:\\prime(?![A-Za-z])|\{{\s*(?:(?:\\prime(?![A-Za-z])|['′])\s*)+\}}?))
@@ -54,6 +55,7 @@ class Token(NamedTuple):
     at: int
     gap: int
     typed: str
+    width: int = 0  # of the space before it, in eighteenths of a quad
 
     @property
     def is_upright(self) -> bool:
@@ -89,6 +91,7 @@ class Lexer:
         self.lone = {*_LONE_LETTER.findall(self.text), Z.value, *self.symbols, *self.known} - {"e"}
         self.tokens: list[Token] = []
         self._gap, self._at, self._next, self._typed = SPACED, 0, 0, ""
+        self._width = 0
         self._lefts: list[int] = []  # where each unclosed \left stands
         self._owners: list[str] = []  # the name before each unclosed delimiter
         self._shapes: dict[str, str] = {}  # how each letter with two shapes was typed
@@ -114,11 +117,14 @@ class Lexer:
             self._owners.append(self.tokens[-1].text if self.tokens and kind == "(" else "")
         elif kind in (")", "]", r"\}", "}", "⟩") and self._owners:
             self._owners.pop()
-        self.tokens.append(Token(kind, text, self._at, self._gap, typed or self._typed))
-        self._gap = TIGHT
+        gap = TIGHT if self._width < 0 and kind in CLOSERS else self._gap
+        self.tokens.append(Token(kind, text, self._at, gap, typed or self._typed, self._width))
+        self._gap, self._width = TIGHT, 0
 
     def _white(self, found: re.Match[str]) -> None:
         self._gap = max(self._gap, SPACED)
+        if "\u2003" in found[0] or (not self.tex and "   " in found[0] and "\n" not in found[0]):
+            self._width += WIDE
 
     def _comment(self, found: re.Match[str]) -> None:
         if "\\" not in self.text:
@@ -137,10 +143,12 @@ class Lexer:
         self._add("break", "row")
 
     def _number(self, found: re.Match[str]) -> None:
-        if self.tex and (unclear := re.fullmatch(r"(?!1[eE])(\d+)([eE])([+-])(\d+)", found[0])):
+        digits = found[0].replace("−", "-")
+        unclear = re.fullmatch(r"(?!1[eE])(\d+)([eE])([+-])(\d+)", digits)
+        if unclear and (self.tex or digits != found[0]):
             readings = "{0}*10^({2}{3}) or {0}*{1} {2} {3}".format(*unclear.groups())
             self._add("bad", f"this can be read as {readings}; write the one that is meant")
-        self._add("number", found[0])
+        self._add("number", digits)
 
     def _primes(self, found: re.Match[str]) -> None:
         for _ in re.findall(r"prime|['′]", found[0]):
@@ -174,7 +182,7 @@ class Lexer:
             self._add(word) if word else self._white(found)
         elif found["font"] in ("mathsf", "mathtt") and word in _LONE_LETTER.findall(self.text.replace(found[0], " ")):
             self._add("bad", f"{found[0]} and {word} can be read as one symbol or as two; write them alike")
-        elif word in (f"d{X.value}", "dy"):
+        elif self._is_differential(word):
             self._add("name", "d")
             self._add("name", word[1])
         elif word in spellings.FOREIGN and found["font"] != "mathit" and not self._is_name(word):
@@ -188,6 +196,14 @@ class Lexer:
         else:
             self._add("{")
             self._next = found.start("word")
+
+    def _is_differential(self, word: str) -> bool:
+        if not re.fullmatch("d[A-Za-z]", word) or word in self.known:
+            return False
+        has_integral = "int" in self.text or "∫" in self.text
+        if word in self.symbols or not _UPRIGHT.match(self._typed):  # then it is a name, but where an integral ends
+            return has_integral and word[1] in (X.value, "y")
+        return has_integral or word[1] in (X.value, "y", *self.lone)
 
     def _is_name(self, word: str) -> bool:
         return word in WORDS or word in OWN_NAMES or word in self.known or word in self.symbols
@@ -238,18 +254,21 @@ class Lexer:
                 return self._add("right.")
         if kind == "bad":
             return self._add(kind, f"{delimiter} is not a delimiter of the notation")
+        if kind == "|" and not side and size != "middle":
+            side = size  # such a bar pairs with one of its size
         return self._add("layout" if kind == "." else kind, text or (side if kind in "|‖" else ""))
 
     def _sign(self, found: re.Match[str]) -> None:
         typed = re.sub(r"\s", "", found[0]) if found[0].startswith(r"\not") else found[0]
         kind, text = SPELLINGS.get(typed, ("space", "") if typed.strip() == "\\" and len(typed) > 1 else ("", ""))
         if kind == "space":
-            self._gap = SET_APART
+            self._width += (width := spellings.WIDTHS.get(typed, spellings.WIDTHS["~"]))
+            self._gap = SET_APART if width > 0 else max(self._gap, SPACED)
         elif kind == "layout":
             self._white(found)
         elif kind == "name" and text in spellings.VARIANTS.values():
             self._shaped(typed, text)
-        elif typed == "!=" and self._gap == TIGHT and "\\" in self.text:
+        elif typed == "!=" and self._gap == TIGHT:
             self._add("bad", r"this can be read as 'not equal' or as a factorial; write \neq or '! ='")
         elif kind:
             self._add(kind, text)
