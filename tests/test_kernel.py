@@ -1,52 +1,249 @@
-"""The proof search on its own. In a real check a witness is sought first, and would hide an unsound rule."""
+"""The kernel against a search that is broken on purpose, and each rule against premises that do not suffice."""
 
+import ast
+import pickle
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
+from random import Random
 
 import pytest
+from flint import fmpq
 
 import symbolic_nbdpd as nb
+from symbolic_nbdpd.claims.checking import claim_of
 from symbolic_nbdpd.claims.setting import Setting
-from symbolic_nbdpd.errors import Undecided
-from symbolic_nbdpd.search import deciding, inequalities, kernel
-from symbolic_nbdpd.syntax.formulas import assumptions
-from symbolic_nbdpd.terms.tree import Node
-from symbolic_nbdpd.verdicts import Verdict
+from symbolic_nbdpd.defaults import P, Q
+from symbolic_nbdpd.errors import InputError, Undecided
+from symbolic_nbdpd.kernel import analysis, criteria, rules
+from symbolic_nbdpd.kernel.domain import NEGATIVE, NIL, NONNEGATIVE, POSITIVE, Domain, Ledger, having
+from symbolic_nbdpd.kernel.limits import in_field
+from symbolic_nbdpd.kernel.points import Point, Space
+from symbolic_nbdpd.kernel.refutation import refute
+from symbolic_nbdpd.kernel.theorem import Theorem
+from symbolic_nbdpd.search import deciding, inequalities, integrals, predicates, relations, sampling, spaces
+from symbolic_nbdpd.search.deciding import Decision, posed
+from symbolic_nbdpd.search.inequalities import shows
+from symbolic_nbdpd.syntax.formulas import assumptions, formula
+from symbolic_nbdpd.terms.substitution import at_point
+from symbolic_nbdpd.terms.tree import ONE, ZERO, Node, function, number, relation, symbol
 
-FILES = sorted((Path(__file__).parent / "claims").glob("*.toml"))
-
-
-def false_claims():
-    """The refuted relations; and the true inequalities, none of them an identity, as equations and turned round."""
-    for claim in nb.load_claims(*FILES):
-        if claim.expect == "refuted" or (claim.expect == "proved" and Path(claim.file).stem == "inequalities"):
-            reading = Setting(claim).read(claim.statement)
-            op, kind = reading.meaning.op, reading.meaning.value
-            if op == "rel" and (claim.expect == "refuted" or kind != "=="):
-                for wrong in [kind] if claim.expect == "refuted" else ["==", "<=" if kind[0] == ">" else ">="]:
-                    yield pytest.param(
-                        Node("rel", reading.meaning.args, wrong), reading.facts, id=f"{claim.id} {wrong}"
-                    )
+CLAIMS = nb.load_claims(*sorted((Path(__file__).parent / "claims").glob("*.toml")))
+X, Y = symbol("x"), symbol("y")
 
 
-@pytest.fixture(autouse=True)
-def blind(monkeypatch):
+def statement_of(claim):
+    setting = Setting(claim)
+    return setting.read(setting.parse(claim.statement)).statement
+
+
+def problem_of(text, *assume, **options):
+    return posed(statement_of(claim_of(text, assume, **options)))
+
+
+def false_statements():
+    """The refuted claims; and the true inequalities, none of them an identity, as equations and turned round."""
+    for claim in CLAIMS:
+        if claim.expect == "refuted":
+            yield pytest.param(claim, None, id=claim.id)
+        elif claim.expect == "proved" and Path(claim.file).stem == "inequalities":
+            written = Setting(claim).parse(claim.statement).tree
+            if written.op == "rel" and written.value != "==":
+                for wrong in ("==", "<=" if written.value[0] == ">" else ">="):
+                    yield pytest.param(claim, wrong, id=f"{claim.id} {wrong}")
+
+
+def verdict_on(statement, steps=6_000):
+    with suppress(Undecided, InputError):
+        return Decision(posed(statement), steps, refuting=False).verdict.verdict
+    return "undecided"
+
+
+@pytest.fixture
+def broken_search(monkeypatch):
+    """It finds no witness, prunes nothing, believes every part, turns bounds round and invents factors and terms."""
+    rng, part, bounds, decomposed = Random(0), inequalities._Search._part, integrals._bounds, deciding.decomposed
+
+    def credulous(self, field, node, wanted, depth):
+        return part(self, field, node, wanted, depth) or []
+
+    def turned(*args):
+        for kind, value, lemma in bounds(*args):
+            yield from ((kind, value, lemma), ({"<=": ">=", ">=": "<="}[kind], value, lemma))
+
+    def doubled(*args):
+        terms, hypotheses = decomposed(*args)
+        return [term._replace(c=term.c * rng.choice([0, 2, -1])) for term in terms], hypotheses
+
     monkeypatch.setattr(inequalities, "_seen_false", lambda *_: False)
+    monkeypatch.setattr(inequalities, "MAX_GOALS", 25)
+    monkeypatch.setattr(inequalities._Search, "_part", credulous)
+    monkeypatch.setattr(integrals, "_bounds", turned)
+    monkeypatch.setattr(integrals, "integrands", lambda *_: iter([[P], [ZERO], [(P - Q) ** 2]]))
+    monkeypatch.setattr(deciding, "decomposed", doubled)
+    monkeypatch.setattr(predicates, "constant_between", lambda *_: ONE)
+    monkeypatch.setattr(predicates, "outcome_of", lambda *_: "")
+    for module in (relations, predicates):
+        monkeypatch.setattr(module, "witness", lambda *_, **__: None)
 
 
-def proved(claim, facts):
-    domain = deciding.Problem(claim, facts).domain
-    domain.ledger.allow(12_000)
-    with suppress(Undecided):
-        return isinstance(kernel.prove(deciding.outside(claim), domain, thorough=True), Verdict)
-    return False
+@pytest.mark.usefixtures("broken_search")
+@pytest.mark.parametrize("text", ["cosh(x) >= 1", "<q*log(q/p)> == -<q*log(p/q)>", "proportional(<q*p>, <p*q>)"])
+def test_the_broken_search_still_proves_what_is_true(text):
+    assert verdict_on(statement_of(claim_of(text)), 50_000) == "proved"
 
 
-def test_the_search_can_succeed_blind():
-    claim, *facts = assumptions(["cosh(x) >= 1 + x^2/2", "x > 0"])
-    assert proved(claim, facts)
+@pytest.mark.usefixtures("broken_search")
+@pytest.mark.parametrize(("claim", "kind"), list(false_statements()))
+def test_a_broken_search_proves_nothing_false(claim, kind):
+    statement = statement_of(claim)
+    if kind:
+        statement = replace(statement, claim=Node("rel", statement.claim.args, kind))
+    assert verdict_on(statement) != "proved"
 
 
-@pytest.mark.parametrize(("claim", "facts"), list(false_claims()))
-def test_nothing_false_is_proved(claim, facts):
-    assert not proved(claim, facts)
+@pytest.mark.parametrize("claim", [c for c in CLAIMS if c.expect == "proved"][::4], ids=lambda claim: claim.id)
+def test_a_broken_sampler_refutes_nothing_true(claim, monkeypatch):
+    """Its points meet no assumption, and its densities have the wrong mass or sign."""
+    rng, space = Random(claim.id), spaces.space
+
+    def spoiled(*args):
+        points = space(*args).points
+        return Space(
+            tuple(
+                (weight * rng.choice([1, 3]), {k: v * rng.choice([1, 2, -1]) for k, v in at.items()})
+                for weight, at in points
+            )
+        )
+
+    class Careless(Point):
+        def meets(self, fact):
+            return True
+
+    def unchecked(attempt):
+        found = point(attempt)
+        return found and Point(found.values, found.space, found.functions, found.ledger)
+
+    point = sampling._Attempt.point
+    monkeypatch.setattr(sampling, "space", spoiled)
+    monkeypatch.setattr(sampling, "Point", Careless)
+    monkeypatch.setattr(sampling._Attempt, "point", unchecked)
+    for goal in posed(statement_of(claim)).goals:
+        for each in criteria.consequences(goal) if goal.claim.op == "predicate" else [goal]:
+            assert relations.witness(each, [], range(6)) is None
+
+
+def test_proved_holds_a_theorem_whose_conclusion_is_the_claim():
+    verdict = nb.check("log(x) <= x - 1", ["x > 0"])
+    assert (verdict.theorem.conclusion, *verdict.theorem.hypotheses) == assumptions(["log(x) <= x - 1", "x > 0"])
+    assert pickle.loads(pickle.dumps(verdict)).theorem == verdict.theorem
+    assert nb.check("log(x) < x - 1", ["x > 0"]).theorem is None
+
+
+def test_nobody_else_makes_a_theorem():
+    with pytest.raises(TypeError, match="only the kernel"):
+        Theorem(relation(0, "==", 1))
+    with pytest.raises(TypeError, match="holds a Theorem"):
+        nb.Verdict("proved")
+    with pytest.raises(TypeError):
+        replace(shows(relation(1, ">", 0), Domain()), conclusion=relation(0, "==", 1))
+    home, reserved = (
+        Path(nb.__file__).parent,
+        {"certify", "inferred", "implied", "concluded", "__new__", "learn", "note"},
+    )
+    for path in (path for path in home.rglob("*.py") if path.parent.name != "kernel"):
+        nodes = list(ast.walk(ast.parse(path.read_text("utf-8"))))
+        imported = {node.name for node in nodes if isinstance(node, ast.alias)}
+        called = {node.attr for node in nodes if isinstance(node, ast.Attribute) and path.parent.name == "search"}
+        assert not (imported | called) & reserved, path
+
+
+def theorem(text, *assume):
+    return shows(*assumptions(text), Domain(assumptions(assume)))
+
+
+def field_of(*assume):
+    return in_field(Domain(assumptions(assume)), lambda field: field)
+
+
+def path_of(text, side=POSITIVE, xi=symbol("xi")):  # noqa: B008
+    return analysis.Path(Domain((having(X, side),)), formula(text), X, ZERO, side, xi)
+
+
+def along(path, start, slope):
+    first = shows(having(path.smooth_start, start), path.domain)
+    return path.mean_value(POSITIVE, first, shows(having(path.slope, slope), path.between))
+
+
+def test_the_rules_accept_what_suffices():
+    assert along(path_of("exp(x) - 1"), NIL, POSITIVE).conclusion is having(formula("exp(x) - 1"), POSITIVE)
+    assert rules.instance(field_of(), theorem("y^3 > 0", "y > 0"), {Y.value: formula("exp(x)")}, [])
+    assert analysis.integrate(field_of(), [P], "a", shows(having(at_point(P, "a"), POSITIVE), Domain()))
+
+
+MISUSES = {
+    "a premise from a smaller domain": lambda: rules.by_parts(
+        field_of(), having(X, POSITIVE), X, [theorem("x > 0", "x > 1")]
+    ),
+    "a premise about something else": lambda: rules.by_parts(
+        field_of(), having(X, POSITIVE), X, [theorem("exp(x) > 0")]
+    ),
+    "a form that is not the claim's": lambda: rules.by_parts(field_of(), having(X, POSITIVE), ONE),
+    "a case proved by another claim": lambda: rules.by_cases(
+        having(X, POSITIVE), Domain(), lambda *_: theorem("1 > 0")
+    ),
+    "something that is no theorem": lambda: rules.by_cases(having(X, POSITIVE), Domain(), lambda *_: True),
+    "an assumption that is none": lambda: rules.assumption(having(X, POSITIVE), Domain()),
+    "an instance outside the range": lambda: rules.instance(field_of(), theorem("y^3 > 0", "y > 0"), {Y.value: X}, []),
+    "an instance of a free variable": lambda: rules.instance(
+        field_of("y > 0"), theorem("y^3 > 0", "y > 0"), {Y.value: -ONE}, []
+    ),
+    "a slope of the wrong sign": lambda: along(path_of("1 - exp(x)"), NIL, NEGATIVE),
+    "a slope on the other side": lambda: along(path_of("exp(x) - 1", NEGATIVE), NIL, POSITIVE),
+    "a path whose variable is taken": lambda: path_of("x*y", xi=Y),
+    "a path under a bracket": lambda: path_of("<p^x>"),
+    "a point that is not arbitrary": lambda: analysis.integrate(
+        in_field(Domain((having(at_point(P - 1, "a"), POSITIVE),)), lambda field: field),
+        [P - 1],
+        "a",
+        shows(having(at_point(P - 1, "a"), POSITIVE), Domain((having(at_point(P - 1, "a"), POSITIVE),))),
+    ),
+    "Hölder the wrong way round": lambda: analysis.holder(field_of(), P, Q, number(2), "<="),
+    "Jensen under no density": lambda: analysis.jensen(field_of(), Q, 2 * P),
+    "Minkowski below the first power": lambda: analysis.minkowski(field_of(), [P, Q], formula("1/2")),
+    "a factor that is not constant": lambda: criteria.proportional(
+        criteria.Argument(problem_of("proportional(<p^2>, 1)").goals[0], shows, None), formula("<p^2>")
+    ),
+}
+
+
+@pytest.mark.parametrize("misuse", MISUSES)
+def test_a_rule_declines(misuse):
+    with pytest.raises(Undecided):
+        MISUSES[misuse]()
+
+
+def test_cases_must_cover_the_domain():
+    claim = having(X**2, POSITIVE)
+    assert rules.by_split(claim, Domain(), X, (POSITIVE, NEGATIVE), lambda case: shows(claim, case)) is None
+    assert rules.by_split(claim, Domain((having(X, POSITIVE),)), X, (POSITIVE,), lambda case: shows(claim, case))
+    assert rules.absurd(Domain((having(X, NONNEGATIVE),))) is None
+
+
+def test_a_statement_needs_a_point_of_its_domain():
+    problem = problem_of("x > 0", "x > 1")
+    theorems = [shows(goal.claim, goal.domain) for goal in problem.goals]
+    found = [problem.proved(theorems, Point({X.value: number(x)}, Space(()), {}, Ledger()), shows) for x in (0, 2)]
+    assert found[0] is None and found[1].conclusion is problem.statement.claim
+
+
+@pytest.mark.parametrize(("mass", "refuted"), [(fmpq(1), True), (fmpq(2), False), (fmpq(-1), False)])
+def test_a_witness_is_a_density(mass, refuted):
+    point = Point({}, Space(((fmpq(1), {P.value: mass}),)), {}, Ledger())
+    assert bool(refute(problem_of("<p^2> == 7").goals[0], point, shows)) == refuted
+
+
+@pytest.mark.parametrize(("body", "refuted"), [((Y - 1) ** 2, True), (function("abs", Y - 1), False), (Y - 1, False)])
+def test_a_witness_is_smooth_and_meets_the_assumptions(body, refuted):
+    goal = problem_of("f(1) > 0", "f(z) >= 0", functions=["f(z)"]).goals[0]
+    assert bool(refute(goal, Point({}, Space(()), {"f": ((Y,), body)}, Ledger()), shows)) == refuted

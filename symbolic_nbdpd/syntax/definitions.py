@@ -49,7 +49,7 @@ def definition_of(text: str, scope: Scope) -> tuple[str, Definition]:
                 " " * head.end() + text[head.end() :],
                 replace(vocabulary, arities={**vocabulary.arities, **own}, symbols=own),
             )
-            source, body = replace(source, text=text), source.tree
+            source, body = replace(source, text=text, parameters={word.value for word in words[1:]}), source.tree
         else:
             source = parse(text, replace(vocabulary, defining=True))
             if source.tree.value != "==" or source.tree.args[0].op not in ("sym", "call"):

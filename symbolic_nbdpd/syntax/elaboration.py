@@ -108,9 +108,7 @@ class Elaboration(Operators):
         """An undeclared name is a real, unless it is likely to be meant as something else."""
         stem, _, suffix = name.partition("_")
         if len(name) > 1 and all(map(self.scope.is_function, name)):
-            raise InputError(
-                f"{name} is one name; did you mean {'*'.join(name)}? If not, declare it in reals", culprit=name
-            )
+            raise InputError(f"{name} is one name, which is not declared; did you mean {'*'.join(name)}?", culprit=name)
         if name.endswith("'"):
             raise InputError("only scores and functions take primes", culprit=name.rstrip("'"))
         if suffix.isalpha() and (score := self.scope.variable(stem)) and score.sort is Sort.SCORE:

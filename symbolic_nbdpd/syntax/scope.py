@@ -169,6 +169,7 @@ class Scope:
 
     def locate(self, error: InputError, written: Node) -> None:
         """Give an error the place at which a part was written."""
+        written = symbol(str(error.culprit)) if error.culprit in written.symbols else written
         for source in self.sources:
             if not error.text and written in source.columns:
                 error.text, error.column = source.text, source.columns[written]

@@ -1,0 +1,115 @@
+"""Declared sorts, through Python, claim files and the command line; and the conditions that a proof adds."""
+
+import json
+
+import pytest
+from click.testing import CliRunner
+
+import symbolic_nbdpd as nb
+from symbolic_nbdpd.cli import main
+
+KL = "KL(a, b) = <a*log(a/b)>"
+
+
+def test_a_verdict_shows_each_name_with_its_sort():
+    sorts = {"densities": ["f", "g"], "scores": {"u": "f"}, "measures": ["m"], "variables": ["Y"], "integers": ["n"]}
+    verdict = nb.check("<f*u> + <g> + 0*n*p*<m*Y> == 1", **sorts)
+    assert verdict.sorts == {
+        "Y": "random variable",
+        "f": "density",
+        "g": "density",
+        "m": "measure",
+        "n": "integer",
+        "p": "real",
+        "u": "score of f",
+    }
+    assert verdict and verdict.symbols == list(verdict.sorts) and "f, g: density; m: measure" in str(verdict)
+
+
+def test_a_claim_replaces_the_files_declaration_of_a_name(tmp_path):
+    (path := tmp_path / "a.toml").write_text(
+        "densities = ['f', 'g']\n"
+        "[[claim]]\nid = 'a'\ndensities = ['h']\nstatement = '<f + g + h> == 3'\n"
+        "[[claim]]\nid = 'b'\nmeasures = ['g']\nstatement = '<g> == <f>'\nexpect = 'refuted'\n"
+        "[[claim]]\nid = 'c'\nreals = ['g']\nstatement = '<g*f> == g'\n"
+    )
+    assert [verdict.verdict for verdict in nb.verify(path)] == ["proved", "refuted", "proved"]
+
+
+def test_the_command_line_declares():
+    claim = "diff(KL(g, f), theta) == -<g*u>"
+    result = CliRunner().invoke(
+        main, ["check", claim, "--define", KL, "--densities", "f,g", "--scores", "u=f", "--json"]
+    )
+    assert result.exit_code == 0 and json.loads(result.stdout)["sorts"]["u"] == "score of f"
+    assert CliRunner().invoke(main, ["check", "p > 0", "--densities", ""]).exit_code == 1
+    assert "yes" in CliRunner().invoke(main, ["identify", "<f^2> - 2*<g*f>", "--densities", "g,f"]).stdout
+
+
+def test_a_witness_gives_every_function():
+    witness = nb.check("KL(f, h) <= KL(f, g) + KL(g, h)", define=[KL], densities=["f", "g", "h"]).witness
+    assert {"f", "g", "h", "weights"} <= witness.keys() and float(witness["left"]) > float(witness["right"])
+
+
+def test_derived_quantities_take_the_authors_densities():
+    own = {"densities": ["f", "g"], "scores": {"u": "f"}}
+    assert nb.check(
+        "<g*psi(dp, g, f)> == gamma*norm(f, 1+gamma)^(1+2*gamma)*diff(cross_entropy(dp, g, f), theta)", **own
+    )
+    assert nb.check("divergence(ps, g, f) == cross_entropy(ps, g, f) - entropy(ps, g)", **own)
+    assert nb.check("m_estimable(bregman(<g^2>, g, f), g, f)", **own)
+    assert nb.check("<f*u_mu^2> == 1/sigma^2", model="normal", **own)
+
+
+@pytest.mark.parametrize(
+    ("claim", "options", "message"),
+    [
+        ("1 == 1", {"densities": ["f"], "reals": ["f"]}, "f is declared in both densities and reals"),
+        ("1 == 1", {"scores": {"u": "f"}}, "f, which is not among the densities"),
+        ("1 == 1", {"scores": ["u"]}, "scores must be a table"),
+        ("1 == 1", {"scores": {"u": "p", "v": "p"}}, "p has two scores"),
+        ("1 == 1", {"reals": [3]}, "must be text"),
+        ("1 == 1", {"reals": ["a + b"]}, "a declared name must be a symbol"),
+        ("1 == 1", {"variables": ["log"]}, "log cannot be declared"),
+        ("1 == 1", {"integers": ["theta"]}, "theta is the real parameter"),
+        ("1 == 1", {"densities": ["f", "g"], "model": "normal"}, "a model binds one density"),
+        ("1 == 1", {"variables": ["mu"], "model": "normal"}, "mu belongs to the model"),
+        ("divergence(dp) >= 0", {"densities": ["f", "g"]}, r"write divergence\(..., data, model\)"),
+        ("psi(dp, g, f) == 0", {"densities": ["f", "g"]}, "needs the score"),
+        ("diff(n^2, n) == 2*n", {"integers": ["n"]}, "n is an integer"),
+        ("lim(n, n -> 1) == 1", {"integers": ["n"]}, "can tend only to oo"),
+        ("forall(1 > 0, x > 0)", {}, "write forall"),
+        ("c(p, q) == 1", {"define": ["c = 1"]}, "c is not a function"),
+    ],
+)
+def test_bad_declarations(claim, options, message):
+    with pytest.raises(nb.InputError, match=message):
+        nb.check(claim, **options)
+
+
+@pytest.mark.parametrize(
+    ("claim", "options", "conditions"),
+    [
+        ("lim((<q*p^h> - 1)/h, h -> 0) == <q*log(p)>", {}, []),
+        ("lim((<q*p^h> - 1)/h, h -> 0+) == <q*log(p)>", {}, []),
+        ("lim(<q*p^h> + h*<q*p^h*log(p)>, h -> 0+) == 1", {}, ["<abs(q*log(p))> < oo"]),
+        ("lim(<q*log(1 + h*p)>/h, h -> 0+) == <q*p>", {}, []),
+        ("lim(<q*log(1 + h*p)>, h -> 0+) == 0", {}, ["<q*p> < oo"]),
+        ("diff(<p*exp(t*Y)>, t) == <p*Y*exp(t*Y)>", {"variables": ["Y"]}, []),
+        ("diff(<p^2>, theta) == 2*<p^2*s>", {}, ["<sup(abs(p^2*s), theta near its value)> < oo"]),
+        ("diff(<p>, theta) == 0", {}, []),
+        ("diff(f(a), a) == f'(a)", {"functions": ["f(z)"]}, ["a > 0"]),
+        ("diff(f(a), a) == f'(a)", {"functions": ["f(z)"], "assume": ["a > 1"]}, []),
+        ("<(q - p)^2> == <(p - q)^2>", {}, []),
+    ],
+)
+def test_what_a_proof_adds_is_listed(claim, options, conditions):
+    verdict = nb.check(claim, **options)
+    assert verdict and sorted(verdict.conditions) == sorted(conditions)
+
+
+def test_the_reason_asks_for_a_declaration():
+    verdict = nb.check(r"\int w\,p\,dx = \int w\,q\,dx")
+    assert verdict.verdict == "undecided" and "declare" in verdict.reason and "w" in verdict.sorts
+    assert nb.check(r"\int w\,p\,dx = 2\int w\,q\,dx").verdict == "refuted"
+    assert nb.check("<w*p> == <w*q>")
