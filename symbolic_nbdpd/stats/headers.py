@@ -32,7 +32,7 @@ class _Shape(NamedTuple):
     valued: list[int]  # the places that mostly hold numbers
 
 
-def heading_of(rows: list[Row], column: str | None, first_line: int | None) -> Preamble:
+def preamble_of(rows: list[Row], column: str | None, first_line: int | None) -> Preamble:
     """The heading of a table's first rows. The name of a column, or the first line of data, settles any doubt."""
     shape = _shape_of(rows)
     if first_line is not None:

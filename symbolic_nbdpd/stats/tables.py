@@ -9,7 +9,7 @@ from pathlib import Path
 
 from symbolic_nbdpd.decoding import decoded
 from symbolic_nbdpd.errors import InputError, suggestion
-from symbolic_nbdpd.stats.headers import heading_of, names_in, places_of
+from symbolic_nbdpd.stats.headers import names_in, places_of, preamble_of
 from symbolic_nbdpd.stats.numerals import BadCell, is_number, is_value, numbers, shown
 from symbolic_nbdpd.stats.quadrature import Array
 from symbolic_nbdpd.stats.rows import DelimitedText
@@ -124,7 +124,7 @@ def parse_table(text: str, column: str | None = None, declared: Format | None = 
     first_line = min((span.start for span in spans), default=None)
     sample = [*islice(source.rows(), _SAMPLE + (first_line or 0))]
     preamble = source.preamble(sample) if first_line is None else 0
-    start, header = heading_of(sample[preamble:], column, first_line) if sample else (0, None)
+    start, header = preamble_of(sample[preamble:], column, first_line) if sample else (0, None)
     start += preamble
     if start == len(sample):
         raise InputError("there are no data")
