@@ -34,7 +34,7 @@ def rational(value: Any) -> Fraction:
 
 def key_of(polynomial: Polynomial) -> Key:
     """A stand-in that can be hashed. FLINT's polynomials cannot be, and each text made of one is never freed."""
-    return tuple(polynomial.monoms()), tuple(polynomial.coeffs())
+    return tuple(polynomial.monoms()), tuple((part.p, part.q) for part in polynomial.coeffs())
 
 
 def _bits(polynomial: Polynomial) -> int:
