@@ -10,7 +10,7 @@ from importlib import import_module
 from pathlib import Path
 from time import process_time
 
-SECONDS = 0.5  # of the processor's time, for each claim
+SECONDS = 0.2  # of the processor's time, for each claim
 
 
 def table(title: str, counts: Counter) -> str:

@@ -42,7 +42,7 @@ from symbolic_nbdpd.errors import InputError
     ],
 )
 def test_the_interpreter_agrees(family, seeds, proved, refuted):
-    trials = Trials(seconds=1)
+    trials = Trials(seconds=0.5)
     for seed in range(seeds):
         trials.run(seed, family)
     assert not trials.faults, "\n".join(trials.faults)

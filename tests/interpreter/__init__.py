@@ -6,7 +6,7 @@ environments, so it shares no reading, elaboration, substitution or differentiat
 | Job | Modules |
 |---|---|
 | Syntax | `trees`, `printing`, `cases` |
-| Meaning | `evaluation`, `numerics`, `derived`, `models`, `points` |
+| Meaning | `evaluation`, `environments`, `numerics`, `derived`, `models`, `points` |
 | Random claims | `templates`, `generating`, `variants` |
 | Comparison | `auditing`, `trials`, `sabotage` |
 """

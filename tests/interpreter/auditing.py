@@ -8,7 +8,8 @@ from math import prod
 from random import Random
 
 from interpreter.cases import Case, Definition
-from interpreter.evaluation import ORDER, Effort, Interpreter, Missing
+from interpreter.environments import Missing
+from interpreter.evaluation import ORDER, Effort, Interpreter
 from interpreter.numerics import NoLimit, Undefined, Unsettled, close
 from interpreter.points import Point, points
 from interpreter.trees import Tree, parse
@@ -47,6 +48,14 @@ def _point_of(witness):
     heads = {parse(head): parse(text) for head, text in witness.get("functions", {}).items()}
     functions = {head.value: Definition(tuple(arg.value for arg in head.args), body) for head, body in heads.items()}
     return Point(values, columns.pop("weights", (1,)), columns, functions, tuple(values.values()))
+
+
+def _completed(case, point):
+    """A witness leaves out what makes no difference, so any value will do for that."""
+    uniform = (1 / sum(point.weights, Fraction(0)),) * len(point.weights)
+    columns = dict.fromkeys(case.on_the_space - case.scores.keys(), uniform) | point.columns
+    values = dict.fromkeys(case.names - case.on_the_space, Fraction(3, 7)) | point.values
+    return point._replace(values=values, columns=columns)
 
 
 def _fault_of_sort(case, point):
@@ -105,9 +114,16 @@ class Audit:
         point, outcome = _point_of(witness), ["confirmed"]
 
         def look(effort):
-            interpreter = Interpreter(self.case, point, effort)
+            interpreter, whole = (Interpreter(self.case, at, effort) for at in (point, _completed(self.case, point)))
             try:
-                return self._fault_of_domain(interpreter) or self._fault_of_values(interpreter, witness)
+                if fault := self._fault_of_domain(interpreter):
+                    return fault
+                try:
+                    return self._fault_of_values(interpreter, witness)
+                except Missing:
+                    if self._fault_of_domain(whole):
+                        raise
+                    return self._fault_of_values(whole, witness)
             except NoLimit:
                 return None
             except Undefined as why:

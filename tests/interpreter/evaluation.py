@@ -2,21 +2,21 @@
 
 import operator
 from fractions import Fraction
-from math import factorial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from mpmath import mp
 
 from interpreter import numerics
 from interpreter.derived import GENERATORS, QUANTITIES, Quantities
+from interpreter.environments import Argument, Env, Missing, Store, constant, family, passing
 from interpreter.models import MODELS, bound_names
 from interpreter.numerics import NoLimit, Undefined, Unsettled, close, derivative, divide, power, real, total
 from interpreter.trees import Tree, links, name, number, parse, quantified
 
-JETS = 5  # the derivatives of a log density in theta that a point may have
 PROBES = tuple(map(Fraction, ("0", "1/100", "1/3", "1", "5/2", "12", "-1/100", "-1", "-12")))  # for a `forall`
 ORDER = {"==": operator.eq, "!=": operator.ne, ">=": operator.ge, ">": operator.gt, "<=": operator.le, "<": operator.lt}
 _ARITHMETIC = {"+": total, "-": lambda a, b: total(a, -b), "*": operator.mul, "/": divide, "^": power}
+_SUMS = (_ARITHMETIC["+"], _ARITHMETIC["-"])
 _CONSTANTS = {"pi": mp.pi, "e": mp.e, "oo": mp.inf}
 
 
@@ -25,58 +25,13 @@ class Effort(NamedTuple):
     cancellation: int = 3  # see numerics.limit
 
 
-class Missing(Unsettled):
-    """The point gives a name no value."""
-
-
-class Store(dict):
-    """For each symbol, a function of the present store and the place in the sample space."""
-
-    def __init__(self, entries):
-        super().__init__(entries)
-        self.remembered = {}
-
-    def __missing__(self, key):
-        raise Missing(key)
-
-
-class Argument(NamedTuple):
-    """A tree that is passed to a definition. `pins` has the symbols that the definition's operators do not reach."""
-
-    tree: Tree
-    scope: dict
-    within: Any
-    pins: dict
-
-
-class Env(NamedTuple):
-    store: Store
-    place: Any  # an index into the space; under a model, a function that gives x
-    scope: dict  # the arguments, by parameter
-    within: Any = None  # the definition whose text this is
-
-    def setting(self, entries):
-        return self._replace(store=Store(self.store | entries))
-
-    def at(self, place):
-        return Env(self.store, place, self.scope, self.within)
-
-
-def _constant(value):
-    return lambda store, place: real(value)
-
-
-def _passing(value):
-    return Argument(number(value), {}, None, {})
-
-
 class Interpreter:
     """A case at one point. Its methods raise `Undefined` outside the domain, and `Unsettled` if they cannot tell."""
 
     def __init__(self, case, point, effort=Effort()):  # noqa: B008 (it is frozen)
         self.case, self.point, self.effort = case, point, effort
         self.depth, self.inexact, self.moved_by_limit = 0, False, False
-        entries = {key: _constant(value) for key, value in point.values.items()}
+        entries = {key: constant(value) for key, value in point.values.items()}
         place, formulas = 0, case.fixed
         if case.model:
             formulas = {key: parse(text) for key, text in bound_names(case.model).items()} | formulas
@@ -116,7 +71,7 @@ class Interpreter:
         ends = [self._value(side, env) for bound in bounds for side in bound.args if side != name(variable)]
         beside = [end + gap for end in ends for gap in (0, 2**-14, -(2**-14), 1)]
         for value in dict.fromkeys((*self.point.hints, *PROBES, *beside)):
-            there = env.setting({variable: _constant(value)})
+            there = env.setting({variable: constant(value)})
             if all(self._holds(bound, there) for bound in bounds):
                 yield there
 
@@ -139,6 +94,9 @@ class Interpreter:
         if self.inexact and not all(map(mp.isfinite, values)):
             raise Unsettled("arithmetic on an infinite limit")
         result = operation(*values)
+        is_rough = self.inexact and self.case.model and not self.depth and operation in _SUMS
+        if is_rough and abs(result) < numerics.QUADRATURE_ERROR * abs(values[0]):
+            return mp.zero
         if not self.depth and result and abs(mp.mag(result)) > 120:
             raise Unsettled("a number is so large or small that a sum may lose a term")
         return result
@@ -160,20 +118,10 @@ class Interpreter:
 
     def _name(self, word, env):
         if word in env.scope:
-            return self._value(*self._passed(env.scope[word], env))
+            return self._value(*env.passed(word))
         if word in self.case.define:
             return self._defined(word, (), 0, env)
         return +_CONSTANTS[word] if word in _CONSTANTS else env.store[word](env.store, env.place)
-
-    def _passed(self, argument, env):
-        store = Store(env.store | argument.pins) if argument.pins else env.store
-        return argument.tree, Env(store, env.place, argument.scope, argument.within)
-
-    def _resolved(self, tree, env):
-        """What was written for a parameter, and where."""
-        while tree.op == "name" and tree.value in env.scope:
-            tree, env = self._passed(env.scope[tree.value], env)
-        return tree, env
 
     def _bracket(self, integrand, env):
         if not self.case.model:
@@ -183,7 +131,7 @@ class Interpreter:
         x, slope = map(parse, MODELS[self.case.model][-2:])
 
         def mapped(t):
-            there = Env(env.store, None, {"t": _passing(t)})
+            there = Env(env.store, None, {"t": passing(t)})
             place = self._value(x, there)
             return integrand(lambda: place) * self._value(slope, there)
 
@@ -228,15 +176,15 @@ class Interpreter:
 
         def moved(step):
             values = zip(parameters, (first + step, *rest, 0), strict=False)  # a spare parameter is 0
-            return self._value(body, self.top._replace(scope={key: _passing(value) for key, value in values}))
+            return self._value(body, self.top._replace(scope={key: passing(value) for key, value in values}))
 
         return self._deeper(derivative, moved, order) if order else moved(0)
 
     def _quantities(self, tree, env):
         written, data, model = (*tree.args, *map(name, "qp"[len(tree.args) - 1 :]))
         q, p = (lambda at, f=f: self._value(f, env.at(at)) for f in (data, model))
-        score = {density: key for key, density in self.case.scores.items()}.get(self._resolved(model, env)[0].value)
-        generator, there = self._resolved(written, env)
+        score = {density: key for key, density in self.case.scores.items()}.get(env.resolved(model)[0].value)
+        generator, there = env.resolved(written)
         if generator.op == "name" and generator.value in GENERATORS.keys() - self.case.define.keys():
             generator = parse(GENERATORS[generator.value][0])
         elif (generator.op == "name" and generator.value in self.case.functions) or self._takes_one(generator):
@@ -245,7 +193,7 @@ class Interpreter:
         def phi(z):
             if tree.value == "bregman":
                 return self._value(generator, there.setting({data.value: lambda _, at: p(at) + z * (q(at) - p(at))}))
-            return self._value(generator, there.setting({"z": _constant(z)}))
+            return self._value(generator, there.setting({"z": constant(z)}))
 
         gamma = None if tree.value == "bregman" else self._name("gamma", env)
         return Quantities(phi, gamma, q, p, lambda at: env.store[score](env.store, at), lambda f: self._bracket(f, env))
@@ -259,7 +207,7 @@ class Interpreter:
         Where a definition has its own use for the variable, the operator does not reach into the arguments.
         """
         written = tree.args[1].value
-        symbol = self._resolved(tree.args[1], env)[0]
+        symbol = env.resolved(tree.args[1])[0]
         is_own = env.scope and written in self.case.mentions(env.within.body, operators=False)
         if is_own and written in env.scope and symbol.value not in self.case.on_the_space:
             local = f"{written} at depth {len(env.store)}"
@@ -268,7 +216,7 @@ class Interpreter:
         if symbol.op != "name" or symbol.value in self.case.define:
             raise Unsettled("the variable of an operator is no symbol")
         if is_own and written not in env.scope:
-            pin = {written: env.store.get(written, _constant(0))}
+            pin = {written: env.store.get(written, constant(0))}
             env = env._replace(scope={key: arg._replace(pins=pin | arg.pins) for key, arg in env.scope.items()})
         if symbol.value == "theta" and self.case.scores and tree.op != "diff":
             raise Unsettled("a point knows its family only near the present theta")
@@ -290,29 +238,15 @@ class Interpreter:
 
     def _diff(self, tree, env):
         symbol, env = self._moving(tree, env)
-        present = env.store.get(symbol, _constant(0)) if symbol == "theta" else env.store[symbol]
+        present = env.store.get(symbol, constant(0)) if symbol == "theta" else env.store[symbol]
 
         def moved(step):
             there = self._bound(symbol, lambda store, place: present(store, place) + step, env)
-            return self._value(tree.args[0], there.setting(self._family(env, step)) if symbol == "theta" else there)
+            return self._value(
+                tree.args[0], there.setting(family(self.case.scores, env, step)) if symbol == "theta" else there
+            )
 
         return self._deeper(derivative, moved, int(tree.args[2].value))
-
-    def _family(self, env, step):
-        """The densities that have scores, and those scores, when theta has moved by a small step."""
-
-        def change(jets, place):
-            return mp.fsum(jet(env.store, place) * step**k / factorial(k) for k, jet in enumerate(jets, 1))
-
-        entries = {}
-        for score, density in self.case.scores.items():
-            keys = [key for k in range(JETS) if (key := score + "'" * k) in env.store]
-            jets = [env.store[key] for key in keys]
-            for k, key in enumerate(keys):
-                entries[key] = lambda _, at, own=jets[k:]: own[0](env.store, at) + change(own[1:], at)
-            if f := env.store.get(density):
-                entries[density] = lambda _, at, f=f, jets=jets: f(env.store, at) * mp.exp(change(jets, at))
-        return entries
 
     def _lim(self, tree, env):
         (symbol, inner), end = self._moving(tree, env), self._value(tree.args[2], env)
@@ -322,7 +256,7 @@ class Interpreter:
 
         def near(direction, distance):
             place = mp.sign(end) / distance if mp.isinf(end) else self._value(tree.args[2], env) + direction * distance
-            return self._bound(symbol, _constant(place), inner)
+            return self._bound(symbol, constant(place), inner)
 
         def is_allowed(direction):
             with mp.workprec(2 * mp.prec):

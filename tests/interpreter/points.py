@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 from interpreter.cases import CONSTANTS, Definition
 from interpreter.derived import QUANTITIES
-from interpreter.evaluation import JETS, ORDER, Interpreter
+from interpreter.environments import JETS
+from interpreter.evaluation import ORDER, Interpreter
 from interpreter.models import MODELS
 from interpreter.numerics import FUNCTIONS
 from interpreter.trees import parse
@@ -80,7 +81,7 @@ def points(case, rng, count, values=BOUNDARIES, smooth=SMOOTH, draws=8, generic=
     """Up to `count` points that meet the assumptions. Unless they are `generic`, some have equal densities."""
     parameters = [prefix + key for key in MODELS[case.model].scores for prefix in ("", "d_")] if case.model else []
     names = {*case.names, *parameters, *("x" if case.model else "")} - case.on_the_space
-    names -= {*case.define, *case.functions, *CONSTANTS, *FUNCTIONS, *QUANTITIES}
+    names -= {*case.define, *case.functions, *CONSTANTS, *FUNCTIONS, *QUANTITIES, "norm"}
     choices = {key: _choices(case, key, values) for key in sorted(names)}
     sorts = case.densities, tuple(case.scores.items()), case.measures, case.variables
     facts = sorted(case.facts, key=lambda fact: fact.op == "forall")

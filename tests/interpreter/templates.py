@@ -83,6 +83,10 @@ BRACKETS = (
     "<p*I1^2> >= <p*I1>^2",
     "<r*log(r/p)> >= 0",
     "<m*J1> > 0",
+    "<q*log(q/p)*I1> == 0; p == q",
+    "p*<q*J1> > <q*J1>; p > 1",
+    "<p*Y^2> + V1 > 4; <p*Y> >= 2",
+    "subs(subs(<p^2*q>, p -> r), r -> (p + q)/2) == <(p + q)^2*q>/4",
 )
 SCORES = (
     "diff(<p*T1>, theta) == <p*s*T1> + <p*diff(T1, theta)>",
@@ -94,6 +98,7 @@ SCORES = (
     "diff(subs(<p^a*T1>, p -> q), theta) == <q^a*diff(subs(T1, p -> q), theta)>",
     "diff(diff(<p^(1 + a)>, a), theta) == <p^(1 + a)*s*(1 + (1 + a)*log(p))>",
     "diff(<r^a*p>, theta) == <r^a*p*(a*u + s)>",
+    "diff(subs(<p*T1>, p -> r), theta) == <r*u*subs(T1, p -> r)> + <r*diff(subs(T1, p -> r), theta)>",
     "<r*u> + <p*s^2> >= 0",
 )
 BINDERS = (
@@ -109,6 +114,10 @@ BINDERS = (
     "lim(lim(P1 + h/(h + t), h -> 0), t -> 0+) == P1",
     "diff(lim((exp(h*P1) - 1)/h, h -> 0), x) == diff(P1, x)",
     "diff(B1*B2, x) == diff(B1, x)*B2 + B1*diff(B2, x)",
+    "lim(abs(t)/t + P1*t, t -> 0) == 1",
+    "lim(sign(x - 1)*V1, x -> 1) == -subs(V1, x -> 1); x < 1",
+    "subs(lim(sign(h - c), h -> 0), c -> V1) == -1",
+    "subs(diff(abs(x)*V1, x), x -> a) == subs(V1 + x*diff(V1, x), x -> a)",
     "x + lim(P1*x, x -> 0) == x",
 )
 DEFINITIONS = (
@@ -127,6 +136,9 @@ DEFINITIONS = (
     "D(p, q) == <p*log(p/q)>; D(q, p) = <q*log(q/p)>",
     "A(p, q) == <p*q^a>; A = <q*p^a>",
     "D(a) == D(a, q, p); D(c, q, p) = <q*p^c>",
+    "D(x, P1) == diff(P1, x)*x; A(f, y) = diff(f, y); D(y, x) = A(x, y)*y",
+    "D(V1) == divergence(z^(1 + V1), r, q); D(p) = divergence(z^(1 + p), r, q)",
+    "D(z^2, r) == cross_entropy(z^2, r, p); D(f, q) = cross_entropy(f)",
     "D(I1) == <q*I1>; D(p) = <q*p>",
     "D(P1) == P1*diff(<p^2>, theta); D(s) = s*diff(<p^2>, theta)",
     "D(<p^2>, theta) == 2*<p^2*s>; D(f, x) = diff(f, x)",
@@ -168,6 +180,7 @@ DERIVED = (
     "cross_entropy(V1*C1 + P1, r, q) == V1*cross_entropy(C1, r, q)",
     "lim(divergence(z^(1 + a), r, q), gamma -> 0) == (1 + a)*<r*log(r/q)>",
     "<r*psi(C1, q, r)> == 0",
+    "psi(C1, r, p) == psi(C1)",
     "<q*psi(ps)> == gamma*norm(p, 1 + gamma)^(1 + 2*gamma)*diff(cross_entropy(ps), theta)",
     "redescending_limit(z^2, q, r) == 2*norm(r, 1 + gamma)*<r^(1 + gamma)>*<r^(1 + gamma)*u>",
     "fdpd(z, r, q) == cross_entropy(dp, r, q)",

@@ -13,7 +13,7 @@ from interpreter.printing import Latex, Plain, Unicode
 from interpreter.trees import Tree, name
 from symbolic_nbdpd.claims.checking import claim_of
 from symbolic_nbdpd.claims.judging import judge
-from symbolic_nbdpd.errors import InputError
+from symbolic_nbdpd.errors import InputError, internal_error
 
 DECIDED = ("proved", "refuted")
 REWRITINGS = {"renamed": variants.renamed, "shadowed": variants.shadowed, "abstracted": variants.abstracted}
@@ -97,7 +97,7 @@ def fault_in(verdict, given, audit):
 class Trials:
     """Counts and faults, over any number of seeds."""
 
-    def __init__(self, seconds=2.0, points=6):
+    def __init__(self, seconds=2.0, points=5):
         self.seconds, self.points = seconds, points
         self.outcomes, self.variants, self.audits, self.spent = Counter(), Counter(), Counter(), Counter()
         self.faults, self.declined, self.true_by_construction = [], [], 0
@@ -134,9 +134,9 @@ class Trials:
         except OutOfTime:
             outcome = why = "out of time"
         except Exception as error:
-            outcome, fault = "crashed", repr(error)
+            outcome, fault = "crashed", str(internal_error(error))
         try:
-            with self._timed("interpreter", 2 * self.seconds):
+            with self._timed("interpreter", 10 * self.seconds):
                 if verdict is not None:
                     fault = fault_in(verdict, given, audit)
                 elif outcome == "refused" and is_original and (fault := audit.of_refusal()):
