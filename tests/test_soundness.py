@@ -60,7 +60,7 @@ def test_the_interpreter_agrees(family, seeds, proved, refuted):
         (sabotage.limits_reach_into_arguments, "definitions"),
         (sabotage.arguments_in_reverse, "identities"),
         (sabotage.densities_exchanged, "derived"),
-        (sabotage.wrong_derivative, "binders"),
+        (sabotage.wrong_derivative, "values"),
         (sabotage.misread_latex, "inequalities"),
     ],
 )

@@ -190,6 +190,9 @@ class Interpreter:
         elif (generator.op == "name" and generator.value in self.case.functions) or self._takes_one(generator):
             generator = Tree("call", (name("z"),), generator.value)
 
+        if tree.value == "bregman" and self.case.mentions(generator) & self.case.on_the_space != {data.value}:
+            raise Unsettled("the functional is not one of the data's density alone")
+
         def phi(z):
             if tree.value == "bregman":
                 return self._value(generator, there.setting({data.value: lambda _, at: p(at) + z * (q(at) - p(at))}))

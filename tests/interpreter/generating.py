@@ -142,8 +142,15 @@ def _limit(rng):
 
 
 def _value(rng):
-    """A guess at a nest of operators, or at a generator that may not be admissible."""
-    guesses = ["B1 == B2", "B1 == 0", "diff(G1, z, 2) >= 0; z > 0", "divergence(G1) >= 0"]
+    """A guess at a nest of operators, a derivative, or a generator that may not be admissible."""
+    guesses = [
+        "B1 == B2",
+        "B1 == 0",
+        "diff(X1, a) == 0",
+        "diff(X1, a, 2) > 0",
+        "diff(G1, z, 2) >= 0; z > 0",
+        "divergence(G1) >= 0",
+    ]
     guess = rng.choice([*guesses, *guesses[:3], "lim(divergence(G1), gamma -> 0) == <q*log(q/p)>"])
     return _declared(_filled(rng, guess, depths=(1, 2, 3) if "B" in guess else (0, 1))), False
 

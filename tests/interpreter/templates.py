@@ -25,7 +25,9 @@ KINDS = {
     "L": "h | h^E | a*h | h + x | log(h) | V^h | exp(x*h) | L + L | L - L | L*L | L/L | sqrt(h^2 + R) | log(1 + L^2)",
     "G": "z | z^2 | z^(1 + a) | exp(z) | z^E | G + G | V*G | G*G | log(1 + G) | sqrt(1 + G^2) | G - G | G/(1 + z)",
     "C": "z | z^2 | z^(1 + a) | z^(1 + gamma) | exp(z) | a*z + b | z + z^3",
-    # Operators within operators, and arbitrary Functions.
+    # Each function of the table (X), operators within operators (B), and arbitrary Functions.
+    "X": "exp(a*V) | log(a + V) | sqrt(a + V) | sinh(a*V) | cosh(a*V) | tanh(a*V) | atan(a*V) | Gamma(a + N)"
+    " | digamma(a + N) | abs(a - R) | (a + V)^(a*N)",
     "B": "P | P | B + B | B*B | diff(B, x) | diff(B, y) | subs(B, x -> P) | subs(B, y -> B) | subs(B, a -> V)"
     " | lim(B, x -> Q) | lim(B, y -> N) | <p*B>",
     "F": "phi(V) | phi(a) | phi'(a) | phi(a*b) | chi(a, x) | chi'(b, P) | F + F | F*F | P*F | phi(1 + F^2)",
