@@ -94,7 +94,7 @@ def test_bad_declarations(claim, options, message):
         ("lim((<q*p^h> - 1)/h, h -> 0+) == <q*log(p)>", {}, []),
         ("lim(<q*p^h> + h*<q*p^h*log(p)>, h -> 0+) == 1", {}, ["<abs(q*log(p))> < oo"]),
         ("lim(<q*log(1 + h*p)>/h, h -> 0+) == <q*p>", {}, []),
-        ("lim(<q*log(1 + h*p)>, h -> 0+) == 0", {}, ["<q*p> < oo"]),
+        ("lim(<q*log(1 + h*p)>, h -> 0+) == 0", {}, ["<abs(q*log(p))> < oo"]),
         ("diff(<p*exp(t*Y)>, t) == <p*Y*exp(t*Y)>", {"variables": ["Y"]}, []),
         ("diff(<p^2>, theta) == 2*<p^2*s>", {}, ["<sup(abs(p^2*s), theta near its value)> < oo"]),
         ("diff(<p>, theta) == 0", {}, []),

@@ -1,6 +1,7 @@
 """The shape of the package: who knows the paper's letters, and who imports whom."""
 
 import ast
+import re
 from fnmatch import fnmatchcase
 from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
@@ -24,7 +25,7 @@ NOT_THE_LETTER = {
     ("stats.tradeoff", "gamma"): 1,  # the model
     ("syntax.latex.scripts", "x"): 1,  # typed for a times sign
     ("syntax.latex.spellings", "theta"): 1,  # the Greek alphabet
-    ("theory.models", "gamma"): 1,  # the model
+    ("theory.densities", "gamma"): 1,  # the model
 }
 
 
@@ -111,3 +112,29 @@ def test_no_packages_import_each_other():
 def test_a_hidden_cycle_is_found(hidden):
     modules = {"a": ast.parse("from symbolic_nbdpd.b import f"), "b": ast.parse(hidden)}
     assert set(cycle_in(modules)) == {"a", "b"}
+
+
+def lines_of_code(module):
+    """The lines that hold a token of a statement other than an import or a docstring."""
+    path, left_out = HOME / f"{module}.py", set()
+    for node in ast.walk(ast.parse(text := path.read_text(encoding="utf-8"))):
+        is_docstring = isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
+        if is_docstring or isinstance(node, ast.Import | ast.ImportFrom):
+            left_out.update(range(node.lineno, node.end_lineno + 1))
+    lines = enumerate(text.splitlines(), 1)
+    return sum(number not in left_out and line.strip()[:1] not in ("", "#") for number, line in lines)
+
+
+def test_the_manual_gives_the_size_of_the_trusted_modules():
+    page = (HOME.parent / "docs/architecture.md").read_text(encoding="utf-8").partition("## The trusted modules")[2]
+    *rows, (_, total) = re.findall(r"^\|[^|]*\|([^|]*)\| ([\d,]+) \|$", page, re.MULTILINE)
+    listed, sizes = set(), []
+    for files, size in rows:
+        groups = re.findall(r"`(\w+/)?\{?([\w,]+)\}?`", files)
+        modules = [folder + name for folder, names in groups for name in names.split(",")]
+        listed.update(modules)
+        sizes.append(sum(map(lines_of_code, modules)))
+        assert int(size.replace(",", "")) == pytest.approx(sizes[-1], rel=0.05), files
+    assert int(total.replace(",", "")) == pytest.approx(sum(sizes), rel=0.02)
+    whole = {name.replace(".", "/") for name in MODULES if name.startswith(("kernel.", "terms.")) and "__" not in name}
+    assert whole <= listed

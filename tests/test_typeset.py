@@ -150,7 +150,7 @@ $$ a = {}-b. $$ (4) :: a == -b
 \int s\,\mathit{dx} :: <s>
 \int p\,\mathrm{dt} + \int q\,{dx} :: <p> + <q>
 \frac{d+2}{d\gamma} + \frac{d^2-1}{d\gamma} + \frac{d}{2} :: (d+2)/(d*gamma) + (d^2-1)/(d*gamma) + d/2
-x^{d}y + \sqrt[3]{dx} + \frac1{d}y + \frac{\delta a}{\delta b + 1} :: x^d*y + (d*x)^(1/3) + 1/d*y + delta*a/(delta*b+1)
+x^{d}y + \sqrt[3]{d x} + \frac1{d}y + \frac{\delta a}{\delta b + 1} :: x^d*y + (d*x)^(1/3) + 1/d*y + delta*a/(delta*b+1)
 \big|2|x|-1\big| + \Big|a\big|b\big|c\Big| :: abs(2*abs(x) - 1) + abs(a*abs(b)*c)
 |x|\log|x| - 2|y| + |a||b| :: abs(x)*log(abs(x)) - 2*abs(y) + abs(a)*abs(b)
 \lim_{x\to+0} x = \lim_{x\to-0} x = \lim_{x\to+1} x :: lim(x, x -> 0+) == lim(x, x -> 0-) == lim(x, x -> 1)
@@ -519,6 +519,38 @@ ACROSS_TEXTS = [
     (r"N_{2} \leq 1", {"define": [r"N_\gamma=\int p^{1+\gamma}\,dx"]}, "the definition N_gamma"),
     (r"N_\gamma > 0", {"define": [r"N=\int p^{1+\gamma}\,dx"]}, "the definition N;"),
     (r"\frac{1}{x} = y", {"assume": ["xy = 1"]}, "the product x*y"),
+    ("Φ(2,3) = 6", {"define": ["Φ(x,y) = xy"]}, "the product x*y"),
+    ("ab <= 1", {"assume": [r"a^2+b^2 \le 2"]}, "the product a*b"),
+    (r"(m+u)^{2} = m^2+2mu+u^2", {}, "the product m*u"),
+    (r"t\int p^t\Big|_{t=1} = 1", {}, "how far back the bar reaches"),
+    (r"\frac{d}{dt}\sum_i p_i^t\Big|_{t=1} q_i = 0", {}, "how far back the bar reaches"),
+    (r"\frac{\partial}{\partial p_j}\sum_i p_i\log p_i = 0", {}, "a new number p_j"),
+    (r"\lim_{p_\theta\to q}\int q\log\frac{q}{p_\theta}dx = 0", {}, "a new number p_theta"),
+    (r"\nabla_{\bm\theta}\int p_{\bm\theta}^2\,dx = 0", {}, "a new number thetabm"),
+    (r"\frac{\partial}{\partial\theta_j}\int p_\theta^2\,dx = 0", {}, "a new number theta_j"),
+    (r"\frac{\partial}{\partial m_j}\sum_i m_i^2 = 0", {"define": ["m=(p+q)/2"]}, "a new number m_j"),
+    (r"\lim_{\bm\lambda\to0}\lambda_1 = 0", {}, "a new number lambdabm"),
+    (r"\mathbb{E}_p[X] = \mu", {"model": "normal"}, "the model's point"),
+    (r"\phi^{(2n)}(z) \ge 0", PHI, "an index or a derivative"),
+    (r"p(z+1) \ge p(z)", {"assume": ["z > 0"]}, "p at another point"),
+    (r"p(t-\mu) > 0", {}, "p at another point"),
+    ("e⁻ˣ² ≤ 1", {}, "a power or as an index"),
+    ("n2ⁿ = n·2ⁿ", {}, "n*2^"),
+    ("e^−½x² ≤ 1", {}, "a factor of the exponent"),
+    ("e^−λ(x−μ)² ≤ 1", {}, "a factor of the exponent"),
+    ("2 ³√8 = 4", {}, "the degree of the root"),
+    (r"\ln(1+x)(1-x) = \ln(1+x)+\ln(1-x)", {}, "within the logarithm"),
+    (r"\log[p(x)]^\gamma = \gamma\log p(x)", {}, "log(p^gamma)"),
+    (r"\log{x}/y = \log x-\log y", {}, "log(x/y)"),
+    (r"\mathbb{E}_p\{U-\mathbb{E}_p[U]\}^2 = 0", {"variables": ["U"]}, "the mean of a power"),
+    (r"\int p_\theta^2 \le 1", {"assume": ["p_theta <= 1"]}, "p or as a number"),
+    (r"y(x+1) = (x+1)^{2}", {"define": ["y = x^2"]}, "write a product with *"),
+    (r"F(q(x)) = \int q\,p\,dx", {"define": [r"F(t) = \int t\,p(y)\,dy"]}, "its value at a fixed x"),
+    (r"\frac{d(d+1)}{dn} = \frac{d+1}{n}", {}, "a quotient with the factor d"),
+    (r"d\log x = \frac{dx}{x}", {}, "an operator on what follows"),
+    (r"\int p\,s\,s^T dx = \int p\,s^2 dx", {}, "a transpose"),
+    (r"2{1\over2} = 2.5", {}, "2 + 1/2"),
+    (r"\sum \frac{1}{2^n} = 2", {}, "here n would not"),
 ]
 
 
@@ -532,6 +564,7 @@ def test_two_readings_are_refused_across_the_texts_of_a_claim(statement, setting
 def test_a_sum_is_about_counting_measure():
     assert nb.check(r"\int p^2\,dx \leq 1").verdict == "refuted"
     assert nb.check(r"\sum_i p_i^2 \leq 1").verdict != "refuted"
+    assert set(nb.check(r"\sum_i p_i\log p_i = 0").witness["weights"]) == {"1"}
     assert nb.check("H >= 0", define=[r"H = -\sum_i p_i\log p_i"]).verdict != "refuted"
 
 

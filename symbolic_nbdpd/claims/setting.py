@@ -6,21 +6,22 @@ from dataclasses import dataclass, replace
 from functools import cache, lru_cache
 
 from symbolic_nbdpd.claims.claim import Claim
-from symbolic_nbdpd.defaults import GAMMA, P, X
+from symbolic_nbdpd.defaults import Z
 from symbolic_nbdpd.errors import InputError, pointing_into
 from symbolic_nbdpd.syntax.declarations import Declarations, variables_of
 from symbolic_nbdpd.syntax.definitions import definition_of, function_of, spelled
 from symbolic_nbdpd.syntax.hypotheses import Hypotheses
-from symbolic_nbdpd.syntax.letters import unsure_letters
+from symbolic_nbdpd.syntax.letters import check_words, unsure_letters
 from symbolic_nbdpd.syntax.marks import checked_marks
 from symbolic_nbdpd.syntax.reading import parse
-from symbolic_nbdpd.syntax.scope import Definition, Scope
+from symbolic_nbdpd.syntax.scope import Scope
 from symbolic_nbdpd.syntax.vocabulary import Parsed, Vocabulary
-from symbolic_nbdpd.terms.statement import Statement, Support
+from symbolic_nbdpd.terms.statement import Statement
 from symbolic_nbdpd.terms.text import to_text
-from symbolic_nbdpd.terms.tree import Node, add, symbol, walk
-from symbolic_nbdpd.terms.variables import Sort, Variable, plain_name
+from symbolic_nbdpd.terms.tree import Node, walk
+from symbolic_nbdpd.terms.variables import plain_name
 from symbolic_nbdpd.theory.builtins import BUILTINS
+from symbolic_nbdpd.theory.densities import bind_model
 from symbolic_nbdpd.theory.generators import NAMED, named
 
 MAX_DEFINITIONS = 1000
@@ -48,7 +49,7 @@ class Reading:
 
 @cache
 def _generator_symbols() -> dict[str, tuple[str, ...]]:
-    return {name: (*named(name).parameters, GAMMA.value) for name in NAMED}
+    return {name: tuple(named(name).phi.symbols - Z.symbols) for name in NAMED}
 
 
 @lru_cache(maxsize=MAX_DEFINITIONS + 100)
@@ -59,7 +60,7 @@ def _declared(
     if not define:
         scope = Scope(variables_of(spelled(declared)), builtins=BUILTINS, abbreviations=_generator_symbols())
         if model:
-            _bind_model(scope, model)
+            bind_model(scope, model)
         scope.functions = dict([function_of(text, scope) for text in functions])
         return scope, frozenset()
     (earlier, used), text = _declared(declared, model, functions, define[:-1]), define[-1]
@@ -76,39 +77,6 @@ def _declared(
     if name in used:
         raise InputError(f"{name} is used before it is defined", text, 1)
     return earlier.copy({name: definition}), used
-
-
-def _bind_model(scope: Scope, name: str) -> None:
-    """Put a model's names into a scope. With several parameters, the score is that in the direction (d_mu, d_sigma)."""
-    from symbolic_nbdpd.theory import models
-
-    model, own = models.model(name), [variable for variable in scope.variables.values() if variable.sort is Sort.SCORE]
-    density = own[0].origin if len(own) == 1 else scope.variables.get(P.value)
-    if not density or density.sort is not Sort.DENSITY or len(own) > 1:
-        raise InputError("a model binds one density: say which by giving it, and no other, a score")
-    parts = {f"{score}_{parameter}": formula for score in own for parameter, formula in models.scores(model).items()}
-    weights = [symbol(f"d_{parameter}") if len(parts) > 1 else 1 for parameter in model.parameters]
-    formulas = {
-        **parts,
-        **{score: add(*map(Node.__mul__, parts.values(), weights)) for score in own},
-        density: model.density,
-    }
-    point = Variable(X.value, Sort.POINT)
-    variables = {
-        point: point,
-        **{parameter: Variable(parameter) for parameter in model.parameters},
-        **{part: Variable(part, Sort.SCORE, density) for part in parts},
-    }
-    for taken in sorted(
-        key for key, variable in variables.items() if scope.variables.get(key, variable).key != variable.key
-    ):
-        raise InputError(f"{taken} belongs to the model {name}; declare another name")
-    scope.variables = {**scope.variables, **variables}
-    scope.definitions = {str(key): Definition((), formula, "model") for key, formula in formulas.items()}
-    scope.support, scope.model_ranges = (
-        Support(symbol(point), *model.ends(), model.discrete, model.parameters),
-        model.ranges,
-    )
 
 
 class Setting:
@@ -149,5 +117,7 @@ class Setting:
         names = statement.claim.symbols.union(*(fact.symbols for fact in statement.hypotheses))
         for name in sorted(name for name in names if "_" in name and name.replace("_", "") in names):
             raise InputError(f"{name} and {name.replace('_', '')} would be two symbols; spell them alike", source.text)
+        fixed = self._hypotheses.fixed()
+        check_words(self.scope, names.union(fixed))
         statement = replace(statement, counting=checked_marks(self.scope.sources, names, self.scope.moved))
-        return Reading(source.tree, statement, shown, self._hypotheses.fixed(), unsure_letters(self.scope, statement))
+        return Reading(source.tree, statement, shown, fixed, unsure_letters(self.scope, statement))

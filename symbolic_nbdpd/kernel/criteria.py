@@ -12,7 +12,7 @@ from symbolic_nbdpd.errors import Undecided
 from symbolic_nbdpd.kernel.domain import NOT_NUMBERS, Domain, Invalid
 from symbolic_nbdpd.kernel.problem import Goal
 from symbolic_nbdpd.kernel.theorem import Prove, Theorem, certify, inferred, premise_on
-from symbolic_nbdpd.terms.derivative import derivative, variation
+from symbolic_nbdpd.terms.derivative import derivative, names_in, variation
 from symbolic_nbdpd.terms.substitution import at_point, fresh, substitute
 from symbolic_nbdpd.terms.tree import ONE, Node, bracket, function, given, relation, symbol
 from symbolic_nbdpd.terms.variables import Sort, Variable
@@ -55,7 +55,7 @@ class Argument:
 
     def is_fixed(self, term: Node) -> bool:
         """Whether a term stays as it is when the densities change."""
-        return is_constant(term) and term.symbols.isdisjoint(self.goal.problem.varying)
+        return is_constant(term) and names_in(term).isdisjoint(self.goal.problem.varying)
 
     def concluded(self, *uses: str) -> Theorem:
         return inferred(self.goal.claim, self.domain, self._steps, uses=uses)
@@ -108,7 +108,7 @@ def mean_loss(argument: Argument, loss: Node, rest: Node) -> Theorem:
         (model, model.value())
     ):
         raise Invalid("the loss depends on the data's density, or the rest on the model")
-    if not (loss.symbols | rest.symbols).isdisjoint(argument.goal.problem.varying):
+    if not (names_in(loss, rest) - {data, model}).isdisjoint(argument.goal.problem.varying):
         raise Undecided("an assumption ties a constant of the loss to the densities")
     argument.need(relation(argument.args[0], "==", bracket(symbol(data) * loss) + rest), "it is the mean of a loss")
     rate = variation(loss, {symbol(model): ONE}, in_brackets=False)

@@ -19,7 +19,7 @@ from symbolic_nbdpd.errors import Undecided
 from symbolic_nbdpd.kernel.asymptotics import Expansion
 from symbolic_nbdpd.kernel.brackets import pieces
 from symbolic_nbdpd.kernel.domain import NIL, Exhausted
-from symbolic_nbdpd.kernel.finiteness import is_finite, needed, require_decay
+from symbolic_nbdpd.kernel.finiteness import degrees, is_finite, needed, require_decay
 from symbolic_nbdpd.kernel.majorants import Moving
 from symbolic_nbdpd.kernel.normal_form import NormalForm
 from symbolic_nbdpd.kernel.ratios import Ratio
@@ -58,7 +58,7 @@ class Domination:
         order, finite = self._moving(integrand, lambda m, f: (m.exponential_order(f), is_finite(m.field, f)))
         if order and finite and both_sides:
             return None
-        before = self._state()
+        before, expansion.two_sided = self._state(), False
         try:
             terms = self._moving(integrand, lambda moving, f: self._pieces(moving, pieces(moving.field, f)))
             return self._largest([self._of_piece(piece, both_sides) for piece in terms])
@@ -84,9 +84,8 @@ class Domination:
         """Whether the normal form of an integrand on one side is also that on the other."""
         for node in walk(integrand):
             root = node.op == "pow" and (node.args[1].op != "num" or node.args[1].value.denominator > 1)
-            may_kink = root or (
-                node.op == "fn" and node.value != "exp" and not (node.value == "log" and node.pointwise)
-            )
+            splits = node.value == "log" and node.pointwise and "add" not in node.ops
+            may_kink = root or (node.op == "fn" and node.value != "exp" and not splits)
             if may_kink and self.variable.value in node.args[0].symbols:
                 return False
         return "lim" not in integrand.ops
@@ -111,7 +110,7 @@ class Domination:
         if both_sides and piece.is_affine:
             self._exponential(piece, None)
             return None
-        self.expansion.two_sided, self.is_limited = False, True
+        self.is_limited = True
         for order in reversed(range(self.order + 1)):
             before = self._state()
             try:
@@ -140,6 +139,7 @@ class Domination:
             return None
         direction = self._fixed(drift / steps[0][0], piece)
         if not piece.is_finite:
+            degrees(piece.part)  # declines an exponent that grows faster than the logarithm of a density
             require_decay(field, weight)
             self.conditions[Node("finite", (bracket(piece.part), self.variable, self.point), "near")] = None
         if order is None:
@@ -198,5 +198,4 @@ class Domination:
                 if field.sign(field.convert(same)) != NIL:
                     return None
                 self.conditions[Node("finite", (bracket(function("abs", term)),))] = None
-        self.expansion.two_sided = False
         return scales.times(lead, scales.vanishing)

@@ -228,12 +228,21 @@ class Facts(Signs):
                     continue
                 if formula := _explicit(claim, use, ranges, orders):
                     if args[0].pointwise and in_brackets(use.args[0].value, formula):
-                        formula = self.tree(self.convert(formula))  # linearity may take the variable out of them
+                        formula = self._linearised(formula, use.args[0].value)
                     with suppress(Captured):
                         return self.convert(substitute(formula, at))
                 elif use.value[1] == orders:
                     self._instance(claim, at)
         return self.atom("apply", args, label)
+
+    def _linearised(self, formula: Node, bound: Variable) -> Node:
+        """Linearity may take a bound variable out of brackets. The form must not rest on any fact or case of it."""
+        try:
+            return formula if self.domain.mentions(bound) else self.tree(self.convert(formula))
+        except Exhausted:
+            raise
+        except (Split, Undecided):
+            return formula
 
     def _holds(self, bound: Node, at: dict[Variable, Node]) -> bool:
         try:

@@ -13,6 +13,7 @@ from symbolic_nbdpd.kernel.field import Field
 from symbolic_nbdpd.kernel.ratios import Atom, Ratio
 from symbolic_nbdpd.terms.text import to_text
 from symbolic_nbdpd.terms.tree import ONE, ZERO, Node, bracket, function, walk
+from symbolic_nbdpd.terms.variables import Sort
 
 MAX_DEGREES = 200
 Vector = dict[Atom, Ratio]  # a combination of brackets
@@ -89,7 +90,7 @@ def degrees(node: Node, *, from_below: bool = False) -> list[Node]:
         return [ZERO]
     first = node.args[0] if node.args else node
     match node.op:
-        case "sym":
+        case "sym" if not (from_below and node.value.sort is Sort.SCORE):
             return [ONE if node.value.positive else ZERO]
         case "neg" | "given" | "member":
             return degrees(first, from_below=from_below)
@@ -109,11 +110,17 @@ def degrees(node: Node, *, from_below: bool = False) -> list[Node]:
             return [degree * node.args[1] for degree in degrees(first, from_below=from_below or not is_positive)]
         case "fn" if node.value in ("abs", "sqrt") or (node.value in ("atan", "tanh") and not from_below):
             return [degree / 2 if node.value == "sqrt" else degree for degree in degrees(first, from_below=from_below)]
-        case "fn" if node.value in ("log", "sign") and (not from_below or first.op == "sym"):
+        case "fn" if node.value in ("log", "sign") and (not from_below or first.op == "sym") and degrees(first):
             return [ZERO]
-        case "fn" if node.value == "exp" and not any(part.value == "log" and part.pointwise for part in walk(first)):
+        case "fn" if node.value == "exp" and not any(map(_is_unbounded, walk(first))):
             if all(degree.op == "num" and degree.value >= 0 for degree in degrees(first)):
                 return [ZERO]
         case "apply":  # for a function that is bounded
             return [ZERO]
     raise Undecided(f"it is not known whether normal densities make a bracket of {to_text(node)} finite")
+
+
+def _is_unbounded(node: Node) -> bool:
+    """Whether a part of an exponent may outgrow the logarithm of a normal density."""
+    has_score = any(name.sort is Sort.SCORE for name in node.symbols)
+    return node.pointwise and (node.value == "log" or (has_score and node.op == "pow"))

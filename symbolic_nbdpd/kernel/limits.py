@@ -167,27 +167,44 @@ def _analysis(field: NormalForm, node: Node) -> Ratio:
     sides = {INFINITY: [1], -INFINITY: [-1]}.get(point) or {"+": [1], "-": [-1]}.get(node.value, [1, -1])
     scales = Scales(field)
     approaches = [_Approach(scales, domain, variable, point, side) for side in sides]
-    if node.op == "lim":
-        return _limit(node, body, confined, approaches)
-    if body.op == "dominated":
+    try:
+        if node.op == "lim":
+            return _limit(node, body, confined, approaches)
+        _require_passing(body, _allowed(approaches, confined) or approaches)
+        return field.zero
+    finally:  # what an inner limit or derivative has added, it has added for each value of this variable
+        conditions = domain.ledger.conditions
+        for inner in [part for part in conditions if part.op == "finite" and variable.value in part.symbols]:
+            del conditions[inner]
+            conditions[Node("finite", (inner if inner.value else inner.args[0], variable, point), "near")] = None
+
+
+def _plain_ranges(confined: list[Node], variable: Node) -> list[Node]:
+    relations = (fact for fact in confined if fact.op == "rel")
+    return [fact for fact in relations if all(variable.value not in use.symbols for use in applications(fact))]
+
+
+def _allowed(approaches: list[_Approach], confined: list[Node]) -> list[_Approach]:
+    return [each for each in approaches if all(map(each.allows, _plain_ranges(confined, each.variable)))]
+
+
+def _require_passing(node: Node, approaches: list[_Approach]) -> None:
+    """Decline unless a derivative passes under a bracket, from each side that the assumptions allow."""
+    moving = (part for part in walk(node) if part.pointwise and approaches[0].variable.value in part.symbols)
+    if node.op == "dominated":
         for approach in approaches:
-            approach.near(lambda nearby: nearby.convert(body))
-    elif any(
-        part.op in ("member", "apply") and part.pointwise and variable.value in part.symbols for part in walk(body)
-    ):
-        _require_regular(body, approaches)
+            approach.near(lambda nearby: nearby.convert(node))
+    elif any(part.op in ("member", "apply") for part in moving):
+        _require_regular(node, approaches)
     else:
-        _require_dominated(body, approaches)
-    return field.zero
+        _require_dominated(node, approaches)
 
 
 def _limit(node: Node, body: Node, confined: list[Node], approaches: list[_Approach]) -> Ratio:
     """The value of a `lim`. One that is infinite or absent raises `NoValue`."""
     variable, field = approaches[0].variable, approaches[0].scales.field
     # A range that is no plain relation is passed over, so the limit may be found, but not shown to be absent.
-    relations = (fact for fact in confined if fact.op == "rel")
-    clear = [fact for fact in relations if all(variable.value not in use.symbols for use in applications(fact))]
-    allowed = [approach for approach in approaches if all(map(approach.allows, clear))]
+    clear, allowed = _plain_ranges(confined, variable), _allowed(approaches, confined)
     if not allowed:
         confines = ", ".join(map(to_text, clear))
         alone = all(fact.symbols == variable.symbols for fact in clear)
@@ -213,16 +230,16 @@ def _limit(node: Node, body: Node, confined: list[Node], approaches: list[_Appro
 
 
 def _require_dominated(node: Node, approaches: list[_Approach]) -> None:
-    """Decline unless a bracket may be expanded to the first order on both sides of the point."""
+    """Decline unless a bracket may be expanded to the first order on each side of the point."""
 
     def job(expansion: Expansion, domination: Domination) -> bool:
         rest, scales = domination.remainder(expansion, node), expansion.scales
         if rest and scales.compare(rest, scales.power(scales.variable, -1)) >= 0:
             raise domination.shortfall or Undecided(f"a derivative is not passed under {to_text(node)}")
-        return not domination.is_limited and expansion.two_sided
+        return expansion.two_sided
 
     for approach in approaches:
-        approach.both_sides = True
+        approach.both_sides = len(approaches) == 2
         if approach.deepened(job, first=1):
             break
 
@@ -240,10 +257,11 @@ def _require_regular(node: Node, approaches: list[_Approach]) -> None:
         return [nearby.tree(part) for rate in rates for _, part in pieces(nearby, rate)]
 
     for slope in dict.fromkeys(slope for approach in approaches for slope in approach.near(slopes)):
-        plain = rewrite(slope, lambda part, _: part.args[0] if part.op == "member" else None)
+        plain = rewrite(
+            slope, lambda part, _: part.args[0] if part.op == "member" and part.args[2] is variable else None
+        )
         envelope = Node("finite", (bracket(plain), variable, point), "sup")
-        if not all(
-            field.sign(field.convert(d)) & POSITIVE for d in degrees(substitute(plain, {variable.value: point}))
-        ):
+        signs = [field.sign(field.convert(degree)) for degree in degrees(substitute(slope, {variable.value: point}))]
+        if not all(sign == POSITIVE or (sign & POSITIVE and slope.ops & {"member", "apply"}) for sign in signs):
             raise Undecided(f"the derivative needs {to_text(envelope)}, which normal densities do not meet")
         field.ledger.conditions[envelope] = field.ledger.uses[DOMINATED_CONVERGENCE] = None

@@ -20,7 +20,7 @@ from symbolic_nbdpd.precision import working_precision
 from symbolic_nbdpd.terms.derivative import applications, instantiate
 from symbolic_nbdpd.terms.functions import FUNCTIONS
 from symbolic_nbdpd.terms.substitution import replace_at_point, substitute
-from symbolic_nbdpd.terms.tree import ZERO, Node, relation, rewrite, symbol, walk
+from symbolic_nbdpd.terms.tree import INFINITY, ZERO, Node, relation, rewrite, symbol, walk
 from symbolic_nbdpd.terms.variables import Sort, Variable
 
 Functions = Mapping[str, tuple[tuple[Node, ...], Node]]  # each name's variables and formula
@@ -70,10 +70,7 @@ class Space:
 def defined_ranges(variable: Node, confined: Sequence[Node]) -> list[Node]:
     """That the ends of a variable's range are defined. Where they are not, the range is not thereby empty."""
     return [
-        relation(side, "==", side)
-        for bound in confined
-        for side in bound.args
-        if side is not variable and side.symbols and side.args
+        relation(side, "==", side) for bound in confined for side in bound.args if side.args and -side is not INFINITY
     ]
 
 
@@ -137,6 +134,8 @@ class Point:
     def lies_in(self, facts: Sequence[Node], prove: Prove, *terms: Node) -> bool:
         """Whether the facts hold here, and all that they and the terms mention has a value of its sort."""
         names = {symbol(name) for term in (*facts, *terms) for name in term.symbols}
+        if not all(name.pointwise for _, at in self.space.points for name in at):
+            return False
         uses = {(use.value[0], len(use.args)) for use in applications(*facts, *terms)}
         return (
             all(map(self._has_sort, names))

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from symbolic_nbdpd.errors import Undecided
 from symbolic_nbdpd.kernel.cases import cases
@@ -26,7 +27,14 @@ from symbolic_nbdpd.kernel.domain import (
 from symbolic_nbdpd.kernel.model_integrals import Decompose, closed_form
 from symbolic_nbdpd.kernel.points import Point, defined_ranges
 from symbolic_nbdpd.kernel.theorem import Prove, Theorem, certify, inferred, premise_on
-from symbolic_nbdpd.terms.derivative import SMOOTH, applications, differentiated, written_brackets
+from symbolic_nbdpd.terms.derivative import (
+    SMOOTH,
+    applications,
+    differentiated,
+    names_in,
+    outside_exponents,
+    written_brackets,
+)
 from symbolic_nbdpd.terms.statement import Statement
 from symbolic_nbdpd.terms.substitution import at_point, fresh, substitute
 from symbolic_nbdpd.terms.text import to_text
@@ -113,17 +121,19 @@ class Problem:
         theorem = inferred(self.statement.claim, self.domain, theorems, conditions=self.provisos)
         return certify(Theorem, theorem.conclusion, self.statement.hypotheses, *list(vars(theorem).values())[2:])
 
-    @property
+    @cached_property
     def varying(self) -> frozenset[str]:
-        """The reals that are not free of the densities: a model's parameters, and those tied to a bracket."""
-        equations = (
-            fact
-            for fact in self.domain.facts
-            if fact.value == "==" and any(n.pointwise or n.is_value for n in fact.symbols)
-        )
-        outside = walk(*equations, below=lambda node: () if node.op == "bracket" else node.args)
-        parameters = self.statement.support.parameters if self.statement.support else ()
-        return frozenset([*parameters, *(node.value for node in outside if node.op == "sym")])
+        """What may change with the densities: a model's parameters, and all that assumptions tie to those or to them.
+
+        A number is not tied by standing in the exponent of a density.
+        """
+        support, facts = self.statement.support, [fact for fact in self.domain.facts if fact not in self.provisos]
+        found = set(support.parameters) if support else set()
+        found.update(name for fact in facts for name in fact.symbols if name.pointwise or name.is_value)
+        groups = [names_in(fact) - (fact.symbols - outside_exponents(fact, of_functions=True)) for fact in facts]
+        while tied := [names for names in groups if not found.isdisjoint(names) and not names <= found]:
+            found.update(*tied)
+        return frozenset(found)
 
     @property
     def free(self) -> frozenset[Variable]:

@@ -37,7 +37,7 @@ from symbolic_nbdpd.kernel.theorem import Theorem, inferred, premise_on
 from symbolic_nbdpd.terms.functions import FUNCTIONS
 from symbolic_nbdpd.terms.substitution import substitute
 from symbolic_nbdpd.terms.text import to_text
-from symbolic_nbdpd.terms.tree import INFINITY, ZERO, Node, given, relation, walk
+from symbolic_nbdpd.terms.tree import INFINITY, ONE, ZERO, Node, given, relation, rewrite, walk
 from symbolic_nbdpd.terms.variables import Sort, Variable
 
 ENDS = {-INFINITY: -1, INFINITY: 1}
@@ -130,8 +130,12 @@ def resolved_side(field: NormalForm, side: Node) -> Node:
             for requirement in core.args[1:]:
                 field.convert(given(ZERO, requirement))
             core, flipped = core.args[0], flipped != (core.op == "neg")
-        if stop.value is not ABSENT and core is not stop.limit:
-            raise
+        if core is not stop.limit:
+            limit = stop.limit
+            rest = rewrite(core, lambda node, _: ONE if node is limit else None)
+            if stop.value is not ABSENT or rest is core:
+                raise
+            resolved_side(field, rest)  # a claim that is real nowhere is not false
         return -stop.value if flipped and stop.value is not ABSENT else stop.value
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from fractions import Fraction
 from math import lcm
 
@@ -47,15 +48,15 @@ class Trees:
 
     def _product(self, scale: fmpq, monomial: Monomial, sums: list[tuple[Poly, int]]) -> Node:
         field = self.field
-        exponents: dict[Node, Ratio] = {}
+        exponents: dict[Node, Ratio] = defaultdict(lambda: field.zero)  # two atoms may be written alike
         logarithm = field.zero
         for atom, power in monomial:
             if atom.logarithm is None:
-                exponents[self._atom(atom)] = field.number(power)
+                exponents[self._atom(atom)] += field.number(power)
             else:
                 logarithm += atom.logarithm * power
         for poly, power in sums:
-            exponents[self._sum(poly)] = field.number(power)
+            exponents[self._sum(poly)] += field.number(power)
         for atom in reversed(field.atoms_of(logarithm.num)):
             if (
                 atom.kind == "log"
@@ -63,8 +64,7 @@ class Trees:
                 and not logarithm.den.degrees()[atom.slot]
             ):
                 exponent = field.ratio(logarithm.num // atom.poly, logarithm.den)
-                base = self._size(atom.args[0])
-                exponents[base] = exponents.get(base, field.zero) + exponent
+                exponents[self._size(atom.args[0])] += exponent
                 logarithm -= exponent * field.whole(atom.poly)
         above, below = [number(abs(int(scale.p)))], [number(int(scale.q))]
         for base, exponent in exponents.items():

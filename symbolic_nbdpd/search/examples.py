@@ -12,7 +12,7 @@ from symbolic_nbdpd.terms.tree import ZERO, Node, add, bare, function, symbol
 _Z = symbol(f"{Z.value}#0")
 _SMOOTH = (
     *(_Z**2, function("exp", _Z), _Z, _Z + _Z**3, -_Z, -(_Z**2), function("atan", _Z), function("exp", -_Z)),
-    *(-function("exp", -_Z), ZERO, function("log", 1 + _Z**2), (_Z - 1) ** 4 + 5 * _Z, _Z**3 - 3 * _Z),
+    *(ZERO, -function("exp", -_Z), function("log", 1 + _Z**2), (_Z - 1) ** 4 + 5 * _Z, _Z**3 - 3 * _Z),
 )
 _SINGULAR = (function("log", _Z), -function("log", _Z), -1 / _Z, 1 / _Z, _Z * function("sqrt", _Z))
 

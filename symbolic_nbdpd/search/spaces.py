@@ -70,7 +70,8 @@ def space(
     sizes, *masses = ([fmpq(entry) for entry in column] for column in _shape(index, len(positive)))
     lead = 1 / (2 * max([fmpq(1), *(extra.get(name, 0) for name in positive)])) if extra else fmpq(0)
     if counting:
-        sizes, lead = [fmpq(1) for _ in sizes], fmpq(int(all(extra.get(name, 0) < 1 for name in positive))) or lead
+        sizes = [fmpq(1) for _ in sizes]
+        lead = fmpq(1) if extra and all(extra.get(name, 0) < 1 for name in positive) else lead
     points: list[dict[Variable, fmpq]] = [
         {name: extra.get(name, fmpq(int(name.positive), 2 if counting else 1)) for name in names}
     ]

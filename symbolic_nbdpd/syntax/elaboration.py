@@ -92,6 +92,9 @@ class Elaboration(Operators):
         if value is not None:
             frame = self.owner(name)
             is_slot = frame and name in frame.bound and value.op == "sym" and value.value.sort is Sort.VARIABLE
+            for key, anchor in scope.anchors.get(value, {}).items():
+                if self.term(symbol(key)) is not anchor:
+                    raise Undecided(f"{name} moves with {key} here, and what is put for it might not")
             return self._placed(value) if is_slot else value
         if name in scope.definitions and not scope.definitions[name].arity:
             return self._use(name, ())
@@ -111,6 +114,8 @@ class Elaboration(Operators):
             raise InputError(f"{name} is one name, which is not declared; did you mean {'*'.join(name)}?", culprit=name)
         if name.endswith("'"):
             raise InputError("only scores and functions take primes", culprit=name.rstrip("'"))
+        if suffix == THETA.value and self.scope.is_function(stem) and self.scope.score_of(self.scope.variables[stem]):
+            raise InputError(f"{name} can be read as {stem} or as a number; write {stem}, or declare it", culprit=name)
         if suffix.isalpha() and (score := self.scope.variable(stem)) and score.sort is Sort.SCORE:
             advice = f"set a model that has the parameter {suffix}, or declare {name} in scores or in reals"
             raise InputError(f"{name} may be a score or a number; {advice}", culprit=name)
@@ -126,7 +131,7 @@ class Elaboration(Operators):
         if scope.support or not (score := scope.score_of(variable)) or self._root is self:
             return self._placed(node)
         own = scope.definitions.get(THETA.value)
-        is_formula = own and not own.arity and not any(map(scope.is_function, scope.uses(THETA)))
+        is_formula = own and not own.arity and not scope.follows_model(own.body)
         if not is_formula and not self.owner(THETA.value):
             return node
         present = parted(self._root.term(THETA))[0] if is_formula else THETA
@@ -203,15 +208,15 @@ class Elaboration(Operators):
         return keeping(result, *(term for term in map(self.term, unused) if not is_claim(term)))
 
     def _refuse_clashes(self, name: str, definition: Definition) -> None:
-        for other in sorted(definition.body.symbols.difference(definition.parameters)):
-            frame = self.owner(other)
-            if (
-                frame
-                and other not in frame.bound
-                and frame.arguments[other] is not symbol(other)
-                and not self.scope.is_function(other)
-            ):
+        """A fixed symbol moves with limits, derivatives and substitutions, and with no parameter and no `forall`."""
+        scope, is_fixed = self.scope, definition.kind == "fixed"
+        free = scope.uses(definition.body) if is_fixed else definition.body.symbols.difference(definition.parameters)
+        for other, frame in ((other, self.owner(other)) for other in sorted(free)):
+            is_parameter = frame and frame.arguments.get(other, symbol(other)) is not symbol(other)
+            if frame and is_parameter and (is_fixed or not (other in frame.bound or scope.is_function(other))):
                 raise Undecided(f"{other} is both a free symbol of {name} and a parameter of its caller; rename one")
+            if frame and is_fixed and frame.bound.get(other) in scope.quantified:
+                raise Undecided(f"{other} is both a free symbol of {name} and the variable of a forall; rename one")
 
     def _of_model(self, definition: Definition) -> Node:
         """A model's density or score, given the ranges of whatever has been moved."""

@@ -10,6 +10,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
 from typing import Self
 
+from symbolic_nbdpd.defaults import THETA
 from symbolic_nbdpd.errors import InputError, Undecided
 from symbolic_nbdpd.syntax.scope import Scope
 from symbolic_nbdpd.terms.tree import Node, symbol
@@ -91,6 +92,15 @@ class Environment(ABC):
         passed, others = self.arguments.get(name, symbol(name)), frozenset(self.arguments) - {name}
         used = [parameter for parameter in self._parameters_in(*body) if parameter != name]
         is_local = self.caller and name in self.bound and self.caller.bound.get(passed.value) is not self.bound[name]
+        if (
+            passed.op == "sym"
+            and passed.value != name
+            and any(passed.value in self.scope.uses(text, others | {name}) for text in body)
+            and operator != GENERATOR
+        ):
+            raise Undecided(
+                f"a definition takes {operator} in {passed.value}, and uses that name itself too; rename one"
+            )
         if operator == GENERATOR or not (is_local or any(name in self.scope.uses(text, others) for text in body)):
             if used and passed.op != "sym":
                 raise InputError(
@@ -119,7 +129,11 @@ class Environment(ABC):
 
         If the name is a parameter, it is the symbol that was passed for it that moves in the other arguments.
         """
-        caller = self.caller
+        caller, scope = self.caller, self.scope
+        if scope.support and symbol(name) is THETA and name not in self.arguments:
+            used = (scope.definitions.get(other) for text in body for other in self.mentions(text))
+            if any(definition and definition.kind == "model" for definition in used):
+                raise InputError(f"with a model, move one of its parameters, and not {name}", culprit=name)
         if caller and self.reaches(name, operator, *body):
             texts = (self.arguments[parameter] for parameter in self._parameters_in(*body) if parameter != name)
             caller = caller.under(self.arguments.get(name, symbol(name)).value, value, operator, *texts)
@@ -131,7 +145,7 @@ class Environment(ABC):
         bound: dict[str, Node] = {}
         for frame in reversed(list(self.frames())):
             own = frame.bound.items()
-            bound |= {name: value for name, value in own if name not in frame.arguments or value not in bound.values()}
+            bound |= {name: value for name, value in own if frame.arguments.get(name, symbol(name)) is symbol(name)}
         return type(self)(self.scope, bound, {}, None)
 
     def names_of(self, value: Node) -> list[str]:

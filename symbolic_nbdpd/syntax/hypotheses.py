@@ -2,19 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Set
+from dataclasses import replace
 from typing import NamedTuple
 
 from symbolic_nbdpd.defaults import THETA
 from symbolic_nbdpd.errors import InputError, pointing_into
 from symbolic_nbdpd.syntax.elaboration import elaborated
-from symbolic_nbdpd.syntax.letters import outside_exponents
 from symbolic_nbdpd.syntax.scope import Definition, Scope
-from symbolic_nbdpd.terms.derivative import applications, written_brackets
+from symbolic_nbdpd.terms.derivative import applications, names_in, outside_exponents
 from symbolic_nbdpd.terms.statement import Statement
 from symbolic_nbdpd.terms.substitution import at_point, substitute
 from symbolic_nbdpd.terms.text import to_text
-from symbolic_nbdpd.terms.tree import INFINITY, Node, links, relation, rewrite, symbol, walk
+from symbolic_nbdpd.terms.tree import INFINITY, Node, links, relation, symbol, walk
 from symbolic_nbdpd.terms.variables import Sort, Variable, plain_name
 
 
@@ -55,7 +55,7 @@ class Hypotheses:
                 is_plain = link.value == "==" and not entry.firsts and not entry.others
                 if not (is_plain and self._fixes(link)):
                     self._equations += [entry] if any(node.value == "==" for node in walk(link)) else []
-                    self.scope.ranges += [] if _finite_side(link) else [_for_every(link, entry.firsts)]
+                    self._confine(_finite_side(link) or _for_every(link, entry.firsts))
 
     def _quantified(self, link: Node) -> tuple[list[str], list[str]]:
         """The declared variables of a relation's functions that are written in their arguments."""
@@ -75,7 +75,8 @@ class Hypotheses:
         """Whether an equation fixes a real, or makes two functions the same. If so, it is put in from here on."""
         scope, fact = self.scope, elaborated(self.scope, link)[0]
         sorts = {side.value.sort if side.op == "sym" else None for side in fact.args}
-        if sorts in ({Sort.DENSITY}, {Sort.MEASURE}) and not scope.support:
+        are_functions = all(side.op == "sym" and scope.is_function(side.value) for side in link.args)
+        if are_functions and sorts in ({Sort.DENSITY}, {Sort.MEASURE}) and not scope.support:
             sides = (substitute(side, self._same) for side in fact.args)
             kept, other = sorted(sides, key=lambda function: not scope.score_of(function.value))
             if not scope.score_of(other.value):
@@ -88,20 +89,27 @@ class Hypotheses:
         written = link.args[link.args[0] is symbol(name)]
         if value.pointwise and (written.op == "sym" or written is link.args[0] or name in scope.variables):
             return False  # it is the function that is said to have a value
+        if symbol(name) is THETA and scope.follows_model(written):
+            return False
         scope.define(name, Definition((), written, "fixed"))
         scope.local |= {name} if value.pointwise else set()
         if value.op in ("sym", "apply"):  # either side may be the one that was meant to be fixed
             scope.tied.setdefault(name, set()).add(value.value if value.op == "sym" else value.value[0])
         if not value.ops.isdisjoint(("fn", "pow")):
-            scope.ranges.append(written)  # it has to be defined, which may confine a limit
+            scope.ranges.append(written)
         return True
 
-    def tie(self) -> None:
-        """An equation that fixes nothing makes its arbitrary functions, or else its unknowns, depend on all in it.
+    def _confine(self, written: Node) -> None:
+        """A formula that has to be defined may confine a limit, as a relation does."""
+        if written.args:
+            self.scope.ranges.append(written)
 
-        A number in an exponent is no unknown as the densities move, and nor is a function within a bracket.
+    def tie(self) -> None:
+        """An equation that fixes nothing makes each of its unknowns depend on all that is in it.
+
+        As the densities move, a number in their exponents is no unknown, and nor is a function within a bracket.
         """
-        scope, ties = self.scope, []
+        scope, ties = self.scope, list[tuple[Set[str], Set[str]]]()
         for entry in self._equations:
             with pointing_into(entry.text):
                 fact = elaborated(scope, _for_every(entry.written, entry.firsts + entry.others))[0]
@@ -113,8 +121,8 @@ class Hypotheses:
             spatial = {
                 name for name in names if scope.is_function(name) or (symbol(name) is THETA and name not in numbers)
             }
-            ties.append((names - spatial, functions or numbers | values))
-            ties.append((spatial, functions or (numbers & outside_exponents(fact)) | values))
+            ties.append((names - spatial, functions | numbers | values))
+            ties.append((spatial, functions | (numbers & outside_exponents(fact, of_functions=True)) | values))
         reached = {name: {name} for members, _ in ties for name in members}
         for name in reached:
             for _ in ties:
@@ -135,9 +143,9 @@ class Hypotheses:
             brought += more
             if side := _finite_side(fact):
                 is_bounded = fact in (relation(side, "<", INFINITY), relation(INFINITY, ">", side))
-                finite = [Node("finite", (node,)) for node in written_brackets(side)] if is_bounded else []
+                finite = [Node("finite", (side,))] if is_bounded and side.op == "bracket" else []
                 facts += [relation(side, "==", side), *finite]
-                shown += map(to_text, finite)
+                shown += [to_text(link)] if "bracket" in side.ops else []
             else:
                 facts += [fact, *here]
                 shown += [
@@ -150,9 +158,14 @@ class Hypotheses:
         stricter += [relation(symbol(name), "==", value) for name, value in self.fixed().items() if value.pointwise]
         if scope.support and scope.support.discrete:
             facts.append(Node("integer", (scope.support.point,)))
-        claim = _confined(claim, [fact for fact in brought if len(fact.symbols) == 1])
+        if more := [fact for fact in brought if len(fact.symbols) == 1 and not scope.unranged.isdisjoint(fact.symbols)]:
+            ranges, scope.ranges = scope.ranges, scope.ranges + more  # they confine each limit, as an assumption would
+            claim, scope.ranges = elaborated(scope, written)[0], ranges
         claim, *rest = (substitute(term, self._same) for term in (claim, *facts, *stricter))
-        return Statement(claim, tuple(rest[: len(facts)]), tuple(rest[len(facts) :]), scope.support), shown
+        if support := scope.support:  # a parameter that is fixed to a formula leaves its place to that formula's names
+            values = (elaborated(scope, symbol(name))[0] for name in support.parameters)
+            support = replace(support, parameters=tuple(sorted(names_in(*values))))
+        return Statement(claim, tuple(rest[: len(facts)]), tuple(rest[len(facts) :]), support), shown
 
     def fixed(self) -> dict[str, Node]:
         names = (name for name, definition in self.scope.definitions.items() if definition.kind == "fixed")
@@ -166,7 +179,7 @@ def _for_every(written: Node, names: list[str]) -> Node:
 
 
 def _finite_side(link: Node) -> Node | None:
-    """The side that an inequality with infinity says is a real. Only `f < oo` says that brackets are finite."""
+    """The side that an inequality with infinity says is a real. Only `<f> < oo` says that a bracket is finite."""
     if link.op != "rel" or link.value[0] not in "<>":
         return None
     low, high = link.args[:: -1 if link.value[0] == ">" else 1]
@@ -176,17 +189,3 @@ def _finite_side(link: Node) -> Node | None:
 def _says_nothing(fact: Node) -> bool:
     """Whether a fact is `v == v` for a value that is defined everywhere."""
     return fact is relation(fact.args[0], "==", fact.args[0]) and fact.ops.isdisjoint(("div", "pow", "fn", "lim"))
-
-
-def _confined(claim: Node, ranges: list[Node]) -> Node:
-    """A range that a derived quantity brings confines every limit in its symbol, as an assumption would."""
-
-    def rule(node: Node, again: Callable[[Node], Node]) -> Node | None:
-        if node.op != "lim":
-            return None if "lim" in node.ops else node
-        body, variable, point, *confined = node.args
-        name = plain_name(variable.value)
-        more = (substitute(fact, {name: variable}) for fact in ranges if name in fact.symbols)
-        return node.with_args(again(body), variable, again(point), *dict.fromkeys((*confined, *more)))
-
-    return rewrite(claim, rule) if ranges else claim

@@ -1,17 +1,13 @@
-"""Undeclared letters. In typeset text, one that stands only under integrals may be a constant or a function."""
+"""Undeclared letters: beside typeset text, one may be a constant or a function, and a run of them may be a product."""
 
+from collections.abc import Set
+
+from symbolic_nbdpd.errors import InputError
+from symbolic_nbdpd.syntax.latex.spellings import WORDS
 from symbolic_nbdpd.syntax.scope import Scope
+from symbolic_nbdpd.terms.derivative import outside_exponents
 from symbolic_nbdpd.terms.statement import Statement
-from symbolic_nbdpd.terms.tree import Node, walk
-
-
-def outside_exponents(term: Node) -> set[str]:
-    """The names that stand somewhere other than in an exponent."""
-    return {
-        node.value
-        for node in walk(term, below=lambda node: node.args[:1] if node.op == "pow" else node.args)
-        if node.op == "sym"
-    }
+from symbolic_nbdpd.terms.tree import symbol, walk
 
 
 def unsure_letters(scope: Scope, statement: Statement) -> list[str]:
@@ -25,4 +21,19 @@ def unsure_letters(scope: Scope, statement: Statement) -> list[str]:
         own = (definition.parameters for definition in scope.definitions.values() if definition.source is source)
         constants |= source.tree.symbols.difference(*own)
     varying = set[str]().union(*map(outside_exponents, terms))
-    return sorted({name for term in terms for name in term.symbols if not name.pointwise} & (varying - constants))
+    random = {mark.letter for source in scope.sources for mark in source.marks if mark.kind == "random"}
+    unsure = (varying - constants) | (random - scope.moved)
+    return sorted({name for term in terms for name in term.symbols if not name.pointwise} & unsure)
+
+
+def check_words(scope: Scope, free: Set[str]) -> None:
+    """Plain text has xy as one name. Beside typeset text, and an x and a y, it may be meant as their product."""
+    if not (typeset := [source for source in scope.sources if source.typeset or not source.text.isascii()]):
+        return
+    letters = {name for source in scope.sources for name in (*source.tree.symbols, *source.parameters)}
+    words = {*WORDS, *scope.variables, *(name for source in typeset if source.typeset for name in source.tree.symbols)}
+    for source in scope.sources:
+        for word in sorted((source.tree.symbols & free) - words):
+            if len(word) > 1 and letters.issuperset(word):
+                readings = f"one name or as the product {'*'.join(word)}; write *, or declare it in reals"
+                raise InputError(f"{word} can be read as {readings}", source.text, source.columns.get(symbol(word), 0))

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from typing import Self
 
-from symbolic_nbdpd.defaults import THETA, X
+from symbolic_nbdpd.defaults import THETA
 from symbolic_nbdpd.errors import InputError, Undecided
 from symbolic_nbdpd.syntax.environment import Environment
 from symbolic_nbdpd.terms.derivative import differentiated
@@ -27,6 +27,7 @@ from symbolic_nbdpd.terms.tree import (
 )
 from symbolic_nbdpd.terms.variables import Sort
 
+_PLAIN = {"rel", "num", "sym", "add", "mul", "neg"}
 CLAIMS = ("rel", "and", "predicate", "forall")
 
 
@@ -99,12 +100,8 @@ class Operators(Environment):
         is_own = name not in self.arguments or self.reaches(name, operator, body)
         if is_own and not place.owner(passed.value) and passed.value not in self.scope.definitions:
             return self, None
-        before, self.scope.moved = self.scope.moved, set()
-        inner.term(body)
-        moved, self.scope.moved = self.scope.moved, before | self.scope.moved
-        for other in sorted(moved & self.scope.uses(passed) - {passed.value}) if self.scope.support else ():
-            if passed.value in self.scope.definitions and symbol(other) is not X:
-                raise Undecided(f"{name} moves with {other} here, and what is put for it might not")
+        if self.scope.support and passed.value in self.scope.definitions:
+            self.scope.anchors[slot] = {key: self.term(symbol(key)) for key in self.scope.support.parameters}
         return inner, slot
 
     def _of_function(self, name: str, body: Node, value: Node) -> Node:
@@ -151,22 +148,23 @@ class Operators(Environment):
                 raise Undecided(f"{other} depends on {name} in a way that is not given; write {other} == its formula")
 
     def derivative(self, body: Node, variable: Node, order: int) -> Node:
-        if variable is THETA and self.scope.support and not self.owner(THETA.value):
-            raise InputError(
-                f"with a model, differentiate in one of its parameters, not in {THETA.value}", culprit=THETA.value
-            )
         copy, inner, placed = self._moving(variable, body, "diff")
         point = as_formula(self.term(variable))
         if point.op == "sym" and point.value.sort is Sort.INTEGER:
             raise InputError(
                 f"{to_text(point)} is an integer, so nothing has a derivative in it", culprit=variable.value
             )
-        return self.slope(placed(as_formula(inner.term(body))), copy, point, order)
+        moved, ranges = placed(as_formula(inner.term(body))), []
+        if in_brackets(copy.value, moved) and not self.scope.support:
+            ranges = inner.outside_definitions().confining(set(inner.names_of(copy)))
+        return self.slope(
+            moved, copy, point, order, *(fact for fact in ranges if fact.op == "rel" and fact.ops <= _PLAIN)
+        )
 
-    def slope(self, body: Node, copy: Node, point: Node, order: int) -> Node:
+    def slope(self, body: Node, copy: Node, point: Node, order: int, *confined: Node) -> Node:
         """Under a model the kernel takes the derivative, once the brackets have their closed forms."""
         (body, hypotheses), (point, more) = parted(body), parted(point)
-        node = Node("diff", (body, copy, point), order)
+        node = Node("diff", (body, copy, point, *confined), order)
         if not self.scope.support or node.ops.isdisjoint(("bracket", "at")):
             node = differentiated(node)
         return assuming(keeping(node, point), [*(substitute(fact, {copy.value: point}) for fact in hypotheses), *more])
@@ -183,13 +181,17 @@ class Operators(Environment):
         copy, inner, placed = self._moving(variable, written, "lim")
         body, ranges = parted(placed(as_formula(inner.term(written))))
         target, more = parted(as_formula(self.term(point)))
-        names = set(inner.names_of(copy) or self.passed(variable)[0].symbols)
+        names = set(
+            self.passed(variable)[0].symbols if self._is_function(name, written, "lim") else inner.names_of(copy)
+        )
         sorts = [own for own in map(scope.variable, names) if own]
         if target not in (INFINITY, -INFINITY) and any(own.sort is Sort.INTEGER for own in sorts):
             raise InputError(f"{name} is an integer, so it can tend only to oo or -oo", culprit="lim")
-        confined = [*ranges, *map(placed, inner.outside_definitions().confining(names | {name}))]
+        confined = [*ranges, *map(placed, inner.outside_definitions().confining(names))]
         if any(own.positive for own in sorts) and (name not in self.arguments or self.reaches(name, "lim", written)):
             confined.append(relation(copy, ">", 0))
+        if not any(copy.value in fact.symbols for fact in ranges):
+            scope.unranged |= names
         moving = dict.fromkeys(fact for fact in confined if copy.value in fact.symbols)
         outer = [substitute(fact, {copy.value: self.term(variable)}) if fact in moving else fact for fact in ranges]
         return assuming(limit(body, copy, target, node.value, *moving), [*outer, *more])
@@ -214,6 +216,7 @@ class Operators(Environment):
             )
         copy = self.scope.copy_of(name, Sort.INTEGER if self._is_integer(name) else Sort.REAL)
         inner = self.under(name, copy, "forall", claim)
+        self.scope.quantified.add(copy)
         inner.check_ties(inner.names_of(copy), claim)
         (body, hypotheses), (ranges, more) = parted(inner.term(claim)), parted(inner.term(range_))
         if body.op not in ("rel", "and", "forall") or (range_.op != "sym" and ranges.op not in ("rel", "and")):

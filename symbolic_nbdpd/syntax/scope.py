@@ -58,6 +58,9 @@ class Scope:
     local: set[str] = field(default_factory=set)  # the reals that are fixed to a value at one point
     sources: list[Parsed] = field(default_factory=list)  # the texts that have been used, the latest last
     moved: set[str] = field(default_factory=set)  # the names that an operator has bound
+    unranged: set[str] = field(default_factory=set)  # those of limits that no name within the limit gave a range
+    quantified: set[Node] = field(default_factory=set)  # the variables of each `forall`
+    anchors: dict[Node, dict[str, Node]] = field(default_factory=dict)  # the parameters where a model's function is set
     visits: int = 0
     copies: int = 0
     _uses: dict[tuple[Node, frozenset[str]], frozenset[str]] = field(default_factory=dict)
@@ -84,7 +87,21 @@ class Scope:
             if own.parameters and own.source
         }
         discrete = bool(self.support and self.support.discrete)
-        return Vocabulary(arities, self.variables, symbols, line, discrete, _Mentions(self), signatures=signatures)
+        numbers: set[str] = set()
+        for name, own in self.definitions.items():
+            if own.kind == "abbreviation" and not own.arity and self._is_number(own.body, numbers):
+                numbers.add(name)
+        mentions = _Mentions(self)
+        return Vocabulary(arities, self.variables, symbols, line, discrete, mentions, numbers, signatures=signatures)
+
+    def _is_number(self, written: Node, numbers: set[str]) -> bool:
+        """Whether a text holds functions on the space only within brackets."""
+        if written.op == "sym":
+            return written.value in numbers or not (written.value in self.definitions or self.variable(written.value))
+        if written.op == "bracket" or written.value == "norm":
+            return True
+        is_elementary = written.op != "label" and (written.op != "call" or written.value in ARITIES)
+        return is_elementary and all(self._is_number(arg, numbers) for arg in written.args)
 
     def variable(self, name: str) -> Variable | None:
         """A declared name; a score may have primes."""
@@ -103,6 +120,13 @@ class Scope:
         if function.sort is Sort.SCORE:
             return function.primed()
         return next((other for other in self.variables.values() if other.origin == function), None)
+
+    def follows_model(self, written: Node) -> bool:
+        """Whether a text holds a function that moves with the model's parameter."""
+        functions = (
+            self.variable(name) for name in self.uses(written, frozenset(THETA.symbols)) if self.is_function(name)
+        )
+        return any(function and self.score_of(function) for function in functions)
 
     def uses(self, written: Node, hidden: frozenset[str] = frozenset()) -> frozenset[str]:
         """The names on which a text depends, through definitions, models and scores too, apart from the `hidden`."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Container, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
@@ -36,6 +36,7 @@ class Vocabulary:
     # The names that are free in each definition of the claim itself, also through other definitions. An arbitrary
     # function mentions itself, and a built-in is not listed.
     mentions: Mapping[str, Collection[str]] = field(default_factory=dict)
+    numbers: Container[str] = ()  # those of the definitions that cannot vary over the space
     defining: bool = False  # the text is a definition, so its head is a new name even if a built-in has it
     signatures: Mapping[str, Signature] = field(default_factory=dict)
 
@@ -45,7 +46,7 @@ class Vocabulary:
             return
         for defined in self.mentions:
             own, _, letter = defined.partition("_")
-            if own != stem or name in (held := self.mentions[defined]):
+            if own != stem or not (held := self.mentions[defined]) or name in held:
                 continue
             if letter in held if letter else typeset or name.partition("_")[2] in held:
                 readings = f"a new symbol or as the definition {defined}; give that a parameter, or declare {name}"
@@ -61,6 +62,7 @@ MarkKind = Literal[
     "point",  # at which functions are taken outside all brackets
     "bound",  # the point of a bracket over a definition that is not written with it
     "drawn",  # the random variable whose law an expectation names
+    "random",  # an undeclared capital within an expectation
     "size",  # the n of a sum from 1 to n
     "measure",
     "space",

@@ -57,7 +57,7 @@ def _chain_rule(node: Node, rate: Callable[[Node], Node]) -> Node:
         case "div":
             return rate(args[0]) / args[1] - args[0] * rate(args[1]) / args[1] ** 2
         case "pow":
-            return _power_slope(*args) * rate(args[0]) + node * function("log", args[0]) * rate(args[1])
+            return _power_slope(args[0], args[1], rate(args[0])) + node * function("log", args[0]) * rate(args[1])
         case "fn":
             return FUNCTIONS[node.value].slope(*args) * rate(args[-1])
         case "apply":
@@ -77,11 +77,15 @@ def _chain_rule(node: Node, rate: Callable[[Node], Node]) -> Node:
     raise Undecided(f"no rule gives the derivative of this {node.op}")
 
 
-def _power_slope(base: Node, exponent: Node) -> Node:
-    slope = exponent * base ** (exponent - 1)
-    if exponent.op == "num" and exponent.value.denominator == 1:
-        return slope
-    return given(slope, Node("or", (relation(base, "!=", 0), relation(exponent, ">=", 1))))
+def _power_slope(base: Node, exponent: Node, rate: Node) -> Node:
+    """Where the base is 0, it has to be positive on some side of the point, and the exponent at least 1."""
+    slope, nonzero = exponent * base ** (exponent - 1), relation(base, "!=", 0)
+    if rate is ZERO or (exponent.op == "num" and exponent.value.denominator == 1):
+        return slope * rate
+    terms = base.args if base.op == "add" else (base,)
+    is_size = all(term.value == "abs" or (term.op == "pow" and term.args[1].value in (2, 4)) for term in terms)
+    crosses = [] if is_size or rate.op == "num" else [Node("or", (nonzero, relation(rate, "!=", 0)))]
+    return given(slope, Node("or", (nonzero, relation(exponent, ">=", 1))), *crosses) * rate
 
 
 def member(function: Node, score: Node, parameter: Node, present: Node) -> Node:
@@ -89,8 +93,10 @@ def member(function: Node, score: Node, parameter: Node, present: Node) -> Node:
     return function if parameter is present else Node("member", (function, score, parameter, present))
 
 
-def derivative(root: Node, variable: Node, order: int = 1) -> Node:
+def derivative(root: Node, variable: Node, order: int = 1, confined: Sequence[Node] = ()) -> Node:
     """The derivative in a real, given all that it needs in order to exist. `terms.tree.bare` drops those conditions.
+
+    At an end of the range to which the variable is `confined`, a bracket has its derivative from within.
 
     >>> from symbolic_nbdpd.terms.tree import bare
     >>> bare(derivative(symbol("y") ** 3, symbol("y")))
@@ -98,14 +104,18 @@ def derivative(root: Node, variable: Node, order: int = 1) -> Node:
     """
     work, moving = 0, (node for node in walk(root) if variable.value in node.symbols) if "dominated" in root.ops else ()
     # An earlier derivative has to pass under its bracket all round the point, and not only at it.
-    earlier = [Node("dominated", (node, variable, variable)) for node in moving if node.op == "dominated"]
+    earlier = [Node("dominated", (node, variable, variable, *confined)) for node in moving if node.op == "dominated"]
     for _ in range(order):
         parts = [node for node in walk(root, below=_valued) if variable.value in node.symbols]
         work += sum(len(node.args) ** (2 if node.op == "mul" else 1) for node in parts)
         if work > MAX_WORK:
             raise Undecided(f"the claim expands to more than {MAX_WORK} terms")
         own = written_brackets(root)
-        passing = [Node("dominated", (node, variable, variable), node in own) for node in parts if node.op == "bracket"]
+        passing = [
+            Node("dominated", (node, variable, variable, *confined), node in own)
+            for node in parts
+            if node.op == "bracket"
+        ]
         root = Node("given", (variation(root, {variable: ONE}), root, *passing, *earlier), DERIVED)
     return root
 
@@ -129,8 +139,8 @@ def _valued(node: Node) -> tuple[Node, ...]:
 
 def differentiated(node: Node) -> Node:
     """The value of a `diff` whose body holds no other."""
-    body, variable, point = node.args
-    result = substitute(derivative(body, variable, node.value), {variable.value: point})
+    body, variable, point, *confined = node.args
+    result = substitute(derivative(body, variable, node.value, confined), {variable.value: point})
 
     def present(part: Node, again: Callable[[Node], Node]) -> Node | None:
         if part.op == "member":
@@ -174,6 +184,20 @@ def arbitrary(name: str, *args: Node | int) -> Node:
 def applications(*roots: Node) -> list[Node]:
     """The uses of arbitrary functions."""
     return [node for node in walk(*(root for root in roots if "apply" in root.ops)) if node.op == "apply"]
+
+
+def names_in(*terms: Node) -> set[str]:
+    """The symbols and the arbitrary functions of some terms."""
+    return {use.value[0] for use in applications(*terms)}.union(*(term.symbols for term in terms))
+
+
+def outside_exponents(term: Node, *, of_functions: bool = False) -> set[str]:
+    """The names that stand somewhere other than in an exponent; or than in one of a function on the space."""
+
+    def below(node: Node) -> tuple[Node, ...]:
+        return node.args[:1] if node.op == "pow" and (node.args[0].pointwise or not of_functions) else node.args
+
+    return {node.value for node in walk(term, below=below) if node.op == "sym"}
 
 
 def instantiate(root: Node, name: str, variables: Sequence[Node], body: Node) -> Node:

@@ -75,7 +75,7 @@ def _printed(node: Node, parts: list[_Printed]) -> _Printed:
         case "at":
             return f"{_at(_ATOM, parts[0])}({texts[1]})", _ATOM
         case "diff" | "dominated":
-            taken = f"diff({texts[0]}, {texts[1]}{f', {node.value}' if node.value not in (None, 1) else ''})"
+            taken = f"diff({texts[0]}, {texts[1]}{f', {node.value}' if node.op == 'diff' and node.value != 1 else ''})"
             return (taken if texts[1] == texts[2] else f"subs({taken}, {texts[1]} -> {texts[2]})"), _ATOM
         case "forall":
             return f"forall({' and '.join(texts[3:]) or texts[1]}, {texts[0]})", _ATOM
@@ -95,6 +95,8 @@ def _finite(node: Node, texts: list[str]) -> str:
     if not node.value:
         return f"{texts[0]} < oo"
     near = f"{texts[1]} near " + ("its value" if texts[1] == texts[2] else texts[2])
+    if node.args[0].op == "finite":
+        return f"{texts[0]}, and {near}"
     return f"<sup(abs({texts[0][1:-1]}), {near})> < oo" if node.value == "sup" else f"{texts[0]} < oo for {near}"
 
 

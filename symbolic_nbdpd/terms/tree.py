@@ -29,7 +29,7 @@ These bind their second argument, in all but the third:
 | op | value | args |
 |---|---|---|
 | lim | the side: `+`, `-` or empty | body, variable, point, then the relations that confine the variable |
-| diff | the order | body, variable, point |
+| diff | the order | the same |
 | dominated | whether it was written | a bracket, variable, point: that the derivative there passes under it |
 | forall | | a claim, variable, 0, then the relations that give its range |
 | finite | `near` or `sup` | a bracket, variable, point: that it is finite near there; or a bracket alone |

@@ -12,8 +12,9 @@ from symbolic_nbdpd.syntax.operators import as_formula, assuming, parted
 from symbolic_nbdpd.syntax.scope import Builtin
 from symbolic_nbdpd.terms.derivative import arbitrary, instantiate
 from symbolic_nbdpd.terms.substitution import at_point, substitute
+from symbolic_nbdpd.terms.text import to_text
 from symbolic_nbdpd.terms.tree import Node, bare, given, symbol
-from symbolic_nbdpd.terms.variables import Sort
+from symbolic_nbdpd.terms.variables import Sort, Variable
 from symbolic_nbdpd.theory import constructions, generators
 
 
@@ -43,36 +44,39 @@ def _function(here: Elaboration, written: Node, z: Node) -> Node:
 
 @cache
 def _general(quantity: str, family: str) -> Node:
-    """The quantity for a function called `#`, which no claim can declare, in the kernel's normal form."""
+    """The quantity for a function called `#`, which no claim can declare, in the kernel's normal form at one point."""
     formula = at_point(bare(constructions.derived(quantity, arbitrary("#", Z), family)))
-    form = in_field(Domain((generators.POSITIVE_POWER,)), lambda field: field.tree(field.convert(formula)))
-    return substitute(form, {name: symbol(name.origin) for name in form.symbols if name.origin and name.is_value})
+    return in_field(Domain((generators.POSITIVE_POWER,)), lambda field: field.tree(field.convert(formula)))
 
 
-def _roles(here: Elaboration, owner: str, formula: Node, given_: tuple[Node, ...]) -> dict[str, Node]:
+def _roles(here: Elaboration, owner: str, formula: Node, densities: tuple[Node, ...]) -> dict[Variable, Node]:
     """What stands for the data's density, the model's and its score. Each is written as in the claim."""
-    scope, names = here.scope, [str(node.value) for node in (Q, P) if node.value in formula.symbols]
-    roles = dict(zip((str(Q.value), str(P.value)), given_, strict=False)) or {name: symbol(name) for name in names}
-    for role in (role for name, role in roles.items() if name in names):
-        if not as_formula(here.in_bracket().term(role)).pointwise:
-            form = f"{owner}(..., data)" if len(names) == 1 else f"{owner}(..., data, model)"
-            raise InputError(
-                f"{owner} needs densities, and {role.value or 'this'} is none; write {form}", culprit=owner
-            )
-    if S.value in formula.symbols:
-        model = here.passed(roles[P.value])[0] if given_ else P
+    scope, used = here.scope, {name.origin if name.is_value else name for name in formula.symbols}
+    names = [node.value for node in (Q, P) if node.value in used]
+    roles = dict(zip((Q.value, P.value), densities or (symbol(str(Q.value)), symbol(str(P.value))), strict=False))
+    if S.value in used:
+        model = here.passed(roles[P.value])[0]
         score = scope.score_of(density) if model.op == "sym" and (density := scope.variable(model.value)) else None
-        if not score or (not given_ and here.passed(symbol(str(P.value)))[1] is not here):
+        if not score:
             raise InputError(f"{owner} needs the score of the model's density; declare it in scores", culprit=owner)
-        roles[str(S.value)] = symbol(str(score))
+        if (frame := here.owner(score)) and score in frame.arguments:
+            raise Undecided(f"{score} is both the score that {owner} uses and a parameter of its caller; rename that")
+        roles[S.value] = symbol(str(score))
+    for role in (roles[name] for name in names):
+        if not as_formula(here.in_bracket().term(role)).pointwise:
+            form = f"{owner}(..., data)" if P.value not in used else f"{owner}(..., data, model)"
+            raise InputError(f"{owner} needs densities, and {to_text(role)} is none; write {form}", culprit=owner)
     return roles
 
 
 def _quantity(owner: str, quantity: str, family: str, here: Elaboration, written: Node, *densities: Node) -> Node:
     z, general = here.scope.copy_of(Z.value), _general(quantity, family)
     function, ranges = parted(_function(here, written, z))
-    term = here.calling(_roles(here, owner, general, densities)).term(general)
-    return assuming(instantiate(term, "#", [z], function), [*ranges, here.term(generators.POSITIVE_POWER)])
+    values, inner = {GAMMA.value: as_formula(here.term(GAMMA))}, here.in_bracket()
+    for name, role in _roles(here, owner, general, densities).items():
+        values |= {name: inner.term(role), name.value(): here.term(role)}
+    term = instantiate(substitute(general, values), "#", [z], function)
+    return assuming(term, [*ranges, here.term(generators.POSITIVE_POWER)])
 
 
 def _bregman(here: Elaboration, written: Node, *densities: Node) -> Node:
@@ -82,6 +86,7 @@ def _bregman(here: Elaboration, written: Node, *densities: Node) -> Node:
     variable = roles[Q.value]
     if variable.op != "sym":
         raise InputError("bregman takes the data's density by its name, which the functional uses", culprit="bregman")
+    here.check_ties([variable.value], written)
     functional, ranges = parted(as_formula(here.under(variable.value, data, GENERATOR, written).term(written)))
     values = {data.value: inner.term(variable), model.value: inner.term(roles[P.value])}
     others = inner.mentions(written).intersection(roles[P.value].symbols) if roles[P.value] is not variable else ()
@@ -97,18 +102,19 @@ def _bregman(here: Elaboration, written: Node, *densities: Node) -> Node:
 def _admissible(here: Elaboration, written: Node) -> Node:
     z = here.scope.copy_of(Z.value)
     function, ranges = parted(_function(here, written, z))
-    return _with_power(here, constructions.admissibility_of(function, z), ranges)
+    return assuming(constructions.admissibility_of(function, z), [*ranges, *_power_range(here, written)])
 
 
-def _with_power(here: Elaboration, claim: Node, ranges: list[Node]) -> Node:
-    return assuming(claim, [*ranges, here.term(generators.POSITIVE_POWER)] if GAMMA.value in claim.symbols else ranges)
+def _power_range(here: Elaboration, *written: Node) -> list[Node]:
+    is_used = any(GAMMA.value in here.mentions(text) | here.scope.uses(text) for text in written)
+    return [here.term(generators.POSITIVE_POWER)] if is_used else []
 
 
 def _predicate(name: str, here: Elaboration, *written: Node) -> Node:
     if name == "m_estimable":
         written = (written[0], *_roles(here, name, P * Q, written[1:]).values())
     claim = Node("predicate", tuple(as_formula(here.term(arg)) for arg in written), name)
-    return claim if name == "proportional" else _with_power(here, claim, [])
+    return claim if name == "proportional" else assuming(claim, _power_range(here, *written))
 
 
 _USED = (GAMMA.value, Q.value, P.value)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cache
 
 from symbolic_nbdpd.defaults import GAMMA, X, Z
-from symbolic_nbdpd.errors import InputError, pointing_into, suggestion
+from symbolic_nbdpd.errors import InputError, pointing_into
 from symbolic_nbdpd.search.expansion import Expansion, is_positive
 from symbolic_nbdpd.syntax.formulas import assumptions, formula
 from symbolic_nbdpd.syntax.hypotheses import fixing
@@ -13,20 +13,9 @@ from symbolic_nbdpd.terms.derivative import derivative
 from symbolic_nbdpd.terms.substitution import substitute
 from symbolic_nbdpd.terms.text import to_text
 from symbolic_nbdpd.terms.tree import INFINITY, ONE, ZERO, E, Node, add, bare, function, multiply, symbol, walk
+from symbolic_nbdpd.theory.densities import MODEL_NAMES, named_density
 
 MAX_PARAMETERS = 8
-
-# name: parameters, density at x, the support and the parameters' ranges
-_MODELS = {
-    "normal": ("mu sigma", "exp(-(x-mu)^2/(2*sigma^2))/(sqrt(2*pi)*sigma)", "sigma > 0"),
-    "lognormal": ("mu sigma", "exp(-(log(x)-mu)^2/(2*sigma^2))/(sqrt(2*pi)*sigma*x)", "x > 0, sigma > 0"),
-    "exponential": ("rate", "rate*exp(-rate*x)", "x >= 0, rate > 0"),
-    "gamma": ("shape scale", "x^(shape-1)*exp(-x/scale)/(Gamma(shape)*scale^shape)", "x > 0, shape > 0, scale > 0"),
-    "weibull": ("shape scale", "shape/scale*(x/scale)^(shape-1)*exp(-(x/scale)^shape)", "x > 0, shape > 0, scale > 0"),
-    "rayleigh": ("sigma", "x/sigma^2*exp(-x^2/(2*sigma^2))", "x > 0, sigma > 0"),
-    "poisson": ("mean", "mean^x*exp(-mean)/Gamma(x+1)", "x >= 0, mean > 0"),
-}
-MODEL_NAMES = tuple(_MODELS)
 
 
 @dataclass(frozen=True)
@@ -42,7 +31,7 @@ class Model:
     @property
     def typed(self) -> bool:
         """Whether a user typed the density, which is then its name."""
-        return self.name not in _MODELS
+        return self.name not in MODEL_NAMES
 
     def ends(self, name: str = X.value) -> tuple[Node | None, Node | None]:
         """The numbers that `ranges` puts below and above x or a parameter; None where there is none."""
@@ -70,10 +59,7 @@ def model(name: str) -> Model:
     >>> model("normal").parameters
     ('mu', 'sigma')
     """
-    if name not in _MODELS:
-        raise InputError(f"there is no model {name!r}" + (suggestion(name, _MODELS) or f"; use {', '.join(_MODELS)}"))
-    parameters, density, ranges = _MODELS[name]
-    return Model(name, tuple(parameters.split()), formula(density), assumptions(ranges.split(",")), name == "poisson")
+    return Model(name, *named_density(name))
 
 
 def resolve(spec: Model | str, support: str | None = None, assume: Iterable[str] = ()) -> Model:
@@ -112,7 +98,7 @@ def resolve(spec: Model | str, support: str | None = None, assume: Iterable[str]
 
 def _checked(density: Node) -> Node:
     if X.value not in density.symbols or density.ops & {"bracket", "lim"}:
-        raise InputError(f"a model is a density in x, with no bracket or limit, or a name: {', '.join(_MODELS)}")
+        raise InputError(f"a model is a density in x, with no bracket or limit, or a name: {', '.join(MODEL_NAMES)}")
     for name in sorted(density.symbols):
         if name in (GAMMA.value, Z.value) or name.pointwise:
             raise InputError(f"{name} has another meaning here; rename this parameter", culprit=name)

@@ -17,7 +17,8 @@ def absolute_value(reader: Reader) -> Node:
         later = _later_bars(reader, closer.text)
         if len(later) > 1 and _may_close(reader, later[0]):
             is_needless = inner.op == "num" or reader.tokens[later[0] + 1].kind in ("+", "-")
-            if is_needless or not has_sign:
+            has_terms = any(reader.tokens[index].kind in ("+", "-") for index in reader.level(reader.index, later[0]))
+            if is_needless or not has_terms:
                 raise reader.ambiguous(r"\lvert a\rvert b\lvert c\rvert", r"\lvert a\lvert b\rvert c\rvert", closer)
     return Node("call", (inner,), "abs")
 

@@ -9,7 +9,7 @@ from symbolic_nbdpd.syntax.latex.reader import POINT, Reader, Tag
 from symbolic_nbdpd.syntax.latex.scripts import Scripted, indexed, parsed, raised, word_of
 from symbolic_nbdpd.syntax.latex.spellings import FUNCTION_LETTERS, OWN_NAMES, SYNONYMS
 from symbolic_nbdpd.syntax.latex.subscripts import as_in_head, in_order
-from symbolic_nbdpd.syntax.latex.tokens import CLOSERS
+from symbolic_nbdpd.syntax.latex.tokens import CLOSERS, TIGHT
 from symbolic_nbdpd.terms.text import to_text
 from symbolic_nbdpd.terms.tree import Node, symbol
 
@@ -24,9 +24,10 @@ def operand(reader: Reader, name: str) -> Node:
         inner = reader.group()
         if token.kind == "{" and inner.op == "add" and name != "sqrt":
             raise reader.ambiguous("a group in parentheses", "it prints, without them", token)
-        return inner
-    inner = reader.power()
-    check_reach(reader, inner, first)
+        if token.kind != "{" or name == "sqrt":
+            return inner
+    else:
+        check_reach(reader, inner := reader.power(), first)
     token = reader.peek()
     following = SYNONYMS.get(token.text, token.text) if token.kind == "name" else ""
     alike = following == name or (following in _HYPERBOLIC and name in _HYPERBOLIC)  # log x log y is a product
@@ -52,7 +53,11 @@ def elementary(reader: Reader, found: Scripted) -> Node:
     only_groups = opener is not None and is_typeset and not is_marked and name not in _GAMMAS  # SymPy marks a call
     if only_groups and reader.peek().kind == "!":
         raise reader.ambiguous(f"{name}(a!)", f"({name} a)!", reader.peek())
-    if only_groups and reader.peek().kind == "^" and (args[0].op == "add" or (name == "log" and args[0].args)):
+    is_plain = not args[0].args and reader.peek(-1).kind not in ("]", r"\}")
+    is_grouped = only_groups and (args[0].op == "add" or (name == "log" and not is_plain))
+    if is_grouped and name == "log" and args[0].op == "add" and (reader.peek().kind, reader.peek().gap) == ("(", TIGHT):
+        raise reader.ambiguous("a factor within the logarithm", "one after it", reader.peek())
+    if is_grouped and reader.peek().kind == "^":
         caret, power = reader.take(), reader.exponent()
         raise reader.ambiguous(Node("pow", (node, power)), node.with_args(Node("pow", (args[0], power))), caret)
     if found.sup and base:

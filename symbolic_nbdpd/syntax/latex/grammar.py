@@ -12,7 +12,6 @@ from symbolic_nbdpd.syntax.latex import bars, calls, integrals, named, operators
 from symbolic_nbdpd.syntax.latex.cursor import PARENTHESES
 from symbolic_nbdpd.syntax.latex.layout import RELATIONS, joined
 from symbolic_nbdpd.syntax.latex.reader import POINT, Reader
-from symbolic_nbdpd.syntax.latex.spellings import WORDS
 from symbolic_nbdpd.syntax.latex.tokens import CLOSERS, SET_APART, SPACED, THIN, TIGHT, Lexer, Token
 from symbolic_nbdpd.syntax.marks import checked_marks
 from symbolic_nbdpd.syntax.plain import BRACKET_OR_LESS, RAISED_SIGN, chain, literal, may_open_bracket, product
@@ -28,6 +27,7 @@ _BEFORE_TERM = frozenset([*CLOSERS, *RELATIONS, "+", ",", "|", "‖", "end", "to
 
 class _Grammar(Reader):
     _open = 0
+    _sum_start = 0
     _last_group: Node | None = None
 
     def whole(self) -> Parsed:
@@ -40,23 +40,12 @@ class _Grammar(Reader):
             self.check_moved(parameter, self.tokens[0])
         for name, letter, token, _ in self.labels:
             self.mark("label", letter, token, name)
-        self._check_words(tree)
         parsed = Parsed(tree, self.text, self.columns, True, tuple(self.marks), self.parameters, self.subscripts)
         if self.marks:
             known = self.vocabulary
             in_use = {*known.symbols, *self.names, *filter(self.on_space, known.variables)}
             checked_marks([parsed], in_use, ())
         return parsed
-
-    def _check_words(self, tree: Node) -> None:
-        """Plain text has xy as one name. Beside typeset text in x and y, it may be meant as their product."""
-        others = self.vocabulary.symbols
-        for word in sorted(name for name in others if len(name) > 1 and name not in tree.symbols):
-            is_product = all(letter in tree.symbols or letter in others for letter in word)
-            if is_product and word not in WORDS and not self.is_known(word):
-                for token in (token for token in self.tokens if token.kind == "name" and token.text in set(word)):
-                    readings = f"one name or as the product {'*'.join(word)}; write *, or declare it in reals"
-                    raise self.error(f"the {word} of an assumption can be read as {readings}", token)
 
     def claim(self) -> Node:
         if self.peek().kind == "forall":
@@ -90,7 +79,7 @@ class _Grammar(Reader):
         return [*below, member, *above]
 
     def sum(self) -> Node:
-        outer, self.open_ended = self.open_ended, {}
+        outer, self.open_ended, self._sum_start = (self.open_ended, self._sum_start), {}, self.index
         terms = [self.term()]
         while (sign := self.tokens[self.index].kind) in ("+", "-") and not self.at_side():
             reaching, start = dict(self.open_ended), self.take()
@@ -100,11 +89,11 @@ class _Grammar(Reader):
                 if self.may_depend(term, variable) or self.marked(variable.lstrip(POINT), start):
                     name = {"int": "∫", "sum": "∑"}.get(token.kind, "lim")
                     raise self.ambiguous(f"({name} a) {sign} b", f"{name} (a {sign} b)", token)
-        self.open_ended = outer
+        self.open_ended, self._sum_start = outer
         return terms[0] if len(terms) == 1 else Node("add", tuple(terms))
 
-    def term(self, earlier: Collection[Node] = ()) -> Node:
-        factors = [self.signed()]
+    def term(self, earlier: Collection[Node] = (), *, is_operand: bool = False) -> Node:
+        before, factors = range(self._sum_start, self.index), [self.signed()]
         while True:
             token = self.tokens[self.index]
             if token.kind == "*":
@@ -120,8 +109,12 @@ class _Grammar(Reader):
                     whole = Node("div", (top, product([bottom, rest])))
                     raise self.ambiguous(whole, product([*factors, rest]), token)
             elif token.kind == "|" and self.peek(1).kind == "_" and self.closer[0] != "|":
+                if is_operand and operators.bar_reaches(self, before):
+                    return product(factors)
                 self.index += 1
                 factors = [operators.evaluated(self, product(factors), [*earlier, *factors[:-1]])]
+                if self.open_ended and (self.at_factor() or self.peek().kind in ("*", "/")):
+                    raise self.error(operators.UNCLEAR_REACH, token)
             elif self.at_factor():
                 factors.append(self._juxtaposed(factors[-1]))
             else:
@@ -149,7 +142,8 @@ class _Grammar(Reader):
             self._check_lone(last)
         factor = self.power()
         whole = last.args[0] if last.op == "neg" else last
-        if token.kind == "frac" and factor.op == "div" and all(node.op == "num" for node in (whole, *factor.args)):
+        is_fraction = factor.op == "div" and token.kind in ("frac", "{")
+        if is_fraction and all(node.op == "num" for node in (whole, *factor.args)):
             raise self.ambiguous(product([whole, factor]), Node("add", (whole, factor)), token)
         return factor
 
@@ -221,8 +215,8 @@ class _Grammar(Reader):
                 return self.take_atom()
         node = self.signed()
         following = self.peek()
-        glued = following.gap == TIGHT and following.kind in ("name", "run") and self.at_factor()
-        if glued and self.peek(-1).kind in ("name", "number") and not (as_tex and token.kind not in ("+", "-")):
+        in_a_row = following.kind in ("name", "run") and self.peek(-1).kind in ("name", "number", "}") and not as_tex
+        if following.gap == TIGHT and self.at_factor() and (in_a_row or token.kind in ("+", "-")):
             raise self.ambiguous("a factor of the exponent", "a factor after the power", following)
         return node
 

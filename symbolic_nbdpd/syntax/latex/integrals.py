@@ -7,9 +7,17 @@ from symbolic_nbdpd.syntax.latex.cursor import PARENTHESES
 from symbolic_nbdpd.syntax.latex.points import is_point, one_point, point_at
 from symbolic_nbdpd.syntax.latex.reader import POINT, Reader
 from symbolic_nbdpd.syntax.latex.scripts import Scripted, parsed
-from symbolic_nbdpd.syntax.latex.spellings import GREEK_NAMES, INDEX_LETTERS, MEASURE_LETTERS, POINT_LETTERS, SPACES
+from symbolic_nbdpd.syntax.latex.spellings import (
+    GREEK_NAMES,
+    INDEX_LETTERS,
+    MEASURE_LETTERS,
+    POINT_LETTERS,
+    RANDOM_LETTERS,
+    SPACES,
+)
 from symbolic_nbdpd.syntax.latex.tokens import Token
 from symbolic_nbdpd.syntax.marks import SUM
+from symbolic_nbdpd.terms.derivative import outside_exponents
 from symbolic_nbdpd.terms.tree import CONSTANTS, Node, walk
 from symbolic_nbdpd.terms.variables import Sort
 
@@ -33,16 +41,19 @@ def bracket(reader: Reader, integrand: Node, start: Token, point: str = "") -> N
     if point and _has_unplaced_definition(reader, integrand, {mark.name for mark in taken}):
         reader.mark("bound", point, start)
     unnamed = {"sum": [X.value, *sorted(INDEX_LETTERS)], "int": [X.value], "name": [X.value]}.get(start.kind, [])
+    if start.kind == "sum" and not reader.may_depend(integrand, POINT):  # a series, perhaps
+        unnamed += ["m", "n"]
     for letter in [point] if point else [letter for letter in unnamed if not reader.on_space(letter)]:
         _check_unnamed(reader, integrand, start, letter)
     return Node("bracket", (integrand,))
 
 
 def _has_unplaced_definition(reader: Reader, integrand: Node, placed: set[str]) -> bool:
-    """Whether a definition that varies over the space stands in an integrand without the bracket's point."""
+    """Whether a definition or a parameter that may vary over the space stands in an integrand without its point."""
     mentions, nodes = reader.vocabulary.mentions, walk(integrand, below=_outside_brackets)
     names = {node.value for node in nodes if node.op in ("sym", "call") and not reader.on_space(node.value)}
-    return any(reader.on_space(other) for name in names - placed for other in mentions.get(name, ()))
+    varies = any(reader.on_space(other) for name in names - placed for other in mentions.get(name, ()))
+    return varies or not reader.parameters.isdisjoint(outside_exponents(integrand) - placed)
 
 
 def _outside_brackets(node: Node) -> tuple[Node, ...]:
@@ -87,6 +98,12 @@ def expectation(reader: Reader, found: Scripted) -> Node:
     inner, reader.bound = reader.group(), outer
     if reader.peek(-1).kind == ")" and reader.peek().kind in ("^", "("):
         raise reader.ambiguous("part of the expectation", "what follows it; use square brackets", reader.peek())
+    if inner.op == "add" and reader.peek().kind == "^":
+        raise reader.ambiguous("the mean of a power", "a power of the mean", reader.peek())
+    for letter in sorted(name for name in inner.symbols & RANDOM_LETTERS if not reader.is_known(name)):
+        if reader.model_point:
+            raise reader.ambiguous(f"a constant {letter}", f"the model's point, called {reader.model_point}", start)
+        reader.mark("random", letter, start)
     is_drawn = reader.sort_of(point) is Sort.VARIABLE
     if is_drawn:
         reader.mark("drawn", point, start)
@@ -138,7 +155,7 @@ def _open_ended(reader: Reader, start: Token, point: str) -> Node:
     """A bracket that nothing closes takes the product that follows it."""
     points = [point] if point else [*_USUAL_POINTS, *(sorted(INDEX_LETTERS) if start.kind == "sum" else ())]
     outer, reader.bound, first = reader.bound, [*reader.bound, *points], reader.index
-    integrand, reader.bound = reader.term(), outer
+    integrand, reader.bound = reader.term(is_operand=True), outer
     if start.kind == "int" and "d" in integrand.symbols:
         for index in range(first, reader.index):
             is_factor = reader.tokens[index].text == "d" and reader.tokens[index - 1].kind != "^"

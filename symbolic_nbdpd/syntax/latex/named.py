@@ -1,8 +1,10 @@
 """What starts with a name in typeset text, and whether a symbol multiplies the parentheses that follow it."""
 
+from itertools import pairwise
+
+from symbolic_nbdpd.defaults import THETA
 from symbolic_nbdpd.errors import InputError, suggestion
 from symbolic_nbdpd.syntax.latex import calls, integrals, operators, points
-from symbolic_nbdpd.syntax.latex.layout import OPERATORS, RELATIONS
 from symbolic_nbdpd.syntax.latex.reader import Reader, Tag
 from symbolic_nbdpd.syntax.latex.scripts import Scripted, indexed, raised, scripted, word_of
 from symbolic_nbdpd.syntax.latex.spellings import (
@@ -15,12 +17,10 @@ from symbolic_nbdpd.syntax.latex.spellings import (
     SYNONYMS,
     WORDS,
 )
-from symbolic_nbdpd.syntax.latex.tokens import CLOSERS, SET_APART, SPACED
+from symbolic_nbdpd.syntax.latex.tokens import SET_APART, SPACED, TIGHT
 from symbolic_nbdpd.syntax.plain import FORALL, atom
 from symbolic_nbdpd.terms.functions import FUNCTIONS
 from symbolic_nbdpd.terms.tree import Node
-
-_AFTER_VALUE = frozenset([*CLOSERS.values(), *OPERATORS, *RELATIONS, "end", ",", "to", "in"])
 
 
 def named(reader: Reader) -> Node:
@@ -76,10 +76,10 @@ def _is_like_operator(reader: Reader, found: Scripted, name: str) -> bool:
     if found.name in OPERATOR_LETTERS:
         is_sign = bool(found.sub) or found.token.is_upright or not found.token.typed.isascii()
         return is_sign or reader.peek().kind == "[" or any(reader.on_space(token.text) for token in later)
-    if not found.token.is_upright or len(found.name) == 1 or found.name in WORDS:
-        return False
-    places = (index for index, token in enumerate(reader.tokens) if token.text == found.name)
-    return not any(reader.tokens[index + 1].kind in _AFTER_VALUE for index in places)
+    is_word = found.token.is_upright and len(found.name) > 1 and found.name not in WORDS
+    gaps = [following.gap for token, following in pairwise(reader.tokens) if token.text == "d"] if name == "d" else []
+    is_differential = len(gaps) > 1 and set(gaps) == {TIGHT} and not reader.bound
+    return (is_word or is_differential) and not reader.ends_a_term(found.name)
 
 
 def _check_new(reader: Reader, found: Scripted, name: str) -> None:
@@ -109,14 +109,24 @@ def _is_factor(reader: Reader, found: Scripted, opener: int) -> bool:
     if reader.lone_at(opener):
         return gap == SET_APART and not like_function
     is_definition = name in reader.names and name not in reader.parameters
-    if gap != SET_APART and is_definition:
-        if (is_word or name.isupper()) and any(reader.on_space(token.text) for token in inside):
-            return False  # of another density, as in Entropy(tq + (1-t)p)
-        if not found.sup and not any(token.kind in ("+", "-", "/") for token in inside[1:]):
-            return False  # at another value, as in y(-x)
+    of_density = (is_word or name.isupper()) and any(reader.on_space(token.text) for token in inside)
+    if gap != SET_APART and is_definition and (of_density or _may_take(reader, found, opener)):
+        return False  # as in Entropy(tq + (1-t)p)
     if gap == SET_APART or (not like_function and (found.sup or gap == SPACED or stem in NUMBER_LETTERS)):
         return True
     return not found.sub and (reader.is_known(name) or name in reader.vocabulary.symbols or name in reader.values)
+
+
+def _may_take(reader: Reader, found: Scripted, opener: int) -> bool:
+    """Whether a definition without parameters may be meant at another value, as y = x^2 is in y(-x) and y(x+1)."""
+    held = set(reader.vocabulary.mentions.get(found.name, ()))
+    names = {token.text for token in reader.inside(opener)}
+    if len(held) == 1 and held <= names and found.name not in WORDS:
+        return True
+    has_number = any(not reader.on_space(name) for name in held - {THETA.value})
+    has_place = has_number or (held and (THETA.value in names or any(map(reader.on_space, names))))
+    signs = [reader.tokens[index].kind in ("+", "-", "/") for index in reader.level(opener + 1)]
+    return bool(has_place) and not found.sup and not any(signs[1:])
 
 
 def _not_a_function(reader: Reader, found: Scripted, opener: int | None) -> InputError:

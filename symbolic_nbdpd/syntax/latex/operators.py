@@ -1,6 +1,9 @@
 """What binds a number: limits, quantifiers, derivatives, and values at a point."""
 
-from symbolic_nbdpd.defaults import GAMMA
+import re
+from itertools import pairwise
+
+from symbolic_nbdpd.defaults import GAMMA, THETA
 from symbolic_nbdpd.syntax.latex import scripts
 from symbolic_nbdpd.syntax.latex.differentials import is_d
 from symbolic_nbdpd.syntax.latex.points import point_at
@@ -8,7 +11,23 @@ from symbolic_nbdpd.syntax.latex.reader import POINT, Reader, Tag
 from symbolic_nbdpd.syntax.latex.spellings import FUNCTION_LETTERS, INCREMENT_LETTERS
 from symbolic_nbdpd.syntax.latex.tokens import SET_APART, Token
 from symbolic_nbdpd.syntax.plain import FORALL, approached
-from symbolic_nbdpd.terms.tree import INFINITY, ONE, Node, links, number
+from symbolic_nbdpd.terms.tree import INFINITY, ONE, Node, links, number, symbol
+
+UNCLEAR_REACH = r"it is not clear how far back the bar reaches; mark the start with \left."
+_SCRIPTS = re.compile(r"(?<=.)(?:bm)?(?:_.*|\d*)$")
+
+
+def _check_moved(reader: Reader, body: Node, letter: str, start: Token) -> None:
+    r"""Refuse a variable such as p_j or \bm\theta, which is a new number here and another thing in the body."""
+    reader.check_moved(letter, start)
+    if (stem := _SCRIPTS.sub("", letter)) == letter or reader.is_known(letter):
+        return
+    names = reader.names_behind(body) - {letter}
+    is_function = stem in names and (reader.on_space(stem) or stem in reader.vocabulary.mentions)
+    is_parameter = stem == THETA.value and any(map(reader.on_space, names)) and not reader.model_point
+    is_vector = any("bm" in (name[-2:], letter[-2:]) and _SCRIPTS.sub("", name) == stem for name in names)
+    if is_function or is_parameter or is_vector:
+        raise reader.ambiguous(f"a new number {letter}", f"{stem}, or a part of it", start)
 
 
 def _variable(reader: Reader) -> Node:
@@ -79,7 +98,7 @@ def binder(reader: Reader, start: Token) -> Node:
     reader.closer = outer
     if side and start.text == "subs":
         raise reader.error("only a limit has a side", start)
-    reader.check_moved(variable.value, start)
+    _check_moved(reader, body, variable.value, start)
     return Node(start.text, (body, variable, point), side if start.text == "lim" else None)
 
 
@@ -92,11 +111,19 @@ def limit(reader: Reader) -> Node:
     variable, point, side = _approach(reader)
     reader.expect(closer)
     first = reader.index
-    body = reader.term()
+    body = reader.term(is_operand=True)
     if reader.arguments_at(first) is None or reader.after(first) != reader.index:
         reader.open_ended[variable.value] = start
-    reader.check_moved(variable.value, start)
+    _check_moved(reader, body, variable.value, start)
     return Node("lim", (body, variable, point), side)
+
+
+def bar_reaches(reader: Reader, before: range) -> bool:
+    """Whether the bar at hand sets a variable that stands before the sum, integral or limit in which it is met."""
+    script = [reader.peek(), *reader.inside(reader.index + 2)]
+    variables = [token.text for last, token in pairwise(script) if last.kind in ("|", ",", "substack", "break")]
+    names = [symbol(token.text) for token in reader.tokens[before.start : before.stop] if token.kind == "name"]
+    return any(reader.may_depend(name, variable) for name in names for variable in variables)
 
 
 def evaluated(reader: Reader, body: Node, earlier: list[Node], start: Token | None = None) -> Node:
@@ -123,11 +150,12 @@ def evaluated(reader: Reader, body: Node, earlier: list[Node], start: Token | No
     if reader.peek().kind == "^":
         raise reader.ambiguous("a power", "the upper end of a difference", reader.peek())
     for variable, value in values.items():
-        if any(reader.may_depend(node, variable.value) for node in earlier):
-            raise reader.error(r"it is not clear how far back the bar reaches; mark the start with \left.", bar)
+        may_be_bound = not start and any(reader.may_depend(value, name) for name in reader.open_ended)
+        if may_be_bound or any(reader.may_depend(node, variable.value) for node in earlier):
+            raise reader.error(UNCLEAR_REACH, bar)
         if any(other.value in value.symbols for other in values if other is not variable):
             raise reader.ambiguous("values put in at once", "values put in one by one", bar)
-        reader.check_moved(variable.value, start or reader.tokens[0])
+        _check_moved(reader, body, variable.value, start or reader.tokens[0])
         body = reader.placed(Node("subs", (body, variable, value)), bar)
     return body
 
@@ -154,7 +182,7 @@ def _derivative(reader: Reader, body: Node, steps: list[tuple[Node, Node]], star
     if body.op == "sym" and not (reader.on_space(name) or name in reader.names or body is steps[0][0]):
         raise reader.error(f"{name} is a symbol, which depends on nothing; define it, or declare a function", start)
     for letter in (variable.value for variable, _ in steps):
-        reader.check_moved(letter, start)
+        _check_moved(reader, body, letter, start)
         if reader.may_depend(body, POINT) and not reader.may_depend(body, letter):
             cause = f"a function on the space does not move with {letter}, unless that is a parameter of the model"
             raise reader.error(cause, start)
@@ -220,7 +248,8 @@ def _spells_derivative(reader: Reader, top: int, bottom: int) -> bool:
     is_sum = any(tokens[index].kind in ("+", "-") for index in reader.level(bottom))
     if tokens[beyond].kind in ("_", "+", "-", "*", "/") or variable.kind not in ("name", "(", "sqrt", "frac", "|"):
         return False
-    is_number = reader.is_in_use(above.text) and not reader.names.get(above.text) and not above.is_upright
+    is_used = reader.is_in_use(above.text) or reader.ends_a_term(above.text)
+    is_number = is_used and not reader.names.get(above.text) and not above.is_upright
     if is_d(above) and variable.kind == "name" and not (is_number or is_sum):
         return True
     if (is_sum and (is_number or not is_d(above))) or (is_number and variable.kind != "name"):

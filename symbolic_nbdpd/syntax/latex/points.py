@@ -1,6 +1,6 @@
 """Functions on the sample space, and the point at which they are taken."""
 
-from symbolic_nbdpd.defaults import THETA, X
+from symbolic_nbdpd.defaults import GAMMA, THETA, X
 from symbolic_nbdpd.syntax.latex.reader import Reader, Tag
 from symbolic_nbdpd.syntax.latex.scripts import Scripted, indexed, raised, word_of
 from symbolic_nbdpd.syntax.latex.spellings import INDEX_LETTERS, POINT_LETTERS
@@ -77,12 +77,19 @@ def _check_factor(reader: Reader, name: str, opener: int) -> None:
     """The parentheses after a function hold no point. Refuse them unless they can only be a factor."""
     inside = reader.inside(opener)
     names = [token.text for token in inside if token.kind == "name"]
-    shifted = any(other in (X.value, X.value.upper(), "y", *reader.bound) for other in names)
     has_terms = any(reader.tokens[index].kind in ("+", "-") for index in list(reader.level(opener + 1))[1:])
-    shifted = shifted or bool(reader.model_point) or not has_terms or THETA.value in names
+    points = {X.value, X.value.upper(), "y", THETA.value, *reader.bound, *_points(reader)}
+    shifted = not points.isdisjoint(names) or any(is_point(reader, token.text) for token in inside[:1])
+    shifted = shifted or bool(reader.model_point) or not (has_terms or set(names) - {"log", "ln"} == {GAMMA.value})
     may_be_point = shifted and not any(map(reader.on_space, names)) and reader.tokens[opener].gap != SET_APART
     if inside and (may_be_point or reader.lone_at(opener)):
         raise reader.ambiguous(f"the product {name}*(...)", f"{name} at another point, which has no name", inside[0])
+
+
+def _points(reader: Reader) -> set[str]:
+    """The letters at which the text takes a function on the space."""
+    places = (index for index, token in enumerate(reader.tokens) if reader.on_space(token.text))
+    return {point_at(reader, index + 1)[0] for index in places if reader.tokens[index + 1].kind == "("}
 
 
 def one_point(reader: Reader, since: Token, point: str = "") -> str:

@@ -8,14 +8,16 @@ from typing import NamedTuple
 from symbolic_nbdpd.defaults import THETA
 from symbolic_nbdpd.errors import InputError, suggestion
 from symbolic_nbdpd.syntax.latex.cursor import SHOWN, Cursor
-from symbolic_nbdpd.syntax.latex.spellings import FOREIGN, OWN_NAMES, PROSE, WORDS
-from symbolic_nbdpd.syntax.latex.tokens import Token
+from symbolic_nbdpd.syntax.latex.layout import OPERATORS, RELATIONS
+from symbolic_nbdpd.syntax.latex.spellings import FOREIGN, INCREMENT_LETTERS, OWN_NAMES, PROSE, WORDS
+from symbolic_nbdpd.syntax.latex.tokens import CLOSERS, Token
 from symbolic_nbdpd.syntax.plain import atom
 from symbolic_nbdpd.syntax.vocabulary import Mark, MarkKind, Vocabulary
 from symbolic_nbdpd.terms.tree import Node, walk
 from symbolic_nbdpd.terms.variables import Sort
 
 POINT = "@"  # to `may_depend`, the point of the space; before a name, that name outside all brackets
+_AFTER_VALUE = frozenset([*CLOSERS.values(), *OPERATORS, *RELATIONS, "end", ",", "to", "in"])
 # The names free in a formula; and, if it may hide others as a definition does, those that are bound round every use.
 _Dependence = tuple[set[str], set[str] | None]
 
@@ -54,7 +56,7 @@ class Reader(Cursor, ABC):
     def sum(self) -> Node: ...
 
     @abstractmethod
-    def term(self) -> Node: ...
+    def term(self, *, is_operand: bool = False) -> Node: ...
 
     @abstractmethod
     def signed(self) -> Node: ...
@@ -89,6 +91,13 @@ class Reader(Cursor, ABC):
             if token.kind == "name" and self.tokens[beyond].kind not in ("_", "'") and not self.arguments_at(beyond):
                 found.add(token.text)
         return found
+
+    def ends_a_term(self, name: str) -> bool:
+        """Whether a name stands somewhere with nothing after it that it could operate on."""
+        places = (index for index, token in enumerate(self.tokens) if token.text == name)
+        sides = ((self.tokens[index - 1].kind, self.tokens[index + 1].kind) for index in places)
+        is_numerator = name in INCREMENT_LETTERS  # as in d/dx
+        return any(pair[1] in _AFTER_VALUE and not (is_numerator and pair == ("{", "}")) for pair in sides)
 
     def placed(self, node: Node, token: Token) -> Node:
         self.columns[node] = min(token.at + 1, self.columns.get(node, token.at + 1))
@@ -164,7 +173,7 @@ class Reader(Cursor, ABC):
     def _behind(self, name: str) -> _Dependence:
         if self.on_space(name):
             return {name, POINT, THETA.value}, set() if self.model_point else None
-        held = self.vocabulary.mentions.get(name, ())
+        held = () if name in self.vocabulary.numbers else self.vocabulary.mentions.get(name, ())
         varies = any(self.on_space(other) or other == self.model_point for other in (name, *held))
         return {name, POINT + name, *([POINT] if varies else [])}, None
 

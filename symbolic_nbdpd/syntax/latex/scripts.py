@@ -9,6 +9,7 @@ from symbolic_nbdpd.syntax.latex.tokens import TIGHT, Token
 from symbolic_nbdpd.syntax.plain import atom
 from symbolic_nbdpd.terms.functions import FUNCTIONS
 from symbolic_nbdpd.terms.tree import CONSTANTS, Node
+from symbolic_nbdpd.terms.variables import Sort
 
 _WORDLIKE = ("name", "number", "run", "prose")
 _SCRIPTS = ("'", "_", "^")
@@ -45,7 +46,8 @@ def scripted(reader: Reader) -> Scripted:
         if token.typed == "x" and token.gap == TIGHT and reader.peek(-2).kind == "number":
             raise reader.ambiguous(f"a factor x{digits.text}", f"'times {digits.text}'", token)
         found.name += reader.take().text
-        if reader.tex and reader.peek().kind == "^" and len(token.typed.strip("\\")) in (1, len(token.typed) - 1):
+        is_raised = reader.tex or not (reader.peek().typed.isascii() or reader.is_in_use(found.name))
+        if is_raised and reader.peek().kind == "^" and len(token.typed.strip("\\")) in (1, len(token.typed) - 1):
             raise reader.ambiguous(f"{token.text}_{{{digits.text}}}^...", f"{token.text}*{digits.text}^...", digits)
     while (kind := reader.peek().kind) in _SCRIPTS:
         if kind == "'":
@@ -144,10 +146,17 @@ def parsed(reader: Reader, script: range) -> list[Node]:
     return nodes
 
 
+def _may_have_vectors(reader: Reader) -> bool:
+    names = (token.text for token in reader.tokens)
+    return any(name.endswith("bm") or reader.sort_of(name) in (Sort.SCORE, Sort.VARIABLE) for name in names)
+
+
 def check_exponent(reader: Reader, script: range) -> None:
     r"""An upright word in a superscript, as in \theta^{\rm new}, is an exponent only if it is known as a symbol."""
     word = reader.tokens[script[0]]
     in_use = reader.is_known(word.text) or word.text in reader.vocabulary.symbols or word.text in CONSTANTS
+    if len(script) == 1 and word.text == "T" and not in_use and _may_have_vectors(reader):
+        raise reader.ambiguous("the power T", "a transpose, which numbers do not need", word)
     if len(script) == 1 and word.is_upright and not in_use:
         raise reader.ambiguous(rf"the exponent \mathit{{{word.text}}}", "part of a name that is not defined", word)
 
@@ -157,7 +166,8 @@ def raised(reader: Reader, node: Node, found: Scripted) -> Node:
     if not found.sup:
         return node
     first = reader.tokens[found.sup[0]]
-    if first.kind == "(" and len(found.sup) == 3:
+    is_enclosed = first.kind == "(" and reader.after(found.sup.start) == found.sup.stop
+    if is_enclosed and (len(found.sup) == 3 or (node.op == "call" and not found.tagged)):
         raise reader.ambiguous("a power", "an index or a derivative", first)
     if first.kind == "*":
         raise reader.error("a star is no exponent; give the starred quantity a name of its own", first)

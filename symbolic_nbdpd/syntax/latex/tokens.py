@@ -43,7 +43,11 @@ _NUMBERED = re.compile(r"(?:\s+|(?<!\d\.))\((?:[A-Z]\.?)?\d+(?:\.\d+)*[a-z]?\)\s
 _NO_BARS = r"(?:[^|()]|\([^|()]*\))*"
 _DOUBLE_BARS = re.compile(rf"\|\|[_₀-₉]|\({_NO_BARS}\|\|{_NO_BARS}\)")  # a norm, or a pair
 # Over a relation, a reference, a reason or a query. Any other note may change it, as in "equal up to a constant".
-_REMARK = re.compile(r"\(\w+(?:\.\w+)*\)|\\(?:eq)?ref.*|[Dd]ef\.?|[A-Z][a-z]{2,}.*|[?!]|\\(?:triangle|Delta)")
+_REMARK = re.compile(
+    r"""(?:\((?:\w+(?:\.\w+)*|\*+|\\(?:star|ast|dagger)|\\(?:eq)?ref[^()]*)\),?)+|\d+|\\(?:eq)?ref.*|[Dd]ef\.?|by.+
+    |[A-Z](?:[a-z\\"']{2}|[A-Z]).*|[?!]|\\(?:triangle|Delta)""",
+    re.VERBOSE,
+)
 _ARGUMENT = re.compile(r"\*?\s*\{(?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*\})*\}")
 _UPRIGHT = re.compile(r"\\(?:operatorname|math(?:rm|sf|tt)|text(?!it)|mbox)|\{\s*\\(?:rm|sf|tt)")
 _STACKED = re.compile(r"\s*(?:\{\s*(\\[a-z]+|[=<>])\s*\}|(\\[a-z]+|[=<>]))")
@@ -226,7 +230,7 @@ class Lexer:
         elif run in self.symbols and run not in self.known and run not in WORDS:
             return self._add("run" if all_seen else "name", run)
         elif self._is_name(run):
-            return self._add("name", run)
+            return self._add("run" if all_seen and run in WORDS and run not in self.known else "name", run)
         is_pair = len(run) == 2 and (
             (self.tex and "*" not in self.text) or not set(run).isdisjoint([Z.value, *self._densities()])
         )
@@ -268,7 +272,7 @@ class Lexer:
             self._white(found)
         elif kind == "name" and text in spellings.VARIANTS.values():
             self._shaped(typed, text)
-        elif typed == "!=" and self._gap == TIGHT:
+        elif typed == "!=" and self._gap == TIGHT and self.text[self._next :].strip(" $.") != "0":
             self._add("bad", r"this can be read as 'not equal' or as a factorial; write \neq or '! ='")
         elif kind:
             self._add(kind, text)
@@ -325,6 +329,10 @@ class Lexer:
                 self._next += 1
             inner = unicodedata.normalize("NFKC", self.text[self._at : self._next]).replace("ɣ", "γ")
             spelled = f"{script}{{{inner}}}"
+            if script == "^" and re.search(r"[^\W\d]\d", inner):
+                return self._add("bad", "the raised digit can be read as a power or as an index; use ^")
+            if script == "^" and self.text.startswith("√", self._next):
+                return self._add("bad", r"this can be read as a power or as the degree of the root; use \sqrt[n]{x}")
         elif re.fullmatch(r"\d+⁄\d+", plain):
             spelled = r"\frac{{{}}}{{{}}}".format(*plain.split("⁄"))
         elif set(plain) == {"′"}:

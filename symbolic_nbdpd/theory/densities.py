@@ -1,0 +1,72 @@
+"""The models that have names, and what such a name means in a claim."""
+
+from functools import cache
+from typing import NamedTuple
+
+from symbolic_nbdpd.defaults import P, X
+from symbolic_nbdpd.errors import InputError, suggestion
+from symbolic_nbdpd.kernel.domain import Domain
+from symbolic_nbdpd.kernel.limits import in_field
+from symbolic_nbdpd.syntax.formulas import assumptions, formula
+from symbolic_nbdpd.syntax.scope import Definition, Scope
+from symbolic_nbdpd.terms.derivative import derivative
+from symbolic_nbdpd.terms.statement import Support
+from symbolic_nbdpd.terms.tree import Node, add, symbol
+from symbolic_nbdpd.terms.variables import Sort, Variable
+
+# name: parameters, density at x, the support and the parameters' ranges
+_MODELS = {
+    "normal": ("mu sigma", "exp(-(x-mu)^2/(2*sigma^2))/(sqrt(2*pi)*sigma)", "sigma > 0"),
+    "lognormal": ("mu sigma", "exp(-(log(x)-mu)^2/(2*sigma^2))/(sqrt(2*pi)*sigma*x)", "x > 0, sigma > 0"),
+    "exponential": ("rate", "rate*exp(-rate*x)", "x >= 0, rate > 0"),
+    "gamma": ("shape scale", "x^(shape-1)*exp(-x/scale)/(Gamma(shape)*scale^shape)", "x > 0, shape > 0, scale > 0"),
+    "weibull": ("shape scale", "shape/scale*(x/scale)^(shape-1)*exp(-(x/scale)^shape)", "x > 0, shape > 0, scale > 0"),
+    "rayleigh": ("sigma", "x/sigma^2*exp(-x^2/(2*sigma^2))", "x > 0, sigma > 0"),
+    "poisson": ("mean", "mean^x*exp(-mean)/Gamma(x+1)", "x >= 0, mean > 0"),
+}
+MODEL_NAMES = tuple(_MODELS)
+
+
+class Named(NamedTuple):
+    parameters: tuple[str, ...]
+    density: Node
+    ranges: tuple[Node, ...]
+    discrete: bool
+
+
+@cache
+def named_density(name: str) -> Named:
+    if name not in _MODELS:
+        raise InputError(f"there is no model {name!r}" + (suggestion(name, _MODELS) or f"; use {', '.join(_MODELS)}"))
+    parameters, density, ranges = _MODELS[name]
+    return Named(tuple(parameters.split()), formula(density), assumptions(ranges.split(",")), name == "poisson")
+
+
+@cache
+def _score(model: Named, parameter: str) -> Node:
+    slope = derivative(model.density, symbol(parameter)) / model.density
+    return in_field(Domain(model.ranges), lambda field: field.tree(field.convert(slope)))
+
+
+def bind_model(scope: Scope, name: str) -> None:
+    """Put a model's names into a scope. With several parameters, the score is that in the direction (d_mu, d_sigma)."""
+    model, own = named_density(name), [variable for variable in scope.variables.values() if variable.sort is Sort.SCORE]
+    density = own[0].origin if len(own) == 1 else scope.variables.get(P.value)
+    if not density or density.sort is not Sort.DENSITY or len(own) > 1:
+        raise InputError("a model binds one density: say which by giving it, and no other, a score")
+    parts = {f"{score}_{parameter}": _score(model, parameter) for score in own for parameter in model.parameters}
+    weights = [symbol(f"d_{parameter}") if len(parts) > 1 else 1 for parameter in model.parameters]
+    formulas = parts | {str(score): add(*map(Node.__mul__, parts.values(), weights)) for score in own}
+    point = Variable(X.value, Sort.POINT)
+    variables = {
+        point: point,
+        **{parameter: Variable(parameter) for parameter in model.parameters},
+        **{part: Variable(part, Sort.SCORE, density) for part in parts},
+    }
+    for taken in (key for key, variable in variables.items() if scope.variables.get(key, variable).key != variable.key):
+        raise InputError(f"{taken} belongs to the model {name}; declare another name")
+    scope.variables, scope.model_ranges = {**scope.variables, **variables}, model.ranges
+    for key, body in (formulas | {str(density): model.density}).items():
+        scope.define(key, Definition((), body, "model"))
+    lower = next((bound.args[1] for bound in model.ranges if bound.args[0] is X), None)
+    scope.support = Support(symbol(point), lower, None, model.discrete, model.parameters)
