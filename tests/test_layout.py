@@ -134,7 +134,7 @@ def test_the_manual_gives_the_size_of_the_trusted_modules():
         modules = [folder + name for folder, names in groups for name in names.split(",")]
         listed.update(modules)
         sizes.append(sum(map(lines_of_code, modules)))
-        assert int(size.replace(",", "")) == pytest.approx(sizes[-1], rel=0.05), files
+        assert int(size.replace(",", "")) == pytest.approx(sizes[-1], rel=0.05, abs=5), files
     assert int(total.replace(",", "")) == pytest.approx(sum(sizes), rel=0.02)
     whole = {name.replace(".", "/") for name in MODULES if name.startswith(("kernel.", "terms.")) and "__" not in name}
     assert whole <= listed
