@@ -21,13 +21,18 @@ MAX_BITS = 200_000
 VARIABLES = ("symbol", "function", "member")  # the kinds of atom whose label is a variable
 
 Poly: TypeAlias = fmpq_mpoly
-Key: TypeAlias = tuple[int, int, int]
+Key: TypeAlias = tuple[int, int]
 Monomial: TypeAlias = tuple[tuple["Atom", int], ...]
 
 
 @lru_cache(maxsize=512)
 def _context(slots: tuple[int, ...]) -> fmpq_mpoly_ctx:
     return fmpq_mpoly_ctx.get(tuple(f"x{slot}" for slot in slots), "lex")
+
+
+def is_number(poly: Poly) -> bool:
+    """The length is asked first, because that costs a thirtieth as much."""
+    return len(poly) < 2 and poly.is_constant()
 
 
 class Crowded(Exception):
@@ -66,7 +71,7 @@ class Ratio:
         self._atoms: frozenset[Atom] | None = None
 
     def __bool__(self) -> bool:
-        return not self.num.is_zero()
+        return bool(self.num)
 
     def __neg__(self) -> Ratio:
         return Ratio(self.ring, -self.num, self.den)
@@ -84,6 +89,8 @@ class Ratio:
         return self.ring.ratio(product(self.num, theirs) + product(other.num, mine), product(self.den, theirs))
 
     def __sub__(self, other: Ratio | int) -> Ratio:
+        if isinstance(other, Ratio) and self.den is other.den is self.ring.unit:
+            return Ratio(self.ring, self.num - other.num, self.den)
         return self + -other
 
     def __mul__(self, other: Ratio | int | fmpq) -> Ratio:
@@ -115,7 +122,7 @@ class Ratio:
     @property
     def rational(self) -> fmpq | None:
         """The value, if it is a plain number."""
-        if self.den.is_one() and self.num.is_constant():
+        if self.den.is_one() and is_number(self.num):
             return self.num.leading_coefficient() if self.num else fmpq(0)
         return None
 
@@ -131,7 +138,8 @@ class Ratio:
     @property
     def atoms(self) -> frozenset[Atom]:
         if self._atoms is None:
-            self._atoms = frozenset(self.ring.atoms_of(self.num) + self.ring.atoms_of(self.den))
+            below = [] if self.den.is_one() else self.ring.atoms_of(self.den)
+            self._atoms = frozenset(self.ring.atoms_of(self.num) + below)
         return self._atoms
 
     @property
@@ -156,15 +164,14 @@ class Ring:
         self.spatial = False  # whether any atom is pointwise
         self.radicals: list[tuple[Atom, Poly]] = []  # the latest first, each with the polynomial that it makes zero
         self._factored: dict[Key, list[tuple[Poly, int]]] = {}
-        self._seen: dict[tuple[int, int], list[Poly]] = {}
+        self._seen: dict[int, list[Poly]] = {}
 
     def key(self, poly: Poly) -> Key:
         """A stand-in that can be hashed. FLINT's polynomials cannot be, and each text made of one is never freed."""
-        shape = len(poly), int(poly.total_degree())
-        alike = self._seen.setdefault(shape, [])
+        alike = self._seen.setdefault(len(poly), [])
         if poly not in alike:
             alike.append(poly)
-        return *shape, alike.index(poly)
+        return len(poly), alike.index(poly)
 
     def new_atom(self, kind: str, args: tuple[Ratio, ...], label: Any = None, signs: int = ANY) -> Atom:
         slot = self.size - 1 - len(self.atoms)
@@ -206,7 +213,7 @@ class Ring:
         return a * b
 
     def gcd(self, a: Poly, b: Poly) -> Poly:
-        if a.is_constant() or b.is_constant():
+        if is_number(b) or is_number(a):
             return self.unit
         if len(b) > 1:
             if a.total_degree() > MAX_DEGREE or b.total_degree() > MAX_DEGREE:
@@ -227,13 +234,14 @@ class Ring:
         if num.is_zero():
             return self.zero
         if not den.is_one():
-            shared = self.gcd(num, den) * den.leading_coefficient()
+            shared, lead = self.gcd(num, den), den.leading_coefficient()
+            shared = shared if lead == 1 else shared * lead
             if not shared.is_one():
                 num, den = num / shared, den / shared
         return Ratio(self, num, self.unit if den.is_one() else den)
 
     def atoms_of(self, poly: Poly) -> list[Atom]:
-        if poly.is_constant():
+        if is_number(poly):
             return []
         return list(compress(self.atoms, reversed(poly.degrees())))
 
@@ -245,7 +253,7 @@ class Ring:
     def monomial(self, powers: Monomial) -> Poly:
         result = self.unit
         for atom, power in powers:
-            result = result * atom.poly**power
+            result = self.product(result, atom.poly if power == 1 else atom.poly**power)
         return result
 
     def collected(self, poly: Poly, atoms: set[Atom]) -> dict[Monomial, Poly]:
@@ -274,9 +282,9 @@ class Ring:
         return scale, above + [(factor, -power) for factor, power in below]
 
     def _monic_factors(self, poly: Poly) -> list[tuple[Poly, int]]:
-        if poly.is_constant():
+        if is_number(poly):
             return []
-        poly = poly / poly.leading_coefficient()
+        poly = poly if (lead := poly.leading_coefficient()) == 1 else poly / lead
         if poly.total_degree() == 1:
             return [(poly, 1)]
         key = self.key(poly)

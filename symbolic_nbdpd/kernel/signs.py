@@ -28,7 +28,7 @@ from symbolic_nbdpd.kernel.domain import (
 )
 from symbolic_nbdpd.kernel.powers import Powers
 from symbolic_nbdpd.kernel.probes import Probes
-from symbolic_nbdpd.kernel.ratios import Atom, Poly, Ratio
+from symbolic_nbdpd.kernel.ratios import Atom, Poly, Ratio, is_number
 from symbolic_nbdpd.terms.tree import PI
 
 EFFORT = 120  # polynomials examined for one question
@@ -59,7 +59,7 @@ class Signs(Powers):
         return above if value.den.is_one() or above == NIL else times(above, self._of_poly(value.den) & NONZERO)
 
     def _of_poly(self, poly: Poly) -> int:
-        if poly.is_constant():
+        if is_number(poly):
             return _of_number(poly.leading_coefficient()) if poly else NIL
         lead = poly.leading_coefficient()
         key = self.key(poly := poly if lead == 1 else poly / lead)

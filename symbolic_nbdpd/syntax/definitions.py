@@ -13,7 +13,7 @@ from symbolic_nbdpd.syntax.reading import parse, read
 from symbolic_nbdpd.syntax.scope import OPERATORS, Definition, Scope
 from symbolic_nbdpd.syntax.vocabulary import Vocabulary
 from symbolic_nbdpd.terms.functions import FUNCTIONS
-from symbolic_nbdpd.terms.tree import CONSTANTS, symbol
+from symbolic_nbdpd.terms.tree import CONSTANTS, Node, symbol
 from symbolic_nbdpd.terms.variables import Sort
 
 _HEAD = re.compile(r"\s*(\w+)\s*(?:\(([\w\s,]+)\))?\s*:?=")
@@ -62,7 +62,18 @@ def definition_of(text: str, scope: Scope) -> tuple[str, Definition]:
         if len(set(parameters)) < len(parameters):
             raise InputError(f"two parameters of {name} have the same name", culprit=name)
     sorts = [(variable := scope.variable(parameter)) and variable.sort for parameter in parameters[-2:]]
-    return name, Definition(tuple(parameters), body, optional=2 if sorts == [Sort.DENSITY] * 2 else 0, source=source)
+    optional, is_number = 2 if sorts == [Sort.DENSITY] * 2 else 0, not parameters and _is_number(body, scope)
+    return name, Definition(tuple(parameters), body, optional=optional, source=source, is_number=is_number)
+
+
+def _is_number(written: Node, scope: Scope) -> bool:
+    if written.op == "sym":
+        own = scope.definitions.get(written.value)
+        return own.is_number if own else not scope.variable(written.value)
+    if written.op == "bracket" or written.value == "norm":
+        return True
+    is_elementary = written.op != "label" and (written.op != "call" or written.value in FUNCTIONS)
+    return is_elementary and all(_is_number(arg, scope) for arg in written.args)
 
 
 def function_of(text: str, scope: Scope) -> tuple[str, tuple[str, ...]]:

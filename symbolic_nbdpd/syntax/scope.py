@@ -27,6 +27,7 @@ class Definition:
     kind: Literal["abbreviation", "fixed", "model"] = "abbreviation"
     optional: int = 0  # the last two parameters, if they are densities
     source: Parsed | None = field(default=None, compare=False)
+    is_number: bool = False  # it has no parameters, and holds functions on the space only within brackets
 
     @property
     def arity(self) -> int:
@@ -87,21 +88,9 @@ class Scope:
             if own.parameters and own.source
         }
         discrete = bool(self.support and self.support.discrete)
-        numbers: set[str] = set()
-        for name, own in self.definitions.items():
-            if own.kind == "abbreviation" and not own.arity and self._is_number(own.body, numbers):
-                numbers.add(name)
+        numbers = {name for name, own in self.definitions.items() if own.is_number}
         mentions = _Mentions(self)
         return Vocabulary(arities, self.variables, symbols, line, discrete, mentions, numbers, signatures=signatures)
-
-    def _is_number(self, written: Node, numbers: set[str]) -> bool:
-        """Whether a text holds functions on the space only within brackets."""
-        if written.op == "sym":
-            return written.value in numbers or not (written.value in self.definitions or self.variable(written.value))
-        if written.op == "bracket" or written.value == "norm":
-            return True
-        is_elementary = written.op != "label" and (written.op != "call" or written.value in ARITIES)
-        return is_elementary and all(self._is_number(arg, numbers) for arg in written.args)
 
     def variable(self, name: str) -> Variable | None:
         """A declared name; a score may have primes."""
