@@ -19,7 +19,7 @@ def test_verdict(claim):
 @pytest.mark.parametrize("claim", nb.load_claims(FOLDER / "declined/once-wrong.toml"), ids=lambda claim: claim.id)
 def test_what_is_declined_is_not_decided_wrongly(claim):
     if claim.note == "refused":
-        with pytest.raises(nb.InputError, match=r"can be read as|may be a score|move one of its parameters"):
+        with pytest.raises(nb.InputError, match=r"can be read as|may be a score|move one of its parameters|in brackets of q alone"):
             nb.check(claim)
     else:
         verdict = nb.check(claim)

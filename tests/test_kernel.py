@@ -25,8 +25,10 @@ from symbolic_nbdpd.search import deciding, inequalities, integrals, predicates,
 from symbolic_nbdpd.search.deciding import Decision, posed
 from symbolic_nbdpd.search.inequalities import shows
 from symbolic_nbdpd.syntax.formulas import assumptions, formula
+from symbolic_nbdpd.terms.derivative import derivative
 from symbolic_nbdpd.terms.substitution import at_point
-from symbolic_nbdpd.terms.tree import ONE, ZERO, Node, function, number, relation, symbol
+from symbolic_nbdpd.terms.tree import ONE, ZERO, Node, function, given, number, relation, symbol
+from symbolic_nbdpd.terms.variables import Sort, Variable
 
 CLAIMS = nb.load_claims(*sorted((Path(__file__).parent / "claims").glob("*.toml")))
 X, Y = symbol("x"), symbol("y")
@@ -211,6 +213,13 @@ MISUSES = {
     "Hölder the wrong way round": lambda: analysis.holder(field_of(), P, Q, number(2), "<="),
     "Jensen under no density": lambda: analysis.jensen(field_of(), Q, 2 * P),
     "Minkowski below the first power": lambda: analysis.minkowski(field_of(), [P, Q], formula("1/2")),
+    "one name of two sorts": lambda: rules.by_parts(
+        field_of(), having(X, POSITIVE), symbol(Variable("x", Sort.REAL, P.value))
+    ),
+    "a derivative in one of two sorts": lambda: derivative(Y - 2 * symbol(Variable("y", Sort.INTEGER)), Y),
+    "a derivative of a form that holds at one point": lambda: field_of("y == 0").convert(
+        derivative(given(ZERO, relation(Y, "==", 0)), Y)
+    ),
     "a factor that is not constant": lambda: criteria.proportional(
         criteria.Argument(problem_of("proportional(<p^2>, 1)").goals[0], shows, None), formula("<p^2>")
     ),
@@ -247,3 +256,12 @@ def test_a_witness_is_a_density(mass, refuted):
 def test_a_witness_is_smooth_and_meets_the_assumptions(body, refuted):
     goal = problem_of("f(1) > 0", "f(z) >= 0", functions=["f(z)"]).goals[0]
     assert bool(refute(goal, Point({}, Space(()), {"f": ((Y,), body)}, Ledger()), shows)) == refuted
+
+
+def test_a_witness_keeps_numbers_and_functions_on_the_space_apart():
+    goal = problem_of("<p*f(1)> == f(1)", functions=["f(z)"]).goals[0]
+    space = Space(((fmpq(1), {P.value: fmpq(1)}),))
+    assert not refute(goal, Point({P.value: number(7)}, space, {"f": ((Y,), P)}, Ledger()), shows)
+    goal = problem_of("lim(<y*p> + h, h -> 0) == y").goals[0]
+    space = Space(((fmpq(1), {P.value: fmpq(1), Y.value: fmpq(5)}),))
+    assert not refute(goal, Point({Y.value: ONE}, space, {}, Ledger()), shows)

@@ -38,6 +38,8 @@ DISPLAYS = [
     ("align", r"A &= x \\ & B \label{a} \\ &= y \nonumber", "y"),
     ("alignat", r"{2} A &= x \label{a}", "x"),
     ("IEEEeqnarray", r"{rCl} A &=& x \IEEEnonumber \\ && + y \label{a}", "x + y"),
+    ("align", r"A &= x \label{a} \\ \intertext{and the bias is} &-y \label{b}", "x"),
+    ("align", r"A &= x \\ &\quad y \label{b} \\ &= z \label{a}", "z"),
     ("gather", r"x \label{a} \\ B = y", "x"),
     ("gather*", r"A = x \\ \label{a} B = y \\", "y"),
     ("eqnarray", r"A &=& x \nonumber \\ && {} - y \label{a}", "x - y"),
@@ -136,3 +138,33 @@ def test_faults_are_named(manuscript, text, complaint):
 def test_an_error_names_the_included_file(manuscript):
     with pytest.raises(InputError, match=r"part\.tex, line 2"):
         manuscript(r"\input part", part_tex=equation(r"A = \oops \label{a}")).equation("a")
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        r"& A = x \label{a} \\ & -B = y \label{b}",
+        r"A &= \frac{1}{\gamma} \nonumber \\ &\quad \log x \label{a} \\ &= y \label{b}",
+        r"A &= 2 \label{a} \\ &\quad (x+y) \nonumber \\ &= 2x+2y \label{b}",
+        r"& A \nonumber \\ &= x \label{a} \\ & -B \nonumber \\ &= y \label{b}",
+        r"D = \log(1+x) \approx x - x^2/2 = x(1-x/2) \label{a}",
+        r"D = x \to y = z \label{a}",
+        r"L = \int p^2 dx \ \mathrm{s.t.}\ \int p\,dx = 1 \label{a}",
+    ],
+)
+def test_rows_and_chains_with_two_readings_are_refused(manuscript, body):
+    with pytest.raises(InputError, match=r"a new formula may begin|more than one relation"):
+        manuscript(equation(body, "align")).equation("a")
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        r"\iftoggle{half}{\renewcommand{\cc}{2}}{}",
+        r"\AtBeginDocument{\renewcommand{\cc}{2}}",
+        r"\newenvironment{twice}{\renewcommand{\cc}{2}}{}\begin{twice}",
+    ],
+)
+def test_a_macro_that_other_code_may_redefine_is_refused(manuscript, change):
+    with pytest.raises(InputError, match="cc cannot be expanded"):
+        manuscript(r"\newcommand{\cc}{1}" + change + equation(r"D = \cc x \label{a}")).equation("a")

@@ -550,6 +550,21 @@ ACROSS_TEXTS = [
     (r"d\log x = \frac{dx}{x}", {}, "an operator on what follows"),
     (r"\int p\,s\,s^T dx = \int p\,s^2 dx", {}, "a transpose"),
     (r"2{1\over2} = 2.5", {}, "2 + 1/2"),
+    (r"a {+ b} c = ab", {}, "it prints, without them"),
+    (r"\int p(x)\|s(x)\|_2^2\,dx = \int p(x) s(x)^2\,dx", {}, "the size of one value"),
+    (r"\mathbb{E}_p[\|U\|_2^2] = \mathbb{E}_q[\|U\|_2^2]", {"variables": ["U"]}, "the size of one value"),
+    (r"\sum_j q_j \sum_{i=1}^{j} p_i = 1", {}, "the whole sample space"),
+    (r"\sum_{i=1}^{j} p_i \geq p_j", {}, "the size of the space"),
+    (r"\mathbb{E}_p[\bar X] = \mu", {"model": "normal"}, "the model's point"),
+    (r"\mathbb{E}_p[(X_i-\mu)^2] = \sigma^2", {"model": "normal"}, "the model's point"),
+    (r"\partial_\theta \int p^2 \Big/ \int p^2 = 0", {}, "ends before its last part"),
+    (r"\mathbb{E}_p (q/p)\log(q/p) = \mathbb{E}_q[\log(q/p)]", {}, "part of the expectation"),
+    (r"\mathbb{E}_p[U-1][U+1] = 0", {"variables": ["U"]}, "part of the expectation"),
+    ("∫ p_0 dx = 1", {}, "another function or a number"),
+    (r"\log (1-t) (1+t) = \log(1-t^2)", {}, "within the logarithm"),
+    (r"\log (p(x))^\gamma = \gamma\log p(x)", {}, "log(p^gamma)"),
+    (r"e^x / e^x \big|_{x=0} = e^x", {}, "how far back the bar reaches"),
+    ("gamma(α+2) = (α+1)·gamma(α+1)", {}, "as a function"),
     (r"\sum \frac{1}{2^n} = 2", {}, "here n would not"),
 ]
 
@@ -559,6 +574,18 @@ def test_two_readings_are_refused_across_the_texts_of_a_claim(statement, setting
     with pytest.raises(InputError, match=re.escape(complaint)) as caught:
         nb.check(statement, **setting)
     assert caught.value.column
+
+
+@pytest.mark.parametrize(
+    "claim",
+    [
+        r"a {\color{red} + b} = b + a",
+        r"x^{2} \textcolor{blue}{- 1} = (x-1)(x+1)",
+        r"\langle p\rangle {\color{red} - \langle q\rangle + 2} - 1 = 1",
+    ],
+)
+def test_terms_in_braces_are_read_as_they_print(claim):
+    assert nb.check(claim).verdict == "proved"
 
 
 def test_a_sum_is_about_counting_measure():

@@ -93,6 +93,9 @@ def densities_of(goal: Goal) -> tuple[Variable, Variable]:
         raise Undecided("this is decided for a formula in two arbitrary densities")
     if any(name.origin or (name.pointwise and name not in names) for name in goal.claim.args[0].symbols):
         raise Undecided("this is decided for a formula in brackets of the two densities alone")
+    facts = (fact for fact in goal.domain.facts if fact not in goal.problem.provisos)
+    if not all(is_constant(fact) or fact.args[0] is fact.args[-1] for fact in facts):
+        raise Undecided("this is decided for all densities, and an assumption restricts them")
     return goal.claim.args[1].value.origin, goal.claim.args[2].value.origin
 
 

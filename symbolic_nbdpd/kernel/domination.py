@@ -139,7 +139,7 @@ class Domination:
             return None
         direction = self._fixed(drift / steps[0][0], piece)
         if not piece.is_finite:
-            degrees(piece.part)  # declines an exponent that grows faster than the logarithm of a density
+            degrees(field, piece.part)  # declines an exponent that grows faster than the logarithm of a density
             require_decay(field, weight)
             self.conditions[Node("finite", (bracket(piece.part), self.variable, self.point), "near")] = None
         if order is None:

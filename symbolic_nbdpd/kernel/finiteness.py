@@ -8,9 +8,10 @@ from __future__ import annotations
 
 from symbolic_nbdpd.errors import Undecided
 from symbolic_nbdpd.kernel import brackets
-from symbolic_nbdpd.kernel.domain import NEGATIVE, NIL, POSITIVE, Exhausted, Split, times
+from symbolic_nbdpd.kernel.domain import NEGATIVE, NIL, NONZERO, POSITIVE, Exhausted, Split, times
 from symbolic_nbdpd.kernel.field import Field
 from symbolic_nbdpd.kernel.ratios import Atom, Ratio
+from symbolic_nbdpd.terms.derivative import names_in
 from symbolic_nbdpd.terms.text import to_text
 from symbolic_nbdpd.terms.tree import ONE, ZERO, Node, bracket, function, walk
 from symbolic_nbdpd.terms.variables import Sort
@@ -76,7 +77,7 @@ def needed(field: Field, integrand: Node) -> list[Node]:
 
 def require_decay(field: Field, integrand: Node) -> None:
     """Decline unless an integrand falls off like a positive power of a normal density, when every density is that."""
-    for degree in degrees(integrand):
+    for degree in degrees(field, integrand):
         if degree.pointwise or field.decide(field.convert(degree)) != POSITIVE:
             finite = to_text(bracket(integrand))
             raise Undecided(
@@ -84,7 +85,7 @@ def require_decay(field: Field, integrand: Node) -> None:
             )
 
 
-def degrees(node: Node, *, from_below: bool = False) -> list[Node]:
+def degrees(field: Field, node: Node, *, from_below: bool = False) -> list[Node]:
     """Powers of the densities, one of which bounds a term up to logarithms; from above, unless it is `from_below`."""
     if not node.pointwise:
         return [ZERO]
@@ -93,13 +94,15 @@ def degrees(node: Node, *, from_below: bool = False) -> list[Node]:
         case "sym" if not (from_below and node.value.sort is Sort.SCORE):
             return [ONE if node.value.positive else ZERO]
         case "neg" | "given" | "member":
-            return degrees(first, from_below=from_below)
-        case "add":
-            return list(dict.fromkeys(degree for term in node.args for degree in degrees(term, from_below=from_below)))
+            return degrees(field, first, from_below=from_below)
+        case "add" if not from_below or _never_cancels(field, node):
+            return list(
+                dict.fromkeys(degree for term in node.args for degree in degrees(field, term, from_below=from_below))
+            )
         case "mul" | "div":
-            total = degrees(first, from_below=from_below)
+            total = degrees(field, first, from_below=from_below)
             for part in node.args[1:]:
-                steps = degrees(part, from_below=from_below != (node.op == "div"))
+                steps = degrees(field, part, from_below=from_below != (node.op == "div"))
                 signed = steps if node.op == "mul" else [-step for step in steps[: None if from_below else 1]]
                 total = list(dict.fromkeys(degree + step for degree in total for step in signed))
                 if len(total) > MAX_DEGREES:
@@ -107,20 +110,44 @@ def degrees(node: Node, *, from_below: bool = False) -> list[Node]:
             return total
         case "pow" if not node.args[1].pointwise:
             is_positive = node.args[1].op == "num" and node.args[1].value > 0
-            return [degree * node.args[1] for degree in degrees(first, from_below=from_below or not is_positive)]
+            return [degree * node.args[1] for degree in degrees(field, first, from_below=from_below or not is_positive)]
         case "fn" if node.value in ("abs", "sqrt") or (node.value in ("atan", "tanh") and not from_below):
-            return [degree / 2 if node.value == "sqrt" else degree for degree in degrees(first, from_below=from_below)]
-        case "fn" if node.value in ("log", "sign") and (not from_below or first.op == "sym") and degrees(first):
+            return [
+                degree / 2 if node.value == "sqrt" else degree
+                for degree in degrees(field, first, from_below=from_below)
+            ]
+        case "fn" if node.value in ("log", "sign") and (not from_below or first.op == "sym") and degrees(field, first):
             return [ZERO]
         case "fn" if node.value == "exp" and not any(map(_is_unbounded, walk(first))):
-            if all(degree.op == "num" and degree.value >= 0 for degree in degrees(first)):
+            if all(degree.op == "num" and degree.value >= 0 for degree in degrees(field, first)):
                 return [ZERO]
-        case "apply":  # for a function that is bounded
+        case "apply" if _may_be_bounded(field, node):
             return [ZERO]
     raise Undecided(f"it is not known whether normal densities make a bracket of {to_text(node)} finite")
 
 
 def _is_unbounded(node: Node) -> bool:
     """Whether a part of an exponent may outgrow the logarithm of a normal density."""
-    has_score = any(name.sort is Sort.SCORE for name in node.symbols)
-    return node.pointwise and (node.value == "log" or (has_score and node.op == "pow"))
+    scored = sum(any(name.sort is Sort.SCORE for name in arg.symbols) for arg in node.args if arg.pointwise)
+    is_affine = node.op in ("add", "neg", "given", "member") or (node.op in ("mul", "div") and scored == 1)
+    return node.pointwise and (node.value == "log" or (scored > 0 and not is_affine))
+
+
+def _never_cancels(field: Field, total: Node) -> bool:
+    return {field.sign(field.convert(term)) & NONZERO for term in total.args} in ({POSITIVE}, {NEGATIVE})
+
+
+def _may_be_bounded(field: Field, use: Node) -> bool:
+    """Whether the assumptions leave room for a function that is neither large nor small at these arguments.
+
+    Signs of it and its derivatives do, towards 0. Any others do where the arguments stay away from 0 and infinity.
+    """
+    facts = (fact for fact in field.domain.facts if fact.op == "forall" and use.value[0] in names_in(fact))
+    links = [node for node in walk(*facts) if node.op == "rel" and "apply" in node.ops]
+    if not links:
+        return True
+    if any(map(_is_unbounded, walk(*use.args))) or any(name.pointwise and not name.positive for name in use.symbols):
+        return False
+    powers = {degree for arg in use.args for below in (False, True) for degree in degrees(field, arg, from_below=below)}
+    are_signs = all(ZERO in link.args and "apply" in (side.op for side in link.args) for link in links)
+    return powers == {ZERO} or (are_signs and not any(field.sign(field.convert(power)) & NEGATIVE for power in powers))

@@ -46,13 +46,18 @@ DOMINATED_CONVERGENCE = "dominated convergence"
 T = TypeVar("T")
 
 
+class _WithLimits(NormalForm):
+    def analysed(self, node: Node) -> Ratio:
+        return _analysis(self, node)
+
+
 def in_field(domain: Domain, job: Callable[[NormalForm], T]) -> T:
     """Do a job in the smallest field that has room for its atoms."""
     fields = domain.ledger.fields
     for size in SIZES:
         try:
             if domain not in fields or fields[domain].size < size:
-                fields[domain] = NormalForm(domain, size, _analysis)
+                fields[domain] = _WithLimits(domain, size)
             if fields[domain].size == size:
                 return job(fields[domain])
         except Crowded as crowded:
@@ -261,7 +266,9 @@ def _require_regular(node: Node, approaches: list[_Approach]) -> None:
             slope, lambda part, _: part.args[0] if part.op == "member" and part.args[2] is variable else None
         )
         envelope = Node("finite", (bracket(plain), variable, point), "sup")
-        signs = [field.sign(field.convert(degree)) for degree in degrees(substitute(slope, {variable.value: point}))]
+        signs = [
+            field.sign(field.convert(degree)) for degree in degrees(field, substitute(slope, {variable.value: point}))
+        ]
         if not all(sign == POSITIVE or (sign & POSITIVE and slope.ops & {"member", "apply"}) for sign in signs):
             raise Undecided(f"the derivative needs {to_text(envelope)}, which normal densities do not meet")
         field.ledger.conditions[envelope] = field.ledger.uses[DOMINATED_CONVERGENCE] = None

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from abc import abstractmethod
 from collections.abc import Callable
 from functools import reduce
 from typing import Any, TypeVar
@@ -16,6 +17,7 @@ from symbolic_nbdpd.kernel.domain import (
     POSITIVE,
     SIGNS,
     Domain,
+    Invalid,
     NotReal,
     ZeroDenominator,
     gap,
@@ -35,12 +37,15 @@ _STRICT = frozenset(["add", "mul", "neg", "div", "pow", "fn", "bracket", "apply"
 
 
 class NormalForm(Facts):
-    """`analysis` gives the value of a limit, and shows that a derivative passes under a bracket."""
-
-    def __init__(self, domain: Domain, size: int, analysis: Callable[[NormalForm, Node], Ratio]) -> None:
+    def __init__(self, domain: Domain, size: int) -> None:
         super().__init__(domain, size)
-        self._analysis, self._trees = analysis, Trees(self)
+        self._trees = Trees(self)
+        self._sorts: dict[str, Node] = {}
         self.load()
+
+    @abstractmethod
+    def analysed(self, node: Node) -> Ratio:
+        """The value of a limit; or 0, once a derivative is shown to pass under a bracket."""
 
     def tree(self, value: Ratio) -> Node:
         return self._trees.tree(value)
@@ -56,6 +61,8 @@ class NormalForm(Facts):
             case "num":
                 return self.number(node.value)
             case "sym":
+                if self._sorts.setdefault(node.value, node) is not node:
+                    raise Invalid(f"{node.value} has two sorts")
                 kind = "function" if node.pointwise else "symbol"
                 return self.atom(kind, (), node.value, POSITIVE if node.value.positive else ANY)
             case "member":
@@ -67,7 +74,7 @@ class NormalForm(Facts):
             case "const":
                 raise Undecided("oo may stand only as a whole side of a claim, or as the point of a limit")
             case "lim" | "dominated":
-                return self._analysis(self, node)
+                return self.analysed(node)
             case "given":
                 return given_value(node, self.convert, self.sign, self.decide, excuse=self._loading)
         args = [self.convert(arg) for arg in node.args] if node.op in _STRICT else []

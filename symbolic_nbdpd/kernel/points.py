@@ -136,6 +136,8 @@ class Point:
         names = {symbol(name) for term in (*facts, *terms) for name in term.symbols}
         if not all(name.pointwise for _, at in self.space.points for name in at):
             return False
+        if any(name.pointwise or value.pointwise for name, value in self.values.items()):
+            return False
         uses = {(use.value[0], len(use.args)) for use in applications(*facts, *terms)}
         return (
             all(map(self._has_sort, names))

@@ -125,12 +125,14 @@ class Problem:
     def varying(self) -> frozenset[str]:
         """What may change with the densities: a model's parameters, and all that assumptions tie to those or to them.
 
-        A number is not tied by standing in the exponent of a density.
+        A power to which the claim raises a density is not tied by being such a power in an assumption too.
         """
         support, facts = self.statement.support, [fact for fact in self.domain.facts if fact not in self.provisos]
         found = set(support.parameters) if support else set()
         found.update(name for fact in facts for name in fact.symbols if name.pointwise or name.is_value)
-        groups = [names_in(fact) - (fact.symbols - outside_exponents(fact, of_functions=True)) for fact in facts]
+        powers = (node.args[1] for node in walk(self.claim) if node.op == "pow" and node.args[0].pointwise)
+        own = names_in(*powers)
+        groups = [names_in(fact) - (own - outside_exponents(fact, of_functions=True)) for fact in facts]
         while tied := [names for names in groups if not found.isdisjoint(names) and not names <= found]:
             found.update(*tied)
         return frozenset(found)

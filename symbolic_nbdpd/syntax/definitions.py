@@ -9,6 +9,7 @@ from dataclasses import replace
 from symbolic_nbdpd.errors import InputError, pointing_into
 from symbolic_nbdpd.syntax.declarations import Declarations
 from symbolic_nbdpd.syntax.operators import check_bindable
+from symbolic_nbdpd.syntax.plain import FORALL
 from symbolic_nbdpd.syntax.reading import parse, read
 from symbolic_nbdpd.syntax.scope import OPERATORS, Definition, Scope
 from symbolic_nbdpd.syntax.vocabulary import Vocabulary
@@ -17,7 +18,7 @@ from symbolic_nbdpd.terms.tree import CONSTANTS, Node, symbol
 from symbolic_nbdpd.terms.variables import Sort
 
 _HEAD = re.compile(r"\s*(\w+)\s*(?:\(([\w\s,]+)\))?\s*:?=")
-_RESERVED = {*FUNCTIONS, *CONSTANTS, *OPERATORS}
+_RESERVED = {*FUNCTIONS, *CONSTANTS, *OPERATORS, FORALL}
 
 
 def spelled(declarations: Declarations) -> Declarations:

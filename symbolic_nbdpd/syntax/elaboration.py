@@ -216,7 +216,7 @@ class Elaboration(Operators):
             if frame and is_parameter and (is_fixed or not (other in frame.bound or scope.is_function(other))):
                 raise Undecided(f"{other} is both a free symbol of {name} and a parameter of its caller; rename one")
             if frame and is_fixed and frame.bound.get(other) in scope.quantified:
-                raise Undecided(f"{other} is both a free symbol of {name} and the variable of a forall; rename one")
+                raise Undecided(f"{other} is both a free symbol of {name} and a bound variable; rename one")
 
     def _of_model(self, definition: Definition) -> Node:
         """A model's density or score, given the ranges of whatever has been moved."""

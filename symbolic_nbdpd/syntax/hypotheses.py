@@ -17,6 +17,8 @@ from symbolic_nbdpd.terms.text import to_text
 from symbolic_nbdpd.terms.tree import INFINITY, Node, links, relation, symbol, walk
 from symbolic_nbdpd.terms.variables import Sort, Variable, plain_name
 
+_WRITTEN = {"rel", "num", "const", "sym", "add", "mul", "neg", "div", "pow", "fn", "apply"}  # as elaboration takes them
+
 
 def fixing(assumption: Node) -> tuple[str, Node] | None:
     """The real that an assumption such as `kappa == 1 + gamma` fixes, and its value."""
@@ -158,7 +160,8 @@ class Hypotheses:
         stricter += [relation(symbol(name), "==", value) for name, value in self.fixed().items() if value.pointwise]
         if scope.support and scope.support.discrete:
             facts.append(Node("integer", (scope.support.point,)))
-        if more := [fact for fact in brought if len(fact.symbols) == 1 and not scope.unranged.isdisjoint(fact.symbols)]:
+        unmet = ((fact, names) for fact in brought for names, own in scope.limits if fact not in own)
+        if more := list(dict.fromkeys(fact for fact, names in unmet if names & fact.symbols and fact.ops <= _WRITTEN)):
             ranges, scope.ranges = scope.ranges, scope.ranges + more  # they confine each limit, as an assumption would
             claim, scope.ranges = elaborated(scope, written)[0], ranges
         claim, *rest = (substitute(term, self._same) for term in (claim, *facts, *stricter))

@@ -26,6 +26,8 @@ _BY_ROWS = ("align", "flalign", "gather", "eqnarray", "IEEEeqnarray")
 _DISPLAYS = DISPLAYS | {*_BY_ROWS}
 _END_OF_FILE = "\\end of file"
 _REDEFINED = re.compile(rf"(?:{'|'.join(map(re.escape, DEFINERS))})\*?\s*\{{?\s*(\\[A-Za-z@]+)")
+_NO_ARGUMENTS = (r"\begin", r"\end", r"\]", r"\noindent", r"\par", r"\item", r"\maketitle")
+_LABEL = re.compile(r"\\label\s*\{([^{}]*)\}")
 _CONDITIONALS = r"\if \ifx \ifnum \ifdim \ifodd \ifcase \ifcat \ifdefined \ifcsname \ifmmode \ifpdf \iftrue \iffalse"
 
 
@@ -67,6 +69,8 @@ class Manuscript:
         self._history: dict[str, list[tuple[int, Macro | None]]] = {}
         self._moment, self._bytes, self._files = 0, 0, 0
         self._groups: list[dict[str, Macro | None]] = [{}]  # the meanings that come back when each open group ends
+        self._arguments: list[bool] = []  # whether each open group may be the argument of a command
+        self._last = ""  # the piece before the one at hand
         self._reading: list[Path] = []
         self._conditionals, self._branches = set(_CONDITIONALS.split()), list[str]()
         self._source = Source(())
@@ -87,7 +91,7 @@ class Manuscript:
         row = marked.start() if marked and displays[0].by_rows else None
         try:
             with limits_on(text):
-                tokens = right_side(list(Lexer(text, vocabulary)), row)
+                tokens = right_side(list(Lexer(text, vocabulary)), row, [at.start() for at in _LABEL.finditer(text)])
                 return shallow(parse_tokens(text, tokens, vocabulary))
         except InputError as error:
             index = bisect_right(list(accumulate(map(len, texts))), error.column - 1)
@@ -147,8 +151,12 @@ class Manuscript:
                     break
                 elif name != "document":
                     self._group(opens=begins)
-            elif not self._obeyed(piece) and opened:
+                    self._doubt(self._meaning(f"\\begin{{{name}}}") if begins else None, piece)
+            elif self._obeyed(piece):
+                command = command if command == "}" else "."
+            elif opened:
                 body.append(piece)
+            self._last = command.strip() or self._last
         if opened:
             raise InputError(f"{opened.place}: this display never ends")
 
@@ -157,22 +165,21 @@ class Manuscript:
         command, source = piece.text, self._source
         macro = None if piece.final else self._meaning(command)
         if macro:
-            for name in _REDEFINED.findall(text_of(macro.body)):
-                if self._meaning(name) or name in SPELLINGS:
-                    self._assign(name, Macro(flaw=f"{command} may have changed its meaning ({piece.place})"))
+            self._doubt(macro, piece)
             if not _shapes_document(macro):
                 return False
             source.expand(piece, macro)
         elif command in ("{", "}", r"\begingroup", r"\endgroup"):
-            self._group(opens=command in ("{", r"\begingroup"))
+            is_argument = command == "{" and self._last not in _NO_ARGUMENTS and self._last[:1] in ("\\", "}", "]")
+            self._group(opens=command in ("{", r"\begingroup"), is_argument=is_argument)
         elif command in DEFINERS:
             self._define(piece, everywhere=command in (r"\gdef", r"\xdef"))
         elif command == r"\global" and source.peek() in DEFINERS:
             self._define(source.waiting.pop(), everywhere=True)
         elif command in (r"\newenvironment", r"\renewenvironment"):
             source.accept("*")
-            _ = source.argument(piece), source.optional(piece), source.optional(piece)
-            _ = source.argument(piece), source.argument(piece)
+            name, _, _ = text_of(source.argument(piece)), source.optional(piece), source.optional(piece)
+            self._assign(f"\\begin{{{name}}}", Macro(source.argument(piece) + source.argument(piece)))
         elif command in (r"\input", r"\include", r"\subfile", r"\usepackage", r"\RequirePackage"):
             self._input(piece)
         elif command == r"\endinput":
@@ -184,12 +191,23 @@ class Manuscript:
             return self._branched(piece)
         return True
 
-    def _group(self, *, opens: bool) -> None:
+    def _doubt(self, macro: Macro | None, use: Piece) -> None:
+        """Whatever a macro or an environment redefines is unknown once that has been used."""
+        for name in _REDEFINED.findall(text_of(macro.body)) if macro else ():
+            if self._meaning(name) or name in SPELLINGS:
+                self._assign(name, Macro(flaw=f"{use.text} may have changed its meaning ({use.place})"))
+
+    def _group(self, *, opens: bool, is_argument: bool = False) -> None:
+        """A command may carry out its argument without the braces, or not at all."""
         if opens:
             self._groups.append({})
-        elif len(self._groups) > 1:
+            self._arguments.append(is_argument)
+        elif self._arguments:
+            was_argument = self._arguments.pop()
             for name, macro in self._groups.pop().items():
                 self._set(name, macro)
+                if was_argument and (macro or name in SPELLINGS):
+                    self._assign(name, Macro(flaw="it is redefined in the argument of a command"))
 
     def _define(self, owner: Piece, *, everywhere: bool) -> None:
         name, macro = DEFINERS[owner.text](self._source, owner, self._meaning)
@@ -248,7 +266,7 @@ class Manuscript:
         return True
 
     def _note(self, display: _Display) -> None:
-        for label in re.findall(r"\\label\s*\{([^{}]*)\}", text_of(display.body)):
+        for label in _LABEL.findall(text_of(display.body)):
             self.labels.setdefault(label.strip(), []).append(display)
 
 

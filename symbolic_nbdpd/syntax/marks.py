@@ -60,7 +60,7 @@ def _check_choices(sources: Sequence[Parsed]) -> None:
 def _numbers(sources: Sequence[Parsed]) -> Iterator[str]:
     for source in sources:
         yield from source.tree.symbols.difference(source.parameters)
-        yield from (mark.letter for mark in source.marks if mark.kind == "label")
+        yield from (mark.letter for mark in source.marks if mark.kind in ("label", "point"))
 
 
 def _moves(letter: str, source: Parsed) -> bool:

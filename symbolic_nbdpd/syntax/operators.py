@@ -9,6 +9,7 @@ from symbolic_nbdpd.defaults import THETA
 from symbolic_nbdpd.errors import InputError, Undecided
 from symbolic_nbdpd.syntax.environment import Environment
 from symbolic_nbdpd.terms.derivative import differentiated
+from symbolic_nbdpd.terms.functions import FUNCTIONS
 from symbolic_nbdpd.terms.substitution import replace_at_point, substitute
 from symbolic_nbdpd.terms.text import to_text
 from symbolic_nbdpd.terms.tree import (
@@ -28,6 +29,7 @@ from symbolic_nbdpd.terms.tree import (
 from symbolic_nbdpd.terms.variables import Sort
 
 _PLAIN = {"rel", "num", "sym", "add", "mul", "neg"}
+_SHADOWED = "a definition moves its parameter {0}, which may or may not be the {1} given for it; write it out"
 CLAIMS = ("rel", "and", "predicate", "forall")
 
 
@@ -89,9 +91,22 @@ class Operators(Environment):
         is_declared = self.scope.is_function(name)
         if passed.op != "sym":
             return is_declared and place.in_bracket().term(passed).pointwise
+        if not is_declared and self.scope.is_function(self._shadowed(name, body, operator)):
+            calls = {node.value for node in walk(body) if node.op == "call"}.difference(FUNCTIONS, self.scope.functions)
+            if calls or "bracket" in body.ops or not body.symbols.isdisjoint(self.scope.definitions):
+                raise Undecided(_SHADOWED.format(name, passed.value))
         frame = place.owner(passed.value)
         is_one = frame.bound[passed.value].pointwise if frame else True
         return is_one and self.scope.is_function(passed.value) and (is_declared or self.reaches(name, operator, body))
+
+    def _shadowed(self, name: str, body: Node, operator: str) -> str:
+        """The other symbol that was passed for an operator's variable, if the operator leaves that symbol alone."""
+        passed = self.passed(symbol(name))[0]
+        is_other = passed.op == "sym" and passed.value != name and name in self.arguments
+        return passed.value if is_other and not self.reaches(name, operator, body) else ""
+
+    def _is_confined(self, name: str) -> bool:
+        return any(name in self.scope.uses(fact) for fact in self.scope.ranges)
 
     def _with_function(self, name: str, body: Node, operator: str) -> tuple[Self, Node | None]:
         """The environment in which a function is a variable, and that variable if it had to be made."""
@@ -179,6 +194,8 @@ class Operators(Environment):
         if is_free and name in point.symbols:
             raise InputError(f"the point that {name} tends to cannot depend on {name}", culprit="lim")
         copy, inner, placed = self._moving(variable, written, "lim")
+        if (passed := self._shadowed(name, written, "lim")) and (scope.variable(passed) or self._is_confined(passed)):
+            raise Undecided(_SHADOWED.format(name, passed))
         body, ranges = parted(placed(as_formula(inner.term(written))))
         target, more = parted(as_formula(self.term(point)))
         names = set(
@@ -190,17 +207,18 @@ class Operators(Environment):
         confined = [*ranges, *map(placed, inner.outside_definitions().confining(names))]
         if any(own.positive for own in sorts) and (name not in self.arguments or self.reaches(name, "lim", written)):
             confined.append(relation(copy, ">", 0))
-        if not any(copy.value in fact.symbols for fact in ranges):
-            scope.unranged |= names
         moving = dict.fromkeys(fact for fact in confined if copy.value in fact.symbols)
         outer = [substitute(fact, {copy.value: self.term(variable)}) if fact in moving else fact for fact in ranges]
+        scope.limits.append((names | self.passed(variable)[0].symbols, outer))
         return assuming(limit(body, copy, target, node.value, *moving), [*outer, *more])
 
     def confining(self, names: set[str]) -> list[Node]:
-        """The assumptions on any of these names. A limit within one of them is not confined by it."""
+        """The assumptions on any of these names. None confines a limit within itself, or sees a `forall`."""
         ranges, self.scope.ranges = self.scope.ranges, []
+        moved = {name: value for name, value in self.bound.items() if value not in self.scope.quantified}
+        outside = self if len(moved) == len(self.bound) else type(self)(self.scope, moved, {}, None)
         try:
-            return [parted(self.term(fact))[0] for fact in ranges if not names.isdisjoint(self.scope.uses(fact))]
+            return [parted(outside.term(fact))[0] for fact in ranges if not names.isdisjoint(self.scope.uses(fact))]
         finally:
             self.scope.ranges = ranges
 

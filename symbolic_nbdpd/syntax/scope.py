@@ -59,11 +59,12 @@ class Scope:
     local: set[str] = field(default_factory=set)  # the reals that are fixed to a value at one point
     sources: list[Parsed] = field(default_factory=list)  # the texts that have been used, the latest last
     moved: set[str] = field(default_factory=set)  # the names that an operator has bound
-    unranged: set[str] = field(default_factory=set)  # those of limits that no name within the limit gave a range
-    quantified: set[Node] = field(default_factory=set)  # the variables of each `forall`
+    limits: list[tuple[set[str], list[Node]]] = field(default_factory=list)  # each one's variable, and its own ranges
+    quantified: set[Node] = field(default_factory=set)  # the variables of each `forall` and generator
     anchors: dict[Node, dict[str, Node]] = field(default_factory=dict)  # the parameters where a model's function is set
     visits: int = 0
     copies: int = 0
+    _is_behind: bool = False
     _uses: dict[tuple[Node, frozenset[str]], frozenset[str]] = field(default_factory=dict)
 
     def arities(self) -> dict[str, int]:
@@ -125,7 +126,7 @@ class Scope:
 
     def _used(self, written: Node, hidden: frozenset[str]) -> frozenset[str]:
         if written.op == "sym":
-            return frozenset() if written.value in hidden else self._through(written.value) | {written.value}
+            return frozenset() if written.value in hidden else self._through(written.value, hidden) | {written.value}
         if written.op == "label" and self.equation:
             return self.uses(self.equation(written.value).tree)
         parts = [self.uses(arg, hidden) for arg in written.args]
@@ -139,13 +140,13 @@ class Scope:
         elif name in self.functions:
             parts.append(frozenset([name]))
         elif name in self.definitions:
-            parts.append(self._through(name))
+            parts.append(self._through(name, hidden))
         elif name in self.builtins:
             parts[0] -= Z.symbols if self.builtins[name].takes_generator else frozenset()
             parts += [self.uses(symbol(own), hidden) for own in self.builtins[name].names]
         return frozenset[str]().union(*parts)
 
-    def _through(self, name: str) -> frozenset[str]:
+    def _through(self, name: str, hidden: frozenset[str]) -> frozenset[str]:
         if name in self.definitions:
             definition = self.definitions[name]
             return self.uses(definition.body, frozenset(definition.parameters[: definition.arity])).difference(
@@ -154,8 +155,20 @@ class Scope:
         if self.is_function(name) and self.support:
             return frozenset(self.support.point.symbols)
         if self.is_function(name) and (function := self.variable(name)) and self.score_of(function):
-            return frozenset(THETA.symbols)
-        return frozenset(self.abbreviations.get(name, ()))
+            return frozenset(THETA.symbols) | (frozenset() if THETA.value in hidden else self._behind_parameter())
+        own = self.abbreviations.get(name, ())
+        return frozenset(own).union(*(self.uses(symbol(other), hidden) for other in own))
+
+    def _behind_parameter(self) -> frozenset[str]:
+        """What the model's parameter is defined by. One that is defined by the model is no parameter of it."""
+        own = self.definitions.get(THETA.value)
+        if not own or own.arity or self._is_behind:
+            return frozenset()
+        self._is_behind = True
+        try:
+            return frozenset() if self.follows_model(own.body) else self.uses(own.body)
+        finally:
+            self._is_behind = False
 
     def copy(self, more: Mapping[str, Definition] | None = None) -> Scope:
         """The same names, and `more`, with nothing yet assumed or read."""

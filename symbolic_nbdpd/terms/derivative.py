@@ -4,6 +4,7 @@ A derivative is taken on the tree, so that it can carry the conditions under whi
 """
 
 from collections.abc import Callable, Mapping, Sequence
+from itertools import combinations_with_replacement
 
 from symbolic_nbdpd.errors import Undecided
 from symbolic_nbdpd.terms.functions import FUNCTIONS
@@ -80,11 +81,9 @@ def _chain_rule(node: Node, rate: Callable[[Node], Node]) -> Node:
 def _power_slope(base: Node, exponent: Node, rate: Node) -> Node:
     """Where the base is 0, it has to be positive on some side of the point, and the exponent at least 1."""
     slope, nonzero = exponent * base ** (exponent - 1), relation(base, "!=", 0)
-    if rate is ZERO or (exponent.op == "num" and exponent.value.denominator == 1):
+    if rate is ZERO or _is_whole(exponent):
         return slope * rate
-    terms = base.args if base.op == "add" else (base,)
-    is_size = all(term.value == "abs" or (term.op == "pow" and term.args[1].value in (2, 4)) for term in terms)
-    crosses = [] if is_size or rate.op == "num" else [Node("or", (nonzero, relation(rate, "!=", 0)))]
+    crosses = [] if _is_size(base) or rate.op == "num" else [Node("or", (nonzero, relation(rate, "!=", 0)))]
     return given(slope, Node("or", (nonzero, relation(exponent, ">=", 1))), *crosses) * rate
 
 
@@ -105,6 +104,7 @@ def derivative(root: Node, variable: Node, order: int = 1, confined: Sequence[No
     work, moving = 0, (node for node in walk(root) if variable.value in node.symbols) if "dominated" in root.ops else ()
     # An earlier derivative has to pass under its bracket all round the point, and not only at it.
     earlier = [Node("dominated", (node, variable, variable, *confined)) for node in moving if node.op == "dominated"]
+    earlier += _nearby(root, variable) if order else []
     for _ in range(order):
         parts = [node for node in walk(root, below=_valued) if variable.value in node.symbols]
         work += sum(len(node.args) ** (2 if node.op == "mul" else 1) for node in parts)
@@ -118,6 +118,40 @@ def derivative(root: Node, variable: Node, order: int = 1, confined: Sequence[No
         ]
         root = Node("given", (variation(root, {variable: ONE}), root, *passing, *earlier), DERIVED)
     return root
+
+
+def _nearby(root: Node, variable: Node) -> list[Node]:
+    """What keeps a term defined on some one side of the point, and not only at it."""
+
+    def below(node: Node) -> tuple[Node, ...]:
+        return () if node.op in ("lim", "dominated") else node.args
+
+    moving = [node for node in walk(root, below=below) if variable.value in node.symbols]
+    if any(node.op == "sym" and node is not variable for node in moving):
+        raise Undecided(f"{variable.value} has two sorts")
+    numbers = [node for node in moving if not node.pointwise]
+    closed = (node for node in numbers if node.op == "rel" and node.value in ("==", ">=", "<="))
+    options = {option for node in numbers if node.op == "or" for option in node.args}
+    needs = [relation(node.args[0], "!=", node.args[1]) for node in closed if node not in options]
+    needs += [relation(node.args[0], "!=", 0) for node in numbers if node.op == "fn" and node.value == "sign"]
+    roots = (node for node in moving if node.value == "sqrt" or (node.op == "pow" and not _is_whole(node.args[1])))
+    bases = [base for base in dict.fromkeys(node.args[0] for node in roots) if base in numbers and not _is_size(base)]
+    for pair in combinations_with_replacement(bases, 2):
+        ways = [relation(base, "!=", 0) for base in dict.fromkeys(pair)]
+        if not any("bracket" in base.ops for base in pair):  # or both grow on the same side
+            ways.append(relation(multiply(*(variation(base, {variable: ONE}) for base in pair)), ">", 0))
+        needs.append(Node("or", tuple(ways)))
+    return needs
+
+
+def _is_whole(exponent: Node) -> bool:
+    return exponent.op == "num" and exponent.value.denominator == 1
+
+
+def _is_size(base: Node) -> bool:
+    """Whether a term is plainly never negative."""
+    terms = base.args if base.op == "add" else (base,)
+    return all(term.value == "abs" or (term.op == "pow" and term.args[1].value in (2, 4)) for term in terms)
 
 
 def written_brackets(*roots: Node) -> list[Node]:

@@ -13,31 +13,40 @@ from symbolic_nbdpd.syntax.scope import Builtin
 from symbolic_nbdpd.terms.derivative import arbitrary, instantiate
 from symbolic_nbdpd.terms.substitution import at_point, substitute
 from symbolic_nbdpd.terms.text import to_text
-from symbolic_nbdpd.terms.tree import Node, bare, given, symbol
+from symbolic_nbdpd.terms.tree import Node, bare, given, symbol, walk
 from symbolic_nbdpd.terms.variables import Sort, Variable
 from symbolic_nbdpd.theory import constructions, generators
+
+
+def _resolved(here: Elaboration, written: Node) -> tuple[Node, Elaboration, str]:
+    """A generator past all parameters and aliases, where it was written, and its name if it is only that."""
+    if written is Z and here.arguments.get(Z.value, Z) is not Z:
+        raise Undecided(f"{Z.value} may be the generator's variable or the definition's parameter; rename that")
+    own, place = (written, here) if written is Z else here.passed(written)
+    name = own.value if own.op == "sym" and own is not Z and not place.owner(own.value) else ""
+    alias = here.scope.definitions.get(name)
+    return _resolved(place, alias.body) if alias and not alias.arity and alias.body.op == "sym" else (own, place, name)
 
 
 def _function(here: Elaboration, written: Node, z: Node) -> Node:
     """A generator as a formula in `z`. It is written as a formula, a row's name or a function's name."""
     scope = here.scope
-    if written is Z and Z.value in here.arguments and here.arguments[Z.value] is not Z:
-        raise Undecided(f"{Z.value} may be the generator's variable or the definition's parameter; rename that")
-    own, place = (written, here) if written is Z else here.passed(written)
-    name = own.value if own.op == "sym" and own is not Z and not place.owner(own.value) else None
-    if name in scope.definitions and not scope.definitions[name].arity:
-        if scope.definitions[name].body.op == "sym":
-            return _function(place, scope.definitions[name].body, z)
-    elif name in generators.NAMED and name not in scope.definitions and not scope.variable(name):
-        row, inner = generators.named(name), place.binding({Z.value: z, GAMMA.value: here.term(GAMMA)})
-        return assuming(inner.term(row.phi), map(inner.term, row.ranges))
-    elif name and scope.arities().get(name) == 1:
+    scope.quantified.add(z)
+    own, place, name = _resolved(here, written)
+    is_row = name in generators.NAMED and not (name in scope.definitions or name in scope.functions)
+    row = generators.named(name) if is_row and not scope.variable(name) else None
+    if not row and scope.arities().get(name) == 1:
         own = Node("call", (Z,), name)
-    is_moved = any(GAMMA.value in frame.bound for frame in here.frames()) and here.term(GAMMA) is not place.term(GAMMA)
-    if is_moved and GAMMA.value in place.mentions(own):
+    parts = [symbol(other) for other in row.phi.symbols - {Z.value, GAMMA.value}] if row else [own]
+    is_moved = row or any(GAMMA.value in frame.bound for frame in here.frames())
+    if is_moved and here.term(GAMMA) is not place.term(GAMMA) and any(GAMMA.value in place.mentions(x) for x in parts):
         raise Undecided(
             f"a definition moves {GAMMA.value}, and its generator has {GAMMA.value} too; write the definition out"
         )
+    if row:
+        inner = place.binding({Z.value: z, GAMMA.value: here.term(GAMMA)})
+        phi = inner.term(row.phi)
+        return assuming(generators.checked(phi, z.value) if phi.pointwise else phi, map(inner.term, row.ranges))
     inner = place.binding({Z.value: z}) if Z.value in place.arguments else place.under(Z.value, z, GENERATOR, own)
     return generators.checked(as_formula(inner.term(own)), z.value)
 
@@ -90,7 +99,8 @@ def _bregman(here: Elaboration, written: Node, *densities: Node) -> Node:
     functional, ranges = parted(as_formula(here.under(variable.value, data, GENERATOR, written).term(written)))
     values = {data.value: inner.term(variable), model.value: inner.term(roles[P.value])}
     others = inner.mentions(written).intersection(roles[P.value].symbols) if roles[P.value] is not variable else ()
-    if functional.pointwise or data.value not in functional.symbols or any(map(here.scope.is_function, others)):
+    at_one_point = functional.pointwise or any(n.op == "at" and data.value in n.symbols for n in walk(functional))
+    if at_one_point or data.value not in functional.symbols or any(map(here.scope.is_function, others)):
         raise InputError(
             f"bregman takes a formula in brackets of {variable.value} alone, such as <{variable.value}^2>",
             culprit="bregman",

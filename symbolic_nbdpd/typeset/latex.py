@@ -211,7 +211,7 @@ def _product(factors: list[_Set]) -> _Set:
     for before, factor in pairwise(factors):
         mixed_number = before.text[-1].isdigit() and re.match(r"\\frac\{[0-9]+\}\{[0-9]+\}", factor.text)
         word = re.search(r"\\math\w+\{[^{}]*\}$", before.text) or factor.text.startswith(r"\math")
-        like_a_call = _OPENS.match(factor.text) and before.named
+        like_a_call = _OPENS.match(factor.text) and (before.named or r"\log" in before.text)
         gap = r"\, " if word or like_a_call else " "
         start += before.text + (r" \cdot " if factor.text[0].isdigit() or mixed_number else gap)
     tall, end = any(factor.tall for factor in factors), factors[-1]

@@ -9,7 +9,7 @@ from symbolic_nbdpd.syntax.latex.reader import POINT, Reader, Tag
 from symbolic_nbdpd.syntax.latex.scripts import Scripted, indexed, parsed, raised, word_of
 from symbolic_nbdpd.syntax.latex.spellings import FUNCTION_LETTERS, OWN_NAMES, SYNONYMS
 from symbolic_nbdpd.syntax.latex.subscripts import as_in_head, in_order
-from symbolic_nbdpd.syntax.latex.tokens import CLOSERS, TIGHT
+from symbolic_nbdpd.syntax.latex.tokens import CLOSERS, SET_APART
 from symbolic_nbdpd.terms.text import to_text
 from symbolic_nbdpd.terms.tree import Node, symbol
 
@@ -53,9 +53,10 @@ def elementary(reader: Reader, found: Scripted) -> Node:
     only_groups = opener is not None and is_typeset and not is_marked and name not in _GAMMAS  # SymPy marks a call
     if only_groups and reader.peek().kind == "!":
         raise reader.ambiguous(f"{name}(a!)", f"({name} a)!", reader.peek())
-    is_plain = not args[0].args and reader.peek(-1).kind not in ("]", r"\}")
+    is_plain = opener is not None and reader.lone_at(opener) and reader.tokens[opener].kind == "("
     is_grouped = only_groups and (args[0].op == "add" or (name == "log" and not is_plain))
-    if is_grouped and name == "log" and args[0].op == "add" and (reader.peek().kind, reader.peek().gap) == ("(", TIGHT):
+    has_factor = reader.peek().kind == "(" and reader.peek().gap != SET_APART
+    if is_grouped and name == "log" and args[0].op == "add" and has_factor:
         raise reader.ambiguous("a factor within the logarithm", "one after it", reader.peek())
     if is_grouped and reader.peek().kind == "^":
         caret, power = reader.take(), reader.exponent()

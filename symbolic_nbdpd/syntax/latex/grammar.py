@@ -17,6 +17,7 @@ from symbolic_nbdpd.syntax.marks import checked_marks
 from symbolic_nbdpd.syntax.plain import BRACKET_OR_LESS, RAISED_SIGN, chain, literal, may_open_bracket, product
 from symbolic_nbdpd.syntax.vocabulary import Parsed, Vocabulary
 from symbolic_nbdpd.terms.tree import INFINITY, ONE, Node, walk
+from symbolic_nbdpd.terms.variables import Sort
 
 MAX_OPEN = 100  # groups and operators open at once
 _SIGNS = ("frac", "sqrt", "radical", "int", "sum", "partial", "nabla")
@@ -81,9 +82,15 @@ class _Grammar(Reader):
     def sum(self) -> Node:
         outer, self.open_ended, self._sum_start = (self.open_ended, self._sum_start), {}, self.index
         terms = [self.term()]
-        while (sign := self.tokens[self.index].kind) in ("+", "-") and not self.at_side():
-            reaching, start = dict(self.open_ended), self.take()
-            term = self.term(terms)
+        while ((sign := self.tokens[self.index].kind) in ("+", "-") and not self.at_side()) or self._at_braced_terms():
+            reaching, start = dict(self.open_ended), self.peek()
+            if sign == "{":
+                sign, term = "+", self.group()
+                if self.at_factor() or self.peek().kind in ("*", "/", "^", "!", "|"):
+                    raise self.ambiguous("a group in parentheses", "it prints, without them", start)
+            else:
+                self.index += 1
+                term = self.term(terms)
             terms.append(Node("neg", (term,)) if sign == "-" else term)
             for variable, token in reaching.items():
                 if self.may_depend(term, variable) or self.marked(variable.lstrip(POINT), start):
@@ -91,6 +98,10 @@ class _Grammar(Reader):
                     raise self.ambiguous(f"({name} a) {sign} b", f"{name} (a {sign} b)", token)
         self.open_ended, self._sum_start = outer
         return terms[0] if len(terms) == 1 else Node("add", tuple(terms))
+
+    def _at_braced_terms(self) -> bool:
+        """Whether further terms follow in braces, as a change of colour leaves them."""
+        return self.tokens[self.index].kind == "{" and self.peek(1).kind in ("+", "-")
 
     def term(self, earlier: Collection[Node] = (), *, is_operand: bool = False) -> Node:
         before, factors = range(self._sum_start, self.index), [self.signed()]
@@ -103,7 +114,7 @@ class _Grammar(Reader):
                 self.index += 1
                 first, top, bottom = self.index, product(factors), self.signed()
                 integrals.check_reach(self, bottom, first)
-                factors = [Node("div", (top, bottom))]
+                factors, earlier = [Node("div", (top, bottom))], [*earlier, top]
                 if self.at_factor():
                     rest = self.power()
                     whole = Node("div", (top, product([bottom, rest])))
@@ -126,7 +137,7 @@ class _Grammar(Reader):
         if token.kind in ("|", "‖"):
             closes = token.text == "closes" or self.closer == token.kind + token.text or self.peek(1).kind == "_"
             return token.text == "opens" or not closes
-        return token.kind in _STARTS and self.index not in self.stops
+        return token.kind in _STARTS and self.index not in self.stops and not self._at_braced_terms()
 
     def _juxtaposed(self, last: Node) -> Node:
         before, token = self.peek(-1), self.peek()
@@ -299,7 +310,7 @@ class _Grammar(Reader):
             return node
         raised = self.peek().kind in ("^", "!") and node.op in ("add", "neg", "mul", "div", "pow")
         scaled = before.kind not in _BEFORE_TERM or self.peek().kind in ("*", "/") or self.at_factor()
-        if raised or (scaled and node.op == "add") or (before.kind in ("name", "number", ")") and node.op == "neg"):
+        if raised or (scaled and node.op == "add"):
             raise self.ambiguous("a group in parentheses", "it prints, without them", opener)
         return node
 
@@ -328,6 +339,10 @@ class _Grammar(Reader):
             raise self.ambiguous("part of the norm's order", "a term after the norm", self.peek())
         if not self.may_be_function(inner):
             raise self.error("a norm integrates over the sample space; write |x| for an absolute value", opener)
+        sorts = set(map(self.sort_of, self.names_behind(inner)))
+        at_bound_point = any(mark.letter in self.bound for mark in self.points if mark.token.at > opener.at)
+        if Sort.SCORE in sorts or at_bound_point or (self.bound and Sort.VARIABLE in sorts):
+            raise self.ambiguous("an integral, written norm(f, a)", "the size of one value, written |f|", opener)
         integrals.bracket(self, inner, opener)
         node = self.placed(Node("call", (inner, order), "norm"), opener)
         return Node("pow", (node, exponent)) if exponent else node

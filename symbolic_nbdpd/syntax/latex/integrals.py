@@ -12,16 +12,16 @@ from symbolic_nbdpd.syntax.latex.spellings import (
     INDEX_LETTERS,
     MEASURE_LETTERS,
     POINT_LETTERS,
-    RANDOM_LETTERS,
     SPACES,
 )
-from symbolic_nbdpd.syntax.latex.tokens import Token
+from symbolic_nbdpd.syntax.latex.tokens import CLOSERS, Token
 from symbolic_nbdpd.syntax.marks import SUM
 from symbolic_nbdpd.terms.derivative import outside_exponents
 from symbolic_nbdpd.terms.tree import CONSTANTS, Node, walk
 from symbolic_nbdpd.terms.variables import Sort
 
 _LINE = "Rbb"
+_RANDOM = re.compile(r"[U-Z](?:bar|hat|tilde|bm)?(?:_.*|\d*)")  # the usual names of random variables
 _USUAL_POINTS = [X.value, X.value.upper()]
 
 
@@ -96,11 +96,13 @@ def expectation(reader: Reader, found: Scripted) -> Node:
     if not is_density or found.sup or found.primes or reader.peek().kind not in PARENTHESES:
         raise reader.error(r"write an expectation as \mathbb{E}_f[...], where f is a declared density", start)
     inner, reader.bound = reader.group(), outer
-    if reader.peek(-1).kind == ")" and reader.peek().kind in ("^", "("):
-        raise reader.ambiguous("part of the expectation", "what follows it; use square brackets", reader.peek())
+    closer, following = reader.peek(-1), reader.peek()
+    has_factor = reader.at_factor() and following.text != "Ebb" and following.kind not in ("int", "sum", "⟨")
+    if CLOSERS.get(following.kind) == closer.kind or (closer.kind == ")" and (has_factor or following.kind == "^")):
+        raise reader.ambiguous("part of the expectation", "what follows it; use square brackets", following)
     if inner.op == "add" and reader.peek().kind == "^":
         raise reader.ambiguous("the mean of a power", "a power of the mean", reader.peek())
-    for letter in sorted(name for name in inner.symbols & RANDOM_LETTERS if not reader.is_known(name)):
+    for letter in sorted(name for name in inner.symbols if _RANDOM.fullmatch(name) and not reader.is_known(name)):
         if reader.model_point:
             raise reader.ambiguous(f"a constant {letter}", f"the model's point, called {reader.model_point}", start)
         reader.mark("random", letter, start)
@@ -137,7 +139,7 @@ def _whole_space(reader: Reader, start: Token) -> str:
     if start.kind == "int" and low == "- oo" and high in ("oo", "+ oo"):
         space = _LINE
     elif start.kind == "sum" and (counted := re.fullmatch(r"(\w+) == ([01])", low)) and high.isalpha():
-        if high in CONSTANTS or reader.model_point:
+        if high in (*CONSTANTS, *reader.bound, counted[1]) or reader.model_point:
             raise reader.error("only the sum over the whole sample space can be stated; leave out the bounds", start)
         reader.mark("size", high, start)
         point, space = counted[1], f"{counted[2]}..{high}"

@@ -1,5 +1,6 @@
 """The layout of a display: rows, alignment marks and closing punctuation go, where they join parts of one formula."""
 
+from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from itertools import accumulate, groupby
 
@@ -106,15 +107,25 @@ def _parts_two(before: Token, breaks: list[Token], after: list[Token], signs: li
     return after[0].kind in ("+", "-") and between_relations and own_relation and not indented
 
 
-def right_side(tokens: Sequence[Token], place: int | None) -> list[Token]:
-    """What follows the last `=` of the equation whose row holds `place`; with None, the display is one equation."""
+def right_side(tokens: Sequence[Token], place: int | None, labels: Sequence[int] = ()) -> list[Token]:
+    """What follows the last `=` of the equation whose row holds `place`; with None, the display is one equation.
+
+    `labels` has the places of all the display's labels.
+    """
     equations: list[list[Token]] = []
     rows = _rows(visible(tokens))
-    for row, following in zip(rows, [*rows[1:], []], strict=True):
-        if equations and (place is None or _continues(equations[-1], row, following)):
-            equations[-1] += row
+    ends, is_labelled = [row[-1].at for row in rows], False
+    labelled = {bisect_left(ends, at, hi=len(ends) - 1) for at in labels}
+    for index, (row, following) in enumerate(zip(rows, [*rows[1:], []], strict=True)):
+        before = equations[-1] if equations else []
+        if before and place is not None and _is_unclear(before, row, following, (is_labelled, index in labelled)):
+            before += [row[0]._replace(kind="bad", text=TWO_FORMULAS), *row]
+        elif before and (place is None or _continues(before, row, following)):
+            before += row
         else:
             equations.append(row)
+            is_labelled = False
+        is_labelled |= index in labelled
     reaching = (equation for equation in equations if (place or 0) <= equation[-1].at)
     chosen = next(reaching, equations[-1] if equations else [])
     signs = relations(chosen)
@@ -123,7 +134,7 @@ def right_side(tokens: Sequence[Token], place: int | None) -> list[Token]:
     between = joined(chosen[signs[0] : signs[-1] + 1])
     depths = accumulate((token.kind in CLOSERS) - (token.kind in CLOSERS.values()) for token in between)
     parted = any(
-        (token.kind in PUNCTUATION and not depth) or token.kind == "prose" or token.text == TWO_FORMULAS
+        (token.kind in (*PUNCTUATION, "bad", "to", "sim", ":") and not depth) or token.kind in ("prose", ".")
         for token, depth in zip(between, depths, strict=True)
     )
     if parted or any(chosen[index].text != "==" for index in signs):
@@ -160,5 +171,20 @@ def _continues(before: list[Token], row: list[Token], following: list[Token]) ->
         return shown[0].kind in OPERATORS | RELATIONS
     if shown[0].kind in OPERATORS and row[0].kind == "break":
         return True
-    heads_next = bool(_shown(following)) and _shown(following)[0].kind == "relation"
-    return not relations(row) and (shown[0].kind in OPERATORS or not heads_next)
+    return not relations(row) and (shown[0].kind in OPERATORS or not _is_step(following))
+
+
+def _is_step(row: list[Token]) -> bool:
+    return bool(shown := _shown(row)) and shown[0].kind == "relation"
+
+
+def _is_unclear(before: list[Token], row: list[Token], following: list[Token], labelled: tuple[bool, bool]) -> bool:
+    """Whether a row may as well end the equation before it as head another. `labelled` says which of them is."""
+    earlier, shown = _shown(before), _shown(row)
+    if not relations(before) or not shown or earlier[-1].kind in (*PUNCTUATION, *_WANTS_MORE - {">"}):
+        return False
+    if _continues(before, row, following) and all(labelled):
+        return True
+    is_indented = any(token.text == "quad" for token in row[: row.index(shown[0])])
+    may_head = _is_step(following) and not relations(row) and shown[0].kind not in PUNCTUATION
+    return may_head and (shown[0].kind not in OPERATORS if is_indented else shown[0].kind == "-" and labelled[0])

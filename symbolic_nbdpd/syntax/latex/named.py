@@ -99,6 +99,8 @@ def _is_factor(reader: Reader, found: Scripted, opener: int) -> bool:
         return False
     if name == "E" and reader.on_space(word_of(reader, found.sub)):
         return False  # an expectation, perhaps
+    if found.token.typed in ("gamma", "beta") and gap == TIGHT and not found.sub and not reader.text.isascii():
+        return False  # the special function, as programs spell it
     if name in ORDER_LETTERS and not reader.is_in_use(name) and gap != SET_APART:
         return False
     is_word = len(stem) > 1 and stem not in WORDS

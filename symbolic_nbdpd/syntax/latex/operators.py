@@ -6,6 +6,7 @@ from itertools import pairwise
 from symbolic_nbdpd.defaults import GAMMA, THETA
 from symbolic_nbdpd.syntax.latex import scripts
 from symbolic_nbdpd.syntax.latex.differentials import is_d
+from symbolic_nbdpd.syntax.latex.integrals import check_reach
 from symbolic_nbdpd.syntax.latex.points import point_at
 from symbolic_nbdpd.syntax.latex.reader import POINT, Reader, Tag
 from symbolic_nbdpd.syntax.latex.spellings import FUNCTION_LETTERS, INCREMENT_LETTERS
@@ -218,7 +219,8 @@ def _taken_at(reader: Reader, body: Node, steps: list[tuple[Node, Node]], start:
 
 def _operated_on(reader: Reader, steps: list[tuple[Node, Node]], start: Token) -> Node:
     """The derivative of the one factor that follows d/dx."""
-    body = reader.signed()
+    first, body = reader.index, reader.signed()
+    check_reach(reader, body, first)
     node, token = _derivative(reader, body, steps, start), reader.peek()
     if reader.lone_at(reader.index):
         raise reader.ambiguous("a factor", r"a place at which the derivative is taken, as in |_{x=0}", token)

@@ -63,9 +63,10 @@ def function_on_space(reader: Reader, found: Scripted) -> Node:
 
 
 def _other_name(reader: Reader, found: Scripted, suffix: str) -> str:
-    """A subscript makes another name, if that is in use, is typed as a plain name, or is a score in a parameter."""
+    """A subscript makes another name if that is in use, is plain and far from any bracket, or is a partial score."""
     name = indexed(reader, found) if suffix else ""
     as_plain = found.sub and not reader.tex and reader.tokens[found.sub.start - 1].typed == "_"
+    as_plain = as_plain and not any(token.kind in ("int", "sum", "⟨") or token.text == "Ebb" for token in reader.tokens)
     is_score = reader.sort_of(found.name) is Sort.SCORE and suffix.isalpha()
     if name and (name in reader.vocabulary.symbols or as_plain or is_score):
         return name

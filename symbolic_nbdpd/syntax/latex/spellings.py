@@ -38,7 +38,6 @@ OPERATOR_LETTERS = words("Sigma Pi E Ebm Ecal Vbb Pbb")  # a sum, product, expec
 ORDER_LETTERS = words("O o Ocal")
 INCREMENT_LETTERS = words("d dbm D delta Delta")
 POINT_LETTERS = words("x y z u t w omega xbm ybm X Y")
-RANDOM_LETTERS = words("U V W X Y Z")
 INDEX_LETTERS = words("i j k")
 MEASURE_LETTERS = words("mu nu lambda")
 SPACES = words("Rbb Xcal Ycal Scal Omega X") | {"Rbb ^ d", "Rbb ^ n"}  # what can only be the whole sample space
