@@ -6,6 +6,7 @@ import symbolic_nbdpd as nb
 
 FOLDER = Path(__file__).parent / "claims"
 CLAIMS = nb.load_claims(*sorted(FOLDER.glob("*.toml")))
+REFUSALS = ("can be read as", "may be a score", "move one of its parameters", "in brackets of q alone")
 
 
 @pytest.mark.parametrize("claim", CLAIMS, ids=lambda claim: f"{Path(claim.file).stem}/{claim.id}")
@@ -19,7 +20,7 @@ def test_verdict(claim):
 @pytest.mark.parametrize("claim", nb.load_claims(FOLDER / "declined/once-wrong.toml"), ids=lambda claim: claim.id)
 def test_what_is_declined_is_not_decided_wrongly(claim):
     if claim.note == "refused":
-        with pytest.raises(nb.InputError, match=r"can be read as|may be a score|move one of its parameters|in brackets of q alone"):
+        with pytest.raises(nb.InputError, match="|".join(REFUSALS)):
             nb.check(claim)
     else:
         verdict = nb.check(claim)

@@ -35,7 +35,7 @@ class Field(Ring, ABC):
         self.loose: list[tuple[Poly, int]] = []  # the facts that are not bounds
         self.found: dict[Key, int] = {}  # the signs of monic polynomials that have been worked out
         self.members: dict[Atom, tuple[Node, ...]] = {}  # the further arguments of each `member`
-        self.spans: dict[tuple[Node, ...], list[tuple[Atom, dict[Atom, Ratio]]]] = {}  # of brackets, in echelon form
+        self.spans: dict[tuple[Node, ...], Any] = {}  # what `finiteness` has worked out for some finite brackets
         self.is_empty = False
         self._known: dict[tuple[str, Any], list[Atom]] = {}
         self._values: dict[Atom, Node] = {}  # of the atoms that equations fix

@@ -22,25 +22,29 @@ Vector = dict[Atom, Ratio]  # a combination of brackets
 
 def is_finite(field: Field, integrand: Ratio, finite: tuple[Node, ...] | None = None) -> bool:
     """Whether an integrand is a combination of densities, measures and those of the brackets that are `finite`."""
-    vector = _unknown(field, integrand)
-    return not vector or not _reduced(field, vector, _span(field, field.domain.finite if finite is None else finite))
+    if not (vector := _unknown(field, integrand)):
+        return True
+    whole, basis = _span(field, field.domain.finite if finite is None else finite)
+    return not _reduced(field, vector, basis) or any(not integrand - other for other in whole)
 
 
-def _span(field: Field, finite: tuple[Node, ...]) -> list[tuple[Atom, Vector]]:
+def _span(field: Field, finite: tuple[Node, ...]) -> tuple[list[Ratio], list[tuple[Atom, Vector]]]:
+    """The integrands, and a basis of their span. That leaves out one whose coefficients may all be 0."""
     if finite not in field.spans:
-        basis: list[tuple[Atom, Vector]] = []
+        whole, basis = list[Ratio](), list[tuple[Atom, Vector]]()
         for node in finite:
             try:
-                vector = _unknown(field, field.convert(node.args[0]))
+                vector = _unknown(field, integrand := field.convert(node.args[0]))
             except Exhausted:
                 raise
             except (Split, Undecided):
                 continue
+            whole.append(integrand)
             signs = {times(field.sign(constant), atom.signs) for atom, constant in vector.items()}
             for part in [{atom: field.one} for atom in vector] if signs in ({POSITIVE}, {NEGATIVE}) else [vector]:
                 rest = _reduced(field, part, basis)
                 basis += [(atom, rest) for atom, constant in rest.items() if not field.sign(constant) & NIL][:1]
-        field.spans[finite] = basis
+        field.spans[finite] = whole, basis
     return field.spans[finite]
 
 
@@ -134,7 +138,11 @@ def _is_unbounded(node: Node) -> bool:
 
 
 def _never_cancels(field: Field, total: Node) -> bool:
-    return {field.sign(field.convert(term)) & NONZERO for term in total.args} in ({POSITIVE}, {NEGATIVE})
+    terms = brackets.pieces(field, field.convert(total))
+    return {times(field.sign(constant), field.sign(part)) & NONZERO for constant, part in terms} in (
+        {POSITIVE},
+        {NEGATIVE},
+    )
 
 
 def _may_be_bounded(field: Field, use: Node) -> bool:

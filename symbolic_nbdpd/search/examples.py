@@ -10,11 +10,11 @@ from symbolic_nbdpd.terms.substitution import substitute
 from symbolic_nbdpd.terms.tree import ZERO, Node, add, bare, function, symbol
 
 _Z = symbol(f"{Z.value}#0")
-_SMOOTH = (
-    *(_Z**2, function("exp", _Z), _Z, _Z + _Z**3, -_Z, -(_Z**2), function("atan", _Z), function("exp", -_Z)),
+_SHAPES = (
+    *(_Z**2, function("exp", _Z), -1 / _Z, _Z, _Z + _Z**3, -_Z, -(_Z**2), function("atan", _Z), function("exp", -_Z)),
     *(ZERO, -function("exp", -_Z), function("log", 1 + _Z**2), (_Z - 1) ** 4 + 5 * _Z, _Z**3 - 3 * _Z),
+    *(function("log", _Z), -function("log", _Z), 1 / _Z, _Z * function("sqrt", _Z)),
 )
-_SINGULAR = (function("log", _Z), -function("log", _Z), -1 / _Z, 1 / _Z, _Z * function("sqrt", _Z))
 
 
 def examples(nodes: Sequence[Node], attempt: int) -> Functions:
@@ -22,7 +22,7 @@ def examples(nodes: Sequence[Node], attempt: int) -> Functions:
 
     The names of those coefficients begin with `#`.
     """
-    uses, shapes, chosen = applications(*nodes), (*_suggested(nodes), *_SMOOTH, *_SINGULAR), {}
+    uses, shapes, chosen = applications(*nodes), (*_suggested(nodes), *_SHAPES), {}
     for index, (name, arity) in enumerate(sorted({use.value[0]: len(use.args) for use in uses}.items())):
         others = [symbol(f"w{place}#0") for place in range(1, arity)]
         shape = shapes[(attempt + index * (attempt // len(shapes))) % len(shapes)]
@@ -46,5 +46,6 @@ def _suggested(nodes: Sequence[Node]) -> Iterator[Node]:
                     yield rate
                 elif order == 1:
                     slope = bare(derivative(rate, _Z))
+                    yield _Z * rate**2 / (rate + _Z * slope)
                     yield rate**2 / slope * function("log", rate)
                     yield rate**2 / slope / (2 - rate * bare(derivative(slope, _Z)) / slope**2)
