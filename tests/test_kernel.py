@@ -265,3 +265,34 @@ def test_a_witness_keeps_numbers_and_functions_on_the_space_apart():
     goal = problem_of("lim(<y*p> + h, h -> 0) == y").goals[0]
     space = Space(((fmpq(1), {P.value: fmpq(1), Y.value: fmpq(5)}),))
     assert not refute(goal, Point({Y.value: ONE}, space, {}, Ledger()), shows)
+
+
+def test_a_witness_gives_each_real_a_real_value():
+    goal = problem_of("y < lim(1/h^2, h -> 0)").goals[0]
+    with suppress(Undecided):
+        assert not refute(goal, Point({Y.value: formula("oo")}, Space(()), {}, Ledger()), shows)
+
+
+def test_a_predicate_does_not_hold_point_by_point():
+    general = nb.check("proportional(y*<p^2>, <p^2>)", "y > 0").theorem
+    field = in_field(problem_of("proportional(<p^2>*<p^2>, <p^2>)").domain, lambda field: field)
+    with pytest.raises(Undecided):
+        rules.instance(field, general, {Y.value: formula("<p^2>")}, [])
+    with pytest.raises(Undecided):
+        rules.by_split(general.conclusion, field.domain, ONE, [POSITIVE], lambda _: general)
+
+
+def test_a_condition_is_about_free_variables():
+    assert nb.check("a^2*lim((abs(h) + h - a)/(abs(h) + h - a), h -> 0) > 0").conditions == ["a != 0"]
+
+
+@pytest.mark.parametrize("assumption", ["h >= 0", "forall(t > 0, h*t >= 0)", "exp(h) >= 1"])
+def test_a_bracket_is_finite_only_where_the_assumptions_allow(assumption):
+    claim = "subs(diff(<q*exp(-h*W^2)>^2 - 2*<q*exp(-h*W^2)>, h), h -> 0) == 0"
+    verdict = nb.check(claim, assumption, variables=["W"])
+    assert not verdict or "<q*W^2> < oo" in verdict.conditions
+
+
+def test_an_envelope_tells_the_moving_density_from_the_held_one():
+    (envelope,) = nb.check("subs(diff(<p*log(subs(p, theta -> t))>, t), t -> theta) == 0").conditions
+    assert "s[t]" in envelope

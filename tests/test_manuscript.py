@@ -148,6 +148,8 @@ def test_an_error_names_the_included_file(manuscript):
         r"A &= 2 \label{a} \\ &\quad (x+y) \nonumber \\ &= 2x+2y \label{b}",
         r"& A \nonumber \\ &= x \label{a} \\ & -B \nonumber \\ &= y \label{b}",
         r"D = \log(1+x) \approx x - x^2/2 = x(1-x/2) \label{a}",
+        r"& A = x^2 \label{a} \\ & -\log B = y",
+        r"A &= x^2 && (\mathrm{DPD}) \label{a}",
         r"D = x \to y = z \label{a}",
         r"L = \int p^2 dx \ \mathrm{s.t.}\ \int p\,dx = 1 \label{a}",
     ],
@@ -168,3 +170,9 @@ def test_rows_and_chains_with_two_readings_are_refused(manuscript, body):
 def test_a_macro_that_other_code_may_redefine_is_refused(manuscript, change):
     with pytest.raises(InputError, match="cc cannot be expanded"):
         manuscript(r"\newcommand{\cc}{1}" + change + equation(r"D = \cc x \label{a}")).equation("a")
+
+
+def test_a_display_is_a_group(manuscript):
+    inner = equation(r"\renewcommand{\g}{\beta} B = \g \label{b}")
+    paper = manuscript(r"\newcommand{\g}{\alpha}" + inner + equation(r"A = \g \label{a}"))
+    assert [paper.equation(label).tree for label in "ab"] == [read("alpha"), read("beta")]

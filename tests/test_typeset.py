@@ -277,8 +277,8 @@ forall(x > 1, p(x) > γ) :: cannot move with x
 F(t) = \kappa_t :: does not move with t
 F(x) = p(x)\gamma :: does not move with the parameter x
 \frac{q}{p}(x) :: argument of what stands before
-⟨p⟩ = 1   (3) :: number of the equation
-\langle p\rangle = 1 \;\; (3) :: number of the equation
+⟨p⟩ = 1   (3) :: a new formula may begin
+\langle p\rangle = 1 \;\; (3) :: a new formula may begin
 a \overset{c}{=} b :: part of the relation
 \theta^{\rm new} :: part of a name
 \|p-q\|_{\rm TV} :: order of a norm
@@ -496,6 +496,7 @@ def test_columns_are_where_each_part_first_stands(text):
 
 PHI = {"functions": ["phi(z)"]}
 RENYI = "R(a, b, t) = log(<a^t*b^(1-t)>)/(t-1)"
+TWO_POWERS = {"define": [r"D(q,p) = \int q^\alpha p^\beta"]}
 ACROSS_TEXTS = [
     ("K = 0", {"define": [r"m = q_\theta", r"K=\int q\log\frac{q}{m}\,dx"]}, "one function or two"),
     ("<m> == <q>", {"define": [r"m = q_\theta"]}, "one function or two"),
@@ -565,6 +566,31 @@ ACROSS_TEXTS = [
     (r"\log (p(x))^\gamma = \gamma\log p(x)", {}, "log(p^gamma)"),
     (r"e^x / e^x \big|_{x=0} = e^x", {}, "how far back the bar reaches"),
     ("gamma(α+2) = (α+1)·gamma(α+1)", {}, "as a function"),
+    (r"D_{\alpha,\beta}(q,p) = D_{\beta,\alpha}(q,p)", TWO_POWERS, "two different subscripts"),
+    (r"D_{\alpha,\alpha}(q\|p) = D_{\alpha,\alpha}(p\|q)", TWO_POWERS, "no arguments for these subscripts"),
+    (r"D_\gamma(q,p) = \int q p^\gamma", TWO_POWERS, "no argument for gamma"),
+    (r"x + x = 2x && (\mathrm{i})", {}, "a new formula may begin"),
+    (r"x + x = 2x ~~~~ \mathrm{QED}", {}, "a new formula may begin"),
+    (r"D(p\|q) = 1", {"define": [r"D_{\alpha,\beta}(p\|q)=\int p^\alpha q^\beta"]}, "2 subscript(s)"),
+    (r"D_{1/2}(q\|p) = \int\sqrt{pq}", {"define": ["D(p,q,a) = <p^a*q^(1-a)>"]}, "D(q, p, 1/2)"),
+    (r"||\sqrt p|| = 1", {}, "a norm, which needs its order"),
+    ("∫ q p^γ_θ dx = ∫ q p_θ^γ dx", {}, "a subscript of the base"),
+    (r"\KL{q}{p} = 0", {"define": [r"\mathrm{KL}(q\|p) = \int q\log\frac qp"]}, "an argument of KL"),
+    (r"\phi_x(x) = \phi'(x)", PHI, "the derivative of phi in x"),
+    (r"f(x+h) - f = a(2xh+h^{2})", {"define": ["f = a*x^2"]}, "as a function"),
+    (r"p(\mu+\sigma z) > 0", {}, "p at another point"),
+    ("e^-x²/2 = exp(-x²/2)", {}, "part of the exponent"),
+    ("⟨p^1+γ⟩ = ⟨p·p^γ⟩", {}, "part of the exponent"),
+    (r"\mathbb{E}_p\left[\frac{x-\mu}{\sigma}\right]^2 = 1", {"model": "normal"}, "the mean of a power"),
+    (r"\mathbb{E}_p\left[\frac{\partial}{\partial\theta}\log p\right]^2 = 0", {}, "the mean of a power"),
+    (r"\exp\left(\frac{x-\mu}{\sigma}\right)^2 = 1", {}, "exp(((x - mu)/sigma)^2)"),
+    ("dy/dx == 2*x", {"define": ["y = x^2"]}, "diff(y, x)"),
+    (r"\int p(x)\,\mathbb{E}_q[U(x)]\,dx = \mathbb{E}_p[U]", {"variables": ["U"]}, "the outer x"),
+    (r"U \stackrel{(d)}{=} -U", {"variables": ["U"]}, "part of the relation"),
+    (r"\int q\log\frac qp = -\int q\log p + \mathrm{const}", {}, "some constant"),
+    (r"\mathbb{E}_p[(y-\mu)^2] = \sigma^2", {"model": "normal"}, "the model's point"),
+    (r"\int (\pi p+(1-\pi)q) = 1", {}, "a weight"),
+    (r"\theta^{(t+1)} = \theta^t\theta", {}, "an index"),
     (r"\sum \frac{1}{2^n} = 2", {}, "here n would not"),
 ]
 

@@ -11,7 +11,7 @@ from symbolic_nbdpd.errors import InputError, pointing_into
 from symbolic_nbdpd.syntax.declarations import Declarations, variables_of
 from symbolic_nbdpd.syntax.definitions import definition_of, function_of, spelled
 from symbolic_nbdpd.syntax.hypotheses import Hypotheses
-from symbolic_nbdpd.syntax.letters import check_words, unsure_letters
+from symbolic_nbdpd.syntax.letters import check_differentials, check_words, unsure_letters
 from symbolic_nbdpd.syntax.marks import checked_marks
 from symbolic_nbdpd.syntax.reading import parse
 from symbolic_nbdpd.syntax.scope import Scope
@@ -111,7 +111,8 @@ class Setting:
     def read(self, source: Parsed) -> Reading:
         """Raises `InputError` for bad input, and `Undecided` for a statement whose meaning is unclear or too large."""
         self.scope.sources.insert(0, source)
-        self.scope.visits = self.scope.copies = 0
+        self.scope.start_afresh()
+        check_differentials(self.scope, source)
         with pointing_into(source.text):
             statement, shown = self._hypotheses.statement(source.tree)
         names = statement.claim.symbols.union(*(fact.symbols for fact in statement.hypotheses))

@@ -44,7 +44,7 @@ def _single(field: Field, integrand: Ratio) -> Ratio:
         scale, sorts = integrand.num.leading_coefficient(), [_sort(atom) for atom in atoms]
         if sorts == [Sort.DENSITY]:
             return field.number(scale)
-        if sorts == [Sort.DENSITY, Sort.SCORE] and not atoms[0].below and not atoms[1].below:
+        if sorts == [Sort.DENSITY, Sort.SCORE] and atoms[0].kind == atoms[1].kind == "function":
             density, score = (atom.label for atom in atoms)
             if score.origin == density:
                 return integral(field, integrand - field.convert(mass_derivative(score)) * scale)

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from symbolic_nbdpd.errors import Undecided
 from symbolic_nbdpd.kernel import brackets
-from symbolic_nbdpd.kernel.domain import NEGATIVE, NIL, NONZERO, POSITIVE, Exhausted, Split, times
+from symbolic_nbdpd.kernel.domain import NEGATIVE, NIL, POSITIVE, Exhausted, Split, times
 from symbolic_nbdpd.kernel.field import Field
 from symbolic_nbdpd.kernel.ratios import Atom, Ratio
 from symbolic_nbdpd.terms.derivative import names_in
@@ -139,10 +139,7 @@ def _is_unbounded(node: Node) -> bool:
 
 def _never_cancels(field: Field, total: Node) -> bool:
     terms = brackets.pieces(field, field.convert(total))
-    return {times(field.sign(constant), field.sign(part)) & NONZERO for constant, part in terms} in (
-        {POSITIVE},
-        {NEGATIVE},
-    )
+    return {times(field.decide(constant), field.sign(part)) for constant, part in terms} in ({POSITIVE}, {NEGATIVE})
 
 
 def _may_be_bounded(field: Field, use: Node) -> bool:

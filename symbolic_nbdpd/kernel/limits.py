@@ -172,25 +172,26 @@ def _analysis(field: NormalForm, node: Node) -> Ratio:
     sides = {INFINITY: [1], -INFINITY: [-1]}.get(point) or {"+": [1], "-": [-1]}.get(node.value, [1, -1])
     scales = Scales(field)
     approaches = [_Approach(scales, domain, variable, point, side) for side in sides]
+    earlier, domain.ledger.conditions = domain.ledger.conditions, {}
     try:
+        allowed = [each for each in approaches if all(map(each.allows, _plain_ranges(confined, variable)))]
+        for approach in allowed:
+            approach.both_sides = len(allowed) == 2 and _plain_ranges(confined, variable) == confined
         if node.op == "lim":
-            return _limit(node, body, confined, approaches)
-        _require_passing(body, _allowed(approaches, confined) or approaches)
+            return _limit(node, body, confined, allowed, field)
+        _require_passing(body, allowed or approaches)
         return field.zero
     finally:  # what an inner limit or derivative has added, it has added for each value of this variable
-        conditions = domain.ledger.conditions
-        for inner in [part for part in conditions if part.op == "finite" and variable.value in part.symbols]:
-            del conditions[inner]
-            conditions[Node("finite", (inner if inner.value else inner.args[0], variable, point), "near")] = None
+        added, domain.ledger.conditions = domain.ledger.conditions, earlier
+        for part in added:
+            moves = part.op == "finite" and variable.value in part.symbols
+            near = (part if part.value else part.args[0], variable, point)
+            earlier[Node("finite", near, "near") if moves else part] = None
 
 
 def _plain_ranges(confined: list[Node], variable: Node) -> list[Node]:
     relations = (fact for fact in confined if fact.op == "rel")
     return [fact for fact in relations if all(variable.value not in use.symbols for use in applications(fact))]
-
-
-def _allowed(approaches: list[_Approach], confined: list[Node]) -> list[_Approach]:
-    return [each for each in approaches if all(map(each.allows, _plain_ranges(confined, each.variable)))]
 
 
 def _require_passing(node: Node, approaches: list[_Approach]) -> None:
@@ -205,11 +206,11 @@ def _require_passing(node: Node, approaches: list[_Approach]) -> None:
         _require_dominated(node, approaches)
 
 
-def _limit(node: Node, body: Node, confined: list[Node], approaches: list[_Approach]) -> Ratio:
+def _limit(node: Node, body: Node, confined: list[Node], allowed: list[_Approach], field: NormalForm) -> Ratio:
     """The value of a `lim`. One that is infinite or absent raises `NoValue`."""
-    variable, field = approaches[0].variable, approaches[0].scales.field
+    variable = allowed[0].variable if allowed else node.args[1]
     # A range that is no plain relation is passed over, so the limit may be found, but not shown to be absent.
-    clear, allowed = _plain_ranges(confined, variable), _allowed(approaches, confined)
+    clear = _plain_ranges(confined if allowed else list(node.args[3:]), variable)
     if not allowed:
         confines = ", ".join(map(to_text, clear))
         alone = all(fact.symbols == variable.symbols for fact in clear)
@@ -218,7 +219,6 @@ def _limit(node: Node, body: Node, confined: list[Node], approaches: list[_Appro
         )
     values: list[Ratio | Node] = []
     for approach in allowed:
-        approach.both_sides = len(allowed) == 2 and clear == confined
         value, two_sided = approach.limit(body)
         values.append(value)
         if two_sided:
@@ -244,9 +244,18 @@ def _require_dominated(node: Node, approaches: list[_Approach]) -> None:
         return expansion.two_sided
 
     for approach in approaches:
-        approach.both_sides = len(approaches) == 2
         if approach.deepened(job, first=1):
             break
+
+
+def _along_model(slope: Node, variable: Node) -> Node:
+    """A term with `p` for p[theta], unless that could then be taken for a `p` that stays where it is."""
+    parts = list(walk(slope, below=lambda node: () if node.op == "member" else node.args))
+    members = {node: node.args[0] for node in parts if node.op == "member"}
+    models = {node.args[1].value.origin for node in members if node.args[1].op == "sym"}
+    is_held = any(node.op == "sym" and not models.isdisjoint((node.value, node.value.origin)) for node in parts)
+    plain = not is_held and all(node.args[2] is variable for node in members)
+    return rewrite(slope, lambda node, _: members.get(node)) if plain else slope
 
 
 def _require_regular(node: Node, approaches: list[_Approach]) -> None:
@@ -262,10 +271,7 @@ def _require_regular(node: Node, approaches: list[_Approach]) -> None:
         return [nearby.tree(part) for rate in rates for _, part in pieces(nearby, rate)]
 
     for slope in dict.fromkeys(slope for approach in approaches for slope in approach.near(slopes)):
-        plain = rewrite(
-            slope, lambda part, _: part.args[0] if part.op == "member" and part.args[2] is variable else None
-        )
-        envelope = Node("finite", (bracket(plain), variable, point), "sup")
+        envelope = Node("finite", (bracket(_along_model(slope, variable)), variable, point), "sup")
         signs = [
             field.sign(field.convert(degree)) for degree in degrees(field, substitute(slope, {variable.value: point}))
         ]

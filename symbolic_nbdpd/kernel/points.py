@@ -136,7 +136,7 @@ class Point:
         names = {symbol(name) for term in (*facts, *terms) for name in term.symbols}
         if not all(name.pointwise for _, at in self.space.points for name in at):
             return False
-        if any(name.pointwise or value.pointwise for name, value in self.values.items()):
+        if any(name.pointwise or value.symbols or not self._is_real(value) for name, value in self.values.items()):
             return False
         uses = {(use.value[0], len(use.args)) for use in applications(*facts, *terms)}
         return (
@@ -146,6 +146,9 @@ class Point:
             and all(self._is_smooth(variables, body, prove) for variables, body in self.functions.values())
             and all(self._always(self.closed(fact), (), prove) for fact in facts if fact.op == "forall")
         )
+
+    def _is_real(self, value: Node) -> bool:
+        return value.op == "num" or self.signs(value, exactly=True) != ANY
 
     def _has_sort(self, node: Node) -> bool:
         name: Variable = node.value

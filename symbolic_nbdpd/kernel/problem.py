@@ -107,6 +107,8 @@ class Problem:
             raise Invalid("a goal has no theorem")
         for goal, theorem in zip(self.goals, theorems, strict=True):
             premise_on(goal.domain, theorem, goal.claim, gaps=True)
+            if goal.claim.op == "predicate" and theorem.hypotheses != goal.domain.facts:
+                raise Invalid("an assumption may tie what the theorem takes to be fixed")
             bound = goal.claim.symbols.union(*(fact.symbols for fact in goal.domain.facts)) - self.free
             for condition in theorem.conditions:
                 if not bound.isdisjoint(condition.symbols):
@@ -115,10 +117,12 @@ class Problem:
         nonzero = [part for part in conditions if part.symbols <= self.free and "lim" not in part.ops]
         if not point.lies_in((*self.domain.facts, *nonzero), prove):
             return None
-        for case in (case for theorem in theorems for case in theorem.gaps):
+        gaps = [case for theorem in theorems for case in theorem.gaps]
+        for case in gaps:
             if not any(point.meets(having(gap(fact), ANY - SIGNS[fact.value])) for fact in case):
                 return None
-        theorem = inferred(self.statement.claim, self.domain, theorems, conditions=self.provisos)
+        gaps += [(having(gap(proviso), NONPOSITIVE),) for proviso in self.provisos]
+        theorem = inferred(self.statement.claim, self.domain, theorems, conditions=self.provisos, gaps=gaps)
         return certify(Theorem, theorem.conclusion, self.statement.hypotheses, *list(vars(theorem).values())[2:])
 
     @cached_property

@@ -14,6 +14,7 @@ from symbolic_nbdpd.kernel.domain import (
     FALSE,
     NEGATIVE,
     NIL,
+    NONZERO,
     POSITIVE,
     SIGNS,
     Domain,
@@ -68,14 +69,23 @@ def by_cases(
     for case, outcome in cases(domain, lambda field: _by_normal_form(field, claim, signs)):
         if not isinstance(outcome, Undecided):
             conditions += outcome
-        elif isinstance(outcome, ZeroDenominator) and leave_out:
-            conditions.append(relation(outcome.denominator, "!=", 0))
+        elif leave_out and (condition := _leaving_out(outcome, claim, case.facts[len(domain.facts) :])):
+            conditions.append(condition)
             gaps.append(case.facts[len(domain.facts) :])
         elif theorem := otherwise(case, outcome):
             premises.append(premise_on(case, theorem, claim))
         else:
             failed = True
     return None if failed else inferred(claim, domain, premises, conditions=conditions, gaps=gaps)
+
+
+def _leaving_out(why: Undecided, claim: Node, case: tuple[Node, ...]) -> Node | None:
+    """A condition on the free variables that fails in a case where a denominator is 0."""
+    if not isinstance(why, ZeroDenominator):
+        return None
+    if why.denominator.symbols <= claim.symbols or not case:
+        return relation(why.denominator, "!=", 0)
+    return next((having(gap(fact), NONZERO) for fact in reversed(case) if fact.value == "=="), None)
 
 
 def _by_normal_form(field: NormalForm, claim: Node, by_signs: bool) -> list[Node]:
@@ -173,6 +183,8 @@ def by_split(
     claim: Node, domain: Domain, formula: Node, groups: Sequence[int], prove: Callable[[Domain], Theorem | None]
 ) -> Theorem | None:
     """A claim, from a proof for each group of signs that a formula may have."""
+    if claim.op != "rel":
+        raise Invalid("only a relation holds point by point")
     covered, premises = reduce(int.__or__, groups), []
     for _, signs in cases(domain, lambda field: field.sign(field.convert(formula))):
         if isinstance(signs, Undecided) or not within(signs, covered) or formula.pointwise:
@@ -245,7 +257,7 @@ def instance(
     """A theorem at values of some of its reals. Its further hypotheses must hold there."""
     domain, known = field.domain, _Known(field, lemmas)
     further = [fact for fact in general.hypotheses if fact not in domain.facts]
-    premise_on(domain.where(*further), general)
+    stated(premise_on(domain.where(*further), general))
     elsewhere = (*domain.facts, *domain.denominators, *domain.finite, *general.conditions)
     for name in general.conclusion.symbols.union(*(fact.symbols for fact in further)):
         if name in values and (name.sort is not Sort.REAL or name.origin or any(name in n.symbols for n in elsewhere)):

@@ -16,7 +16,7 @@ class Theorem:
     """Wherever the hypotheses hold and no denominator is zero, the conclusion is defined and holds.
 
     The `conditions` say what that leaves out: the denominators that could have vanished, and brackets that the proof
-    took to be finite. A theorem with `gaps` leaves out those cases too, in each of which a denominator is zero.
+    took to be finite. A theorem with `gaps` leaves out those cases too, and is no premise of another.
     """
 
     conclusion: Node

@@ -67,9 +67,7 @@ class Elaboration(Operators):
             case "call":
                 return self._call(node.value, node.args)
             case "bracket":
-                for name in sorted(self.scope.local & self.mentions(node)) if self.scope.local else ():
-                    raise Undecided(f"{name} is fixed to a value at one point; to use it within a bracket, define it")
-                return node.with_args(as_formula(self.in_bracket().term(node.args[0])))
+                return node.with_args(self.integrand(node.args[0]))
             case "lim":
                 return self.limit(node)
             case "subs":

@@ -62,9 +62,15 @@ class Environment(ABC):
         return type(self)(self.scope, {**self.bound, **values}, self.arguments, self.caller)
 
     def calling(self, arguments: Mapping[str, Node]) -> Self:
-        """A function on the space that is handed on under its own name is no argument: it stays what it is."""
+        """A function on the space that is handed on under its own name is no argument: it stays what it is.
+
+        It is one after all, if another parameter would otherwise move it.
+        """
+        others = {name for name, arg in arguments.items() if arg is not symbol(name)}
         own = {
-            name: arg for name, arg in arguments.items() if arg is not symbol(name) or not self.scope.is_function(name)
+            name: arg
+            for name, arg in arguments.items()
+            if name in others or not self.scope.is_function(name) or others & self.scope.uses(arg)
         }
         return type(self)(self.scope, {}, own, self) if own else self
 

@@ -2,9 +2,11 @@
 
 from collections.abc import Set
 
+from symbolic_nbdpd.defaults import X
 from symbolic_nbdpd.errors import InputError
-from symbolic_nbdpd.syntax.latex.spellings import WORDS
+from symbolic_nbdpd.syntax.latex.spellings import WORDS, is_random
 from symbolic_nbdpd.syntax.scope import Scope
+from symbolic_nbdpd.syntax.vocabulary import Parsed
 from symbolic_nbdpd.terms.derivative import outside_exponents
 from symbolic_nbdpd.terms.statement import Statement
 from symbolic_nbdpd.terms.tree import symbol, walk
@@ -21,9 +23,19 @@ def unsure_letters(scope: Scope, statement: Statement) -> list[str]:
         own = (definition.parameters for definition in scope.definitions.values() if definition.source is source)
         constants |= source.tree.symbols.difference(*own)
     varying = set[str]().union(*map(outside_exponents, terms))
+    varying |= {name for term in terms for name in term.symbols if is_random(name) or name == X.value}
     random = {mark.letter for source in scope.sources for mark in source.marks if mark.kind == "random"}
     unsure = (varying - constants) | (random - scope.moved)
     return sorted({name for term in terms for name in term.symbols if not name.pointwise} & unsure)
+
+
+def check_differentials(scope: Scope, source: Parsed) -> None:
+    """In plain text dy/dx is a quotient of two names. Where y is defined, it may be meant as a derivative."""
+    for node in (node for node in walk(source.tree) if node.op == "div") if scope.definitions else ():
+        top, bottom = (side.value if side.op == "sym" and side.value[0] == "d" else "" for side in node.args)
+        if bottom[1:] and top[1:] in scope.definitions and not (top in scope.definitions or top in scope.variables):
+            readings = f"a quotient or as diff({top[1:]}, {bottom[1:]}); write that, or declare {top} in reals"
+            raise InputError(f"{top}/{bottom} can be read as {readings}", source.text, source.columns[node.args[0]])
 
 
 def check_words(scope: Scope, free: Set[str]) -> None:

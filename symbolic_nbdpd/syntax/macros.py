@@ -206,7 +206,7 @@ DEFINERS = {
     **dict.fromkeys([r"\newcommand", r"\renewcommand", r"\providecommand", r"\DeclareRobustCommand"], _new_command),
     **dict.fromkeys([r"\def", r"\gdef", r"\edef", r"\xdef"], _def),
     **dict.fromkeys([r"\NewDocumentCommand", r"\RenewDocumentCommand", r"\DeclareDocumentCommand"], _document_command),
-    r"\let": _let,
+    **dict.fromkeys([r"\let", r"\NewCommandCopy", r"\RenewCommandCopy", r"\DeclareCommandCopy"], _let),
     r"\DeclareMathOperator": _operator,
     r"\DeclarePairedDelimiter": _paired,
 }

@@ -145,6 +145,7 @@ class Manuscript:
                     elif name.startswith(("alignat", "IEEE")):
                         source.argument(piece)
                     opened, body = piece if begins else None, []
+                    self._group(opens=begins)
                 elif opened:
                     body += [piece, *(Piece(text, piece.place) for text in ("{", name or " ", "}"))]
                 elif name == "document" and not begins and len(self._reading) == 1:

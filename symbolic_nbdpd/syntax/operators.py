@@ -26,7 +26,7 @@ from symbolic_nbdpd.terms.tree import (
     symbol,
     walk,
 )
-from symbolic_nbdpd.terms.variables import Sort
+from symbolic_nbdpd.terms.variables import Sort, Variable
 
 _PLAIN = {"rel", "num", "sym", "add", "mul", "neg"}
 _SHADOWED = "a definition moves its parameter {0}, which may or may not be the {1} given for it; write it out"
@@ -74,10 +74,16 @@ def parted(term: Node) -> tuple[Node, list[Node]]:
 
 
 class Operators(Environment):
+    def integrand(self, written: Node) -> Node:
+        """What a text means within a bracket."""
+        for name in sorted(self.scope.local & self.mentions(written)) if self.scope.local else ():
+            raise Undecided(f"{name} is fixed to a value at one point; to use it within a bracket, define it")
+        return as_formula(self.in_bracket().term(written))
+
     def substitution(self, body: Node, variable: Node, written: Node) -> Node:
         name = check_bindable(variable, "the variable of subs")
         if self._is_function(name, body, "subs"):
-            return self._of_function(name, body, as_formula(self.in_bracket().term(written)))
+            return self._of_function(name, body, self.integrand(written))
         value = as_formula(self.term(written))
         slot = self.scope.copy_of(name) if value.pointwise else value
         inner = self.under(name, slot, "subs", body)
@@ -171,10 +177,12 @@ class Operators(Environment):
             )
         moved, ranges = placed(as_formula(inner.term(body))), []
         if in_brackets(copy.value, moved) and not self.scope.support:
-            ranges = inner.outside_definitions().confining(set(inner.names_of(copy)))
-        return self.slope(
-            moved, copy, point, order, *(fact for fact in ranges if fact.op == "rel" and fact.ops <= _PLAIN)
-        )
+            ranges = inner.confining(set(inner.names_of(copy)), body)
+        plain = [fact for fact in ranges if fact.op == "rel" and fact.ops <= _PLAIN]
+        is_unclear = any(copy.value in fact.symbols for fact in ranges if fact not in plain)
+        # The kernel takes a range that is no relation to leave open on which sides a bracket is finite.
+        either_side = [Node("or", (relation(copy, ">=", 0), relation(copy, "<=", 0)))] if is_unclear else []
+        return self.slope(moved, copy, point, order, *plain, *either_side)
 
     def slope(self, body: Node, copy: Node, point: Node, order: int, *confined: Node) -> Node:
         """Under a model the kernel takes the derivative, once the brackets have their closed forms."""
@@ -202,9 +210,9 @@ class Operators(Environment):
             self.passed(variable)[0].symbols if self._is_function(name, written, "lim") else inner.names_of(copy)
         )
         sorts = [own for own in map(scope.variable, names) if own]
-        if target not in (INFINITY, -INFINITY) and any(own.sort is Sort.INTEGER for own in sorts):
+        if target not in (INFINITY, -INFINITY) and any(map(self._counts_whole, sorts)):
             raise InputError(f"{name} is an integer, so it can tend only to oo or -oo", culprit="lim")
-        confined = [*ranges, *map(placed, inner.outside_definitions().confining(names))]
+        confined = [*ranges, *map(placed, inner.confining(names, written))]
         if any(own.positive for own in sorts) and (name not in self.arguments or self.reaches(name, "lim", written)):
             confined.append(relation(copy, ">", 0))
         moving = dict.fromkeys(fact for fact in confined if copy.value in fact.symbols)
@@ -212,13 +220,17 @@ class Operators(Environment):
         scope.limits.append((names | self.passed(variable)[0].symbols, outer))
         return assuming(limit(body, copy, target, node.value, *moving), [*outer, *more])
 
-    def confining(self, names: set[str]) -> list[Node]:
+    def confining(self, names: set[str], body: Node) -> list[Node]:
         """The assumptions on any of these names. None confines a limit within itself, or sees a `forall`."""
-        ranges, self.scope.ranges = self.scope.ranges, []
-        moved = {name: value for name, value in self.bound.items() if value not in self.scope.quantified}
-        outside = self if len(moved) == len(self.bound) else type(self)(self.scope, moved, {}, None)
+        scope, bound = self.scope, self.outside_definitions().bound
+        moved = {name: value for name, value in bound.items() if value not in scope.quantified}
+        facts = [fact for fact in scope.ranges if not names.isdisjoint(scope.uses(fact))]
+        for other in sorted(moved.keys() - names - self.mentions(body)) if len(moved) > 1 else ():
+            if any(other in scope.uses(fact) for fact in facts):
+                raise Undecided(f"an assumption confines {min(names)} by {other}, which is moved outside it")
+        ranges, scope.ranges, outside = scope.ranges, [], type(self)(scope, moved, {}, None)
         try:
-            return [parted(outside.term(fact))[0] for fact in ranges if not names.isdisjoint(self.scope.uses(fact))]
+            return [parted(outside.term(fact))[0] for fact in facts]
         finally:
             self.scope.ranges = ranges
 
@@ -226,8 +238,9 @@ class Operators(Environment):
         """The variable is the first side of the range that is a symbol which the claim uses; in a chain, the middle."""
         is_chain = range_.op == "and" and len(range_.args) == 2
         sides = range_.args[0].args[1:] if is_chain else range_.args if range_.op == "rel" else (range_,)
-        used = self.scope.uses(claim) | self.mentions(claim) | claim.symbols
-        name = next((side.value for side in sides if side.op == "sym" and side.value in used), None)
+        free = self.scope.uses(claim) | self.mentions(claim)
+        choices = (free & claim.symbols, free | claim.symbols)  # what is written comes before what a name hides
+        name = next((side.value for used in choices for side in sides if side.op == "sym" and side.value in used), None)
         if name is None or self.scope.is_function(name):
             raise InputError(
                 "write forall(t > 1, claim), with the range of a number that the claim uses", culprit="forall"
@@ -244,10 +257,13 @@ class Operators(Environment):
         return assuming(quantified, (fact for fact in (*hypotheses, *more) if fact not in own))
 
     def _is_integer(self, name: str) -> bool:
-        passed, support = self.passed(symbol(name))[0], self.scope.support
+        passed = self.passed(symbol(name))[0]
         declared = self.scope.variable(passed.value) if passed.op == "sym" else None
-        counts = (Sort.INTEGER, Sort.POINT) if support and support.discrete else (Sort.INTEGER,)
-        return bool(declared and declared.sort in counts)
+        return bool(declared and self._counts_whole(declared))
+
+    def _counts_whole(self, name: Variable) -> bool:
+        is_discrete = self.scope.support and self.scope.support.discrete
+        return name.sort in ((Sort.INTEGER, Sort.POINT) if is_discrete else (Sort.INTEGER,))
 
 
 def _needing(claim: Node, ranges: list[Node]) -> Node:

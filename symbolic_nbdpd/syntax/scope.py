@@ -183,6 +183,11 @@ class Scope:
         """Stop sharing what each text uses, once a name has come to mean something else here."""
         self._uses = {}
 
+    def start_afresh(self) -> None:
+        """Forget all bound variables, so that a text gives the same term each time that it is read."""
+        self.visits = self.copies = 0
+        self.quantified, self.anchors, self.limits = set(), {}, []
+
     def spend(self) -> None:
         self.visits += 1
         if self.visits > MAX_EXPANSION:

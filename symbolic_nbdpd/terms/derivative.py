@@ -134,6 +134,7 @@ def _nearby(root: Node, variable: Node) -> list[Node]:
     options = {option for node in numbers if node.op == "or" for option in node.args}
     needs = [relation(node.args[0], "!=", node.args[1]) for node in closed if node not in options]
     needs += [relation(node.args[0], "!=", 0) for node in numbers if node.op == "fn" and node.value == "sign"]
+    needs += [relation(n.args[0], ">=", 0) for n in numbers if n.op == "pow" and variable.value in n.args[1].symbols]
     roots = (node for node in moving if node.value == "sqrt" or (node.op == "pow" and not _is_whole(node.args[1])))
     bases = [base for base in dict.fromkeys(node.args[0] for node in roots) if base in numbers and not _is_size(base)]
     for pair in combinations_with_replacement(bases, 2):

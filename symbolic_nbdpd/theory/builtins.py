@@ -25,7 +25,8 @@ def _resolved(here: Elaboration, written: Node) -> tuple[Node, Elaboration, str]
     own, place = (written, here) if written is Z else here.passed(written)
     name = own.value if own.op == "sym" and own is not Z and not place.owner(own.value) else ""
     alias = here.scope.definitions.get(name)
-    return _resolved(place, alias.body) if alias and not alias.arity and alias.body.op == "sym" else (own, place, name)
+    is_alias = alias and alias.kind == "abbreviation" and not alias.arity and alias.body.op == "sym"
+    return _resolved(place, alias.body) if alias and is_alias else (own, place, name)
 
 
 def _function(here: Elaboration, written: Node, z: Node) -> Node:
@@ -72,7 +73,7 @@ def _roles(here: Elaboration, owner: str, formula: Node, densities: tuple[Node, 
             raise Undecided(f"{score} is both the score that {owner} uses and a parameter of its caller; rename that")
         roles[S.value] = symbol(str(score))
     for role in (roles[name] for name in names):
-        if not as_formula(here.in_bracket().term(role)).pointwise:
+        if not here.integrand(role).pointwise:
             form = f"{owner}(..., data)" if P.value not in used else f"{owner}(..., data, model)"
             raise InputError(f"{owner} needs densities, and {to_text(role)} is none; write {form}", culprit=owner)
     return roles

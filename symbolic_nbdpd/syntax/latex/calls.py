@@ -2,7 +2,7 @@
 
 import re
 
-from symbolic_nbdpd.defaults import GAMMA, Z
+from symbolic_nbdpd.defaults import GAMMA, THETA, Z
 from symbolic_nbdpd.syntax.latex.cursor import PARENTHESES
 from symbolic_nbdpd.syntax.latex.integrals import check_reach
 from symbolic_nbdpd.syntax.latex.reader import POINT, Reader, Tag
@@ -54,7 +54,7 @@ def elementary(reader: Reader, found: Scripted) -> Node:
     if only_groups and reader.peek().kind == "!":
         raise reader.ambiguous(f"{name}(a!)", f"({name} a)!", reader.peek())
     is_plain = opener is not None and reader.lone_at(opener) and reader.tokens[opener].kind == "("
-    is_grouped = only_groups and (args[0].op == "add" or (name == "log" and not is_plain))
+    is_grouped = only_groups and ("add" in args[0].ops or (name == "log" and not is_plain))
     has_factor = reader.peek().kind == "(" and reader.peek().gap != SET_APART
     if is_grouped and name == "log" and args[0].op == "add" and has_factor:
         raise reader.ambiguous("a factor within the logarithm", "one after it", reader.peek())
@@ -162,7 +162,7 @@ def applied(reader: Reader, found: Scripted) -> Node:
     else:
         own = reader.vocabulary.signatures.get(name)
         for node in written:
-            if node.op == "sym" and (node.value in own.parameters if own else node in args):
+            if node.op == "sym" and (node in args or (own and node.value in own.parameters)):
                 raise reader.ambiguous("a label", f"the derivative of {name} in {node.value}", found.token)
         _label(reader, found, written)
     name += "'" * found.primes
@@ -185,6 +185,9 @@ def _before_pair(reader: Reader, found: Scripted, written: list[Node], pair: lis
     subscripts = written if len(written) == arity else [node for node in written if not _is_label(reader, node)]
     if len(subscripts) not in (arity, arity - len(pair)) and (written or not pair):
         raise reader.error(f"{name} takes {arity} argument(s), not {len(subscripts)}", found.token)
+    own = reader.vocabulary.signatures.get(name)
+    if own and own.subscripts and pair and not written:
+        raise reader.error(f"{name} is defined with {len(own.subscripts)} subscript(s), and has none", found.token)
     if sign == "," and 0 < len(subscripts) < arity:
         one, other = (Node("call", tuple(args), name) for args in (subscripts + pair, pair + subscripts))
         raise reader.ambiguous(one, other, found.token)
@@ -220,10 +223,13 @@ def _label(reader: Reader, found: Scripted, nodes: list[Node]) -> None:
         suffix = word_of(reader, found.sub)
         own = f", or declare {name}{suffix}" if suffix else ""
         raise reader.error(f"{name} has no argument for this subscript; give it one more{own}", found.token)
+    if len(set(nodes)) < len(nodes):
+        raise reader.error(f"{name} has no arguments for these subscripts; give it parameters", found.token)
     if nodes:
-        reader.mark("subscript", ",".join(sorted(node.value for node in nodes)), found.token, name)
+        reader.mark("subscript", ",".join(node.value for node in nodes), found.token, name)
     held = reader.vocabulary.mentions.get(name, [name])
-    stems = {*held, GAMMA.value, *(re.sub(r"_?\d+$", "bm", other) for other in held)}
+    has_number = any(not reader.on_space(other) and other != THETA.value for other in held)
+    stems = {*held, *(() if has_number else GAMMA.symbols), *(re.sub(r"_?\d+$", "bm", other) for other in held)}
     for letter in (node.value for node in nodes):
         if name not in held and letter not in stems:
             raise reader.error(f"{name} has no argument for {letter}, and does not depend on it", found.token)

@@ -6,12 +6,15 @@ The grammar depends on the names in scope and on the delimiter that is open, so 
 
 import re
 from collections.abc import Collection, Iterable
+from functools import partial
 
+from symbolic_nbdpd.defaults import THETA
 from symbolic_nbdpd.errors import Undecided
 from symbolic_nbdpd.syntax.latex import bars, calls, integrals, named, operators, points, scripts
 from symbolic_nbdpd.syntax.latex.cursor import PARENTHESES
 from symbolic_nbdpd.syntax.latex.layout import RELATIONS, joined
 from symbolic_nbdpd.syntax.latex.reader import POINT, Reader
+from symbolic_nbdpd.syntax.latex.spellings import INDEX_LETTERS
 from symbolic_nbdpd.syntax.latex.tokens import CLOSERS, SET_APART, SPACED, THIN, TIGHT, Lexer, Token
 from symbolic_nbdpd.syntax.marks import checked_marks
 from symbolic_nbdpd.syntax.plain import BRACKET_OR_LESS, RAISED_SIGN, chain, literal, may_open_bracket, product
@@ -224,12 +227,24 @@ class _Grammar(Reader):
                 raise self.ambiguous("a subscript of the exponent", "a subscript of the base", self.peek(1))
             if self.peek(1).kind not in ("_", "^", "number"):
                 return self.take_atom()
-        node = self.signed()
-        following = self.peek()
+        has_subscript = token.kind == "name" and self.peek(1).typed == "_" and not self.names.get(token.text)
+        node, following = self.signed(), self.peek()
+        if has_subscript and any(map(partial(self._may_be_on_base, caret), node.symbols)):
+            raise self.ambiguous("a subscript of the exponent", "a subscript of the base", token)
+        goes_on = following.kind in (("+", "-", "/") if node is ONE else ("/",) if token.kind == "-" else ())
+        if goes_on and following.gap == TIGHT:
+            raise self.ambiguous("part of the exponent", "what follows the power", following)
         in_a_row = following.kind in ("name", "run") and self.peek(-1).kind in ("name", "number", "}") and not as_tex
         if following.gap == TIGHT and self.at_factor() and (in_a_row or token.kind in ("+", "-")):
             raise self.ambiguous("a factor of the exponent", "a factor after the power", following)
         return node
+
+    def _may_be_on_base(self, caret: Token, name: str) -> bool:
+        """Whether the subscript of a name in an exponent is one that its base may bear, as in p^γ_θ."""
+        subscript, base = name.partition("_")[2] or name[-1], self.tokens[self.tokens.index(caret) - 1]
+        pairs = ((one.text, other.text) for one, other in zip(self.tokens, self.tokens[2:], strict=False))
+        is_usual = self.on_space(base.text) and subscript in (THETA.value, *INDEX_LETTERS)
+        return not self.is_in_use(name) and (is_usual or (base.text, subscript) in pairs)
 
     def _primary(self) -> Node:
         token = self.tokens[self.index]

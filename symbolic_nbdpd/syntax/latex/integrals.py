@@ -13,6 +13,7 @@ from symbolic_nbdpd.syntax.latex.spellings import (
     MEASURE_LETTERS,
     POINT_LETTERS,
     SPACES,
+    is_random,
 )
 from symbolic_nbdpd.syntax.latex.tokens import CLOSERS, Token
 from symbolic_nbdpd.syntax.marks import SUM
@@ -21,7 +22,6 @@ from symbolic_nbdpd.terms.tree import CONSTANTS, Node, walk
 from symbolic_nbdpd.terms.variables import Sort
 
 _LINE = "Rbb"
-_RANDOM = re.compile(r"[U-Z](?:bar|hat|tilde|bm)?(?:_.*|\d*)")  # the usual names of random variables
 _USUAL_POINTS = [X.value, X.value.upper()]
 
 
@@ -100,9 +100,13 @@ def expectation(reader: Reader, found: Scripted) -> Node:
     has_factor = reader.at_factor() and following.text != "Ebb" and following.kind not in ("int", "sum", "⟨")
     if CLOSERS.get(following.kind) == closer.kind or (closer.kind == ")" and (has_factor or following.kind == "^")):
         raise reader.ambiguous("part of the expectation", "what follows it; use square brackets", following)
-    if inner.op == "add" and reader.peek().kind == "^":
+    if reader.peek().kind == "^" and ("add" in inner.ops or inner.value == "diff"):
         raise reader.ambiguous("the mean of a power", "a power of the mean", reader.peek())
-    for letter in sorted(name for name in inner.symbols if _RANDOM.fullmatch(name) and not reader.is_known(name)):
+    for name, letter, token, _ in reader.points if not point else ():
+        if token.at > start.at and letter.islower() and letter in outer:
+            raise reader.ambiguous(f"{name} at the expectation's point", f"its value at the outer {letter}", token)
+    letters = (name for name in inner.symbols if is_random(name) or (name == "y" and reader.model_point))
+    for letter in sorted(name for name in letters if not reader.is_known(name)):
         if reader.model_point:
             raise reader.ambiguous(f"a constant {letter}", f"the model's point, called {reader.model_point}", start)
         reader.mark("random", letter, start)

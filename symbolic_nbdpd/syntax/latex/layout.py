@@ -99,11 +99,12 @@ def _parts_two(before: Token, breaks: list[Token], after: list[Token], signs: li
         return False
     between_relations = bool(signs) and signs[0] < after[0].at < signs[-1]
     if after[0].kind not in _GOES_ON:
-        return between_relations or any(token.text != "&" for token in breaks)
+        return not signs or signs[0] < after[0].at or any(token.text != "&" for token in breaks)
     texts = [token.text for token in breaks]
     indented = "row" in texts and texts[-1] != "row"
     following = next((at for at in signs if at > after[0].at), 0)
     own_relation = following <= after[-1].at or after[-1].kind not in _WANTS_MORE
+    indented = indented and ("quad" in texts or after[0].kind == "+" or following > after[-1].at)
     return after[0].kind in ("+", "-") and between_relations and own_relation and not indented
 
 

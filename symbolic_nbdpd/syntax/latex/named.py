@@ -14,6 +14,7 @@ from symbolic_nbdpd.syntax.latex.spellings import (
     OPERATOR_LETTERS,
     ORDER_LETTERS,
     OWN_NAMES,
+    SPELLINGS,
     SYNONYMS,
     WORDS,
 )
@@ -28,6 +29,10 @@ def named(reader: Reader) -> Node:
     name = found.name
     if reader.vocabulary.defining and name not in OWN_NAMES and calls.at_head(reader, found):
         return calls.head(reader, found)
+    is_macro = found.token.typed == f"\\{name}" and found.token.typed not in SPELLINGS and reader.peek().kind == "{"
+    is_unclear = is_macro and (name not in FUNCTIONS or reader.tokens[reader.after(reader.index)].kind in ("^", "{"))
+    if is_unclear and reader.arguments_at(reader.index) is None:
+        raise reader.ambiguous(f"an argument of {name}, which goes in parentheses", "a group", reader.peek())
     if name == "Ebb" and not reader.is_known(name):
         return integrals.expectation(reader, found)
     if name in ("lim", "subs", FORALL):
@@ -53,7 +58,15 @@ def _symbol(reader: Reader, found: Scripted) -> Node:
     name = indexed(reader, found)
     if name == "d" and found.token.is_upright:
         raise reader.error(r"an upright d is a differential, which is out of place; a name is \mathit{d}", found.token)
+    around = [reader.tokens[found.place + step] for step in (-2, -1, 1)] if name == "pi" else []
+    is_weight = [token.text or token.kind for token in around] == ["1", "-", ")"]
+    if is_weight and any(reader.on_space(token.text) for token in reader.tokens):
+        raise reader.ambiguous("the number pi", "a weight, which needs another letter", found.token)
     if not reader.is_known(name):
+        if name == "const" and not reader.is_in_use(name):
+            raise reader.ambiguous(
+                "some constant", "any real; compare two values, or use equivalent(a, b)", found.token
+            )
         if found.name == "Rbb":
             raise reader.error("the real line is a set, and no number", found.token)
         letters = {*name.split("_")[1:], *(reader.tokens[index].text for index in found.sub or ())}
@@ -123,7 +136,8 @@ def _may_take(reader: Reader, found: Scripted, opener: int) -> bool:
     """Whether a definition without parameters may be meant at another value, as y = x^2 is in y(-x) and y(x+1)."""
     held = set(reader.vocabulary.mentions.get(found.name, ()))
     names = {token.text for token in reader.inside(opener)}
-    if len(held) == 1 and held <= names and found.name not in WORDS:
+    is_shifted = reader.tokens[opener + 1].text in held and not reader.on_space(reader.tokens[opener + 1].text)
+    if (is_shifted or (len(held) == 1 and held <= names)) and found.name not in NUMBER_LETTERS & WORDS:
         return True
     has_number = any(not reader.on_space(name) for name in held - {THETA.value})
     has_place = has_number or (held and (THETA.value in names or any(map(reader.on_space, names))))

@@ -80,7 +80,9 @@ def _check_factor(reader: Reader, name: str, opener: int) -> None:
     names = [token.text for token in inside if token.kind == "name"]
     has_terms = any(reader.tokens[index].kind in ("+", "-") for index in list(reader.level(opener + 1))[1:])
     points = {X.value, X.value.upper(), "y", THETA.value, *reader.bound, *_points(reader)}
-    shifted = not points.isdisjoint(names) or any(is_point(reader, token.text) for token in inside[:1])
+    shifted = not points.isdisjoint(names) or (
+        bool(inside) and inside[0].kind != "number" and any(is_point(reader, other) for other in names)
+    )
     shifted = shifted or bool(reader.model_point) or not (has_terms or set(names) - {"log", "ln"} == {GAMMA.value})
     may_be_point = shifted and not any(map(reader.on_space, names)) and reader.tokens[opener].gap != SET_APART
     if inside and (may_be_point or reader.lone_at(opener)):

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 
+from symbolic_nbdpd.defaults import THETA
 from symbolic_nbdpd.syntax.latex.reader import Reader
 from symbolic_nbdpd.syntax.latex.spellings import FUNCTION_LETTERS, GREEK_NAMES
 from symbolic_nbdpd.syntax.latex.tokens import TIGHT, Token
@@ -167,7 +168,7 @@ def raised(reader: Reader, node: Node, found: Scripted) -> Node:
         return node
     first = reader.tokens[found.sup[0]]
     is_enclosed = first.kind == "(" and reader.after(found.sup.start) == found.sup.stop
-    if is_enclosed and (len(found.sup) == 3 or (node.op == "call" and not found.tagged)):
+    if is_enclosed and (len(found.sup) == 3 or node is THETA or (node.op == "call" and not found.tagged)):
         raise reader.ambiguous("a power", "an index or a derivative", first)
     if first.kind == "*":
         raise reader.error("a star is no exponent; give the starred quantity a name of its own", first)

@@ -146,6 +146,11 @@ _ESCAPES = {"\a": "a", "\b": "b", "\x1b": "e", "\f": "f", "\n": "n", "\r": "r", 
 _OTHER_COMMANDS = words(r"\right \rm \text \textrm \textit \tilde \tag \tan \textcolor \not")
 
 
+def is_random(name: str) -> bool:
+    """Whether a name is a usual one for a random variable."""
+    return bool(re.fullmatch(r"[T-Z](?:bar|hat|tilde|bm)?(?:_.*|\d*)", name))
+
+
 def check_escapes(text: str) -> None:
     r"""Refuse a command whose backslash and first letter have become a control character.
 

@@ -4,7 +4,7 @@ from symbolic_nbdpd.syntax.latex.reader import Reader
 from symbolic_nbdpd.syntax.latex.scripts import Scripted
 from symbolic_nbdpd.syntax.latex.spellings import GREEK_NAMES
 from symbolic_nbdpd.syntax.vocabulary import Signature
-from symbolic_nbdpd.terms.tree import Node, walk
+from symbolic_nbdpd.terms.tree import Node, symbol, walk
 
 
 def as_in_head(reader: Reader, found: Scripted, subscripts: list[Node], args: list[Node]) -> list[Node]:
@@ -34,11 +34,11 @@ def in_order(reader: Reader, found: Scripted, subscripts: list[Node], args: list
 
 
 def _fit(reader: Reader, own: Signature, args: list[Node], subscripts: list[Node]) -> int:
-    """What speaks for an order: a parameter's own name, a Greek letter in a subscript, no function in an exponent."""
+    """What speaks for an order: a number's own name, a Greek subscript, functions for functions and not exponents."""
     powers = (node for node in (walk(own.body) if own.body else ()) if node.op == "pow" and node.args[0].op != "const")
     exponents = set[str]().union(*(node.args[1].symbols for node in powers))
     return sum(
-        (arg.op == "sym" and arg.value == parameter)
+        (any(map(reader.on_space, arg.symbols)) if reader.on_space(parameter) else arg is symbol(parameter))
         + (arg in subscripts and parameter in GREEK_NAMES)
         - (parameter in exponents and any(map(reader.on_space, arg.symbols)))
         for arg, parameter in zip(args, own.parameters, strict=True)

@@ -12,6 +12,7 @@ from symbolic_nbdpd.syntax.latex import spellings
 from symbolic_nbdpd.syntax.latex.spellings import ACCENTS, GREEK, OWN_NAMES, SPELLINGS, WORDS
 from symbolic_nbdpd.syntax.vocabulary import Vocabulary
 from symbolic_nbdpd.terms.functions import FUNCTIONS
+from symbolic_nbdpd.terms.variables import Sort
 
 TIGHT, SPACED, SET_APART = range(3)  # before a token: nothing, white space, or a spacing command
 THIN, WIDE = 3, 10  # widths: of the space within a product, and of one that may part two formulas
@@ -307,7 +308,9 @@ class Lexer:
         kind, text = ("relation", sign) if sign in ("<", ">") else SPELLINGS.get(sign, ("", ""))
         if not note or not found or kind != "relation":
             return self._add("bad", f"{self._typed} is read only as a note on a relation")
-        if not _REMARK.fullmatch(re.sub(r"\\(?:text\w*|mathrm|rm|mbox)\b|[\s{}]", "", note[0])):
+        words = re.sub(r"\\(?:text\w*|mathrm|rm|mbox)\b|[\s{}]", "", note[0])
+        has_random = any(name.sort is Sort.VARIABLE for name in self.vocabulary.variables.values())
+        if not _REMARK.fullmatch(words) or (has_random and words.strip("()").lower() in ("d", "law")):
             return self._add("bad", "this note can be read as a remark or as part of the relation; leave it out")
         self._next = found.end()
         return self._add(kind, text)
