@@ -231,7 +231,8 @@ class _Grammar(Reader):
         node, following = self.signed(), self.peek()
         if has_subscript and any(map(partial(self._may_be_on_base, caret), node.symbols)):
             raise self.ambiguous("a subscript of the exponent", "a subscript of the base", token)
-        goes_on = following.kind in (("+", "-", "/") if node is ONE else ("/",) if token.kind == "-" else ())
+        goes_on = following.kind == "/" and (token.kind == "-" or (node is ONE and self.peek(1).kind == "number"))
+        goes_on = goes_on or (node is ONE and following.kind in ("+", "-"))
         if goes_on and following.gap == TIGHT:
             raise self.ambiguous("part of the exponent", "what follows the power", following)
         in_a_row = following.kind in ("name", "run") and self.peek(-1).kind in ("name", "number", "}") and not as_tex

@@ -9,6 +9,7 @@ from symbolic_nbdpd.syntax.latex.reader import Reader, Tag
 from symbolic_nbdpd.syntax.latex.scripts import Scripted, indexed, raised, scripted, word_of
 from symbolic_nbdpd.syntax.latex.spellings import (
     FUNCTION_LETTERS,
+    FUNCTION_WORDS,
     GREEK_NAMES,
     NUMBER_LETTERS,
     OPERATOR_LETTERS,
@@ -112,8 +113,8 @@ def _is_factor(reader: Reader, found: Scripted, opener: int) -> bool:
         return False
     if name == "E" and reader.on_space(word_of(reader, found.sub)):
         return False  # an expectation, perhaps
-    if found.token.typed in ("gamma", "beta") and gap == TIGHT and not found.sub and not reader.text.isascii():
-        return False  # the special function, as programs spell it
+    if found.token.typed in FUNCTION_WORDS and gap == TIGHT and not found.sub and not reader.text.isascii():
+        return False
     if name in ORDER_LETTERS and not reader.is_in_use(name) and gap != SET_APART:
         return False
     is_word = len(stem) > 1 and stem not in WORDS
