@@ -296,3 +296,15 @@ def test_a_bracket_is_finite_only_where_the_assumptions_allow(assumption):
 def test_an_envelope_tells_the_moving_density_from_the_held_one():
     (envelope,) = nb.check("subs(diff(<p*log(subs(p, theta -> t))>, t), t -> theta) == 0").conditions
     assert "s[t]" in envelope
+
+
+@pytest.mark.parametrize("points", [(), ((fmpq(-1), {}),)])
+def test_a_space_has_points_of_positive_weight(points):
+    problem = problem_of("<1> > 0")
+    assert not Point({}, Space(points), {}, Ledger()).lies_in((), shows, problem.claim)
+
+
+def test_a_denominator_is_listed_however_late_it_is_seen_to_be_real():
+    claim = "<p*log((U*V-1)^2+(U^2-V^3)^2+1/2)/log(U^2*V^2-2*U*V+U^4-2*U^2*V^3+V^6+3/2)> == 1"
+    (condition,) = nb.check(claim, variables=["U", "V"]).conditions
+    assert condition.endswith("!= 0")

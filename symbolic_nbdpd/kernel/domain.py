@@ -104,6 +104,7 @@ class Ledger:
 
     steps: int = MAX_STEPS
     conditions: dict[Node, None] = field(default_factory=dict)
+    degrees: dict[Node, None] = field(default_factory=dict)  # of those brackets, in the densities
     uses: dict[str, None] = field(default_factory=dict)
     fields: dict[Domain, Any] = field(default_factory=dict)  # the normal forms worked out so far on each domain
 

@@ -53,7 +53,6 @@ class Facts(Signs):
         self._ranges: list[Node] = []  # those of the fixed atoms
         self._universal = [_prenex(fact) for fact in domain.facts if fact.op == "forall"]
         self._instances: set[Node] = set()
-        self._loading = True
 
     def load(self) -> None:
         while True:

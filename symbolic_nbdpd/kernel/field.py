@@ -17,6 +17,7 @@ from symbolic_nbdpd.kernel.domain import (
     NotReal,
     Split,
     ZeroDenominator,
+    having,
     within,
 )
 from symbolic_nbdpd.kernel.ratios import Atom, Key, Poly, Ratio, Ring
@@ -37,6 +38,7 @@ class Field(Ring, ABC):
         self.members: dict[Atom, tuple[Node, ...]] = {}  # the further arguments of each `member`
         self.spans: dict[tuple[Node, ...], Any] = {}  # what `finiteness` has worked out for some finite brackets
         self.is_empty = False
+        self._loading = True  # the facts
         self._known: dict[tuple[str, Any], list[Atom]] = {}
         self._values: dict[Atom, Node] = {}  # of the atoms that equations fix
 
@@ -114,6 +116,8 @@ class Field(Ring, ABC):
     def nonzero(self, value: Ratio, node: Node) -> Ratio:
         if not value or (node not in self.domain.denominators and self.decide(value, (NONZERO, NIL)) == NIL):
             raise ZeroDenominator(node)
+        if not self._loading and node in self.domain.denominators and self.sign(value) & NIL:
+            self.ledger.conditions[having(node, NONZERO)] = None
         return value
 
 

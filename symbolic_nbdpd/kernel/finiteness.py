@@ -87,6 +87,8 @@ def require_decay(field: Field, integrand: Node) -> None:
             raise Undecided(
                 f"the proof needs {finite} < oo, which normal densities do not meet; assume it, if it holds"
             )
+        if degree.symbols:
+            field.ledger.degrees[degree] = None
 
 
 def degrees(field: Field, node: Node, *, from_below: bool = False) -> list[Node]:
@@ -114,7 +116,9 @@ def degrees(field: Field, node: Node, *, from_below: bool = False) -> list[Node]
             return total
         case "pow" if not node.args[1].pointwise:
             is_positive = node.args[1].op == "num" and node.args[1].value > 0
-            return [degree * node.args[1] for degree in degrees(field, first, from_below=from_below or not is_positive)]
+            own = degrees(field, first, from_below=from_below or not is_positive)
+            if not (from_below and own[1:] and field.sign(field.convert(node.args[1])) & NEGATIVE):
+                return [degree * node.args[1] for degree in own]
         case "fn" if node.value in ("abs", "sqrt") or (node.value in ("atan", "tanh") and not from_below):
             return [
                 degree / 2 if node.value == "sqrt" else degree

@@ -134,7 +134,9 @@ class Point:
     def lies_in(self, facts: Sequence[Node], prove: Prove, *terms: Node) -> bool:
         """Whether the facts hold here, and all that they and the terms mention has a value of its sort."""
         names = {symbol(name) for term in (*facts, *terms) for name in term.symbols}
-        if not all(name.pointwise for _, at in self.space.points for name in at):
+        if not all(weight > 0 and all(name.pointwise for name in at) for weight, at in self.space.points):
+            return False
+        if not self.space.points and any("bracket" in term.ops for term in (*facts, *terms)):
             return False
         if any(name.pointwise or value.symbols or not self._is_real(value) for name, value in self.values.items()):
             return False

@@ -76,7 +76,7 @@ class Powers(Field):
             found += self._pieces(self.whole(quotient))
             for amount, monomial in self.terms(rest):
                 piece = self.ratio(self.monomial(monomial), part.den)
-                settled = piece.den == part.den and piece.num.leading_coefficient() == 1
+                settled = piece.den == part.den and len(piece.num) == 1 == piece.num.leading_coefficient()
                 found += [(b, k * amount) for b, k in (self._spanned(piece) if settled else self._pieces(piece))]
         return found
 
@@ -91,8 +91,9 @@ class Powers(Field):
             tables = [self.product(c.num, common / c.den).to_dict() for c in columns]
             rows = [[table.get(powers, 0) for table in tables] for powers in {m for table in tables for m in table}]
             reduced, rank = fmpq_mat(rows).rref()
-            if rank == len(basis):  # the basis is independent, so its columns reduce to the identity
-                return [(other, reduced[i, rank]) for i, other in enumerate(basis) if reduced[i, rank]]
+            amounts = [(other, reduced[i, len(basis)]) for i, other in enumerate(basis[:rank])]
+            if not sum((other * amount for other, amount in amounts), -piece):
+                return [(other, amount) for other, amount in amounts if amount]
         basis.append(piece)
         return [(piece, fmpq(1))]
 

@@ -115,7 +115,7 @@ class Problem:
                     raise Undecided(f"the claim is not defined unless {to_text(condition)}")
         conditions = [part for theorem in theorems for part in theorem.conditions if part.op == "rel"]
         nonzero = [part for part in conditions if part.symbols <= self.free and "lim" not in part.ops]
-        if not point.lies_in((*self.domain.facts, *nonzero), prove):
+        if not point.lies_in((*self.domain.facts, *nonzero, *self.decays), prove):
             return None
         gaps = [case for theorem in theorems for case in theorem.gaps]
         for case in gaps:
@@ -124,6 +124,11 @@ class Problem:
         gaps += [(having(gap(proviso), NONPOSITIVE),) for proviso in self.provisos]
         theorem = inferred(self.statement.claim, self.domain, theorems, conditions=self.provisos, gaps=gaps)
         return certify(Theorem, theorem.conclusion, self.statement.hypotheses, *list(vars(theorem).values())[2:])
+
+    @property
+    def decays(self) -> list[Node]:
+        """Where normal densities meet all the brackets that were taken to be finite, in whatever case."""
+        return [having(degree, POSITIVE) for degree in self.domain.ledger.degrees if degree.symbols <= self.free]
 
     @cached_property
     def varying(self) -> frozenset[str]:
@@ -149,7 +154,8 @@ class Problem:
 def _bounds_brackets(fact: Node) -> bool:
     """Whether an assumption says that its brackets are finite: so does an equation that gives a bracket's value."""
     kinds = {"bracket" if side.op == "bracket" else "bracket" in side.ops for side in fact.args}
-    return fact.op == "finite" or (fact.value == "==" and kinds == {"bracket", False})
+    is_real = "lim" not in fact.ops and INFINITY not in walk(fact)
+    return fact.op == "finite" or (fact.value == "==" and kinds == {"bracket", False} and is_real)
 
 
 def _at_equal_densities(claim: Node) -> list[Node]:

@@ -29,6 +29,7 @@ from symbolic_nbdpd.terms.variables import Variable
 MAX_WORK = 200_000  # terms made for one derivative of any order
 DERIVED = "derived"  # marks a value that nobody wrote: if it is not defined, what was written may still be
 SMOOTH = "smooth"  # marks the requirement that the argument of an arbitrary function is positive
+_OF_A_LIMIT = "the derivative of a limit is not taken; state the limit's value first"
 
 
 def variation(root: Node, moves: Mapping[Node, Node], *, in_brackets: bool = True) -> Node:
@@ -74,7 +75,7 @@ def _chain_rule(node: Node, rate: Callable[[Node], Node]) -> Node:
         case "given":
             return rate(args[0])
         case "lim":
-            raise Undecided("the derivative of a limit is not taken; state the limit's value first")
+            raise Undecided(_OF_A_LIMIT)
     raise Undecided(f"no rule gives the derivative of this {node.op}")
 
 
@@ -129,12 +130,16 @@ def _nearby(root: Node, variable: Node) -> list[Node]:
     moving = [node for node in walk(root, below=below) if variable.value in node.symbols]
     if any(node.op == "sym" and node is not variable for node in moving):
         raise Undecided(f"{variable.value} has two sorts")
-    numbers = [node for node in moving if not node.pointwise]
+    if any(node.op == "lim" for node in moving):
+        raise Undecided(_OF_A_LIMIT)
+    outside = set(walk(root, below=lambda node: () if node.op == "bracket" else below(node)))
+    numbers = [node for node in moving if not node.pointwise or node in outside]  # domination sees to the others
     closed = (node for node in numbers if node.op == "rel" and node.value in ("==", ">=", "<="))
     options = {option for node in numbers if node.op == "or" for option in node.args}
     needs = [relation(node.args[0], "!=", node.args[1]) for node in closed if node not in options]
     needs += [relation(node.args[0], "!=", 0) for node in numbers if node.op == "fn" and node.value == "sign"]
-    needs += [relation(n.args[0], ">=", 0) for n in numbers if n.op == "pow" and variable.value in n.args[1].symbols]
+    for base, power in (node.args for node in numbers if node.op == "pow" and variable.value in node.args[1].symbols):
+        needs += [relation(base, ">=", 0), Node("or", (relation(base, "!=", 0), relation(power, ">", 0)))]
     roots = (node for node in moving if node.value == "sqrt" or (node.op == "pow" and not _is_whole(node.args[1])))
     bases = [base for base in dict.fromkeys(node.args[0] for node in roots) if base in numbers and not _is_size(base)]
     for pair in combinations_with_replacement(bases, 2):

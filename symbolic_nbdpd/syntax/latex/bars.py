@@ -1,9 +1,13 @@
-"""Bars that do not say whether they open or close."""
+"""Absolute values and norms, whose bars need not say whether they open or close."""
 
+import re
+
+from symbolic_nbdpd.syntax.latex import integrals
 from symbolic_nbdpd.syntax.latex.layout import RELATIONS
 from symbolic_nbdpd.syntax.latex.reader import Reader
 from symbolic_nbdpd.syntax.latex.tokens import CLOSERS
-from symbolic_nbdpd.terms.tree import Node
+from symbolic_nbdpd.terms.tree import INFINITY, Node
+from symbolic_nbdpd.terms.variables import Sort
 
 _ENDS_OPERAND = frozenset([*CLOSERS.values(), "name", "number", "!", "'"])
 
@@ -40,3 +44,29 @@ def _later_bars(reader: Reader, size: str) -> list[int]:
 def _may_close(reader: Reader, bar: int) -> bool:
     before = reader.tokens[bar - 1]
     return bar > reader.index and before.kind in _ENDS_OPERAND and not reader.names.get(before.text)
+
+
+def norm(reader: Reader) -> Node:
+    """The norm of a function on the space, which is a power of a bracket."""
+    opener, inner = reader.peek(), reader.group()
+    exponent = reader.argument() if reader.peek(1).kind != "end" and reader.accept("^") else None
+    reader.expect("_", r"a norm needs its order, as in \|p\|_{1+\gamma}")
+    token = reader.peek()
+    order = reader.group() if token.kind == "(" else reader.argument()
+    is_word = reader.peek(-1 - (token.kind == "{")).is_upright and order.op == "sym"
+    letters = reader.text[token.at : reader.peek().at]
+    is_word = is_word or bool(re.fullmatch(r"\{\s*[A-Za-z]{2,}\s*\}\W*", letters) and order.op == "mul")
+    is_space = any(re.fullmatch(r"(?:L|ell)(?:_.*|\d+)?|.(?:cal|bb)", name) for name in order.symbols)
+    if order is INFINITY or is_word or is_space or any(map(reader.on_space, order.symbols)):
+        raise reader.error(r"the order of a norm is a finite number or formula, as in \|p\|_{1+\gamma}", token)
+    if token.kind not in ("{", "(") and reader.peek().kind in ("+", "-") and not reader.tex and not reader.peek().gap:
+        raise reader.ambiguous("part of the norm's order", "a term after the norm", reader.peek())
+    if not reader.may_be_function(inner):
+        raise reader.error("a norm integrates over the sample space; write |x| for an absolute value", opener)
+    sorts = set(map(reader.sort_of, reader.names_behind(inner)))
+    at_bound_point = any(mark.letter in reader.bound for mark in reader.points if mark.token.at > opener.at)
+    if Sort.SCORE in sorts or at_bound_point or (reader.bound and Sort.VARIABLE in sorts):
+        raise reader.ambiguous("an integral, written norm(f, a)", "the size of one value, written |f|", opener)
+    integrals.bracket(reader, inner, opener)
+    node = reader.placed(Node("call", (inner, order), "norm"), opener)
+    return Node("pow", (node, exponent)) if exponent else node

@@ -4,6 +4,7 @@ import re
 
 from symbolic_nbdpd.defaults import GAMMA, THETA, Z
 from symbolic_nbdpd.syntax.latex.cursor import PARENTHESES
+from symbolic_nbdpd.syntax.latex.exponents import exponent
 from symbolic_nbdpd.syntax.latex.integrals import check_reach
 from symbolic_nbdpd.syntax.latex.reader import POINT, Reader, Tag
 from symbolic_nbdpd.syntax.latex.scripts import Scripted, indexed, parsed, raised, word_of
@@ -59,7 +60,7 @@ def elementary(reader: Reader, found: Scripted) -> Node:
     if is_grouped and name == "log" and args[0].op == "add" and has_factor:
         raise reader.ambiguous("a factor within the logarithm", "one after it", reader.peek())
     if is_grouped and reader.peek().kind == "^":
-        caret, power = reader.take(), reader.exponent()
+        caret, power = reader.take(), exponent(reader)
         raise reader.ambiguous(Node("pow", (node, power)), node.with_args(Node("pow", (args[0], power))), caret)
     if found.sup and base:
         raise reader.error("put the power outside parentheses round the logarithm", found.token)

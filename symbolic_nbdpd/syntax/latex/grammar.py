@@ -6,21 +6,17 @@ The grammar depends on the names in scope and on the delimiter that is open, so 
 
 import re
 from collections.abc import Collection, Iterable
-from functools import partial
 
-from symbolic_nbdpd.defaults import THETA
 from symbolic_nbdpd.errors import Undecided
-from symbolic_nbdpd.syntax.latex import bars, calls, integrals, named, operators, points, scripts
+from symbolic_nbdpd.syntax.latex import bars, calls, exponents, integrals, named, operators, points
 from symbolic_nbdpd.syntax.latex.cursor import PARENTHESES
 from symbolic_nbdpd.syntax.latex.layout import RELATIONS, joined
 from symbolic_nbdpd.syntax.latex.reader import POINT, Reader
-from symbolic_nbdpd.syntax.latex.spellings import INDEX_LETTERS
 from symbolic_nbdpd.syntax.latex.tokens import CLOSERS, SET_APART, SPACED, THIN, TIGHT, Lexer, Token
 from symbolic_nbdpd.syntax.marks import checked_marks
-from symbolic_nbdpd.syntax.plain import BRACKET_OR_LESS, RAISED_SIGN, chain, literal, may_open_bracket, product
+from symbolic_nbdpd.syntax.plain import BRACKET_OR_LESS, chain, literal, may_open_bracket, product
 from symbolic_nbdpd.syntax.vocabulary import Parsed, Vocabulary
 from symbolic_nbdpd.terms.tree import INFINITY, ONE, Node, walk
-from symbolic_nbdpd.terms.variables import Sort
 
 MAX_OPEN = 100  # groups and operators open at once
 _SIGNS = ("frac", "sqrt", "radical", "int", "sum", "partial", "nabla")
@@ -201,51 +197,9 @@ class _Grammar(Reader):
             node = self.placed(Node("call", (Node("add", (node, ONE)),), "Gamma"), self.take())
         if self.tokens[self.index].kind == "^" and not self.at_side():
             self.index += 1
-            node = Node("pow", (node, self.exponent()))
+            node = Node("pow", (node, exponents.exponent(self)))
         self._open -= 1
         return node
-
-    def exponent(self) -> Node:
-        """What follows a `^`: a group in braces, one character as TeX takes it, or a plain exponent."""
-        caret, token = self.peek(-1), self.peek()
-        if token.kind == "{":
-            if [self.peek(i).kind for i in (1, 3, 4)] == ["(", ")", "}"]:
-                raise self.ambiguous("a power", "an index or a derivative", token)
-            scripts.check_exponent(self, range(self.index + 1, max(self.index + 2, self.after(self.index) - 1)))
-            node = self.group()
-            if self.peek().kind == "^" and not self.at_side():
-                raise self.error("a second exponent needs parentheses or braces", self.peek())
-            return node
-        scripts.check_exponent(self, range(self.index, self.index + 1))
-        if token.kind in ("+", "-") and (token.kind == "+" or self.peek(1).gap or self.peek(1).kind in ("+", "-")):
-            raise self.error(RAISED_SIGN, token)
-        as_tex = self.tex and caret.typed == "^"
-        if as_tex and token.kind == "number" and token.text.isdigit() and len(token.text) > 1:
-            raise self.ambiguous(f"^{{{token.text}}}", f"^{{{token.text[0]}}}*{token.text[1:]}", token)
-        if as_tex and token.kind == "name" and not self.names.get(token.text) and self.peek(1).typed.isascii():
-            if self.peek(1).kind == "_" and (len(token.typed) == 1 or token.typed[0] == "\\"):
-                raise self.ambiguous("a subscript of the exponent", "a subscript of the base", self.peek(1))
-            if self.peek(1).kind not in ("_", "^", "number"):
-                return self.take_atom()
-        has_subscript = token.kind == "name" and self.peek(1).typed == "_" and not self.names.get(token.text)
-        node, following = self.signed(), self.peek()
-        if has_subscript and any(map(partial(self._may_be_on_base, caret), node.symbols)):
-            raise self.ambiguous("a subscript of the exponent", "a subscript of the base", token)
-        goes_on = following.kind == "/" and (token.kind == "-" or (node is ONE and self.peek(1).kind == "number"))
-        goes_on = goes_on or (node is ONE and following.kind in ("+", "-"))
-        if goes_on and following.gap == TIGHT:
-            raise self.ambiguous("part of the exponent", "what follows the power", following)
-        in_a_row = following.kind in ("name", "run") and self.peek(-1).kind in ("name", "number", "}") and not as_tex
-        if following.gap == TIGHT and self.at_factor() and (in_a_row or token.kind in ("+", "-")):
-            raise self.ambiguous("a factor of the exponent", "a factor after the power", following)
-        return node
-
-    def _may_be_on_base(self, caret: Token, name: str) -> bool:
-        """Whether the subscript of a name in an exponent is one that its base may bear, as in p^γ_θ."""
-        subscript, base = name.partition("_")[2] or name[-1], self.tokens[self.tokens.index(caret) - 1]
-        pairs = ((one.text, other.text) for one, other in zip(self.tokens, self.tokens[2:], strict=False))
-        is_usual = self.on_space(base.text) and subscript in (THETA.value, *INDEX_LETTERS)
-        return not self.is_in_use(name) and (is_usual or (base.text, subscript) in pairs)
 
     def _primary(self) -> Node:
         token = self.tokens[self.index]
@@ -264,7 +218,7 @@ class _Grammar(Reader):
             case "|" if token.text != "closes":
                 return bars.absolute_value(self)
             case "‖" if token.text != "closes":
-                return self._norm()
+                return bars.norm(self)
             case "left.":
                 return operators.evaluated(self, self.group(), [], token)
             case "frac":
@@ -338,30 +292,6 @@ class _Grammar(Reader):
             raise self.ambiguous(f"sqrt({token.text})", f"sqrt({token.text[0]})*{token.text[1:]}", token)
         inner = self.group() if token.kind in PARENTHESES else self.argument()
         return Node("pow", (inner, Node("div", (ONE, degree)))) if degree else Node("call", (inner,), "sqrt")
-
-    def _norm(self) -> Node:
-        opener, inner = self.peek(), self.group()
-        exponent = self.argument() if self.peek(1).kind != "end" and self.accept("^") else None
-        self.expect("_", r"a norm needs its order, as in \|p\|_{1+\gamma}")
-        token = self.peek()
-        order = self.group() if token.kind == "(" else self.argument()
-        is_word = self.peek(-1 - (token.kind == "{")).is_upright and order.op == "sym"
-        letters = self.text[token.at : self.peek().at]
-        is_word = is_word or bool(re.fullmatch(r"\{\s*[A-Za-z]{2,}\s*\}\W*", letters) and order.op == "mul")
-        is_space = any(re.fullmatch(r"(?:L|ell)(?:_.*|\d+)?|.(?:cal|bb)", name) for name in order.symbols)
-        if order is INFINITY or is_word or is_space or any(map(self.on_space, order.symbols)):
-            raise self.error(r"the order of a norm is a finite number or formula, as in \|p\|_{1+\gamma}", token)
-        if token.kind not in ("{", "(") and self.peek().kind in ("+", "-") and not self.tex and not self.peek().gap:
-            raise self.ambiguous("part of the norm's order", "a term after the norm", self.peek())
-        if not self.may_be_function(inner):
-            raise self.error("a norm integrates over the sample space; write |x| for an absolute value", opener)
-        sorts = set(map(self.sort_of, self.names_behind(inner)))
-        at_bound_point = any(mark.letter in self.bound for mark in self.points if mark.token.at > opener.at)
-        if Sort.SCORE in sorts or at_bound_point or (self.bound and Sort.VARIABLE in sorts):
-            raise self.ambiguous("an integral, written norm(f, a)", "the size of one value, written |f|", opener)
-        integrals.bracket(self, inner, opener)
-        node = self.placed(Node("call", (inner, order), "norm"), opener)
-        return Node("pow", (node, exponent)) if exponent else node
 
 
 def parse_tokens(text: str, tokens: Iterable[Token], vocabulary: Vocabulary) -> Parsed:

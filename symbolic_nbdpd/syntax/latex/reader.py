@@ -65,9 +65,6 @@ class Reader(Cursor, ABC):
     def power(self) -> Node: ...
 
     @abstractmethod
-    def exponent(self) -> Node: ...
-
-    @abstractmethod
     def group(self) -> Node: ...
 
     @abstractmethod

@@ -1,0 +1,55 @@
+"""How far an exponent reaches."""
+
+from functools import partial
+
+from symbolic_nbdpd.defaults import THETA
+from symbolic_nbdpd.syntax.latex import scripts
+from symbolic_nbdpd.syntax.latex.reader import Reader
+from symbolic_nbdpd.syntax.latex.spellings import INDEX_LETTERS
+from symbolic_nbdpd.syntax.latex.tokens import TIGHT, Token
+from symbolic_nbdpd.syntax.plain import RAISED_SIGN
+from symbolic_nbdpd.terms.tree import ONE, Node
+
+
+def exponent(reader: Reader) -> Node:
+    """What follows a `^`: a group in braces, one character as TeX takes it, or a plain exponent."""
+    caret, token = reader.peek(-1), reader.peek()
+    if token.kind == "{":
+        if [reader.peek(i).kind for i in (1, 3, 4)] == ["(", ")", "}"]:
+            raise reader.ambiguous("a power", "an index or a derivative", token)
+        scripts.check_exponent(reader, range(reader.index + 1, max(reader.index + 2, reader.after(reader.index) - 1)))
+        node = reader.group()
+        if reader.peek().kind == "^" and not reader.at_side():
+            raise reader.error("a second exponent needs parentheses or braces", reader.peek())
+        return node
+    scripts.check_exponent(reader, range(reader.index, reader.index + 1))
+    if token.kind in ("+", "-") and (token.kind == "+" or reader.peek(1).gap or reader.peek(1).kind in ("+", "-")):
+        raise reader.error(RAISED_SIGN, token)
+    as_tex = reader.tex and caret.typed == "^"
+    if as_tex and token.kind == "number" and token.text.isdigit() and len(token.text) > 1:
+        raise reader.ambiguous(f"^{{{token.text}}}", f"^{{{token.text[0]}}}*{token.text[1:]}", token)
+    if as_tex and token.kind == "name" and not reader.names.get(token.text) and reader.peek(1).typed.isascii():
+        if reader.peek(1).kind == "_" and (len(token.typed) == 1 or token.typed[0] == "\\"):
+            raise reader.ambiguous("a subscript of the exponent", "a subscript of the base", reader.peek(1))
+        if reader.peek(1).kind not in ("_", "^", "number"):
+            return reader.take_atom()
+    has_subscript = token.kind == "name" and reader.peek(1).typed == "_" and not reader.names.get(token.text)
+    node, following = reader.signed(), reader.peek()
+    if has_subscript and any(map(partial(_may_be_on_base, reader, caret), node.symbols)):
+        raise reader.ambiguous("a subscript of the exponent", "a subscript of the base", token)
+    goes_on = following.kind == "/" and (token.kind == "-" or (node is ONE and reader.peek(1).kind == "number"))
+    goes_on = goes_on or (node is ONE and following.kind in ("+", "-"))
+    if goes_on and following.gap == TIGHT:
+        raise reader.ambiguous("part of the exponent", "what follows the power", following)
+    in_a_row = following.kind in ("name", "run") and reader.peek(-1).kind in ("name", "number", "}") and not as_tex
+    if following.gap == TIGHT and reader.at_factor() and (in_a_row or token.kind in ("+", "-")):
+        raise reader.ambiguous("a factor of the exponent", "a factor after the power", following)
+    return node
+
+
+def _may_be_on_base(reader: Reader, caret: Token, name: str) -> bool:
+    """Whether the subscript of a name in an exponent is one that its base may bear, as in p^γ_θ."""
+    subscript, base = name.partition("_")[2] or name[-1], reader.tokens[reader.tokens.index(caret) - 1]
+    pairs = ((one.text, other.text) for one, other in zip(reader.tokens, reader.tokens[2:], strict=False))
+    is_usual = reader.on_space(base.text) and subscript in (THETA.value, *INDEX_LETTERS)
+    return not reader.is_in_use(name) and (is_usual or (base.text, subscript) in pairs)
