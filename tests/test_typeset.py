@@ -446,7 +446,7 @@ own :: f(Y)\gamma :: REFUSED another point
 own :: \mathbb{E}_{Y\sim f}[\mathbb{E}_{x\sim g}[xY]] :: REFUSED Y held fixed
 own :: \mathbb{E}_{Y\sim f}[Y] - \mathbb{E}_{x\sim f}[x] :: REFUSED two draws
 own :: h(-t)\gamma :: REFUSED as a function
-own :: A (f + g)\gamma :: REFUSED as a function
+own :: A (f + g)\gamma :: A*(f + g)*gamma
 line :: p(\mu+\sigma) :: REFUSED another point
 line :: p\,(\mu+\sigma) + p(1-p) :: p*(mu+sigma) + p*(1-p)
 none :: D_x x^{2} :: REFUSED an operator on what follows
@@ -591,6 +591,18 @@ ACROSS_TEXTS = [
     (r"\mathbb{E}_p[(y-\mu)^2] = \sigma^2", {"model": "normal"}, "the model's point"),
     (r"\int (\pi p+(1-\pi)q) = 1", {}, "a weight"),
     (r"\theta^{(t+1)} = \theta^t\theta", {}, "an index"),
+    (r"\sum_{x\in\mathcal X} p(x)^2 \ge \frac{1}{|\mathcal X|}", {}, "the space, whose size"),
+    (r"\int_\Omega p^2\,dx \ge 1/|\Omega|", {}, "the space or as a number"),
+    (r"f(1-x) = a(1-x)^{2}", {"define": ["f = a*x^2"]}, "not a function"),
+    (r"SE^2 = \sigma^2/n", {}, "the product S*E"),
+    (r"\frac{\Delta\mu^2}{2\sigma^2} \ge 0", {}, "part of a name"),
+    ("(x^γ)^1/γ = x", {}, "part of the exponent"),
+    (r"\phi(1) < \phi(2)", {"assume": [r"\forall 0<a<b: \phi(a)<\phi(b)"], **PHI}, "for every b"),
+    (r"\int p\ast q\,dx = 1", {}, "a convolution"),
+    ("dp/dtheta == p*s", {}, "diff(p, theta)"),
+    (r"\mathbb{E}_{X\sim p}[\mathbb{E}_q[p(X)]] = \int p^2", {}, "the outer X"),
+    (r"\log(1+x)[1-x] = \log(1-x^2)", {}, "within the logarithm"),
+    (r"|e^{it}| = 1", {}, "the imaginary unit"),
     (r"\sum \frac{1}{2^n} = 2", {}, "here n would not"),
 ]
 
@@ -614,10 +626,29 @@ def test_terms_in_braces_are_read_as_they_print(claim):
     assert nb.check(claim).verdict == "proved"
 
 
+@pytest.mark.parametrize(
+    ("claim", "setting"),
+    [
+        (r"(2\pi)^{-d\gamma/2}\sigma^{-d\gamma} = (2\pi\sigma^2)^{-d\gamma/2}", {"assume": ["sigma > 0"]}),
+        (r"c(1+\gamma) = 1", {"define": [r"c = \frac{1}{1+\gamma}"]}),
+        (r"\int C(p-q)\,dx = 0", {"define": ["C = 1 + gamma"]}),
+        (r"\int p(1+\gamma)\,dx = 1+\gamma", {"model": "normal"}),
+        (r"\cosh(x+1)^2 - \sinh(x+1)^2 = 1", {}),
+        (r"\sigma^2 + \sigma_0^2 \geq v", {"define": [r"\sigma = \sqrt{v}"], "assume": ["v > 0"]}),
+        (r"0 \overset{\text{convexity}}{\le} x^2", {}),
+        ("x1² + x2² ≥ 2·x1·x2", {}),
+        ("beta(1−beta) ≤ 1/4", {}),
+    ],
+)
+def test_one_sensible_reading_is_taken(claim, setting):
+    assert nb.check(claim, **setting).verdict == "proved"
+
+
 def test_a_sum_is_about_counting_measure():
     assert nb.check(r"\int p^2\,dx \leq 1").verdict == "refuted"
     assert nb.check(r"\sum_i p_i^2 \leq 1").verdict != "refuted"
     assert set(nb.check(r"\sum_i p_i\log p_i = 0").witness["weights"]) == {"1"}
+    assert nb.check(r"p_i \leq 1").verdict != "refuted"
     assert nb.check("H >= 0", define=[r"H = -\sum_i p_i\log p_i"]).verdict != "refuted"
 
 

@@ -220,10 +220,17 @@ class Elaboration(Operators):
         """A model's density or score, given the ranges of whatever has been moved."""
         support, point = self.scope.support, self.point()
         assert support and point
+        if THETA.value not in support.parameters and self._moves_parameter():
+            raise InputError(f"with a model, move one of its parameters, and not {THETA.value}", culprit=THETA.value)
         here = self.binding({support.point.value: point}) if self.owner(support.point.value) else self
         ranges = () if self._root is self else self.scope.model_ranges
         moved = [here.term(fact) for fact in ranges if here.term(fact) is not self._root.term(fact)]
         return given(here.term(definition.body), *moved) if moved else here.term(definition.body)
+
+    def _moves_parameter(self) -> bool:
+        own = self.scope.definitions.get(THETA.value)
+        is_formula = own and not own.arity and self._root is not self and not self.scope.follows_model(own.body)
+        return bool(self.owner(THETA.value) or (is_formula and self.term(THETA) is not self._root.term(THETA)))
 
     def _order(self, written: Node, owner: str) -> int:
         order = self.term(written)

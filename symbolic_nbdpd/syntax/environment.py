@@ -10,7 +10,6 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
 from typing import Self
 
-from symbolic_nbdpd.defaults import THETA
 from symbolic_nbdpd.errors import InputError, Undecided
 from symbolic_nbdpd.syntax.scope import Scope
 from symbolic_nbdpd.terms.tree import Node, symbol
@@ -112,6 +111,9 @@ class Environment(ABC):
                 raise InputError(
                     f"{name} is the variable of {operator} in a definition, so its argument must be a symbol"
                 )
+            for parameter in used if operator != GENERATOR else ():
+                if self._is_held(parameter, name) and name in self._mentioned_for(parameter):
+                    raise Undecided(f"{parameter} does not move with {name}, and what is given for it does; rename it")
             return passed.op == "sym"
         for parameter in used if operator != "lim" or is_local or self.scope.is_function(name) else ():
             if (
@@ -135,11 +137,7 @@ class Environment(ABC):
 
         If the name is a parameter, it is the symbol that was passed for it that moves in the other arguments.
         """
-        caller, scope = self.caller, self.scope
-        if scope.support and symbol(name) is THETA and name not in self.arguments:
-            used = (scope.definitions.get(other) for text in body for other in self.mentions(text))
-            if any(definition and definition.kind == "model" for definition in used):
-                raise InputError(f"with a model, move one of its parameters, and not {name}", culprit=name)
+        caller = self.caller
         if caller and self.reaches(name, operator, *body):
             texts = (self.arguments[parameter] for parameter in self._parameters_in(*body) if parameter != name)
             caller = caller.under(self.arguments.get(name, symbol(name)).value, value, operator, *texts)

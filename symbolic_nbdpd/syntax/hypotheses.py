@@ -17,14 +17,20 @@ from symbolic_nbdpd.terms.text import to_text
 from symbolic_nbdpd.terms.tree import INFINITY, Node, links, relation, symbol, walk
 from symbolic_nbdpd.terms.variables import Sort, Variable, plain_name
 
-_WRITTEN = {"rel", "num", "const", "sym", "add", "mul", "neg", "div", "pow", "fn", "apply"}  # as elaboration takes them
+# The ops that elaboration takes as they are.
+_WRITTEN = {"rel", "num", "const", "sym", "add", "mul", "neg", "div", "pow", "fn", "apply", "bracket"}
 
 
 def fixing(assumption: Node) -> tuple[str, Node] | None:
     """The real that an assumption such as `kappa == 1 + gamma` fixes, and its value."""
     if assumption.value == "==":
         for name, value in (assumption.args, assumption.args[::-1]):
-            if name.op == "sym" and name.value not in value.symbols and name.value.sort is Sort.REAL:
+            if (
+                name.op == "sym"
+                and name.value not in value.symbols
+                and name.value.sort is Sort.REAL
+                and INFINITY not in (value, -value)
+            ):
                 return name.value, value
     return None
 
@@ -103,7 +109,7 @@ class Hypotheses:
 
     def _confine(self, written: Node) -> None:
         """A formula that has to be defined may confine a limit, as a relation does."""
-        if written.args:
+        if written.args or written.value in self.scope.definitions:
             self.scope.ranges.append(written)
 
     def tie(self) -> None:
@@ -131,6 +137,8 @@ class Hypotheses:
                 reached[name] = reached[name].union(*(tied for members, tied in ties if members & reached[name]))
             if reached[name] - {name}:
                 scope.tied.setdefault(name, set()).update(reached[name] - {name})
+        for name in scope.tied.keys() - reached.keys():  # a symbol that is fixed to another has that one's ties
+            scope.tied[name].update(*(reached.get(other, ()) for other in list(scope.tied[name])))
 
     def statement(self, written: Node) -> tuple[Statement, list[str]]:
         """A claim with its hypotheses, and those as people read them."""
@@ -149,7 +157,9 @@ class Hypotheses:
                 facts += [relation(side, "==", side), *finite]
                 shown += [to_text(link)] if "bracket" in side.ops else []
             else:
-                facts += [fact, *here]
+                has_value = fact.value == "==" and link.args[0] is not link.args[1] and fact.args[0] is fact.args[1]
+                finite = [Node("finite", fact.args[:1])] if has_value and fact.args[0].op == "bracket" else []
+                facts += [fact, *here, *finite]
                 shown += [
                     to_text(link) + "".join(f" for every {name} > 0" for name in firsts),
                     *(to_text(link) for _ in here),
@@ -191,4 +201,6 @@ def _finite_side(link: Node) -> Node | None:
 
 def _says_nothing(fact: Node) -> bool:
     """Whether a fact is `v == v` for a value that is defined everywhere."""
-    return fact is relation(fact.args[0], "==", fact.args[0]) and fact.ops.isdisjoint(("div", "pow", "fn", "lim"))
+    return fact is relation(fact.args[0], "==", fact.args[0]) and fact.ops.isdisjoint(
+        ("div", "pow", "fn", "lim", "bracket")
+    )

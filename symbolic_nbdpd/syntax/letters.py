@@ -9,7 +9,7 @@ from symbolic_nbdpd.syntax.scope import Scope
 from symbolic_nbdpd.syntax.vocabulary import Parsed
 from symbolic_nbdpd.terms.derivative import outside_exponents
 from symbolic_nbdpd.terms.statement import Statement
-from symbolic_nbdpd.terms.tree import symbol, walk
+from symbolic_nbdpd.terms.tree import Node, symbol, walk
 
 
 def unsure_letters(scope: Scope, statement: Statement) -> list[str]:
@@ -17,7 +17,7 @@ def unsure_letters(scope: Scope, statement: Statement) -> list[str]:
     terms = (statement.claim, *statement.hypotheses)
     if not any(source.typeset for source in scope.sources) or not any("bracket" in term.ops for term in terms):
         return []
-    outside = walk(*terms, below=lambda node: () if node.op == "bracket" else node.args)
+    outside = walk(*terms, below=_values_outside_brackets)
     constants = {*scope.variables, *scope.moved, *(node.value for node in outside if node.op == "sym")}
     for source in (source for source in scope.sources if not source.typeset):
         own = (definition.parameters for definition in scope.definitions.values() if definition.source is source)
@@ -29,11 +29,21 @@ def unsure_letters(scope: Scope, statement: Statement) -> list[str]:
     return sorted({name for term in terms for name in term.symbols if not name.pointwise} & unsure)
 
 
+def _values_outside_brackets(node: Node) -> tuple[Node, ...]:
+    """A requirement may hold a copy of what was written within a bracket."""
+    return () if node.op == "bracket" else node.args[:1] if node.op == "given" else node.args
+
+
 def check_differentials(scope: Scope, source: Parsed) -> None:
-    """In plain text dy/dx is a quotient of two names. Where y is defined, it may be meant as a derivative."""
-    for node in (node for node in walk(source.tree) if node.op == "div") if scope.definitions else ():
+    """In plain text dy/dx is a quotient. Where y is defined or a function, it may be meant as a derivative."""
+    for node in (
+        (node for node in walk(source.tree) if node.op == "div")
+        if any(name[0] == "d" for name in source.tree.symbols)
+        else ()
+    ):
         top, bottom = (side.value if side.op == "sym" and side.value[0] == "d" else "" for side in node.args)
-        if bottom[1:] and top[1:] in scope.definitions and not (top in scope.definitions or top in scope.variables):
+        moves = top[1:] in scope.definitions or top[1:] in scope.functions or scope.is_function(top[1:])
+        if bottom[1:] and moves and not (top in scope.definitions or top in scope.variables):
             readings = f"a quotient or as diff({top[1:]}, {bottom[1:]}); write that, or declare {top} in reals"
             raise InputError(f"{top}/{bottom} can be read as {readings}", source.text, source.columns[node.args[0]])
 

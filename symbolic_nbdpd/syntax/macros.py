@@ -54,7 +54,10 @@ def _body(template: str) -> tuple[Piece, ...]:
 
 # A macro that is a fraction's argument is all of that argument, even without braces.
 PRIMITIVES = {
-    **{name: Macro(_body(name + "{#1}{#2}"), 2) for name in [r"\frac", r"\dfrac", r"\tfrac", r"\nicefrac", r"\sfrac"]},
+    **{
+        name: Macro(_body(name + "{#1}{#2}"), 2)
+        for name in [r"\frac", r"\dfrac", r"\tfrac", r"\cfrac", r"\nicefrac", r"\sfrac"]
+    },
     r"\ensuremath": Macro(_body("#1"), 1),
     **dict.fromkeys([r"\intertext", r"\shortintertext"], Macro(_body(r".\\"), 1)),  # it ends an equation
 }

@@ -27,6 +27,7 @@ _DISPLAYS = DISPLAYS | {*_BY_ROWS}
 _END_OF_FILE = "\\end of file"
 _REDEFINED = re.compile(rf"(?:{'|'.join(map(re.escape, DEFINERS))})\*?\s*\{{?\s*(\\[A-Za-z@]+)")
 _NO_ARGUMENTS = (r"\begin", r"\end", r"\]", r"\noindent", r"\par", r"\item", r"\maketitle")
+_UNNUMBERED = re.compile(r"\\(?:nonumber|notag|IEEEnonumber)(?![A-Za-z])")
 _LABEL = re.compile(r"\\label\s*\{([^{}]*)\}")
 _CONDITIONALS = r"\if \ifx \ifnum \ifdim \ifodd \ifcase \ifcat \ifdefined \ifcsname \ifmmode \ifpdf \iftrue \iffalse"
 
@@ -91,7 +92,11 @@ class Manuscript:
         row = marked.start() if marked and displays[0].by_rows else None
         try:
             with limits_on(text):
-                tokens = right_side(list(Lexer(text, vocabulary)), row, [at.start() for at in _LABEL.finditer(text)])
+                tokens = right_side(
+                    list(Lexer(text, vocabulary)),
+                    row,
+                    *([at.start() for at in sign.finditer(text)] for sign in (_LABEL, _UNNUMBERED)),
+                )
                 return shallow(parse_tokens(text, tokens, vocabulary))
         except InputError as error:
             index = bisect_right(list(accumulate(map(len, texts))), error.column - 1)

@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator, Sequence
 
 from symbolic_nbdpd.defaults import THETA
 from symbolic_nbdpd.errors import InputError
+from symbolic_nbdpd.syntax.latex.spellings import INDEX_LETTERS
 from symbolic_nbdpd.syntax.vocabulary import Mark, Parsed
 from symbolic_nbdpd.terms.tree import walk
 
@@ -20,7 +21,7 @@ SUM = "a sum"  # the measure of a sum over the space
 
 
 def checked_marks(sources: Sequence[Parsed], free: Collection[str], moved: Collection[str]) -> bool:
-    """Refuse marks that make a second reading. Gives whether a sum over the space was written.
+    """Refuse marks that make a second reading. Gives whether a sum over the space, or an index, was written.
 
     `free` has the statement's free names, and `moved` those that a limit, a derivative or a substitution binds.
     """
@@ -33,13 +34,20 @@ def checked_marks(sources: Sequence[Parsed], free: Collection[str], moved: Colle
             if mark.kind == "size" and (mark.letter in free or mark.letter in _numbers(sources)):
                 cause = f"{mark.letter} is the size of the space in this sum, and a number elsewhere"
                 raise _error(rf"{cause}; leave out the bounds, and write the size as \langle 1\rangle", source, mark)
+            if mark.kind == "space" and len(mark.letter) > 1 and mark.letter in _numbers(sources):
+                raise _error(
+                    rf"{mark.letter} can be read as the space or as a number; its size is \langle 1\rangle",
+                    source,
+                    mark,
+                )
             if mark.kind == "label" and mark.letter in moved and _may_reach(mark.letter, source, others):
                 cause = f"{mark.name} is written with {mark.letter} but does not move with it, and {mark.letter} moves"
                 raise _error(f"{cause}; declare a function or a score, or leave {mark.letter} out", source, mark)
             if mark.kind == "point" and any(_binds_another(mark.letter, other) for other in others):
                 readings = f"its value at a fixed {mark.letter}, or as the function that a bracket runs over"
                 raise _error(f"this can be read as {readings}; write the points alike", source, mark)
-    return any((mark.kind, mark.letter) == ("measure", SUM) for source in sources for mark in source.marks)
+    counting = {("measure", SUM), *(("point", letter) for letter in INDEX_LETTERS)}
+    return any((mark.kind, mark.letter) in counting for source in sources for mark in source.marks)
 
 
 def _error(cause: str, source: Parsed, mark: Mark) -> InputError:

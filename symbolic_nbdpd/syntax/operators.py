@@ -118,11 +118,13 @@ class Operators(Environment):
         """The environment in which a function is a variable, and that variable if it had to be made."""
         passed, place = self.passed(symbol(name))
         inner = self.under(name, slot := self.scope.copy_of(name, Sort.VARIABLE), operator, body)
-        is_own = name not in self.arguments or self.reaches(name, operator, body)
+        is_own = self.reaches(name, operator, body) if name in self.arguments else not self.owner(name)
         if is_own and not place.owner(passed.value) and passed.value not in self.scope.definitions:
             return self, None
-        if self.scope.support and passed.value in self.scope.definitions:
-            self.scope.anchors[slot] = {key: self.term(symbol(key)) for key in self.scope.support.parameters}
+        keys = place.mentions(passed).intersection(
+            self.scope.support.parameters if self.scope.support else THETA.symbols
+        )
+        self.scope.anchors[slot] = {key: self.term(symbol(key)) for key in keys}
         return inner, slot
 
     def _of_function(self, name: str, body: Node, value: Node) -> Node:
@@ -205,6 +207,12 @@ class Operators(Environment):
         if (passed := self._shadowed(name, written, "lim")) and (scope.variable(passed) or self._is_confined(passed)):
             raise Undecided(_SHADOWED.format(name, passed))
         body, ranges = parted(placed(as_formula(inner.term(written))))
+        if (
+            self.caller
+            and copy.value not in body.symbols
+            and any(name in self._mentioned_for(key) for key in self._parameters_in(written))
+        ):
+            raise Undecided(f"a definition takes lim in {name}, and its argument has {name} too; rename one")
         target, more = parted(as_formula(self.term(point)))
         names = set(
             self.passed(variable)[0].symbols if self._is_function(name, written, "lim") else inner.names_of(copy)
@@ -238,7 +246,9 @@ class Operators(Environment):
         """The variable is the first side of the range that is a symbol which the claim uses; in a chain, the middle."""
         is_chain = range_.op == "and" and len(range_.args) == 2
         sides = range_.args[0].args[1:] if is_chain else range_.args if range_.op == "rel" else (range_,)
-        free = self.scope.uses(claim) | self.mentions(claim)
+        behind = self.mentions(claim)
+        handed = {key for key in self.arguments if self.passed(symbol(key))[0].value in behind}
+        free = self.scope.uses(claim) | behind.difference(self.arguments) | handed
         choices = (free & claim.symbols, free | claim.symbols)  # what is written comes before what a name hides
         name = next((side.value for used in choices for side in sides if side.op == "sym" and side.value in used), None)
         if name is None or self.scope.is_function(name):

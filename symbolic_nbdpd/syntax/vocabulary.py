@@ -6,7 +6,7 @@ from collections.abc import Collection, Container, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from symbolic_nbdpd.defaults import P, Q, S
+from symbolic_nbdpd.defaults import GAMMA, P, Q, S
 from symbolic_nbdpd.errors import InputError
 from symbolic_nbdpd.terms.tree import Node
 from symbolic_nbdpd.terms.variables import Variable
@@ -48,7 +48,7 @@ class Vocabulary:
             own, _, letter = defined.partition("_")
             if own != stem or not (held := self.mentions[defined]) or name in held:
                 continue
-            if letter in held if letter else typeset or name.partition("_")[2] in held:
+            if letter in held if letter else (typeset and GAMMA.value in held) or name.partition("_")[2] in held:
                 readings = f"a new symbol or as the definition {defined}; give that a parameter, or declare {name}"
                 raise InputError(f"{name} can be read as {readings} in reals", culprit=name)
 

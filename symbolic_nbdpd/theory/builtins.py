@@ -48,6 +48,9 @@ def _function(here: Elaboration, written: Node, z: Node) -> Node:
         inner = place.binding({Z.value: z, GAMMA.value: here.term(GAMMA)})
         phi = inner.term(row.phi)
         return assuming(generators.checked(phi, z.value) if phi.pointwise else phi, map(inner.term, row.ranges))
+    others = (symbol(key) for key in own.symbols.intersection(place.arguments) - Z.symbols)
+    if Z.value in place.arguments and any(Z.value in place.mentions(other) for other in others):
+        raise Undecided(f"{Z.value} may be the generator's variable or the definition's parameter; rename that")
     inner = place.binding({Z.value: z}) if Z.value in place.arguments else place.under(Z.value, z, GENERATOR, own)
     return generators.checked(as_formula(inner.term(own)), z.value)
 

@@ -104,6 +104,13 @@ def derivative(moved, order=1):
     return mp.zero if is_truncation else +mean
 
 
+def _is_defined(near):
+    try:
+        return all(mp.isfinite(near(mp.ldexp(1, -step))) for step in (2, 4))
+    except Undefined:
+        return False
+
+
 def limit(near, cancellation, strict):
     """The limit of `near(distance)` at 0+, where powers of the distance up to `cancellation` may cancel.
 
@@ -112,7 +119,12 @@ def limit(near, cancellation, strict):
     bits, values = mp.prec, []
     for step in (bits // 2, bits, 2 * bits):
         with mp.workprec(bits + cancellation * step):
-            values.append(near(mp.ldexp(1, -step)))
+            try:
+                values.append(near(mp.ldexp(1, -step)))
+            except Pole:
+                if _is_defined(near):
+                    raise Unsettled("a denominator is lost to rounding near the limit") from None
+                raise
         if not mp.isfinite(values[-1]):
             raise Unsettled("a limit of infinite limits")
         if values[1:]:

@@ -14,6 +14,7 @@ from symbolic_nbdpd.terms.tree import ONE, Node
 def exponent(reader: Reader) -> Node:
     """What follows a `^`: a group in braces, one character as TeX takes it, or a plain exponent."""
     caret, token = reader.peek(-1), reader.peek()
+    is_literal = reader.peek(-2).kind == "number"
     if token.kind == "{":
         if [reader.peek(i).kind for i in (1, 3, 4)] == ["(", ")", "}"]:
             raise reader.ambiguous("a power", "an index or a derivative", token)
@@ -37,7 +38,7 @@ def exponent(reader: Reader) -> Node:
     node, following = reader.signed(), reader.peek()
     if has_subscript and any(map(partial(_may_be_on_base, reader, caret), node.symbols)):
         raise reader.ambiguous("a subscript of the exponent", "a subscript of the base", token)
-    goes_on = following.kind == "/" and (token.kind == "-" or (node is ONE and reader.peek(1).kind == "number"))
+    goes_on = following.kind == "/" and (token.kind == "-" or (node is ONE and not is_literal))
     goes_on = goes_on or (node is ONE and following.kind in ("+", "-"))
     if goes_on and following.gap == TIGHT:
         raise reader.ambiguous("part of the exponent", "what follows the power", following)

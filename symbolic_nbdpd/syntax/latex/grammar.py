@@ -107,6 +107,8 @@ class _Grammar(Reader):
         while True:
             token = self.tokens[self.index]
             if token.kind == "*":
+                if token.typed in (r"\ast", "∗") and all(self.on_space(self.peek(step).text) for step in (-1, 1)):
+                    raise self.ambiguous("a product", "a convolution, which no claim can hold", token)
                 self.index += 1
                 factors.append(self.signed())
             elif token.kind == "/" and self.index not in self.stops:

@@ -103,7 +103,7 @@ def expectation(reader: Reader, found: Scripted) -> Node:
     if reader.peek().kind == "^" and ("add" in inner.ops or inner.value == "diff"):
         raise reader.ambiguous("the mean of a power", "a power of the mean", reader.peek())
     for name, letter, token, _ in reader.points if not point else ():
-        if token.at > start.at and letter.islower() and letter in outer:
+        if token.at > start.at and letter in outer and (letter.islower() or X.value not in outer):
             raise reader.ambiguous(f"{name} at the expectation's point", f"its value at the outer {letter}", token)
     letters = (name for name in inner.symbols if is_random(name) or (name == "y" and reader.model_point))
     for letter in sorted(name for name in letters if not reader.is_known(name)):

@@ -108,15 +108,24 @@ def _parts_two(before: Token, breaks: list[Token], after: list[Token], signs: li
     return after[0].kind in ("+", "-") and between_relations and own_relation and not indented
 
 
-def right_side(tokens: Sequence[Token], place: int | None, labels: Sequence[int] = ()) -> list[Token]:
+def right_side(
+    tokens: Sequence[Token], place: int | None, labels: Sequence[int] = (), unnumbered: Sequence[int] = ()
+) -> list[Token]:
     """What follows the last `=` of the equation whose row holds `place`; with None, the display is one equation.
 
-    `labels` has the places of all the display's labels.
+    `labels` and `unnumbered` have the places of the display's labels and of each \\nonumber, which hands its label on.
     """
     equations: list[list[Token]] = []
     rows = _rows(visible(tokens))
     ends, is_labelled = [row[-1].at for row in rows], False
-    labelled = {bisect_left(ends, at, hi=len(ends) - 1) for at in labels}
+    passed = {bisect_left(ends, at) for at in unnumbered}
+
+    def row_of(at: int) -> int:
+        own = min(bisect_left(ends, at), len(ends) - 1)
+        return next((index for index in range(own, len(ends)) if index not in passed and _shown(rows[index])), own)
+
+    labelled = set(map(row_of, labels))
+    place = ends[row_of(place)] if place is not None and rows else place
     for index, (row, following) in enumerate(zip(rows, [*rows[1:], []], strict=True)):
         before = equations[-1] if equations else []
         if before and place is not None and _is_unclear(before, row, following, (is_labelled, index in labelled)):
@@ -187,5 +196,8 @@ def _is_unclear(before: list[Token], row: list[Token], following: list[Token], l
     if _continues(before, row, following) and all(labelled):
         return True
     is_indented = any(token.text == "quad" for token in row[: row.index(shown[0])])
+    is_indented = is_indented or (row[0].kind == "break" and (shown[0].kind in CLOSERS or shown[0].width > 0))
+    if is_indented and shown[0].kind not in _GOES_ON and relations(row) and before[0].kind != "break":
+        return True
     may_head = _is_step(following) and not relations(row) and shown[0].kind not in PUNCTUATION
     return may_head and (shown[0].kind not in OPERATORS if is_indented else shown[0].kind == "-" and labelled[0])

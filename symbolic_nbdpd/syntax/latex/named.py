@@ -15,6 +15,7 @@ from symbolic_nbdpd.syntax.latex.spellings import (
     OPERATOR_LETTERS,
     ORDER_LETTERS,
     OWN_NAMES,
+    SPACES,
     SPELLINGS,
     SYNONYMS,
     WORDS,
@@ -70,12 +71,22 @@ def _symbol(reader: Reader, found: Scripted) -> Node:
             )
         if found.name == "Rbb":
             raise reader.error("the real line is a set, and no number", found.token)
+        if name in SPACES and name.endswith("cal"):
+            raise reader.ambiguous("a number, once declared", r"the space, whose size is \langle 1\rangle", found.token)
+        if name == "Delta" and reader.peek().kind == "name" and reader.peek(1).kind == "^" and _is_prefix(reader, name):
+            raise reader.ambiguous("a factor Delta", "part of a name, which goes in parentheses", found.token)
         letters = {*name.split("_")[1:], *(reader.tokens[index].text for index in found.sub or ())}
         reader.labels += [Tag(name, letter, found.token) for letter in sorted(letters)]
         _check_new(reader, found, name)
         if reader.at_factor() and _is_like_operator(reader, found, name):
             raise reader.ambiguous(f"a factor {name}", "an operator on what follows", found.token)
     return raised(reader, atom(name + "'" * found.primes), found)
+
+
+def _is_prefix(reader: Reader, name: str) -> bool:
+    """Whether a letter never stands otherwise than tight against what follows it."""
+    gaps = {following.gap for token, following in pairwise(reader.tokens) if token.text == name}
+    return gaps == {TIGHT} and not reader.ends_a_term(name)
 
 
 def _is_like_operator(reader: Reader, found: Scripted, name: str) -> bool:
@@ -91,9 +102,10 @@ def _is_like_operator(reader: Reader, found: Scripted, name: str) -> bool:
         is_sign = bool(found.sub) or found.token.is_upright or not found.token.typed.isascii()
         return is_sign or reader.peek().kind == "[" or any(reader.on_space(token.text) for token in later)
     is_word = found.token.is_upright and len(found.name) > 1 and found.name not in WORDS
-    gaps = [following.gap for token, following in pairwise(reader.tokens) if token.text == "d"] if name == "d" else []
-    is_differential = len(gaps) > 1 and set(gaps) == {TIGHT} and not reader.bound
-    return (is_word or is_differential) and not reader.ends_a_term(found.name)
+    if name == "d" and not reader.bound and _is_prefix(reader, name):
+        operands = [following for token, following in pairwise(reader.tokens) if token.text == name]
+        return len(operands) > 1 and any(token.kind == "(" or token.text in FUNCTIONS for token in operands)
+    return is_word and not reader.ends_a_term(found.name)
 
 
 def _check_new(reader: Reader, found: Scripted, name: str) -> None:
@@ -113,7 +125,11 @@ def _is_factor(reader: Reader, found: Scripted, opener: int) -> bool:
         return False
     if name == "E" and reader.on_space(word_of(reader, found.sub)):
         return False  # an expectation, perhaps
-    if found.token.typed in FUNCTION_WORDS and gap == TIGHT and not found.sub and not reader.text.isascii():
+    if (
+        found.token.typed in FUNCTION_WORDS
+        and gap == TIGHT
+        and not (found.sub or reader.text.isascii() or name in reader.values)
+    ):
         return False
     if name in ORDER_LETTERS and not reader.is_in_use(name) and gap != SET_APART:
         return False
@@ -126,6 +142,8 @@ def _is_factor(reader: Reader, found: Scripted, opener: int) -> bool:
         return gap == SET_APART and not like_function
     is_definition = name in reader.names and name not in reader.parameters
     of_density = (is_word or name.isupper()) and any(reader.on_space(token.text) for token in inside)
+    held = reader.vocabulary.mentions.get(name)
+    of_density = of_density and (held is None or any(map(reader.on_space, held)))
     if gap != SET_APART and is_definition and (of_density or _may_take(reader, found, opener)):
         return False  # as in Entropy(tq + (1-t)p)
     if gap == SET_APART or (not like_function and (found.sup or gap == SPACED or stem in NUMBER_LETTERS)):
@@ -137,8 +155,9 @@ def _may_take(reader: Reader, found: Scripted, opener: int) -> bool:
     """Whether a definition without parameters may be meant at another value, as y = x^2 is in y(-x) and y(x+1)."""
     held = set(reader.vocabulary.mentions.get(found.name, ()))
     names = {token.text for token in reader.inside(opener)}
-    is_shifted = reader.tokens[opener + 1].text in held and not reader.on_space(reader.tokens[opener + 1].text)
-    if (is_shifted or (len(held) == 1 and held <= names)) and found.name not in NUMBER_LETTERS & WORDS:
+    numbers = {name for name in held & names if not reader.on_space(name)}
+    is_shifted = found.name.isupper() and reader.tokens[opener + 1].text in numbers
+    if is_shifted or (numbers and (found.name in FUNCTION_LETTERS or found.name in ("y", "L"))):
         return True
     has_number = any(not reader.on_space(name) for name in held - {THETA.value})
     has_place = has_number or (held and (THETA.value in names or any(map(reader.on_space, names))))

@@ -80,6 +80,11 @@ def quantified(reader: Reader, start: Token) -> Node:
     if is_call:
         reader.expect(")")
     sides = [side for link in links(confined) for side in (link.args if link.op == "rel" else [link])]
+    last = sides[-1].value if confined.op == "and" and sides[-1].op == "sym" and not is_call else ""
+    if last in claim.symbols and not reader.is_in_use(last):
+        raise reader.ambiguous(
+            f"for one {last}, written forall(..., ...)", rf"for every {last}, with its own \forall", start
+        )
     for side in [side for side in (sides[1:] if confined.op == "and" else sides) if side.op == "sym"][:1]:
         reader.check_moved(side.value, start)
         if is_interval and side.value not in reader.names_behind(claim) and not reader.may_depend(claim, side.value):

@@ -83,7 +83,8 @@ def _check_factor(reader: Reader, name: str, opener: int) -> None:
     shifted = not points.isdisjoint(names) or (
         bool(inside) and inside[0].kind != "number" and any(is_point(reader, other) for other in names)
     )
-    shifted = shifted or bool(reader.model_point) or not (has_terms or set(names) - {"log", "ln"} == {GAMMA.value})
+    is_power = set(names) - {"log", "ln"} == {GAMMA.value} and (has_terms or not reader.model_point)
+    shifted = shifted or not (is_power or (has_terms and not reader.model_point))
     may_be_point = shifted and not any(map(reader.on_space, names)) and reader.tokens[opener].gap != SET_APART
     if inside and (may_be_point or reader.lone_at(opener)):
         raise reader.ambiguous(f"the product {name}*(...)", f"{name} at another point, which has no name", inside[0])

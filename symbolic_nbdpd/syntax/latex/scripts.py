@@ -47,7 +47,7 @@ def scripted(reader: Reader) -> Scripted:
         if token.typed == "x" and token.gap == TIGHT and reader.peek(-2).kind == "number":
             raise reader.ambiguous(f"a factor x{digits.text}", f"'times {digits.text}'", token)
         found.name += reader.take().text
-        is_raised = reader.tex or not (reader.peek().typed.isascii() or reader.is_in_use(found.name))
+        is_raised = reader.tex or (reader.peek().typed.isalpha() and not reader.is_in_use(found.name))
         if is_raised and reader.peek().kind == "^" and len(token.typed.strip("\\")) in (1, len(token.typed) - 1):
             raise reader.ambiguous(f"{token.text}_{{{digits.text}}}^...", f"{token.text}*{digits.text}^...", digits)
     while (kind := reader.peek().kind) in _SCRIPTS:
@@ -156,6 +156,10 @@ def check_exponent(reader: Reader, script: range) -> None:
     r"""An upright word in a superscript, as in \theta^{\rm new}, is an exponent only if it is known as a symbol."""
     word = reader.tokens[script[0]]
     in_use = reader.is_known(word.text) or word.text in reader.vocabulary.symbols or word.text in CONSTANTS
+    units = (reader.tokens[index] for index in script if reader.tokens[index - 1].kind != "_")
+    for unit in (token for token in units if token.text == "i") if reader.tokens[script[0] - 3].text == "e" else ():
+        if not (reader.is_in_use("i") or "i" in reader.bound):
+            raise reader.ambiguous("a real i, once declared", "the imaginary unit, which no claim can hold", unit)
     if len(script) == 1 and word.text == "T" and not in_use and _may_have_vectors(reader):
         raise reader.ambiguous("the power T", "a transpose, which numbers do not need", word)
     if len(script) == 1 and word.is_upright and not in_use:
@@ -167,8 +171,9 @@ def raised(reader: Reader, node: Node, found: Scripted) -> Node:
     if not found.sup:
         return node
     first = reader.tokens[found.sup[0]]
+    is_iterate = node is THETA and any(reader.tokens[index].text in set("tkmni") for index in found.sup)
     is_enclosed = first.kind == "(" and reader.after(found.sup.start) == found.sup.stop
-    if is_enclosed and (len(found.sup) == 3 or node is THETA or (node.op == "call" and not found.tagged)):
+    if is_enclosed and (len(found.sup) == 3 or is_iterate or (node.op == "call" and not found.tagged)):
         raise reader.ambiguous("a power", "an index or a derivative", first)
     if first.kind == "*":
         raise reader.error("a star is no exponent; give the starred quantity a name of its own", first)

@@ -235,6 +235,7 @@ class Lexer:
         is_pair = len(run) == 2 and (
             (self.tex and "*" not in self.text) or not set(run).isdisjoint([Z.value, *self._densities()])
         )
+        is_pair = is_pair and not (run.isupper() and self.text.startswith("^", self._next))  # as in SE^2
         is_differential = run[0] == "d" and len(run) == 2 and ("∫" in self.text or run[1] in self.lone)
         if run in spellings.PROSE or run in spellings.FOREIGN or not (all_seen or is_pair or is_differential):
             return self._add("run", run)
@@ -310,7 +311,8 @@ class Lexer:
             return self._add("bad", f"{self._typed} is read only as a note on a relation")
         words = re.sub(r"\\(?:text\w*|mathrm|rm|mbox)\b|[\s{}]", "", note[0])
         has_random = any(name.sort is Sort.VARIABLE for name in self.vocabulary.variables.values())
-        if not _REMARK.fullmatch(words) or (has_random and words.strip("()").lower() in ("d", "law")):
+        is_reason = text != "==" and (len(words) > 5 or any(sign in words for sign in "-<>"))
+        if not (_REMARK.fullmatch(words) or is_reason) or (has_random and words.strip("()").lower() in ("d", "law")):
             return self._add("bad", "this note can be read as a remark or as part of the relation; leave it out")
         self._next = found.end()
         return self._add(kind, text)
