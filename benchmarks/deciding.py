@@ -23,7 +23,7 @@ from symbolic_nbdpd.claims.claim import Claim
 from symbolic_nbdpd.errors import Undecided
 
 ROUNDS = 3
-WARM_UP = ("lim((u^w - 1)/w, w -> 0) == log(u)", "lim(log(w)/w, w -> oo) == 1", "sqrt(u)*(u+1) == u^(3/2) + sqrt(u)")
+WARM_UP = ("lim((u^w - 1)/w, w -> 0) == log(u)", "lim(log(w)/w, w -> oo) == 1", r"\sqrt{u}(u+1) = u^{3/2} + \sqrt{u}")
 SCALED = (
     "divergence(z^2 + {k}*z) == divergence(z^2) + {k}*divergence(ps)",
     "lim(divergence(z^3 + {k}*z), gamma -> 0) == (3 + {k})*<q*log(q/p)>",

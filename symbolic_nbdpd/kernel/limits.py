@@ -47,8 +47,18 @@ T = TypeVar("T")
 
 
 class _WithLimits(NormalForm):
+    def __init__(self, domain: Domain, size: int) -> None:
+        self._valueless: dict[Node, NoValue] = {}
+        super().__init__(domain, size)
+
     def analysed(self, node: Node) -> Ratio:
-        return _analysis(self, node)
+        if node in self._valueless:
+            raise self._valueless[node]
+        try:
+            return _analysis(self, node)
+        except NoValue as stop:
+            self._valueless[node] = stop
+            raise
 
 
 def in_field(domain: Domain, job: Callable[[NormalForm], T]) -> T:
@@ -56,10 +66,10 @@ def in_field(domain: Domain, job: Callable[[NormalForm], T]) -> T:
     fields = domain.ledger.fields
     for size in SIZES:
         try:
-            if domain not in fields or fields[domain].size < size:
-                fields[domain] = _WithLimits(domain, size)
-            if fields[domain].size == size:
-                return job(fields[domain])
+            if not (field := fields.get(domain)) or field.size < size:
+                field = fields[domain] = _WithLimits(domain, size)
+            if field.size == size:
+                return job(field)
         except Crowded as crowded:
             if (crowded.args[0].domain, crowded.args[0].size) != (domain, size):  # a field that the job brought
                 raise

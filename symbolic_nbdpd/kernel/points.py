@@ -95,6 +95,8 @@ class Point:
         return substitute(self.space.summed(with_functions(formula, self.functions)), self.values)
 
     def value(self, formula: Node, bits: int = 128) -> Value:
+        if (known := self.values.get(formula.value, formula) if formula.op == "sym" else formula).op == "num":
+            return fmpq(*known.value.as_integer_ratio())
         self.ledger.spend(10)
         with working_precision(bits):
             if bits not in self._evaluators:

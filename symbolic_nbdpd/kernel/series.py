@@ -18,7 +18,7 @@ class Shallow(Exception):
     """Every term that is known has cancelled; more are needed."""
 
 
-@dataclass
+@dataclass(slots=True)
 class Series:
     """The sum of the terms, the largest first, and a remainder of at most the order of `rest` (None: it is exact)."""
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from fractions import Fraction
 from functools import cache, partial
-from itertools import chain
+from itertools import chain, islice
 from random import Random
 
 from symbolic_nbdpd.kernel.domain import NONZERO, Domain, Ledger, gap, having
@@ -97,7 +97,8 @@ class _Attempt:
             return None
         for place, name in enumerate(names):
             due = [fact for fact, needs in waiting.items() if needs - self.values.keys() == {name}]
-            for value in self._candidates(name, place, len(names)):
+            is_costly = not self.rng and any("bracket" in fact.ops and fact.value != "!=" for fact in due)
+            for value in islice(self._candidates(name, place, len(names)), 4 if is_costly else None):
                 if _fits(name, value):
                     self.values[name] = value
                     if not due or all(map(self._here().meets, due)):

@@ -191,10 +191,12 @@ def _free(op: str, args: tuple[Node, ...], symbols: frozenset[Variable], varies:
 def number(value: Operand) -> Node:
     if isinstance(value, Node):
         return value
-    return Node("num", (), value if isinstance(value, Fraction) else _whole(value))
+    return _whole(value) if isinstance(value, int) else Node("num", (), value)
 
 
-_whole = lru_cache(maxsize=256)(Fraction)
+@lru_cache(maxsize=256)
+def _whole(value: int) -> Node:
+    return Node("num", (), Fraction(value))
 
 
 def symbol(name: str) -> Node:
@@ -291,7 +293,7 @@ def rewrite(root: Node, rule: Callable[[Node, Callable[[Node], Node]], Node | No
 
     def again(node: Node) -> Node:
         if node not in done:
-            done[node] = rule(node, again) or node.with_args(*map(again, node.args))
+            done[node] = rule(node, again) or (node.with_args(*map(again, node.args)) if node.args else node)
         return done[node]
 
     return again(root)
