@@ -113,3 +113,9 @@ def test_the_reason_asks_for_a_declaration():
     assert verdict.verdict == "undecided" and "declare" in verdict.reason and "w" in verdict.sorts
     assert nb.check(r"\int w\,p\,dx = 2\int w\,q\,dx").verdict == "refuted"
     assert nb.check("<w*p> == <w*q>")
+
+
+def test_identify_asks_what_an_undeclared_letter_is():
+    formula = r"\int p^2\,dx - 2\int q p\,dx + \int w p\,dx"
+    assert "w may be constant or vary" in nb.identify(formula).verdict.reason
+    assert nb.identify(formula, reals=["w"]).generator == "z^2"

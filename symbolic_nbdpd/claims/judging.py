@@ -20,6 +20,8 @@ from symbolic_nbdpd.theory.admissibility import with_named_failure
 from symbolic_nbdpd.theory.identification import generator_of
 from symbolic_nbdpd.verdicts import Identification, Verdict
 
+_UNSURE = "under an integral, {} may be constant or vary; declare each in reals, variables, densities or scores"
+
 
 def judge(claim: Claim) -> Verdict:
     """Decide a claim in this process, with no limit on its time. Bad input raises `InputError`."""
@@ -51,10 +53,7 @@ def _for_unsure_letters(claim: Claim, setting: Setting, reading: Reading) -> Ver
         wider = Setting(replace(claim, declared=claim.declared + Declarations.of({"variables": reading.unsure})))
         if verdict := Decision(posed(wider.read(wider.parse(claim.statement)).statement), refuting=False).verdict:
             return replace(verdict, sorts=sorts)
-    reason = (
-        f"under an integral, {names} may be constant or vary; declare each in reals, variables, densities or scores"
-    )
-    return Verdict("undecided", reason=reason, sorts=sorts)
+    return Verdict("undecided", reason=_UNSURE.format(names), sorts=sorts)
 
 
 def _verdict(setting: Setting, reading: Reading) -> Verdict:
@@ -75,13 +74,17 @@ def _verdict(setting: Setting, reading: Reading) -> Verdict:
 def identified(claim: Claim) -> Identification:
     """Whether the formula of `claim` reduces to M-estimation, and its generator."""
     setting = Setting(claim)
-    written = setting.parse(claim.statement).tree
+    source = setting.parse(claim.statement)
+    written = source.tree
     if written.op in ("rel", "and"):
         raise InputError("a cross-entropy is due here, not a claim", claim.statement)
     densities = [name for name, key, _ in claim.declared.entries if key == "densities"]
     pair = densities if len(densities) == 2 and {*densities} != {P.value, Q.value} else []
     question = replace(claim, statement=f"m_estimable({', '.join([to_text(written), *pair])})")
     verdict, generator = judge(question), None
+    with suppress(Undecided):
+        if verdict and source.typeset and (unsure := setting.read(source).unsure):
+            verdict = Verdict("undecided", reason=_UNSURE.format(", ".join(unsure)), read_as=verdict.read_as)
     if verdict:
         with suppress(Undecided):
             generator = generator_of(posed(setting.read(setting.parse(question.statement)).statement))

@@ -109,7 +109,9 @@ def degrees(field: Field, node: Node, *, from_below: bool = False) -> list[Node]
             total = degrees(field, first, from_below=from_below)
             for part in node.args[1:]:
                 steps = degrees(field, part, from_below=from_below != (node.op == "div"))
-                signed = steps if node.op == "mul" else [-step for step in steps[: None if from_below else 1]]
+                if from_below and node.op == "div" and steps[1:]:
+                    raise Undecided(f"no one power of the densities bounds {to_text(node)} from below")
+                signed = steps if node.op == "mul" else [-step for step in steps[:1]]
                 total = list(dict.fromkeys(degree + step for degree in total for step in signed))
                 if len(total) > MAX_DEGREES:
                     raise Undecided("an integrand has too many terms to be bounded")

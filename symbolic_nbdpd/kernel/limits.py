@@ -132,6 +132,8 @@ class _Approach:
             return all(self.sign(gap(link)) & SIGNS[link.value] for link in links(claim))
         except NotReal:
             return False
+        except NoValue as inner:
+            raise Undecided(f"{inner}, not within a range") from None
 
     def limit(self, body: Node) -> tuple[Ratio | Node, bool]:
         """The limit, finite or infinite, and whether the other side must have the same."""
@@ -282,9 +284,9 @@ def _require_regular(node: Node, approaches: list[_Approach]) -> None:
 
     for slope in dict.fromkeys(slope for approach in approaches for slope in approach.near(slopes)):
         envelope = Node("finite", (bracket(_along_model(slope, variable)), variable, point), "sup")
-        signs = [
-            field.sign(field.convert(degree)) for degree in degrees(field, substitute(slope, {variable.value: point}))
-        ]
+        powers = degrees(field, substitute(slope, {variable.value: point}))
+        signs = [field.sign(field.convert(degree)) for degree in powers]
         if not all(sign == POSITIVE or (sign & POSITIVE and slope.ops & {"member", "apply"}) for sign in signs):
             raise Undecided(f"the derivative needs {to_text(envelope)}, which normal densities do not meet")
+        field.ledger.degrees.update(dict.fromkeys(degree for degree in powers if degree.symbols))
         field.ledger.conditions[envelope] = field.ledger.uses[DOMINATED_CONVERGENCE] = None

@@ -130,6 +130,11 @@ class Elaboration(Operators):
             return self._placed(node)
         own = scope.definitions.get(THETA.value)
         is_formula = own and not own.arity and not scope.follows_model(own.body)
+        if own and not own.arity and not is_formula:
+            for name in sorted(
+                name for name in scope.uses(own.body) if self.owner(name) and not scope.is_function(name)
+            ):
+                raise Undecided(f"{THETA.value} moves with {name}, and is given by the model that it moves")
         if not is_formula and not self.owner(THETA.value):
             return node
         present = parted(self._root.term(THETA))[0] if is_formula else THETA
@@ -197,7 +202,7 @@ class Elaboration(Operators):
         if args or definition.kind == "fixed":
             self._refuse_clashes(name, definition)
         arguments = dict(zip((*definition.parameters, str(Q.value), str(P.value)), args, strict=False))
-        inner = self.calling(arguments)
+        inner = self.calling(arguments) if args else self.keeping_only(scope.uses(definition.body) | THETA.symbols)
         inner.check_ties((key for key, arg in arguments.items() if arg is not symbol(key)), definition.body)
         result = inner.term(definition.body)
         unused = (

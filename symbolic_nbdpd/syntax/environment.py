@@ -7,7 +7,7 @@ they mean where it is used. Each binder makes a variable that stands nowhere els
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Set
 from typing import Self
 
 from symbolic_nbdpd.errors import InputError, Undecided
@@ -72,6 +72,11 @@ class Environment(ABC):
             if name in others or not self.scope.is_function(name) or others & self.scope.uses(arg)
         }
         return type(self)(self.scope, {}, own, self) if own else self
+
+    def keeping_only(self, names: Set[str]) -> Self:
+        """The same, less the parameters that a text does not use. Its own operators may then bind their names."""
+        kept = {name: arg for name, arg in self.arguments.items() if name in names or name in self.bound}
+        return self if len(kept) == len(self.arguments) else type(self)(self.scope, self.bound, kept, self.caller)
 
     def mentions(self, written: Node) -> frozenset[str]:
         """The names on which a text depends, those in the arguments that it uses included."""

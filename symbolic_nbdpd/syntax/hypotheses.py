@@ -14,7 +14,7 @@ from symbolic_nbdpd.terms.derivative import applications, names_in, outside_expo
 from symbolic_nbdpd.terms.statement import Statement
 from symbolic_nbdpd.terms.substitution import at_point, substitute
 from symbolic_nbdpd.terms.text import to_text
-from symbolic_nbdpd.terms.tree import INFINITY, Node, links, relation, symbol, walk
+from symbolic_nbdpd.terms.tree import INFINITY, Node, bare, links, relation, symbol, walk
 from symbolic_nbdpd.terms.variables import Sort, Variable, plain_name
 
 # The ops that elaboration takes as they are.
@@ -132,6 +132,7 @@ class Hypotheses:
             ties.append((names - spatial, functions | numbers | values))
             ties.append((spatial, functions | (numbers & outside_exponents(fact, of_functions=True)) | values))
         reached = {name: {name} for members, _ in ties for name in members}
+        ties += [({name, same.value}, {name, same.value}) for name, same in self._same.items()]
         for name in reached:
             for _ in ties:
                 reached[name] = reached[name].union(*(tied for members, tied in ties if members & reached[name]))
@@ -145,6 +146,7 @@ class Hypotheses:
         scope = self.scope
         claim, brought = elaborated(scope, written)
         facts, stricter, shown = list[Node](), list[Node](), list[str]()
+        fixed = {name for name, definition in scope.definitions.items() if definition.kind == "fixed"}
         for link, text, firsts, others in self.assumed:
             with pointing_into(text):
                 fact, more = elaborated(scope, _for_every(link, firsts))
@@ -157,8 +159,12 @@ class Hypotheses:
                 facts += [relation(side, "==", side), *finite]
                 shown += [to_text(link)] if "bracket" in side.ops else []
             else:
-                has_value = fact.value == "==" and link.args[0] is not link.args[1] and fact.args[0] is fact.args[1]
-                finite = [Node("finite", fact.args[:1])] if has_value and fact.args[0].op == "bracket" else []
+                has_value = fact.value == "==" and any(side.value in fixed for side in link.args if side.op == "sym")
+                finite = (
+                    [Node("finite", fact.args[:1])]
+                    if has_value and {side.op for side in fact.args} == {"bracket"}
+                    else []
+                )
                 facts += [fact, *here, *finite]
                 shown += [
                     to_text(link) + "".join(f" for every {name} > 0" for name in firsts),
@@ -170,7 +176,7 @@ class Hypotheses:
         stricter += [relation(symbol(name), "==", value) for name, value in self.fixed().items() if value.pointwise]
         if scope.support and scope.support.discrete:
             facts.append(Node("integer", (scope.support.point,)))
-        unmet = ((fact, names) for fact in brought for names, own in scope.limits if fact not in own)
+        unmet = ((bare(fact), names) for fact in brought for names, own in scope.limits if fact not in own)
         if more := list(dict.fromkeys(fact for fact, names in unmet if names & fact.symbols and fact.ops <= _WRITTEN)):
             ranges, scope.ranges = scope.ranges, scope.ranges + more  # they confine each limit, as an assumption would
             claim, scope.ranges = elaborated(scope, written)[0], ranges

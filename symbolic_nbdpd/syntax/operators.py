@@ -236,11 +236,14 @@ class Operators(Environment):
         for other in sorted(moved.keys() - names - self.mentions(body)) if len(moved) > 1 else ():
             if any(other in scope.uses(fact) for fact in facts):
                 raise Undecided(f"an assumption confines {min(names)} by {other}, which is moved outside it")
-        ranges, scope.ranges, outside = scope.ranges, [], type(self)(scope, moved, {}, None)
+        ranges, outside, found = scope.ranges, type(self)(scope, moved, {}, None), []
         try:
-            return [parted(outside.term(fact))[0] for fact in facts]
+            for fact in facts:
+                scope.ranges = [other for other in ranges if other is not fact]
+                found.append(parted(outside.term(fact))[0])
         finally:
-            self.scope.ranges = ranges
+            scope.ranges = ranges
+        return found
 
     def for_all(self, range_: Node, claim: Node) -> Node:
         """The variable is the first side of the range that is a symbol which the claim uses; in a chain, the middle."""

@@ -122,7 +122,10 @@ def derivative(root: Node, variable: Node, order: int = 1, confined: Sequence[No
 
 
 def _nearby(root: Node, variable: Node) -> list[Node]:
-    """What keeps a term defined on some one side of the point, and not only at it."""
+    """What keeps a term defined on some one side of the point, and not only at it.
+
+    Domination sees to the integrands of the brackets that are differentiated.
+    """
 
     def below(node: Node) -> tuple[Node, ...]:
         return () if node.op in ("lim", "dominated") else node.args
@@ -133,11 +136,14 @@ def _nearby(root: Node, variable: Node) -> list[Node]:
     if any(node.op == "lim" for node in moving):
         raise Undecided(_OF_A_LIMIT)
     outside = set(walk(root, below=lambda node: () if node.op == "bracket" else below(node)))
-    numbers = [node for node in moving if not node.pointwise or node in outside]  # domination sees to the others
+    valued = set(walk(root, below=_valued))
+    numbers = [node for node in moving if not node.pointwise or node in outside or node not in valued]
     closed = (node for node in numbers if node.op == "rel" and node.value in ("==", ">=", "<="))
     options = {option for node in numbers if node.op == "or" for option in node.args}
     needs = [relation(node.args[0], "!=", node.args[1]) for node in closed if node not in options]
     needs += [relation(node.args[0], "!=", 0) for node in numbers if node.op == "fn" and node.value == "sign"]
+    uses = (node for node in numbers if node.op == "apply" and node not in valued)
+    needs += [Node("given", (ZERO, relation(use.args[0], ">", 0)), SMOOTH) for use in uses]
     for base, power in (node.args for node in numbers if node.op == "pow" and variable.value in node.args[1].symbols):
         needs += [relation(base, ">=", 0), Node("or", (relation(base, "!=", 0), relation(power, ">", 0)))]
     roots = (node for node in moving if node.value == "sqrt" or (node.op == "pow" and not _is_whole(node.args[1])))

@@ -68,7 +68,9 @@ def _roles(here: Elaboration, owner: str, formula: Node, densities: tuple[Node, 
     names = [node.value for node in (Q, P) if node.value in used]
     roles = dict(zip((Q.value, P.value), densities or (symbol(str(Q.value)), symbol(str(P.value))), strict=False))
     if S.value in used:
-        model = here.passed(roles[P.value])[0]
+        model, place = here.passed(roles[P.value])
+        if (frame := place.owner(model.value)) and model.value in frame.arguments:
+            raise Undecided(f"a definition moves its parameter {model.value}, whose score {owner} needs; write it out")
         score = scope.score_of(density) if model.op == "sym" and (density := scope.variable(model.value)) else None
         if not score:
             raise InputError(f"{owner} needs the score of the model's density; declare it in scores", culprit=owner)
