@@ -220,6 +220,8 @@ MISUSES = {
     "a derivative of a form that holds at one point": lambda: field_of("y == 0").convert(
         derivative(given(ZERO, relation(Y, "==", 0)), Y)
     ),
+    "a quotient of three parts": lambda: rules.by_parts(field_of(), having(ONE, NIL), Node("div", (ONE, ONE, ZERO))),
+    "a fractional order": lambda: field_of().convert(function("polygamma", formula("1/2"), ONE)),
     "a factor that is not constant": lambda: criteria.proportional(
         criteria.Argument(problem_of("proportional(<p^2>, 1)").goals[0], shows, None), formula("<p^2>")
     ),

@@ -41,6 +41,7 @@ DISPLAYS = [
     ("align", r"A &= x \label{a} \\ \intertext{and the bias is} &-y \label{b}", "x"),
     ("align", r"A &= x \\ &\quad y \label{b} \\ &= z \label{a}", "z"),
     ("align", r"\label{a} A &= x \nonumber \\ &= y", "y"),
+    ("align", r"D &= x \tag{1}\nonumber\label{a} \\ E &= y", "x"),
     ("gather", r"x \label{a} \\ B = y", "x"),
     ("gather*", r"A = x \\ \label{a} B = y \\", "y"),
     ("eqnarray", r"A &=& x \nonumber \\ && {} - y \label{a}", "x - y"),
@@ -153,12 +154,15 @@ def test_an_error_names_the_included_file(manuscript):
         r"A &= x^2 && (\mathrm{DPD}) \label{a}",
         r"A &= x \label{a} \\ &\phantom{=} \left(b+c\right) \nonumber \\ &= d \nonumber",
         r"A &= x \label{a} \\ &\qquad \left(b+c\right) \ge 0",
+        r"D &= x, \nonumber \\ &\quad + y \label{a}",
+        r"D = x \ \mathrm{provided}\ \gamma = 2 \label{a}",
+        r"D = x + y \equiv K \label{a}",
         r"D = x \to y = z \label{a}",
         r"L = \int p^2 dx \ \mathrm{s.t.}\ \int p\,dx = 1 \label{a}",
     ],
 )
 def test_rows_and_chains_with_two_readings_are_refused(manuscript, body):
-    with pytest.raises(InputError, match=r"a new formula may begin|more than one relation"):
+    with pytest.raises(InputError, match=r"a new formula may begin|more than one relation|one formula"):
         manuscript(equation(body, "align")).equation("a")
 
 

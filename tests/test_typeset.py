@@ -603,6 +603,15 @@ ACROSS_TEXTS = [
     (r"\mathbb{E}_{X\sim p}[\mathbb{E}_q[p(X)]] = \int p^2", {}, "the outer X"),
     (r"\log(1+x)[1-x] = \log(1-x^2)", {}, "within the logarithm"),
     (r"|e^{it}| = 1", {}, "the imaginary unit"),
+    (r"\frac{\partial\log L(\mu_0)}{\partial\mu} = 0", {"define": [r"L(\mu)=e^{-\mu^2}"]}, "L moves with mu"),
+    (r"\frac{\partial D(0)}{\partial\gamma} = 0", {"define": [r"D(\gamma)=\int p^{1+\gamma}dx"]}, "D moves with"),
+    (r"\frac{\partial\phi(N)}{\partial z} = 0", {"define": [r"N=\int p^2"], **PHI}, "phi moves with z"),
+    (r"\frac{\partial}{\partial\theta}\int f^2\,dx = 0", {}, "f moves with theta"),
+    (r"\lim_{q\to1}\frac{1-\sum_i p_i^q}{q-1} = -\sum_i p_i\log p_i", {}, "q as an exponent"),
+    (r"\int q\log(q)\,dx - q\log(p)\,dx \geq 0", {}, "an operator on what follows"),
+    (r"\langle p\,d\mu\rangle = 1", {}, "an operator on what follows"),
+    (r"\int p_\theta\,d\mu(\theta) = \theta", {}, "the point of the measure"),
+    (r"\mathbb{E}_p[\frac{\partial_\theta p}{p}]^2 = 0", {}, "the mean of a power"),
     (r"\sum \frac{1}{2^n} = 2", {}, "here n would not"),
 ]
 
@@ -638,6 +647,10 @@ def test_terms_in_braces_are_read_as_they_print(claim):
         (r"0 \overset{\text{convexity}}{\le} x^2", {}),
         ("x1² + x2² ≥ 2·x1·x2", {}),
         ("beta(1−beta) ≤ 1/4", {}),
+        (r"\lim_{\gamma\to0}N_\gamma = 1", {"define": [r"N_\gamma=\int p^{1+\gamma}dx"]}),
+        (r"\int p(y)^2\,dy = \frac{1}{2\sigma\sqrt\pi}", {"model": "normal"}),
+        (r"\frac{d}{dx}x^d = d\,x^{d-1}", {"assume": ["x > 0"]}),
+        (r"\|s\|_2^2 = \langle s^2\rangle", {}),
     ],
 )
 def test_one_sensible_reading_is_taken(claim, setting):

@@ -11,6 +11,7 @@ from flint import acb, arb, fmpq
 from symbolic_nbdpd.errors import Undecided
 from symbolic_nbdpd.kernel.domain import ANY, NEGATIVE, NIL, POSITIVE, SIGNS, SIGNUM, NotReal, gap, within
 from symbolic_nbdpd.precision import working_precision
+from symbolic_nbdpd.terms.functions import is_order
 from symbolic_nbdpd.terms.tree import Node, walk
 
 __all__ = ["Evaluator", "Imprecise", "NotReal", "Value", "enclose", "signs_of"]
@@ -102,7 +103,7 @@ class Evaluator:
                 return self(node.args[0]) / _checked(self(node.args[1]), POSITIVE | NEGATIVE, "a denominator")
             case "pow":
                 return _power(*map(self, node.args))
-            case "fn":
+            case "fn" if len(node.args) == 1 or is_order(node.args[0]):
                 return _function(node.value, *map(self, node.args))
         return self.other(node)
 

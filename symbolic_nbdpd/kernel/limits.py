@@ -66,7 +66,7 @@ def in_field(domain: Domain, job: Callable[[NormalForm], T]) -> T:
     fields = domain.ledger.fields
     for size in SIZES:
         try:
-            if not (field := fields.get(domain)) or field.size < size:
+            if not (field := fields.get(domain)) or field.size < size or field.ledger is not domain.ledger:
                 field = fields[domain] = _WithLimits(domain, size)
             if field.size == size:
                 return job(field)

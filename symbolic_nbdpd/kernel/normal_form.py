@@ -28,12 +28,14 @@ from symbolic_nbdpd.kernel.facts import Facts
 from symbolic_nbdpd.kernel.ratios import Ratio
 from symbolic_nbdpd.kernel.trees import Trees
 from symbolic_nbdpd.terms.derivative import DERIVED
+from symbolic_nbdpd.terms.functions import FUNCTIONS, is_order
 from symbolic_nbdpd.terms.text import to_text
 from symbolic_nbdpd.terms.tree import Node
 from symbolic_nbdpd.terms.variables import Sort
 
 T = TypeVar("T")
 _STRICT = frozenset(["add", "mul", "neg", "div", "pow", "fn", "bracket", "apply"])  # defined only where their parts are
+_ARITIES = {"neg": 1, "bracket": 1, "div": 2, "pow": 2}
 
 
 class NormalForm(Facts):
@@ -78,6 +80,8 @@ class NormalForm(Facts):
             case "given":
                 return given_value(node, self.convert, self.sign, self.decide, excuse=self._loading)
         args = [self.convert(arg) for arg in node.args] if node.op in _STRICT else []
+        if len(args) != (FUNCTIONS[node.value].arity if node.op == "fn" else _ARITIES.get(node.op, len(args))):
+            raise Invalid("a term has the wrong number of parts")
         match node.op:
             case "add":
                 return self._sum(node.args, args)
@@ -142,7 +146,7 @@ class NormalForm(Facts):
                 return special.hyperbolic(name, self.exp(value), self.exp(-value), self.one)
             case "atan":
                 return special.atan(self, value)
-            case "Gamma" | "digamma" | "polygamma":
+            case "Gamma" | "digamma" | "polygamma" if not args[1:] or is_order(node.args[0]):
                 return special.gamma_family(self, name, args, node)
         raise Undecided(f"no rule gives the value of {to_text(node)}")
 

@@ -60,11 +60,12 @@ class Problem:
         self.statement, self._decompose, self._prove = statement, decompose, prove
         self.claim = self.prepared(statement.claim)
         hypotheses = dict.fromkeys(link for fact in statement.hypotheses for link in links(self.prepared(fact)))
-        facts = tuple(fact for fact in hypotheses if fact.op != "finite")
-        self.stricter = tuple(link for fact in statement.stricter for link in links(self.prepared(fact)))
-        self.provisos = _provisos(self.claim, facts)
         assumed = tuple(written_brackets(*filter(_bounds_brackets, hypotheses)))
         finite = tuple(dict.fromkeys([*assumed, *written_brackets(self.claim, *_at_equal_densities(self.claim))]))
+        self._unused = tuple(fact for fact in hypotheses if _may_compare_infinities(fact, finite))
+        facts = tuple(fact for fact in hypotheses if fact.op != "finite" and fact not in self._unused)
+        self.stricter = (*(link for fact in statement.stricter for link in links(self.prepared(fact))), *self._unused)
+        self.provisos = _provisos(self.claim, facts)
         self.domain = Domain(facts + self.provisos, denominators(self.claim), ledger or Ledger(), finite, assumed)
         self.goals = list(self._goals(self.claim, self.domain))
 
@@ -115,7 +116,7 @@ class Problem:
                     raise Undecided(f"the claim is not defined unless {to_text(condition)}")
         conditions = [part for theorem in theorems for part in theorem.conditions if part.op == "rel"]
         nonzero = [part for part in conditions if part.symbols <= self.free and "lim" not in part.ops]
-        if not point.lies_in((*self.domain.facts, *nonzero, *self.decays), prove):
+        if not point.lies_in((*self.domain.facts, *nonzero, *self.further), prove):
             return None
         gaps = [case for theorem in theorems for case in theorem.gaps]
         for case in gaps:
@@ -126,9 +127,10 @@ class Problem:
         return certify(Theorem, theorem.conclusion, self.statement.hypotheses, *list(vars(theorem).values())[2:])
 
     @property
-    def decays(self) -> list[Node]:
-        """Where normal densities meet all the brackets that were taken to be finite, in whatever case."""
-        return [having(degree, POSITIVE) for degree in self.domain.ledger.degrees if degree.symbols <= self.free]
+    def further(self) -> list[Node]:
+        """What else some point must meet: all assumptions, and that normal densities meet all cases' conditions."""
+        degrees = (degree for degree in self.domain.ledger.degrees if degree.symbols <= self.free)
+        return [*self._unused, *(having(degree, POSITIVE) for degree in degrees)]
 
     @cached_property
     def varying(self) -> frozenset[str]:
@@ -136,7 +138,10 @@ class Problem:
 
         A power to which the claim raises a density is not tied by being such a power in an assumption too.
         """
-        support, facts = self.statement.support, [fact for fact in self.domain.facts if fact not in self.provisos]
+        support, facts = (
+            self.statement.support,
+            [fact for fact in self.domain.facts + self._unused if fact not in self.provisos],
+        )
         found = set(support.parameters) if support else set()
         found.update(name for fact in facts for name in fact.symbols if name.pointwise or name.is_value)
         powers = (node.args[1] for node in walk(self.claim) if node.op == "pow" and node.args[0].pointwise)
@@ -156,6 +161,12 @@ def _bounds_brackets(fact: Node) -> bool:
     kinds = {"bracket" if side.op == "bracket" else "bracket" in side.ops for side in fact.args}
     is_real = "lim" not in fact.ops and INFINITY not in walk(fact)
     return fact.op == "finite" or (fact.value == "==" and kinds == {"bracket", False} and is_real)
+
+
+def _may_compare_infinities(fact: Node, finite: tuple[Node, ...]) -> bool:
+    """Whether an assumption may hold only because both its sides are infinite. No proof uses such a one."""
+    unknown = {side for side in fact.args if side.op == "bracket" and side not in finite}
+    return fact.value in ("==", "<=", ">=") and len(unknown) == 2
 
 
 def _at_equal_densities(claim: Node) -> list[Node]:

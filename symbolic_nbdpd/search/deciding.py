@@ -80,7 +80,7 @@ class Decision:
             part.args[0] for part in dict.fromkeys(conditions) if part.symbols <= problem.free and "lim" not in part.ops
         ]
         points = sample(
-            replace(domain.where(*problem.decays), denominators=tuple(nonzero)),
+            replace(domain.where(*problem.further), denominators=tuple(nonzero)),
             [fact for case in gaps for fact in case],
             range(NONEMPTY_ATTEMPTS),
         )

@@ -95,7 +95,8 @@ class Manuscript:
                 tokens = right_side(
                     list(Lexer(text, vocabulary)),
                     row,
-                    *([at.start() for at in sign.finditer(text)] for sign in (_LABEL, _UNNUMBERED)),
+                    [at.start() for at in _LABEL.finditer(text)],
+                    _unnumbered(text),
                 )
                 return shallow(parse_tokens(text, tokens, vocabulary))
         except InputError as error:
@@ -274,6 +275,12 @@ class Manuscript:
     def _note(self, display: _Display) -> None:
         for label in _LABEL.findall(text_of(display.body)):
             self.labels.setdefault(label.strip(), []).append(display)
+
+
+def _unnumbered(text: str) -> list[int]:
+    r"""The place of each \nonumber, but in a row that a \tag numbers."""
+    places = [found.start() for found in _UNNUMBERED.finditer(text)]
+    return [at for at in places if r"\tag" not in text[:at].rpartition("\\\\")[2] + text[at:].partition("\\\\")[0]]
 
 
 def _shapes_document(macro: Macro) -> bool:

@@ -33,6 +33,11 @@ FUNCTIONS = {
 ARITIES = {name: row.arity for name, row in FUNCTIONS.items()}
 
 
+def is_order(node: Node) -> bool:
+    """Whether a term can be the order of `polygamma`."""
+    return node.op == "num" and node.value.denominator == 1 and node.value >= 0
+
+
 def is_kink(node: Node) -> bool:
     """Whether a term is a function that is defined, but not smooth, where its argument is 0."""
     return node.op == "fn" and FUNCTIONS[node.value].smooth == "!="

@@ -111,7 +111,11 @@ class Audit:
         return repaired.of_proof(conditions, "repairs")
 
     def of_witness(self, witness):
-        point, outcome = _point_of(witness), ["confirmed"]
+        try:
+            point, outcome = _point_of(witness), ["confirmed"]
+        except Unsettled:
+            self.tally["witnesses", "unsettled"] += 1
+            return None
 
         def look(effort):
             interpreter, whole = (Interpreter(self.case, at, effort) for at in (point, _completed(self.case, point)))

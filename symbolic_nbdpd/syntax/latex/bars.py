@@ -64,8 +64,9 @@ def norm(reader: Reader) -> Node:
     if not reader.may_be_function(inner):
         raise reader.error("a norm integrates over the sample space; write |x| for an absolute value", opener)
     sorts = set(map(reader.sort_of, reader.names_behind(inner)))
-    at_bound_point = any(mark.letter in reader.bound for mark in reader.points if mark.token.at > opener.at)
-    if Sort.SCORE in sorts or at_bound_point or (reader.bound and Sort.VARIABLE in sorts):
+    taken = {mark.letter for mark in reader.points if mark.token.at > opener.at}
+    may_be_vector = not sorts.isdisjoint((Sort.SCORE, Sort.VARIABLE)) and (reader.bound or reader.closer == "⟩")
+    if may_be_vector or not taken.isdisjoint(reader.bound) or (taken and Sort.SCORE in sorts):
         raise reader.ambiguous("an integral, written norm(f, a)", "the size of one value, written |f|", opener)
     integrals.bracket(reader, inner, opener)
     node = reader.placed(Node("call", (inner, order), "norm"), opener)

@@ -2,7 +2,7 @@
 
 import re
 
-from symbolic_nbdpd.defaults import X
+from symbolic_nbdpd.defaults import Q, X
 from symbolic_nbdpd.syntax.latex.cursor import PARENTHESES
 from symbolic_nbdpd.syntax.latex.points import is_point, one_point, point_at
 from symbolic_nbdpd.syntax.latex.reader import POINT, Reader
@@ -18,7 +18,7 @@ from symbolic_nbdpd.syntax.latex.spellings import (
 from symbolic_nbdpd.syntax.latex.tokens import CLOSERS, Token
 from symbolic_nbdpd.syntax.marks import SUM
 from symbolic_nbdpd.terms.derivative import outside_exponents
-from symbolic_nbdpd.terms.tree import CONSTANTS, Node, walk
+from symbolic_nbdpd.terms.tree import CONSTANTS, Node, add, symbol, walk
 from symbolic_nbdpd.terms.variables import Sort
 
 _LINE = "Rbb"
@@ -37,6 +37,11 @@ def bracket(reader: Reader, integrand: Node, start: Token, point: str = "") -> N
             raise reader.ambiguous(f"{name} at the bracket's point", f"its value at a fixed {letter}", token)
     if point and not taken and not _may_be_bound(reader, point):
         raise reader.error(f"only the point of the sample space can be bound here, and {point} is not that", start)
+    powers = (node.args for node in walk(integrand) if node.op == "pow")
+    bare = {name for base, power in powers if any(map(reader.on_space, base.symbols)) for name in power.symbols}
+    bare -= outside_exponents(integrand) | {mark.name for mark in taken}
+    for name in sorted(name for name in bare if reader.on_space(name) and (taken or name == Q.value)):
+        raise reader.ambiguous(f"the function {name} as an exponent", "a number, which needs another letter", start)
     point = one_point(reader, start, point)
     if point and _has_unplaced_definition(reader, integrand, {mark.name for mark in taken}):
         reader.mark("bound", point, start)
@@ -69,7 +74,9 @@ def _may_be_bound(reader: Reader, letter: str) -> bool:
 def _check_unnamed(reader: Reader, integrand: Node, start: Token, point: str) -> None:
     """Refuse an integrand that depends on the point otherwise than through functions on the space."""
     names = reader.names_behind(integrand)
-    if reader.model_point and point != reader.model_point and not names.isdisjoint((point, reader.model_point)):
+    numbers = reader.names_behind(add(*(symbol(name) for name in integrand.symbols if not reader.on_space(name))))
+    numbers = names if any(node.op == "call" and reader.is_defined(node.value) for node in walk(integrand)) else numbers
+    if reader.model_point and point != reader.model_point and not numbers.isdisjoint((point, reader.model_point)):
         raise reader.error(f"the model's point is called {reader.model_point}, not {point}", start)
     if point in names and not reader.model_point:
         cause = f"only functions on the space vary in a bracket, unless a model is set; here {point} would not"
@@ -100,7 +107,7 @@ def expectation(reader: Reader, found: Scripted) -> Node:
     has_factor = reader.at_factor() and following.text != "Ebb" and following.kind not in ("int", "sum", "⟨")
     if CLOSERS.get(following.kind) == closer.kind or (closer.kind == ")" and (has_factor or following.kind == "^")):
         raise reader.ambiguous("part of the expectation", "what follows it; use square brackets", following)
-    if reader.peek().kind == "^" and ("add" in inner.ops or inner.value == "diff"):
+    if reader.peek().kind == "^" and ("add" in inner.ops or any(node.value == "diff" for node in walk(inner))):
         raise reader.ambiguous("the mean of a power", "a power of the mean", reader.peek())
     for name, letter, token, _ in reader.points if not point else ():
         if token.at > start.at and letter in outer and (letter.islower() or X.value not in outer):
@@ -224,6 +231,10 @@ def integral(reader: Reader) -> Node:
     point = "" if is_measure else measure.text
     if is_measure and opener is not None and (found := point_at(reader, opener))[0] and not found[1]:
         point, beyond = found[0], reader.after(beyond)
+    elif is_measure and reader.lone_at(beyond):
+        raise reader.ambiguous(
+            "a factor", "the point of the measure, which cannot have this name", reader.tokens[beyond]
+        )
     outer, reader.bound = reader.bound, [*reader.bound, *([point or named] if point or named else _USUAL_POINTS)]
     reader.stops.add(end)
     integrand, reader.bound = reader.sum(), outer

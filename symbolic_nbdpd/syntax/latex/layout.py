@@ -2,10 +2,10 @@
 
 from bisect import bisect_left
 from collections.abc import Iterable, Sequence
-from itertools import accumulate, groupby
+from itertools import accumulate, groupby, pairwise
 
 from symbolic_nbdpd.syntax.latex.differentials import is_d, with_bare_differentials
-from symbolic_nbdpd.syntax.latex.tokens import CLOSERS, SET_APART, WIDE, Token
+from symbolic_nbdpd.syntax.latex.tokens import CLOSERS, SET_APART, THIN, WIDE, Token
 
 PUNCTUATION = (".", ",", ";")
 OPERATORS = frozenset(["+", "-", "*", "/"])
@@ -147,7 +147,10 @@ def right_side(
         (token.kind in (*PUNCTUATION, "bad", "to", "sim", ":") and not depth) or token.kind in ("prose", ".")
         for token, depth in zip(between, depths, strict=True)
     )
-    if parted or any(chosen[index].text != "==" for index in signs):
+    gaps = (pair for pair in pairwise(between) if pair[1].width > THIN and not is_d(pair[1]))
+    parted = parted or any(one.kind not in _WANTS_MORE and other.kind not in _GOES_ON for one, other in gaps)
+    is_named = chosen[signs[-1]].typed != "=" and len(joined(chosen[signs[-1] + 1 :])) == 1  # as in ... =: K
+    if parted or is_named or any(chosen[index].text != "==" for index in signs):
         cause = "there is more than one relation here, so it is not clear which right side is meant"
         return [chosen[signs[1]]._replace(kind="bad", text=cause)]
     return chosen[signs[-1] + 1 :]
@@ -191,8 +194,10 @@ def _is_step(row: list[Token]) -> bool:
 def _is_unclear(before: list[Token], row: list[Token], following: list[Token], labelled: tuple[bool, bool]) -> bool:
     """Whether a row may as well end the equation before it as head another. `labelled` says which of them is."""
     earlier, shown = _shown(before), _shown(row)
-    if not relations(before) or not shown or earlier[-1].kind in (*PUNCTUATION, *_WANTS_MORE - {">"}):
+    if not relations(before) or not shown or earlier[-1].kind in _WANTS_MORE - {",", ">"}:
         return False
+    if earlier[-1].kind in PUNCTUATION:
+        return earlier[-1].kind == "," and shown[0].kind in OPERATORS and not relations(row) and not _is_step(following)
     if _continues(before, row, following) and all(labelled):
         return True
     is_indented = any(token.text == "quad" for token in row[: row.index(shown[0])])

@@ -11,10 +11,12 @@ from symbolic_nbdpd.syntax.latex.spellings import (
     FUNCTION_LETTERS,
     FUNCTION_WORDS,
     GREEK_NAMES,
+    MEASURE_LETTERS,
     NUMBER_LETTERS,
     OPERATOR_LETTERS,
     ORDER_LETTERS,
     OWN_NAMES,
+    POINT_LETTERS,
     SPACES,
     SPELLINGS,
     SYNONYMS,
@@ -76,7 +78,8 @@ def _symbol(reader: Reader, found: Scripted) -> Node:
         if name == "Delta" and reader.peek().kind == "name" and reader.peek(1).kind == "^" and _is_prefix(reader, name):
             raise reader.ambiguous("a factor Delta", "part of a name, which goes in parentheses", found.token)
         letters = {*name.split("_")[1:], *(reader.tokens[index].text for index in found.sub or ())}
-        reader.labels += [Tag(name, letter, found.token) for letter in sorted(letters)]
+        is_head = reader.vocabulary.defining and found.place == 0
+        reader.labels += [] if is_head else [Tag(name, letter, found.token) for letter in sorted(letters)]
         _check_new(reader, found, name)
         if reader.at_factor() and _is_like_operator(reader, found, name):
             raise reader.ambiguous(f"a factor {name}", "an operator on what follows", found.token)
@@ -102,6 +105,9 @@ def _is_like_operator(reader: Reader, found: Scripted, name: str) -> bool:
         is_sign = bool(found.sub) or found.token.is_upright or not found.token.typed.isascii()
         return is_sign or reader.peek().kind == "[" or any(reader.on_space(token.text) for token in later)
     is_word = found.token.is_upright and len(found.name) > 1 and found.name not in WORDS
+    is_tight = name == "d" and reader.peek().gap == TIGHT and reader.peek().text in POINT_LETTERS | MEASURE_LETTERS
+    if is_tight and not reader.bound and any(token.kind in ("int", "⟨") for token in reader.tokens):
+        return True
     if name == "d" and not reader.bound and _is_prefix(reader, name):
         operands = [following for token, following in pairwise(reader.tokens) if token.text == name]
         return len(operands) > 1 and any(token.kind == "(" or token.text in FUNCTIONS for token in operands)

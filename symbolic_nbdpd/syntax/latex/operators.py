@@ -3,7 +3,7 @@
 import re
 from itertools import pairwise
 
-from symbolic_nbdpd.defaults import GAMMA, THETA
+from symbolic_nbdpd.defaults import THETA
 from symbolic_nbdpd.syntax.latex import scripts
 from symbolic_nbdpd.syntax.latex.differentials import is_d
 from symbolic_nbdpd.syntax.latex.integrals import check_reach
@@ -12,7 +12,7 @@ from symbolic_nbdpd.syntax.latex.reader import POINT, Reader, Tag
 from symbolic_nbdpd.syntax.latex.spellings import FUNCTION_LETTERS, INCREMENT_LETTERS
 from symbolic_nbdpd.syntax.latex.tokens import SET_APART, Token
 from symbolic_nbdpd.syntax.plain import FORALL, approached
-from symbolic_nbdpd.terms.tree import INFINITY, ONE, Node, links, number, symbol
+from symbolic_nbdpd.terms.tree import INFINITY, ONE, Node, links, number, symbol, walk
 
 UNCLEAR_REACH = r"it is not clear how far back the bar reaches; mark the start with \left."
 _SCRIPTS = re.compile(r"(?<=.)(?:bm)?(?:_.*|\d*)$")
@@ -183,8 +183,25 @@ def _denominator(reader: Reader, order: Node, *, braced: bool) -> list[tuple[Nod
     return steps
 
 
+def _hiding(reader: Reader, body: Node, letter: str) -> list[str]:
+    """In a formula that is free of a variable, the functions and letters that may be meant to depend on it."""
+    names, mentions = reader.names_behind(body), reader.vocabulary.mentions
+    uses = {node: node.value.rstrip("'") for node in walk(body) if node.op in ("call", "sym")}
+    is_opaque = "label" in body.ops or any(
+        reader.is_defined(name) and name not in {*mentions, *FUNCTION_LETTERS} for name in uses.values()
+    )
+    if is_opaque or letter in names or (letter == THETA.value and any(map(reader.on_space, names))):
+        return []
+    return [
+        name
+        for node, name in uses.items()
+        if (node.op == "call" and (name in mentions or name in FUNCTION_LETTERS or not node.symbols))
+        or (node.op == "sym" and name in FUNCTION_LETTERS | {"y", "L"} and not reader.is_known(name))
+    ]
+
+
 def _derivative(reader: Reader, body: Node, steps: list[tuple[Node, Node]], start: Token) -> Node:
-    name, mentions = body.value if body.op in ("sym", "call") else "", reader.vocabulary.mentions
+    name = body.value if body.op in ("sym", "call") else ""
     if body.op == "sym" and not (reader.on_space(name) or name in reader.names or body is steps[0][0]):
         raise reader.error(f"{name} is a symbol, which depends on nothing; define it, or declare a function", start)
     for letter in (variable.value for variable, _ in steps):
@@ -192,10 +209,8 @@ def _derivative(reader: Reader, body: Node, steps: list[tuple[Node, Node]], star
         if reader.may_depend(body, POINT) and not reader.may_depend(body, letter):
             cause = f"a function on the space does not move with {letter}, unless that is a parameter of the model"
             raise reader.error(cause, start)
-        is_function = body.op == "call" and (name in mentions or name.rstrip("'") in FUNCTION_LETTERS)
-        hidden = letter == GAMMA.value or letter in mentions.get(name, ())
-        if is_function and not hidden and not any(reader.may_depend(arg, letter) for arg in body.args):
-            raise reader.ambiguous("the derivative of a constant", f"the derivative of {name} at that point", start)
+        for other in _hiding(reader, body, letter)[:1]:
+            raise reader.ambiguous("the derivative of a constant", f"one in which {other} moves with {letter}", start)
     for variable, order in reversed(steps):
         body = reader.placed(Node("call", (body, variable) if order is ONE else (body, variable, order), "diff"), start)
     return body
@@ -255,7 +270,7 @@ def _spells_derivative(reader: Reader, top: int, bottom: int) -> bool:
     is_sum = any(tokens[index].kind in ("+", "-") for index in reader.level(bottom))
     if tokens[beyond].kind in ("_", "+", "-", "*", "/") or variable.kind not in ("name", "(", "sqrt", "frac", "|"):
         return False
-    is_used = reader.is_in_use(above.text) or reader.ends_a_term(above.text)
+    is_used = reader.is_in_use(above.text) or (tokens[beyond].kind != "}" and reader.ends_a_term(above.text))
     is_number = is_used and not reader.names.get(above.text) and not above.is_upright
     if is_d(above) and variable.kind == "name" and not (is_number or is_sum):
         return True

@@ -46,7 +46,7 @@ _DOUBLE_BARS = re.compile(rf"\|\|[_₀-₉]|\({_NO_BARS}\|\|{_NO_BARS}\)")  # a 
 # Over a relation, a reference, a reason or a query. Any other note may change it, as in "equal up to a constant".
 _REMARK = re.compile(
     r"""(?:\((?:\w+(?:\.\w+)*|\*+|\\(?:star|ast|dagger)|\\(?:eq)?ref[^()]*)\),?)+|\d+|\\(?:eq)?ref.*|[Dd]ef\.?|by.+
-    |[A-Z](?:[a-z\\"']{2}|[A-Z]).*|[?!]|\\(?:triangle|Delta)""",
+    |[A-Z](?:[a-z\\"']{2}|[A-Z]).*|[?!ab]|\*+|[a-z]{7,}|\\(?:triangle|Delta)""",
     re.VERBOSE,
 )
 _ARGUMENT = re.compile(r"\*?\s*\{(?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*\})*\}")
