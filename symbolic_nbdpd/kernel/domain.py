@@ -52,6 +52,18 @@ def gap(claim: Node) -> Node:
     return claim.args[0] if claim.args[1] is ZERO else claim.args[0] - claim.args[1]
 
 
+def may_compare_infinities(fact: Node, finite: tuple[Node, ...] = ()) -> bool:
+    """Whether an assumption may hold only because both sides of a relation are infinite. No proof uses such a one."""
+    if fact.op != "rel":
+        return fact.op in ("forall", "and") and any(may_compare_infinities(part, finite) for part in fact.args)
+    cores = {_core(side) for side in fact.args}
+    return fact.value in ("==", "<=", ">=") and sum(core.op == "bracket" and core not in finite for core in cores) == 2
+
+
+def _core(side: Node) -> Node:
+    return _core(side.args[0]) if side.op in ("lim", "given", "neg") else side
+
+
 class Split(Exception):
     """The work depends on the sign of a formula; it can go on in each of these cases."""
 

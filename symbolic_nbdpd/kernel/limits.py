@@ -27,6 +27,7 @@ from symbolic_nbdpd.kernel.domain import (
     Unreachable,
     gap,
     having,
+    may_compare_infinities,
 )
 from symbolic_nbdpd.kernel.domination import Domination
 from symbolic_nbdpd.kernel.finiteness import degrees
@@ -202,7 +203,7 @@ def _analysis(field: NormalForm, node: Node) -> Ratio:
 
 
 def _plain_ranges(confined: list[Node], variable: Node) -> list[Node]:
-    relations = (fact for fact in confined if fact.op == "rel")
+    relations = (fact for fact in confined if fact.op == "rel" and not may_compare_infinities(fact))
     return [fact for fact in relations if all(variable.value not in use.symbols for use in applications(fact))]
 
 

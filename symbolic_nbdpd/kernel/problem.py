@@ -23,6 +23,7 @@ from symbolic_nbdpd.kernel.domain import (
     Ledger,
     gap,
     having,
+    may_compare_infinities,
 )
 from symbolic_nbdpd.kernel.model_integrals import Decompose, closed_form
 from symbolic_nbdpd.kernel.points import Point, defined_ranges
@@ -62,7 +63,7 @@ class Problem:
         hypotheses = dict.fromkeys(link for fact in statement.hypotheses for link in links(self.prepared(fact)))
         assumed = tuple(written_brackets(*filter(_bounds_brackets, hypotheses)))
         finite = tuple(dict.fromkeys([*assumed, *written_brackets(self.claim, *_at_equal_densities(self.claim))]))
-        self._unused = tuple(fact for fact in hypotheses if _may_compare_infinities(fact, finite))
+        self._unused = tuple(fact for fact in hypotheses if may_compare_infinities(fact, finite))
         facts = tuple(fact for fact in hypotheses if fact.op != "finite" and fact not in self._unused)
         self.stricter = (*(link for fact in statement.stricter for link in links(self.prepared(fact))), *self._unused)
         self.provisos = _provisos(self.claim, facts)
@@ -161,12 +162,6 @@ def _bounds_brackets(fact: Node) -> bool:
     kinds = {"bracket" if side.op == "bracket" else "bracket" in side.ops for side in fact.args}
     is_real = "lim" not in fact.ops and INFINITY not in walk(fact)
     return fact.op == "finite" or (fact.value == "==" and kinds == {"bracket", False} and is_real)
-
-
-def _may_compare_infinities(fact: Node, finite: tuple[Node, ...]) -> bool:
-    """Whether an assumption may hold only because both its sides are infinite. No proof uses such a one."""
-    unknown = {side for side in fact.args if side.op == "bracket" and side not in finite}
-    return fact.value in ("==", "<=", ">=") and len(unknown) == 2
 
 
 def _at_equal_densities(claim: Node) -> list[Node]:

@@ -122,8 +122,11 @@ class _Builder(Transformer):
             raise InputError("'->' belongs in lim(f, x -> a), where a may end in + or -, and in subs", culprit=name)
         _check_formulas(name, (body,))
         sign = str(side or "")
-        if name == "lim" and not side:
-            value, sign = approached(value, has_plus=arrow.endswith("+"))
+        if name == "lim":
+            value, written = approached(value, has_plus=arrow.endswith("+"))
+            if sign and written not in ("", sign):
+                raise InputError("the arrow comes from the other side", culprit=name)
+            sign = sign or written
         node = Node(name.value, (body, self.name(variable), value), sign if name == "lim" else None)
         return _placed(node, name)
 

@@ -1,6 +1,8 @@
 """A place in a list of tokens, with the look-ahead and the complaints that every part of the typeset reader uses."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import wraps
+from typing import Any, Concatenate, ParamSpec, TypeVar
 
 from symbolic_nbdpd.errors import InputError
 from symbolic_nbdpd.syntax.latex.spellings import APPROXIMATION
@@ -11,6 +13,21 @@ from symbolic_nbdpd.terms.tree import Node
 SHOWN = 70  # characters of a reading
 _ENDS = frozenset(CLOSERS.values())
 PARENTHESES = ("(", "[", r"\{")
+Place = TypeVar("Place", bound="Cursor")
+Found = TypeVar("Found")
+Given = ParamSpec("Given")
+
+
+def once(look: Callable[Concatenate[Place, Given], Found]) -> Callable[Concatenate[Place, Given], Found]:
+    """For a look at the whole text, which is then taken once."""
+
+    @wraps(look)
+    def known(cursor: Place, /, *args: Given.args, **keywords: Given.kwargs) -> Found:
+        if (key := (look, *args, *keywords.items())) not in cursor.looks:
+            cursor.looks[key] = look(cursor, *args, **keywords)
+        return cursor.looks[key]
+
+    return known
 
 
 class Cursor:
@@ -19,6 +36,7 @@ class Cursor:
         self.tokens = tokens + [Token("end", "", len(text.rstrip()), SPACED, "")] * 8
         self.closer = "end"  # of the innermost group
         self.mates: dict[int, int] = {}  # where each delimiter closes
+        self.looks: dict[tuple[object, ...], Any] = {}
         opened: list[int] = []
         for index, token in enumerate(tokens):
             if token.kind in CLOSERS:
@@ -81,6 +99,10 @@ class Cursor:
         opener = self.arguments_at(index)
         kinds = [] if opener is None else [token.kind for token in self.inside(opener)]
         return kinds[:1] in (["name"], ["number"]) and kinds[1:] in ([], ["_", "name"], ["_", "number"])
+
+    @once
+    def has_bracket(self) -> bool:
+        return any(token.kind in ("int", "sum", "⟨") or token.text == "Ebb" for token in self.tokens)
 
     def at_differential(self, index: int) -> bool:
         token, following = self.tokens[index : index + 2]

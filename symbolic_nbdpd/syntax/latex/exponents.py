@@ -4,6 +4,7 @@ from functools import partial
 
 from symbolic_nbdpd.defaults import THETA
 from symbolic_nbdpd.syntax.latex import scripts
+from symbolic_nbdpd.syntax.latex.cursor import once
 from symbolic_nbdpd.syntax.latex.reader import Reader
 from symbolic_nbdpd.syntax.latex.spellings import INDEX_LETTERS
 from symbolic_nbdpd.syntax.latex.tokens import TIGHT, Token
@@ -13,8 +14,7 @@ from symbolic_nbdpd.terms.tree import ONE, Node
 
 def exponent(reader: Reader) -> Node:
     """What follows a `^`: a group in braces, one character as TeX takes it, or a plain exponent."""
-    caret, token = reader.peek(-1), reader.peek()
-    is_literal = reader.peek(-2).kind == "number"
+    base, caret, token = reader.peek(-2), reader.peek(-1), reader.peek()
     if token.kind == "{":
         if [reader.peek(i).kind for i in (1, 3, 4)] == ["(", ")", "}"]:
             raise reader.ambiguous("a power", "an index or a derivative", token)
@@ -36,9 +36,9 @@ def exponent(reader: Reader) -> Node:
             return reader.take_atom()
     has_subscript = token.kind == "name" and reader.peek(1).typed == "_" and not reader.names.get(token.text)
     node, following = reader.signed(), reader.peek()
-    if has_subscript and any(map(partial(_may_be_on_base, reader, caret), node.symbols)):
+    if has_subscript and any(map(partial(_may_be_on_base, reader, base), node.symbols)):
         raise reader.ambiguous("a subscript of the exponent", "a subscript of the base", token)
-    goes_on = following.kind == "/" and (token.kind == "-" or (node is ONE and not is_literal))
+    goes_on = following.kind == "/" and (token.kind == "-" or (node is ONE and base.kind != "number"))
     goes_on = goes_on or (node is ONE and following.kind in ("+", "-"))
     if goes_on and following.gap == TIGHT:
         raise reader.ambiguous("part of the exponent", "what follows the power", following)
@@ -48,9 +48,14 @@ def exponent(reader: Reader) -> Node:
     return node
 
 
-def _may_be_on_base(reader: Reader, caret: Token, name: str) -> bool:
+def _may_be_on_base(reader: Reader, base: Token, name: str) -> bool:
     """Whether the subscript of a name in an exponent is one that its base may bear, as in p^γ_θ."""
-    subscript, base = name.partition("_")[2] or name[-1], reader.tokens[reader.tokens.index(caret) - 1]
-    pairs = ((one.text, other.text) for one, other in zip(reader.tokens, reader.tokens[2:], strict=False))
+    subscript = name.partition("_")[2] or name[-1]
     is_usual = reader.on_space(base.text) and subscript in (THETA.value, *INDEX_LETTERS)
-    return not reader.is_in_use(name) and (is_usual or (base.text, subscript) in pairs)
+    return not reader.is_in_use(name) and (is_usual or (base.text, subscript) in _subscripted(reader))
+
+
+@once
+def _subscripted(reader: Reader) -> set[tuple[str, str]]:
+    marks = (index for index, token in enumerate(reader.tokens) if token.kind == "_")
+    return {(reader.tokens[index - 1].text, reader.tokens[index + 1].text) for index in marks}

@@ -1,10 +1,11 @@
 """What starts with a name in typeset text, and whether a symbol multiplies the parentheses that follow it."""
 
-from itertools import pairwise
+from itertools import islice, pairwise
 
 from symbolic_nbdpd.defaults import THETA
 from symbolic_nbdpd.errors import InputError, suggestion
 from symbolic_nbdpd.syntax.latex import calls, integrals, operators, points
+from symbolic_nbdpd.syntax.latex.cursor import once
 from symbolic_nbdpd.syntax.latex.reader import Reader, Tag
 from symbolic_nbdpd.syntax.latex.scripts import Scripted, indexed, raised, scripted, word_of
 from symbolic_nbdpd.syntax.latex.spellings import (
@@ -64,7 +65,7 @@ def _symbol(reader: Reader, found: Scripted) -> Node:
         raise reader.error(r"an upright d is a differential, which is out of place; a name is \mathit{d}", found.token)
     around = [reader.tokens[found.place + step] for step in (-2, -1, 1)] if name == "pi" else []
     is_weight = [token.text or token.kind for token in around] == ["1", "-", ")"]
-    if is_weight and any(reader.on_space(token.text) for token in reader.tokens):
+    if is_weight and any(map(reader.on_space, reader.values)):
         raise reader.ambiguous("the number pi", "a weight, which needs another letter", found.token)
     if not reader.is_known(name):
         if name == "const" and not reader.is_in_use(name):
@@ -86,10 +87,23 @@ def _symbol(reader: Reader, found: Scripted) -> Node:
     return raised(reader, atom(name + "'" * found.primes), found)
 
 
+@once
+def _has_differentials(reader: Reader) -> bool:
+    operands = [following for token, following in pairwise(reader.tokens) if token.text == "d"]
+    has_formula = any(token.kind == "(" or token.text in FUNCTIONS for token in operands)
+    return len(operands) > 1 and has_formula and _is_prefix(reader, "d")
+
+
+@once
 def _is_prefix(reader: Reader, name: str) -> bool:
     """Whether a letter never stands otherwise than tight against what follows it."""
     gaps = {following.gap for token, following in pairwise(reader.tokens) if token.text == name}
     return gaps == {TIGHT} and not reader.ends_a_term(name)
+
+
+@once
+def _last_function(reader: Reader) -> int:
+    return max((index for index, token in enumerate(reader.tokens) if reader.on_space(token.text)), default=-1)
 
 
 def _is_like_operator(reader: Reader, found: Scripted, name: str) -> bool:
@@ -98,19 +112,15 @@ def _is_like_operator(reader: Reader, found: Scripted, name: str) -> bool:
         return True
     if reader.is_in_use(name):
         return False
-    later = (token for token in reader.tokens[reader.index :] if token.kind == "name")
     if found.name == "D" and found.sub:  # Euler's derivative
-        return word_of(reader, found.sub) in (token.text for token in later)
+        return word_of(reader, found.sub) in (token.text for token in islice(reader.tokens, reader.index, None))
     if found.name in OPERATOR_LETTERS:
         is_sign = bool(found.sub) or found.token.is_upright or not found.token.typed.isascii()
-        return is_sign or reader.peek().kind == "[" or any(reader.on_space(token.text) for token in later)
+        return is_sign or reader.peek().kind == "[" or _last_function(reader) >= reader.index
     is_word = found.token.is_upright and len(found.name) > 1 and found.name not in WORDS
-    is_tight = name == "d" and reader.peek().gap == TIGHT and reader.peek().text in POINT_LETTERS | MEASURE_LETTERS
-    if is_tight and not reader.bound and any(token.kind in ("int", "⟨") for token in reader.tokens):
+    is_tight = reader.peek().gap == TIGHT and reader.peek().text in POINT_LETTERS | MEASURE_LETTERS
+    if name == "d" and not reader.bound and ((is_tight and reader.has_bracket()) or _has_differentials(reader)):
         return True
-    if name == "d" and not reader.bound and _is_prefix(reader, name):
-        operands = [following for token, following in pairwise(reader.tokens) if token.text == name]
-        return len(operands) > 1 and any(token.kind == "(" or token.text in FUNCTIONS for token in operands)
     return is_word and not reader.ends_a_term(found.name)
 
 

@@ -1,6 +1,7 @@
 """Functions on the sample space, and the point at which they are taken."""
 
 from symbolic_nbdpd.defaults import GAMMA, THETA, X
+from symbolic_nbdpd.syntax.latex.cursor import once
 from symbolic_nbdpd.syntax.latex.reader import Reader, Tag
 from symbolic_nbdpd.syntax.latex.scripts import Scripted, indexed, raised, word_of
 from symbolic_nbdpd.syntax.latex.spellings import INDEX_LETTERS, POINT_LETTERS
@@ -66,7 +67,7 @@ def _other_name(reader: Reader, found: Scripted, suffix: str) -> str:
     """A subscript makes another name if that is in use, is plain and far from any bracket, or is a partial score."""
     name = indexed(reader, found) if suffix else ""
     as_plain = found.sub and not reader.tex and reader.tokens[found.sub.start - 1].typed == "_"
-    as_plain = as_plain and not any(token.kind in ("int", "sum", "⟨") or token.text == "Ebb" for token in reader.tokens)
+    as_plain = as_plain and not reader.has_bracket()
     is_score = reader.sort_of(found.name) is Sort.SCORE and suffix.isalpha()
     if name and (name in reader.vocabulary.symbols or as_plain or is_score):
         return name
@@ -90,6 +91,7 @@ def _check_factor(reader: Reader, name: str, opener: int) -> None:
         raise reader.ambiguous(f"the product {name}*(...)", f"{name} at another point, which has no name", inside[0])
 
 
+@once
 def _points(reader: Reader) -> set[str]:
     """The letters at which the text takes a function on the space."""
     places = (index for index, token in enumerate(reader.tokens) if reader.on_space(token.text))

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from symbolic_nbdpd.defaults import THETA
 from symbolic_nbdpd.errors import InputError, suggestion
-from symbolic_nbdpd.syntax.latex.cursor import SHOWN, Cursor
+from symbolic_nbdpd.syntax.latex.cursor import SHOWN, Cursor, once
 from symbolic_nbdpd.syntax.latex.layout import OPERATORS, RELATIONS
 from symbolic_nbdpd.syntax.latex.spellings import FOREIGN, INCREMENT_LETTERS, OWN_NAMES, PROSE, WORDS
 from symbolic_nbdpd.syntax.latex.tokens import CLOSERS, Token
@@ -89,6 +89,7 @@ class Reader(Cursor, ABC):
                 found.add(token.text)
         return found
 
+    @once
     def ends_a_term(self, name: str) -> bool:
         """Whether a name stands somewhere with nothing after it that it could operate on."""
         places = (index for index, token in enumerate(self.tokens) if token.text == name)

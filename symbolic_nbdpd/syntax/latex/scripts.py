@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 
 from symbolic_nbdpd.defaults import THETA
+from symbolic_nbdpd.syntax.latex.cursor import once
 from symbolic_nbdpd.syntax.latex.reader import Reader
 from symbolic_nbdpd.syntax.latex.spellings import FUNCTION_LETTERS, GREEK_NAMES
 from symbolic_nbdpd.syntax.latex.tokens import TIGHT, Token
@@ -147,6 +148,7 @@ def parsed(reader: Reader, script: range) -> list[Node]:
     return nodes
 
 
+@once
 def _may_have_vectors(reader: Reader) -> bool:
     names = (token.text for token in reader.tokens)
     return any(name.endswith("bm") or reader.sort_of(name) in (Sort.SCORE, Sort.VARIABLE) for name in names)
