@@ -88,7 +88,7 @@ p(x;\theta) + p(x \mid \theta) + s_\theta' :: p + p + s'
 \int_X p(x)\,dx + \mathbb{E}_q[\log p(X_1)] :: <p> + <q*log(p)>
 ∑ᵢ pᵢqᵢ ≤ 1 :: <p*q> <= 1
 q_i\log\frac{q_i}{p_i} \ge q_i - p_i :: q*log(q/p) >= q - p
-\mathbb{E}_{x\sim q}[\log p(x)] - \mathbb{E}_{p_\theta}[s_\theta(X)]^2 :: <q*log(p)> - <p*s>^2
+\mathbb{E}_{x\sim q}[\log p(x)] - \mathbb{E}_{p_\theta}[s_\theta(X)] :: <q*log(p)> - <p*s>
 \mathbb{E}_p[Y^2] = \mathbb{E}_p[Y]^2 :: <p*Y^2> == <p*Y>^2
 \frac{\partial p}{\partial\theta}(x) = s(x)p(x) :: diff(p, theta) == s*p
 \frac{d\mathrm{KL}}{dx}(2) + \frac{d\mathrm{KL}}{dx}(x) :: subs(diff(KL, x), x -> 2) + diff(KL, x)
@@ -612,6 +612,11 @@ ACROSS_TEXTS = [
     (r"\langle p\,d\mu\rangle = 1", {}, "an operator on what follows"),
     (r"\int p_\theta\,d\mu(\theta) = \theta", {}, "the point of the measure"),
     (r"\mathbb{E}_p[\frac{\partial_\theta p}{p}]^2 = 0", {}, "the mean of a power"),
+    (r"x^2 \overset{x>1}{>} x", {}, "part of the relation"),
+    (r"x+1 \overset{\text{Const}}{=} x", {}, "part of the relation"),
+    (r"\mathbb{E}_p\left[\frac{q}{p}\right]^2 = \int\frac{q^2}{p}dx", {}, "the mean of a power"),
+    (r"\mathbb{E}_p\{s\}^2 = \langle ps^2\rangle", {}, "the mean of a power"),
+    (r"\mu^{(t+1)} = \mu\cdot\mu^{t}", {}, "an index"),
     (r"\sum \frac{1}{2^n} = 2", {}, "here n would not"),
 ]
 
@@ -647,6 +652,7 @@ def test_terms_in_braces_are_read_as_they_print(claim):
         (r"0 \overset{\text{convexity}}{\le} x^2", {}),
         ("x1² + x2² ≥ 2·x1·x2", {}),
         ("beta(1−beta) ≤ 1/4", {}),
+        (r"\frac{d}{dx}\log 2 \stackrel{\text{Eq. (3)}}{=} 0", {}),
         (r"\lim_{\gamma\to0}N_\gamma = 1", {"define": [r"N_\gamma=\int p^{1+\gamma}dx"]}),
         (r"\int p(y)^2\,dy = \frac{1}{2\sigma\sqrt\pi}", {"model": "normal"}),
         (r"\frac{d}{dx}x^d = d\,x^{d-1}", {"assume": ["x > 0"]}),

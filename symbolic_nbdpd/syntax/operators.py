@@ -78,7 +78,13 @@ class Operators(Environment):
         """What a text means within a bracket."""
         for name in sorted(self.scope.local & self.mentions(written)) if self.scope.local else ():
             raise Undecided(f"{name} is fixed to a value at one point; to use it within a bracket, define it")
-        return as_formula(self.in_bracket().term(written))
+        term = as_formula(self.in_bracket().term(written))
+        for fact in (
+            (fact for node in walk(term) if node.op == "lim" for fact in node.args[3:]) if "lim" in term.ops else ()
+        ):
+            if fact.pointwise:
+                raise Undecided(f"{to_text(fact)} holds at one point, so it cannot confine a limit within a bracket")
+        return term
 
     def substitution(self, body: Node, variable: Node, written: Node) -> Node:
         name = check_bindable(variable, "the variable of subs")
@@ -145,6 +151,9 @@ class Operators(Environment):
         """A real of its own for the variable, the environment there, and what puts that real into a term from there."""
         name = check_bindable(variable, f"the variable of {operator}")
         copy = self.scope.copy_of(name)
+        alias = None if self.owner(name) else self.scope.definitions.get(name)
+        if alias and alias.body.op == "sym" and alias.body.value in self.scope.uses(body, frozenset([name])):
+            raise Undecided(f"{name} is another name for {alias.body.value}; take {operator} in that")
         if not self._is_function(name, body, operator):
             inner = self.under(name, copy, operator, body)
             inner.check_ties(inner.names_of(copy), body)
@@ -271,7 +280,7 @@ class Operators(Environment):
 
     def _is_integer(self, name: str) -> bool:
         passed = self.passed(symbol(name))[0]
-        declared = self.scope.variable(passed.value) if passed.op == "sym" else None
+        declared = self.scope.variable(passed.value if passed.op == "sym" else name)
         return bool(declared and self._counts_whole(declared))
 
     def _counts_whole(self, name: Variable) -> bool:

@@ -9,7 +9,7 @@ from symbolic_nbdpd.kernel.limits import in_field
 from symbolic_nbdpd.syntax.elaboration import Elaboration
 from symbolic_nbdpd.syntax.environment import GENERATOR
 from symbolic_nbdpd.syntax.operators import as_formula, assuming, parted
-from symbolic_nbdpd.syntax.scope import Builtin
+from symbolic_nbdpd.syntax.scope import Builtin, Scope
 from symbolic_nbdpd.terms.derivative import arbitrary, instantiate
 from symbolic_nbdpd.terms.substitution import at_point, substitute
 from symbolic_nbdpd.terms.text import to_text
@@ -29,13 +29,17 @@ def _resolved(here: Elaboration, written: Node) -> tuple[Node, Elaboration, str]
     return _resolved(place, alias.body) if alias and is_alias else (own, place, name)
 
 
+def _is_row(scope: Scope, name: str) -> bool:
+    is_own = name in scope.definitions or name in scope.functions or scope.variable(name)
+    return name in generators.NAMED and not is_own
+
+
 def _function(here: Elaboration, written: Node, z: Node) -> Node:
     """A generator as a formula in `z`. It is written as a formula, a row's name or a function's name."""
     scope = here.scope
     scope.quantified.add(z)
     own, place, name = _resolved(here, written)
-    is_row = name in generators.NAMED and not (name in scope.definitions or name in scope.functions)
-    row = generators.named(name) if is_row and not scope.variable(name) else None
+    row = generators.named(name) if _is_row(scope, name) else None
     if not row and scope.arities().get(name) == 1:
         own = Node("call", (Z,), name)
     parts = [symbol(other) for other in row.phi.symbols - {Z.value, GAMMA.value}] if row else [own]
@@ -52,7 +56,11 @@ def _function(here: Elaboration, written: Node, z: Node) -> Node:
     if Z.value in place.arguments and any(Z.value in place.mentions(other) for other in others):
         raise Undecided(f"{Z.value} may be the generator's variable or the definition's parameter; rename that")
     inner = place.binding({Z.value: z}) if Z.value in place.arguments else place.under(Z.value, z, GENERATOR, own)
-    return generators.checked(as_formula(inner.term(own)), z.value)
+    rows = (other for other in scope.uses(own) if _is_row(scope, other) and not here.owner(other))
+    phi = as_formula(inner.binding({other: _function(here, symbol(other), z) for other in sorted(rows)}).term(own))
+    for other in sorted(other for other in phi.symbols if _is_row(scope, other)):
+        raise Undecided(f"{other} may be the generator or a number; write the generator out, or declare it in reals")
+    return generators.checked(phi, z.value)
 
 
 @cache

@@ -8,13 +8,12 @@ from symbolic_nbdpd.syntax.latex.exponents import exponent
 from symbolic_nbdpd.syntax.latex.integrals import check_reach
 from symbolic_nbdpd.syntax.latex.reader import POINT, Reader, Tag
 from symbolic_nbdpd.syntax.latex.scripts import Scripted, indexed, parsed, raised, word_of
-from symbolic_nbdpd.syntax.latex.spellings import FUNCTION_LETTERS, OWN_NAMES, SYNONYMS
+from symbolic_nbdpd.syntax.latex.spellings import FUNCTION_LETTERS, GAMMAS, OWN_NAMES, SYNONYMS
 from symbolic_nbdpd.syntax.latex.subscripts import as_in_head, in_order
 from symbolic_nbdpd.syntax.latex.tokens import CLOSERS, SET_APART
 from symbolic_nbdpd.terms.text import to_text
 from symbolic_nbdpd.terms.tree import Node, symbol
 
-_GAMMAS = ("Gamma", "digamma", "polygamma")
 _HYPERBOLIC = ("sinh", "cosh", "tanh")
 
 
@@ -45,13 +44,13 @@ def elementary(reader: Reader, found: Scripted) -> Node:
     base = _subscripts(reader, found)
     if base and (found.name != "log" or len(base) > 1 or base[0].op not in ("num", "const")):
         raise reader.error(f"{found.name} takes no such subscript; define a function of two arguments", found.token)
-    if opener is None and name in _GAMMAS:
+    if opener is None and name in GAMMAS:
         raise reader.error(f"{name} is a function; give it arguments in parentheses", found.token)
     is_marked = opener is not None and opener != reader.index and reader.tokens[opener].typed.startswith(r"\left")
     args = [operand(reader, name)] if opener is None else _arguments(reader)
     node = Node("call", tuple(args), name + "'" * found.primes)
     is_typeset = found.token.typed[0] == "\\" or not reader.peek().typed.isascii()
-    only_groups = opener is not None and is_typeset and not is_marked and name not in _GAMMAS  # SymPy marks a call
+    only_groups = opener is not None and is_typeset and not is_marked and name not in GAMMAS  # SymPy marks a call
     if only_groups and reader.peek().kind == "!":
         raise reader.ambiguous(f"{name}(a!)", f"({name} a)!", reader.peek())
     is_plain = opener is not None and reader.lone_at(opener) and reader.tokens[opener].kind == "("

@@ -1,6 +1,7 @@
 """Brackets, as they are typeset: integrals, sums over the space, and expectations."""
 
 import re
+from functools import partial
 
 from symbolic_nbdpd.defaults import Q, X
 from symbolic_nbdpd.syntax.latex.cursor import PARENTHESES
@@ -87,6 +88,12 @@ def _check_unnamed(reader: Reader, integrand: Node, start: Token, point: str) ->
         raise reader.error(f"{name} would not vary with {point}; {declaring(stem)}", start)
 
 
+def _is_deviation(reader: Reader, node: Node) -> bool:
+    """A score, a derivative or a ratio of functions, the mean of whose power is as usual as a power of its mean."""
+    is_ratio = node.op == "div" and any(map(reader.on_space, node.args[1].symbols))
+    return is_ratio or node.value == "diff" or (node.op == "sym" and reader.sort_of(node.value) is Sort.SCORE)
+
+
 def declaring(name: str) -> str:
     return f"if {name} is a function on the space, declare it in variables, densities or measures: ['{name}']"
 
@@ -107,7 +114,7 @@ def expectation(reader: Reader, found: Scripted) -> Node:
     has_factor = reader.at_factor() and following.text != "Ebb" and following.kind not in ("int", "sum", "⟨")
     if CLOSERS.get(following.kind) == closer.kind or (closer.kind == ")" and (has_factor or following.kind == "^")):
         raise reader.ambiguous("part of the expectation", "what follows it; use square brackets", following)
-    if reader.peek().kind == "^" and ("add" in inner.ops or any(node.value == "diff" for node in walk(inner))):
+    if reader.peek().kind == "^" and ("add" in inner.ops or any(map(partial(_is_deviation, reader), walk(inner)))):
         raise reader.ambiguous("the mean of a power", "a power of the mean", reader.peek())
     for name, letter, token, _ in reader.points if not point else ():
         if token.at > start.at and letter in outer and (letter.islower() or X.value not in outer):

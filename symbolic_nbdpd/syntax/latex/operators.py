@@ -9,7 +9,7 @@ from symbolic_nbdpd.syntax.latex.differentials import is_d
 from symbolic_nbdpd.syntax.latex.integrals import check_reach
 from symbolic_nbdpd.syntax.latex.points import point_at
 from symbolic_nbdpd.syntax.latex.reader import POINT, Reader, Tag
-from symbolic_nbdpd.syntax.latex.spellings import FUNCTION_LETTERS, INCREMENT_LETTERS
+from symbolic_nbdpd.syntax.latex.spellings import FUNCTION_LETTERS, GAMMAS, INCREMENT_LETTERS
 from symbolic_nbdpd.syntax.latex.tokens import SET_APART, Token
 from symbolic_nbdpd.syntax.plain import FORALL, approached
 from symbolic_nbdpd.terms.tree import INFINITY, ONE, Node, links, number, symbol, walk
@@ -195,7 +195,10 @@ def _hiding(reader: Reader, body: Node, letter: str) -> list[str]:
     return [
         name
         for node, name in uses.items()
-        if (node.op == "call" and (name in mentions or name in FUNCTION_LETTERS or not node.symbols))
+        if (
+            node.op == "call"
+            and (name in mentions or name in FUNCTION_LETTERS or (name in GAMMAS and not node.symbols))
+        )
         or (node.op == "sym" and name in FUNCTION_LETTERS | {"y", "L"} and not reader.is_known(name))
     ]
 

@@ -173,7 +173,7 @@ def raised(reader: Reader, node: Node, found: Scripted) -> Node:
     if not found.sup:
         return node
     first = reader.tokens[found.sup[0]]
-    is_iterate = node is THETA and reader.tokens[found.sup[0] + 1].text in set("tkmni")
+    is_iterate = reader.tokens[found.sup[0] + 1].text in set("tkmni" if node is THETA else "t")
     is_enclosed = first.kind == "(" and reader.after(found.sup.start) == found.sup.stop
     if is_enclosed and (len(found.sup) == 3 or is_iterate or (node.op == "call" and not found.tagged)):
         raise reader.ambiguous("a power", "an index or a derivative", first)

@@ -34,6 +34,7 @@ SHORT_GENERATORS = words("dp ps bh")  # products, except where a generator is du
 # What each letter is usually taken for. These tables only tell which readings are possible.
 FUNCTION_LETTERS = words("f g h u v F G H U V phi varphi Phi psi Psi xi rho chi ell")
 FUNCTION_WORDS = words("gamma beta zeta")  # special functions, as programs spell them
+GAMMAS = words("Gamma digamma polygamma")
 NUMBER_LETTERS = words("gamma kappa lambda alpha beta zeta theta mu nu tau epsilon pi e a b c k m n t x y z")
 OPERATOR_LETTERS = words("Sigma Pi E Ebm Ecal Vbb Pbb")  # a sum, product, expectation, variance or probability
 ORDER_LETTERS = words("O o Ocal")

@@ -46,7 +46,7 @@ _DOUBLE_BARS = re.compile(rf"\|\|[_₀-₉]|\({_NO_BARS}\|\|{_NO_BARS}\)")  # a 
 # Over a relation, a reference, a reason or a query. Any other note may change it, as in "equal up to a constant".
 _REMARK = re.compile(
     r"""(?:\((?:\w+(?:\.\w+)*|\*+|\\(?:star|ast|dagger)|\\(?:eq)?ref[^()]*)\),?)+|\d+|\\(?:eq)?ref.*|[Dd]ef\.?|by.+
-    |[A-Z](?:[a-z\\"']{2}|[A-Z]).*|[?!ab]|\*+|[a-z]{7,}|\\(?:triangle|Delta)""",
+    |[A-Z](?:[a-z\\"']{2}|[A-Z]).*|[?!ab]|\*+|[a-z]{7,}|[A-Z](?:-[A-Z])+|Eqs?\..*|\\(?:triangle|Delta)""",
     re.VERBOSE,
 )
 _ARGUMENT = re.compile(r"\*?\s*\{(?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*\})*\}")
@@ -311,8 +311,11 @@ class Lexer:
             return self._add("bad", f"{self._typed} is read only as a note on a relation")
         words = re.sub(r"\\(?:text\w*|mathrm|rm|mbox)\b|[\s{}]", "", note[0])
         has_random = any(name.sort is Sort.VARIABLE for name in self.vocabulary.variables.values())
-        is_reason = text != "==" and (len(words) > 5 or any(sign in words for sign in "-<>"))
-        if not (_REMARK.fullmatch(words) or is_reason) or (has_random and words.strip("()").lower() in ("d", "law")):
+        if (
+            not _REMARK.fullmatch(words)
+            or "const" in words.lower()
+            or (has_random and words.strip("()").lower() in ("d", "law"))
+        ):
             return self._add("bad", "this note can be read as a remark or as part of the relation; leave it out")
         self._next = found.end()
         return self._add(kind, text)
