@@ -617,6 +617,13 @@ ACROSS_TEXTS = [
     (r"\mathbb{E}_p\left[\frac{q}{p}\right]^2 = \int\frac{q^2}{p}dx", {}, "the mean of a power"),
     (r"\mathbb{E}_p\{s\}^2 = \langle ps^2\rangle", {}, "the mean of a power"),
     (r"\mu^{(t+1)} = \mu\cdot\mu^{t}", {}, "an index"),
+    ("‖p‖_10^10 = 0", {}, "part of the norm's script"),
+    ("‖p‖_1/γ = ⟨p^(1/γ)⟩^γ", {}, "part of the norm's script"),
+    (r"x/\frac{d}{dx}x^2/2 = 1/4", {}, "ends before that factor"),
+    (r"\partial_x\partial_y(xy)\cdot x = x", {}, "ends before that factor"),
+    (r"1/\lim_{x\to0}(2+x)\cdot 2 = 1", {}, "ends before that factor"),
+    (r"\log{(1+x)}{(1-x)} = \log(1-x^2)", {}, "within the logarithm"),
+    (r"\log[\frac{1+x}{2}][\frac{1-x}{2}] = 0", {}, "within the logarithm"),
     (r"\sum \frac{1}{2^n} = 2", {}, "here n would not"),
 ]
 

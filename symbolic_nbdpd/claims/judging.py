@@ -65,7 +65,7 @@ def _verdict(setting: Setting, reading: Reading) -> Verdict:
         with suppress(InputError, Undecided):
             if not value.pointwise and value.symbols <= verdict.witness["parameters"].keys():
                 verdict.witness["parameters"][name] = to_text(normal_form(substitute(value, found.point.values)))
-    if reading.written.value == "admissible":
+    if reading.written.value == "admissible" and "admissible" not in setting.scope.definitions:
         return with_named_failure(decision)
     is_identity = reading.written.value == reading.statement.claim.value == "=="
     return replace(verdict, repair=repair(setting, reading, found) if is_identity else None)

@@ -32,6 +32,7 @@ def _span(field: Field, finite: tuple[Node, ...]) -> tuple[list[Ratio], list[tup
     """The integrands, and a basis of their span. That leaves out one whose coefficients may all be 0."""
     if finite not in field.spans:
         whole, basis = list[Ratio](), list[tuple[Atom, Vector]]()
+        field.spans[finite] = whole, basis  # now, since a limit within one of them may ask meanwhile
         for node in finite:
             try:
                 vector = _unknown(field, integrand := field.convert(node.args[0]))
@@ -44,7 +45,6 @@ def _span(field: Field, finite: tuple[Node, ...]) -> tuple[list[Ratio], list[tup
             for part in [{atom: field.one} for atom in vector] if signs in ({POSITIVE}, {NEGATIVE}) else [vector]:
                 rest = _reduced(field, part, basis)
                 basis += [(atom, rest) for atom, constant in rest.items() if not field.sign(constant) & NIL][:1]
-        field.spans[finite] = whole, basis
     return field.spans[finite]
 
 

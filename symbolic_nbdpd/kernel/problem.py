@@ -63,7 +63,12 @@ class Problem:
         hypotheses = dict.fromkeys(link for fact in statement.hypotheses for link in links(self.prepared(fact)))
         assumed = tuple(written_brackets(*filter(_bounds_brackets, hypotheses)))
         finite = tuple(dict.fromkeys([*assumed, *written_brackets(self.claim, *_at_equal_densities(self.claim))]))
-        self._unused = tuple(fact for fact in hypotheses if may_compare_infinities(fact, finite))
+        is_of_size = any(
+            INFINITY in (side, -side) for node in walk(self.claim) if node.op == "rel" for side in node.args
+        )
+        self._unused = tuple(
+            fact for fact in hypotheses if may_compare_infinities(fact, assumed if is_of_size else finite)
+        )
         facts = tuple(fact for fact in hypotheses if fact.op != "finite" and fact not in self._unused)
         self.stricter = (*(link for fact in statement.stricter for link in links(self.prepared(fact))), *self._unused)
         self.provisos = _provisos(self.claim, facts)

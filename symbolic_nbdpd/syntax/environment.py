@@ -143,6 +143,10 @@ class Environment(ABC):
         If the name is a parameter, it is the symbol that was passed for it that moves in the other arguments.
         """
         caller = self.caller
+        for other in sorted({other for text in body for other in self.scope.uses(text)} - {name}) if caller else ():
+            frame = self.owner(other)
+            if frame and frame is not self and other not in frame.bound and name in frame._mentioned_for(other):
+                raise Undecided(f"a definition takes {operator} in {name}, and its caller's {other} has {name} too")
         if caller and self.reaches(name, operator, *body):
             texts = (self.arguments[parameter] for parameter in self._parameters_in(*body) if parameter != name)
             caller = caller.under(self.arguments.get(name, symbol(name)).value, value, operator, *texts)

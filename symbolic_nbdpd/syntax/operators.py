@@ -17,6 +17,7 @@ from symbolic_nbdpd.terms.tree import (
     INFINITY,
     Node,
     forall,
+    functions_in,
     given,
     in_brackets,
     limit,
@@ -91,7 +92,7 @@ class Operators(Environment):
         if self._is_function(name, body, "subs"):
             return self._of_function(name, body, self.integrand(written))
         value = as_formula(self.term(written))
-        slot = self.scope.copy_of(name) if value.pointwise else value
+        slot = self.scope.copy_of(name) if functions_in(value) else value
         inner = self.under(name, slot, "subs", body)
         inner.check_ties(inner.names_of(slot), body)
         result = inner.term(body)
@@ -127,11 +128,13 @@ class Operators(Environment):
         is_own = self.reaches(name, operator, body) if name in self.arguments else not self.owner(name)
         if is_own and not place.owner(passed.value) and passed.value not in self.scope.definitions:
             return self, None
-        keys = place.mentions(passed).intersection(
-            self.scope.support.parameters if self.scope.support else THETA.symbols
-        )
-        self.scope.anchors[slot] = {key: self.term(symbol(key)) for key in keys}
+        self.anchor(slot, place.mentions(passed))
         return inner, slot
+
+    def anchor(self, slot: Node, behind: frozenset[str]) -> None:
+        """A slot does not move with the model, so it may be used only where the function that it stands for has not."""
+        keys = behind.intersection(self.scope.support.parameters if self.scope.support else THETA.symbols)
+        self.scope.anchors[slot] = {key: self.term(symbol(key)) for key in keys}
 
     def _of_function(self, name: str, body: Node, value: Node) -> Node:
         """A function is replaced within brackets too. At another value of its parameter, it is another function."""

@@ -5,7 +5,7 @@ import re
 from symbolic_nbdpd.syntax.latex import integrals
 from symbolic_nbdpd.syntax.latex.layout import RELATIONS
 from symbolic_nbdpd.syntax.latex.reader import Reader
-from symbolic_nbdpd.syntax.latex.tokens import CLOSERS
+from symbolic_nbdpd.syntax.latex.tokens import CLOSERS, TIGHT
 from symbolic_nbdpd.terms.tree import INFINITY, Node
 from symbolic_nbdpd.terms.variables import Sort
 
@@ -49,10 +49,10 @@ def _may_close(reader: Reader, bar: int) -> bool:
 def norm(reader: Reader) -> Node:
     """The norm of a function on the space, which is a power of a bracket."""
     opener, inner = reader.peek(), reader.group()
-    exponent = reader.argument() if reader.peek(1).kind != "end" and reader.accept("^") else None
+    exponent = _script(reader) if reader.peek(1).kind != "end" and reader.accept("^") else None
     reader.expect("_", r"a norm needs its order, as in \|p\|_{1+\gamma}")
     token = reader.peek()
-    order = reader.group() if token.kind == "(" else reader.argument()
+    order = reader.group() if token.kind == "(" else _script(reader)
     is_word = reader.peek(-1 - (token.kind == "{")).is_upright and order.op == "sym"
     letters = reader.text[token.at : reader.peek().at]
     is_word = is_word or bool(re.fullmatch(r"\{\s*[A-Za-z]{2,}\s*\}\W*", letters) and order.op == "mul")
@@ -71,3 +71,12 @@ def norm(reader: Reader) -> Node:
     integrals.bracket(reader, inner, opener)
     node = reader.placed(Node("call", (inner, order), "norm"), opener)
     return Node("pow", (node, exponent)) if exponent else node
+
+
+def _script(reader: Reader) -> Node:
+    """The order or the power of a norm. Without braces it is one character, and outside TeX nothing may touch it."""
+    token, node, following = reader.peek(), reader.argument(), reader.peek()
+    runs_on = following.kind == "number" or (not reader.tex and (following.kind == "/" or reader.at_factor()))
+    if token.kind != "{" and runs_on and following.gap == TIGHT and following.kind != "‖":
+        raise reader.ambiguous("part of the norm's script, in braces", "what follows the norm", following)
+    return node

@@ -55,8 +55,8 @@ def elementary(reader: Reader, found: Scripted) -> Node:
         raise reader.ambiguous(f"{name}(a!)", f"({name} a)!", reader.peek())
     is_plain = opener is not None and reader.lone_at(opener) and reader.tokens[opener].kind == "("
     is_grouped = only_groups and (("add" in args[0].ops and name in ("log", "exp")) or (name == "log" and not is_plain))
-    has_factor = reader.peek().kind in PARENTHESES and reader.peek().gap != SET_APART
-    if is_grouped and name == "log" and args[0].op == "add" and has_factor:
+    has_factor = reader.arguments_at(reader.index) is not None and reader.peek().gap != SET_APART
+    if is_grouped and name == "log" and "add" in args[0].ops and has_factor:
         raise reader.ambiguous("a factor within the logarithm", "one after it", reader.peek())
     if is_grouped and reader.peek().kind == "^":
         caret, power = reader.take(), exponent(reader)

@@ -190,8 +190,12 @@ def _open_ended(reader: Reader, start: Token, point: str) -> Node:
 
 
 def check_reach(reader: Reader, node: Node, first: int) -> None:
-    r"""After \log or a slash, a constant at the end of an unclosed bracket may stand outside both."""
+    r"""After \log or a slash, a constant at the end of an unclosed operator may stand outside both."""
     start = reader.tokens[first]
+    is_open_limit = node.op == "lim" and reader.open_ended.get(node.args[1].value) == start and node.args[0].op == "mul"
+    ends_in_constant = is_open_limit and not reader.may_depend(node.args[0].args[-1], node.args[1].value)
+    if ends_in_constant or (node is reader.run_on and start.kind not in PARENTHESES):
+        raise reader.ambiguous("an operand with its last factor", "one that ends before that factor", start)
     if node.op == "bracket" and reader.open_ended.get(POINT) == start and (body := node.args[0]).args:
         has_slash = any(reader.tokens[index].kind == "/" for index in reader.level(first, reader.index))
         last = body.args[-1]

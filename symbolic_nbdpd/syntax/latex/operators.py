@@ -257,7 +257,7 @@ def _operated_on(reader: Reader, steps: list[tuple[Node, Node]], start: Token) -
             )
         if reader.at_factor() or reader.peek().kind in ("*", "/", "^"):
             raise reader.error("put parentheses round the derivative, or round what it applies to", token)
-        return Node(op, (node, rest))
+        node = reader.run_on = Node(op, (node, rest))
     return node
 
 

@@ -42,6 +42,7 @@ class Reader(Cursor, ABC):
         self.stops: set[int] = set()  # the places of differentials, which end a product
         self.differentials: dict[int, int | None] = {}  # the place of the dx for each integral sign
         self.open_ended: dict[str, Token] = {}  # what the limits and brackets that may reach past this term bind
+        self.run_on: Node | None = None  # the latest derivative that was read together with a factor after it
         self.bound: list[str] = []  # the points of the open brackets
         self.points: list[Tag] = []  # those that no bracket has bound yet
         self.labels: list[Tag] = []
