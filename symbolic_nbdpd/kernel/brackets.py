@@ -19,6 +19,8 @@ from symbolic_nbdpd.terms.variables import Sort, Variable
 def pieces(field: Field, integrand: Ratio) -> list[tuple[Ratio, Ratio]]:
     """Constants, and the monomials over one denominator that they multiply."""
     varying = {atom for atom in integrand.atoms if atom.pointwise}
+    if len(varying) == len(integrand.atoms) and len(integrand.num) == 1 == integrand.num.leading_coefficient():
+        return [(field.one, integrand)]
     below = field.unit
     if not varying.isdisjoint(field.atoms_of(integrand.den)):
         for factor, power in field.factors(field.whole(integrand.den))[1]:

@@ -22,9 +22,13 @@ Vector = dict[Atom, Ratio]  # a combination of brackets
 
 def is_finite(field: Field, integrand: Ratio, finite: tuple[Node, ...] | None = None) -> bool:
     """Whether an integrand is a combination of densities, measures and those of the brackets that are `finite`."""
+    finite = field.domain.finite if finite is None else finite
+    known = filter(None, (field.converted.get(node.args[0]) for node in finite))
+    if any(other.num == integrand.num and other.den == integrand.den for other in known):
+        return True
     if not (vector := _unknown(field, integrand)):
         return True
-    whole, basis = _span(field, field.domain.finite if finite is None else finite)
+    whole, basis = _span(field, finite)
     return not _reduced(field, vector, basis) or any(not integrand - other for other in whole)
 
 

@@ -63,9 +63,7 @@ class Problem:
         hypotheses = dict.fromkeys(link for fact in statement.hypotheses for link in links(self.prepared(fact)))
         assumed = tuple(written_brackets(*filter(_bounds_brackets, hypotheses)))
         finite = tuple(dict.fromkeys([*assumed, *written_brackets(self.claim, *_at_equal_densities(self.claim))]))
-        is_of_size = any(
-            INFINITY in (side, -side) for node in walk(self.claim) if node.op == "rel" for side in node.args
-        )
+        is_of_size = _speaks_of_infinity(self.claim)
         self._unused = tuple(
             fact for fact in hypotheses if may_compare_infinities(fact, assumed if is_of_size else finite)
         )
@@ -167,6 +165,12 @@ def _bounds_brackets(fact: Node) -> bool:
     kinds = {"bracket" if side.op == "bracket" else "bracket" in side.ops for side in fact.args}
     is_real = "lim" not in fact.ops and INFINITY not in walk(fact)
     return fact.op == "finite" or (fact.value == "==" and kinds == {"bracket", False} and is_real)
+
+
+def _speaks_of_infinity(claim: Node) -> bool:
+    if claim.op == "rel":
+        return not {INFINITY, -INFINITY}.isdisjoint(claim.args)
+    return claim.op in ("and", "forall") and any(map(_speaks_of_infinity, claim.args))
 
 
 def _at_equal_densities(claim: Node) -> list[Node]:

@@ -7,7 +7,7 @@ they mean where it is used. Each binder makes a variable that stands nowhere els
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping, Set
+from collections.abc import Iterator, Mapping
 from typing import Self
 
 from symbolic_nbdpd.errors import InputError, Undecided
@@ -73,9 +73,10 @@ class Environment(ABC):
         }
         return type(self)(self.scope, {}, own, self) if own else self
 
-    def keeping_only(self, names: Set[str]) -> Self:
+    def for_text(self, text: Node, *also: str) -> Self:
         """The same, less the parameters that a text does not use. Its own operators may then bind their names."""
-        kept = {name: arg for name, arg in self.arguments.items() if name in names or name in self.bound}
+        names = self.scope.uses(text).union(also, self.bound) if self.arguments else ()
+        kept = {name: arg for name, arg in self.arguments.items() if name in names}
         return self if len(kept) == len(self.arguments) else type(self)(self.scope, self.bound, kept, self.caller)
 
     def mentions(self, written: Node) -> frozenset[str]:

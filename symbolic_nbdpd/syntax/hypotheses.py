@@ -151,7 +151,8 @@ class Hypotheses:
             with pointing_into(text):
                 fact, more = elaborated(scope, _for_every(link, firsts))
                 stricter += [elaborated(scope, _for_every(link, firsts + others))[0]] if others else []
-                here = [] if (claim.symbols | scope.uses(written)).isdisjoint(firsts) else [elaborated(scope, link)[0]]
+                is_own = firsts and not (claim.symbols | scope.uses(written)).isdisjoint(firsts)
+                here = [elaborated(scope, link)[0]] if is_own else []
             brought += more
             if side := _finite_side(fact):
                 is_bounded = fact in (relation(side, "<", INFINITY), relation(INFINITY, ">", side))
