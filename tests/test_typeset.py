@@ -659,6 +659,7 @@ def test_terms_in_braces_are_read_as_they_print(claim):
         (r"0 \overset{\text{convexity}}{\le} x^2", {}),
         ("x1² + x2² ≥ 2·x1·x2", {}),
         ("beta(1−beta) ≤ 1/4", {}),
+        ("‖p‖_2/‖q‖_2 > 0", {}),
         (r"\frac{d}{dx}\log 2 \stackrel{\text{Eq. (3)}}{=} 0", {}),
         (r"\lim_{\gamma\to0}N_\gamma = 1", {"define": [r"N_\gamma=\int p^{1+\gamma}dx"]}),
         (r"\int p(y)^2\,dy = \frac{1}{2\sigma\sqrt\pi}", {"model": "normal"}),

@@ -74,9 +74,9 @@ def norm(reader: Reader) -> Node:
 
 
 def _script(reader: Reader) -> Node:
-    """The order or the power of a norm. Without braces it is one character, and outside TeX nothing may touch it."""
+    """The order or the power of a norm. Without braces it is one character, which must not seem to run on."""
     token, node, following = reader.peek(), reader.argument(), reader.peek()
-    runs_on = following.kind == "number" or (not reader.tex and (following.kind == "/" or reader.at_factor()))
-    if token.kind != "{" and runs_on and following.gap == TIGHT and following.kind != "‖":
+    is_cut = following.kind == "name" or (following.kind == "/" and token.text == "1")
+    if token.kind != "{" and following.gap == TIGHT and (following.kind == "number" or (is_cut and not reader.tex)):
         raise reader.ambiguous("part of the norm's script, in braces", "what follows the norm", following)
     return node
