@@ -28,7 +28,7 @@ from symbolic_nbdpd.kernel.series import Series, Shallow
 from symbolic_nbdpd.terms.derivative import derivative
 from symbolic_nbdpd.terms.substitution import substitute
 from symbolic_nbdpd.terms.text import to_text
-from symbolic_nbdpd.terms.tree import Node, add, bracket, function, in_brackets, symbol, walk
+from symbolic_nbdpd.terms.tree import Node, add, bracket, function, in_brackets, is_whole, symbol, walk
 
 Near = Callable[[Callable[[NormalForm], Any]], Any]  # does a job with the variable near its point
 
@@ -83,7 +83,7 @@ class Domination:
     def _is_analytic(self, integrand: Node) -> bool:
         """Whether the normal form of an integrand on one side is also that on the other."""
         for node in walk(integrand):
-            root = node.op == "pow" and (node.args[1].op != "num" or node.args[1].value.denominator > 1)
+            root = node.op == "pow" and not is_whole(node.args[1])
             splits = node.value == "log" and node.pointwise and "add" not in node.ops
             may_kink = root or (node.op == "fn" and node.value != "exp" and not splits)
             if may_kink and self.variable.value in node.args[0].symbols:

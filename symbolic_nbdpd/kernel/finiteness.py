@@ -75,10 +75,10 @@ def _unknown(field: Field, integrand: Ratio) -> Vector:
 
 def needed(field: Field, integrand: Node) -> list[Node]:
     """The condition, if one is needed, under which the bracket of an integrand is finite."""
-    if is_finite(field, field.convert(integrand)):
+    value = field.convert(integrand)
+    if is_finite(field, value):
         return []
     require_decay(field, integrand)
-    value = field.convert(integrand)
     size = field.tree(value)
     return [Node("finite", (bracket(function("abs", size) if field.sign(value) & NEGATIVE else size),))]
 

@@ -142,10 +142,8 @@ class Problem:
 
         A power to which the claim raises a density is not tied by being such a power in an assumption too.
         """
-        support, facts = (
-            self.statement.support,
-            [fact for fact in self.domain.facts + self._unused if fact not in self.provisos],
-        )
+        support = self.statement.support
+        facts = [fact for fact in self.domain.facts + self._unused if fact not in self.provisos]
         found = set(support.parameters) if support else set()
         found.update(name for fact in facts for name in fact.symbols if name.pointwise or name.is_value)
         powers = (node.args[1] for node in walk(self.claim) if node.op == "pow" and node.args[0].pointwise)

@@ -10,7 +10,7 @@ from symbolic_nbdpd.syntax.environment import UNCLEAR
 from symbolic_nbdpd.syntax.operators import Operators, as_formula, is_claim, keeping, parted
 from symbolic_nbdpd.syntax.scope import Definition, Scope
 from symbolic_nbdpd.terms.derivative import member
-from symbolic_nbdpd.terms.functions import FUNCTIONS
+from symbolic_nbdpd.terms.functions import FUNCTIONS, is_order
 from symbolic_nbdpd.terms.tree import Node, function, given, norm, number, rewrite, symbol
 from symbolic_nbdpd.terms.variables import Sort, Variable
 
@@ -239,6 +239,6 @@ class Elaboration(Operators):
 
     def _order(self, written: Node, owner: str) -> int:
         order = self.term(written)
-        if order.op != "num" or order.value.denominator != 1 or not 0 <= order.value <= MAX_ORDER:
+        if not is_order(order) or order.value > MAX_ORDER:
             raise InputError(f"the order of {owner} must be a whole number up to {MAX_ORDER}", culprit=owner)
         return int(order.value)

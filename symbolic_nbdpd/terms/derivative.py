@@ -17,6 +17,7 @@ from symbolic_nbdpd.terms.tree import (
     bracket,
     function,
     given,
+    is_whole,
     multiply,
     number,
     relation,
@@ -82,7 +83,7 @@ def _chain_rule(node: Node, rate: Callable[[Node], Node]) -> Node:
 def _power_slope(base: Node, exponent: Node, rate: Node) -> Node:
     """Where the base is 0, it has to be positive on some side of the point, and the exponent at least 1."""
     slope, nonzero = exponent * base ** (exponent - 1), relation(base, "!=", 0)
-    if rate is ZERO or _is_whole(exponent):
+    if rate is ZERO or is_whole(exponent):
         return slope * rate
     crosses = [] if _is_size(base) or rate.op == "num" else [Node("or", (nonzero, relation(rate, "!=", 0)))]
     return given(slope, Node("or", (nonzero, relation(exponent, ">=", 1))), *crosses) * rate
@@ -146,7 +147,7 @@ def _nearby(root: Node, variable: Node) -> list[Node]:
     needs += [Node("given", (ZERO, relation(use.args[0], ">", 0)), SMOOTH) for use in uses]
     for base, power in (node.args for node in numbers if node.op == "pow" and variable.value in node.args[1].symbols):
         needs += [relation(base, ">=", 0), Node("or", (relation(base, "!=", 0), relation(power, ">", 0)))]
-    roots = (node for node in moving if node.value == "sqrt" or (node.op == "pow" and not _is_whole(node.args[1])))
+    roots = (node for node in moving if node.value == "sqrt" or (node.op == "pow" and not is_whole(node.args[1])))
     bases = [base for base in dict.fromkeys(node.args[0] for node in roots) if base in numbers and not _is_size(base)]
     for pair in combinations_with_replacement(bases, 2):
         ways = [relation(base, "!=", 0) for base in dict.fromkeys(pair)]
@@ -154,10 +155,6 @@ def _nearby(root: Node, variable: Node) -> list[Node]:
             ways.append(relation(multiply(*(variation(base, {variable: ONE}) for base in pair)), ">", 0))
         needs.append(Node("or", tuple(ways)))
     return needs
-
-
-def _is_whole(exponent: Node) -> bool:
-    return exponent.op == "num" and exponent.value.denominator == 1
 
 
 def _is_size(base: Node) -> bool:

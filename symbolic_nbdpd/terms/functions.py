@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from symbolic_nbdpd.terms.tree import ONE, ZERO, Node, function, given, relation
+from symbolic_nbdpd.terms.tree import ONE, ZERO, Node, function, given, is_whole, relation
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ ARITIES = {name: row.arity for name, row in FUNCTIONS.items()}
 
 def is_order(node: Node) -> bool:
     """Whether a term can be the order of `polygamma`."""
-    return node.op == "num" and node.value.denominator == 1 and node.value >= 0
+    return is_whole(node) and node.value >= 0
 
 
 def is_kink(node: Node) -> bool:

@@ -199,6 +199,10 @@ def _whole(value: int) -> Node:
     return Node("num", (), Fraction(value))
 
 
+def is_whole(node: Node) -> bool:
+    return node.op == "num" and node.value.denominator == 1
+
+
 def symbol(name: str) -> Node:
     """A variable as a term. A name that carries no sort is a real."""
     return Node("sym", (), name if isinstance(name, Variable) else real(name))

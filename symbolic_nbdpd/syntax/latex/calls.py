@@ -123,7 +123,7 @@ def _only_they_vary(reader: Reader) -> bool:
     """Whether the rest of a definition has a bracket, but no function on the space other than its parameters."""
     rest = reader.tokens[reader.index :]
     has_function = any(token.kind == "name" and reader.on_space(token.text) for token in rest)
-    return any(token.kind in ("int", "sum", "⟨") or token.text == "Ebb" for token in rest) and not has_function
+    return any(token.opens_bracket for token in rest) and not has_function
 
 
 def _are_functions(reader: Reader, args: list[Node]) -> bool:

@@ -102,7 +102,7 @@ class Cursor:
 
     @once
     def has_bracket(self) -> bool:
-        return any(token.kind in ("int", "sum", "⟨") or token.text == "Ebb" for token in self.tokens)
+        return any(token.opens_bracket for token in self.tokens)
 
     def at_differential(self, index: int) -> bool:
         token, following = self.tokens[index : index + 2]

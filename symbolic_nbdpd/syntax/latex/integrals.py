@@ -111,7 +111,7 @@ def expectation(reader: Reader, found: Scripted) -> Node:
         raise reader.error(r"write an expectation as \mathbb{E}_f[...], where f is a declared density", start)
     inner, reader.bound = reader.group(), outer
     closer, following = reader.peek(-1), reader.peek()
-    has_factor = reader.at_factor() and following.text != "Ebb" and following.kind not in ("int", "sum", "⟨")
+    has_factor = reader.at_factor() and not following.opens_bracket
     if CLOSERS.get(following.kind) == closer.kind or (closer.kind == ")" and (has_factor or following.kind == "^")):
         raise reader.ambiguous("part of the expectation", "what follows it; use square brackets", following)
     if reader.peek().kind == "^" and ("add" in inner.ops or any(map(partial(_is_deviation, reader), walk(inner)))):

@@ -63,6 +63,10 @@ class Token(NamedTuple):
     width: int = 0  # of the space before it, in eighteenths of a quad
 
     @property
+    def opens_bracket(self) -> bool:
+        return self.kind in ("int", "sum", "⟨") or self.text == "Ebb"
+
+    @property
     def is_upright(self) -> bool:
         r"""Whether it is a word in a roman font, as in \mathrm{KL}."""
         return self.typed.endswith("}") and bool(_UPRIGHT.match(self.typed))
