@@ -61,7 +61,9 @@ def _declared(
         scope = Scope(variables_of(spelled(declared)), builtins=BUILTINS, abbreviations=_generator_symbols())
         if model:
             bind_model(scope, model)
-        scope.functions = dict([function_of(text, scope) for text in functions])
+        found = [function_of(text, scope) for text in functions]
+        scope.functions = {own.name: variables for own, variables in found}
+        scope.regularity = {own.name: own for own, _ in found}
         return scope, frozenset()
     (earlier, used), text = _declared(declared, model, functions, define[:-1]), define[-1]
     try:

@@ -185,8 +185,10 @@ class Expansion:
         field, parts = self.field, [arg.parts() for arg in args]
         if any(large.leading().terms for large, _, _ in parts):
             raise Undecided(f"nothing is known of {to_text(node)} as its argument grows")
-        if node.op == "apply" and self.field.decide(parts[0][1]) != POSITIVE:
-            raise Undecided(f"{node.value[0]} is known to be smooth only where its argument is positive")
+        if node.op == "apply" and not node.value.smooth:
+            raise Undecided(f"{node.value.name} may be any function, so it need not be continuous")
+        if node.op == "apply" and any(field.decide(parts[place][1]) != POSITIVE for place in node.value.positive):
+            raise Undecided(f"{node.value.name} is known to be smooth only where its argument is positive")
         slots = [symbol(f"#{index}") for index in range(len(args))]
         at = {slot.value: field.tree(constant) for slot, (_, constant, _) in zip(slots, parts, strict=True)}
         smalls = [small for _, _, small in parts]

@@ -216,7 +216,7 @@ class Facts(Signs):
 
     def application(self, label: Any, args: tuple[Ratio, ...]) -> Ratio:
         """A value of an arbitrary function, with the assumptions about all its values applied at these arguments."""
-        name, orders = label
+        name, orders = label.name, label.orders
         for variables, ranges, claims in self._universal:
             for claim, use in ((link, use) for link in claims for use in applications(link) if use.value[0] == name):
                 slots = {slot.value: arg for slot, arg in zip(use.args, args, strict=True) if slot in variables}

@@ -17,11 +17,10 @@ from symbolic_nbdpd.kernel.domain import ANY, SIGNS, Domain, Ledger, gap, within
 from symbolic_nbdpd.kernel.theorem import Prove, premise_on
 from symbolic_nbdpd.kernel.trees import rational_tree
 from symbolic_nbdpd.precision import working_precision
-from symbolic_nbdpd.terms.derivative import applications, instantiate
-from symbolic_nbdpd.terms.functions import FUNCTIONS
+from symbolic_nbdpd.terms.derivative import applications, instantiate, smoothness
 from symbolic_nbdpd.terms.substitution import replace_at_point, substitute
-from symbolic_nbdpd.terms.tree import INFINITY, ZERO, Node, relation, rewrite, symbol, walk
-from symbolic_nbdpd.terms.variables import Sort, Variable
+from symbolic_nbdpd.terms.tree import INFINITY, ZERO, Node, relation, rewrite, symbol
+from symbolic_nbdpd.terms.variables import Arbitrary, Sort, Variable
 
 Functions = Mapping[str, tuple[tuple[Node, ...], Node]]  # each name's variables and formula
 
@@ -142,12 +141,12 @@ class Point:
             return False
         if any(name.pointwise or value.symbols or not self._is_real(value) for name, value in self.values.items()):
             return False
-        uses = {(use.value[0], len(use.args)) for use in applications(*facts, *terms)}
+        uses = {use.value._replace(orders=(0,) * len(use.args)) for use in applications(*facts, *terms)}
         return (
             all(map(self._has_sort, names))
-            and all(name in self.functions and len(self.functions[name][0]) == arity for name, arity in uses)
+            and all(use.name in self.functions for use in uses)
             and all(self.meets(fact) for fact in facts if fact.op != "forall")
-            and all(self._is_smooth(variables, body, prove) for variables, body in self.functions.values())
+            and all(self._is_smooth(use, prove) for use in uses)
             and all(self._always(self.closed(fact), (), prove) for fact in facts if fact.op == "forall")
         )
 
@@ -163,23 +162,22 @@ class Point:
             return known and self.values[name] is rational_tree(self.space.points[0][1][name.origin])
         return name.sort is not Sort.INTEGER or self.meets(Node("integer", (node,)))
 
-    def _is_smooth(self, variables: tuple[Node, ...], body: Node, prove: Prove) -> bool:
-        """Whether a formula has every derivative wherever its first variable is positive."""
-        own, needs = {variable.value for variable in variables}, []
-        if len(own) < len(variables) or not body.symbols - own <= self.values.keys() or not own.isdisjoint(self.values):
+    def _is_smooth(self, use: Arbitrary, prove: Prove) -> bool:
+        """Whether the formula for a function has every derivative on that function's domain."""
+        variables, body = self.functions[use.name]
+        own = {variable.value for variable in variables}
+        if not len(own) == len(variables) == len(use.orders):
+            return False
+        if not body.symbols - own <= self.values.keys() or not own.isdisjoint(self.values):
             return False
         if any(node is not symbol(str(node.value)) for node in variables):  # each is a plain real
             return False
-        for node in walk(substitute(body, self.values)):
-            if node.op == "div":
-                needs.append(relation(node.args[1], "!=", 0))
-            elif node.op == "pow" and not ((power := node.args[1]).op == "num" and power.value % 1 == 0 <= power.value):
-                needs.append(relation(node.args[0], "!=" if power.op == "num" and power.value % 1 == 0 else ">", 0))
-            elif node.op == "fn" and (kind := FUNCTIONS[node.value].smooth):
-                needs.append(relation(node.args[-1], kind, 0))
-            elif node.op not in ("num", "sym", "const", "add", "mul", "neg", "pow", "fn", "given", "rel", "or"):
-                return False
-        return all(self._always(need, (relation(variables[0], ">", 0),), prove) for need in needs)
+        try:
+            needs = smoothness(substitute(body, self.values))
+        except Undecided:
+            return False
+        ranges = tuple(relation(variables[place], ">", 0) for place in use.positive)
+        return "apply" not in body.ops and all(self._always(need, ranges, prove) for need in needs)
 
     def _always(self, claim: Node, ranges: tuple[Node, ...], prove: Prove) -> bool:
         if claim.op == "forall":

@@ -32,6 +32,7 @@ from symbolic_nbdpd.terms.derivative import (
     SMOOTH,
     applications,
     differentiated,
+    in_domain,
     names_in,
     outside_exponents,
     written_brackets,
@@ -188,10 +189,11 @@ def _provisos(claim: Node, facts: tuple[Node, ...]) -> tuple[Node, ...]:
     arguments: dict[Node, int] = {}  # with the signs that would put it outside the claim's meaning
     for node in walk(claim):
         if node.op == "given" and node.value == SMOOTH:
-            arguments[node.args[1].args[0]] = NONPOSITIVE
+            arguments |= {need.args[0]: NONPOSITIVE for need in node.args[1:]}
         elif node.op == "lim" and INFINITY not in walk(node.args[2]):
             for use in (use for use in applications(node.args[0]) if node.args[1].value in use.symbols):
-                arguments.setdefault(substitute(use.args[0], {node.args[1].value: node.args[2]}), NEGATIVE)
+                for need in in_domain(use):
+                    arguments.setdefault(substitute(need.args[0], {node.args[1].value: node.args[2]}), NEGATIVE)
     found, domain = [], Domain(facts)
     for argument, outside in arguments.items():
         if (

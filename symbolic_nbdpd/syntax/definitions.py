@@ -15,9 +15,11 @@ from symbolic_nbdpd.syntax.scope import OPERATORS, Definition, Scope
 from symbolic_nbdpd.syntax.vocabulary import Vocabulary
 from symbolic_nbdpd.terms.functions import FUNCTIONS
 from symbolic_nbdpd.terms.tree import CONSTANTS, Node, symbol
-from symbolic_nbdpd.terms.variables import Sort
+from symbolic_nbdpd.terms.variables import Arbitrary, Sort
 
 _HEAD = re.compile(r"\s*(\w+)\s*(?:\(([\w\s,]+)\))?\s*:?=")
+_ANY = re.compile(r"^\s*any\s+(?=[^\s(])")
+_RANGE = re.compile(r">\s*0\s*(?=[,)])|(?<=[(,])\s*real\s+(?=[^\s,)>])")
 _RESERVED = {*FUNCTIONS, *CONSTANTS, *OPERATORS, FORALL}
 
 
@@ -77,9 +79,12 @@ def _is_number(written: Node, scope: Scope) -> bool:
     return is_elementary and all(_is_number(arg, scope) for arg in written.args)
 
 
-def function_of(text: str, scope: Scope) -> tuple[str, tuple[str, ...]]:
+def function_of(text: str, scope: Scope) -> tuple[Arbitrary, tuple[str, ...]]:
+    """An arbitrary function and its variables, from `phi(z)`, `F(a > 0, b > 0)`, `path(real t)` or `any H(z)`."""
+    rough, marks = _ANY.match(text), list(_RANGE.finditer(text))
     with suppress(InputError):
-        name, definition = definition_of(f"{text} = 0", scope)
-        if definition.parameters:
-            return name, definition.parameters
+        name, definition = definition_of(f"{_RANGE.sub('', _ANY.sub('', text))} = 0", scope)
+        places = tuple(text.count(",", 0, mark.start()) for mark in marks if ">" in mark[0])
+        if count := len(definition.parameters):
+            return Arbitrary(name, (0,) * count, places if marks else (0,), not rough), definition.parameters
     raise InputError("declare a function by a name of its own, with its variables, as in phi(z)", text)

@@ -146,9 +146,11 @@ class Elaboration(Operators):
         if len(args) not in counts:
             raise InputError(f"{name} takes {counts[0]} argument(s), not {len(args)}", culprit=name)
         if name in scope.functions:
-            return Node(
-                "apply", tuple(as_formula(self.term(arg)) for arg in args), (name, (primes,) + (0,) * (len(args) - 1))
-            )
+            own = scope.regularity[name]
+            if primes and not own.smooth:
+                raise InputError(f"{name} may be any function, so it has no derivative", culprit=name)
+            label = own._replace(orders=(primes, *own.orders[1:]))
+            return Node("apply", tuple(as_formula(self.term(arg)) for arg in args), label)
         if primes:
             slot = scope.copy_of(name)
             body = self.binding({slot.value: slot}).term(Node("call", (slot, *args[1:]), name))

@@ -12,7 +12,7 @@ from symbolic_nbdpd.syntax.vocabulary import DEFAULT_VARIABLES, Parsed, Signatur
 from symbolic_nbdpd.terms.functions import ARITIES
 from symbolic_nbdpd.terms.statement import Support
 from symbolic_nbdpd.terms.tree import Node, symbol
-from symbolic_nbdpd.terms.variables import Sort, Variable, plain_name
+from symbolic_nbdpd.terms.variables import Arbitrary, Sort, Variable, plain_name
 
 MAX_EXPANSION = 200_000  # nodes visited for one claim
 OPERATORS = {"norm": 2, "diff": 2, "lim": 2, "subs": 2, "eq": 1}
@@ -51,6 +51,7 @@ class Scope:
     functions: dict[str, tuple[str, ...]] = field(default_factory=dict)  # arbitrary functions and their variables
     builtins: Mapping[str, Builtin] = field(default_factory=dict)
     abbreviations: Mapping[str, Collection[str]] = field(default_factory=dict)  # of generators, and their symbols
+    regularity: dict[str, Arbitrary] = field(default_factory=dict)  # of those functions
     ranges: list[Node] = field(default_factory=list)  # the assumptions that confine limits, as they were read
     equation: Callable[[str], Parsed] | None = None  # reads the right side of a labelled equation
     support: Support | None = None
@@ -173,7 +174,8 @@ class Scope:
     def copy(self, more: Mapping[str, Definition] | None = None) -> Scope:
         """The same names, and `more`, with nothing yet assumed or read."""
         names = self.variables, {**self.definitions, **(more or {})}, self.functions, self.builtins, self.abbreviations
-        return Scope(*names, support=self.support, model_ranges=self.model_ranges, _uses={} if more else self._uses)
+        uses = {} if more else self._uses
+        return Scope(*names, self.regularity, support=self.support, model_ranges=self.model_ranges, _uses=uses)
 
     def define(self, name: str, definition: Definition) -> None:
         self.definitions[name] = definition

@@ -79,7 +79,7 @@ def _built(node: Node, args: list[sympy.Expr]) -> sympy.Expr:
         case "rel":
             return sympy.Rel(*args, node.value, evaluate=False)
         case "apply":
-            name, orders = node.value
+            name, orders = node.value.name, node.value.orders
             if not any(orders):
                 return sympy.Function(name)(*args)
             slots = [sympy.Dummy(Z.value) for _ in args]

@@ -3,7 +3,7 @@
 A derivative is taken on the tree, so that it can carry the conditions under which it exists.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence, Set
 from itertools import combinations_with_replacement
 
 from symbolic_nbdpd.errors import Undecided
@@ -25,11 +25,11 @@ from symbolic_nbdpd.terms.tree import (
     symbol,
     walk,
 )
-from symbolic_nbdpd.terms.variables import Variable
+from symbolic_nbdpd.terms.variables import Arbitrary, Variable
 
 MAX_WORK = 200_000  # terms made for one derivative of any order
 DERIVED = "derived"  # marks a value that nobody wrote: if it is not defined, what was written may still be
-SMOOTH = "smooth"  # marks the requirement that the argument of an arbitrary function is positive
+SMOOTH = "smooth"  # marks the requirement that the arguments of an arbitrary function are in its domain
 _OF_A_LIMIT = "the derivative of a limit is not taken; state the limit's value first"
 
 
@@ -64,10 +64,12 @@ def _chain_rule(node: Node, rate: Callable[[Node], Node]) -> Node:
         case "fn":
             return FUNCTIONS[node.value].slope(*args) * rate(args[-1])
         case "apply":
-            name, orders = node.value
+            own, orders = node.value, node.value.orders
             raised = ((*orders[:i], orders[i] + 1, *orders[i + 1 :]) for i in range(len(args)))
-            slope = add(*(Node("apply", args, (name, new)) * rate(arg) for new, arg in zip(raised, args, strict=True)))
-            return slope if slope is ZERO else Node("given", (slope, relation(args[0], ">", 0)), SMOOTH)
+            slope = add(
+                *(Node("apply", args, own._replace(orders=n)) * rate(a) for n, a in zip(raised, args, strict=True))
+            )
+            return slope if slope is ZERO else _where_smooth(slope, node)
         case "member" if args[0].op == args[1].op == "sym" and rate(args[0]) is rate(args[1]) is rate(args[3]) is ZERO:
             following = member(args[1], symbol(args[1].value.primed()), *args[2:])
             return (node * following if args[0].value.positive else following) * rate(args[2])
@@ -78,6 +80,17 @@ def _chain_rule(node: Node, rate: Callable[[Node], Node]) -> Node:
         case "lim":
             raise Undecided(_OF_A_LIMIT)
     raise Undecided(f"no rule gives the derivative of this {node.op}")
+
+
+def in_domain(use: Node) -> list[Node]:
+    """That the arguments of an arbitrary function lie in its domain."""
+    return [relation(use.args[place], ">", 0) for place in use.value.positive]
+
+
+def _where_smooth(value: Node, use: Node) -> Node:
+    if not use.value.smooth:
+        raise Undecided(f"{use.value.name} may be any function, so it has no derivative")
+    return Node("given", (value, *in_domain(use)), SMOOTH)
 
 
 def _power_slope(base: Node, exponent: Node, rate: Node) -> Node:
@@ -144,7 +157,7 @@ def _nearby(root: Node, variable: Node) -> list[Node]:
     needs = [relation(node.args[0], "!=", node.args[1]) for node in closed if node not in options]
     needs += [relation(node.args[0], "!=", 0) for node in numbers if node.op == "fn" and node.value == "sign"]
     uses = (node for node in numbers if node.op == "apply" and node not in valued)
-    needs += [Node("given", (ZERO, relation(use.args[0], ">", 0)), SMOOTH) for use in uses]
+    needs += [_where_smooth(ZERO, use) for use in uses]
     for base, power in (node.args for node in numbers if node.op == "pow" and variable.value in node.args[1].symbols):
         needs += [relation(base, ">=", 0), Node("or", (relation(base, "!=", 0), relation(power, ">", 0)))]
     roots = (node for node in moving if node.value == "sqrt" or (node.op == "pow" and not is_whole(node.args[1])))
@@ -161,6 +174,25 @@ def _is_size(base: Node) -> bool:
     """Whether a term is plainly never negative."""
     terms = base.args if base.op == "add" else (base,)
     return all(term.value == "abs" or (term.op == "pow" and term.args[1].value in (2, 4)) for term in terms)
+
+
+def smoothness(term: Node, variables: Set[str] | None = None) -> list[Node]:
+    """Strict relations, under which a term that is defined is smooth in the variables; by default, in all."""
+    needs = []
+    for node in walk(term, below=lambda node: node.args if variables is None or variables & node.symbols else ()):
+        if variables is not None and not variables & node.symbols:
+            continue
+        if node.op == "div":
+            needs.append(relation(node.args[1], "!=", 0))
+        elif node.op == "pow" and not (is_whole(power := node.args[1]) and power.value >= 0):
+            needs.append(relation(node.args[0], "!=" if is_whole(power) else ">", 0))
+        elif node.op == "fn" and (kind := FUNCTIONS[node.value].smooth):
+            needs.append(relation(node.args[-1], kind, 0))
+        elif node.op == "apply":
+            needs += _where_smooth(ZERO, node).args[1:]
+        elif node.op not in ("num", "sym", "const", "add", "mul", "neg", "pow", "fn", "given", "rel", "or"):
+            raise Undecided(f"no rule shows this {node.op} to be smooth")
+    return needs
 
 
 def written_brackets(*roots: Node) -> list[Node]:
@@ -221,7 +253,7 @@ def _outer_brackets(root: Node, density: Node) -> list[Node]:
 
 def arbitrary(name: str, *args: Node | int) -> Node:
     """The value of an arbitrary function. That is smooth where its first argument is positive."""
-    return Node("apply", tuple(map(number, args)), (name, (0,) * len(args)))
+    return Node("apply", tuple(map(number, args)), Arbitrary(name, (0,) * len(args)))
 
 
 def applications(*roots: Node) -> list[Node]:

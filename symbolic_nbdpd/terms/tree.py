@@ -9,7 +9,7 @@
 | neg | | one |
 | div, pow | | two |
 | fn | a name in the table of functions | its arguments |
-| apply | (name, orders of derivative) of an arbitrary function | its arguments |
+| apply | an `Arbitrary` function | its arguments |
 | member | | a density or score, its score or derivative, a value of the model's parameter, and the present value |
 | given | perhaps a mark | a value, then formulas that must be defined and relations that must hold for it |
 | rel | one of RELATIONS | two |

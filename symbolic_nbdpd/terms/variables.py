@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from enum import StrEnum
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 
 class Sort(StrEnum):
@@ -61,6 +61,15 @@ class Variable(str):
         if self.is_value and self.origin:
             return self.origin.primed().value(self.partition("@")[2])
         return Variable(f"{self}'", self.sort, self.origin)
+
+
+class Arbitrary(NamedTuple):
+    """An arbitrary function, or a derivative of it. It is real everywhere, and any smoothness is on its domain."""
+
+    name: str
+    orders: tuple[int, ...]  # of the derivative, in each argument
+    positive: tuple[int, ...] = (0,)  # the domain is where these arguments are
+    smooth: bool = True
 
 
 @lru_cache(maxsize=4096)

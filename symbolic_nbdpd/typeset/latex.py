@@ -290,7 +290,7 @@ def _finite(node: Node, parts: list[_Set]) -> _Set:
 
 def _applied(node: Node, parts: list[_Set]) -> _Set:
     """Primes mark derivatives in the first argument; the others go through a variable of their own."""
-    name, orders = node.value
+    name, orders = node.value.name, node.value.orders
     if not any(orders[1:]):
         return _arguments(name_to_latex(name + "'" * orders[0], "mathrm"), parts)
     unused = (symbol(f"w_{index}") for index in count(1) if f"w_{index}" not in node.symbols)
