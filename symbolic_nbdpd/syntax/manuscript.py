@@ -13,8 +13,8 @@ from symbolic_nbdpd.decoding import decoded
 from symbolic_nbdpd.errors import InputError, suggestion
 from symbolic_nbdpd.syntax.latex.grammar import parse_tokens
 from symbolic_nbdpd.syntax.latex.layout import right_side
+from symbolic_nbdpd.syntax.latex.lexer import Lexer
 from symbolic_nbdpd.syntax.latex.spellings import DISPLAYS, SPELLINGS
-from symbolic_nbdpd.syntax.latex.tokens import Lexer
 from symbolic_nbdpd.syntax.macros import DEFINERS, Macro, Piece, Source, expanded, pieces, text_of
 from symbolic_nbdpd.syntax.reading import limits_on, shallow
 from symbolic_nbdpd.syntax.vocabulary import USUAL, Parsed, Vocabulary

@@ -1,1 +1,1 @@
-"""LaTeX and Unicode to trees: `tokens`, then `layout`, then `grammar` with the modules that it calls."""
+"""LaTeX and Unicode to trees: `lexer`, then `layout`, then `grammar` with the modules that it calls."""

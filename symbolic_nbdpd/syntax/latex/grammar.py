@@ -1,18 +1,19 @@
 """The typeset spellings, LaTeX and Unicode, which may be mixed with the plain one and give the same trees.
 
 The grammar depends on the names in scope and on the delimiter that is open, so it is parsed by recursive descent.
-`named` reads what starts with a name; `operators` reads limits and derivatives, and `integrals` brackets.
+`named` reads what starts with a name; `operators` limits, `derivatives` those, and `integrals` brackets.
 """
 
 import re
 from collections.abc import Collection, Iterable
 
 from symbolic_nbdpd.errors import Undecided
-from symbolic_nbdpd.syntax.latex import bars, calls, exponents, integrals, named, operators, points
+from symbolic_nbdpd.syntax.latex import bars, calls, derivatives, exponents, integrals, named, operators, points
 from symbolic_nbdpd.syntax.latex.cursor import PARENTHESES
 from symbolic_nbdpd.syntax.latex.layout import RELATIONS, joined
+from symbolic_nbdpd.syntax.latex.lexer import Lexer
 from symbolic_nbdpd.syntax.latex.reader import POINT, Reader
-from symbolic_nbdpd.syntax.latex.tokens import CLOSERS, SET_APART, SPACED, THIN, TIGHT, Lexer, Token
+from symbolic_nbdpd.syntax.latex.tokens import CLOSERS, SET_APART, SPACED, THIN, TIGHT, Token
 from symbolic_nbdpd.syntax.marks import checked_marks
 from symbolic_nbdpd.syntax.plain import BRACKET_OR_LESS, chain, literal, may_open_bracket, product
 from symbolic_nbdpd.syntax.vocabulary import Parsed, Vocabulary
@@ -225,7 +226,7 @@ class _Grammar(Reader):
                 return operators.evaluated(self, self.group(), [], token)
             case "frac":
                 self.index += 1
-                return operators.leibniz(self) or Node("div", (self.argument(), self.argument()))
+                return derivatives.leibniz(self) or Node("div", (self.argument(), self.argument()))
             case "sqrt":
                 return self._root()
             case "radical":
@@ -239,7 +240,7 @@ class _Grammar(Reader):
             case "sum":
                 return integrals.summation(self)
             case "partial" | "nabla":
-                return operators.partial(self)
+                return derivatives.partial(self)
             case "label":
                 return Node("label", (), self.take().text)
         raise self.unexpected("a formula is due here")
