@@ -49,7 +49,7 @@ class Path:
     """
 
     def __init__(self, domain: Domain, formula: Node, x: Node, anchor: Node, side: int, xi: Node) -> None:
-        self.domain, self.formula, self.side = domain, formula, side
+        self.domain, self.formula, self.x, self.anchor, self.side, self.xi = domain, formula, x, anchor, side, xi
         if anchor in ENDS:
             placed = side == (NEGATIVE if anchor is INFINITY else POSITIVE)
         else:
@@ -75,7 +75,7 @@ class Path:
             signs, fits = plus(signs, times(rising, self.side)), fits and rate is self.slope
         if not fits or not within(signs, wanted):
             raise Invalid("the start and the slope of this path do not give the sign")
-        return inferred(having(self.formula, wanted), self.domain, premises)
+        return inferred(having(self.formula, wanted), self.domain, premises, by=("mean value", self))
 
 
 def _everywhere(field: NormalForm, integrand: Node, point: str, premise: Theorem) -> int:
@@ -93,7 +93,8 @@ def integrate(field: NormalForm, terms: Sequence[Node], point: str, premise: The
     signs, conditions = _everywhere(field, add(*terms), point, premise), []
     if not all(is_finite(field, field.convert(term)) for term in terms):
         conditions = needed(field, add(*terms))
-    return inferred(having(add(*map(bracket, terms)), signs), field.domain, [premise], conditions=conditions)
+    claim = having(add(*map(bracket, terms)), signs)
+    return inferred(claim, field.domain, [premise], conditions=conditions, by=("integral",))
 
 
 def by_majorants(field: NormalForm, claim: Node, point: str, bounds: Mapping[Node, tuple[Node, Theorem]]) -> Theorem:
@@ -107,7 +108,7 @@ def by_majorants(field: NormalForm, claim: Node, point: str, bounds: Mapping[Nod
         bound, premise = bounds[node]
         if not within(_everywhere(field, bound - function("abs", node.args[0]), point, premise), NONNEGATIVE):
             raise Invalid("a bound is not shown to hold")
-    return inferred(claim, field.domain, [premise for _, premise in bounds.values()])
+    return inferred(claim, field.domain, [premise for _, premise in bounds.values()], by=("majorants", bounds))
 
 
 def _classical(field: NormalForm, name: str, claim: Node, constant: Node | None, *signs: tuple[Node, int]) -> Theorem:
@@ -117,7 +118,7 @@ def _classical(field: NormalForm, name: str, claim: Node, constant: Node | None,
         raise Invalid(f"{name} does not apply")
     field.convert(claim.args[0] - claim.args[1])
     conditions = [need for node in walk(claim) if node.op == "bracket" for need in needed(field, node.args[0])]
-    return inferred(claim, field.domain, conditions=conditions, uses=[name])
+    return inferred(claim, field.domain, conditions=conditions, uses=[name], by=("classical", name, constant, signs))
 
 
 def holder(field: NormalForm, u: Node, v: Node, share: Node, kind: str) -> Theorem:

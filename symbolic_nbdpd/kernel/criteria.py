@@ -34,6 +34,7 @@ class Argument:
             raise Invalid("the rule is for another kind of claim")
         self.goal, self.domain, self.args = goal, goal.domain, goal.claim.args
         self._prove, self._simplify, self._steps = prove, simplify, list[Theorem]()
+        self.record: dict[Node, str | Node] = {}  # for people: what each obligation means, and each new letter
 
     def holds(self, claim: Node, *facts: Node) -> bool:
         domain = self.domain.where(*facts)
@@ -42,6 +43,7 @@ class Argument:
         return bool(theorem)
 
     def need(self, claim: Node, meaning: str, *facts: Node) -> None:
+        self.record[claim] = meaning
         if not self.holds(claim, *facts):
             raise Undecided(f"it was not shown that {meaning}")
 
@@ -58,7 +60,7 @@ class Argument:
         return is_constant(term) and names_in(term).isdisjoint(self.goal.problem.varying)
 
     def concluded(self, *uses: str) -> Theorem:
-        return inferred(self.goal.claim, self.domain, self._steps, uses=uses)
+        return inferred(self.goal.claim, self.domain, self._steps, uses=uses, by=("obligations", self.record, uses))
 
 
 def proportional(argument: Argument, factor: Node) -> Theorem:
@@ -76,6 +78,7 @@ def equivalent_through(argument: Argument, inner: Node, y: Node, outer: Sequence
     is_new = y.op == "sym" and y.value.sort is Sort.REAL and y.value not in argument.goal.problem.free
     if argument.goal.claim.value != "equivalent" or not is_new or not all(map(argument.is_fixed, (u, v, y))):
         raise Invalid("these are not functions of one new real")
+    argument.record[y] = inner
     argument.need(relation(derivative(u, y) * derivative(v, y), ">", 0), "the two rise and fall together", *ranges)
     for claim in (relation(a, "==", u), relation(b, "==", v), *ranges):
         argument.need(substitute(claim, {y.value: inner}), "both are functions of one quantity")

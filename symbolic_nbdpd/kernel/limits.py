@@ -50,6 +50,7 @@ T = TypeVar("T")
 class _WithLimits(NormalForm):
     def __init__(self, domain: Domain, size: int) -> None:
         self._valueless: dict[Node, NoValue] = {}
+        self.record: dict[Node, tuple[Node, list[Approach]]] = {}  # of each limit, for people: its body and its sides
         super().__init__(domain, size)
 
     def analysed(self, node: Node) -> Ratio:
@@ -92,13 +93,14 @@ def has_limits(node: Node) -> bool:
     return "lim" in node.ops or "dominated" in node.ops
 
 
-class _Approach:
+class Approach:
     """One variable nearing a point from one side."""
 
     def __init__(self, scales: Scales, domain: Domain, variable: Node, point: Node, side: int) -> None:
         self.scales, self.domain, self.variable, self.point, self.side = scales, domain, variable, point, side
         self.both_sides = False  # whether the claim's brackets are finite on the other side too
         self._stages: dict[tuple[int, int, bool], tuple[Expansion, Domination]] = {}
+        self.record: tuple[Node, Expansion, Domination] | None = None  # for people: what gave the limit
 
     def deepened(self, job: Callable[[Expansion, Domination], T], first: int = 0) -> T:
         failed, shortfall = None, None
@@ -140,7 +142,7 @@ class _Approach:
         """The limit, finite or infinite, and whether the other side must have the same."""
         flat = self.near(lambda field: without_limits(field, body)) if has_limits(body) else body
 
-        def job(expansion: Expansion, _: object) -> tuple[Ratio | Node, bool]:
+        def job(expansion: Expansion, domination: Domination) -> tuple[Ratio | Node, bool]:
             nonlocal flat
             if expansion.zero.depth == 13:  # so much cancellation suggests a part that is exactly zero
                 with suppress(Undecided):
@@ -149,6 +151,7 @@ class _Approach:
             large = series.like([term for term in series.terms if scales.compare(term[0], scales.one) > 0])
             sign = large.sign()
             value = series.parts()[1] if sign == NIL else INFINITY if sign == POSITIVE else -INFINITY
+            self.record = flat, expansion, domination
             return value, sign == NIL and flat is body and expansion.two_sided
 
         return self.deepened(job)
@@ -172,7 +175,7 @@ class _Approach:
         raise Undecided("a limit depends on too many cases")
 
 
-def _analysis(field: NormalForm, node: Node) -> Ratio:
+def _analysis(field: _WithLimits, node: Node) -> Ratio:
     body, variable, point, *confined = node.args
     domain = replace(field.domain, facts=tuple(fact for fact in field.domain.facts if not has_limits(fact)))
     if point.pointwise and in_brackets(variable.value, body):
@@ -184,12 +187,13 @@ def _analysis(field: NormalForm, node: Node) -> Ratio:
         domain = replace(domain, finite=domain.finite + own)
     sides = {INFINITY: [1], -INFINITY: [-1]}.get(point) or {"+": [1], "-": [-1]}.get(node.value, [1, -1])
     scales = Scales(field)
-    approaches = [_Approach(scales, domain, variable, point, side) for side in sides]
+    approaches = [Approach(scales, domain, variable, point, side) for side in sides]
     earlier, domain.ledger.conditions = domain.ledger.conditions, {}
     try:
         allowed = [each for each in approaches if all(map(each.allows, _plain_ranges(confined, variable)))]
         for approach in allowed:
             approach.both_sides = len(allowed) == 2 and _plain_ranges(confined, variable) == confined
+        field.record[node] = body, allowed
         if node.op == "lim":
             return _limit(node, body, confined, allowed, field)
         _require_passing(body, allowed or approaches)
@@ -207,7 +211,7 @@ def _plain_ranges(confined: list[Node], variable: Node) -> list[Node]:
     return [fact for fact in relations if all(variable.value not in use.symbols for use in applications(fact))]
 
 
-def _require_passing(node: Node, approaches: list[_Approach]) -> None:
+def _require_passing(node: Node, approaches: list[Approach]) -> None:
     """Decline unless a derivative passes under a bracket, from each side that the assumptions allow."""
     moving = (part for part in walk(node) if part.pointwise and approaches[0].variable.value in part.symbols)
     if node.op == "dominated":
@@ -219,7 +223,7 @@ def _require_passing(node: Node, approaches: list[_Approach]) -> None:
         _require_dominated(node, approaches)
 
 
-def _limit(node: Node, body: Node, confined: list[Node], allowed: list[_Approach], field: NormalForm) -> Ratio:
+def _limit(node: Node, body: Node, confined: list[Node], allowed: list[Approach], field: NormalForm) -> Ratio:
     """The value of a `lim`. One that is infinite or absent raises `NoValue`."""
     variable = allowed[0].variable if allowed else node.args[1]
     # A range that is no plain relation is passed over, so the limit may be found, but not shown to be absent.
@@ -247,7 +251,7 @@ def _limit(node: Node, body: Node, confined: list[Node], allowed: list[_Approach
     raise NoValue(node, ABSENT, f"{to_text(node)} differs on the two sides of the point")
 
 
-def _require_dominated(node: Node, approaches: list[_Approach]) -> None:
+def _require_dominated(node: Node, approaches: list[Approach]) -> None:
     """Decline unless a bracket may be expanded to the first order on each side of the point."""
 
     def job(expansion: Expansion, domination: Domination) -> bool:
@@ -271,7 +275,7 @@ def _along_model(slope: Node, variable: Node) -> Node:
     return rewrite(slope, lambda node, _: members.get(node)) if plain else slope
 
 
-def _require_regular(node: Node, approaches: list[_Approach]) -> None:
+def _require_regular(node: Node, approaches: list[Approach]) -> None:
     """Nothing bounds the derivative of a model or of an arbitrary function, so its envelope has to be integrable."""
     variable, point, field = approaches[0].variable, approaches[0].point, approaches[0].scales.field
 

@@ -60,6 +60,7 @@ class Problem:
 
     def __init__(self, statement: Statement, decompose: Decompose, prove: Prove, ledger: Ledger | None = None) -> None:
         self.statement, self._decompose, self._prove = statement, decompose, prove
+        self.record: dict[Node, Node] = {}  # for people: each derivative and each bracket of a model, worked out
         self.claim = self.prepared(statement.claim)
         hypotheses = dict.fromkeys(link for fact in statement.hypotheses for link in links(self.prepared(fact)))
         assumed = tuple(written_brackets(*filter(_bounds_brackets, hypotheses)))
@@ -83,13 +84,15 @@ class Problem:
                 return node
             node = node.with_args(*map(again, node.args))
             if node.op == "diff":
-                return differentiated(node)
+                self.record[node] = value = differentiated(node)
+                return value
             if node.op == "at" and support:
                 for name in sorted(name for name in node.args[0].symbols - support.point.symbols if name.pointwise):
                     raise Undecided(f"{name} depends on {to_text(support.point)} in a way that is not given")
                 return substitute(node.args[0], {support.point.value: node.args[1]})
             if node.op == "bracket" and support:
-                return closed_form(node, support, decompose, prove)
+                self.record[node] = value = closed_form(node, support, decompose, prove)
+                return value
             return node
 
         return at_point(rewrite(term, rule) if support or "diff" in term.ops else term)
@@ -128,7 +131,8 @@ class Problem:
             if not any(point.meets(having(gap(fact), ANY - SIGNS[fact.value])) for fact in case):
                 return None
         gaps += [(having(gap(proviso), NONPOSITIVE),) for proviso in self.provisos]
-        theorem = inferred(self.statement.claim, self.domain, theorems, conditions=self.provisos, gaps=gaps)
+        by = "goals", self
+        theorem = inferred(self.statement.claim, self.domain, theorems, conditions=self.provisos, gaps=gaps, by=by)
         return certify(Theorem, theorem.conclusion, self.statement.hypotheses, *list(vars(theorem).values())[2:])
 
     @property

@@ -64,11 +64,12 @@ def by_cases(
         raise Invalid("a relation between numbers is due")
     numeric = not domain.facts and not claim.symbols and claim.ops.isdisjoint(("bracket", "lim", "apply"))
     if numeric and within(constant_signs(gap(claim)), SIGNS[claim.value]):
-        return inferred(claim, domain)
-    premises, conditions, gaps, failed = [], [], [], False
+        return inferred(claim, domain, by=("numbers",))
+    premises, conditions, gaps, plain, failed = [], [], [], [], False
     for case, outcome in cases(domain, lambda field: _by_normal_form(field, claim, signs)):
         if not isinstance(outcome, Undecided):
             conditions += outcome
+            plain.append(case)
         elif leave_out and (condition := _leaving_out(outcome, claim, case.facts[len(domain.facts) :])):
             conditions.append(condition)
             gaps.append(case.facts[len(domain.facts) :])
@@ -76,7 +77,7 @@ def by_cases(
             premises.append(premise_on(case, theorem, claim))
         else:
             failed = True
-    return None if failed else inferred(claim, domain, premises, conditions=conditions, gaps=gaps)
+    return None if failed else inferred(claim, domain, premises, conditions=conditions, gaps=gaps, by=("cases", plain))
 
 
 def _leaving_out(why: Undecided, claim: Node, case: tuple[Node, ...]) -> Node | None:
@@ -164,7 +165,7 @@ def unbounded(field: NormalForm, claim: Node) -> list[Node]:
 def assumption(claim: Node, domain: Domain) -> Theorem:
     if claim not in domain.facts:
         raise Invalid("this is not assumed")
-    return inferred(claim, domain)
+    return inferred(claim, domain, by=("assumption",))
 
 
 def absurd(domain: Domain, lemma: Theorem | None = None) -> Theorem | None:
@@ -174,9 +175,9 @@ def absurd(domain: Domain, lemma: Theorem | None = None) -> Theorem | None:
         clash = any(
             fact.op == "rel" and gap(fact) is formula and not SIGNS[fact.value] & signs for fact in domain.facts
         )
-        return inferred(FALSE, domain, [lemma]) if clash or lemma.conclusion is FALSE else None
+        return inferred(FALSE, domain, [lemma], by=("absurd",)) if clash or lemma.conclusion is FALSE else None
     is_empty = all(outcome is True for _, outcome in cases(domain, lambda field: field.is_empty))
-    return inferred(FALSE, domain) if is_empty else None
+    return inferred(FALSE, domain, by=("absurd",)) if is_empty else None
 
 
 def by_split(
@@ -194,7 +195,7 @@ def by_split(
         if not (theorem := prove(case)):
             return None
         premises.append(premise_on(case, theorem, claim))
-    return inferred(claim, domain, premises)
+    return inferred(claim, domain, premises, by=("cases", ()))
 
 
 def stated(theorem: Theorem) -> tuple[Node, int]:
@@ -226,7 +227,7 @@ def by_parts(field: NormalForm, claim: Node, form: Node, premises: Sequence[Theo
         raise Invalid("the term is not the difference of the two sides")
     if not within(signs := known(form), wanted) and not within(signs & _of_parts(field, form, known), wanted):
         raise Invalid("the signs of the parts do not give that of the whole")
-    return inferred(claim, field.domain, premises, conditions=known.conditions)
+    return inferred(claim, field.domain, premises, conditions=known.conditions, by=("parts", form))
 
 
 def _of_parts(field: NormalForm, node: Node, known: _Known) -> int:
@@ -248,7 +249,7 @@ def by_logarithms(field: NormalForm, formula: Node, premise: Theorem) -> Theorem
     equivalent = field.log_equivalent(value.num) if value.den.is_one() else None
     if equivalent is None or equivalent - field.convert(other):
         raise Invalid("the premise is not about the logarithms of these terms")
-    return inferred(having(formula, signs), field.domain, [premise])
+    return inferred(having(formula, signs), field.domain, [premise], by=("logarithms",))
 
 
 def instance(
@@ -267,4 +268,5 @@ def instance(
     for fact in further:
         if fact.op != "rel" or not within(known(substitute(gap(fact), values)), SIGNS[fact.value]):
             raise Invalid("a hypothesis is not shown to hold there")
-    return inferred(substitute(general.conclusion, values), domain, [general, *lemmas], conditions=known.conditions)
+    claim = substitute(general.conclusion, values)
+    return inferred(claim, domain, [general, *lemmas], conditions=known.conditions, by=("instance", values))

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, fields
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field, fields
 from typing import Any, TypeVar
 
 from symbolic_nbdpd.kernel.domain import FALSE, Domain, Invalid
@@ -17,6 +17,9 @@ class Theorem:
 
     The `conditions` say what that leaves out: the denominators that could have vanished, and brackets that the proof
     took to be finite. A theorem with `gaps` leaves out those cases too, and is no premise of another.
+
+    The `record` is for people, and no rule reads it. It holds the domain, the premises, the rule's name, and then
+    whatever the rule had at hand that shows why it applied.
     """
 
     conclusion: Node
@@ -26,9 +29,13 @@ class Theorem:
     conditions: tuple[Node, ...]
     gaps: tuple[tuple[Node, ...], ...]
     uses: tuple[str, ...]  # the classical theorems that its rules stand for
+    record: tuple[Any, ...] = field(compare=False)
 
     def __init__(self, *_: object, **__: object) -> None:
         raise TypeError("only the kernel's rules make a Theorem")
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"record": ()}  # its normal forms stay in the process that made them
 
     def __repr__(self) -> str:
         return f"{', '.join(map(to_text, (*self.hypotheses, *self.conditions)))} ⊢ {to_text(self.conclusion)}".lstrip()
@@ -48,11 +55,12 @@ def certify(kind: type[Certified], *values: Any) -> Certified:
 def inferred(
     conclusion: Node,
     domain: Domain,
-    premises: Iterable[Theorem] = (),
+    premises: Sequence[Theorem] = (),
     *,
     conditions: Iterable[Node] = (),
     gaps: Iterable[tuple[Node, ...]] = (),
     uses: Iterable[str] = (),
+    by: tuple[Any, ...] = ("",),
 ) -> Theorem:
     """A rule's result. It inherits the conditions and the uses of its premises, and of all work on the domain."""
     needed, used = domain.ledger.conditions | dict.fromkeys(conditions), domain.ledger.uses | dict.fromkeys(uses)
@@ -60,7 +68,7 @@ def inferred(
         needed.update(dict.fromkeys(premise.conditions))
         used.update(dict.fromkeys(premise.uses))
     scope = domain.facts, domain.denominators, (domain.finite, domain.assumed_finite)
-    return certify(Theorem, conclusion, *scope, tuple(needed), tuple(gaps), tuple(used))
+    return certify(Theorem, conclusion, *scope, tuple(needed), tuple(gaps), tuple(used), (domain, premises, *by))
 
 
 def premise_on(domain: Domain, theorem: object, conclusion: Node | None = None, *, gaps: bool = False) -> Theorem:

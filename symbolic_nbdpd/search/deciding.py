@@ -16,7 +16,7 @@ from symbolic_nbdpd.search.closed_forms import decomposed
 from symbolic_nbdpd.search.inequalities import shows
 from symbolic_nbdpd.search.normal_forms import simplified
 from symbolic_nbdpd.search.predicates import Predicate
-from symbolic_nbdpd.search.relations import ALL_ATTEMPTS, outcome_of, witness
+from symbolic_nbdpd.search.relations import ALL_ATTEMPTS, Outcome, outcome_of, witness
 from symbolic_nbdpd.search.sampling import sample
 from symbolic_nbdpd.search.witnesses import described
 from symbolic_nbdpd.terms.statement import Statement
@@ -38,6 +38,7 @@ class Decision:
     def __init__(self, problem: Problem, steps: int = MAX_STEPS, *, refuting: bool = True) -> None:
         self.problem, self._steps, self._refuting = problem, steps, refuting
         self.counterexample: Counterexample | None = None
+        self.outcomes: list[Outcome] = []  # of each goal, as far as the first that is refuted
         self.verdict = self._decided()
 
     def _decided(self) -> Verdict:
@@ -48,6 +49,7 @@ class Decision:
                 outcome, factor = predicate.outcome(), predicate.factor
             else:
                 outcome = outcome_of(goal, self._steps, refuting=self._refuting)
+            self.outcomes.append(outcome)
             if isinstance(outcome, Counterexample):
                 self.counterexample = outcome
                 return refutation(outcome)
