@@ -121,7 +121,6 @@ FAULTS = [
     (r"\def\k{\k}" + equation(r"A = \k \label{a}"), "without end"),
     (r"\def\k(#1){#1}" + equation(r"A = \k(x) \label{a}"), "delimited"),
     (r"\newif\ifd\ifd\def\k{1}\else\def\k{2}\fi" + equation(r"A = \k \label{a}"), "depends on a conditional"),
-    (r"\def\k{1}\def\set{\renewcommand{\k}{2}}\set" + equation(r"A = \k \label{a}"), "may have changed"),
     (equation(r"A = x \Rightarrow B = y \label{a}"), "more than one relation"),
     (r"\def\k#1{#1}" + equation(r"\label{a} A = \k"), "lacks an argument"),
     ("\n\\input{gone}", "line 2: there is no file.*gone.tex"),
@@ -154,6 +153,8 @@ def test_an_error_names_the_included_file(manuscript):
         r"A &= x^2 && (\mathrm{DPD}) \label{a}",
         r"A &= x \label{a} \\ &\phantom{=} \left(b+c\right) \nonumber \\ &= d \nonumber",
         r"A &= x \label{a} \\ &\qquad \left(b+c\right) \ge 0",
+        r"A &= 2 \label{a} \\ & \log y \nonumber \\ &= z",
+        r"A &= x \\ &= 2 \label{a} \\ & \log y = z",
         r"D &= x, \nonumber \\ &\quad + y \label{a}",
         r"D = x \ \mathrm{provided}\ \gamma = 2 \label{a}",
         r"D = x + y \equiv K \label{a}",
@@ -166,17 +167,76 @@ def test_rows_and_chains_with_two_readings_are_refused(manuscript, body):
         manuscript(equation(body, "align")).equation("a")
 
 
+# What comes before the equation, and what pdflatex then prints for a \cc that was 1. A dash is for a refusal.
+CHANGES = r"""
+\iftoggle{half}{\renewcommand{\cc}{2}}{} :: -
+\iftoggle{half}{\gdef\cc{2}}{} :: -
+\AtBeginDocument{\renewcommand{\cc}{2}} :: -
+\newenvironment{twice}{\renewcommand{\cc}{2}}{}\begin{twice} :: -
+\def\set{\def\cc{2}}\newenvironment{twice}{\set}{}\begin{twice} :: -
+\newenvironment{twice}{}{\gdef\cc{2}}\begin{twice}\end{twice} :: -
+\csdef{cc}{2} :: -
+{\csgdef{cc}{2}} :: -
+{\csdef{cc}{2}} :: 1
+\csdef{other}{2} :: 1
+\letcs\cc{two} :: -
+\appto\cc{2} :: -
+\patchcmd{\cc}{1}{2}{}{} :: -
+\@namedef{cc}{2} :: -
+\cs_set:Npn \cc{2} :: -
+\expandafter\def\csname cc\endcsname{2} :: -
+\expandafter\renewcommand\expandafter{\csname cc\endcsname}{2} :: -
+\expandafter\def\expandafter\cc\expandafter{\cc2} :: -
+\expandafter\def\csname c\alph{section}\endcsname{2} :: -
+\expandafter\def\csname other\endcsname{2} :: 1
+\def\set#1{\expandafter\def\csname#1\endcsname{2}}\set{cc} :: -
+\def\set#1{\expandafter\def\csname#1\endcsname{2}}\set{dd} :: 1
+\def\set#1{\def#1{2}}\set\cc :: 2
+\def\set(#1){\def#1{2}}\set(\cc) :: -
+\def\one{\renewcommand{\cc}{2}}\def\other{\one}\other :: 2
+\def\one{\def\cc{2}} :: 1
+\let\again\renewcommand\again\cc{2} :: 2
+\def\make#1{\def#1##1{##1}}\make\same\def\cc{\same{2}} :: 2
+\def\figure#1{\def\width{3}\input{#1}}\figure{gone} :: 1
+$\def\cc{2}$ :: -
+$$\def\cc{2}$$ :: -
+\(\def\cc{2}\) :: 1
+$a$$b$ \$ \def\cc{2} $a\text{ $b$ }$ :: 2
+\newcolumntype{C}{>{$}c}\def\cc{2} :: 2
+\bgroup\def\cc{2}\egroup :: 1
+{\global\long\def\cc{2}} :: 2
+\begin{tabular}{cc}\def\cc{2} a & :: 1
+\ifxetex\def\cc{2}\fi :: -
+\let\ifdraft\iffalse\ifdraft\def\cc{2}\fi :: -
+\newcommand\cc{2} :: -
+\ifdefined\loaded\endinput\fi\def\cc{2} :: -
+\def\set#1{\def#1{2}}\pass{\set} :: 1
+\usepackage{own}\def\cc{2}\usepackage{own} :: 2
+"""
+
+
+@pytest.mark.parametrize(("change", "printed"), [line.split(" :: ") for line in CHANGES.strip().splitlines()])
+def test_a_macro_has_the_meaning_that_prints_or_is_refused(manuscript, change, printed):
+    paper = manuscript(r"\newcommand{\cc}{1}" + change + equation(r"D = \cc \label{a}"), own_sty=r"\def\cc{3}")
+    if printed == "-":
+        with pytest.raises(InputError, match="cc cannot be expanded"):
+            paper.equation("a")
+    else:
+        assert paper.equation("a").tree is read(printed)
+
+
 @pytest.mark.parametrize(
-    "change",
+    ("environment", "body"),
     [
-        r"\iftoggle{half}{\renewcommand{\cc}{2}}{}",
-        r"\AtBeginDocument{\renewcommand{\cc}{2}}",
-        r"\newenvironment{twice}{\renewcommand{\cc}{2}}{}\begin{twice}",
+        ("equation", r"A = \cc \def\cc{2} + \cc"),
+        ("equation", r"A = {\def\cc{2}} \cc"),
+        ("equation", r"A = \begingroup\def\cc{2}\cc\endgroup"),
+        ("align", r"\def\cc{2} A &= \cc"),
     ],
 )
-def test_a_macro_that_other_code_may_redefine_is_refused(manuscript, change):
-    with pytest.raises(InputError, match="cc cannot be expanded"):
-        manuscript(r"\newcommand{\cc}{1}" + change + equation(r"D = \cc x \label{a}")).equation("a")
+def test_a_macro_that_changes_within_a_display_is_refused(manuscript, environment, body):
+    with pytest.raises(InputError, match="redefined within this display"):
+        manuscript(r"\def\cc{1}" + equation(body + r"\label{a}", environment)).equation("a")
 
 
 def test_a_display_is_a_group(manuscript):

@@ -159,6 +159,16 @@ lim(x, x -> +0) - lim(x, x -> 1 - 0) + subs(x, x -> +0) :: lim(x, x -> 0+) - lim
 1e−3 ≤ 2.5e−1 :: 1e-3 <= 2.5e-1
 \log\!\left(1+x\right) + t\!\left(1-t\right) + a\!b :: log(1+x) + t*(1-t) + a*b
 a \;\;=\;\; \int p \;\; dx \;\;+\;\; b \;\;=\;\; c :: a == <p> + b == c
+\int p\int q\,dx\,dy + \int\int p(x)q(x)\,dx\,dy :: <p*<q>> + <<p*q>>
+\int q\,dx/\int p\,dx + \mathbb{E}_p[\mathbb{E}_q[s]] :: <q>/<p> + <p*<q*s>>
+\frac{\partial v(z)}{\partial z}\,(1+z) + \frac{d x^2}{dx}(1+x) :: diff(v(z), z)*(1+z) + diff(x^2, x)*(1+x)
+\frac{d}{dx}2x + \frac{d}{dx}\frac12 a x^2 :: diff(2*x, x) + diff(1/2*a*x^2, x)
+\frac{d}{d\gamma}\int p^\kappa\Big|_{\kappa=\gamma} :: subs(diff(<p^kappa>, gamma), kappa -> gamma)
+e^x(1+x) + e^xe^y + e^x\log x + e^\lambda x + e^ap :: e^x*(1+x) + e^x*e^y + e^x*log(x) + e^lambda*x + e^a*p
+\exp(-(x+y))^2 + \exp(x/2)^2 + \log(1+x)/x :: exp(-(x+y))^2 + exp(x/2)^2 + log(1+x)/x
+|x|\,y\,|z| + \gamma :: abs(x)*y*abs(z) + gamma
+|x| y |z| :: abs(x)*y*abs(z)
+a/{bc} + {(a+b)}^2 + {\frac{a}{b}}^2 + {p}^{\gamma} + \sum_i{p_i} :: a/(b*c) + (a+b)^2 + (a/b)^2 + p^gamma + <p>
 """
 
 REFUSED = r"""
@@ -235,7 +245,7 @@ a &= b & c &= d \\ :: a new formula may begin
 \sum_i p_i - q_i :: (∑ a) - b
 \sum_i p_i - w_i :: (∑ a) - b
 \int f\log f - f\log g :: (∫ a) - b
-\log\int p^\alpha/\alpha :: ends before its last part
+\log\int p^\alpha/\alpha :: ends before its last factor
 \int p_i\log p_i :: one of several functions
 \int\frac{p\,dx}{q} :: differential is due
 \int p\,d\mu = \int p\,d\nu :: dmu and dnu can be read as one measure or as two
@@ -365,7 +375,7 @@ n!=Γ(n+1) :: factorial
 ln(1+x)² :: log(1 + x)^2 or as log((1 + x)^2)
 \log{(1+x)}^2 :: log(1 + x)^2 or as log((1 + x)^2)
 √(x−1)² :: under the root
-\log\sum_i p_i^a/(1-a) :: ends before its last part
+\log\sum_i p_i^a/(1-a) :: ends before its last factor
 \|p-q\|_{TV} :: order of a norm
 a = \gamma \;\;\;\; b = c :: a new formula may begin
 a = \gamma ~~ -b = c :: a new formula may begin
@@ -373,6 +383,37 @@ a = γ     b = c :: a new formula may begin
 \gamma = 1 \; (3) :: number of the equation
 \gamma = 1 (3a) :: number of the equation
 \gamma = 1 \; (i) :: number of the equation
+\int\int pq\,dx\,dy :: functions of both points
+\int\left(\int p\,dx\right)dy :: functions of both points
+\sum_i\sum_j pq :: functions of both points
+\int p\,dx\,d\theta :: a second differential
+\int q\,dx/p :: within the integral
+\frac{\partial v(z)}{\partial z}(2z) :: a place at which
+\frac{\partial v(z)}{\partial z}(1+z) :: a place at which
+\frac{d}{dx}x^2(2y) :: a place at which
+\left(\frac{d}{dz}v(z)\right)(2z) :: argument of what stands before
+\frac qp(-x) + p(x) :: argument of what stands before
+\partial_\theta\int p^2|_{p=q} :: how far back
+e^t(x-\mu) :: a factor of the exponent
+e^λ(x−μ) :: a factor of the exponent
+e^2x + \gamma :: a factor of the exponent
+2^\int p^2\gamma :: ends before its last factor
+1/-\int p\gamma :: ends before its last factor
+\log\lim_{x\to0}(1+x)/2 :: ends before its last factor
+\log(1+x)/(1-x) :: within the logarithm
+\exp(x/\sigma)^2 :: exp(x/sigma)^2 or as exp((x/sigma)^2)
+|x|y|z| :: \lvert a\lvert b\rvert c\rvert
+\mathrm{KL}^{\alpha}(q\|p) :: part of the name
+v^{iv}(z) :: part of the name
+a_nx^n ≥ a_n·x :: a factor after a_n
+{f}(x) :: or as a function
+{p}(x-\mu) :: another point
+{1}{2} :: braces do not print
+a/{b/c} :: a/(b/c) or as a/b/c
+{\int p}q :: <p>*q or as <p*q>
+{\sum_i p_i}+q_i :: (∑ a) + b
+{\log a}b :: log(a*b) or as log(a)*b
+a \overset{\text{asymptotically}}{=} b :: part of the relation
 """
 
 
@@ -545,7 +586,7 @@ ACROSS_TEXTS = [
     (r"\log{x}/y = \log x-\log y", {}, "log(x/y)"),
     (r"\mathbb{E}_p\{U-\mathbb{E}_p[U]\}^2 = 0", {"variables": ["U"]}, "the mean of a power"),
     (r"\int p_\theta^2 \le 1", {"assume": ["p_theta <= 1"]}, "p or as a number"),
-    (r"y(x+1) = (x+1)^{2}", {"define": ["y = x^2"]}, "write a product with *"),
+    (r"y(x+1) = (x+1)^{2}", {"define": ["y = x^2"]}, "y at another value"),
     (r"F(q(x)) = \int q\,p\,dx", {"define": [r"F(t) = \int t\,p(y)\,dy"]}, "its value at a fixed x"),
     (r"\frac{d(d+1)}{dn} = \frac{d+1}{n}", {}, "a quotient with the factor d"),
     (r"d\log x = \frac{dx}{x}", {}, "an operator on what follows"),
@@ -558,7 +599,7 @@ ACROSS_TEXTS = [
     (r"\sum_{i=1}^{j} p_i \geq p_j", {}, "the size of the space"),
     (r"\mathbb{E}_p[\bar X] = \mu", {"model": "normal"}, "the model's point"),
     (r"\mathbb{E}_p[(X_i-\mu)^2] = \sigma^2", {"model": "normal"}, "the model's point"),
-    (r"\partial_\theta \int p^2 \Big/ \int p^2 = 0", {}, "ends before its last part"),
+    (r"\partial_\theta \int p^2 \Big/ \int p^2 = 0", {}, "ends before its last factor"),
     (r"\mathbb{E}_p (q/p)\log(q/p) = \mathbb{E}_q[\log(q/p)]", {}, "part of the expectation"),
     (r"\mathbb{E}_p[U-1][U+1] = 0", {"variables": ["U"]}, "part of the expectation"),
     ("∫ p_0 dx = 1", {}, "another function or a number"),
@@ -593,7 +634,7 @@ ACROSS_TEXTS = [
     (r"\theta^{(t+1)} = \theta^t\theta", {}, "an index"),
     (r"\sum_{x\in\mathcal X} p(x)^2 \ge \frac{1}{|\mathcal X|}", {}, "the space, whose size"),
     (r"\int_\Omega p^2\,dx \ge 1/|\Omega|", {}, "the space or as a number"),
-    (r"f(1-x) = a(1-x)^{2}", {"define": ["f = a*x^2"]}, "not a function"),
+    (r"f(1-x) = a(1-x)^{2}", {"define": ["f = a*x^2"]}, "as a function"),
     (r"SE^2 = \sigma^2/n", {}, "the product S*E"),
     (r"\frac{\Delta\mu^2}{2\sigma^2} \ge 0", {}, "part of a name"),
     ("(x^γ)^1/γ = x", {}, "part of the exponent"),
@@ -619,12 +660,19 @@ ACROSS_TEXTS = [
     (r"\mu^{(t+1)} = \mu\cdot\mu^{t}", {}, "an index"),
     ("‖p‖_10^10 = 0", {}, "part of the norm's script"),
     ("‖p‖_1/γ = ⟨p^(1/γ)⟩^γ", {}, "part of the norm's script"),
-    (r"x/\frac{d}{dx}x^2/2 = 1/4", {}, "ends before that factor"),
-    (r"\partial_x\partial_y(xy)\cdot x = x", {}, "ends before that factor"),
-    (r"1/\lim_{x\to0}(2+x)\cdot 2 = 1", {}, "ends before that factor"),
+    (r"x/\frac{d}{dx}x^2/2 = 1/4", {}, "ends before its last factor"),
+    (r"\partial_x\partial_y(xy)\cdot x = x", {}, "ends before its last factor"),
+    (r"1/\lim_{x\to0}(2+x)\cdot 2 = 1", {}, "ends before its last factor"),
     (r"\log{(1+x)}{(1-x)} = \log(1-x^2)", {}, "within the logarithm"),
     (r"\log[\frac{1+x}{2}][\frac{1-x}{2}] = 0", {}, "within the logarithm"),
     (r"\sum \frac{1}{2^n} = 2", {}, "here n would not"),
+    (r"\mathbb{E}_p[m]^2 = 1", {"define": ["m = q/p"]}, "the mean of a power"),
+    (r"\mathbb{E}_p[r(U)]^2 = 0", {"define": ["r(u) = u - 1"], "variables": ["U"]}, "the mean of a power"),
+    (r"\int\int m\,dx\,dy = 1", {"define": ["m = p*q"]}, "functions of both points"),
+    (r"\mathbb{E}_p[\mathbb{E}_q[UV]] = 0", {"variables": ["U", "V"]}, "functions of both points"),
+    (r"\partial_z\phi(2z) = \phi'(2z)", PHI, "phi in its own z"),
+    (r"\phi(1) < \phi(2)", {"assume": [r"\forall a<b: \phi(a)<\phi(b)"], **PHI}, "for every b"),
+    (r"N(\gamma+1) = 1", {"define": ["N = <p^(1+gamma)>"]}, "N at another value"),
 ]
 
 
@@ -665,6 +713,8 @@ def test_terms_in_braces_are_read_as_they_print(claim):
         (r"\int p(y)^2\,dy = \frac{1}{2\sigma\sqrt\pi}", {"model": "normal"}),
         (r"\frac{d}{dx}x^d = d\,x^{d-1}", {"assume": ["x > 0"]}),
         (r"\|s\|_2^2 = \langle s^2\rangle", {}),
+        (r"\mathbb{E}_p[m]^2 \le \mathbb{E}_p[m^2]", {"define": ["m = q/p"]}),
+        (r"\partial_z\phi(z) = \phi'(z)", {"assume": ["z > 0"], **PHI}),
     ],
 )
 def test_one_sensible_reading_is_taken(claim, setting):

@@ -13,7 +13,7 @@ _PIECE = re.compile(
     r"""(?P<unread>%[^\n]*\n?[ \t]*
         |\\begin\{(?P<raw>comment|verbatim\*?|Verbatim|lstlisting|minted)\}.*?(?:\\end\{(?P=raw)\}|\Z)
         |\\verb\*?(?P<fence>[^A-Za-z*\n])[^\n]*?(?P=fence)|\\url\{[^{}\n]*\})
-    |\\[A-Za-z@]+|\\.|\#+[1-9]?|[^\\%{}\[\]\#\n]+|.""",
+    |\\[A-Za-z@]+|\\.|\#+[1-9]?|[^\\%{}\[\]\#$\n]+|.""",
     re.VERBOSE | re.DOTALL,
 )
 
@@ -80,7 +80,7 @@ class Source:
         return text if self.waiting else ""
 
     def accept(self, sign: str) -> bool:
-        found = self.peek().startswith(sign)
+        found = self.peek() == sign if sign[0] == "\\" else self.peek().startswith(sign)
         if found:
             self._character()
         return found
@@ -97,12 +97,12 @@ class Source:
         """A group without its braces, or one character or command."""
         if self.peek() in ("", "}"):
             raise InputError(f"{owner.place}: {owner.text} lacks an argument")
-        return self._until("}", owner) if self.accept("{") else (self._character(),)
+        return self.until("}", owner) if self.accept("{") else (self._character(),)
 
     def optional(self, owner: Piece) -> tuple[Piece, ...] | None:
-        return self._until("]", owner) if self.accept("[") else None
+        return self.until("]", owner) if self.accept("[") else None
 
-    def _until(self, closer: str, owner: Piece) -> tuple[Piece, ...]:
+    def until(self, closer: str, owner: Piece) -> tuple[Piece, ...]:
         parts, depth = list[Piece](), 0
         while self.waiting:
             piece = self.waiting.pop()
@@ -124,7 +124,8 @@ class Source:
         arguments = first + [self.argument(use) for _ in range(macro.arity - len(first))]
         slots = {f"#{index + 1}": argument for index, argument in enumerate(arguments)}
         for piece in reversed(macro.body):
-            parts = slots.get(piece.text, (piece._replace(place=use.place),))
+            text = piece.text.replace("##", "#")  # a parameter of a definition within this one
+            parts = slots.get(piece.text, (piece._replace(text=text, place=use.place),))
             self._budget -= len(parts) + 1
             if self._budget < 0:
                 raise InputError(
@@ -169,7 +170,7 @@ def _def(source: Source, owner: Piece, meaning: Meanings) -> tuple[str, Macro | 
         pattern += source.waiting.pop().text.strip()
     body, arity = source.argument(owner), pattern.count("#")
     if pattern != "".join(f"#{index + 1}" for index in range(arity)):
-        return name, Macro(flaw=f"its arguments are delimited ({owner.place})")
+        return name, Macro(body, flaw=f"its arguments are delimited ({owner.place})")
     if owner.text in (r"\edef", r"\xdef") and any(meaning(piece.text) for piece in body):
         return name, Macro(flaw=f"it is made by {owner.text} from other macros ({owner.place})")
     return name, Macro(body, arity)
@@ -200,7 +201,7 @@ def _paired(source: Source, owner: Piece, meaning: Meanings) -> tuple[str, Macro
 def _document_command(source: Source, owner: Piece, meaning: Meanings) -> tuple[str, Macro | None]:
     name, kinds, body = (source.argument(owner) for _ in range(3))
     if set(text_of(kinds)) - {"m", " "}:
-        return text_of(name), Macro(flaw=f"it has arguments that are not mandatory ({owner.place})")
+        return text_of(name), Macro(body, flaw=f"it has arguments that are not mandatory ({owner.place})")
     return text_of(name), Macro(body, text_of(kinds).count("m"))
 
 

@@ -14,7 +14,8 @@ from symbolic_nbdpd.errors import InputError, suggestion
 from symbolic_nbdpd.syntax.latex.grammar import parse_tokens
 from symbolic_nbdpd.syntax.latex.layout import right_side
 from symbolic_nbdpd.syntax.latex.lexer import Lexer
-from symbolic_nbdpd.syntax.latex.spellings import DISPLAYS, SPELLINGS
+from symbolic_nbdpd.syntax.latex.spellings import DISPLAYS
+from symbolic_nbdpd.syntax.macro_table import PREFIXES, MacroTable, changes_macros
 from symbolic_nbdpd.syntax.macros import DEFINERS, Macro, Piece, Source, expanded, pieces, text_of
 from symbolic_nbdpd.syntax.reading import limits_on, shallow
 from symbolic_nbdpd.syntax.vocabulary import USUAL, Parsed, Vocabulary
@@ -25,17 +26,19 @@ _PART_OF_TEX = ("glyphtounicode", "xy", "epsf", "pdfcolor")
 _BY_ROWS = ("align", "flalign", "gather", "eqnarray", "IEEEeqnarray")
 _DISPLAYS = DISPLAYS | {*_BY_ROWS}
 _END_OF_FILE = "\\end of file"
-_REDEFINED = re.compile(rf"(?:{'|'.join(map(re.escape, DEFINERS))})\*?\s*\{{?\s*(\\[A-Za-z@]+)")
 _NO_ARGUMENTS = (r"\begin", r"\end", r"\]", r"\noindent", r"\par", r"\item", r"\maketitle")
 _UNNUMBERED = re.compile(r"\\(?:nonumber|notag|IEEEnonumber)(?![A-Za-z])")
 _LABEL = re.compile(r"\\label\s*\{([^{}]*)\}")
-_CONDITIONALS = r"\if \ifx \ifnum \ifdim \ifodd \ifcase \ifcat \ifdefined \ifcsname \ifmmode \ifpdf \iftrue \iffalse"
+_CONDITIONAL = re.compile(r"\\if(?!f$|def(?!ined)|undef|cs(?!name)|thenelse)[A-Za-z@]*")  # those that \fi ends
+_OPENERS, _CLOSERS = ("{", r"\begingroup", r"\bgroup", r"\("), ("}", r"\endgroup", r"\egroup", r"\)")
+_TABLES = ("tabular", "longtable", "array")
+_ONE_CELL = ("equation", "displaymath")
 
 
 @dataclass(frozen=True)
 class _Display:
     body: tuple[Piece, ...]
-    moment: int  # the number of changes to macros that came before it
+    moments: tuple[int, int]  # of the macro table, where the formula starts and where it ends
     place: str
     by_rows: bool  # each row may be an equation of its own
 
@@ -67,13 +70,11 @@ class Manuscript:
         self.path = Path(path)
         self.labels: dict[str, list[_Display]] = {}
         self.contents: dict[Path, bytes] = {}
-        self._history: dict[str, list[tuple[int, Macro | None]]] = {}
-        self._moment, self._bytes, self._files = 0, 0, 0
-        self._groups: list[dict[str, Macro | None]] = [{}]  # the meanings that come back when each open group ends
-        self._arguments: list[bool] = []  # whether each open group may be the argument of a command
+        self._macros = MacroTable()
+        self._bytes, self._files = 0, 0
         self._last = ""  # the piece before the one at hand
-        self._reading: list[Path] = []
-        self._conditionals, self._branches = set(_CONDITIONALS.split()), list[str]()
+        self._reading: list[tuple[Path, int]] = []  # each open file, and the conditionals that were open before it
+        self._switches, self._branches = set[str](), list[str]()
         self._source = Source(())
         self._include(self.path, "")
         self._scan()
@@ -85,7 +86,7 @@ class Manuscript:
             raise InputError(f"{self.path} has no equation labelled {label!r}{suggestion(label, self.labels)}")
         if len(displays) > 1:
             raise InputError(f"the label {label!r} is used twice: {displays[0].place} and {displays[1].place}")
-        parts = expanded(displays[0].body, lambda name: self._meaning(name, displays[0].moment))
+        parts = expanded(displays[0].body, lambda name: self._macros.throughout(name, *displays[0].moments))
         texts = [one.text + " " * _would_merge(one, other) for one, other in pairwise([*parts, Piece(" ", "")])]
         text = "".join(texts).replace("\n", " ")
         marked = re.search(rf"\\label\s*\{{\s*{re.escape(label)}\s*\}}", text)
@@ -104,21 +105,12 @@ class Manuscript:
             place = parts[min(index, len(parts) - 1)].place if parts and error.column else displays[0].place
             raise InputError(f"{place}, in equation {label!r}: {error.cause}", text, error.column) from None
 
-    def _meaning(self, name: str, moment: int | None = None) -> Macro | None:
-        changes = self._history.get(name, [])
-        known = len(changes) if moment is None else bisect_right(changes, moment, key=lambda change: change[0])
-        return changes[known - 1][1] if known else None
-
-    def _set(self, name: str, macro: Macro | None) -> None:
-        self._moment += 1
-        self._history.setdefault(name, []).append((self._moment, macro))
-
     def _include(self, path: Path, place: str) -> None:
         self._files += 1
         try:
             if not path.is_file():
                 raise InputError(f"{place}there is no file {path}")
-            if path.resolve() in self._reading:
+            if path.resolve() in dict(self._reading):
                 raise InputError(f"{place}{path} includes itself")
             self._bytes += path.stat().st_size
             if self._bytes > MAX_BYTES or self._files > MAX_FILES:
@@ -130,16 +122,23 @@ class Manuscript:
             text = re.sub(r"\r\n?", "\n", decoded(self.contents[path]))
         except InputError as error:
             raise InputError(f"{place}{path}: {error}") from None
-        self._reading.append(path.resolve())
+        self._reading.append((path.resolve(), len(self._branches)))
         self._source.push([*pieces(text, str(path)), Piece(_END_OF_FILE, "")])
 
     def _scan(self) -> None:
         """Note each macro and each display, in the order in which TeX meets them."""
-        source, opened, body = self._source, None, list[Piece]()
+        source, macros, opened, body = self._source, self._macros, None, list[Piece]()
+        start: int | None = None
         while source.waiting:
             piece = source.waiting.pop()
             command = piece.text
-            if command[0] not in "\\{}" or (opened and command in "{}"):
+            ends_argument = command == "}" and macros.in_doubt
+            if (cell := macros.opener).startswith(_TABLES) and (
+                command == "\\\\" or (command[0] != "\\" and "&" in command)
+            ):
+                macros.close()
+                macros.open(cell)
+            if command[0] not in "\\{}$" or (opened and command in "{}$"):
                 if opened:
                     body.append(piece)
             elif command in (r"\begin", r"\end", r"\[", r"\]"):
@@ -147,92 +146,89 @@ class Manuscript:
                 begins = command in (r"\begin", r"\[")
                 if name.rstrip("*") in _DISPLAYS and begins != bool(opened):
                     if opened:
-                        self._note(_Display(tuple(body), self._moment, opened.place, name.startswith(_BY_ROWS)))
+                        moments = macros.moment if start is None else start, macros.moment
+                        self._note(_Display(tuple(body), moments, opened.place, name.startswith(_BY_ROWS)))
                     elif name.startswith(("alignat", "IEEE")):
                         source.argument(piece)
                     opened, body = piece if begins else None, []
-                    self._group(opens=begins)
+                    start = None if name.rstrip("*") in _ONE_CELL else macros.moment  # a definition ends with its cell
+                    macros.open(name) if begins else macros.close()
                 elif opened:
                     body += [piece, *(Piece(text, piece.place) for text in ("{", name or " ", "}"))]
                 elif name == "document" and not begins and len(self._reading) == 1:
                     break
                 elif name != "document":
-                    self._group(opens=begins)
-                    self._doubt(self._meaning(f"\\begin{{{name}}}") if begins else None, piece)
+                    macros.open(name or command) if begins else macros.close()
+                    if code := macros.meaning(f"\\begin{{{name}}}"):
+                        macros.doubt(code, piece, source)
             elif self._obeyed(piece):
-                command = command if command == "}" else "."
+                command = command if ends_argument else "."
             elif opened:
                 body.append(piece)
+            if start is None and body and body[-1].text.strip():
+                start = macros.moment
             self._last = command.strip() or self._last
         if opened:
             raise InputError(f"{opened.place}: this display never ends")
 
     def _obeyed(self, piece: Piece) -> bool:
         """Carry out a command that changes what is read next, or what a macro means."""
-        command, source = piece.text, self._source
-        macro = None if piece.final else self._meaning(command)
-        if macro:
-            self._doubt(macro, piece)
-            if not _shapes_document(macro):
-                return False
-            source.expand(piece, macro)
-        elif command in ("{", "}", r"\begingroup", r"\endgroup"):
-            is_argument = command == "{" and self._last not in _NO_ARGUMENTS and self._last[:1] in ("\\", "}", "]")
-            self._group(opens=command in ("{", r"\begingroup"), is_argument=is_argument)
-        elif command in DEFINERS:
-            self._define(piece, everywhere=command in (r"\gdef", r"\xdef"))
-        elif command == r"\global" and source.peek() in DEFINERS:
-            self._define(source.waiting.pop(), everywhere=True)
+        command, source, macros = piece.text, self._source, self._macros
+        if not piece.final and (macro := macros.meaning(command)) and not self._is_conditional(command):
+            return self._used(macro, piece)
+        if command in _OPENERS:
+            is_argument = command == "{" and self._last not in _NO_ARGUMENTS and self._last[:1] in ("\\", "}", "]", "*")
+            macros.open(command, "it is redefined in the argument of a command" if is_argument else "")
+        elif command in _CLOSERS:
+            macros.close()
+        elif command == "$":
+            self._dollar(piece)
+        elif changes_macros(command) or command in (*PREFIXES, r"\expandafter"):
+            macros.define(source, piece, is_conditional=self._is_unsure())
+            return command in DEFINERS or command in PREFIXES
         elif command in (r"\newenvironment", r"\renewenvironment"):
             source.accept("*")
             name, _, _ = text_of(source.argument(piece)), source.optional(piece), source.optional(piece)
-            self._assign(f"\\begin{{{name}}}", Macro(source.argument(piece) + source.argument(piece)))
+            macros.assign(f"\\begin{{{name}}}", Macro(source.argument(piece) + source.argument(piece)))
         elif command in (r"\input", r"\include", r"\subfile", r"\usepackage", r"\RequirePackage"):
             self._input(piece)
+        elif command == r"\endinput" and self._is_unsure():
+            self._branches.insert(self._reading[-1][1], command)  # so is all the rest of this file
         elif command == r"\endinput":
             while source.waiting[-1].text != _END_OF_FILE:
                 source.waiting.pop()
         elif command == _END_OF_FILE:
-            self._reading.pop()
+            del self._branches[self._reading.pop()[1] :]
         else:
             return self._branched(piece)
         return True
 
-    def _doubt(self, macro: Macro | None, use: Piece) -> None:
-        """Whatever a macro or an environment redefines is unknown once that has been used."""
-        for name in _REDEFINED.findall(text_of(macro.body)) if macro else ():
-            if self._meaning(name) or name in SPELLINGS:
-                self._assign(name, Macro(flaw=f"{use.text} may have changed its meaning ({use.place})"))
+    def _used(self, macro: Macro, use: Piece) -> bool:
+        """Expand a macro that shapes the document, or that plainly defines others."""
+        if not macro.flaw and _shapes_document(macro):
+            self._source.expand(use, macro)
+            return True
+        return self._macros.carry_out(macro, use, self._source)
 
-    def _group(self, *, opens: bool, is_argument: bool = False) -> None:
-        """A command may carry out its argument without the braces, or not at all."""
-        if opens:
-            self._groups.append({})
-            self._arguments.append(is_argument)
-        elif self._arguments:
-            was_argument = self._arguments.pop()
-            for name, macro in self._groups.pop().items():
-                self._set(name, macro)
-                if was_argument and (macro or name in SPELLINGS):
-                    self._assign(name, Macro(flaw="it is redefined in the argument of a command"))
-
-    def _define(self, owner: Piece, *, everywhere: bool) -> None:
-        name, macro = DEFINERS[owner.text](self._source, owner, self._meaning)
-        old = self._meaning(name)
-        if owner.text == r"\providecommand" and name in SPELLINGS:
-            return
-        in_doubt = any(branch != r"\iftrue" for branch in self._branches) and (old or name in SPELLINGS)
-        if in_doubt and not (old and macro and text_of(old.body) == text_of(macro.body)):
-            macro = Macro(flaw=f"its meaning depends on a conditional ({owner.place})")
-        self._assign(name, macro, everywhere=everywhere)
-
-    def _assign(self, name: str, macro: Macro | None, *, everywhere: bool = False) -> None:
-        if everywhere:
-            for group in self._groups:
-                group.pop(name, None)
+    def _dollar(self, piece: Piece) -> None:
+        """Open or close a formula in the text, which is a group."""
+        macros, waiting = self._macros, self._source.waiting
+        sign = "$" + waiting.pop().text if macros.opener != "$" and waiting[-1].text == "$" else "$"
+        if macros.opener == sign:
+            macros.close(is_formula=True)
         else:
-            self._groups[-1].setdefault(name, self._meaning(name))
-        self._set(name, macro)
+            macros.open(sign, f"it is redefined between {sign} and {sign} ({piece.place})")
+
+    def _is_unsure(self) -> bool:
+        return any(branch != r"\iftrue" for branch in self._branches)
+
+    def _is_conditional(self, command: str) -> bool:
+        r"""Whether \fi ends what this starts. A command that takes its branches in braces is no such conditional."""
+        if not _CONDITIONAL.fullmatch(command):
+            return False
+        if macro := self._macros.meaning(command):
+            return not macro.body or text_of(macro.body) in (r"\iftrue", r"\iffalse")
+        return command in (r"\iftrue", r"\iffalse") or self._source.peek() != "{" or command in self._switches
 
     def _input(self, owner: Piece) -> None:
         source, folder, place = self._source, self.path.parent, f"{owner.place}: "
@@ -240,11 +236,11 @@ class Manuscript:
             source.optional(owner)
             for name in reversed(text_of(source.argument(owner)).split(",")):
                 path = folder / f"{name.strip()}.sty"
-                if len(name) < 200 and path.is_file() and path.resolve() not in self._reading:
+                if len(name) < 200 and path.is_file() and path not in self.contents:
                     self._include(path, place)
             return
         written = source.argument(owner) if source.peek() in ("{", "") else [source.waiting.pop()]
-        name = text_of(expanded(written, self._meaning))
+        name = text_of(expanded(written, self._macros.meaning))
         if name.removesuffix(".tex") not in _PART_OF_TEX:
             as_written = len(name) > 200 or (Path(name).suffix and not (folder / f"{name}.tex").is_file())
             self._include(folder / (name if as_written else f"{name}.tex"), place)
@@ -253,17 +249,17 @@ class Manuscript:
         r"""Pass over what \iffalse hides. Both branches of any other conditional are read."""
         command, source = piece.text, self._source
         if command == r"\newif":
-            self._conditionals.add(text_of(source.argument(piece)))
+            self._switches.add(text_of(source.argument(piece)))
         elif command == r"\iffalse" or (command == r"\else" and self._branches[-1:] == [r"\iftrue"]):
             self._branches[-1:] = self._branches[-1:] if command == r"\iffalse" else []
             depth = 1
             while depth and source.waiting[-1].text != _END_OF_FILE:
                 text = source.waiting.pop().text
-                depth += (text in self._conditionals) - (text == r"\fi")
+                depth += self._is_conditional(text) - (text == r"\fi")
                 if text == r"\else" and depth == 1:
                     self._branches.append(r"\iftrue")
                     break
-        elif command in self._conditionals:
+        elif self._is_conditional(command):
             self._branches.append(command)
             return command == r"\iftrue"
         elif command == r"\fi" and self._branches:

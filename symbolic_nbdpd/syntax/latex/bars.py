@@ -24,9 +24,15 @@ def absolute_value(reader: Reader) -> Node:
         if len(later) > 1 and _may_close(reader, later[0]):
             is_needless = inner.op == "num" or reader.tokens[later[0] + 1].kind in ("+", "-")
             has_terms = any(reader.tokens[index].kind in ("+", "-") for index in reader.level(reader.index, later[0]))
-            if is_needless or not has_terms:
+            if (is_needless or not has_terms) and not _is_between_pairs(reader, later[0]):
                 raise reader.ambiguous(r"\lvert a\rvert b\lvert c\rvert", r"\lvert a\lvert b\rvert c\rvert", closer)
     return Node("call", (inner,), "abs")
+
+
+def _is_between_pairs(reader: Reader, bar: int) -> bool:
+    r"""Whether the spaces show what stands before this bar to lie between two pairs, as in |a|\,b\,|c|."""
+    hugged, apart = (reader.peek(-1), reader.tokens[bar + 1]), (reader.peek(), reader.tokens[bar])
+    return max(token.gap for token in hugged) < min(token.gap for token in apart)
 
 
 def _later_bars(reader: Reader, size: str) -> list[int]:

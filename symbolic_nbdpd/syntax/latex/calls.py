@@ -5,7 +5,6 @@ import re
 from symbolic_nbdpd.defaults import GAMMA, THETA, Z
 from symbolic_nbdpd.syntax.latex.cursor import PARENTHESES
 from symbolic_nbdpd.syntax.latex.exponents import exponent
-from symbolic_nbdpd.syntax.latex.integrals import check_reach
 from symbolic_nbdpd.syntax.latex.reader import POINT, Reader, Tag
 from symbolic_nbdpd.syntax.latex.scripts import Scripted, indexed, parsed, raised, word_of
 from symbolic_nbdpd.syntax.latex.spellings import FUNCTION_LETTERS, GAMMAS, OWN_NAMES, SYNONYMS
@@ -27,7 +26,7 @@ def operand(reader: Reader, name: str) -> Node:
         if token.kind != "{" or name == "sqrt":
             return inner
     else:
-        check_reach(reader, inner := reader.power(), first)
+        inner = reader.operand(reader.power)
     token = reader.peek()
     following = SYNONYMS.get(token.text, token.text) if token.kind == "name" else ""
     alike = following == name or (following in _HYPERBOLIC and name in _HYPERBOLIC)  # log x log y is a product
@@ -54,9 +53,8 @@ def elementary(reader: Reader, found: Scripted) -> Node:
     if only_groups and reader.peek().kind == "!":
         raise reader.ambiguous(f"{name}(a!)", f"({name} a)!", reader.peek())
     is_plain = opener is not None and reader.lone_at(opener) and reader.tokens[opener].kind == "("
-    is_grouped = only_groups and (("add" in args[0].ops and name in ("log", "exp")) or (name == "log" and not is_plain))
-    has_factor = reader.arguments_at(reader.index) is not None and reader.peek().gap != SET_APART
-    if is_grouped and name == "log" and "add" in args[0].ops and has_factor:
+    is_grouped = only_groups and ((name == "log" and not is_plain) or (name == "exp" and _may_be_base(args[0])))
+    if is_grouped and name == "log" and _at_like_factor(reader, args[0]):
         raise reader.ambiguous("a factor within the logarithm", "one after it", reader.peek())
     if is_grouped and reader.peek().kind == "^":
         caret, power = reader.take(), exponent(reader)
@@ -65,6 +63,21 @@ def elementary(reader: Reader, found: Scripted) -> Node:
         raise reader.error("put the power outside parentheses round the logarithm", found.token)
     node = raised(reader, node, found)
     return Node("div", (node, reader.placed(Node("call", (base[0],), "log"), found.token))) if base else node
+
+
+def _may_be_base(node: Node) -> bool:
+    r"""Whether a power after \exp(...) may be one of this formula. No one raises a sign, or a multiple of a letter."""
+    if node.op in ("mul", "div") and node.args[0].op == "neg":
+        return False
+    return node.op != "neg" and ("add" in node.ops or (node.op == "div" and bool(node.args[1].symbols)))
+
+
+def _at_like_factor(reader: Reader, first: Node) -> bool:
+    r"""Whether more parentheses follow those round a sum, as in \log(1+x)(1-x) and \log(1+x)/(1-x)."""
+    if reader.peek().kind == "/" and reader.index not in reader.stops:
+        opener = reader.arguments_at(reader.index + 1)
+        return first.op == "add" and opener is not None and reader.has_terms(opener)
+    return "add" in first.ops and reader.arguments_at(reader.index) is not None and reader.peek().gap != SET_APART
 
 
 def _arguments(reader: Reader) -> list[Node]:
@@ -168,7 +181,18 @@ def applied(reader: Reader, found: Scripted) -> Node:
     name += "'" * found.primes
     node = Node("call", tuple(args), name) if args else symbol(name)
     _check_built_in(reader, found, node)
+    if args and _may_be_label(reader, found, has_pair=bool(sign)):
+        raise reader.ambiguous("a power, which goes after the arguments", "part of the name", found.token)
     return raised(reader, node, found)
+
+
+def _may_be_label(reader: Reader, found: Scripted, *, has_pair: bool) -> bool:
+    r"""Whether letters raised between a name and its arguments may belong to the name, as in D^\alpha(q\|p)."""
+    letters = [reader.tokens[index] for index in found.sup or ()]
+    if not letters or any(token.kind != "name" for token in letters):
+        return False
+    is_word = len(letters) > 1 and all(token.typed.isascii() and token.typed.isalpha() for token in letters)
+    return has_pair or is_word or letters[0].text in reader.vocabulary.mentions.get(found.name, ())
 
 
 def _before_pair(reader: Reader, found: Scripted, written: list[Node], pair: list[Node], sign: str) -> list[Node]:

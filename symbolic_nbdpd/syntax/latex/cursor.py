@@ -100,6 +100,17 @@ class Cursor:
         kinds = [] if opener is None else [token.kind for token in self.inside(opener)]
         return kinds[:1] in (["name"], ["number"]) and kinds[1:] in ([], ["_", "name"], ["_", "number"])
 
+    def is_needless(self, index: int) -> bool:
+        """Whether parentheses stand here that a factor would not need: they hold no sum, and bear no power."""
+        opener = self.arguments_at(index)
+        if opener is None or self.tokens[self.after(index)].kind in ("^", "!"):
+            return self.lone_at(index)
+        return not self.has_terms(opener)
+
+    def has_terms(self, opener: int) -> bool:
+        """Whether a group holds a sum or a difference."""
+        return any(self.tokens[index].kind in ("+", "-") for index in self.level(opener + 1) if index > opener + 1)
+
     @once
     def has_bracket(self) -> bool:
         return any(token.opens_bracket for token in self.tokens)

@@ -1,14 +1,24 @@
 """Derivatives, as they are typeset, and the place at which one is taken."""
 
+import functools
+from collections.abc import Set
+
 from symbolic_nbdpd.defaults import THETA
 from symbolic_nbdpd.syntax.latex.differentials import is_d
-from symbolic_nbdpd.syntax.latex.integrals import check_reach
 from symbolic_nbdpd.syntax.latex.operators import bound_variable, check_moved
 from symbolic_nbdpd.syntax.latex.points import point_at
 from symbolic_nbdpd.syntax.latex.reader import POINT, Reader, Tag
-from symbolic_nbdpd.syntax.latex.spellings import FUNCTION_LETTERS, GAMMAS, INCREMENT_LETTERS
+from symbolic_nbdpd.syntax.latex.spellings import (
+    FUNCTION_LETTERS,
+    GAMMAS,
+    INCREMENT_LETTERS,
+    NUMBER_LETTERS,
+    POINT_LETTERS,
+)
 from symbolic_nbdpd.syntax.latex.tokens import SET_APART, Token
 from symbolic_nbdpd.terms.tree import ONE, Node, number, walk
+
+_IN_A_PLACE = ("name", "number", "+", "-", "*", "/", "^", "_", "(", ")", ",", "frac", "sqrt")
 
 
 def _order(reader: Reader) -> Node:
@@ -64,13 +74,41 @@ def _derivative(reader: Reader, body: Node, steps: list[tuple[Node, Node]], star
     return body
 
 
+def at_place(reader: Reader) -> bool:
+    """Whether the parentheses at hand may hold the place at which a derivative is taken: numbers, but no sum."""
+    if reader.lone_at(reader.index):
+        return True
+    if not reader.is_needless(reader.index) or reader.peek().gap == SET_APART:
+        return False
+    inside = reader.inside(reader.index)
+    has_operator = any(token.kind not in _IN_A_PLACE or token.text in ("lim", "d") for token in inside)
+    has_sign = bool(inside) and inside[0].kind == "-"  # then a factor needs them too
+    return not (has_operator or has_sign or any(reader.on_space(token.text) for token in inside))
+
+
+def _is_function(reader: Reader, body: Node) -> bool:
+    """Whether a formula is one named function, which a place may follow as it may its prime."""
+    return body.op == "sym" or (body.op == "call" and reader.is_defined(body.value.rstrip("'")))
+
+
+def _check_slot(reader: Reader, body: Node, variable: Node, start: Token) -> None:
+    """After a subscript that names one of a function's own variables, that variable must stand in its own place."""
+    own = reader.vocabulary.signatures.get(body.value.rstrip("'")) if body.op == "call" else None
+    if not own or variable.value not in own.parameters:
+        return
+    for parameter, arg in zip(own.parameters, body.args, strict=False):
+        if (arg is not variable) if parameter == variable.value else (variable.value in arg.symbols):
+            other = f"the derivative of {body.value} in its own {variable.value}, taken at these arguments"
+            raise reader.ambiguous(Node("call", (body, variable), "diff"), other, start)
+
+
 def _taken_at(reader: Reader, body: Node, steps: list[tuple[Node, Node]], start: Token, sign: Token) -> Node:
     """The derivative df/dx, with the place at which it is taken if that follows, as in df/dx (2)."""
     node, opener = _derivative(reader, body, steps, start), reader.arguments_at(reader.index)
     if opener is None:
         return node
     token, is_lone, variable = reader.tokens[opener], reader.lone_at(opener), steps[0][0]
-    if not is_lone and (token.gap == SET_APART or body.op != "sym"):
+    if not is_lone and (token.gap == SET_APART or not _is_function(reader, body)):
         return node
     if body.op == "sym" and reader.on_space(body.value):
         if (found := point_at(reader, opener))[0] and not found[1]:
@@ -86,11 +124,16 @@ def _taken_at(reader: Reader, body: Node, steps: list[tuple[Node, Node]], start:
 
 
 def _operated_on(reader: Reader, steps: list[tuple[Node, Node]], start: Token) -> Node:
-    """The derivative of the one factor that follows d/dx."""
-    first, body = reader.index, reader.signed()
-    check_reach(reader, body, first)
+    """The derivative of the one factor that follows d/dx, with any coefficients before that."""
+    body = reader.operand(reader.signed)
+    coefficients = NUMBER_LETTERS - POINT_LETTERS - {THETA.value, *(variable.value for variable, _ in steps)}
+    while _is_coefficient(reader, body, coefficients) and (reader.at_factor() or reader.peek().kind == "*"):
+        rule = reader.signed if reader.accept("*") else functools.partial(reader.juxtaposed, body)
+        body = Node("mul", (*(body.args if body.op == "mul" else [body]), reader.operand(rule)))
+    if start.kind != "frac":
+        _check_slot(reader, body, steps[0][0], start)
     node, token = _derivative(reader, body, steps, start), reader.peek()
-    if reader.lone_at(reader.index):
+    if at_place(reader):
         raise reader.ambiguous("a factor", r"a place at which the derivative is taken, as in |_{x=0}", token)
     if reader.at_factor() or token.kind in ("*", "/"):
         op = "div" if token.kind == "/" else "mul"
@@ -102,8 +145,13 @@ def _operated_on(reader: Reader, steps: list[tuple[Node, Node]], start: Token) -
             )
         if reader.at_factor() or reader.peek().kind in ("*", "/", "^"):
             raise reader.error("put parentheses round the derivative, or round what it applies to", token)
-        node = reader.run_on = Node(op, (node, rest))
+        node, reader.loose_end = Node(op, (node, rest)), (reader.index, start)
     return node
+
+
+def _is_coefficient(reader: Reader, node: Node, letters: Set[str]) -> bool:
+    is_arithmetic = node.ops <= {"num", "const", "sym", "add", "mul", "neg", "div", "pow"}
+    return is_arithmetic and node.symbols <= letters and not reader.may_be_function(node)
 
 
 def _spells_derivative(reader: Reader, top: int, bottom: int) -> bool:

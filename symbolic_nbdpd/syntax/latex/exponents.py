@@ -14,6 +14,26 @@ from symbolic_nbdpd.terms.tree import ONE, Node
 
 def exponent(reader: Reader) -> Node:
     """What follows a `^`: a group in braces, one character as TeX takes it, or a plain exponent."""
+    base, first = reader.peek(-2), reader.peek()
+    node = _exponent(reader)
+    if base.text == "e" and first.kind in ("name", "number") and _may_go_on(reader, node):
+        raise reader.ambiguous("a factor of the exponent", "a factor after the power", reader.peek())
+    return node
+
+
+def _may_go_on(reader: Reader, power: Node) -> bool:
+    """Whether a letter or parentheses touch a bare exponent of e, and may complete it, as in e^t(x-a) and e^2x."""
+    following = reader.peek()
+    if following.gap != TIGHT or not reader.at_factor():
+        return False
+    if following.kind == "name":
+        is_function = reader.names.get(following.text) or reader.on_space(following.text)
+        return not (is_function or following.text in ("e", *power.symbols))
+    names = {token.text for token in reader.inside(reader.index)}
+    return following.kind == "(" and power.symbols.isdisjoint(names)
+
+
+def _exponent(reader: Reader) -> Node:
     base, caret, token = reader.peek(-2), reader.peek(-1), reader.peek()
     if token.kind == "{":
         if [reader.peek(i).kind for i in (1, 3, 4)] == ["(", ")", "}"]:
@@ -35,7 +55,7 @@ def exponent(reader: Reader) -> Node:
         if reader.peek(1).kind not in ("_", "^", "number"):
             return reader.take_atom()
     has_subscript = token.kind == "name" and reader.peek(1).typed == "_" and not reader.names.get(token.text)
-    node, following = reader.signed(), reader.peek()
+    node, following = reader.operand(reader.signed), reader.peek()
     if has_subscript and any(map(partial(_may_be_on_base, reader, base), node.symbols)):
         raise reader.ambiguous("a subscript of the exponent", "a subscript of the base", token)
     goes_on = following.kind == "/" and (token.kind == "-" or (node is ONE and base.kind != "number"))

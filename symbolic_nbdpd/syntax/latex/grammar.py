@@ -8,7 +8,7 @@ import re
 from collections.abc import Collection, Iterable
 
 from symbolic_nbdpd.errors import Undecided
-from symbolic_nbdpd.syntax.latex import bars, calls, derivatives, exponents, integrals, named, operators, points
+from symbolic_nbdpd.syntax.latex import bars, braces, calls, derivatives, exponents, integrals, named, operators, points
 from symbolic_nbdpd.syntax.latex.cursor import PARENTHESES
 from symbolic_nbdpd.syntax.latex.layout import RELATIONS, joined
 from symbolic_nbdpd.syntax.latex.lexer import Lexer
@@ -23,13 +23,11 @@ MAX_OPEN = 100  # groups and operators open at once
 _SIGNS = ("frac", "sqrt", "radical", "int", "sum", "partial", "nabla")
 _STARTS = frozenset([*CLOSERS, *_SIGNS, "number", "name", "run", "label"])
 _EQUATION_NUMBER = re.compile(r"[A-Z]?\d+(?:\.\d+)*[a-z]?'?")
-_BEFORE_TERM = frozenset([*CLOSERS, *RELATIONS, "+", ",", "|", "‖", "end", "to"])
 
 
 class _Grammar(Reader):
     _open = 0
     _sum_start = 0
-    _last_group: Node | None = None
 
     def whole(self) -> Parsed:
         tree = self.claim()
@@ -105,17 +103,20 @@ class _Grammar(Reader):
 
     def term(self, earlier: Collection[Node] = (), *, is_operand: bool = False) -> Node:
         before, factors = range(self._sum_start, self.index), [self.signed()]
+        last: Node | None = None
         while True:
             token = self.tokens[self.index]
             if token.kind == "*":
                 if token.typed in (r"\ast", "∗") and all(self.on_space(self.peek(step).text) for step in (-1, 1)):
                     raise self.ambiguous("a product", "a convolution, which no claim can hold", token)
                 self.index += 1
-                factors.append(self.signed())
+                factors.append(last := self.signed())
             elif token.kind == "/" and self.index not in self.stops:
+                follows_differential = self.index == self.differential_end
                 self.index += 1
-                first, top, bottom = self.index, product(factors), self.signed()
-                integrals.check_reach(self, bottom, first)
+                top, bottom = product(factors), (last := self.operand(self.signed))
+                if follows_differential and self.may_depend(bottom, POINT):
+                    raise self.ambiguous("a denominator within the integral", "one of the whole integral", token)
                 factors, earlier = [Node("div", (top, bottom))], [*earlier, top]
                 if self.at_factor():
                     rest = self.power()
@@ -123,15 +124,17 @@ class _Grammar(Reader):
                     raise self.ambiguous(whole, product([*factors, rest]), token)
             elif token.kind == "|" and self.peek(1).kind == "_" and self.closer[0] != "|":
                 if is_operand and operators.bar_reaches(self, before):
-                    return product(factors)
+                    break
                 self.index += 1
-                factors = [operators.evaluated(self, product(factors), [*earlier, *factors[:-1]])]
+                factors, last = [operators.evaluated(self, product(factors), [*earlier, *factors[:-1]])], None
                 if self.open_ended and (self.at_factor() or self.peek().kind in ("*", "/")):
                     raise self.error(operators.UNCLEAR_REACH, token)
             elif self.at_factor():
-                factors.append(self._juxtaposed(factors[-1]))
+                factors.append(last := self.juxtaposed(factors[-1]))
             else:
-                return product(factors)
+                break
+        self.last_factor = last
+        return product(factors)
 
     def at_factor(self) -> bool:
         """Whether another factor follows, with no sign between."""
@@ -141,7 +144,7 @@ class _Grammar(Reader):
             return token.text == "opens" or not closes
         return token.kind in _STARTS and self.index not in self.stops and not self._at_braced_terms()
 
-    def _juxtaposed(self, last: Node) -> Node:
+    def juxtaposed(self, last: Node) -> Node:
         before, token = self.peek(-1), self.peek()
         if token.kind == "number" and (before.kind == "number" or (before.kind != "}" and self.peek(1).kind != "^")):
             raise self.error(r"an operator is due before this number; write \cdot, ^ or _", token)
@@ -151,8 +154,8 @@ class _Grammar(Reader):
                 raise self.ambiguous("a power of ten", f"the factor {token.text}", token)
         if self._at_equation_number():
             raise self.ambiguous("a factor", "the number of the equation", token)
-        if self.lone_at(self.index):
-            self._check_lone(last)
+        if self.is_needless(self.index):
+            self._check_argument(last)
         factor = self.power()
         whole = last.args[0] if last.op == "neg" else last
         is_fraction = factor.op == "div" and token.kind in ("frac", "{")
@@ -169,13 +172,14 @@ class _Grammar(Reader):
             return token.gap == SPACED or (token.gap == SET_APART and token.width != THIN)
         return token.width > THIN and len(inside) == 1
 
-    def _check_lone(self, last: Node) -> None:
-        """Parentheses round one name or number make it a factor only where they can do nothing else."""
-        token = self.peek()
+    def _check_argument(self, last: Node) -> None:
+        """Parentheses that a factor does not need make one only where they can do nothing else."""
+        token, is_lone = self.peek(), self.lone_at(self.index)
         last = last.args[0] if last.op == "neg" else last
-        is_raised = last.op == "pow" and last.args[0].op == "sym"
-        is_derivative = any(node.value == "diff" for node in walk(last))
-        if token.gap != SET_APART and (is_raised or is_derivative or self.may_be_function(last)):
+        is_raised = is_lone and last.op == "pow" and last.args[0].op == "sym"
+        is_derivative = any(node.value == "diff" for node in walk(last)) and derivatives.at_place(self)
+        is_function = self.may_be_function(last) and (is_lone or points.at_moved_point(self))
+        if token.gap != SET_APART and (is_raised or is_derivative or is_function):
             raise self.ambiguous("a factor", "the argument of what stands before it", token)
 
     def signed(self) -> Node:
@@ -212,10 +216,9 @@ class _Grammar(Reader):
             case "number":
                 return literal(self.take().text)
             case "(" | "[" | r"\{":
-                self._last_group = self.group()
-                return self._last_group
+                return self.group()
             case "{":
-                return self._braces()
+                return braces.group(self)
             case "⟨" | "<":
                 return integrals.bracket(self, self.group(), token)
             case "|" if token.text != "closes":
@@ -252,7 +255,7 @@ class _Grammar(Reader):
         self.closer = closer + opener.text  # after \left|, a bar without a side opens another pair
         node = self.sum()
         if closer == "}" and self.accept("over"):
-            node = self._last_group = Node("div", (node, self.sum()))
+            node = Node("div", (node, self.sum()))
         if not self.accept(closer):
             if closer in ("⟩", ">") and self.peek().kind == ",":
                 raise self.error("a bracket holds one integrand; write an inner product as ⟨f*g⟩", self.peek())
@@ -272,21 +275,6 @@ class _Grammar(Reader):
             return self.take_atom()
         raise self.unexpected("an argument in braces is due here")
 
-    def _braces(self) -> Node:
-        """Braces do not show in print, so they may not change the order of operations."""
-        before, opener, self._last_group = self.peek(-1), self.peek(), None
-        is_fraction = self.peek(1).kind == "frac" and self.after(self.after(self.index + 2)) == self.mates.get(
-            self.index
-        )
-        node = self.group()
-        if node is self._last_group or is_fraction:
-            return node
-        raised = self.peek().kind in ("^", "!") and node.op in ("add", "neg", "mul", "div", "pow")
-        scaled = before.kind not in _BEFORE_TERM or self.peek().kind in ("*", "/") or self.at_factor()
-        if raised or (scaled and node.op == "add"):
-            raise self.ambiguous("a group in parentheses", "it prints, without them", opener)
-        return node
-
     def _root(self) -> Node:
         self.index += 1
         degree = self.group() if self.peek().kind == "[" else None
@@ -298,7 +286,12 @@ class _Grammar(Reader):
 
 
 def parse_tokens(text: str, tokens: Iterable[Token], vocabulary: Vocabulary) -> Parsed:
-    return _Grammar(text, joined(tokens), vocabulary).whole()
+    shown = joined(tokens)
+    reader = _Grammar(text, shown, vocabulary)
+    parsed = reader.whole()
+    if reader.unprinted:
+        braces.check_print(reader, parsed.tree, shown, lambda again: _Grammar(text, again, vocabulary).whole().tree)
+    return parsed
 
 
 def parse_typeset(text: str, vocabulary: Vocabulary) -> Parsed:

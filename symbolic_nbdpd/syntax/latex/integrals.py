@@ -1,7 +1,7 @@
 """Brackets, as they are typeset: integrals, sums over the space, and expectations."""
 
 import re
-from functools import partial
+from itertools import pairwise
 
 from symbolic_nbdpd.defaults import Q, X
 from symbolic_nbdpd.syntax.latex.cursor import PARENTHESES
@@ -16,7 +16,7 @@ from symbolic_nbdpd.syntax.latex.spellings import (
     SPACES,
     is_random,
 )
-from symbolic_nbdpd.syntax.latex.tokens import CLOSERS, Token
+from symbolic_nbdpd.syntax.latex.tokens import CLOSERS, SPACED, Token
 from symbolic_nbdpd.syntax.marks import SUM
 from symbolic_nbdpd.terms.derivative import outside_exponents
 from symbolic_nbdpd.terms.tree import CONSTANTS, Node, add, symbol, walk
@@ -43,6 +43,7 @@ def bracket(reader: Reader, integrand: Node, start: Token, point: str = "") -> N
     bare -= outside_exponents(integrand) | {mark.name for mark in taken}
     for name in sorted(name for name in bare if reader.on_space(name) and (taken or name == Q.value)):
         raise reader.ambiguous(f"the function {name} as an exponent", "a number, which needs another letter", start)
+    _check_iterated(reader, integrand, start, {mark.name for mark in taken})
     point = one_point(reader, start, point)
     if point and _has_unplaced_definition(reader, integrand, {mark.name for mark in taken}):
         reader.mark("bound", point, start)
@@ -52,6 +53,21 @@ def bracket(reader: Reader, integrand: Node, start: Token, point: str = "") -> N
     for letter in [point] if point else [letter for letter in unnamed if not reader.on_space(letter)]:
         _check_unnamed(reader, integrand, start, letter)
     return Node("bracket", (integrand,))
+
+
+def _check_iterated(reader: Reader, integrand: Node, start: Token, placed: set[str]) -> None:
+    r"""In \int\int pq the outer sign has no function of its own, so one of the inner ones may be meant for it."""
+    if start.kind not in ("int", "sum", "name"):
+        return
+    is_mean = start.kind == "name"
+    written = integrand.args[1] if is_mean else integrand
+    is_iterated = any(inner.at > start.at and inner.kind == start.kind for inner in reader.unplaced)
+    if is_iterated and not reader.may_depend(written, POINT):
+        raise reader.ambiguous("functions of the inner point alone", "functions of both points", start)
+    names = {node for node in walk(written, below=_outside_brackets) if node.op == "sym" and node.value not in placed}
+    behind = (name for node in names if reader.may_depend(node, POINT) for name in reader.names_behind(node))
+    if len(set(filter(reader.on_space, behind))) > (1 if is_mean else 0):
+        reader.unplaced.append(start)
 
 
 def _has_unplaced_definition(reader: Reader, integrand: Node, placed: set[str]) -> bool:
@@ -88,10 +104,17 @@ def _check_unnamed(reader: Reader, integrand: Node, start: Token, point: str) ->
         raise reader.error(f"{name} would not vary with {point}; {declaring(stem)}", start)
 
 
-def _is_deviation(reader: Reader, node: Node) -> bool:
-    """A score, a derivative or a ratio of functions, the mean of whose power is as usual as a power of its mean."""
-    is_ratio = node.op == "div" and any(map(reader.on_space, node.args[1].symbols))
-    return is_ratio or node.value == "diff" or (node.op == "sym" and reader.sort_of(node.value) is Sort.SCORE)
+def _may_be_raised_within(reader: Reader, node: Node) -> bool:
+    """A sum, a score, a derivative or a ratio of functions, the mean of whose power is as usual as a power of its mean.
+
+    A definition may stand for any of these, unless the text shows elsewhere how it writes a power of that.
+    """
+    name = node.value.rstrip("'") if node.op in ("sym", "call") else ""
+    held = reader.vocabulary.mentions.get(name, [name])
+    if name not in held and (node.op == "call" or reader.may_depend(node, POINT)):
+        return not any(token.text == name and following.kind == "^" for token, following in pairwise(reader.tokens))
+    is_ratio = node.op == "div" and any(map(reader.on_space, reader.names_behind(node.args[1])))
+    return is_ratio or node.op == "add" or name == "diff" or reader.sort_of(name) is Sort.SCORE
 
 
 def declaring(name: str) -> str:
@@ -114,7 +137,7 @@ def expectation(reader: Reader, found: Scripted) -> Node:
     has_factor = reader.at_factor() and not following.opens_bracket
     if CLOSERS.get(following.kind) == closer.kind or (closer.kind == ")" and (has_factor or following.kind == "^")):
         raise reader.ambiguous("part of the expectation", "what follows it; use square brackets", following)
-    if reader.peek().kind == "^" and ("add" in inner.ops or any(map(partial(_is_deviation, reader), walk(inner)))):
+    if following.kind == "^" and any(_may_be_raised_within(reader, node) for node in walk(inner)):
         raise reader.ambiguous("the mean of a power", "a power of the mean", reader.peek())
     for name, letter, token, _ in reader.points if not point else ():
         if token.at > start.at and letter in outer and (letter.islower() or X.value not in outer):
@@ -186,23 +209,10 @@ def _open_ended(reader: Reader, start: Token, point: str) -> Node:
     if not reader.may_depend(integrand, POINT):  # then its letters are what may vary
         varying += [POINT + name for name in integrand.symbols if name.rstrip("0123456789") not in GREEK_NAMES]
     reader.open_ended |= dict.fromkeys(varying, start)
+    if (last := reader.last_factor) and not reader.may_depend(last, POINT):
+        is_number = reader.may_depend(integrand, POINT) or "bracket" in last.ops or last.symbols <= GREEK_NAMES
+        reader.loose_end = (reader.index, start) if is_number else reader.loose_end
     return bracket(reader, integrand, start, point)
-
-
-def check_reach(reader: Reader, node: Node, first: int) -> None:
-    r"""After \log or a slash, a constant at the end of an unclosed operator may stand outside both."""
-    start = reader.tokens[first]
-    is_open_limit = node.op == "lim" and reader.open_ended.get(node.args[1].value) == start and node.args[0].op == "mul"
-    ends_in_constant = is_open_limit and not reader.may_depend(node.args[0].args[-1], node.args[1].value)
-    if ends_in_constant or (node is reader.run_on and start.kind not in PARENTHESES):
-        raise reader.ambiguous("an operand with its last factor", "one that ends before that factor", start)
-    if node.op == "bracket" and reader.open_ended.get(POINT) == start and (body := node.args[0]).args:
-        has_slash = any(reader.tokens[index].kind == "/" for index in reader.level(first, reader.index))
-        last = body.args[-1]
-        is_number = reader.may_depend(body, POINT) or "bracket" in last.ops or last.symbols <= GREEK_NAMES
-        is_constant = is_number and not reader.may_depend(last, POINT)
-        if is_constant and (body.op == "mul" or (body.op == "div" and has_slash)):
-            raise reader.ambiguous("a bracket of the whole product", "one that ends before its last part", start)
 
 
 def summation(reader: Reader) -> Node:
@@ -251,7 +261,9 @@ def integral(reader: Reader) -> Node:
     integrand, reader.bound = reader.sum(), outer
     if reader.index != end:
         raise reader.unexpected("the differential is due here")
-    reader.index = beyond
+    reader.index = reader.differential_end = beyond
+    if reader.at_differential(beyond) and beyond not in reader.stops and reader.peek(1).gap <= SPACED:
+        raise reader.ambiguous("a factor d", "a second differential, which no claim can hold", reader.peek())
     is_number = measure.text in {*integrand.symbols, *reader.vocabulary.symbols} or reader.is_known(measure.text)
     is_point_letter = len(point) == 1 or point in POINT_LETTERS
     if reader.on_space(measure.text) or (is_number and not point if is_measure else not is_point_letter):

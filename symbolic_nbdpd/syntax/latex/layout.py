@@ -125,10 +125,12 @@ def right_side(
         return next((index for index in range(own, len(ends)) if index not in passed and _shown(rows[index])), own)
 
     labelled = set(map(row_of, labels))
+    heads_left = bool(rows) and rows[0][0].kind != "break"  # of the alignment mark
     place = ends[row_of(place)] if place is not None and rows else place
     for index, (row, following) in enumerate(zip(rows, [*rows[1:], []], strict=True)):
         before = equations[-1] if equations else []
-        if before and place is not None and _is_unclear(before, row, following, (is_labelled, index in labelled)):
+        labels_of = is_labelled, index in labelled
+        if before and place is not None and _is_unclear(before, row, following, labels_of, heads_left=heads_left):
             before += [row[0]._replace(kind="bad", text=TWO_FORMULAS), *row]
         elif before and (place is None or _continues(before, row, following)):
             before += row
@@ -191,7 +193,9 @@ def _is_step(row: list[Token]) -> bool:
     return bool(shown := _shown(row)) and shown[0].kind == "relation"
 
 
-def _is_unclear(before: list[Token], row: list[Token], following: list[Token], labelled: tuple[bool, bool]) -> bool:
+def _is_unclear(
+    before: list[Token], row: list[Token], following: list[Token], labelled: tuple[bool, bool], *, heads_left: bool
+) -> bool:
     """Whether a row may as well end the equation before it as head another. `labelled` says which of them is."""
     earlier, shown = _shown(before), _shown(row)
     if not relations(before) or not shown or earlier[-1].kind in _WANTS_MORE - {",", ">"}:
@@ -202,7 +206,8 @@ def _is_unclear(before: list[Token], row: list[Token], following: list[Token], l
         return True
     is_indented = any(token.text == "quad" for token in row[: row.index(shown[0])])
     is_indented = is_indented or (row[0].kind == "break" and (shown[0].kind in CLOSERS or shown[0].width > 0))
-    if is_indented and shown[0].kind not in _GOES_ON and relations(row) and before[0].kind != "break":
-        return True
     may_head = _is_step(following) and not relations(row) and shown[0].kind not in PUNCTUATION
+    is_aligned = labelled[0] and heads_left and row[0].kind == "break"  # it stands where the right sides do
+    if shown[0].kind not in _GOES_ON and (is_aligned or (is_indented and before[0].kind != "break")):
+        return may_head or bool(relations(row))
     return may_head and (shown[0].kind not in OPERATORS if is_indented else shown[0].kind == "-" and labelled[0])

@@ -41,6 +41,7 @@ _REMARK = re.compile(
     |[A-Z](?:[a-z\\"']{2}|[A-Z]).*|[?!ab]|\*+|[a-z]{7,}|[A-Z](?:-[A-Z])+|Eqs?\..*|\\(?:triangle|Delta)""",
     re.VERBOSE,
 )
+_QUALIFIER = re.compile("const|asymp|approx|distrib|upto|modulo|additive|affine|proportion|leading|firstorder")
 _ARGUMENT = re.compile(r"\*?\s*\{(?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*\})*\}")
 _STACKED = re.compile(r"\s*(?:\{\s*(\\[a-z]+|[=<>])\s*\}|(\\[a-z]+|[=<>]))")
 
@@ -178,7 +179,7 @@ class Lexer(Words):
         has_random = any(name.sort is Sort.VARIABLE for name in self.vocabulary.variables.values())
         if (
             not _REMARK.fullmatch(words)
-            or "const" in words.lower()
+            or _QUALIFIER.search(words.lower())
             or (has_random and words.strip("()").lower() in ("d", "law"))
         ):
             return self._add("bad", "this note can be read as a remark or as part of the relation; leave it out")

@@ -54,7 +54,7 @@ def named(reader: Reader) -> Node:
     opener = reader.arguments_at(reader.index)
     if not is_call and (opener is None or _is_factor(reader, found, opener)):
         return _symbol(reader, found)
-    if calls.at_head(reader, found):
+    if calls.at_head(reader, found) and name not in reader.vocabulary.mentions:
         return calls.head(reader, found)
     raise _not_a_function(reader, found, opener)
 
@@ -186,6 +186,10 @@ def _not_a_function(reader: Reader, found: Scripted, opener: int | None) -> Inpu
     hint = suggestion(name, reader.names.keys() - {name}) if len(name) > 2 and name not in GREEK_NAMES else ""
     if found.tagged or reader.at_pair() not in ("", ","):
         return reader.error(f"{name} is not defined" + (hint or "; define it first"), found.token)
+    if opener is not None and name in reader.vocabulary.mentions:
+        other = f"{name} at another value, though it has no parameter"
+        cause = f"{name}(...) can be read as the product {name}*(...) or as a function, {other}"
+        return reader.error(rf"{cause}; write \cdot, or give it one", found.token)
     if opener is not None and points.point_at(reader, opener)[0] and not reader.is_known(name):
         hint = hint or f"; write *, or declare it; {integrals.declaring(name)}"
     readings = f"the product {name}*(...) or as a function, and none is declared"

@@ -8,7 +8,7 @@ from symbolic_nbdpd.syntax.latex import scripts
 from symbolic_nbdpd.syntax.latex.reader import Reader
 from symbolic_nbdpd.syntax.latex.tokens import Token
 from symbolic_nbdpd.syntax.plain import FORALL, approached
-from symbolic_nbdpd.terms.tree import INFINITY, Node, links, symbol
+from symbolic_nbdpd.terms.tree import INFINITY, Node, links, symbol, walk
 
 UNCLEAR_REACH = r"it is not clear how far back the bar reaches; mark the start with \left."
 _SCRIPTS = re.compile(r"(?<=.)(?:bm)?(?:_.*|\d*)$")
@@ -76,8 +76,11 @@ def quantified(reader: Reader, start: Token) -> Node:
     if is_call:
         reader.expect(")")
     sides = [side for link in links(confined) for side in (link.args if link.op == "rel" else [link])]
-    last = sides[-1].value if confined.op == "and" and sides[-1].op == "sym" and not is_call else ""
-    if last in claim.symbols and not reader.is_in_use(last):
+    last = sides[-1].value if len(sides) > 1 and sides[-1].op == "sym" and not is_call else ""
+    calls = (node for node in walk(claim) if node.op == "call" and reader.is_defined(node.value.rstrip("'")))
+    arguments = {arg for node in calls for arg in node.args}
+    is_alike = confined.op == "and" or (not is_interval and arguments.issuperset(sides))
+    if is_alike and last in claim.symbols and not reader.is_in_use(last):
         raise reader.ambiguous(
             f"for one {last}, written forall(..., ...)", rf"for every {last}, with its own \forall", start
         )
@@ -114,6 +117,8 @@ def limit(reader: Reader) -> Node:
     reader.expect(closer)
     first = reader.index
     body = reader.term(is_operand=True)
+    if reader.last_factor and not reader.may_depend(reader.last_factor, variable.value):
+        reader.loose_end = reader.index, start
     if reader.arguments_at(first) is None or reader.after(first) != reader.index:
         reader.open_ended[variable.value] = start
     check_moved(reader, body, variable.value, start)
@@ -121,7 +126,14 @@ def limit(reader: Reader) -> Node:
 
 
 def bar_reaches(reader: Reader, before: range) -> bool:
-    """Whether the bar at hand sets a variable that stands before the sum, integral or limit in which it is met."""
+    """Whether the bar at hand may belong to what stands before the sum, integral or limit in which it is met.
+
+    That is so after a derivative, and where a variable that it sets stands there.
+    """
+    if any(token.kind in ("partial", "nabla") for token in reader.tokens[before.start : before.stop]) or any(
+        reader.tokens[index].kind == "frac" and reader.tokens[index + 2].text == "d" for index in before
+    ):
+        return True
     script = [reader.peek(), *reader.inside(reader.index + 2)]
     variables = [token.text for last, token in pairwise(script) if last.kind in ("|", ",", "substack", "break")]
     names = [symbol(token.text) for token in reader.tokens[before.start : before.stop] if token.kind == "name"]

@@ -31,6 +31,13 @@ def point_at(reader: Reader, opener: int) -> tuple[str, bool]:
     return (inside[0].text, has_parameter) if len(inside) == 1 else ("", False)
 
 
+def at_moved_point(reader: Reader) -> bool:
+    """Whether the parentheses at hand hold a formula in the point, and no function on the space, as (-x) does."""
+    names = {token.text for token in reader.inside(reader.index)}
+    is_placed = not names.isdisjoint({*reader.bound, *_points(reader), reader.model_point} - {""})
+    return is_placed and not any(map(reader.on_space, names))
+
+
 def at_bound_point(reader: Reader, found: Scripted) -> bool:
     """Whether a definition, or a parameter of one, is taken at the point of a bracket, and so is such a function."""
     if reader.names.get(found.name) != 0 or reader.model_point:
@@ -79,7 +86,7 @@ def _check_factor(reader: Reader, name: str, opener: int) -> None:
     """The parentheses after a function hold no point. Refuse them unless they can only be a factor."""
     inside = reader.inside(opener)
     names = [token.text for token in inside if token.kind == "name"]
-    has_terms = any(reader.tokens[index].kind in ("+", "-") for index in list(reader.level(opener + 1))[1:])
+    has_terms = reader.has_terms(opener)
     points = {X.value, X.value.upper(), "y", THETA.value, *reader.bound, *_points(reader)}
     shifted = not points.isdisjoint(names) or (
         bool(inside) and inside[0].kind != "number" and any(is_point(reader, other) for other in names)

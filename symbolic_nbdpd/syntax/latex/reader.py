@@ -2,6 +2,7 @@
 
 import re
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from functools import cached_property
 from typing import NamedTuple
 
@@ -42,7 +43,11 @@ class Reader(Cursor, ABC):
         self.stops: set[int] = set()  # the places of differentials, which end a product
         self.differentials: dict[int, int | None] = {}  # the place of the dx for each integral sign
         self.open_ended: dict[str, Token] = {}  # what the limits and brackets that may reach past this term bind
-        self.run_on: Node | None = None  # the latest derivative that was read together with a factor after it
+        self.last_factor: Node | None = None  # of the latest product, if it has several
+        self.loose_end = (-1, self.tokens[0])  # where an unclosed operator ends that may end a factor sooner; its sign
+        self.differential_end = -1  # the place after the latest dx
+        self.unprinted: list[int] = []  # the places of the braces that only group
+        self.unplaced: list[Token] = []  # the signs of the brackets whose functions may be at an outer point too
         self.bound: list[str] = []  # the points of the open brackets
         self.points: list[Tag] = []  # those that no bracket has bound yet
         self.labels: list[Tag] = []
@@ -58,6 +63,9 @@ class Reader(Cursor, ABC):
 
     @abstractmethod
     def term(self, *, is_operand: bool = False) -> Node: ...
+
+    @abstractmethod
+    def juxtaposed(self, last: Node) -> Node: ...
 
     @abstractmethod
     def signed(self) -> Node: ...
@@ -97,6 +105,14 @@ class Reader(Cursor, ABC):
         sides = ((self.tokens[index - 1].kind, self.tokens[index + 1].kind) for index in places)
         is_numerator = name in INCREMENT_LETTERS  # as in d/dx
         return any(pair[1] in _AFTER_VALUE and not (is_numerator and pair == ("{", "}")) for pair in sides)
+
+    def operand(self, rule: Callable[[], Node]) -> Node:
+        r"""What follows \log, a slash, a caret or d/dx. No operator in it may leave open where it ends."""
+        first, node = self.peek(), rule()
+        end, sign = self.loose_end
+        if end == self.index and sign.at >= first.at:
+            raise self.ambiguous("an operator on the whole product", "one that ends before its last factor", sign)
+        return node
 
     def placed(self, node: Node, token: Token) -> Node:
         self.columns[node] = min(token.at + 1, self.columns.get(node, token.at + 1))

@@ -100,6 +100,10 @@ def _script(reader: Reader) -> range:
             if not first.typed.isascii():
                 break
             reader.index += 1
+        shorter = f"{reader.tokens[start - 2].text}_{first.text}"
+        is_seen = reader.is_in_use(shorter) or re.search(rf"{re.escape(shorter)}\b", reader.text)
+        if reader.index > start + 1 and reader.tokens[start + 1].kind == "name" and is_seen:
+            raise reader.ambiguous("a longer subscript", f"a factor after {shorter}", reader.tokens[start + 1])
     elif reader.tex and len(first.text) > 1 and first.kind in ("number", "run") and first.typed == first.text:
         text = first.text
         raise reader.ambiguous(f"{mark.kind}{{{text}}}", f"{mark.kind}{{{text[0]}}}*{text[1:]}", first)
