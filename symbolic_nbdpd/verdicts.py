@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -36,6 +37,8 @@ class Verdict:
     seconds: float = 0.0
     sorts: dict[str, str] = field(default_factory=dict)  # of the symbols
     theorem: Theorem | None = field(default=None, compare=False)
+    explanation: str | None = field(default=None, compare=False)  # if it was asked for
+    explainer: Callable[[], str] | None = field(default=None, compare=False)
 
     def __post_init__(self) -> None:
         if (self.verdict == "proved") != isinstance(self.theorem, Theorem):
@@ -44,6 +47,12 @@ class Verdict:
     def __bool__(self) -> bool:
         """So that `assert check(...)` cannot pass for a claim that is not proved."""
         return self.verdict == "proved"
+
+    def explain(self) -> str:
+        """The proof, the witness, or the place where the proof stopped, in numbered steps."""
+        if self.explanation is None and self.explainer:
+            return self.explainer()
+        return self.explanation or self.reason or "Only a verdict of check or verify can be explained."
 
     def evidence(self) -> Evidence:
         """What is typeset below its statement."""
@@ -57,10 +66,12 @@ class Verdict:
         from symbolic_nbdpd.typeset.document import Strong
         from symbolic_nbdpd.typeset.evidence import for_notebook
 
-        return for_notebook([Strong(self.verdict)], self.read_as, self.evidence(), self.sorts)
+        shown = for_notebook([Strong(self.verdict)], self.read_as, self.evidence(), self.sorts)
+        return f"{shown}\n\n~~~text\n{self.explanation}\n~~~" if self.explanation else shown
 
     def to_json(self) -> dict[str, Any]:
-        return {key: getattr(self, key) for key in (*JSON_KEYS, "assumptions", "factor", "sorts")}
+        record = {key: getattr(self, key) for key in (*JSON_KEYS, "assumptions", "factor", "sorts")}
+        return record | {"explanation": self.explanation} if self.explanation else record
 
     def details(self) -> list[tuple[str, str]]:
         """The evidence, as headings and texts."""
@@ -80,7 +91,8 @@ class Verdict:
         return [(heading, text) for heading, text in rows if text]
 
     def __repr__(self) -> str:
-        return _table(f"{self.verdict}: {self.read_as}", self.details())
+        table = _table(f"{self.verdict}: {self.read_as}", self.details())
+        return f"{table}\n\n{self.explanation}" if self.explanation else table
 
 
 @dataclass(frozen=True)

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from numbers import Real
 from os import PathLike
 from time import perf_counter
 
 from symbolic_nbdpd.claims import DEFAULT_TIMEOUT, worker
 from symbolic_nbdpd.claims.claim import Claim
+from symbolic_nbdpd.claims.explaining import explanation
 from symbolic_nbdpd.claims.files import ClaimFile, Paths, load_files, path_of
 from symbolic_nbdpd.claims.slips import refuse_slips
 from symbolic_nbdpd.claims.verification import Result, Verification
@@ -34,8 +36,11 @@ def check(
     reals: Texts | None = None,
     integers: Texts | None = None,
     timeout: float = DEFAULT_TIMEOUT,
+    explain: bool = False,
 ) -> Verdict:
     """Decide a claim: text, a SymPy relation, or one from `load_claims`. Bad input raises `InputError`.
+
+    With `explain`, the verdict has an `explanation`: the proof, the witness, or where the proof stopped.
 
     >>> check("lim(divergence(z), gamma -> 0) == <q*log(q/p)>", assume=["gamma > 0"]).verdict
     'proved'
@@ -44,11 +49,13 @@ def check(
     claim = claim_of(claim, assume, define, functions, model, tex, sorts)
     start = perf_counter()
     try:
-        return worker.run("judging.judge", claim, timeout=seconds(timeout))
+        verdict = worker.run("judging.judge", claim, timeout=seconds(timeout))
+        verdict = replace(verdict, explainer=partial(explanation, claim, timeout))
     except Undecided as why:
-        return Verdict(
+        verdict = Verdict(
             "undecided", reason=str(why), id=claim.id, read_as=claim.statement, seconds=perf_counter() - start
         )
+    return replace(verdict, explanation=verdict.explain()) if explain else verdict
 
 
 def claim_of(

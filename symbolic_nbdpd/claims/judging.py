@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from time import perf_counter
@@ -23,8 +24,11 @@ from symbolic_nbdpd.verdicts import Identification, Verdict
 _UNSURE = "under an integral, {} may be constant or vary; declare each in reals, variables, densities or scores"
 
 
-def judge(claim: Claim) -> Verdict:
-    """Decide a claim in this process, with no limit on its time. Bad input raises `InputError`."""
+def judge(claim: Claim, decide: Callable[..., Decision] = Decision) -> Verdict:
+    """Decide a claim in this process, with no limit on its time. Bad input raises `InputError`.
+
+    Whoever wants to see the decisions behind the verdict gives a `decide` that keeps them.
+    """
     start, reading, read_as = perf_counter(), None, claim.statement
     try:
         setting = Setting(claim)
@@ -32,7 +36,10 @@ def judge(claim: Claim) -> Verdict:
         read_as, reading = to_text(source.tree), setting.read(source)
         if not is_claim(reading.statement.claim):
             raise InputError("a claim is due: join two formulas with one of == != >= > <= <", claim.statement)
-        verdict = _for_unsure_letters(claim, setting, reading) if reading.unsure else _verdict(setting, reading)
+        if reading.unsure:
+            verdict = _for_unsure_letters(claim, setting, reading, decide)
+        else:
+            verdict = _verdict(setting, reading, decide)
     except Undecided as why:
         verdict = Verdict("undecided", reason=str(why))
     except RecursionError:
@@ -43,21 +50,21 @@ def judge(claim: Claim) -> Verdict:
     return replace(verdict, id=claim.id, read_as=read_as, seconds=perf_counter() - start)
 
 
-def _for_unsure_letters(claim: Claim, setting: Setting, reading: Reading) -> Verdict:
+def _for_unsure_letters(claim: Claim, setting: Setting, reading: Reading, decide: Callable[..., Decision]) -> Verdict:
     """Such a claim is refuted only if it fails for constants, and proved only if it holds for functions."""
     names, sorts = ", ".join(reading.unsure), dict.fromkeys(reading.unsure, "real or random variable")
     with suppress(Undecided):
-        if (verdict := _verdict(setting, reading)).witness:
+        if (verdict := _verdict(setting, reading, decide)).witness:
             return replace(verdict, repair=None)
     with suppress(Undecided, InputError):
         wider = Setting(replace(claim, declared=claim.declared + Declarations.of({"variables": reading.unsure})))
-        if verdict := Decision(posed(wider.read(wider.parse(claim.statement)).statement), refuting=False).verdict:
+        if verdict := decide(posed(wider.read(wider.parse(claim.statement)).statement), refuting=False).verdict:
             return replace(verdict, sorts=sorts)
     return Verdict("undecided", reason=_UNSURE.format(names), sorts=sorts)
 
 
-def _verdict(setting: Setting, reading: Reading) -> Verdict:
-    decision = Decision(posed(reading.statement))
+def _verdict(setting: Setting, reading: Reading, decide: Callable[..., Decision]) -> Verdict:
+    decision = decide(posed(reading.statement))
     verdict, found = decision.verdict, decision.counterexample
     if not (found and verdict.witness):
         return verdict

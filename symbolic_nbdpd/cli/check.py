@@ -17,6 +17,7 @@ from symbolic_nbdpd.cli.output import print_json
 @options.declarations
 @click.option("--model", metavar="M", help="Bind p to the density at x of a named model, such as normal.")
 @click.option("--tex", metavar="FILE", help='The manuscript that eq("label") reads.')
+@click.option("--explain", is_flag=True, help="Print the proof, the witness, or where the proof stopped.")
 @options.timeout
 @options.as_json
 def command(
@@ -27,6 +28,7 @@ def command(
     functions: tuple[str, ...],
     model: str | None,
     tex: str | None,
+    explain: bool,
     timeout: float,
     as_json: bool,
     **sorts: object,
@@ -36,14 +38,14 @@ def command(
     \b
     Example:
       nbdpd check "lim(divergence(bh), gamma -> 0) == kappa*<q*log(q/p)>"
-      nbdpd check "log(x) <= x - 1" --assume "x > 0"
+      nbdpd check "log(x) <= x - 1" --assume "x > 0" --explain
     """
     from symbolic_nbdpd.claims.checking import check, claim_of, seconds
     from symbolic_nbdpd.claims.slips import refuse_slips
 
     stated, assume = claim_of(claim, (), define, functions, model, tex, sorts), options.with_settings(assume, settings)
     refuse_slips([stated], assume, seconds(timeout))
-    verdict = check(stated, assume, timeout=timeout)
+    verdict = check(stated, assume, timeout=timeout, explain=explain)
     if as_json:
         print_json(verdict.to_json())
     else:
