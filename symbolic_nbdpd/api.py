@@ -18,13 +18,15 @@ from symbolic_nbdpd.terms.derivative import derivative
 from symbolic_nbdpd.terms.substitution import substitute
 from symbolic_nbdpd.terms.tree import INFINITY, ZERO, Node, bare, relation, symbol, walk
 from symbolic_nbdpd.theory.admissibility import admissibility
+from symbolic_nbdpd.theory.algebra import Algebra
 from symbolic_nbdpd.theory.constructions import FAMILIES
 from symbolic_nbdpd.theory.generators import POSITIVE_POWER, Generator, read_generator
+from symbolic_nbdpd.theory.legend import letters
 from symbolic_nbdpd.theory.settings import Settled, settled, tending
 from symbolic_nbdpd.theory.working import LIMITS, LINES, Line, for_function, has_kink_at_one, requirements
 from symbolic_nbdpd.typeset import sheet
 from symbolic_nbdpd.typeset.latex import to_latex
-from symbolic_nbdpd.typeset.sheet import Entry
+from symbolic_nbdpd.typeset.sheet import Entry, Sheet
 from symbolic_nbdpd.verdicts import witness_rows
 
 if TYPE_CHECKING:
@@ -70,6 +72,7 @@ class Derivation:
     def __init__(self, settings: Settled, family: str = "nb") -> None:
         self.settings, self.family = settings, family
         self._trees: dict[str, Node] = {}
+        self._forms: dict[str, Node] = {}
 
     @property
     def _lines(self) -> dict[str, Line]:
@@ -120,6 +123,11 @@ class Derivation:
 
     def _form(self, what: str) -> Node:
         """A formula for positive gamma."""
+        if what not in self._forms:
+            self._forms[what] = self._new_form(what)
+        return self._forms[what]
+
+    def _new_form(self, what: str) -> Node:
         settings, general = self.settings, self._lines[what].build(self.family)
         if what == "generator" and not settings.approached and not self.generator.fixed:
             return bare(self.generator.phi)
@@ -149,6 +157,21 @@ class Derivation:
         if "fn" in slope.ops and search.holds(relation(slope, "!=", 0), ranges):
             forms.append(arranged(slope * search.normal_form(value / slope, ranges), ranges))
         return min(forms, key=length)
+
+    def steps(self) -> Sheet:
+        """The derivation with its algebra, as `nbdpd derive --steps` prints it. It has `latex()` and `to_json()`."""
+        return self._sheet(self.entries(steps=True), steps=True)
+
+    @property
+    def letters(self) -> dict[str, str]:
+        """What each letter of the formulas means."""
+        return {sheet.plain(each.sign): each.described(sheet.plain) for each in self._sheet(self.entries()).letters}
+
+    def _sheet(self, entries: list[Entry], steps: bool = False, own: Sequence[Entry] = ()) -> Sheet:
+        """Some of the formulas, then a model's `own`, and the letters of both."""
+        if steps:
+            entries = list(map(Algebra(self.settings, self.family, self._form).worked, entries))
+        return Sheet([*entries, *own], letters([*entries, *own], self.settings, self.family))
 
     def entries(self, steps: bool = False, limits: bool = True) -> list[Entry]:
         """The formulas with their titles, in the order of the derivation; with `steps`, the working too."""
@@ -220,7 +243,7 @@ class Derivation:
         return objective(self._generator_for("objective"), resolve(model, support, texts(assume)))
 
     def __str__(self) -> str:
-        return sheet.as_text(self.entries())
+        return repr(self._sheet(self.entries()))
 
     def __repr__(self) -> str:
         return f"<Derivation of {FAMILIES[self.family]}(z) = {self.text('generator')}>"
@@ -237,7 +260,7 @@ def requested(
     steps: bool,
     model: str | None,
     support: str | None,
-) -> tuple[list[Entry], str]:
+) -> tuple[Sheet, str]:
     """What `nbdpd derive` prints, and a remark on the generator if a formula printed alone would hide it."""
     own: list[Entry] = []
     if model is None:
@@ -245,21 +268,20 @@ def requested(
     else:
         derivation, own = _with_model(generator, assume, family, model, support)
     if not what:
-        return derivation.entries(steps, limits=not own) + own, ""
+        return derivation._sheet(derivation.entries(steps, limits=not own), steps, own), ""
     what, head = what.replace("-", "_"), derivation.entry("generator")
     chosen = [entry for entry in own if entry.key == what or entry.key.startswith(f"{what}_")]
     if chosen:
-        chosen = [entry for entry in own if entry.key.startswith("where_") and entry not in chosen] + chosen
+        named = [entry for entry in own if entry.key.startswith("where_") and entry not in chosen]
+        shown = derivation._sheet([], own=named + chosen)
     else:
         derivation._require(what, *(entry.key for entry in own))
         derivation.tree(what)
-        chosen = list(
-            takewhile(lambda entry: entry.key != what, derivation.entries(steps, limits=False) if steps else ())
-        )
-        chosen.append(derivation.entry(what, steps))
+        before = takewhile(lambda entry: entry.key != what, derivation.entries(steps, limits=False) if steps else ())
+        shown = derivation._sheet([*before, derivation.entry(what, steps)], steps)
     known = {POSITIVE_POWER, *assumptions(assume), *(read_generator(generator).ranges)}
     is_plain = head.facts["admissible"] and known.issuperset(head.conditions)
-    return chosen, "" if is_plain else f"For {', '.join(map(sheet.plain, head.conditions))}. {head.note}"
+    return shown, "" if is_plain else f"For {', '.join(map(sheet.plain, head.conditions))}. {head.note}"
 
 
 def _with_model(

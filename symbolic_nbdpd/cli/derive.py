@@ -1,6 +1,5 @@
 """nbdpd derive"""
 
-import shutil
 import sys
 
 import click
@@ -18,7 +17,7 @@ from symbolic_nbdpd.cli.output import print_json
 )
 @click.option("--model", metavar="M", help="Derive the loss, psi and influence for a model: a name, or a density in x.")
 @options.support
-@click.option("--steps", is_flag=True, help="Show the working.")
+@click.option("--steps", is_flag=True, help="Show the algebra, from the functional to the limits.")
 @click.option(
     "--format",
     "spelling",
@@ -57,23 +56,28 @@ def command(
     Example:
       nbdpd derive "z*exp(z)"
       nbdpd derive combined --what cross_entropy --format latex
+      nbdpd derive bridge --steps
       nbdpd derive bridge --set lambda2=0
       nbdpd derive ps --model normal
     """
     from symbolic_nbdpd.api import requested
     from symbolic_nbdpd.typeset import sheet
     from symbolic_nbdpd.typeset.latex import to_latex
+    from symbolic_nbdpd.typeset.wrapping import terminal_columns, wrapped
 
     if support and not model:
         raise click.UsageError("--support goes with --model")
-    entries, remark = requested(generator, options.with_settings(assume, settings), family, what, steps, model, support)
-    terminal = sys.stdout.isatty() and (sys.stdout.encoding or "").lower().replace("-", "") == "utf8"
+    found, remark = requested(generator, options.with_settings(assume, settings), family, what, steps, model, support)
+    terminal = sys.stdout.isatty()
+    styled = terminal and (sys.stdout.encoding or "").lower().replace("-", "") == "utf8"
     if as_json or spelling == "json":
-        print_json({entry.key: sheet.as_object(entry) for entry in entries})
-    elif what and len(entries) == 1 and (value := entries[0].value):
-        click.echo(to_latex(value) if spelling == "latex" else sheet.unicode(value) if terminal else sheet.plain(value))
+        print_json(found.to_json())
+    elif what and len(found.entries) == 1 and (value := found.entries[0].value):  # a pipe gets it on one line
+        rows = wrapped(
+            sheet.unicode(value) if styled else sheet.plain(value), terminal_columns() if terminal else None, 4
+        )
+        click.echo(to_latex(value) if spelling == "latex" else "\n".join(rows))
     else:
-        columns = shutil.get_terminal_size().columns if terminal else None
-        click.echo(sheet.as_latex(entries) if spelling == "latex" else sheet.as_text(entries, columns=columns))
+        click.echo(found.latex() if spelling == "latex" else sheet.as_text(found.entries, found.letters, styled=styled))
     if remark:
         click.echo(remark, err=True)

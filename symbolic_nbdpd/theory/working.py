@@ -100,6 +100,8 @@ def for_function(general: Node, function: Node, name: str, assumptions: tuple[No
     """
     terms = function.args if function.op == "add" else (function,)
     forms = [arranged(instantiate(general, name, [Z], function), assumptions)] if len(terms) <= _MANY_TERMS else []
+    if forms and general.op == "apply" and any(general.value.orders):  # a derivative may be shortest as it comes
+        forms = [min(forms[0], bare(instantiate(general, name, [Z], function)), key=length)]
     if len(terms) < 3 and length(forms[0]) <= _LONG:
         return forms[0]
 
