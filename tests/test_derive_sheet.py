@@ -47,7 +47,7 @@ def test_a_row_is_broken_outside_the_parentheses():
 
 def test_the_letters_that_appear_are_explained():
     letters = nb.derive("bridge").letters
-    assert list(letters) == ["q", "p", "s", "z", "gamma", "lambda1", "lambda2", "phi", "<...>", "norm(p, r)"]
+    assert list(letters) == ["q", "p", "s", "z", "gamma", "lambda1", "lambda2", "phi", "<...>", "norm"]
     assert letters["lambda1"] == "a parameter of the generator; lambda1 >= 0"
     assert json.loads(run("bridge", "--json"))["generator"]["letters"] == letters
     assert re.search(r"\n  q +the density of the data\n", run("bridge"))

@@ -46,5 +46,7 @@ def letters(entries: Sequence[Entry], settings: Settled, family: str) -> list[Le
     if any(node.op == "bracket" for node in nodes):
         found.append(Letter(bracket(_DOTS), "the integral over the sample space, or the sum if that is discrete"))
     if any(node.op == "call" and node.value == "norm" for node in nodes):
-        found.append(Letter(Node("call", (P, symbol("r")), "norm"), "the r-th root of the integral of p^r"))
+        found.append(
+            Letter(symbol("norm"), "of a density and an order r: the r-th root of the integral of its r-th power")
+        )
     return found

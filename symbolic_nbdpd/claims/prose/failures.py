@@ -100,7 +100,7 @@ def standstill(say: Spelling, decision: Decision) -> list[Step]:
     problem, steps = decision.problem, worked_out(say, decision.problem)
     for goal, outcome in zip(problem.goals, decision.outcomes, strict=True):
         if isinstance(outcome, Theorem):
-            steps.append(Proof(say).lemma(outcome, "Proved: {}."))
+            steps.append(Proof(say).lemma(outcome, "Wherever the assumptions hold, {}."))
             continue
         below = [*_open_cases(say, goal), Step(f"It stopped because {outcome}.")]
         steps += [headed(f"Not proved: {say(goal.claim)}.", below)] if len(problem.goals) > 1 else below
