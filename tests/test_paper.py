@@ -1,4 +1,4 @@
-"""The paper: each claim, theorem and erratum of proofs/ is a test of its own."""
+"""The paper: the claims, theorems and errata of proofs/."""
 
 import re
 from dataclasses import replace
@@ -10,10 +10,8 @@ from paper_points import opinion
 
 import symbolic_nbdpd as nb
 from symbolic_nbdpd.claims.claim import EXPECTATIONS
-from symbolic_nbdpd.claims.files import FACT, load_files
+from symbolic_nbdpd.claims.files import load_files
 from symbolic_nbdpd.claims.setting import Setting
-from symbolic_nbdpd.claims.textbook import FACTS
-from symbolic_nbdpd.claims.verification import Result, Verification
 
 FILES = tuple(load_files())
 CLAIMS = {claim.id: claim for claim in nb.load_claims()}
@@ -36,10 +34,9 @@ def verdict(name):
     return nb.check(CLAIMS[name])
 
 
-@cache
-def statuses():
-    results = tuple(Result(claim, verdict(name)) for name, claim in CLAIMS.items())
-    return {result.theorem.id: result.status for result in Verification(FILES, results).theorems}
+@pytest.fixture(scope="module")
+def verification():
+    return nb.verify()
 
 
 @pytest.mark.parametrize("name", CLAIMS)
@@ -58,15 +55,15 @@ def test_the_interpreter_agrees(name):
         assert said == "false"
 
 
-@pytest.mark.parametrize("name", THEOREMS)
-def test_theorem(name):
-    assert statuses()[name] == "holds"
+def test_every_theorem_and_lemma_is_proved_by_the_kernel(verification):
+    results = (*verification.theorems, *verification.lemmas)
+    assert {result.theorem.id: result.details() for result in results if result.status != "proved"} == {}
+    assert all(result.verdict.theorem for result in results)
+    assert len(verification.theorems) == 23
 
 
-@pytest.mark.parametrize("name", ERRATA)
-def test_erratum(name):
-    assert {verdict(side).verdict for side in ERRATA[name].printed} == {"refuted"}
-    assert all(verdict(side) if side in CLAIMS else statuses()[side] == "holds" for side in ERRATA[name].corrected)
+def test_every_erratum_is_confirmed(verification):
+    assert {result.erratum.id: result.status for result in verification.errata} == dict.fromkeys(ERRATA, "confirmed")
 
 
 def test_every_statement_of_the_paper_is_there():
@@ -80,16 +77,6 @@ def test_ids_are_unique_and_the_statements_have_sources():
     entries = [entry for file in FILES for entry in (*file.claims, *file.theorems, *file.errata, *file.out_of_scope)]
     assert len({entry.id for entry in entries}) == len(entries)
     assert [entry.id for entry in entries if entry.id in STATEMENTS and not entry.source] == []
-
-
-def test_every_step_of_the_papers_theorems_says_what_it_contributes():
-    steps = {step for file in FILES if file.path.name[0].isdigit() for t in file.theorems for step in t.steps}
-    assert [step for step in steps if step in CLAIMS and not CLAIMS[step].note] == []
-
-
-def test_every_textbook_fact_is_used():
-    steps = {step for theorem in THEOREMS.values() for step in theorem.steps}
-    assert {FACT + name for name in FACTS} <= steps
 
 
 def test_the_numbers_in_the_erratum_on_the_constant():

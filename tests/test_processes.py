@@ -39,7 +39,7 @@ def in_worker(text):
 
 def started():
     assert nb.check("1 == 1")
-    return worker._worker.process.pid
+    return worker._lanes[0].worker.process.pid
 """
 
 
@@ -130,7 +130,7 @@ def test_a_fork_during_a_check_decides_its_own_claims():
         started()
         thread = threading.Thread(target=lambda: print(in_worker("__import__('time').sleep(1) or 7")))
         thread.start()
-        while not worker._asking.locked():
+        while not worker._lanes[0].asking.locked():
             time.sleep(0.01)
         if not os.fork():
             signal.alarm(30)
@@ -216,7 +216,7 @@ def test_the_worker_outlives_the_thread_that_started_it():
     script = """
         thread = threading.Thread(target=started)
         thread.start(), thread.join()
-        first = worker._worker.process.pid
+        first = worker._lanes[0].worker.process.pid
         print(started() == first)
     """
     assert output_of(script) == "True"
@@ -224,7 +224,7 @@ def test_the_worker_outlives_the_thread_that_started_it():
 
 def test_a_worker_is_replaced_after_its_working_life(monkeypatch):
     assert nb.check("1 == 1")
-    old = worker._worker.process
+    old = worker._lanes[0].worker.process
     monkeypatch.setattr(worker, "WORKING_LIFE", 0)
     assert nb.check("2 == 2")
-    assert old.poll() is not None and worker._worker.process.poll() is None
+    assert old.poll() is not None and worker._lanes[0].worker.process.poll() is None

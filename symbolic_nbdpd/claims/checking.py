@@ -4,17 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import partial
 from numbers import Real
 from os import PathLike
-from time import perf_counter
 
 from symbolic_nbdpd.claims import DEFAULT_TIMEOUT, worker
 from symbolic_nbdpd.claims.claim import Claim
-from symbolic_nbdpd.claims.explaining import explanation
 from symbolic_nbdpd.claims.files import ClaimFile, Paths, load_files, path_of
+from symbolic_nbdpd.claims.outcomes import Result, TheoremResult
+from symbolic_nbdpd.claims.running import outcomes_of, verdict_on
 from symbolic_nbdpd.claims.slips import refuse_slips
-from symbolic_nbdpd.claims.verification import Result, Verification
+from symbolic_nbdpd.claims.verification import Verification
 from symbolic_nbdpd.errors import InputError, Undecided, suggestion
 from symbolic_nbdpd.syntax.arguments import Texts, text_of, texts
 from symbolic_nbdpd.syntax.declarations import SORTS, Declarations
@@ -47,14 +46,7 @@ def check(
     """
     sorts = dict(zip(SORTS, (densities, scores, measures, variables, reals, integers), strict=True))
     claim = claim_of(claim, assume, define, functions, model, tex, sorts)
-    start = perf_counter()
-    try:
-        verdict = worker.run("judging.judge", claim, timeout=seconds(timeout))
-        verdict = replace(verdict, explainer=partial(explanation, claim, timeout))
-    except Undecided as why:
-        verdict = Verdict(
-            "undecided", reason=str(why), id=claim.id, read_as=claim.statement, seconds=perf_counter() - start
-        )
+    verdict = verdict_on(claim, seconds(timeout))
     return replace(verdict, explanation=verdict.explain()) if explain else verdict
 
 
@@ -86,35 +78,26 @@ def claim_of(
 
 def results_of(
     files: Sequence[ClaimFile], assume: Texts, timeout: float, others: Iterable[str] = ()
-) -> Iterator[Result]:
-    """The outcome for each claim in turn. Bad input in one is recorded, so that the other claims are still decided.
-
-    Each assumption must bear on some claim, or on the `others` among names.
-    """
-    claims, assume, timeout = [claim for file in files for claim in file.claims], texts(assume), seconds(timeout)
-    refuse_slips(claims, assume, timeout, others)
-    for claim in claims:
-        try:
-            yield Result(claim, check(claim, assume, timeout=timeout))
-        except InputError as error:
-            placed = InputError(f"{claim.file}: claim {claim.id}: {error.cause}", error.text, error.column)
-            verdict = Verdict("undecided", reason=f"bad input: {error}", id=claim.id, read_as=claim.statement)
-            yield Result(claim, verdict, placed)
+) -> Iterator[Result | TheoremResult]:
+    """The outcome for each claim and theorem. Each assumption must bear on a claim, or on the `others`."""
+    assume, timeout = texts(assume), seconds(timeout)
+    if assume and not (claims := [claim for file in files for claim in file.claims]) and not others:
+        raise InputError("a further assumption is for claims, and there are none; a theorem has its own, under given")
+    refuse_slips(claims if assume else (), assume, timeout, others)
+    return outcomes_of(files, assume, timeout)
 
 
 def verify(*files: Paths, assume: Texts = (), timeout: float = DEFAULT_TIMEOUT) -> Verification:
-    """Decide every claim of these files, or else of the paper. Bad input raises `InputError`."""
+    """Decide every claim and theorem of these files, or else of the paper. Bad input raises `InputError`."""
     return verified(load_files(files), assume, timeout)
 
 
 def verified(files: Sequence[ClaimFile], assume: Texts, timeout: float, others: Iterable[str] = ()) -> Verification:
-    """All of `results_of`, stopping at the first bad input."""
-    results = []
-    for result in results_of(files, assume, timeout, others):
-        if result.error:
-            raise result.error
-        results.append(result)
-    return Verification(tuple(files), tuple(results))
+    """All of `results_of`. The first bad input in the files is raised."""
+    found = Verification.of(files, results_of(files, assume, timeout, others))
+    for error in found.errors:
+        raise error
+    return found
 
 
 def identify(

@@ -1,7 +1,8 @@
-"""A claim, as its author wrote it."""
+"""A claim and a theorem, as their author wrote them."""
 
 from dataclasses import dataclass
 
+from symbolic_nbdpd.deduction.steps import Step, Values
 from symbolic_nbdpd.syntax.declarations import Declarations
 from symbolic_nbdpd.verdicts import Verdict
 
@@ -28,3 +29,27 @@ class Claim:
     def accepts(self, verdict: Verdict) -> bool:
         """Whether the verdict is the one expected."""
         return verdict.verdict in EXPECTATIONS[self.expect]
+
+
+@dataclass(frozen=True)
+class Theorem:
+    """For all values of its free names that meet what is `given`, some values of those in `exists` meet `then`.
+
+    One with no `then` is an outline: words, and the ids of some `steps`. A lemma needs no example.
+    """
+
+    id: str
+    setting: Claim = Claim("")
+    given: tuple[str, ...] = ()
+    exists: tuple[str, ...] = ()
+    then: tuple[str, ...] = ()
+    proof: tuple[Step, ...] = ()
+    example: Values = ()  # at which the hypotheses hold
+    example_proof: tuple[Step, ...] = ()
+    is_lemma: bool = False
+    expect: str = "proved"
+    says: str = ""
+    steps: tuple[str, ...] = ()
+    source: str = ""
+    note: str = ""
+    file: str = ""

@@ -7,42 +7,33 @@ import re
 import tomllib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from graphlib import CycleError, TopologicalSorter
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from symbolic_nbdpd.claims.claim import EXPECTATIONS, Claim
-from symbolic_nbdpd.claims.textbook import FACTS
+from symbolic_nbdpd.claims.claim import EXPECTATIONS, Claim, Theorem
 from symbolic_nbdpd.decoding import decoded
+from symbolic_nbdpd.deduction.steps import cited, example_of, proof_of
 from symbolic_nbdpd.errors import InputError, suggestion
 from symbolic_nbdpd.syntax.declarations import SORTS, Declarations
 
 MAX_BYTES = 20 * 2**20
-FACT = "fact:"
+FACT = "fact:"  # starts a step of an outline that is left to the reader
 
 Paths = str | PathLike[str] | Iterable[str | PathLike[str]]
 
-_LISTS = ("assume", "define", "functions", "include", "steps", "printed", "corrected")
+_LISTS = ("assume", "define", "functions", "include", "steps", "printed", "corrected", "given", "exists", "then")
 _SETTING = ("assume", "define", "functions", "model", "tex", *SORTS)
 _SHARED = ("assume", "define", "functions", "model", "tex", "declared")  # the same, once the declarations are one value
+_FORMAL = ("given", "exists", "then", "proof", "example", "expect", *_SETTING)
 _TABLES = {  # the keys that each kind of table must have, and those that it may
     "claim": (("id", "statement"), ("expect", "source", "note", *_SETTING)),
-    "theorem": (("id", "says", "steps"), ("source", "note")),
+    "theorem": (("id",), ("says", "steps", "source", "note", *_FORMAL)),
+    "lemma": (("id", "then"), ("says", "source", "note", *_FORMAL)),
     "erratum": (("id", "says", "printed", "corrected"), ("source", "note")),
     "out_of_scope": (("id", "reason"), ("source",)),
 }
-
-
-@dataclass(frozen=True)
-class Theorem:
-    """A statement in words, and its steps: ids of claims or of earlier theorems, and `fact:name`."""
-
-    id: str
-    says: str
-    steps: tuple[str, ...]
-    source: str = ""
-    note: str = ""
-    file: str = ""
 
 
 @dataclass(frozen=True)
@@ -70,7 +61,7 @@ class ClaimFile:
     path: Path
     title: str
     claims: tuple[Claim, ...]
-    theorems: tuple[Theorem, ...]
+    theorems: tuple[Theorem, ...]  # its lemmas come first
     errata: tuple[Erratum, ...]
     out_of_scope: tuple[OutOfScope, ...]
 
@@ -93,11 +84,20 @@ class Citations:
     def resolve(self, name: str, file: str) -> Claim | Theorem:
         found = self._entries.get(name, {})
         if not found:
-            known = [*self._entries, *(FACT + fact for fact in FACTS)]
-            raise InputError(f"{name} is no claim, earlier theorem or listed fact{suggestion(name, known)}")
+            raise InputError(f"{name} is no claim, theorem or label of a step{suggestion(name, self._entries)}")
         if file not in found and len(found) > 1:
             raise InputError(f"{name} is an id in {' and in '.join(found)}; rename it in one of them")
         return found.get(file) or next(iter(found.values()))
+
+    def all_of(self, place: str, names: Iterable[str], file: str) -> dict[str, Claim | Theorem]:
+        try:
+            return {name: self.resolve(name, file) for name in names if not name.startswith(FACT)}
+        except InputError as error:
+            raise InputError(f"{file}: {place}: {error}") from None
+
+    def cited_by(self, theorem: Theorem) -> dict[str, Claim | Theorem]:
+        names = (*theorem.steps, *cited(theorem.proof), *cited(theorem.example_proof))
+        return self.all_of(f"theorem {theorem.id}", names, theorem.file)
 
 
 def paper_files() -> list[Path]:
@@ -122,17 +122,16 @@ def load_files(paths: Sequence[Paths] = ()) -> list[ClaimFile]:
     if paths and not named:  # as when a glob matches nothing: the paper must not pass in its place
         raise InputError("the list of claim files is empty")
     files = [_load(path) for path in named.values() or paper_files()]
-    citations, unstated = Citations(files), {theorem for file in files for theorem in file.theorems}
+    citations, order = Citations(files), TopologicalSorter[Theorem]()
     for theorem in (theorem for file in files for theorem in file.theorems):
-        place = f"{theorem.file}: theorem {theorem.id}"
-        for cited in _cited(place, theorem.steps, theorem.file, citations):
-            if cited in unstated:
-                raise InputError(f"{place}: a step may be an earlier theorem, and {cited.id} does not come earlier")
-        if all(step.startswith(FACT) for step in theorem.steps):
-            raise InputError(f"{place}: at least one step must be a claim")
-        unstated.remove(theorem)
+        order.add(theorem, *(entry for entry in citations.cited_by(theorem).values() if isinstance(entry, Theorem)))
+    try:
+        order.prepare()
+    except CycleError as error:
+        circle = " cites ".join(theorem.id for theorem in reversed(error.args[1]))
+        raise InputError(f"{error.args[1][0].file}: no theorem may rest on itself, and {circle}") from None
     for erratum in (erratum for file in files for erratum in file.errata):
-        _cited(f"{erratum.file}: erratum {erratum.id}", erratum.printed + erratum.corrected, erratum.file, citations)
+        citations.all_of(f"erratum {erratum.id}", erratum.printed + erratum.corrected, erratum.file)
     return files
 
 
@@ -141,26 +140,20 @@ def load_claims(*paths: Paths) -> list[Claim]:
     return [claim for file in load_files(paths) for claim in file.claims]
 
 
-def _cited(place: str, ids: Iterable[str], file: str, citations: Citations) -> list[Claim | Theorem]:
-    facts = {FACT + name for name in FACTS}
-    try:
-        return [citations.resolve(name, file) for name in ids if name not in facts]
-    except InputError as error:
-        raise InputError(f"{place}: {error}") from None
-
-
 def _load(path: Path) -> ClaimFile:
     top = _top(path, ())
     tables = {kind: list(_tables(path, kind, top.get(kind, []))) for kind in _TABLES}
     seen: set[str] = set()
-    for table in tables["claim"] + tables["theorem"]:
+    for table in tables["claim"] + tables["lemma"] + tables["theorem"]:
         if table["id"] in seen:
             raise InputError(f"{path}: the id {table['id']} is used twice")
         if table["id"].startswith(FACT):
-            raise InputError(f"{path}: the id {table['id']} would be cited as a textbook fact; choose another")
+            raise InputError(
+                f"{path}: the id {table['id']} would be taken for a fact that is left to the reader; choose another"
+            )
         seen.add(table["id"])
     if not seen:
-        raise InputError(f"{path}: there is no [[claim]] in this file")
+        raise InputError(f"{path}: there is no [[claim]] or [[theorem]] in this file")
     claims = tuple(Claim(**_added(top, table), file=str(path)) for table in tables["claim"])
     for claim in claims:
         if claim.expect not in EXPECTATIONS:
@@ -171,10 +164,33 @@ def _load(path: Path) -> ClaimFile:
         path,
         top.get("title", path.stem),
         claims,
-        tuple(Theorem(**table, file=str(path)) for table in tables["theorem"]),
+        tuple(_theorem(path, kind, top, table) for kind in ("lemma", "theorem") for table in tables[kind]),
         tuple(Erratum(**table, file=str(path)) for table in tables["erratum"]),
         tuple(OutOfScope(**table) for table in tables["out_of_scope"]),
     )
+
+
+def _theorem(path: Path, kind: str, top: Mapping[str, Any], table: Mapping[str, Any]) -> Theorem:
+    setting = _added(top, {key: table[key] for key in _SHARED if key in table})
+    own = {key: value for key, value in table.items() if key not in _SHARED}
+    try:
+        if not own.get("then"):
+            is_outline = table.keys().isdisjoint((*_FORMAL, "declared")) and not own.keys().isdisjoint(
+                ("says", "steps")
+            )
+            for key in (key for key in (("says", "steps") if is_outline else ("then",)) if not own.get(key)):
+                raise InputError(f"{key} is missing")
+            if all(step.startswith(FACT) for step in own["steps"]):
+                raise InputError("at least one step must be a claim")
+        elif "steps" in own:
+            raise InputError("steps belongs to an outline, which has no then; write a proof, or leave it to the prover")
+        if own.get("expect", "proved") not in EXPECTATIONS:
+            raise InputError(f"expect is one of {', '.join(EXPECTATIONS)}, not {own['expect']!r}")
+        own["proof"] = proof_of(own.get("proof", []))
+        own["example"], own["example_proof"] = example_of(own.get("example", ""))
+    except InputError as error:
+        raise InputError(f"{path}: {kind} {own['id']}: {error.cause}", error.text) from None
+    return Theorem(**own, setting=Claim("", **setting), is_lemma=kind == "lemma", file=str(path))
 
 
 def _top(path: Path, including: tuple[Path, ...]) -> dict[str, Any]:
@@ -235,6 +251,9 @@ def _checked(
         if key not in required + optional:
             raise InputError(f"{place}: {key!r} is not a key here{suggestion(key, [*required, *optional, *_TABLES])}")
         if key in SORTS:
+            continue
+        if key in ("proof", "example"):
+            checked[key] = value
             continue
         texts = value if key in _LISTS and isinstance(value, list) else [value]
         if not all(isinstance(text, str) for text in texts):

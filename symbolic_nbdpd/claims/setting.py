@@ -16,11 +16,13 @@ from symbolic_nbdpd.syntax.marks import checked_marks
 from symbolic_nbdpd.syntax.reading import parse
 from symbolic_nbdpd.syntax.scope import Scope
 from symbolic_nbdpd.syntax.vocabulary import Parsed, Vocabulary
+from symbolic_nbdpd.syntax.whole_line import on_the_line
 from symbolic_nbdpd.terms.statement import Statement
 from symbolic_nbdpd.terms.text import to_text
 from symbolic_nbdpd.terms.tree import Node, walk
 from symbolic_nbdpd.terms.variables import plain_name
 from symbolic_nbdpd.theory.builtins import BUILTINS
+from symbolic_nbdpd.theory.connectives import LOGIC
 from symbolic_nbdpd.theory.densities import bind_model
 from symbolic_nbdpd.theory.generators import NAMED, named
 
@@ -82,10 +84,13 @@ def _declared(
 
 
 class Setting:
-    def __init__(self, claim: Claim) -> None:
+    def __init__(self, claim: Claim, *, logic: bool = False) -> None:
         if max(len(claim.define), len(claim.assume)) > MAX_DEFINITIONS:
             raise InputError(f"a claim may have {MAX_DEFINITIONS} definitions, and as many assumptions")
         self.scope = scope = _declared(claim.declared, claim.model, claim.functions, claim.define)[0].copy()
+        if logic:
+            scope.builtins, scope.has_logic = {**BUILTINS, **LOGIC}, True
+            scope.forget()
         self._hypotheses = Hypotheses(scope)
         self._vocabulary = scope.vocabulary()
         if claim.tex:
@@ -123,4 +128,5 @@ class Setting:
         fixed = self._hypotheses.fixed()
         check_words(self.scope, names.union(fixed))
         statement = replace(statement, counting=checked_marks(self.scope.sources, names, self.scope.moved))
+        statement = on_the_line(statement, self.scope.sources)
         return Reading(source.tree, statement, shown, fixed, unsure_letters(self.scope, statement))

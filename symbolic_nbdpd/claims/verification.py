@@ -1,70 +1,46 @@
-"""The verdicts on whole files, set against what was expected, and the standing of the theorems made of them."""
+"""The outcomes for whole files: of their claims, of their theorems, and of the errata that cite those."""
 
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from os import PathLike
 from os.path import realpath
 
-from symbolic_nbdpd.claims.claim import Claim
-from symbolic_nbdpd.claims.files import FACT, Citations, ClaimFile, Theorem
-from symbolic_nbdpd.claims.textbook import FACTS
+from symbolic_nbdpd.claims.claim import Claim, Theorem
+from symbolic_nbdpd.claims.files import FACT, Citations, ClaimFile, Erratum
+from symbolic_nbdpd.claims.outcomes import WORST_FIRST, ErratumResult, Result, TheoremResult, TheoremVerdict
 from symbolic_nbdpd.errors import InputError
 from symbolic_nbdpd.verdicts import Verdict
 
-_WORST_FIRST = ("bad input", "unexpected", "undecided", "as expected")
 _LISTED = 10  # ids in the summary
 
 
 @dataclass(frozen=True)
-class Result:
-    claim: Claim
-    verdict: Verdict
-    error: InputError | None = None
-
-    @property
-    def standing(self) -> str:
-        """One of "as expected", "undecided", "unexpected" and "bad input"."""
-        if self.error:
-            return "bad input"
-        if self.claim.accepts(self.verdict):
-            return "as expected"
-        return "undecided" if self.verdict.verdict == "undecided" else "unexpected"
-
-    @property
-    def status(self) -> str:
-        """What it gives a theorem that has it as a step."""
-        if self.verdict.verdict == "undecided":
-            return "undecided"
-        return "holds" if self.standing == "as expected" else "fails"
-
-    @property
-    def relies_on(self) -> list[str]:
-        return self.verdict.relies_on
-
-
-@dataclass(frozen=True)
-class TheoremResult:
-    """`status` is "holds" if each step is decided as expected, "fails" if one goes the other way, or "undecided"."""
-
-    theorem: Theorem
-    status: str
-    relies_on: tuple[str, ...]
-
-
-@dataclass(frozen=True)
 class Verification:
-    """It is true when every claim came out as expected and every theorem holds. It iterates over the verdicts."""
+    """It is true when all came out as expected. It iterates over the claims' verdicts."""
 
     files: tuple[ClaimFile, ...]
     results: tuple[Result, ...]
+    decided: tuple[TheoremResult, ...] = ()  # the formal theorems and lemmas
+
+    @staticmethod
+    def of(files: Sequence[ClaimFile], outcomes: Iterable[Result | TheoremResult]) -> Verification:
+        """With the outcomes in the order of the files."""
+        found = {each.claim if isinstance(each, Result) else each.theorem: each for each in outcomes}
+        ordered = [found[entry] for file in files for entry in (*file.claims, *file.theorems) if entry in found]
+        claims, theorems = ([each for each in ordered if isinstance(each, kind)] for kind in (Result, TheoremResult))
+        return Verification(tuple(files), tuple(claims), tuple(theorems))  # type: ignore[arg-type]
 
     @property
     def claims(self) -> list[Verdict]:
         return [result.verdict for result in self.results]
+
+    @property
+    def errors(self) -> list[InputError]:
+        return [outcome.error for outcome in self._outcomes.values() if outcome.error]
 
     def __iter__(self) -> Iterator[Verdict]:
         return iter(self.claims)
@@ -73,18 +49,18 @@ class Verification:
         return len(self.results)
 
     def __getitem__(self, key: int | str | tuple[str | PathLike[str], str]) -> Verdict:
-        """A verdict: by its place, by its claim's id, or by the file and the id."""
+        """A verdict: by its place, by the id of its claim or theorem, or by the file and the id."""
         if isinstance(key, int):
             return self.results[key].verdict
         file, name = key if isinstance(key, tuple) else (None, key)
-        found = [result for result in self.results if result.claim.id == name]
-        found = [result for result in found if file is None or realpath(file) == realpath(result.claim.file)]
+        found = {entry.file: outcome for entry, outcome in self._outcomes.items() if entry.id == name}
+        found = {own: outcome for own, outcome in found.items() if file is None or realpath(file) == realpath(own)}
         if not found:
             raise KeyError(key)
         if len(found) > 1:
-            keys = " or ".join(f"[{result.claim.file!r}, {name!r}]" for result in found)
+            keys = " or ".join(f"[{own!r}, {name!r}]" for own in found)
             raise InputError(f"several files have a claim {name}; write {keys}")
-        return found[0].verdict
+        return next(iter(found.values())).verdict
 
     def __bool__(self) -> bool:
         return self.standing == "as expected"
@@ -96,63 +72,97 @@ class Verification:
     @cached_property
     def _outcomes(self) -> dict[Claim | Theorem, Result | TheoremResult]:
         done: dict[Claim | Theorem, Result | TheoremResult] = {result.claim: result for result in self.results}
+        done |= {result.theorem: result for result in self.decided}
+
+        def is_open(entry: Claim | Theorem) -> bool:
+            if isinstance(entry, Theorem) and entry not in done:
+                outline = TheoremVerdict(
+                    Verdict("undecided", reason="it is an outline, with no statement", id=entry.id)
+                )
+                steps = self.citations.cited_by(entry).values()
+                done[entry] = TheoremResult(entry, outline, is_open=any(list(map(is_open, steps))))
+            outcome = done[entry]
+            return (
+                outcome.standing == "undecided"
+                if outcome.status == "outline"
+                else outcome.verdict.verdict == "undecided"
+            )
+
         for theorem in (theorem for file in self.files for theorem in file.theorems):
-            statuses, facts = set(), list[str]()
-            for step in theorem.steps:
-                if step.startswith(FACT):
-                    facts.append(FACTS[step.removeprefix(FACT)])
-                else:
-                    outcome = done[self.citations.resolve(step, theorem.file)]
-                    statuses.add(outcome.status)
-                    facts += outcome.relies_on
-            status = next(status for status in ("fails", "undecided", "holds") if status in statuses)
-            done[theorem] = TheoremResult(theorem, status, tuple(dict.fromkeys(facts)))
+            is_open(theorem)
         return done
 
     def cited(self, name: str, file: str) -> Result | TheoremResult:
         """The outcome of the claim or theorem that this file means by this id."""
         return self._outcomes[self.citations.resolve(name, file)]
 
+    def _theorems(self, *, are_lemmas: bool) -> list[TheoremResult]:
+        outcomes = (
+            self._outcomes[each] for file in self.files for each in file.theorems if each.is_lemma == are_lemmas
+        )
+        return [outcome for outcome in outcomes if isinstance(outcome, TheoremResult)]
+
     @property
     def theorems(self) -> list[TheoremResult]:
-        return [outcome for outcome in self._outcomes.values() if isinstance(outcome, TheoremResult)]
+        return self._theorems(are_lemmas=False)
+
+    @property
+    def lemmas(self) -> list[TheoremResult]:
+        return self._theorems(are_lemmas=True)
+
+    @cached_property
+    def errata(self) -> list[ErratumResult]:
+        return [self._checked(erratum) for file in self.files for erratum in file.errata]
+
+    def _checked(self, erratum: Erratum) -> ErratumResult:
+        faults: dict[str, str] = {}
+        for names, due, role in (
+            (erratum.printed, "refuted", "is printed"),
+            (erratum.corrected, "proved", "corrects it"),
+        ):
+            for name in names:
+                if (status := "outline" if name.startswith(FACT) else self.cited(name, erratum.file).status) != due:
+                    said = "an outline" if status == "outline" else status
+                    faults[f"{name} {role}, and is {said}"] = {"unproved": "undecided"}.get(status, status)
+        found = {"fails" if status in ("proved", "refuted") else status for status in faults.values()}
+        status = next((status for status in ("fails", "undecided", "outline") if status in found), "confirmed")
+        return ErratumResult(erratum, status, tuple(faults))
 
     @property
     def standing(self) -> str:
-        """The worst standing of any claim or theorem."""
-        found = {result.standing for result in self.results}
-        found |= {"undecided" for theorem in self.theorems if theorem.status == "undecided"}
-        return next(standing for standing in _WORST_FIRST if standing in found or standing == "as expected")
+        """The worst standing of any claim, theorem or erratum."""
+        found = {outcome.standing for outcome in (*self._outcomes.values(), *self.errata)}
+        return next(standing for standing in WORST_FIRST if standing in found or standing == "as expected")
 
-    def summary(self, verbose: bool = False) -> str:
-        """The errata, what did not come out as expected, and the counts. `verbose` lists every theorem."""
-        errata = [erratum for file in self.files for erratum in file.errata]
-        surprises = [result for result in self.results if result.standing != "as expected"]
-        sections = {
-            "Errata": [f"{erratum.source or erratum.id}: {erratum.says}" for erratum in errata],
-            "Theorems": [
-                f"{t.status:<10}{self.citations.label(t.theorem)}"
-                + (f" ({t.theorem.source})" if t.theorem.source else "")
-                for t in self.theorems
-                if verbose or t.status != "holds"
-            ],
-        }
-        lines = [line for title, rows in sections.items() if rows for line in (title, *(f"  {row}" for row in rows))]
-        if surprises:
-            ids = [self.citations.label(result.claim) for result in surprises]
-            lines.append(f"Not as expected: {', '.join(ids[:_LISTED])}{', ...' if len(ids) > _LISTED else ''}")
-        if self.theorems:
+    def totals(self) -> list[str]:
+        """What did not come out as expected, and the counts."""
+        ids = [
+            self.citations.label(entry)
+            for entry, outcome in self._outcomes.items()
+            if outcome.standing != "as expected"
+        ]
+        ids += [result.erratum.id for result in self.errata if result.standing != "as expected"]
+        lines = [f"Not as expected: {', '.join(ids[:_LISTED])}{', ...' if len(ids) > _LISTED else ''}"] if ids else []
+        statuses = Counter(result.status for result in self.theorems)
+        if formal := len(self.theorems) - statuses["outline"]:
+            lines.append(f"Theorems proved: {statuses['proved']} of {formal}.")
+        if statuses["outline"]:
+            lines.append(f"Outlines, which are not proofs: {statuses['outline']}.")
+        if self.errata:
             lines.append(
-                f"Theorems that hold: {sum(t.status == 'holds' for t in self.theorems)} of {len(self.theorems)}."
+                f"Errata confirmed: {sum(e.status == 'confirmed' for e in self.errata)} of {len(self.errata)}."
             )
-        verdicts = Counter(result.verdict.verdict for result in self.results if not result.error)
-        standings = Counter(result.standing for result in self.results)
-        counts = ", ".join(f"{verdicts[name]} {name}" for name in ("proved", "refuted", "undecided"))
-        wrong = ", ".join(f"{standings[name]} {name}" for name in _WORST_FIRST[:3] if standings[name])
         skipped = sum(len(file.out_of_scope) for file in self.files)
         tail = f" {skipped} out of scope." if skipped else ""
-        noun = "claim" if len(self) == 1 else "claims"
-        return "\n".join([*lines, f"{len(self)} {noun}: {counts}; {wrong or 'all as expected'}.{tail}"])
+        return [*lines, f"{counted(self.results)}.{tail}"] if self.results or not lines else lines
 
     def __repr__(self) -> str:
-        return self.summary()
+        return "\n".join(self.totals())
+
+
+def counted(results: Sequence[Result]) -> str:
+    verdicts = Counter(result.verdict.verdict for result in results if not result.error)
+    standings = Counter(result.standing for result in results)
+    counts = ", ".join(f"{verdicts[name]} {name}" for name in ("proved", "refuted", "undecided"))
+    wrong = ", ".join(f"{standings[name]} {name}" for name in WORST_FIRST[:3] if standings[name])
+    return f"{len(results)} {'claim' if len(results) == 1 else 'claims'}: {counts}; {wrong or 'all as expected'}"

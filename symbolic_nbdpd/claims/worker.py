@@ -1,4 +1,4 @@
-"""The limits on time and memory. FLINT cannot be interrupted, so claims are decided in one process that can die.
+"""The limits on time and memory. FLINT cannot be interrupted, so claims are decided in a process that can die.
 
 This is the caller's side: it starts that process on first use and after it dies, and says why it died.
 `serving` is the other side.
@@ -16,6 +16,7 @@ import sys
 import threading
 from base64 import b64decode
 from collections import deque
+from collections.abc import Iterable
 from contextlib import suppress
 from io import FileIO
 from pathlib import Path
@@ -28,6 +29,7 @@ from symbolic_nbdpd.errors import Undecided
 # Seconds of work after which a process is replaced. FLINT's bindings leak, by up to 15 MB in a second of work, and
 # nothing that one claim leaves may count against the memory of a much later one.
 WORKING_LIFE = 10.0
+MAX_LANES = 4  # processes that decide the claims of one run side by side
 
 _NO_ALLOCATION = re.compile(r"(unable to|cannot) (re)?allocate|MemoryError", re.IGNORECASE)  # FLINT, GMP and Python
 _START = """
@@ -103,54 +105,68 @@ def _cause_of_death(status: int, last_words: list[str]) -> str:
     return f"the prover's process {end}" + (f": {last_words[-1]}" if last_words else "")
 
 
-_worker: _Worker | None = None
-_asking = threading.Lock()
+class _Lane:
+    """One question at a time, to a process that is started when it is needed."""
+
+    def __init__(self) -> None:
+        self.worker: _Worker | None = None
+        self.asking = threading.Lock()
+
+    def running(self) -> _Worker:
+        if self.worker and (self.worker.worked > WORKING_LIFE or self.worker.process.poll() is not None):
+            self.stop()
+        if not self.worker:
+            try:
+                with _starting:
+                    self.worker = _Worker()
+            except OSError as error:
+                raise Undecided(f"the prover's process could not be started: {error}") from None
+        return self.worker
+
+    def stop(self) -> None:
+        if stopped := self.worker:
+            stopped.process.kill()
+            stopped.process.wait()
+            stopped.close()
+            self.worker = None
+
+
+_lanes = [_Lane() for _ in range(MAX_LANES)]
 _starting = threading.Lock()  # no fork meanwhile: the child would keep pipes open that it does not know of
 
 
-def run(job: str, *arguments: object, timeout: float) -> Any:
+def run(job: str, *arguments: object, timeout: float, lane: int = 0) -> Any:
     """The result of a function of this package, named as in "judging.judge". A runaway raises `Undecided`."""
-    with _asking:
+    own = _lanes[lane]
+    with own.asking:
         try:
-            answer = _running().ask(job, arguments, timeout)
+            answer = own.running().ask(job, arguments, timeout)
         except BaseException:
-            _stop()
+            own.stop()
             raise
     if isinstance(answer, Exception):
         raise answer
     return answer
 
 
-def _running() -> _Worker:
-    global _worker
-    if _worker and (_worker.worked > WORKING_LIFE or _worker.process.poll() is not None):
-        _stop()
-    if not _worker:
-        try:
-            with _starting:
-                _worker = _Worker()
-        except OSError as error:
-            raise Undecided(f"the prover's process could not be started: {error}") from None
-    return _worker
+def interrupt(lanes: Iterable[int]) -> None:
+    """End the processes of these lanes. A question that one of them has been asked is then undecided."""
+    for worker in filter(None, (_lanes[lane].worker for lane in lanes)):
+        worker.process.kill()
 
 
 @atexit.register
 def _stop() -> None:
-    global _worker
-    if stopped := _worker:
-        stopped.process.kill()
-        stopped.process.wait()
-        stopped.close()
-        _worker = None
+    for lane in _lanes:
+        lane.stop()
 
 
 def _after_fork() -> None:
-    """A child lets go of its parent's process, and of a lock whose holder did not come along."""
-    global _worker, _asking
-    if _worker:
-        _worker.close()
-        _worker.process.returncode = 0  # it is not this process's to wait for
-    _worker, _asking = None, threading.Lock()
+    """A child lets go of its parent's processes, and of locks whose holders did not come along."""
+    for worker in filter(None, (lane.worker for lane in _lanes)):
+        worker.close()
+        worker.process.returncode = 0  # it is not this process's to wait for
+    _lanes[:] = (_Lane() for _ in _lanes)
     _starting.release()
 
 

@@ -41,10 +41,14 @@ def with_settings(assume: Sequence[str], settings: dict[str, str]) -> tuple[str,
     return (*assume, *(f"{name} == {value}" for name, value in settings.items()))
 
 
+_COLOURS = {"proved": "green", "confirmed": "green", "refuted": "red", "fails": "red"}
+_COLOURS |= dict.fromkeys(("undecided", "unproved"), "yellow")
+
+
 def coloured(text: str) -> str:
     """Text with the verdict that begins it in colour. Click leaves colour out when output is piped."""
     word = text.split(maxsplit=1)[0].rstrip(":")
-    colour = {"proved": "green", "refuted": "red", "undecided": "yellow"}.get(word)
+    colour = _COLOURS.get(word)
     return click.style(word, fg=colour, bold=True) + text.removeprefix(word) if colour else text
 
 

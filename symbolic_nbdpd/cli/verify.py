@@ -1,12 +1,21 @@
 """nbdpd verify"""
 
+from __future__ import annotations
+
 import sys
+from collections.abc import Iterable, Iterator
+from dataclasses import asdict
 from time import monotonic
+from typing import TYPE_CHECKING
 
 import click
 
 from symbolic_nbdpd.cli import options
 from symbolic_nbdpd.cli.output import print_json
+
+if TYPE_CHECKING:
+    from symbolic_nbdpd.claims.outcomes import TheoremResult
+    from symbolic_nbdpd.claims.verification import Verification
 
 _STATUS = {
     "as expected": options.AS_EXPECTED,
@@ -15,6 +24,7 @@ _STATUS = {
     "undecided": options.UNDECIDED,
 }
 _PROGRESS_EVERY = 2.0  # seconds
+_FEW = 30  # claims, which are listed by id even without --verbose
 
 
 @click.command("verify", short_help="Decide claim files, or the whole paper.")
@@ -22,7 +32,7 @@ _PROGRESS_EVERY = 2.0  # seconds
 @options.assume
 @options.settings
 @options.timeout
-@click.option("--verbose", is_flag=True, help="Show every claim's evidence and every theorem, not only the unexpected.")
+@click.option("--verbose", is_flag=True, help="Show every claim, lemma and theorem with its evidence.")
 @options.as_json
 def command(
     files: tuple[str, ...],
@@ -32,7 +42,7 @@ def command(
     verbose: bool,
     as_json: bool,
 ) -> None:
-    """Decide the claims of these files; with no file, the whole paper.
+    """Decide the claims and theorems of these files, and check their errata; with no file, the whole paper.
 
     \b
     Example:
@@ -40,38 +50,86 @@ def command(
       nbdpd verify my_paper.toml --timeout 5
     """
     from symbolic_nbdpd.claims.checking import results_of
-    from symbolic_nbdpd.claims.files import Citations, load_files
+    from symbolic_nbdpd.claims.files import load_files
     from symbolic_nbdpd.claims.verification import Verification
 
     loaded = tuple(load_files(files))
-    citations, count = Citations(loaded), sum(len(file.claims) for file in loaded)
-    results, last = [], monotonic()
-    for result in results_of(loaded, options.with_settings(assume, settings), timeout):
-        claim = result.claim
-        results.append(result)
-        if result.error:
-            click.echo(f"error: {result.error}", err=True)
-        elif not as_json:
-            surprise = "" if result.standing == "as expected" else f"  (expected {claim.expect}; {claim.file})"
-            name = f"{claim.id}{surprise}" if surprise else citations.label(claim)
-            click.echo(options.coloured(f"{result.verdict.verdict:<10}{name}"))
-            if surprise or verbose:
-                for heading, text in [("read as", result.verdict.read_as), *result.verdict.details()]:
-                    click.echo(f"  {heading:<12}{text}")
-        if monotonic() - last > _PROGRESS_EVERY and (as_json or not sys.stdout.isatty()):
-            click.echo(f"{len(results)} of {count} claims done", err=True)
+    count = sum(len(file.claims) + sum(bool(theorem.then) for theorem in file.theorems) for file in loaded)
+    outcomes, last = [], monotonic()
+    for outcome in results_of(loaded, options.with_settings(assume, settings), timeout):
+        outcomes.append(outcome)
+        if monotonic() - last > _PROGRESS_EVERY:
+            click.echo(f"{len(outcomes)} of {count} claims and theorems done", err=True)
             last = monotonic()
-    verification = Verification(loaded, tuple(results))
+    found = Verification.of(loaded, outcomes)
+    for error in found.errors:
+        click.echo(f"error: {error}", err=True)
     if as_json:
-        rows = [
-            {**r.verdict.to_json(), "file": r.claim.file, "expect": r.claim.expect, "standing": r.standing}
-            for r in results
-        ]
-        theorems = [
-            {"id": t.theorem.id, "file": t.theorem.file, "status": t.status, "relies_on": t.relies_on}
-            for t in verification.theorems
-        ]
-        print_json({"claims": rows, "theorems": theorems})
+        print_json(_as_json(found))
     else:
-        click.echo(f"\n{verification.summary(verbose)}")
-    sys.exit(_STATUS[verification.standing])
+        sections = (_claims(found, verbose), _theorems(found, verbose), _errata(found), found.totals())
+        click.echo("\n\n".join(filter(None, ("\n".join(lines) for lines in sections))))
+    sys.exit(_STATUS[found.standing])
+
+
+def _row(status: str, text: str, details: Iterable[tuple[str, str]] = ()) -> Iterator[str]:
+    yield options.coloured(f"{status:<10}{text}")
+    yield from (f"  {heading:<12}{line}" for heading, line in details)
+
+
+def _claims(found: Verification, verbose: bool) -> Iterator[str]:
+    """A line for each file, unless the claims are few."""
+    from symbolic_nbdpd.claims.verification import counted
+
+    lists_all = verbose or len(found) <= _FEW
+    for file in (file for file in found.files if file.claims):
+        results = [result for result in found.results if result.claim.file == str(file.path)]
+        if not lists_all:
+            yield f"{file.title}. {counted(results).replace(', 0 refuted', '').replace(', 0 undecided', '')}"
+        for result in (result for result in results if not result.error):
+            claim, verdict = result.claim, result.verdict
+            details = [("read as", verdict.read_as), *verdict.details()]
+            if result.standing != "as expected":
+                yield from _row(verdict.verdict, f"{claim.id}  (expected {claim.expect}; {claim.file})", details)
+            elif lists_all:
+                yield from _row(verdict.verdict, found.citations.label(claim), details if verbose else ())
+
+
+def _theorems(found: Verification, verbose: bool) -> Iterator[str]:
+    """What a proof adds to a theorem's hypotheses is never hidden."""
+    for result in (result for result in (*found.lemmas, *found.theorems) if not result.error):
+        theorem, is_expected = result.theorem, result.standing == "as expected"
+        name = f"{found.citations.label(theorem)}{theorem.source and f' ({theorem.source})'}"
+        if not is_expected or (verbose and theorem.then):
+            yield from _row(result.status, name if is_expected else f"{name}, in {theorem.file}", result.details())
+        elif not theorem.is_lemma:
+            added = len(result.verdict.conditions)
+            yield from _row(
+                result.status, f"{name}, with {added} further condition{'s' * (added > 1)}" if added else name
+            )
+
+
+def _errata(found: Verification) -> Iterator[str]:
+    for result in found.errata:
+        erratum = result.erratum
+        text = f"erratum, {erratum.source or erratum.id}: {' '.join(erratum.says.split())}"
+        yield from _row(result.status, text, (("", fault) for fault in result.faults))
+
+
+def _as_json(found: Verification) -> dict[str, object]:
+    def of_theorem(result: TheoremResult) -> dict[str, object]:
+        evidence = {key: value for key, value in result.verdict.to_json().items() if key != "verdict"}
+        stop = asdict(result.found.stop) if result.found.stop else {"step": None, "goal": None, "facts": []}
+        return evidence | stop | {"file": result.theorem.file, "status": result.status, "standing": result.standing}
+
+    return {
+        "claims": [
+            {**r.verdict.to_json(), "file": r.claim.file, "expect": r.claim.expect, "standing": r.standing}
+            for r in found.results
+        ],
+        "theorems": list(map(of_theorem, found.theorems)),
+        "lemmas": list(map(of_theorem, found.lemmas)),
+        "errata": [
+            {"id": e.erratum.id, "file": e.erratum.file, "status": e.status, "faults": e.faults} for e in found.errata
+        ],
+    }

@@ -105,7 +105,6 @@ class Exhausted(Undecided):
     """The steps allowed for one claim are spent."""
 
 
-FALSE = relation(0, "==", 1)
 ABSENT = Node("const", (), "no limit")
 NOT_NUMBERS = (INFINITY, -INFINITY, ABSENT)  # what else a limit may come to
 

@@ -202,8 +202,15 @@ def _analysis(field: _WithLimits, node: Node) -> Ratio:
         added, domain.ledger.conditions = domain.ledger.conditions, earlier
         for part in added:
             moves = part.op == "finite" and variable.value in part.symbols
-            near = (part if part.value else part.args[0], variable, point)
-            earlier[Node("finite", near, "near") if moves else part] = None
+            earlier[_for_each_near(part, variable, point) if moves else part] = None
+
+
+def _for_each_near(condition: Node, variable: Node, point: Node) -> Node:
+    """One envelope near the point serves for each value near it."""
+    body = condition.args[0]
+    if condition.value == "sup" and condition.args[2] is variable and variable.value not in body.symbols:
+        return Node("finite", (substitute(body, {condition.args[1].value: variable}), variable, point), "sup")
+    return Node("finite", (condition if condition.value else body, variable, point), "near")
 
 
 def _plain_ranges(confined: list[Node], variable: Node) -> list[Node]:

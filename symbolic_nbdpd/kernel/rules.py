@@ -11,7 +11,6 @@ from symbolic_nbdpd.kernel.cases import cases
 from symbolic_nbdpd.kernel.domain import (
     ABSENT,
     ANY,
-    FALSE,
     NEGATIVE,
     NIL,
     NONZERO,
@@ -38,7 +37,7 @@ from symbolic_nbdpd.kernel.theorem import Theorem, inferred, premise_on
 from symbolic_nbdpd.terms.functions import FUNCTIONS
 from symbolic_nbdpd.terms.substitution import substitute
 from symbolic_nbdpd.terms.text import to_text
-from symbolic_nbdpd.terms.tree import INFINITY, ONE, ZERO, Node, given, relation, rewrite, walk
+from symbolic_nbdpd.terms.tree import FALSE, INFINITY, ONE, ZERO, Node, given, relation, rewrite, walk
 from symbolic_nbdpd.terms.variables import Sort, Variable
 
 ENDS = {-INFINITY: -1, INFINITY: 1}

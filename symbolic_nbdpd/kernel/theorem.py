@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, fields
 from typing import Any, TypeVar
 
-from symbolic_nbdpd.kernel.domain import FALSE, Domain, Invalid
+from symbolic_nbdpd.kernel.domain import Domain, Invalid
 from symbolic_nbdpd.terms.text import to_text
-from symbolic_nbdpd.terms.tree import Node
+from symbolic_nbdpd.terms.tree import FALSE, Node
 
 
 @dataclass(frozen=True, init=False, repr=False)

@@ -4,8 +4,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 from symbolic_nbdpd.claims.files import FACT
-from symbolic_nbdpd.claims.textbook import FACTS
-from symbolic_nbdpd.claims.verification import Result, TheoremResult, Verification
+from symbolic_nbdpd.claims.outcomes import Result, TheoremResult
+from symbolic_nbdpd.claims.verification import Verification
 from symbolic_nbdpd.report.names import Names, file_names
 from symbolic_nbdpd.report.statements import Narrator
 from symbolic_nbdpd.typeset.document import Block, Code, Heading, Page, Strong, Table, Words, paragraph
@@ -83,7 +83,7 @@ def _cited(
     name: str, file: str, lead: str, found: Verification, reader: Narrator, fragment: str = ""
 ) -> Iterator[Block]:
     if name.startswith(FACT):
-        yield paragraph(Strong(lead), " A textbook fact. ", FACTS[name.removeprefix(FACT)])
+        yield paragraph(Strong(lead), " A textbook fact. ", name)
     elif isinstance(cited := found.cited(name, file), Result):
         yield from reader.claim(cited, lead, fragment)
     else:

@@ -5,8 +5,8 @@ from dataclasses import replace
 from typing import Any
 
 from symbolic_nbdpd.claims.claim import Claim
+from symbolic_nbdpd.claims.outcomes import Result
 from symbolic_nbdpd.claims.setting import Setting
-from symbolic_nbdpd.claims.verification import Result
 from symbolic_nbdpd.syntax.definitions import spelled
 from symbolic_nbdpd.syntax.plain import FORALL
 from symbolic_nbdpd.syntax.scope import Definition

@@ -15,6 +15,7 @@ from symbolic_nbdpd.terms.tree import Node, function, given, norm, number, rewri
 from symbolic_nbdpd.terms.variables import Sort, Variable
 
 MAX_ORDER = 50
+SEVERAL = tuple(range(2, 50))  # arguments
 _SYNONYMS = {"ln": "log", "arctan": "atan", "limit": "lim", "Abs": "abs", "sgn": "sign"}
 _ARITHMETIC = frozenset(["add", "mul", "neg", "div", "pow", "fn", "apply", "rel"])
 
@@ -163,7 +164,7 @@ class Elaboration(Operators):
             case "diff":
                 return self.derivative(args[0], args[1], self._order(args[2], name) if args[2:] else 1)
             case "forall":
-                return self.for_all(*args)
+                return self.quantified(name, *args)
             case "norm":
                 return self.term(norm(function("abs", args[0]), args[1]))
             case "polygamma":
@@ -186,7 +187,9 @@ class Elaboration(Operators):
                 return (len(scope.functions[name]),)
             elif name in scope.builtins:
                 return scope.builtins[name].arities
-            elif name in FUNCTIONS or name in ("diff", "norm", "forall"):
+            elif name == "forall":
+                return SEVERAL
+            elif name in FUNCTIONS or name in ("diff", "norm"):
                 return (FUNCTIONS[name].arity,) if name in FUNCTIONS else (2, 3) if name == "diff" else (2,)
         known = (other for other, arity in scope.arities().items() if arity and other != name)
         hint = f"; did you mean {_SYNONYMS[name]}?" if name in _SYNONYMS else suggestion(name, known)

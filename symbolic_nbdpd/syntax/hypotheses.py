@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Set
+from collections.abc import Iterator, Set
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import NamedTuple
 
 from symbolic_nbdpd.defaults import THETA
 from symbolic_nbdpd.errors import InputError, pointing_into
 from symbolic_nbdpd.syntax.elaboration import elaborated
+from symbolic_nbdpd.syntax.operators import is_claim
 from symbolic_nbdpd.syntax.scope import Definition, Scope
 from symbolic_nbdpd.terms.derivative import applications, names_in, outside_exponents
 from symbolic_nbdpd.terms.statement import Statement
@@ -53,9 +55,11 @@ class Hypotheses:
         self.assumed: list[Assumed] = []
         self._same: dict[Variable, Node] = {}  # functions that are assumed to be others
         self._equations: list[Assumed] = []  # those that fix nothing
+        self._terms: dict[Node, Node] = {}  # what each of those means
+        self._fixed_ties: dict[str, set[str]] = {}  # the ties that come from the other equations
 
     def assume(self, chain: Node, text: str) -> None:
-        if chain.op not in ("rel", "and") and (chain.op, chain.value) != ("call", "forall"):
+        if chain.op not in ("rel", "and") and not self._may_assume(chain):
             raise InputError("a relation is due: one of == != >= > <= <", text)
         for link in links(chain):
             with pointing_into(text):
@@ -64,6 +68,13 @@ class Hypotheses:
                 if not (is_plain and self._fixes(link)):
                     self._equations += [entry] if any(node.value == "==" for node in walk(link)) else []
                     self._confine(_finite_side(link) or _for_every(link, entry.firsts))
+
+    def _may_assume(self, written: Node) -> bool:
+        """A theorem may assume any claim."""
+        if self.scope.has_logic:
+            return is_claim(elaborated(self.scope, written)[0])
+        is_own = written.value in self.scope.definitions or written.value in self.scope.functions
+        return written.op == "call" and written.value in ("forall", "admissible") and not is_own
 
     def _quantified(self, link: Node) -> tuple[list[str], list[str]]:
         """The declared variables of a relation's functions that are written in their arguments."""
@@ -113,14 +124,33 @@ class Hypotheses:
             self.scope.ranges.append(written)
 
     def tie(self) -> None:
+        for entry in self._equations:
+            with pointing_into(entry.text):
+                self._terms[entry.written] = elaborated(
+                    self.scope, _for_every(entry.written, entry.firsts + entry.others)
+                )[0]
+        self._fixed_ties, self.scope.tied = self.scope.tied, self._ties(self.scope.tied)
+
+    @contextmanager
+    def _reading(self, written: Node, text: str) -> Iterator[None]:
+        """An equation does not keep its own operators from moving what it ties."""
+        tied, is_own = self.scope.tied, written in self._terms
+        self.scope.tied = self._ties(self._fixed_ties, written) if is_own else tied
+        try:
+            with pointing_into(text):
+                yield
+        finally:
+            self.scope.tied = tied
+
+    def _ties(self, known: dict[str, set[str]], but: Node | None = None) -> dict[str, set[str]]:
         """An equation that fixes nothing makes each of its unknowns depend on all that is in it.
 
         As the densities move, a number in their exponents is no unknown, and nor is a function within a bracket.
         """
         scope, ties = self.scope, list[tuple[Set[str], Set[str]]]()
-        for entry in self._equations:
-            with pointing_into(entry.text):
-                fact = elaborated(scope, _for_every(entry.written, entry.firsts + entry.others))[0]
+        tied = {name: set(others) for name, others in known.items()}
+        for entry in (entry for entry in self._equations if entry.written is not but):
+            fact = self._terms[entry.written]
             bound = {plain_name(node.args[1].value) for node in walk(fact) if node.op == "forall"}
             names, functions = scope.uses(entry.written) - bound, {use.value[0] for use in applications(fact)}
             numbers = {name for name in fact.symbols if not name.pointwise}
@@ -135,11 +165,12 @@ class Hypotheses:
         ties += [({name, same.value}, {name, same.value}) for name, same in self._same.items()]
         for name in reached:
             for _ in ties:
-                reached[name] = reached[name].union(*(tied for members, tied in ties if members & reached[name]))
+                reached[name] = reached[name].union(*(others for members, others in ties if members & reached[name]))
             if reached[name] - {name}:
-                scope.tied.setdefault(name, set()).update(reached[name] - {name})
-        for name in scope.tied.keys() - reached.keys():  # a symbol that is fixed to another has that one's ties
-            scope.tied[name].update(*(reached.get(other, ()) for other in list(scope.tied[name])))
+                tied.setdefault(name, set()).update(reached[name] - {name})
+        for name in tied.keys() - reached.keys():  # a symbol that is fixed to another has that one's ties
+            tied[name].update(*(reached.get(other, ()) for other in list(tied[name])))
+        return tied
 
     def statement(self, written: Node) -> tuple[Statement, list[str]]:
         """A claim with its hypotheses, and those as people read them."""
@@ -148,7 +179,7 @@ class Hypotheses:
         facts, stricter, shown = list[Node](), list[Node](), list[str]()
         fixed = {name for name, definition in scope.definitions.items() if definition.kind == "fixed"}
         for link, text, firsts, others in self.assumed:
-            with pointing_into(text):
+            with self._reading(link, text):
                 fact, more = elaborated(scope, _for_every(link, firsts))
                 stricter += [elaborated(scope, _for_every(link, firsts + others))[0]] if others else []
                 is_own = firsts and not (claim.symbols | scope.uses(written)).isdisjoint(firsts)

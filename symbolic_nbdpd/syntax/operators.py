@@ -10,13 +10,14 @@ from symbolic_nbdpd.errors import InputError, Undecided
 from symbolic_nbdpd.syntax.environment import Environment
 from symbolic_nbdpd.terms.derivative import differentiated
 from symbolic_nbdpd.terms.functions import FUNCTIONS
+from symbolic_nbdpd.terms.logic import QUANTIFIERS
 from symbolic_nbdpd.terms.substitution import replace_at_point, substitute
 from symbolic_nbdpd.terms.text import to_text
 from symbolic_nbdpd.terms.tree import (
     CONSTANTS,
     INFINITY,
+    ZERO,
     Node,
-    forall,
     functions_in,
     given,
     in_brackets,
@@ -31,7 +32,7 @@ from symbolic_nbdpd.terms.variables import Sort, Variable
 
 _PLAIN = {"rel", "num", "sym", "add", "mul", "neg"}
 _SHADOWED = "a definition moves its parameter {0}, which may or may not be the {1} given for it; write it out"
-CLAIMS = ("rel", "and", "predicate", "forall")
+CLAIMS = ("rel", "and", "or", "implies", "predicate", "line", *QUANTIFIERS)
 
 
 def check_bindable(name: Node, role: str) -> str:
@@ -257,8 +258,12 @@ class Operators(Environment):
             scope.ranges = ranges
         return found
 
-    def for_all(self, range_: Node, claim: Node) -> Node:
-        """The variable is the first side of the range that is a symbol which the claim uses; in a chain, the middle."""
+    def quantified(self, op: str, range_: Node, *rest: Node) -> Node:
+        """`forall` or `exists`, with a range for each variable, and then a claim.
+
+        The variable is the first side of the range that is a symbol which the claim uses; in a chain, the middle.
+        """
+        claim = Node("call", rest, op) if rest[1:] else rest[0]
         is_chain = range_.op == "and" and len(range_.args) == 2
         sides = range_.args[0].args[1:] if is_chain else range_.args if range_.op == "rel" else (range_,)
         behind = self.mentions(claim)
@@ -266,25 +271,29 @@ class Operators(Environment):
         free = self.scope.uses(claim) | behind.difference(self.arguments) | handed
         choices = (free & claim.symbols, free | claim.symbols)  # what is written comes before what a name hides
         name = next((side.value for used in choices for side in sides if side.op == "sym" and side.value in used), None)
-        if name is None or self.scope.is_function(name):
-            raise InputError(
-                "write forall(t > 1, claim), with the range of a number that the claim uses", culprit="forall"
-            )
-        copy = self.scope.copy_of(name, Sort.INTEGER if self._is_integer(name) else Sort.REAL)
-        inner = self.under(name, copy, "forall", claim)
+        if name is None or (self.scope.is_function(name) and not (self.scope.has_logic and range_.op == "sym")):
+            raise InputError(f"write {op}(t > 1, claim), with the range of a number that the claim uses", culprit=op)
+        copy = self.scope.copy_of(name, self._sort_to_bind(name))
+        inner = self.under(name, copy, op, claim)
         self.scope.quantified.add(copy)
         inner.check_ties(inner.names_of(copy), claim)
         (body, hypotheses), (ranges, more) = parted(inner.term(claim)), parted(inner.term(range_))
-        if body.op not in ("rel", "and", "forall") or (range_.op != "sym" and ranges.op not in ("rel", "and")):
-            raise InputError("forall takes a range and a relation, as in forall(t > 1, f(t) > 0)", culprit="forall")
+        fits = is_claim(body) if self.scope.has_logic else body.op in ("rel", "and", "forall")
+        if not fits or (range_.op != "sym" and ranges.op not in ("rel", "and")):
+            raise InputError(f"{op} takes a range and a relation, as in {op}(t > 1, f(t) > 0)", culprit=op)
         own = [fact for fact in (*hypotheses, *more) if copy.value in fact.symbols]
-        quantified = forall(_needing(body, own), copy, *(links(ranges) if range_.op != "sym" else ()))
+        quantified = Node(op, (_needing(body, own), copy, ZERO, *(links(ranges) if range_.op != "sym" else ())))
         return assuming(quantified, (fact for fact in (*hypotheses, *more) if fact not in own))
 
-    def _is_integer(self, name: str) -> bool:
+    def _sort_to_bind(self, name: str) -> Sort:
         passed = self.passed(symbol(name))[0]
         declared = self.scope.variable(passed.value if passed.op == "sym" else name)
-        return bool(declared and self._counts_whole(declared))
+        if not self.scope.is_function(name):
+            return Sort.INTEGER if declared and self._counts_whole(declared) else Sort.REAL
+        if not declared or declared != name or self.scope.score_of(declared) or self.scope.support:
+            advice = "use on_every_space or on_some_space, or declare another name"
+            raise InputError(f"{name} belongs to a model, so it cannot be bound alone; {advice}", culprit=name)
+        return declared.sort
 
     def _counts_whole(self, name: Variable) -> bool:
         is_discrete = self.scope.support and self.scope.support.discrete
@@ -295,5 +304,7 @@ def _needing(claim: Node, ranges: list[Node]) -> Node:
     """A claim that is defined only in these ranges. Those that a name brings do not narrow a `forall`."""
     if claim.op == "and":
         return claim.with_args(*(_needing(link, ranges) for link in claim.args))
+    if claim.op not in ("rel", "forall"):
+        return Node("and", (*ranges, claim)) if ranges else claim
     first = given(claim.args[0], *ranges) if claim.op == "rel" else _needing(claim.args[0], ranges)
     return claim.with_args(first, *claim.args[1:]) if ranges else claim

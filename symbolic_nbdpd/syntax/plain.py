@@ -15,6 +15,7 @@ from symbolic_nbdpd.terms.tree import CONSTANTS, ZERO, Node, number, symbol
 
 MAX_DIGITS = 1000
 FORALL = "forall"
+CONNECTIVES = ("and", "or", "not", "implies", "iff", "exists", "everywhere", "on_every_space", "on_some_space")
 _COLUMNS = ContextVar[dict[Node, int]]("columns")  # of the text that is being parsed
 _RAISED_SIGN = re.compile(r"(?<=\^)\s*[+-]\s*[+-]")
 RAISED_SIGN = "this can be read as the sign of an exponent or as a positive or negative part; use parentheses, or abs"
@@ -113,7 +114,7 @@ class _Builder(Transformer):
         return Node("bracket", (integrand,))
 
     def call(self, name: Token, *args: Node) -> Node:
-        if name.value != FORALL:
+        if name.value not in (FORALL, *CONNECTIVES):
             _check_formulas(name, args)
         return _placed(Node("call", args, name.value), name)
 

@@ -63,6 +63,7 @@ class Scope:
     limits: list[tuple[set[str], list[Node]]] = field(default_factory=list)  # each one's variable, and its own ranges
     quantified: set[Node] = field(default_factory=set)  # the variables of each `forall` and generator
     anchors: dict[Node, dict[str, Node]] = field(default_factory=dict)  # the parameters where a model's function is set
+    has_logic: bool = False  # a theorem may use the connectives
     visits: int = 0
     copies: int = 0
     _is_behind: bool = False

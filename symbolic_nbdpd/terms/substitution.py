@@ -3,8 +3,8 @@
 from collections.abc import Callable, Mapping
 
 from symbolic_nbdpd.errors import Undecided
-from symbolic_nbdpd.terms.tree import BINDERS, Node, Operand, functions_in, number, rewrite, symbol, walk
-from symbolic_nbdpd.terms.variables import Variable, plain_name
+from symbolic_nbdpd.terms.tree import BINDERS, Node, Operand, functions_in, is_spatial, number, rewrite, symbol, walk
+from symbolic_nbdpd.terms.variables import Sort, Variable, plain_name
 
 
 class Captured(Undecided):
@@ -29,7 +29,12 @@ def substitute(root: Node, values: Mapping[str, Operand] | Mapping[Variable, Ope
             return terms[node.value]
         if node.op in BINDERS and node.args[1:]:
             return _under_binder(node, terms, again)
-        if varying and node.op in ("bracket", "at"):
+        if node.op == "space":
+            numbers = {name: terms[name] for name in sorted(node.symbols) if name in terms}
+            for name in (name for name, value in numbers.items() if is_spatial(value)):
+                raise Captured(f"{plain_name(name)} is one number for all spaces, so its value cannot depend on one")
+            return node.with_args(*(substitute(arg, numbers) for arg in node.args))
+        if varying and node.op in ("bracket", "at", "everywhere"):
             for name in sorted(name for name in node.args[0].symbols if name in varying and not name.pointwise):
                 within = f"{plain_name(name)} is a number within a bracket"
                 raise Captured(f"{within}, so it cannot be given the value of a function at one point")
@@ -42,7 +47,7 @@ def _under_binder(node: Node, terms: dict[str, Node], outer: Callable[[Node], No
     body, variable, point, *confined = node.args
     live = {name: value for name, value in terms.items() if name != variable.value and name in node.symbols}
     if any(variable.value in value.symbols for value in live.values()):
-        live[variable.value] = fresh(variable.value, node, *live.values())
+        live[variable.value] = fresh(variable.value, node, *live.values(), sort=variable.value.sort)
     elif variable.value not in terms:
         return None
     body, variable, *confined = (substitute(part, live) for part in (body, variable, *confined))
@@ -70,8 +75,8 @@ def at_point(root: Node, point: str = "") -> Node:
     return replace_at_point(root, {symbol(name): symbol(name.value(point)) for name in functions_in(root)})
 
 
-def fresh(name: str, *beside: Node) -> Node:
-    """A real that occurs nowhere in `beside`, free or bound, and that prints as `name`."""
+def fresh(name: str, *beside: Node, sort: Sort = Sort.REAL) -> Node:
+    """A variable that occurs nowhere in `beside`, free or bound, and that prints as `name`."""
     taken = {node.value for node in walk(*beside) if node.op == "sym"}
     copies = (f"{plain_name(name)}#{index}" for index in range(1, len(taken) + 2))
-    return symbol(next(copy for copy in copies if copy not in taken))
+    return symbol(Variable(next(copy for copy in copies if copy not in taken), sort))

@@ -3,7 +3,7 @@
 from fractions import Fraction
 
 from symbolic_nbdpd.errors import Undecided
-from symbolic_nbdpd.terms.tree import Node, number, walk
+from symbolic_nbdpd.terms.tree import FALSE, INFINITY, Node, number, walk
 from symbolic_nbdpd.terms.variables import plain_name
 
 MAX_PRINTED = 1_000_000
@@ -62,6 +62,8 @@ def _printed(node: Node, parts: list[_Printed]) -> _Printed:
             return f"{node.value}({', '.join(texts)})", _ATOM
         case "apply":
             return _applied(node.value[0], node.value[1], texts), _ATOM
+        case "lim" if node.args[0].op == "at" and node.args[0].args[1] is node.args[1] and node.args[2] is INFINITY:
+            return f"at_infinity({to_text(node.args[0].args[0])})", _ATOM
         case "lim" | "subs":
             return f"{node.op}({texts[0]}, {texts[1]} -> {texts[2]}{node.value or ''})", _ATOM
         case "label":
@@ -77,8 +79,14 @@ def _printed(node: Node, parts: list[_Printed]) -> _Printed:
         case "diff" | "dominated":
             taken = f"diff({texts[0]}, {texts[1]}{f', {node.value}' if node.op == 'diff' and node.value != 1 else ''})"
             return (taken if texts[1] == texts[2] else f"subs({taken}, {texts[1]} -> {texts[2]})"), _ATOM
-        case "forall":
-            return f"forall({' and '.join(texts[3:]) or texts[1]}, {texts[0]})", _ATOM
+        case "forall" | "exists":
+            return f"{node.op}({' and '.join(texts[3:]) or texts[1]}, {texts[0]})", _ATOM
+        case "implies" if node.args[1] is FALSE:
+            return f"not({texts[0]})", _ATOM
+        case "implies" | "everywhere" | "line":
+            return f"{node.op}({', '.join(texts)})", _ATOM
+        case "space":
+            return f"on_{node.value}_space({texts[0]})", _ATOM
         case "finite":
             return _finite(node, texts), _RELATION
         case "rel":
@@ -87,6 +95,9 @@ def _printed(node: Node, parts: list[_Printed]) -> _Printed:
             links = (f" {link.value} {to_text(link.args[1])}" for link in node.args[1:])
             return texts[0] + "".join(links), _RELATION
         case "and" | "or":
+            texts = [
+                f"({text})" if arg.op in ("and", "or") else text for text, arg in zip(texts, node.args, strict=True)
+            ]
             return f" {node.op} ".join(texts), _RELATION
     raise ValueError(f"no rule prints a '{node.op}'")
 
@@ -94,7 +105,7 @@ def _printed(node: Node, parts: list[_Printed]) -> _Printed:
 def _finite(node: Node, texts: list[str]) -> str:
     if not node.value:
         return f"{texts[0]} < oo"
-    near = f"{texts[1]} near " + ("its value" if texts[1] == texts[2] else texts[2])
+    near = f"{texts[1]} near " + ("its value" if texts[1] == texts[2] else texts[2]) + node.value[4:]
     if node.args[0].op == "finite":
         return f"{texts[0]}, and {near}"
     return f"<sup(abs({texts[0][1:-1]}), {near})> < oo" if node.value == "sup" else f"{texts[0]} < oo for {near}"

@@ -13,7 +13,9 @@
 | member | | a density or score, its score or derivative, a value of the model's parameter, and the present value |
 | given | perhaps a mark | a value, then formulas that must be defined and relations that must hold for it |
 | rel | one of RELATIONS | two |
-| and, or | | relations |
+| and, or | | claims |
+| implies | | two claims |
+| line | | a random variable: that the space is the real line, and this its coordinate |
 | integer | | a formula that is assumed to be a whole number |
 | predicate | the name of a claim that is no relation, such as `proportional` | its arguments |
 
@@ -23,6 +25,13 @@ These bind the point of the sample space. A function on the space is taken at th
 |---|---|---|
 | bracket | | the integrand |
 | at | | a function on the space, and the number at which it is taken |
+| everywhere | | a claim, which is said of every point |
+
+This binds the space itself, with every function on it:
+
+| op | value | args |
+|---|---|---|
+| space | `every` or `some` | a claim, then what the space and the functions must meet |
 
 These bind their second argument, in all but the third:
 
@@ -31,8 +40,8 @@ These bind their second argument, in all but the third:
 | lim | the side: `+`, `-` or empty | body, variable, point, then the relations that confine the variable |
 | diff | the order | the same |
 | dominated | whether it was written | a bracket, variable, point: that the derivative there passes under it |
-| forall | | a claim, variable, 0, then the relations that give its range |
-| finite | `near` or `sup` | a bracket, variable, point: that it is finite near there; or a bracket alone |
+| forall, exists | | a claim, variable, 0, then the relations that give its range |
+| finite | `sup`, or `near` and a side | a bracket, variable, point: it is finite near there; or a bracket alone |
 
 A `dominated` may also hold another, which must then be met near the point.
 
@@ -59,14 +68,14 @@ from symbolic_nbdpd.terms.variables import Sort, Variable, real
 
 CONSTANTS = ("pi", "e", "oo")
 RELATIONS = ("==", "!=", ">=", ">", "<=", "<")
-BINDERS = frozenset(["lim", "diff", "dominated", "forall", "finite"])
+BINDERS = frozenset(["lim", "diff", "dominated", "forall", "exists", "finite"])
 MAX_DEPTH = 240
 
 Operand: TypeAlias = "Node | int | Fraction"
 _NODES: dict[tuple[Any, ...], ref[Node]] = {}
-_OPS = "num sym const add mul neg div pow fn apply member given rel and or integer predicate bracket at"
-_OP_SETS = {op: frozenset([op]) for op in (*_OPS.split(), *BINDERS, "call", "subs", "label", "assuming")}
-_SCOPES = BINDERS | {"bracket", "at"}
+_OPS = "num sym const add mul neg div pow fn apply member given rel and or implies integer predicate"
+_SCOPES = BINDERS | {"bracket", "at", "everywhere", "line", "space"}
+_OP_SETS = {op: frozenset([op]) for op in (*_OPS.split(), *_SCOPES, "call", "subs", "label", "assuming")}
 _NO_SYMBOLS = frozenset[Variable]()
 _sweep_at = 10_000
 
@@ -182,10 +191,14 @@ class Node:
 
 def _free(op: str, args: tuple[Node, ...], symbols: frozenset[Variable], varies: bool) -> tuple[Any, bool]:
     """The symbols that a binder leaves free, and whether it varies with the point."""
+    if op == "space":
+        return frozenset([name for name in symbols if not name.pointwise]), False
+    if op in ("forall", "exists") and args[1].pointwise:
+        varies = any(arg.pointwise for arg in (args[0], *args[2:]))
     if op in BINDERS:
         return ((symbols - args[1].symbols) | args[2].symbols if args[1:] else symbols), varies
     free = frozenset([name for name in args[0].symbols if name.sort is not Sort.POINT])
-    return (free, False) if op == "bracket" else (free | args[1].symbols, args[1].pointwise)
+    return (free | args[1].symbols, args[1].pointwise) if op == "at" else (free, False)
 
 
 def number(value: Operand) -> Node:
@@ -313,10 +326,17 @@ def in_brackets(name: str, root: Node) -> bool:
     return "bracket" in root.ops and any(node.op == "bracket" and name in node.symbols for node in walk(root))
 
 
+def is_spatial(term: Node) -> bool:
+    """Whether a term speaks of the sample space, or of a function on it, other than under a binder of the space."""
+    parts = walk(term, below=lambda node: () if node.op == "space" else node.args)
+    return any(node.pointwise or node.op in ("bracket", "at", "everywhere") for node in parts)
+
+
 def functions_in(root: Node) -> list[Variable]:
     """The functions on the sample space that a term mentions, in or out of brackets, in order of name."""
     return sorted(name for name in root.symbols if name.pointwise)
 
 
 ZERO, ONE, MINUS_ONE = number(0), number(1), number(-1)
+FALSE, TRUE = relation(0, "==", 1), relation(0, "==", 0)
 PI, E, INFINITY = (Node("const", (), name) for name in CONSTANTS)

@@ -135,8 +135,8 @@ def _power_range(here: Elaboration, *written: Node) -> list[Node]:
     return [here.term(generators.POSITIVE_POWER)] if is_used else []
 
 
-def _predicate(name: str, here: Elaboration, *written: Node) -> Node:
-    if name == "m_estimable":
+def predicate(name: str, here: Elaboration, *written: Node) -> Node:
+    if name in ("m_estimable", "has_psi"):
         written = (written[0], *_roles(here, name, P * Q, written[1:]).values())
     claim = Node("predicate", tuple(as_formula(here.term(arg)) for arg in written), name)
     return claim if name == "proportional" else assuming(claim, _power_range(here, *written))
@@ -159,6 +159,6 @@ BUILTINS = {
     },
     "bregman": Builtin((1, 3), _bregman, _USED[1:]),
     "admissible": Builtin((1,), _admissible, takes_generator=True),
-    "m_estimable": Builtin((1, 3), partial(_predicate, "m_estimable")),
-    **{name: Builtin((2,), partial(_predicate, name)) for name in ("proportional", "equivalent")},
+    "m_estimable": Builtin((1, 3), partial(predicate, "m_estimable")),
+    **{name: Builtin((2,), partial(predicate, name)) for name in ("proportional", "equivalent")},
 }

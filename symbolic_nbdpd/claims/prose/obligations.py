@@ -7,10 +7,9 @@ from typing import Any
 
 from symbolic_nbdpd.claims.prose.outline import Step, headed, listed
 from symbolic_nbdpd.claims.prose.spelling import Spelling, shortest
-from symbolic_nbdpd.kernel.domain import FALSE
 from symbolic_nbdpd.kernel.theorem import Theorem
 from symbolic_nbdpd.terms.derivative import derivative
-from symbolic_nbdpd.terms.tree import Node, rewrite, symbol
+from symbolic_nbdpd.terms.tree import FALSE, Node, rewrite, symbol
 from symbolic_nbdpd.typeset.sheet import plain
 
 

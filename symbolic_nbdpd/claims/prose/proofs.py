@@ -12,13 +12,13 @@ from symbolic_nbdpd.claims.prose.signs import by_normal_form, signs_in
 from symbolic_nbdpd.claims.prose.spelling import ELIDED, WORDS, Spelling, looked_up, shortest
 from symbolic_nbdpd.kernel.analysis import Path
 from symbolic_nbdpd.kernel.brackets import pieces
-from symbolic_nbdpd.kernel.domain import FALSE, NIL, POSITIVE, SIGNS, Domain, gap, having
+from symbolic_nbdpd.kernel.domain import NIL, POSITIVE, SIGNS, Domain, gap, having
 from symbolic_nbdpd.kernel.normal_form import NormalForm
 from symbolic_nbdpd.kernel.problem import Problem
 from symbolic_nbdpd.kernel.rules import ENDS, stated
 from symbolic_nbdpd.kernel.theorem import Theorem
 from symbolic_nbdpd.terms.substitution import at_point
-from symbolic_nbdpd.terms.tree import PI, ZERO, Node, bare, bracket, function, relation, symbol, walk
+from symbolic_nbdpd.terms.tree import FALSE, PI, ZERO, Node, bare, bracket, function, relation, symbol, walk
 from symbolic_nbdpd.terms.variables import Sort, Variable
 
 

@@ -1,0 +1,109 @@
+"""Deciding the claims and theorems of some files, on as many processors as are worth starting."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from dataclasses import replace
+from functools import partial
+from graphlib import TopologicalSorter
+from time import perf_counter
+
+from symbolic_nbdpd.claims import worker
+from symbolic_nbdpd.claims.claim import Claim, Theorem
+from symbolic_nbdpd.claims.explaining import explanation
+from symbolic_nbdpd.claims.files import Citations, ClaimFile
+from symbolic_nbdpd.claims.outcomes import Result, TheoremResult, TheoremVerdict
+from symbolic_nbdpd.errors import InputError, Undecided
+from symbolic_nbdpd.verdicts import Verdict
+
+CLAIMS_FOR_A_LANE = 50  # take about as long as a process does to start
+CLAIMS_FOR_A_THEOREM = 15
+_BATCH = 10  # claims that a lane takes at a time, so that those with one setting are mostly read in one process
+Outcome = Result | TheoremResult
+
+
+def verdict_on(claim: Claim, timeout: float, lane: int = 0) -> Verdict:
+    start = perf_counter()
+    try:
+        verdict = worker.run("judging.judge", claim, timeout=timeout, lane=lane)
+    except Undecided as why:
+        return Verdict(
+            "undecided", reason=str(why), id=claim.id, read_as=claim.statement, seconds=perf_counter() - start
+        )
+    return replace(verdict, explainer=partial(explanation, claim, timeout))
+
+
+def _placed(error: InputError, place: str) -> InputError:
+    return InputError(f"{place}: {error.cause}", error.text, error.column)
+
+
+def _of_claims(claims: Sequence[Claim], assume: tuple[str, ...], timeout: float, lane: int) -> Iterator[Outcome]:
+    for claim in claims:
+        try:
+            yield Result(claim, verdict_on(replace(claim, assume=claim.assume + assume), timeout, lane))
+        except InputError as error:
+            verdict = Verdict("undecided", reason=f"bad input: {error}", id=claim.id, read_as=claim.statement)
+            yield Result(claim, verdict, _placed(error, f"{claim.file}: claim {claim.id}"))
+
+
+def _of_theorem(theorem: Theorem, cited: Mapping[str, object], timeout: float, lane: int) -> Iterator[Outcome]:
+    try:
+        yield TheoremResult(theorem, worker.run("theorems.judge_theorem", theorem, cited, timeout=timeout, lane=lane))
+    except (Undecided, InputError) as why:
+        error = _placed(why, f"{theorem.file}: theorem {theorem.id}") if isinstance(why, InputError) else None
+        verdict = Verdict("undecided", reason=f"bad input: {why}" if error else str(why), id=theorem.id)
+        yield TheoremResult(theorem, TheoremVerdict(verdict), error)
+
+
+def outcomes_of(files: Sequence[ClaimFile], assume: tuple[str, ...], timeout: float) -> Iterator[Outcome]:
+    """The outcome for each claim and each formal theorem, as it comes. Bad input in one does not stop the others."""
+    citations, done = Citations(files), dict[Theorem, TheoremResult]()
+    theorems = {theorem: citations.cited_by(theorem) for file in files for theorem in file.theorems if theorem.then}
+    order = TopologicalSorter({key: [e for e in cited.values() if e in theorems] for key, cited in theorems.items()})
+    batches = [file.claims[start : start + _BATCH] for file in files for start in range(0, len(file.claims), _BATCH)]
+    work = sum(map(len, batches)) + CLAIMS_FOR_A_THEOREM * len(theorems)
+    idle = list(range(max(1, min(_processors(), worker.MAX_LANES, work // CLAIMS_FOR_A_LANE))))[::-1]
+    ready, busy, is_stopped = list[Theorem](), dict[Future[list[Outcome]], int](), False
+
+    def usable(entry: Claim | Theorem) -> object:
+        if isinstance(entry, Claim):
+            return entry
+        return (done[entry].found.lemma or entry) if entry in done and done[entry].status == "proved" else None
+
+    def until_stopped(outcomes: Iterable[Outcome]) -> list[Outcome]:
+        found = []
+        for outcome in outcomes:
+            found.append(outcome)
+            if is_stopped:
+                break
+        return found
+
+    order.prepare()
+    with ThreadPoolExecutor(len(idle)) as threads:
+        try:
+            while (ready := ready + list(order.get_ready())) or batches or busy:
+                while idle and (ready or batches):
+                    if ready:  # first, since others may wait for it
+                        cited = {name: usable(entry) for name, entry in theorems[ready[0]].items()}
+                        job = _of_theorem(ready.pop(0), cited, timeout, idle[-1])
+                    else:
+                        job = _of_claims(batches.pop(0), assume, timeout, idle[-1])
+                    busy[threads.submit(until_stopped, job)] = idle.pop()
+                for future in wait(busy, return_when=FIRST_COMPLETED).done:
+                    idle.append(busy.pop(future))
+                    for outcome in future.result():
+                        if isinstance(outcome, TheoremResult):
+                            done[outcome.theorem] = outcome
+                            order.done(outcome.theorem)
+                        yield outcome
+        finally:
+            is_stopped = True
+            while busy := {future: lane for future, lane in busy.items() if not future.done()}:
+                worker.interrupt(busy.values())
+                wait(busy, timeout=0.05)
+
+
+def _processors() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -1,0 +1,69 @@
+"""Values to try where a proof names none: witnesses of an existence claim, and examples of a theorem's hypotheses."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from fractions import Fraction
+from itertools import combinations, islice
+
+from symbolic_nbdpd.errors import Undecided
+from symbolic_nbdpd.kernel.atomic import is_plain
+from symbolic_nbdpd.kernel.domain import Domain, gap
+from symbolic_nbdpd.kernel.formal import Instance
+from symbolic_nbdpd.kernel.trees import rational_tree
+from symbolic_nbdpd.search.sampling import sample
+from symbolic_nbdpd.terms.derivative import variation
+from symbolic_nbdpd.terms.substitution import at_point, substitute
+from symbolic_nbdpd.terms.tree import ONE, ZERO, Node, bare, functions_in, number, symbol, walk
+
+MAX_WITNESSES = 24
+MAX_EXAMPLES = 40
+_NUMBERS = [number(Fraction(text)) for text in ("1", "0", "-1", "2", "1/2")]
+
+
+def witnesses(goal: Node) -> Iterator[Node]:
+    """Where a relation that is affine in the variable holds with equality or touches; then values beside those."""
+    variable, free = goal.args[1], goal.symbols
+    parts = walk(goal, below=lambda node: () if node.op == "rel" else node.args)
+    relations = sorted((node for node in parts if node.op == "rel"), key=lambda node: node.value != "==")
+    found = (_root(formula, variable) for node in relations for formula in _formulas(gap(node), variable, free))
+    roots = [root for root in dict.fromkeys(found) if root and root.symbols <= free]
+    others = [symbol(name) for name in sorted(free) if name.sort is variable.value.sort]
+    beside = [
+        *((a + b) / 2 for a, b in combinations(roots[:3], 2)),
+        *(root + step for root in roots for step in (1, -1)),
+    ]
+    return islice(dict.fromkeys([*roots, *beside, *others, *_NUMBERS]), MAX_WITNESSES)
+
+
+def _formulas(formula: Node, variable: Node, free: frozenset[str]) -> Iterator[Node]:
+    """A formula; or, if another bound variable is in it, it and its slope at some values of that."""
+    inner = sorted(formula.symbols - free - {variable.value})
+    if not inner:
+        yield formula
+    elif len(inner) == 1:
+        with suppress(Undecided):
+            slope = variation(formula, {symbol(inner[0]): ONE})
+            for point in (*(symbol(name) for name in sorted(formula.symbols & free)), ONE, ZERO):
+                yield from (substitute(term, {inner[0]: point}) for term in (slope, formula))
+
+
+def _root(formula: Node, variable: Node) -> Node | None:
+    with suppress(Undecided):
+        slope = bare(variation(formula := bare(formula), {variable: ONE}))
+        if slope is not ZERO and variable.value not in slope.symbols:
+            return -substitute(formula, {variable.value: ZERO}) / slope
+    return None
+
+
+def examples(hypotheses: Sequence[Node], line: Node | None) -> Iterator[Instance]:
+    """Sample points of the plain hypotheses, each on the line or else on a few cells."""
+    facts = tuple(at_point(fact) for fact in hypotheses if is_plain(fact) or fact.op == "integer")
+    others = [symbol(name) for fact in hypotheses for name in functions_in(fact) if not line]
+    for point in sample(Domain(facts), list(map(at_point, others)), range(MAX_EXAMPLES)):
+        values = {str(name): value for name, value in point.values.items() if not name.is_value}
+        functions = {name: (own, substitute(body, values)) for name, (own, body) in point.functions.items()}
+        points = () if line else point.space.points
+        cells = {str(name): [rational_tree(at[name]) for _, at in points] for name in (points[0][1] if points else ())}
+        yield Instance(functions, values, [rational_tree(weight) for weight, _ in points], cells)

@@ -1,0 +1,143 @@
+"""Where deduction meets the prover: a relation, or that a bracket is finite, from the facts at hand."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from itertools import count
+
+from symbolic_nbdpd.errors import Undecided
+from symbolic_nbdpd.kernel.cases import cases
+from symbolic_nbdpd.kernel.domain import MAX_STEPS, Domain, Exhausted, Invalid, Ledger
+from symbolic_nbdpd.kernel.finiteness import needed
+from symbolic_nbdpd.kernel.model_integrals import Decompose, closed_form
+from symbolic_nbdpd.kernel.rules import ENDS
+from symbolic_nbdpd.kernel.sequents import Sequent, checked, deduced
+from symbolic_nbdpd.kernel.theorem import Prove, premise_on
+from symbolic_nbdpd.terms.derivative import written_brackets
+from symbolic_nbdpd.terms.logic import BOUND, defined, finiteness, ranges_of, standard
+from symbolic_nbdpd.terms.statement import Support
+from symbolic_nbdpd.terms.substitution import at_point, replace_at_point, substitute
+from symbolic_nbdpd.terms.tree import TRUE, ZERO, Node, bracket, functions_in, is_whole, rewrite, symbol
+from symbolic_nbdpd.terms.variables import Sort, Variable, plain_name
+
+_POINT = symbol(Variable("point#line", Sort.POINT))
+
+
+def is_plain(claim: Node) -> bool:
+    """Whether the prover can take a claim as an assumption: a relation, perhaps for every real in a range."""
+    if claim.op == "forall":
+        is_real = not claim.args[1].pointwise and all(fact.op == "rel" for fact in ranges_of(claim))
+        return is_real and is_plain(claim.args[0])
+    return claim.op == "rel" or (claim.op == "and" and all(map(is_plain, claim.args)))
+
+
+def own_finiteness(claim: Node) -> tuple[Node, ...]:
+    """What a relation takes to be finite. One that compares a formula with infinity says so instead."""
+    return finiteness(claim) if "lim" in claim.ops or ENDS.keys().isdisjoint(claim.args) else ()
+
+
+class Decider:
+    """Questions on the same facts share their work. `decompose` proposes closed forms on the line, given the facts."""
+
+    def __init__(self, decompose: Callable[[Sequence[Node]], Decompose]) -> None:
+        self._decompose, self._ledgers, self._forms = decompose, dict[Domain, Ledger](), dict[Node, Node]()
+
+    def decided(self, claim: Node, premises: Sequence[Sequent], prove: Prove) -> Sequent | None:
+        """What the proof takes to be finite beyond the premises is among the hypotheses of the result."""
+        claim, facts = checked(claim), [premise.conclusion for premise in premises]
+        if claim.op == "integer":
+            return deduced(claim, ()) if is_whole(claim.args[0]) else None
+        if claim.op != "rel" and (claim.op != "finite" or claim.value):
+            raise Invalid("a relation is due")
+        line = next((f.args[0] for f in facts if f.op == "line" and is_coordinate(f.args[0])), None)
+        stated = [fact for fact in facts if fact.op == "finite"]
+        stated += [standard(need) for fact in facts if fact.op == "rel" for need in finiteness(fact)]
+        facts = [_settled(fact) for fact in facts if is_plain(fact) or fact.op == "integer"]
+        goal = claim if claim.op == "rel" else defined(claim.args[0])
+        if line:
+            goal, *others = (self._on_line(term, line, facts, prove) for term in (goal, *facts))
+            facts, stated = others, stated + [self._on_line(need, line, facts, prove) for need in stated]
+        goal, *facts = _with_known_limits(goal, facts)
+        unknown = [need for need in map(standard, own_finiteness(goal)) if need not in stated]
+        goal, finite = (
+            _apart(goal),
+            tuple(dict.fromkeys(need.args[0] for need in stated if need.op == "finite" and not need.value)),
+        )
+        moving = (node for node in written_brackets(goal) if not node.symbols <= goal.symbols)
+        key = Domain(tuple(dict.fromkeys(map(at_point, facts))), (), Ledger(), (*finite, *moving), finite)
+        domain = Domain(key.facts, (), self._ledgers.setdefault(key, key.ledger), key.finite, finite)
+        domain.ledger.allow(MAX_STEPS)
+        if not (theorem := prove(goal := at_point(goal), domain)):
+            return None
+        conditions = [*premise_on(domain, theorem, goal).conditions, *(need for need in unknown if need.value)]
+        integrands = [need.args[0].args[0] for need in unknown if not need.value]
+        for _, outcome in (
+            cases(domain, lambda field: [c for f in integrands for c in needed(field, f)]) if integrands else ()
+        ):
+            if isinstance(outcome, Undecided):
+                raise outcome
+            conditions += outcome
+        conditions = [condition for condition in map(standard, conditions) if condition not in stated]
+        return deduced(claim, conditions, *((premise, ()) for premise in premises), uses=theorem.uses)
+
+    def _on_line(self, term: Node, coordinate: Node, facts: Sequence[Node], prove: Prove) -> Node:
+        """A term with each function of the coordinate taken at its point, and each closed form that is found put in."""
+
+        def rule(node: Node, again: Callable[[Node], Node]) -> Node | None:
+            if node.op == "dominated" or node.value in ("near", "near+", "near-", "sup") or "sym" not in node.ops:
+                return node
+            node = node.with_args(*map(again, node.args))
+            if node.op == "at" and not (value := replace_at_point(node.args[0], {coordinate: node.args[1]})).pointwise:
+                return value
+            if node.op == "finite" and node.args[0].op != "bracket":
+                return TRUE
+            if node.op != "bracket" or "bracket" in node.args[0].ops or functions_in(node) != [coordinate.value]:
+                return node
+            whole = bracket(substitute(node.args[0], {coordinate.value: _POINT}))
+            if whole not in self._forms:
+                try:
+                    support = Support(_POINT, None, None, False, ())
+                    self._forms[whole] = closed_form(whole, support, self._decompose(facts), prove)
+                except Exhausted:
+                    raise
+                except Undecided:
+                    self._forms[whole] = whole
+            return node if self._forms[whole] is whole else self._forms[whole]
+
+        return rewrite(term, rule)
+
+
+def is_coordinate(node: Node) -> bool:
+    return node.op == "sym" and node.value.sort is Sort.VARIABLE
+
+
+def _settled(fact: Node) -> Node:
+    """In a fact, each derivative is known to pass under its bracket."""
+    return rewrite(fact, lambda node, _: ZERO if node.op == "dominated" else None if "dominated" in node.ops else node)
+
+
+def _with_known_limits(goal: Node, facts: Sequence[Node]) -> list[Node]:
+    """The goal and the facts, with its value in place of each limit that one of the facts gives a finite value."""
+    values, sources = dict[Node, Node](), set[Node]()
+    for fact in (fact for fact in facts if "lim" in fact.ops and fact.value == "==" and not fact.pointwise):
+        for limit, value in (fact.args, fact.args[::-1]):
+            if limit.op == "lim" and "lim" not in value.ops and value not in ENDS and limit not in values:
+                values[limit] = value
+                sources.update(() if "lim" in goal.ops else (fact,))
+    known = partial(rewrite, rule=lambda node, _: values.get(node) if "lim" in node.ops else node)
+    return [known(goal), *(fact if fact in sources else known(fact) for fact in facts)]
+
+
+def _apart(goal: Node) -> Node:
+    """A variable of its own for each limit and derivative, so that a bracket is finite near that one's point alone."""
+    numbers = count()
+
+    def rule(node: Node, again: Callable[[Node], Node]) -> Node | None:
+        if node.op not in ("lim", "dominated"):
+            return None if "bracket" in node.ops and not node.ops.isdisjoint(("lim", "dominated")) else node
+        copy = symbol(f"{plain_name(node.args[1].value)}{BOUND}-{next(numbers)}")
+        parts = (a if place == 2 else substitute(a, {node.args[1].value: copy}) for place, a in enumerate(node.args))
+        return node.with_args(*map(again, parts))
+
+    return rewrite(goal, rule)

@@ -1,0 +1,144 @@
+"""The one door to a theorem that is deduced: its statement as a sequent, and an example of its hypotheses."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from symbolic_nbdpd.errors import Undecided
+from symbolic_nbdpd.kernel.atomic import is_coordinate, own_finiteness
+from symbolic_nbdpd.kernel.cases import cases
+from symbolic_nbdpd.kernel.domain import Domain, Invalid
+from symbolic_nbdpd.kernel.finiteness import require_decay
+from symbolic_nbdpd.kernel.instances import on_cells, with_functions, with_values
+from symbolic_nbdpd.kernel.meanings import meaning
+from symbolic_nbdpd.kernel.points import Functions, defined_ranges
+from symbolic_nbdpd.kernel.problem import Problem
+from symbolic_nbdpd.kernel.sequents import Sequent, assumed, checked
+from symbolic_nbdpd.kernel.theorem import Theorem, inferred
+from symbolic_nbdpd.terms.logic import QUANTIFIERS, conjunction, finiteness, is_universal, ranges_of
+from symbolic_nbdpd.terms.statement import Statement
+from symbolic_nbdpd.terms.substitution import substitute
+from symbolic_nbdpd.terms.text import to_text
+from symbolic_nbdpd.terms.tree import BINDERS, INFINITY, TRUE, Node, functions_in, is_spatial, links, symbol
+from symbolic_nbdpd.terms.variables import Sort
+
+
+def formal(claim: Node, line: Node | None = None, *, is_assumed: bool = False) -> tuple[Node, list[Node]]:
+    """A claim as deduction takes it, and the brackets of its free variables, which are taken to be finite.
+
+    A claim about every value speaks of those values at which its brackets are finite. One about every real says that
+    they are all finite, if it is assumed. A bracket of the coordinate of the `line` alone is never taken to be finite.
+    """
+    if claim.op == "predicate":
+        return meaning(claim), []
+    if claim.op not in ("and", "or", "implies", *QUANTIFIERS):
+        return claim, [need for need in _needs(claim) if not line or functions_in(need) != [line.value]]
+    is_binder, parts, needs = claim.op in BINDERS, list(claim.args), dict[Node, None]()
+    for place, part in enumerate(parts):
+        is_antecedent = (claim.op == "implies" and not place) or (place > 0 and is_universal(claim))
+        if not (is_binder and place in (1, 2)):
+            parts[place], own = formal(
+                part, None if claim.op == "space" else line, is_assumed=is_assumed != is_antecedent
+            )
+            needs.update(dict.fromkeys(own))
+    bound = [need for need in needs if claim.op == "space" or (is_binder and parts[1].value in need.symbols)]
+    is_guarded = is_universal(claim) and (claim.op == "space" or not is_assumed or (is_binder and parts[1].pointwise))
+    result = claim.with_args(*parts, *(bound if is_guarded else ()))
+    if claim.op == "forall" and not is_assumed:
+        ends = defined_ranges(parts[1], [fact for fact in ranges_of(claim) if fact.op == "rel"])
+        partial = (end for end in ends if parts[1].value not in end.symbols and end.ops & {"div", "pow", "fn"})
+        result = conjunction([*partial, result])
+    return result, [need for need in needs if need not in bound]
+
+
+def _needs(claim: Node) -> tuple[Node, ...]:
+    if claim.op != "rel":
+        return ()
+    is_bounded = (claim.value, claim.args[1]) == ("<", INFINITY) or (claim.value, claim.args[0]) == (">", INFINITY)
+    if finiteness(claim) != own_finiteness(claim) and not is_bounded:
+        raise Undecided(f"in a proof each bracket is finite, so {to_text(claim)} cannot be said")
+    return own_finiteness(claim)
+
+
+def coordinate_in(hypotheses: Iterable[Node]) -> Node | None:
+    return next((link.args[0] for fact in hypotheses for link in links(fact) if link.op == "line"), None)
+
+
+def sequent_of(statement: Statement) -> tuple[tuple[Node, ...], Node]:
+    """The hypotheses and the conclusion that a proof of a statement must have."""
+    line = coordinate_in(statement.hypotheses)
+    claim, needs = formal(statement.claim, line)
+    facts = [formal(fact, line, is_assumed=True) for fact in statement.hypotheses]
+    hypotheses = [*(link for fact, _ in facts for link in links(fact)), *(n for _, own in facts for n in own), *needs]
+    has_predicate = any("predicate" in part.ops for part in (statement.claim, *statement.hypotheses))
+    if has_predicate and any(is_spatial(fact) for fact, _ in facts):
+        raise Undecided(
+            "equivalent, proportional and m_estimable speak of all densities, and a hypothesis restricts them"
+        )
+    return tuple(dict.fromkeys(map(checked, hypotheses))), checked(claim)
+
+
+@dataclass(frozen=True)
+class Instance:
+    """Formulas for arbitrary functions, values for variables, and perhaps a space: of cells, or the line."""
+
+    functions: Functions = field(default_factory=dict)
+    values: Mapping[str, Node] = field(default_factory=dict)
+    weights: Sequence[Node] = ()
+    cells: Mapping[str, Sequence[Node]] = field(default_factory=dict)
+    line: Node | None = None  # its coordinate, if that is the space
+
+    def of(self, sequent: Sequent) -> Sequent:
+        sequent = with_functions(sequent, self.functions) if self.functions else sequent
+        sequent = with_values(sequent, self.values) if self.values else sequent
+        return on_cells(sequent, self.weights, self.cells) if self.weights else sequent
+
+
+def established(
+    statement: Statement, proof: Sequent, example: Instance | None, show: Callable[[Node, Sequence[Sequent]], Sequent]
+) -> Theorem:
+    """The statement, from a proof. What else the proof takes to be finite is among the conditions.
+
+    `show` is asked to prove all those and the hypotheses at the example, so that the statement is not empty.
+    """
+    hypotheses, conclusion = sequent_of(statement)
+    if not isinstance(proof, Sequent) or proof.conclusion is not conclusion or statement.support:
+        raise Invalid("the proof proves something else")
+    conditions = [fact for fact in proof.hypotheses if fact not in hypotheses]
+    domain = Domain(tuple(fact for fact in hypotheses if fact.op == "rel" and not is_spatial(fact)))
+    for condition in conditions:
+        _require_modest(condition, domain)
+    if example:
+        claim = conjunction(example.of(assumed(conjunction([*hypotheses, *conditions]))).hypotheses)
+        coordinate = example.line or coordinate_in(links(claim))
+        line = [assumed(Node("line", (coordinate,)))] if coordinate and is_coordinate(coordinate) else []
+        shown = show(claim, line)
+        if not isinstance(shown, Sequent) or shown.conclusion is not claim:
+            raise Invalid("the example is shown to meet something else")
+        for fact in (fact for fact in shown.hypotheses if fact not in [known.conclusion for known in line]):
+            raise Undecided(f"the example is not shown to meet {to_text(fact)}")
+    return inferred(statement.claim, Domain(statement.hypotheses), conditions=conditions, uses=proof.uses)
+
+
+def without_model(term: Node, problem: Problem) -> Node:
+    """A term with a model's closed forms for its brackets, in which the model's point is a real like any other."""
+    if term.op == "finite":
+        return TRUE
+    term = problem.prepared(term)
+    values = (name for name in term.symbols if name.is_value and name.origin)
+    return substitute(
+        term, {n: symbol(str(n.origin) if n.origin.sort is Sort.POINT else n.origin) for n in values if n.origin}
+    )
+
+
+def _require_modest(condition: Node, domain: Domain) -> None:
+    """A proof may add only that a bracket is finite, and only if normal densities meet that."""
+    if condition.op != "finite":
+        raise Invalid(f"the proof assumes {to_text(condition)}")
+    core = condition
+    while core.op == "finite":
+        core = substitute(core.args[0], {core.args[1].value: core.args[2]}) if core.value else core.args[0]
+    for _, outcome in cases(domain, lambda field: require_decay(field, core.args[0])):
+        if isinstance(outcome, Undecided):
+            raise outcome

@@ -1,0 +1,66 @@
+"""What `proportional`, `equivalent` and `m_estimable` say, in the terms of logic. Each speaks of every sample space."""
+
+from collections.abc import Callable
+
+from symbolic_nbdpd.defaults import S
+from symbolic_nbdpd.errors import Undecided
+from symbolic_nbdpd.terms.derivative import model_moves, variation
+from symbolic_nbdpd.terms.logic import conjunction, defined, exists, finiteness, iff, implies
+from symbolic_nbdpd.terms.substitution import fresh, substitute
+from symbolic_nbdpd.terms.tree import Node, bare, bracket, forall, function, functions_in, relation, symbol
+from symbolic_nbdpd.terms.variables import Sort, Variable
+
+
+def _always(claim: Node) -> Node:
+    return Node("space", (claim, *finiteness(claim)), "every")
+
+
+def meaning(predicate: Node) -> Node:
+    if any(
+        formula.pointwise for formula in predicate.args[: 2 if predicate.value in ("proportional", "equivalent") else 1]
+    ):
+        raise Undecided(f"in a proof, {predicate.value} is said of formulas in brackets")
+    return _MEANINGS[predicate.value](*predicate.args)
+
+
+def _proportional(a: Node, b: Node) -> Node:
+    factor = fresh("c", a, b)
+    return exists(_always(relation(a, "==", Node("mul", (factor, b)))), factor, relation(factor, ">", 0))
+
+
+def _equivalent(d: Node, e: Node) -> Node:
+    """Any two pairs of values that the two take together are in the same order. This is Definition 2, on the range."""
+    d1, e1, d2, e2 = (fresh(name, d, e) for name in ("d1", "e1", "d2", "e2"))
+    taken = (Node("and", (relation(d, "==", u), relation(e, "==", v))) for u, v in ((d1, e1), (d2, e2)))
+    same_order = relation(function("sign", d1 - d2), "==", function("sign", e1 - e2))
+    claim = implies(conjunction(Node("space", (pair,), "some") for pair in taken), same_order)
+    for value in (e2, d2, e1, d1):
+        claim = forall(claim, value)
+    return Node("and", (_always(Node("and", (defined(d), defined(e)))), claim))
+
+
+def _has_psi(d: Node, data: Node, model: Node) -> Node:
+    """At each point of each model there is a psi, free of the data, whose mean is 0 exactly where the gradient is."""
+    are_two = data is not model and all(node.op == "sym" and node.value.sort is Sort.DENSITY for node in (data, model))
+    if not are_two or not {data.value, model.value}.issuperset(functions_in(d)):
+        raise Undecided("this is said of a formula in brackets of two arbitrary densities alone")
+    name = fresh(S.value, d, data, model).value if S.value in (*d.symbols, data.value, model.value) else S.value
+    score = symbol(Variable(name, Sort.SCORE, model.value))
+    gradient, psi = variation(d, model_moves(score.value, d)), fresh("psi", d, data, model, score, sort=Sort.VARIABLE)
+    is_root = relation(gradient, "==", 0)
+    claim = Node("and", (defined(gradient), iff(is_root, relation(bracket(data * psi), "==", 0))))
+    needs = dict.fromkeys([*finiteness(d), *finiteness(bare(gradient))])
+    claim = exists(forall(claim, data, *(need for need in needs if data.value in need.symbols)), psi)
+    return Node("space", (claim, *(need for need in needs if data.value not in need.symbols)), "every")
+
+
+def _m_estimable(d: Node, data: Node, model: Node) -> Node:
+    return Node("and", (_has_psi(d, data, model), _always(relation(d, ">=", substitute(d, {model.value: data})))))
+
+
+_MEANINGS: dict[str, Callable[..., Node]] = {
+    "proportional": _proportional,
+    "equivalent": _equivalent,
+    "has_psi": _has_psi,
+    "m_estimable": _m_estimable,
+}

@@ -1,0 +1,100 @@
+"""Compound claims, the standard names of bound variables, and the brackets that a claim takes to be finite."""
+
+from collections.abc import Iterable
+from functools import lru_cache
+
+from symbolic_nbdpd.terms.derivative import DERIVED
+from symbolic_nbdpd.terms.substitution import substitute
+from symbolic_nbdpd.terms.tree import BINDERS, FALSE, TRUE, ZERO, Node, relation, symbol
+from symbolic_nbdpd.terms.variables import Variable, plain_name
+
+BOUND = "#b"  # marks the standard name of a bound variable
+QUANTIFIERS = ("forall", "exists", "everywhere", "space")
+_CONTRARY = {"==": "!=", "!=": "==", "<": ">=", ">=": "<", ">": "<=", "<=": ">"}
+
+
+def conjunction(claims: Iterable[Node]) -> Node:
+    parts = tuple(claims)
+    return Node("and", parts) if parts[1:] else parts[0] if parts else TRUE
+
+
+def implies(antecedent: Node, consequent: Node) -> Node:
+    return Node("implies", (antecedent, consequent))
+
+
+def iff(left: Node, right: Node) -> Node:
+    return Node("and", (implies(left, right), implies(right, left)))
+
+
+def negation(claim: Node) -> Node:
+    """A relation and its negation are both false where a side is not defined."""
+    return Node("rel", claim.args, _CONTRARY[claim.value]) if claim.op == "rel" else implies(claim, FALSE)
+
+
+def exists(claim: Node, variable: Node, *confined: Node) -> Node:
+    return Node("exists", (claim, variable, ZERO, *confined))
+
+
+def everywhere(claim: Node) -> Node:
+    return Node("everywhere", (claim,))
+
+
+def defined(term: Node) -> Node:
+    """That a term is a real number."""
+    return relation(Node("mul", (ZERO, term)), "==", 0)
+
+
+def is_universal(claim: Node) -> bool:
+    return claim.op in ("forall", "everywhere") or (claim.op, claim.value) == ("space", "every")
+
+
+def is_existential(claim: Node) -> bool:
+    return claim.op == "exists" or (claim.op, claim.value) == ("space", "some")
+
+
+def ranges_of(quantified: Node) -> tuple[Node, ...]:
+    return quantified.args[3 if quantified.op in BINDERS else 1 :]
+
+
+@lru_cache(maxsize=1 << 14)
+def _height(term: Node) -> int:
+    if term.ops.isdisjoint(BINDERS):
+        return 0
+    return max(map(_height, term.args)) + (term.op in BINDERS and len(term.args) > 1)
+
+
+@lru_cache(maxsize=1 << 14)
+def standard(term: Node) -> Node:
+    """The term with each bound variable numbered by the binders below it, so that copies of one claim are the same."""
+    if not _height(term):
+        return term
+    if term.op not in BINDERS or not term.args[1:]:
+        return term.with_args(*map(standard, term.args))
+    old = term.args[1].value
+    new = symbol(Variable(f"{plain_name(old)}{BOUND}{_height(term)}", old.sort))
+    parts = (
+        arg if place == 2 or new.value == old else substitute(arg, {old: new}) for place, arg in enumerate(term.args)
+    )
+    return term.with_args(*map(standard, parts))
+
+
+@lru_cache(maxsize=1 << 14)
+def finiteness(term: Node) -> tuple[Node, ...]:
+    """That each bracket that is written in a relation is finite; within a limit or a derivative, near the point."""
+    if "bracket" not in term.ops:
+        return ()
+    if term.op in ("lim", "dominated"):
+        body, variable, point, *confined = term.args
+        near = "near" + (term.value if term.op == "lim" else "")
+        written = (body, *confined) if term.op == "lim" or term.value else confined
+        own = [need for part in written for need in finiteness(part)]
+        moved = (
+            Node("finite", (need if need.value else need.args[0], variable, point, *confined), near)
+            if variable.value in need.symbols
+            else need
+            for need in own
+        )
+        return (*moved, *finiteness(point))
+    parts = term.args[1:] if (term.op, term.value) == ("given", DERIVED) else term.args
+    found = [need for part in parts for need in finiteness(part)]
+    return tuple(dict.fromkeys([*found, Node("finite", (term,))] if term.op == "bracket" else found))
