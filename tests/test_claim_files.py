@@ -100,18 +100,18 @@ def test_included_settings_and_manuscripts_are_found_beside_the_file(saved):
 @pytest.mark.parametrize(
     ("step", "status"),
     [
-        (claim("b", "2 > 1"), "holds"),
-        (claim("b", "1 > 2"), "fails"),
+        (claim("b", "2 > 1"), "as expected"),
+        (claim("b", "1 > 2"), "unexpected"),
         (claim("b", "log(x) < x", "unproved"), "undecided"),
     ],
 )
-def test_a_theorem_stands_on_its_steps(saved, step, status):
+def test_an_outline_is_never_proved_and_stands_on_its_steps(saved, step, status):
     theorems = (
         "[[theorem]]\nid = 't'\nsays = 'x'\nsteps = ['a', 'b']\n[[theorem]]\nid = 'u'\nsays = 'y'\nsteps = ['t']\n"
     )
     verification = nb.verify(saved(claim("a", "1 == 1") + step + theorems))
-    assert [theorem.status for theorem in verification.theorems] == [status, status]
-    assert bool(verification) == (status == "holds")
+    assert [theorem.status for theorem in verification.theorems] == ["outline", "outline"]
+    assert verification.standing == status
 
 
 @pytest.mark.parametrize(

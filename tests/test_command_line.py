@@ -35,8 +35,12 @@ steps = ['square']
 [[erratum]]
 id = 'slip'
 says = 'It needs γ > 0.'
-printed = ['square']
+printed = ['misprint']
 corrected = ['true']
+[[claim]]
+id = 'misprint'
+statement = '1 > 2'
+expect = 'refuted'
 """
 
 
@@ -111,17 +115,18 @@ def test_a_report_takes_assumptions_and_names():
     assert r"z^{\kappa}" in Path("out/formulas/bh-generator.tex").read_text()
 
 
-def test_the_summary_lists_only_the_theorems_that_do_not_hold():
+def test_the_summary_has_a_line_for_each_theorem_and_erratum():
     assert run("verify", "c.toml").stdout.partition("\n\n")[2].splitlines() == [
-        "Errata",
-        "  slip: It needs γ > 0.",
-        "Theorems",
-        "  fails     shaky",
+        "outline   sound",
+        "outline   shaky",
+        "",
+        "confirmed erratum, slip: It needs γ > 0.",
+        "",
         "Not as expected: square",
-        "Theorems that hold: 1 of 2.",
-        "2 claims: 1 proved, 1 refuted, 0 undecided; 1 unexpected.",
+        "Outlines, which are not proofs: 2.",
+        "Errata confirmed: 1 of 1.",
+        "3 claims: 1 proved, 2 refuted, 0 undecided; 1 unexpected.",
     ]
-    assert "  holds     sound" in run("verify", "c.toml", "--verbose").stdout
 
 
 def test_a_console_without_greek():

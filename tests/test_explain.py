@@ -78,8 +78,8 @@ def test_a_claim_is_explained_without_internal_names(claim):
         ),
         ("lim(<q*log((1 - h)*q + h*p)>, h -> 0+) == <q*log(q)>", {}, ["is bounded by a multiple of q + q*abs(log(p))"]),
         ("<p^2> == 1/(2*sigma*sqrt(pi))", {"model": "normal"}, ["Gaussian integral, and equals 1/(2*sigma*sqrt(pi))"]),
-        ("m_estimable(cross_entropy(ps))", {}, ["A for <p^(1 + gamma)> and B for <q*p^gamma>", "d_B < 0", "affine"]),
-        ("equivalent(<q*log(p)>, exp(<q*log(p)>))", {}, ["Write I for <", "rise and fall together: exp(I) > 0"]),
+        ("m_estimable(cross_entropy(ps))", {}, ["Write y for", "admissible generator phi(z)", "It is a theorem that"]),
+        ("equivalent(<q*log(p)>, exp(<q*log(p)>))", {}, ["Write y for <", "rise and fall together: exp(y) > 0"]),
         ("lim(abs(x)/x, x -> 0) == 1", {}, ["Counterexample", "From below:", "The quotient is -1."]),
         ("<p^2> <= <q*p>", {}, ["Counterexample", "weights = ", "<p^2> = ", "so the left is the larger"]),
         ("log(x^2) == 2*log(x)", {"assume": ["x != 0"]}, ["Where the proof stopped", "Case x < 0. The goal is"]),
@@ -127,7 +127,7 @@ def test_the_record_stays_in_the_worker():
 
 
 def test_an_explanation_that_fails_leaves_the_verdict(monkeypatch):
-    def run(job, *arguments, timeout, real=worker.run):
+    def run(job, *arguments, timeout, lane=0, real=worker.run):
         if job != "judging.judge":
             raise Undecided("the time limit was reached")
         return real(job, *arguments, timeout=timeout)

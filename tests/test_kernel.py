@@ -223,7 +223,7 @@ MISUSES = {
     "a quotient of three parts": lambda: rules.by_parts(field_of(), having(ONE, NIL), Node("div", (ONE, ONE, ZERO))),
     "a fractional order": lambda: field_of().convert(function("polygamma", formula("1/2"), ONE)),
     "a factor that is not constant": lambda: criteria.proportional(
-        criteria.Argument(problem_of("proportional(<p^2>, 1)").goals[0], shows, None), formula("<p^2>")
+        criteria.Argument(problem_of("proportional(<p^2>, 1)").goals[0], shows), formula("<p^2>")
     ),
 }
 

@@ -8,6 +8,7 @@ from dataclasses import replace
 from time import perf_counter
 
 from symbolic_nbdpd.claims.claim import Claim
+from symbolic_nbdpd.claims.library import CRITERIA
 from symbolic_nbdpd.claims.repairs import repair
 from symbolic_nbdpd.claims.setting import Reading, Setting
 from symbolic_nbdpd.defaults import P, Q
@@ -58,13 +59,15 @@ def _for_unsure_letters(claim: Claim, setting: Setting, reading: Reading, decide
             return replace(verdict, repair=None)
     with suppress(Undecided, InputError):
         wider = Setting(replace(claim, declared=claim.declared + Declarations.of({"variables": reading.unsure})))
-        if verdict := decide(posed(wider.read(wider.parse(claim.statement)).statement), refuting=False).verdict:
+        if verdict := decide(
+            posed(wider.read(wider.parse(claim.statement)).statement), refuting=False, criteria=CRITERIA
+        ).verdict:
             return replace(verdict, sorts=sorts)
     return Verdict("undecided", reason=_UNSURE.format(names), sorts=sorts)
 
 
 def _verdict(setting: Setting, reading: Reading, decide: Callable[..., Decision]) -> Verdict:
-    decision = decide(posed(reading.statement))
+    decision = decide(posed(reading.statement), criteria=CRITERIA)
     verdict, found = decision.verdict, decision.counterexample
     if not (found and verdict.witness):
         return verdict

@@ -12,6 +12,7 @@ from symbolic_nbdpd.syntax.operators import is_claim
 from symbolic_nbdpd.syntax.reading import read
 from symbolic_nbdpd.terms.logic import conjunction, exists
 from symbolic_nbdpd.terms.statement import Statement
+from symbolic_nbdpd.terms.text import to_text
 from symbolic_nbdpd.terms.tree import Node, bracket, function, relation, rewrite, symbol
 
 
@@ -32,11 +33,20 @@ class Stated:
                 raise InputError(f"{witness.value} is said to exist, so no hypothesis can speak of it")
             claim = exists(claim, witness)
         self.looks_at_point = any(_with_wholes(term).pointwise for term in (claim, *facts))
+        self.is_claims = not witnesses and self.meant(claim) is claim  # each conclusion means what it would alone
         self.statement = Statement(self.meant(claim), tuple(map(self.meant, facts)), support=setting.scope.support)
 
     def meant(self, term: Node) -> Node:
         """Unless a theorem looks at one point, `p != q` says that they differ on a set of positive measure."""
         return term if self.looks_at_point else _with_wholes(term)
+
+    @property
+    def shown(self) -> list[str]:
+        """The hypotheses, for people."""
+        facts = (fact for reading in self.readings for fact in reading.statement.hypotheses)
+        wholes = {to_text(fact) for fact in facts if self.meant(fact) is not fact}
+        texts = dict.fromkeys(text for reading in self.readings for text in reading.shown)
+        return [f"{text} on a set of positive measure" if text in wholes else text for text in texts]
 
     def require_sorts(self) -> None:
         for reading in (reading for reading in self.readings if reading.unsure):

@@ -2,166 +2,30 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from time import perf_counter
 
-from symbolic_nbdpd.claims.claim import Claim, Theorem
+from symbolic_nbdpd.claims import library
+from symbolic_nbdpd.claims.attempts import Attempt, Cited
+from symbolic_nbdpd.claims.claim import Theorem
 from symbolic_nbdpd.claims.judging import judge
 from symbolic_nbdpd.claims.outcomes import Stop, TheoremVerdict
-from symbolic_nbdpd.claims.statements import Stated
-from symbolic_nbdpd.deduction.citing import instance_of
-from symbolic_nbdpd.deduction.following import Context, Failure, Follower
-from symbolic_nbdpd.deduction.guesses import examples
+from symbolic_nbdpd.deduction.following import Failure
 from symbolic_nbdpd.deduction.lemmas import Lemma
-from symbolic_nbdpd.deduction.routine import Routine, added
-from symbolic_nbdpd.deduction.steps import Step
-from symbolic_nbdpd.errors import InputError, Undecided, pointing_into
-from symbolic_nbdpd.kernel import formal
+from symbolic_nbdpd.errors import InputError, Undecided
 from symbolic_nbdpd.kernel.domain import MAX_STEPS
-from symbolic_nbdpd.kernel.sequents import Sequent, assumed, checked
-from symbolic_nbdpd.search.deciding import Decision, posed
-from symbolic_nbdpd.syntax.elaboration import elaborated
-from symbolic_nbdpd.syntax.operators import as_formula, is_claim
-from symbolic_nbdpd.terms.statement import Statement
+from symbolic_nbdpd.search.deciding import Decision
 from symbolic_nbdpd.terms.text import to_text
-from symbolic_nbdpd.terms.tree import TRUE, Node, symbol
 from symbolic_nbdpd.verdicts import Verdict
-
-Cited = Mapping[str, Lemma | Claim | Theorem | None]  # None, if it is not proved
-_NO_EXAMPLE = "no example was found that meets the hypotheses, so they may contradict each other; give one in example"
-
-
-class _Reader:
-    """A step may say anything, since the kernel checks it; so its text is elaborated, and no more."""
-
-    def __init__(self, stated: Stated) -> None:
-        self._stated, scope = stated, stated.setting.scope
-        self.functions, self.regularity = scope.functions, scope.regularity
-        self.fixed = {name for name, definition in scope.definitions.items() if definition.kind == "fixed"}
-        self.texts: dict[Node, str] = {}  # how claims were written
-        statement = stated.statement
-        self._model = posed(replace(statement, claim=TRUE)) if statement.support else None
-        self.statement = Statement(self._plain(statement.claim), tuple(map(self._plain, statement.hypotheses)))
-
-    def _plain(self, term: Node) -> Node:
-        return formal.without_model(term, self._model) if self._model else term
-
-    def _term(self, text: str, names: Collection[str]) -> Node:
-        setting, source = self._stated.setting, self._stated.setting.parse(text)
-        setting.scope.sources[:], setting.scope.tied = [source], {}
-        setting.scope.start_afresh()
-        with pointing_into(text):
-            term = self._plain(elaborated(setting.scope, source.tree)[0])
-        for name in sorted(name for name in term.symbols if not name.pointwise and name not in names):
-            raise Undecided(f"{name} is not in scope here: it is not in the statement, nor fixed or obtained")
-        return term
-
-    def formula(self, text: str, names: Collection[str]) -> Node:
-        with pointing_into(text):
-            return as_formula(self._term(text, names))
-
-    def claim(self, text: str, names: Collection[str]) -> Node:
-        if not is_claim(term := self._term(text, names)):
-            raise InputError("a claim is due: join two formulas with one of == != >= > <= <", text)
-        claim = checked(formal.formal(self._stated.meant(term), is_assumed=True)[0])
-        self.texts.setdefault(claim, text)
-        return claim
-
-    def variable(self, name: str) -> Node:
-        scope = self._stated.setting.scope
-        if name in scope.definitions or name in scope.functions:
-            raise InputError(f"{name} is defined already; choose another name", culprit=name)
-        return symbol(scope.variable(name) or name)
-
-
-class _Attempt:
-    def __init__(self, theorem: Theorem, cited: Cited) -> None:
-        self.theorem, self.stated, self._cited = theorem, Stated(theorem), cited
-
-    def prepare(self) -> None:
-        self.stated.require_sorts()
-        self.read, self.routine = _Reader(self.stated), Routine()
-        self.follower = Follower(self.read, _Lemmas(self._cited), self.routine)
-        self.hypotheses, self.conclusion = formal.sequent_of(self.read.statement)
-
-    def proof(self, goal: Node, steps: Sequence[Step]) -> Sequent:
-        return self.follower.proof(steps, goal, Context(self._names(goal)).knowing(*map(assumed, self.hypotheses)))
-
-    def established(self, statement: Statement, proof: Sequent) -> Verdict:
-        theorem = self.theorem
-
-        def show(claim: Node, known: Sequence[Sequent]) -> Sequent:
-            return self.follower.proof(theorem.example_proof, claim, Context(frozenset(), added((), *known)))
-
-        if theorem.example or theorem.is_lemma:
-            example = instance_of(theorem.example, self.read.functions, self.read, ()) if theorem.example else None
-            try:
-                return self._verdict(formal.established(statement, proof, example, show))
-            except Failure as failure:
-                failure.reason = f"the example does not meet the hypotheses: {failure.reason}"
-                raise
-        formal.established(statement, proof, None, show)
-        for example in examples((*self.hypotheses, *proof.hypotheses), formal.coordinate_in(self.hypotheses)):
-            with suppress(Failure, Undecided):
-                return self._verdict(formal.established(statement, proof, example, show))
-        raise Undecided(_NO_EXAMPLE)
-
-    def _verdict(self, theorem: formal.Theorem) -> Verdict:
-        conditions = list(dict.fromkeys(map(to_text, theorem.conditions)))
-        return Verdict("proved", conditions, list(theorem.uses), theorem=theorem)
-
-    def text_of(self, claim: Node) -> str:
-        """A claim as it was written, if it was; else with its definitions expanded."""
-        for text in (*self.theorem.given, *self.theorem.then) if self.conclusion not in self.read.texts else ():
-            with suppress(Undecided):
-                self.read.claim(text, self._names(self.conclusion).union(self.theorem.exists))
-        self.read.texts.setdefault(self.conclusion, " and ".join(self.theorem.then))
-        return " ".join(self.read.texts.get(claim, "").split()) or to_text(claim)
-
-    def _names(self, goal: Node) -> frozenset[str]:
-        return frozenset(name for claim in (goal, *self.hypotheses) for name in claim.symbols if not name.pointwise)
-
-    def as_claims(self, steps: int = MAX_STEPS) -> list[Verdict]:
-        """Each conclusion as a claim, if the theorem is no more than that."""
-        with suppress(InputError):
-            if not self.theorem.exists:
-                return [
-                    judge(replace(self.stated.claim, statement=text), partial(Decision, steps=steps))
-                    for text in self.theorem.then
-                ]
-        return []
-
-
-class _Lemmas(dict[str, Lemma]):
-    """A claim that is cited, or a theorem that the prover proved alone, is proved again as a routine step."""
-
-    def __init__(self, cited: Cited) -> None:
-        super().__init__((name, entry) for name, entry in cited.items() if isinstance(entry, Lemma))
-        self._cited = cited
-
-    def __contains__(self, name: object) -> bool:
-        return name in self._cited
-
-    def __missing__(self, name: str) -> Lemma:
-        if not isinstance(entry := self._cited[name], Claim | Theorem):
-            raise Undecided(f"{name} is not proved")
-        attempt = _Attempt(Theorem(name, entry, then=(entry.statement,)) if isinstance(entry, Claim) else entry, {})
-        attempt.prepare()
-        try:
-            self[name] = Lemma(attempt.proof(attempt.conclusion, ()), attempt.read.functions)
-        except Failure as failure:
-            raise Undecided(f"{name} cannot be cited, since it is no routine step: {failure.reason}") from None
-        return self[name]
 
 
 def judge_theorem(theorem: Theorem, cited: Cited) -> TheoremVerdict:
     """Decide a theorem in this process, with no limit on its time. Bad input raises `InputError`."""
     start, attempt = perf_counter(), None
     try:
-        attempt = _Attempt(theorem, cited)
+        attempt = Attempt(theorem, cited)
         found = _judged(attempt)
     except Undecided as why:
         found = TheoremVerdict(Verdict("undecided", reason=str(why)))
@@ -171,16 +35,15 @@ def judge_theorem(theorem: Theorem, cited: Cited) -> TheoremVerdict:
     if attempt:
         readings, bound = attempt.stated.readings, set(theorem.exists)
         sorts = {name: sort for reading in readings for name, sort in reading.sorts.items() if name not in bound}
-        shown = list(dict.fromkeys(text for reading in readings for text in reading.shown))
         read_as = " and ".join(to_text(reading.written) for reading in readings)
         read_as = f"exists({', '.join(theorem.exists)}, {read_as})" if bound else read_as
-        verdict = replace(verdict, read_as=read_as, symbols=list(sorts), sorts=sorts, assumptions=shown)
+        verdict = replace(verdict, read_as=read_as, symbols=list(sorts), sorts=sorts, assumptions=attempt.stated.shown)
     return replace(found, verdict=verdict)
 
 
-def _judged(attempt: _Attempt) -> TheoremVerdict:
+def _judged(attempt: Attempt) -> TheoremVerdict:
     theorem = attempt.theorem
-    claims = [] if theorem.proof or theorem.example else attempt.as_claims()
+    claims = [] if theorem.proof or theorem.example else _as_claims(attempt)
     if claims and all(claims) and not theorem.is_lemma:
         conditions = list(dict.fromkeys(text for verdict in claims for text in verdict.conditions))
         uses = list(dict.fromkeys(text for verdict in claims for text in verdict.relies_on))
@@ -191,13 +54,22 @@ def _judged(attempt: _Attempt) -> TheoremVerdict:
             attempt.prepare()
             proof = attempt.proof(attempt.conclusion, theorem.proof)
             verdict = attempt.established(attempt.read.statement, proof)
-            return TheoremVerdict(verdict, lemma=Lemma(proof, attempt.read.functions))
+            library.keep(theorem, lemma := Lemma(proof, attempt.read.functions))
+            return TheoremVerdict(verdict, lemma=lemma)
     except Failure as failure:
         facts = dict.fromkeys(attempt.text_of(fact) for fact in failure.facts if fact.op != "finite")
         stop = Stop(failure.step.text if failure.step else None, attempt.text_of(failure.goal), tuple(facts))
         reason = failure.reason
     except Undecided as why:
         reason = str(why)
-    for verdict in (verdict for verdict in claims or attempt.as_claims(MAX_STEPS // 20) if verdict.witness):
+    for verdict in (verdict for verdict in claims or _as_claims(attempt, MAX_STEPS // 20) if verdict.witness):
         return TheoremVerdict(verdict, stop)
     return TheoremVerdict(Verdict("undecided", reason=reason), stop)
+
+
+def _as_claims(attempt: Attempt, steps: int = MAX_STEPS) -> list[Verdict]:
+    """Each conclusion as a claim, if the theorem is no more than that."""
+    with suppress(InputError):
+        texts = attempt.theorem.then if attempt.stated.is_claims else ()
+        return [judge(replace(attempt.stated.claim, statement=text), partial(Decision, steps=steps)) for text in texts]
+    return []

@@ -105,7 +105,8 @@ def _theorems(found: Verification, verbose: bool) -> Iterator[str]:
         elif not theorem.is_lemma:
             added = len(result.verdict.conditions)
             yield from _row(
-                result.status, f"{name}, with {added} further condition{'s' * (added > 1)}" if added else name
+                result.status,
+                f"{name}, with {added} further {'conditions' if added > 1 else 'condition'}" if added else name,
             )
 
 

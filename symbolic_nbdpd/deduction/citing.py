@@ -17,7 +17,7 @@ from symbolic_nbdpd.kernel.instances import on_cells, with_functions, with_value
 from symbolic_nbdpd.kernel.sequents import Sequent
 from symbolic_nbdpd.terms.derivative import applications
 from symbolic_nbdpd.terms.logic import is_universal
-from symbolic_nbdpd.terms.tree import Node, links, symbol, walk
+from symbolic_nbdpd.terms.tree import Node, is_spatial, links, symbol, walk
 from symbolic_nbdpd.terms.variables import Arbitrary, Variable
 
 CELLS, LINE = "cells", "line"
@@ -77,7 +77,7 @@ class Citation:
         functions, values = dict(instance.functions), dict(instance.values)
         for use in applications(sequent.conclusion, *sequent.hypotheses):
             name, own = use.value.name, lemma.functions[use.value.name]
-            if name not in functions and read.regularity.get(name, use.value)[2:] != use.value[2:]:
+            if name not in functions and read.regularity.get(name, use.value.itself) != use.value.itself:
                 functions |= instance_of(((name, name),), {name: own}, read, ()).functions
             self._unused.discard(name)
         free = free_variables(sequent)
@@ -122,10 +122,10 @@ class Citation:
         if sequent.conclusion.op == "space" and sequent.conclusion.value == "every":
             inner = sequents.specialised(sequent)
             own = {str(n): self._values[n] for n in inner.conclusion.symbols if n.pointwise and n in self._values}
-            if own or instance.weights:
+            if own or (instance.weights and inner.conclusion.op != "rel"):
                 sequent, is_valued = with_values(inner, own), True
                 self._unused.difference_update(own)
-        if instance.weights:
+        if instance.weights and is_spatial(sequent.conclusion):
             sequent = on_cells(sequent, instance.weights, instance.cells)
         while sequent.conclusion.op == "forall" and (instance.values or instance.cells):
             name, variable = bound_name(sequent.conclusion), self._routine.variable_for(sequent.conclusion)

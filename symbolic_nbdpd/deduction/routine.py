@@ -15,7 +15,7 @@ from symbolic_nbdpd.kernel.domain import MAX_STEPS
 from symbolic_nbdpd.kernel.instances import with_values
 from symbolic_nbdpd.kernel.sequents import Sequent, assumed, checked, cut, immediate
 from symbolic_nbdpd.terms.logic import is_existential, is_universal, negation
-from symbolic_nbdpd.terms.tree import BINDERS, FALSE, TRUE, Node, links, symbol
+from symbolic_nbdpd.terms.tree import BINDERS, FALSE, TRUE, Node, functions_in, links, symbol
 from symbolic_nbdpd.terms.variables import Variable, plain_name
 
 BRIEF = MAX_STEPS // 10  # the steps for a goal that is only tried
@@ -149,7 +149,8 @@ class Routine:
         inner = added(beyond(goal, variable, facts), *map(assumed, ranges))
         for fact in inner:
             claim = fact.conclusion
-            if is_universal(claim) and claim.op == goal.op and bound_name(claim) == bound_name(goal):
+            fits = claim.op != "space" or set(functions_in(claim.args[0])) <= set(functions_in(body))
+            if is_universal(claim) and claim.op == goal.op and bound_name(claim) == bound_name(goal) and fits:
                 with suppress(Undecided):
                     inner = added(inner, self.discharged(sequents.specialised(assumed(claim), variable), inner, 0))
         return restored(sequents.generalised(goal, variable, self.show(body, inner, effort)), facts)

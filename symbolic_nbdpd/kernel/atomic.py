@@ -33,8 +33,9 @@ def is_plain(claim: Node) -> bool:
 
 
 def own_finiteness(claim: Node) -> tuple[Node, ...]:
-    """What a relation takes to be finite. One that compares a formula with infinity says so instead."""
-    return finiteness(claim) if "lim" in claim.ops or ENDS.keys().isdisjoint(claim.args) else ()
+    """What a relation takes to be finite. One that compares a formula with infinity says so instead, where it can."""
+    is_about_size = "lim" not in claim.ops and not ENDS.keys().isdisjoint(claim.args)
+    return tuple(need for need in finiteness(claim) if need.value or not is_about_size)
 
 
 class Decider:

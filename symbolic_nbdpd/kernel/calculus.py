@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from symbolic_nbdpd.kernel.domain import Invalid, gap
 from symbolic_nbdpd.kernel.rules import ENDS
 from symbolic_nbdpd.kernel.sequents import Sequent, checked, deduced
-from symbolic_nbdpd.terms.derivative import derivative, smoothness, written_brackets
+from symbolic_nbdpd.terms.derivative import derivative, smoothness
 from symbolic_nbdpd.terms.logic import conjunction, defined, everywhere, finiteness, implies, ranges_of
 from symbolic_nbdpd.terms.substitution import fresh, replace_at_point, substitute
 from symbolic_nbdpd.terms.tree import INFINITY, Node, bracket, forall, function, limit, links, relation, symbol
@@ -49,7 +49,8 @@ def differentiated_at(claim: Node, point: Node, order: int, side: int) -> tuple[
     lower = [relation(slope, "==", 0) for slope in slopes[:order] if body.value != "=="]
     near = _eventually(ranges, variable, point, "+" if side > 0 else "-")
     conclusion = relation(side**order * slopes[order], _WEAK[body.value], 0)
-    finite = [need for need in finiteness(slopes[1]) if need.value and need.args[0] in written_brackets(body)]
+    moving = (need.args[0] for need in finiteness(body) if not need.value and variable.value in need.symbols)
+    finite = [Node("finite", (each, variable, point, *confined), "near") for each in moving]
     conditions = [claim, defined(point), *near]
     return deduced(conjunction(finite), conditions), deduced(conclusion, [*conditions, defined(slopes[-1]), *lower])
 

@@ -1,23 +1,40 @@
-"""What suffices for `proportional`, `equivalent` and `m_estimable`, and what they imply.
+"""What suffices for `proportional`, `equivalent` and `m_estimable`, and what they imply: see `meanings`.
 
-Each rule states its obligations, and asks an oracle that it does not trust for their proofs. `concluded` and `implied`
-are for those rules alone, as `certify` is.
+Each rule states its obligations, and asks an oracle that it does not trust for their proofs. A criterion that is not
+immediate from the meaning comes in as a sequent. `concluded` and `implied` are for these rules alone, as `certify` is.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
+from symbolic_nbdpd.defaults import P, Q
 from symbolic_nbdpd.errors import Undecided
-from symbolic_nbdpd.kernel.domain import NOT_NUMBERS, Domain, Invalid
+from symbolic_nbdpd.kernel.atomic import is_plain
+from symbolic_nbdpd.kernel.domain import NOT_NUMBERS, Invalid
+from symbolic_nbdpd.kernel.meanings import meaning
 from symbolic_nbdpd.kernel.problem import Goal
+from symbolic_nbdpd.kernel.sequents import Sequent, checked
 from symbolic_nbdpd.kernel.theorem import Prove, Theorem, certify, inferred, premise_on
 from symbolic_nbdpd.terms.derivative import derivative, names_in, variation
+from symbolic_nbdpd.terms.logic import standard
 from symbolic_nbdpd.terms.substitution import at_point, fresh, substitute
-from symbolic_nbdpd.terms.tree import ONE, Node, bracket, function, given, relation, symbol
+from symbolic_nbdpd.terms.tree import (
+    ONE,
+    Node,
+    bracket,
+    function,
+    functions_in,
+    given,
+    is_spatial,
+    links,
+    relation,
+    symbol,
+)
 from symbolic_nbdpd.terms.variables import Sort, Variable
 
 LEAST_AT_Q = "a cross-entropy is least where the model is the data's density"
+NORM_BASED = "a norm-based cross-entropy with an admissible generator reduces to M-estimation"
 REFERENCE = "#0"  # marks the copy of a function in a second choice of them all
 
 
@@ -27,13 +44,13 @@ def is_constant(formula: Node) -> bool:
 
 
 class Argument:
-    """The steps so far towards a predicate. `simplify` proposes an equal, simpler term."""
+    """The steps so far towards a predicate."""
 
-    def __init__(self, goal: Goal, prove: Prove, simplify: Callable[[Node, Domain], Node]) -> None:
+    def __init__(self, goal: Goal, prove: Prove) -> None:
         if goal.claim.op != "predicate":
             raise Invalid("the rule is for another kind of claim")
         self.goal, self.domain, self.args = goal, goal.domain, goal.claim.args
-        self._prove, self._simplify, self._steps = prove, simplify, list[Theorem]()
+        self._prove, self._steps = prove, list[Theorem]()
         self.record: dict[Node, str | Node] = {}  # for people: what each obligation means, and each new letter
 
     def holds(self, claim: Node, *facts: Node) -> bool:
@@ -46,11 +63,6 @@ class Argument:
         self.record[claim] = meaning
         if not self.holds(claim, *facts):
             raise Undecided(f"it was not shown that {meaning}")
-
-    def simplified(self, term: Node, *facts: Node) -> Node:
-        simpler = self._simplify(term, self.domain.where(*facts))
-        self.need(relation(term, "==", simpler), "a formula has the form that was found for it", *facts)
-        return simpler
 
     def fresh(self, name: str, *beside: Node) -> Node:
         return fresh(name, self.goal.claim, *self.domain.facts, *beside)
@@ -72,17 +84,57 @@ def proportional(argument: Argument, factor: Node) -> Theorem:
     return argument.concluded()
 
 
-def equivalent_through(argument: Argument, inner: Node, y: Node, outer: Sequence[Node], positive: bool) -> Theorem:
-    """Two functions of one quantity are equivalent if they rise and fall together, on the line or on y > 0."""
-    (a, b), (u, v), ranges = argument.args, outer, [relation(y, ">", 0)] if positive else []
-    is_new = y.op == "sym" and y.value.sort is Sort.REAL and y.value not in argument.goal.problem.free
-    if argument.goal.claim.value != "equivalent" or not is_new or not all(map(argument.is_fixed, (u, v, y))):
+def _of_one_quantity(
+    argument: Argument, formulas: Sequence[Node], inner: Node, y: Node, outer: Sequence[Node], positive: bool
+) -> None:
+    """Decline unless two formulas are functions of one quantity that rise and fall together, for all y or y > 0."""
+    (u, v), ranges = outer, [relation(y, ">", 0)] if positive else []
+    is_new = y is symbol(str(y.value)) and y.value not in argument.goal.problem.free.union(inner.symbols)
+    if not is_new or not all(map(argument.is_fixed, (u, v, y))) or any(map(is_spatial, (u, v))):
         raise Invalid("these are not functions of one new real")
     argument.record[y] = inner
-    argument.need(relation(derivative(u, y) * derivative(v, y), ">", 0), "the two rise and fall together", *ranges)
-    for claim in (relation(a, "==", u), relation(b, "==", v), *ranges):
+    for claim in (*(relation(a, "==", b) for a, b in zip(formulas, outer, strict=True)), *ranges):
         argument.need(substitute(claim, {y.value: inner}), "both are functions of one quantity")
+    together, later = "the two rise and fall together", {y.value: argument.fresh(y.value, y, u, v, inner)}
+    argument.record[slopes := relation(derivative(u, y) * derivative(v, y), ">", 0)] = together
+    if not argument.holds(slopes, *ranges):
+        ranges += [relation(y, "<", later[y.value])]
+        kind = "<" if argument.holds(relation(u, "<", substitute(u, later)), *ranges) else ">"
+        for each in (u, v):
+            argument.need(relation(each, kind, substitute(each, later)), together, *ranges)
+
+
+def equivalent_through(argument: Argument, inner: Node, y: Node, outer: Sequence[Node], positive: bool) -> Theorem:
+    if argument.goal.claim.value != "equivalent":
+        raise Invalid("the rule is for another kind of claim")
+    _of_one_quantity(argument, argument.args, inner, y, outer, positive)
     return argument.concluded()
+
+
+def meant(name: str, formulas: Sequence[Node], data: Variable, model: Variable) -> Node:
+    """What a predicate says of formulas in two densities. It binds them, under the names that the theorems have."""
+    names = {name for formula in formulas for name in formula.symbols} - {data, model}
+    are_two = data != model and data.sort is model.sort is Sort.DENSITY
+    if not are_two or any(name.pointwise or name.is_value or name in (P.value, Q.value) for name in names):
+        raise Undecided("this is decided for formulas in brackets of two densities alone")
+    renamed = [substitute(formula, {data: Q, model: P}) for formula in formulas]
+    return checked(meaning(Node("predicate", (*renamed, *((Q, P) if name != "equivalent" else ())), name)))
+
+
+def m_estimable_through(
+    argument: Argument, criterion: Sequent, other: Node, inner: Node, y: Node, outer: Sequence[Node], positive: bool
+) -> Theorem:
+    """A cross-entropy reduces to M-estimation if it is equivalent to another that a sequent shows to do so."""
+    facts = [standard(fact) for fact in argument.domain.facts if not is_spatial(fact)]
+    is_about = isinstance(criterion, Sequent) and criterion.conclusion is meant(
+        "m_estimable", [other], *densities_of(argument.goal)
+    )
+    if not is_about or not set(facts).issuperset(criterion.hypotheses):
+        raise Invalid("the criterion is about something else, or assumes more than is given")
+    if not (names_in(other) - set(functions_in(other))).isdisjoint(argument.goal.problem.varying):
+        raise Undecided("an assumption ties a constant of the cross-entropy to the densities")
+    _of_one_quantity(argument, (argument.args[0], other), inner, y, outer, positive)
+    return argument.concluded(NORM_BASED, *criterion.uses)
 
 
 def densities_of(goal: Goal) -> tuple[Variable, Variable]:
@@ -125,6 +177,26 @@ def mean_loss(argument: Argument, loss: Node, rest: Node) -> Theorem:
 
 def implied(goal: Goal, claim: Node, name: str, *uses: str, facts: Sequence[Node] = ()) -> Goal:
     return certify(Goal, claim, goal.domain.where(*facts), goal.problem, name, uses)
+
+
+def implied_by(goal: Goal, criterion: Sequent, data: Variable, model: Variable, name: str, says: str) -> Goal:
+    """A relation that a sequent draws from a predicate. A witness must meet the sequent's other hypotheses."""
+    if goal.claim.op != "predicate" or goal.claim.value == "proportional" or not isinstance(criterion, Sequent):
+        raise Invalid("the rule is for another kind of claim")
+    if goal.claim.value == "m_estimable" and (data, model) != densities_of(goal):
+        raise Invalid("these are not the claim's densities")
+    if not all(map(is_constant, (*goal.domain.facts, *goal.problem.stricter))) or goal.problem.varying:
+        raise Undecided("this is decided for all densities, and an assumption restricts them")
+    formulas = goal.claim.args[: 2 if goal.claim.value == "equivalent" else 1]
+    said = links(meant(goal.claim.value, formulas, data, model))
+    facts = [fact for fact in criterion.hypotheses if fact not in said and fact.op != "finite"]  # its space is finite
+    if criterion.conclusion.op != "rel" or not all(
+        is_plain(fact) and not fact.pointwise for fact in (criterion.conclusion, *facts)
+    ):
+        raise Invalid("the criterion assumes what no witness can be checked to meet")
+    return implied(
+        goal, criterion.conclusion, name, says, facts=[fact for fact in facts if fact not in goal.domain.facts]
+    )
 
 
 def consequences(goal: Goal) -> Iterator[Goal]:

@@ -216,9 +216,9 @@ class Facts(Signs):
 
     def application(self, label: Any, args: tuple[Ratio, ...]) -> Ratio:
         """A value of an arbitrary function, with the assumptions about all its values applied at these arguments."""
-        name, orders = label.name, label.orders
+        own, orders = label.itself, label.orders
         for variables, ranges, claims in self._universal:
-            for claim, use in ((link, use) for link in claims for use in applications(link) if use.value[0] == name):
+            for claim, use in ((link, use) for link in claims for use in applications(link) if use.value.itself == own):
                 slots = {slot.value: arg for slot, arg in zip(use.args, args, strict=True) if slot in variables}
                 if len(slots) < len(variables):
                     continue

@@ -20,7 +20,7 @@ from symbolic_nbdpd.terms.logic import QUANTIFIERS, conjunction, finiteness, is_
 from symbolic_nbdpd.terms.statement import Statement
 from symbolic_nbdpd.terms.substitution import substitute
 from symbolic_nbdpd.terms.text import to_text
-from symbolic_nbdpd.terms.tree import BINDERS, INFINITY, TRUE, Node, functions_in, is_spatial, links, symbol
+from symbolic_nbdpd.terms.tree import BINDERS, INFINITY, TRUE, Node, functions_in, is_spatial, links, symbol, walk
 from symbolic_nbdpd.terms.variables import Sort
 
 
@@ -76,7 +76,16 @@ def sequent_of(statement: Statement) -> tuple[tuple[Node, ...], Node]:
         raise Undecided(
             "equivalent, proportional and m_estimable speak of all densities, and a hypothesis restricts them"
         )
+    for need in hypotheses if _asserts_finiteness(claim) else ():
+        if need.op == "finite" and need not in statement.hypotheses:
+            raise Undecided(
+                f"a proof takes {to_text(need)} for granted; to conclude that a bracket is finite, assume it"
+            )
     return tuple(dict.fromkeys(map(checked, hypotheses))), checked(claim)
+
+
+def _asserts_finiteness(claim: Node) -> bool:
+    return any(node.op == "rel" and finiteness(node) != own_finiteness(node) for node in walk(claim))
 
 
 @dataclass(frozen=True)
@@ -109,6 +118,8 @@ def established(
     domain = Domain(tuple(fact for fact in hypotheses if fact.op == "rel" and not is_spatial(fact)))
     for condition in conditions:
         _require_modest(condition, domain)
+        if _asserts_finiteness(conclusion):
+            raise Undecided(f"the proof needs {to_text(condition)}; to conclude that a bracket is finite, assume it")
     if example:
         claim = conjunction(example.of(assumed(conjunction([*hypotheses, *conditions]))).hypotheses)
         coordinate = example.line or coordinate_in(links(claim))

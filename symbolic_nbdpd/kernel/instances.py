@@ -46,7 +46,8 @@ def _variables(sequent: Sequent) -> list[Variable]:
 
 def _of_sort(name: Variable, value: Node, density: Node | None) -> list[Node]:
     """That a term is what a variable's sort says. A score belongs to the `density`."""
-    if value.op == "sym" and value.value.sort is name.sort and (not density or symbol(value.value.origin) is density):
+    is_alike = value.op == "sym" and value.value.sort is name.sort
+    if is_alike and (not density or (value.value.order == 1 and symbol(value.value.origin) is density)):
         return []
     match name.sort:
         case Sort.REAL:
@@ -79,7 +80,7 @@ def with_values(sequent: Sequent, values: Mapping[str, Node]) -> Sequent:
 def with_functions(sequent: Sequent, functions: Functions) -> Sequent:
     """Formulas for arbitrary functions. Each must be as smooth as its function, and used only on that domain."""
     claims, conditions = (sequent.conclusion, *sequent.hypotheses), []
-    uses = (use.value._replace(orders=(0,) * len(use.args)) for use in applications(*claims))
+    uses = (use.value.itself for use in applications(*claims))
     for own in dict.fromkeys(own for own in uses if own.name in functions):
         variables, body = functions[own.name]
         names = {variable.value for variable in variables if variable is symbol(str(variable.value))}

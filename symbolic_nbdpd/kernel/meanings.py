@@ -40,22 +40,28 @@ def _equivalent(d: Node, e: Node) -> Node:
 
 
 def _has_psi(d: Node, data: Node, model: Node) -> Node:
-    """At each point of each model there is a psi, free of the data, whose mean is 0 exactly where the gradient is."""
+    """At each point of each model there is a psi, free of the data, whose mean is 0 exactly where the gradient is.
+
+    Data at which `d` has no gradient, or does not change as some of the model is added to them, are left out. So an
+    increasing function of `d` has the same psi, even where its own slope is 0.
+    """
     are_two = data is not model and all(node.op == "sym" and node.value.sort is Sort.DENSITY for node in (data, model))
     if not are_two or not {data.value, model.value}.issuperset(functions_in(d)):
         raise Undecided("this is said of a formula in brackets of two arbitrary densities alone")
     name = fresh(S.value, d, data, model).value if S.value in (*d.symbols, data.value, model.value) else S.value
     score = symbol(Variable(name, Sort.SCORE, model.value))
     gradient, psi = variation(d, model_moves(score.value, d)), fresh("psi", d, data, model, score, sort=Sort.VARIABLE)
-    is_root = relation(gradient, "==", 0)
-    claim = Node("and", (defined(gradient), iff(is_root, relation(bracket(data * psi), "==", 0))))
+    claim = iff(relation(gradient, "==", 0), relation(bracket(data * psi), "==", 0))
+    regular = defined(gradient), relation(variation(d, {data: model}), "!=", 0)
     needs = dict.fromkeys([*finiteness(d), *finiteness(bare(gradient))])
-    claim = exists(forall(claim, data, *(need for need in needs if data.value in need.symbols)), psi)
-    return Node("space", (claim, *(need for need in needs if data.value not in need.symbols)), "every")
+    claim = exists(forall(claim, data, *(need for need in needs if data.value in need.symbols), *regular), psi)
+    claim = Node("space", (claim, *(need for need in needs if data.value not in need.symbols)), "every")
+    return Node("and", (_always(defined(d)), claim))
 
 
 def _m_estimable(d: Node, data: Node, model: Node) -> Node:
-    return Node("and", (_has_psi(d, data, model), _always(relation(d, ">=", substitute(d, {model.value: data})))))
+    linear = _has_psi(d, data, model)
+    return linear.with_args(*linear.args, _always(relation(d, ">=", substitute(d, {model.value: data}))))
 
 
 _MEANINGS: dict[str, Callable[..., Node]] = {

@@ -141,7 +141,7 @@ class Point:
             return False
         if any(name.pointwise or value.symbols or not self._is_real(value) for name, value in self.values.items()):
             return False
-        uses = {use.value._replace(orders=(0,) * len(use.args)) for use in applications(*facts, *terms)}
+        uses = {use.value.itself for use in applications(*facts, *terms)}
         return (
             all(map(self._has_sort, names))
             and all(use.name in self.functions for use in uses)

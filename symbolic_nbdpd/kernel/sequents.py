@@ -8,13 +8,14 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 from symbolic_nbdpd.kernel.domain import Invalid
 from symbolic_nbdpd.kernel.theorem import certify
 from symbolic_nbdpd.terms.logic import BOUND, defined, is_existential, is_universal, negation, ranges_of, standard
 from symbolic_nbdpd.terms.substitution import substitute
 from symbolic_nbdpd.terms.text import to_text
-from symbolic_nbdpd.terms.tree import BINDERS, FALSE, Node, is_spatial
+from symbolic_nbdpd.terms.tree import BINDERS, FALSE, Node, is_spatial, walk
 from symbolic_nbdpd.terms.variables import Sort
 
 
@@ -33,10 +34,14 @@ class Sequent:
         return f"{', '.join(map(to_text, self.hypotheses))} ⊢ {to_text(self.conclusion)}".lstrip()
 
 
+@lru_cache(maxsize=1 << 14)
 def checked(claim: Node) -> Node:
-    """A claim in standard form, whose free variables can be neither captured nor taken for values at a point."""
+    """A claim in standard form. Each name has one sort, and no free one can be captured or taken for a value."""
     if any(BOUND in name or name.is_value for name in claim.symbols):
         raise Invalid("a variable is free outside its scope")
+    names = [node.value for node in walk(standard(claim)) if node.op == "sym"]
+    if len(set(names)) < len(names):
+        raise Invalid("one name has two sorts")
     return standard(claim)
 
 

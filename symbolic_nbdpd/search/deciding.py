@@ -15,7 +15,7 @@ from symbolic_nbdpd.kernel.theorem import Theorem
 from symbolic_nbdpd.search.closed_forms import decomposed
 from symbolic_nbdpd.search.inequalities import shows
 from symbolic_nbdpd.search.normal_forms import simplified
-from symbolic_nbdpd.search.predicates import Predicate
+from symbolic_nbdpd.search.predicates import Criteria, Predicate
 from symbolic_nbdpd.search.relations import ALL_ATTEMPTS, Outcome, outcome_of, witness
 from symbolic_nbdpd.search.sampling import sample
 from symbolic_nbdpd.search.witnesses import described
@@ -35,8 +35,10 @@ def posed(statement: Statement, ledger: Ledger | None = None) -> Problem:
 class Decision:
     """The verdict on a problem, and the `counterexample` behind a refutation. An empty domain raises `InputError`."""
 
-    def __init__(self, problem: Problem, steps: int = MAX_STEPS, *, refuting: bool = True) -> None:
-        self.problem, self._steps, self._refuting = problem, steps, refuting
+    def __init__(
+        self, problem: Problem, steps: int = MAX_STEPS, *, refuting: bool = True, criteria: Criteria | None = None
+    ) -> None:
+        self.problem, self._steps, self._refuting, self._criteria = problem, steps, refuting, criteria
         self.counterexample: Counterexample | None = None
         self.outcomes: list[Outcome] = []  # of each goal, as far as the first that is refuted
         self.verdict = self._decided()
@@ -45,7 +47,7 @@ class Decision:
         theorems, reasons, factor = [], [], None
         for goal in self.problem.goals:
             if goal.claim.op == "predicate":
-                predicate = Predicate(goal)
+                predicate = Predicate(goal, self._criteria)
                 outcome, factor = predicate.outcome(), predicate.factor
             else:
                 outcome = outcome_of(goal, self._steps, refuting=self._refuting)

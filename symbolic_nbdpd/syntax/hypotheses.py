@@ -240,5 +240,5 @@ def _finite_side(link: Node) -> Node | None:
 def _says_nothing(fact: Node) -> bool:
     """Whether a fact is `v == v` for a value that is defined everywhere."""
     return fact is relation(fact.args[0], "==", fact.args[0]) and fact.ops.isdisjoint(
-        ("div", "pow", "fn", "lim", "bracket")
+        ("div", "pow", "fn", "lim", "bracket", "given")
     )

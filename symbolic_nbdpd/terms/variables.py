@@ -71,6 +71,11 @@ class Arbitrary(NamedTuple):
     positive: tuple[int, ...] = (0,)  # the domain is where these arguments are
     smooth: bool = True
 
+    @property
+    def itself(self) -> Arbitrary:
+        """The function of which this is a derivative. Two of one name are the same only if this is."""
+        return self._replace(orders=(0,) * len(self.orders))
+
 
 @lru_cache(maxsize=4096)
 def real(name: str) -> Variable:
