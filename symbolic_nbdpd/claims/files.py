@@ -6,7 +6,7 @@ import os
 import re
 import tomllib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from graphlib import CycleError, TopologicalSorter
 from os import PathLike
 from pathlib import Path
@@ -17,13 +17,15 @@ from symbolic_nbdpd.decoding import decoded
 from symbolic_nbdpd.deduction.steps import cited, example_of, proof_of
 from symbolic_nbdpd.errors import InputError, suggestion
 from symbolic_nbdpd.syntax.declarations import SORTS, Declarations
+from symbolic_nbdpd.typeset.latex import Sign
+from symbolic_nbdpd.typeset.signs import sign_of
 
 MAX_BYTES = 20 * 2**20
 FACT = "fact:"  # starts a step of an outline that is left to the reader
 
 Paths = str | PathLike[str] | Iterable[str | PathLike[str]]
 
-_LISTS = ("assume", "define", "functions", "include", "steps", "printed", "corrected", "given", "exists", "then")
+_LISTS = ("assume", "define", "functions", "include", "steps", "printed", "corrected", "see", "given", "exists", "then")
 _SETTING = ("assume", "define", "functions", "model", "tex", *SORTS)
 _SHARED = ("assume", "define", "functions", "model", "tex", "declared")  # the same, once the declarations are one value
 _FORMAL = ("given", "exists", "then", "proof", "example", "expect", *_SETTING)
@@ -31,7 +33,8 @@ _TABLES = {  # the keys that each kind of table must have, and those that it may
     "claim": (("id", "statement"), ("expect", "source", "note", *_SETTING)),
     "theorem": (("id",), ("says", "steps", "source", "note", *_FORMAL)),
     "lemma": (("id", "then"), ("says", "source", "note", *_FORMAL)),
-    "erratum": (("id", "says", "printed", "corrected"), ("source", "note")),
+    "erratum": (("id", "says", "printed", "corrected"), ("source", "note", "reads", "should_read")),
+    "remark": (("id", "says"), ("source", "see")),
     "out_of_scope": (("id", "reason"), ("source",)),
 }
 
@@ -46,6 +49,19 @@ class Erratum:
     corrected: tuple[str, ...]
     source: str = ""
     note: str = ""
+    file: str = ""
+    reads: str = ""  # what the text itself has, with each formula between backticks
+    should_read: str = ""
+
+
+@dataclass(frozen=True)
+class Remark:
+    """A smaller point, in words that are not checked, and the claims or theorems that bear on it."""
+
+    id: str
+    says: str
+    see: tuple[str, ...] = ()
+    source: str = ""
     file: str = ""
 
 
@@ -64,6 +80,8 @@ class ClaimFile:
     theorems: tuple[Theorem, ...]  # its lemmas come first
     errata: tuple[Erratum, ...]
     out_of_scope: tuple[OutOfScope, ...]
+    remarks: tuple[Remark, ...] = ()
+    typeset: Mapping[str, Sign] = field(default_factory=dict, hash=False)  # what a report shows for a name
 
 
 class Citations:
@@ -132,6 +150,10 @@ def load_files(paths: Sequence[Paths] = ()) -> list[ClaimFile]:
         raise InputError(f"{error.args[1][0].file}: no theorem may rest on itself, and {circle}") from None
     for erratum in (erratum for file in files for erratum in file.errata):
         citations.all_of(f"erratum {erratum.id}", erratum.printed + erratum.corrected, erratum.file)
+        if bool(erratum.reads) != bool(erratum.should_read):
+            raise InputError(f"{erratum.file}: erratum {erratum.id}: give both reads and should_read, or neither")
+    for remark in (remark for file in files for remark in file.remarks):
+        citations.all_of(f"remark {remark.id}", remark.see, remark.file)
     return files
 
 
@@ -167,6 +189,8 @@ def _load(path: Path) -> ClaimFile:
         tuple(_theorem(path, kind, top, table) for kind in ("lemma", "theorem") for table in tables[kind]),
         tuple(Erratum(**table, file=str(path)) for table in tables["erratum"]),
         tuple(OutOfScope(**table) for table in tables["out_of_scope"]),
+        tuple(Remark(**table, file=str(path)) for table in tables["remark"]),
+        top["typeset"],
     )
 
 
@@ -207,13 +231,31 @@ def _top(path: Path, including: tuple[Path, ...]) -> dict[str, Any]:
         )
         raise InputError(f"{path}: this is not TOML: {error}{quotes}") from None
     own = _checked(
-        str(path), {k: v for k, v in table.items() if k not in _TABLES}, (), ("title", "include", *_SETTING), path
+        str(path),
+        {k: v for k, v in table.items() if k not in _TABLES},
+        (),
+        ("title", "include", "typeset", *_SETTING),
+        path,
     )
     included: dict[str, Any] = {}
+    signs: dict[str, Sign] = {}
     for name in own.get("include", ()):
         other = _top(path.parent / name, (*including, path))
         included = _added(included, {key: other[key] for key in _SHARED if key in other})
-    return {**table, **_added(included, own)}
+        signs |= other["typeset"]
+    return {**table, **_added(included, own), "typeset": signs | _signs(path, own.get("typeset", {}))}
+
+
+def _signs(path: Path, table: object) -> dict[str, Sign]:
+    if not isinstance(table, dict) or not all(isinstance(text, str) for text in table.values()):
+        raise InputError(f"{path}: typeset must be a table such as {{ dDP = 'd^{{DP}}' }}, from each name to its sign")
+    signs = {}
+    for name, text in table.items():
+        try:
+            signs[name] = sign_of(text)
+        except InputError as error:
+            raise InputError(f"{path}: typeset {name}: {error.cause}") from None
+    return signs
 
 
 def _text(path: Path) -> str:
@@ -252,7 +294,7 @@ def _checked(
             raise InputError(f"{place}: {key!r} is not a key here{suggestion(key, [*required, *optional, *_TABLES])}")
         if key in SORTS:
             continue
-        if key in ("proof", "example"):
+        if key in ("proof", "example", "typeset"):
             checked[key] = value
             continue
         texts = value if key in _LISTS and isinstance(value, list) else [value]

@@ -29,6 +29,23 @@ _LONGEST_EXPONENT = 40  # characters of LaTeX; past it, exp(u) is not written as
 _RELATION, _SUM, _SIGNED, _OPEN, _PRODUCT, _FRACTION, _POWER, _ATOM = range(8)
 
 
+class Slot(NamedTuple):
+    """The place of an argument in a sign. Unless it is fenced, an argument that is no atom gets parentheses."""
+
+    place: int
+    is_fenced: bool = True
+
+
+class Sign(NamedTuple):
+    """LaTeX that stands as the name of a call. The arguments that have no slot follow it in parentheses."""
+
+    pieces: tuple[str | Slot, ...]
+
+    @property
+    def places(self) -> set[int]:
+        return {piece.place for piece in self.pieces if isinstance(piece, Slot)}
+
+
 class _Set(NamedTuple):
     """A formula once it is set."""
 
@@ -237,7 +254,26 @@ def _arguments(head: str, parts: Sequence[_Set]) -> _Set:
     return _Set(head + inner.text, _POWER, inner.tall)
 
 
+def _signed(sign: Sign, parts: list[_Set]) -> _Set:
+    def filled(slot: Slot) -> str:
+        return _alone(parts[slot.place]) if slot.is_fenced else f"{{{_at(_ATOM, parts[slot.place]).text}}}"
+
+    text = "".join(filled(piece) if isinstance(piece, Slot) else piece for piece in sign.pieces)
+    tall = any(parts[place].tall for place in sign.places)
+    if tall and sign.pieces.count("[") == len(sign.places) == 1 and sign.pieces[-1] == "]":
+        text = text.replace("[", r"\left[", 1)[:-1] + r"\right]"
+    if rest := [part for place, part in enumerate(parts) if place not in sign.places]:
+        return _arguments(text, rest)
+    return _Set(text, _POWER if parts or "^" in text or "'" in text else _ATOM, tall, named=True)
+
+
+def _is_name(node: Node) -> bool:
+    return node.op == "sym" or (node.op == "call" and not node.args)
+
+
 def _call(node: Node, parts: list[_Set]) -> _Set:
+    if isinstance(node.value, Sign):
+        return _signed(node.value, parts)
     name, first = node.value, parts[0]
     match name, len(parts):
         case "sqrt", 1:
@@ -249,17 +285,17 @@ def _call(node: Node, parts: list[_Set]) -> _Set:
             return _Set(f"{bars.text}_{{{_script(parts[1])}}}", _POWER, first.tall)
         case "exp", 1 if not first.tall and len(first.text) <= _LONGEST_EXPONENT:
             return _Set(f"e^{{{_script(first)}}}", _POWER)
-        case "diff", 2 | 3 if node.args[1].op == "sym" and all(order.op == "num" for order in node.args[2:]):
+        case "diff", 2 | 3 if _is_name(node.args[1]) and all(order.op == "num" for order in node.args[2:]):
             order = "".join(f"^{{{_script(order)}}}" for order in parts[2:] if order.text != "1")
             below = rf"\partial {parts[1].text}{order}"
-            if node.args[0].op == "sym":
+            if _is_name(node.args[0]):
                 return _fraction(rf"\partial{order} {first.text}", below)
             return _operator(_fraction(rf"\partial{order}", below).text, _at(_POWER, first), True)
         case "forall", 2:
             return _quantified(parts[:1], parts[1])
         case _, 1 if name in _OPERATORS:
             call, argument = _arguments(_OPERATORS[name], parts), node.args[0]
-            if name == "log" and (argument.op in ("sym", "bracket") or first.rank == _FRACTION):
+            if name == "log" and (_is_name(argument) or argument.op == "bracket" or first.rank == _FRACTION):
                 return call._replace(last=(r"\log " if first.text[0].isalpha() else r"\log") + first.text)
             return call
     return _arguments(name_to_latex(name, "mathrm") if name != "psi" else r"\mathrm{psi}", parts)
