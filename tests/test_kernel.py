@@ -151,12 +151,16 @@ def test_nobody_else_makes_a_theorem():
         replace(shows(relation(1, ">", 0), Domain()), conclusion=relation(0, "==", 1))
     home, reserved = (
         Path(nb.__file__).parent,
-        {"certify", "inferred", "implied", "concluded", "__new__", "learn", "note"},
+        {"certify", "inferred", "deduced", "implied", "concluded", "__new__", "learn", "note"},
     )
     for path in (path for path in home.rglob("*.py") if path.parent.name != "kernel"):
         nodes = list(ast.walk(ast.parse(path.read_text("utf-8"))))
         imported = {node.name for node in nodes if isinstance(node, ast.alias)}
-        called = {node.attr for node in nodes if isinstance(node, ast.Attribute) and path.parent.name == "search"}
+        called = {
+            node.attr
+            for node in nodes
+            if isinstance(node, ast.Attribute) and path.parent.name in ("search", "deduction")
+        }
         assert not (imported | called) & reserved, path
 
 

@@ -1,0 +1,251 @@
+"""Theorems in claim files: their statuses, the language of steps, and what is said when a proof fails."""
+
+import json
+
+import pytest
+from click.testing import CliRunner
+
+import symbolic_nbdpd as nb
+from symbolic_nbdpd.cli import main
+
+PAIR = "cells = [1, 1], p = [1/2, 1/2], q = [1/3, 2/3]"
+CONVEX = {"functions": ["phi(z)"], "given": ["phi''(z) >= 0", "a > 0"]}
+
+
+def table(kind="theorem", **keys):
+    rows = {"id": "T", **keys}
+    return f"[[{kind}]]\n" + "".join(f"{key} = {json.dumps(value)}\n" for key, value in rows.items())
+
+
+@pytest.fixture
+def saved(tmp_path):
+    def save(*tables):
+        (path := tmp_path / "theorems.toml").write_text("".join(tables), encoding="utf-8")
+        return path
+
+    return save
+
+
+@pytest.fixture
+def result(saved):
+    return lambda *earlier, **keys: nb.verify(saved(*earlier, table(**keys))).theorems[-1]
+
+
+def run(*args):
+    return CliRunner().invoke(main, list(map(str, args)))
+
+
+ALONE = [
+    ("proved", {**CONVEX, "exists": ["c"], "then": ["forall(b > 0, phi(b) >= phi(a) + c*(b - a))"]}),
+    ("proved", {"functions": ["phi(z)"], "given": ["admissible(phi)"], "then": ["divergence(phi) >= 0"]}),
+    ("proved", {"given": ["a > 0"], "then": ["a + 1/a >= 2", "log(a) < a"]}),
+    ("proved", {"given": ["a < b"], "exists": ["c"], "then": ["a < c < b"]}),
+    ("proved", {"given": ["a != 0"], "exists": ["y"], "then": ["a*y + b == 0"]}),
+    ("proved", {"exists": ["c", "k"], "then": ["c > 0", "k == c + a"]}),
+    ("proved", {"then": ["or(a < 1, a^2 >= 1)"]}),
+    ("proved", {"then": ["iff(exp(a) > 1, a > 0)"]}),
+    ("proved", {"then": ["forall(y, exists(w > y, w > y - 1))"]}),
+    ("proved", {"then": ["not(a^2 < 0)"]}),
+    ("proved", {"given": ["or(a > 1, a < -1)"], "then": ["a^2 > 1"], "example": "a = 2"}),
+    ("proved", {"given": ["gamma > 0"], "then": ["equivalent(cross_entropy(ps), fdpd(log(z)))"]}),
+    ("proved", {"model": "normal", "then": ["<p*x> == mu"]}),
+    ("refuted", {"given": ["a > 0"], "then": ["a > 0", "log(a) > 0"]}),
+    ("refuted", {"functions": ["phi(z)"], "given": ["admissible(phi)"], "then": ["divergence(phi) < 0"]}),
+    ("unproved", {"exists": ["c"], "then": ["c^2 < 0"]}),
+    ("unproved", {"exists": ["c"], "then": ["forall(b, c > b)"]}),
+    ("unproved", {"given": ["a > 0"], "then": ["or(a > 1, a < 1)"]}),
+    ("unproved", {"given": ["<p^2> != <q^2>"], "then": ["p != q"]}),  # true, but no witness at one point refutes it
+    ("unproved", {"then": ["<q*log(q/p)> < oo"]}),
+]
+
+
+@pytest.mark.parametrize(("status", "keys"), ALONE, ids=lambda value: str(value)[:60])
+def test_with_no_proof_the_prover_tries_alone(result, status, keys):
+    assert result(**keys).status == status
+
+
+STEPS = {
+    "cases": {
+        "then": ["abs(a) + abs(a - 1) >= 1"],
+        "proof": [["case a < 0", "abs(a - 1) > 1"], ["case a < 1"], "a >= 1"],
+    },
+    "contradiction": {"given": ["a^3 > 8"], "then": ["a > 2"], "proof": ["suppose a <= 2", "contradiction"]},
+    "obtain": {
+        "given": ["exists(y > 1, a == y^2)"],
+        "then": ["a > 1"],
+        "example": ["a = 4", "take y = 2"],
+        "proof": ["obtain w with and(w > 1, a == w^2)"],
+    },
+    "mean value": {
+        "functions": ["f(z)"],
+        "given": ["forall(n > 0, n*f'(n) == 2*f(n))"],
+        "then": ["forall(n > 0, f(n) == f(1)*n^2)"],
+        "example": "f = z^2",
+        "proof": ["forall(n > 0, f(n)/n^2 == f(1)) by the mean value theorem from n = 1"],
+    },
+    "a minimum is stationary": {
+        "functions": ["f(z)"],
+        "given": ["forall(n > 0, f(n) >= f(2))"],
+        "then": ["f'(2) == 0"],
+        "example": "f = (z - 2)^2",
+        "proof": ["h: forall(n > 0, f(n) >= f(2))", "f'(2) == 0 by differentiating h at n = 2"],
+    },
+    "integrating a hypothesis": {
+        "given": ["everywhere(q <= 2*p)"],
+        "then": ["<q^2/p> <= 2"],
+        "example": PAIR,
+        "proof": ["<q^2/p> <= 2 by integrating q^2/p <= 2*q"],
+    },
+    "dominated convergence": {
+        "variables": ["U"],
+        "then": ["lim(<p/(1 + h*U^2)>, h -> 0+) == 1"],
+        "proof": ["lim(<p/(1 + h*U^2)>, h -> 0+) == 1 by dominated convergence to p under p"],
+    },
+    "limits of parts": {
+        "functions": ["any u(real y)"],
+        "given": ["lim(u(y), y -> oo) == 1"],
+        "then": ["lim(log(u(y)^2 + 1), y -> oo) == log(2)"],
+        "example": "u = 1",
+        "proof": ["lim(log(u(y)^2 + 1), y -> oo) == log(2) by limits of parts in log(u(y)^2 + 1)"],
+    },
+    "a space of cells": {"then": ["on_some_space(<p^2> > 3)"], "proof": ["take cells = [1/4], p = [4]"]},
+    "the line": {
+        "variables": ["x"],
+        "given": ["line(x)"],
+        "then": ["<1/(1 + x^2)> == pi"],
+        "proof": ["<1/(1 + x^2)> == pi by the antiderivative atan(x)"],
+    },
+}
+
+
+@pytest.mark.parametrize("name", STEPS)
+def test_each_kind_of_step(result, name):
+    found = result(**STEPS[name])
+    assert (found.status, found.verdict.conditions) == ("proved", []), found.details()
+
+
+SCORE = table("lemma", id="L", then=["<p*s> == 0"])
+MASS = table("lemma", id="L", then=["<p> == 1"])
+ROOT = table("lemma", id="L", functions=["f(z)"], then=["lim(f(y), y -> 1) == f(1)"])
+REAL = table("lemma", id="L", functions=["f(z)"], then=["f(a) - f(a) == 0"])
+SOME = table("lemma", id="L", exists=["c"], then=["c > a"])
+ONE_POINT = table("lemma", id="L", then=["<c*p> == c"])
+FALSE = [
+    (SCORE, {"then": ["<p*s^2> == 0"], "proof": ["use L at s = s'"]}),
+    (SCORE, {"then": ["<q*s> == 0"], "proof": ["use L at p = q"]}),
+    (MASS, {"then": ["<2*p> == 1"], "proof": ["use L at p = 2*p"]}),
+    (ROOT, {"then": ["lim(sign(y - 1)^2, y -> 1) == 0"], "proof": ["use L at f = sign(z - 1)^2"]}),
+    (REAL, {"then": ["log(-1) == log(-1)"], "proof": ["use L at f = log(z), a = -1"]}),
+    (SOME, {"exists": ["k"], "then": ["forall(a, k > a)"], "proof": ["use L", "take k = c"]}),
+    (ONE_POINT, {"then": ["<q*p> == q"], "proof": ["use L at c = q"]}),
+    ("", {"given": ["a > 0"], "then": ["forall(b, b > 0)"], "proof": ["fix a"]}),
+    ("", {"given": ["p <= 1"], "then": ["everywhere(p <= 1)"], "proof": ["fix x"]}),
+    ("", {"given": ["<p^2> > 3"], "then": ["on_every_space(<p^2> > 3)"], "proof": ["fix p"]}),
+    ("", {"given": ["on_some_space(<p^2> > 3)"], "then": ["<p^2> > 3"], "proof": ["h: on_some_space(<p^2> > 3)", "use h"]}),
+    ("", {"then": ["on_some_space(<p^2> < 0)"], "proof": ["take cells = [-1], p = [-1]"]}),
+    ("", {"then": ["forall(n != 0, sign(n) == 1)"], "proof": ["fix n", "sign(n) == 1 by the mean value theorem from n = 1"]}),
+    ("", {"then": ["<p^2> < oo"], "proof": ["<p^2> == <p^2>"]}),
+    ("", {"given": ["<1> > -oo"], "then": ["<1> < oo"], "proof": ["1 > 0"]}),
+    ("", {"then": ["implies(<1/p> == oo, 0 == 1)"], "proof": ["1 > 0"]}),
+    ("", {"then": ["subs(diff(<p*exp(t*s)>, t), t -> 0) < oo"], "proof": ["1 > 0"]}),
+    ("", {"then": ["lim(h*<p^h>, h -> 0+) == 0"], "proof": ["lim(<h*p^h>, h -> 0+) == 0 by dominated convergence to 0 under 1"]}),
+    ("", {"functions": ["any H(z)"], "then": ["lim(H(y), y -> 1) == H(1)"], "proof": ["1 > 0"]}),
+    ("", {"given": ["a > 1", "a < 0"], "then": ["1 == 2"], "proof": ["contradiction"]}),
+    ("", {"given": ["a > 1", "a < 0"], "then": ["1 == 2"], "proof": ["contradiction"], "example": "a = 2"}),
+    ("", {"given": ["everywhere(p > q)"], "then": ["1 == 2"], "example": PAIR, "proof": ["contradiction by integrating p >= q, with equality only if p - 2*q == 0"]}),
+]  # fmt: skip
+
+
+@pytest.mark.parametrize(("lemma", "keys"), FALSE, ids=lambda value: str(value)[:70] if isinstance(value, dict) else "")
+def test_a_false_or_empty_theorem_is_not_proved(saved, lemma, keys):
+    found = nb.verify(saved(lemma, table(**keys)))
+    assert [result.status for result in found.lemmas] == (["proved"] if lemma else [])
+    assert found.theorems[0].status in ("refuted", "unproved")
+
+
+def test_a_claim_may_be_cited_but_not_a_false_one_or_an_outline(result):
+    claims = table("claim", id="C", assume=["u > 0"], statement="log(u) <= u - 1")
+    claims += table("claim", id="F", statement="u > 0", expect="refuted") + table(
+        id="O", says="All is so.", steps=["C"]
+    )
+    assert result(claims, then=["log(1 + a^2) <= a^2"], proof=["use C at u = 1 + a^2"]).status == "proved"
+    assert result(claims, then=["1 > 0"], proof=["use F at u = 1"]).status == "unproved"
+    assert result(claims, then=["1 > 0"], proof=["use O"]).verdict.reason == "O is not proved"
+
+
+def test_what_a_proof_takes_to_be_finite_is_listed(result):
+    found = result(then=["1 > 0"], proof=["<p^3> > 0"], example=PAIR)
+    assert found.verdict.conditions == ["<p^3> < oo"]
+    assert "normal densities do not meet" in result(then=["1 > 0"], proof=["<1> == <1>"]).verdict.reason
+
+
+def test_a_failed_step_shows_its_goal_and_the_facts_at_hand(saved):
+    path = saved(table(given=["a > 1"], then=["a^2 > a"], proof=["a > 0", "a > 2", "a^2 > 2*a"]))
+    done, (row,) = run("verify", path), json.loads(run("verify", path, "--json").stdout)["theorems"]
+    assert done.exit_code == 3
+    assert (row["status"], row["step"], row["goal"], row["facts"]) == ("unproved", "a > 2", "a > 2", ["a > 1", "a > 0"])
+    assert "  step        a > 2\n  goal        a > 2\n  at hand     a > 1\n              a > 0\n" in done.stdout
+
+
+def test_a_caption_is_not_what_is_proved(saved):
+    path = saved(table(says="Every divergence is negative.", then=["1 > 0"]))
+    assert "negative" not in run("verify", path, "--verbose").stdout + run("verify", path, "--json").stdout
+
+
+def test_a_refuted_theorem_has_a_witness_and_may_be_expected(saved):
+    assert run("verify", saved(table(then=["a^2 > 0"]))).exit_code == 1
+    found = nb.verify(saved(table(then=["a^2 > 0"], expect="refuted")))
+    assert found and found["T"].witness["parameters"] == {"a": "0"}
+
+
+@pytest.mark.parametrize(
+    ("printed", "corrected", "status", "code"),
+    [
+        ("false", "true", "confirmed", 0),
+        ("false", "T", "confirmed", 0),
+        ("true", "true", "fails", 1),
+        ("false", "false", "fails", 1),
+        ("open", "true", "undecided", 3),
+        ("false", "O", "outline", 0),
+    ],
+)
+def test_an_erratum_is_checked(saved, printed, corrected, status, code):
+    path = saved(
+        table("claim", id="true", statement="1 == 1"),
+        table("claim", id="false", statement="1 == 2", expect="refuted"),
+        table("claim", id="open", statement="log(a) < a", expect="unproved"),
+        table(then=["2 > 1"]),
+        table(id="O", says="It is so.", steps=["true", "fact:holder"]),
+        table("erratum", id="E", says="A slip.", printed=[printed], corrected=[corrected]),
+    )
+    done = run("verify", path, "--json")
+    assert (json.loads(done.stdout)["errata"][0]["status"], done.exit_code) == (status, code)
+
+
+@pytest.mark.parametrize(
+    ("keys", "cause"),
+    [
+        ({"given": ["a > 0"]}, "then is missing"),
+        ({"says": "It is so."}, "steps is missing"),
+        ({"then": ["1 > 0"], "steps": ["T"]}, "steps belongs to an outline"),
+        ({"then": ["a + 1"]}, "a claim is due"),
+        ({"then": ["and(a, b)"]}, "and takes claims"),
+        ({"then": ["1 > 0"], "proof": "trivial"}, "proof must be a list"),
+        ({"then": ["1 > 0"], "proof": [1]}, "a step is text"),
+        ({"then": ["1 > 0"], "proof": [[]]}, "a step is text"),
+        ({"then": ["1 > 0"], "proof": ["fix"]}, "write this step as 'fix a, b'"),
+        ({"then": ["1 > 0"], "proof": ["take c"]}, "name = formula"),
+        ({"then": ["1 > 0"], "proof": ["1 > 0 by pure thought"]}, "is no reason"),
+        ({"then": ["1 > 0"], "proof": ["1 > 0 by nothing"]}, "nothing is no claim, theorem or label"),
+        ({"then": ["1 > 0"], "proof": ["1 >"]}, "a formula is due"),
+        ({"then": ["1 > 0"], "proof": ["h: 2 > 0", "use h at a = 1"]}, "has no a that can be given a value"),
+        ({"then": ["1 > 0"], "proof": ["use T"]}, "no theorem may rest on itself"),
+        ({"then": ["1 > 0"], "proof": ["1 > 0"] * 401}, "a proof may have 400 steps"),
+        ({"given": ["c > 0"], "exists": ["c"], "then": ["c > 0"]}, "no hypothesis can speak of it"),
+        ({"exists": ["p"], "then": ["<p^2> > 1"]}, "use on_some_space"),
+        ({"functions": ["any H(z)"], "then": ["H'(1) == 0"]}, "has no derivative"),
+    ],
+)
+def test_bad_input_names_its_cause_and_place(saved, keys, cause):
+    done = run("verify", saved(table(**keys)))
+    assert done.exit_code == 2 and cause in done.stderr and "theorems.toml" in done.stderr, done.output
