@@ -141,19 +141,46 @@ FALSE = [
     ("", {"given": ["a > 0"], "then": ["forall(b, b > 0)"], "proof": ["fix a"]}),
     ("", {"given": ["p <= 1"], "then": ["everywhere(p <= 1)"], "proof": ["fix x"]}),
     ("", {"given": ["<p^2> > 3"], "then": ["on_every_space(<p^2> > 3)"], "proof": ["fix p"]}),
-    ("", {"given": ["on_some_space(<p^2> > 3)"], "then": ["<p^2> > 3"], "proof": ["h: on_some_space(<p^2> > 3)", "use h"]}),
+    (
+        "",
+        {
+            "given": ["on_some_space(<p^2> > 3)"],
+            "then": ["<p^2> > 3"],
+            "proof": ["h: on_some_space(<p^2> > 3)", "use h"],
+        },
+    ),
     ("", {"then": ["on_some_space(<p^2> < 0)"], "proof": ["take cells = [-1], p = [-1]"]}),
-    ("", {"then": ["forall(n != 0, sign(n) == 1)"], "proof": ["fix n", "sign(n) == 1 by the mean value theorem from n = 1"]}),
+    (
+        "",
+        {
+            "then": ["forall(n != 0, sign(n) == 1)"],
+            "proof": ["fix n", "sign(n) == 1 by the mean value theorem from n = 1"],
+        },
+    ),
     ("", {"then": ["<p^2> < oo"], "proof": ["<p^2> == <p^2>"]}),
     ("", {"given": ["<1> > -oo"], "then": ["<1> < oo"], "proof": ["1 > 0"]}),
     ("", {"then": ["implies(<1/p> == oo, 0 == 1)"], "proof": ["1 > 0"]}),
     ("", {"then": ["subs(diff(<p*exp(t*s)>, t), t -> 0) < oo"], "proof": ["1 > 0"]}),
-    ("", {"then": ["lim(h*<p^h>, h -> 0+) == 0"], "proof": ["lim(<h*p^h>, h -> 0+) == 0 by dominated convergence to 0 under 1"]}),
+    (
+        "",
+        {
+            "then": ["lim(h*<p^h>, h -> 0+) == 0"],
+            "proof": ["lim(<h*p^h>, h -> 0+) == 0 by dominated convergence to 0 under 1"],
+        },
+    ),
     ("", {"functions": ["any H(z)"], "then": ["lim(H(y), y -> 1) == H(1)"], "proof": ["1 > 0"]}),
     ("", {"given": ["a > 1", "a < 0"], "then": ["1 == 2"], "proof": ["contradiction"]}),
     ("", {"given": ["a > 1", "a < 0"], "then": ["1 == 2"], "proof": ["contradiction"], "example": "a = 2"}),
-    ("", {"given": ["everywhere(p > q)"], "then": ["1 == 2"], "example": PAIR, "proof": ["contradiction by integrating p >= q, with equality only if p - 2*q == 0"]}),
-]  # fmt: skip
+    (
+        "",
+        {
+            "given": ["everywhere(p > q)"],
+            "then": ["1 == 2"],
+            "example": PAIR,
+            "proof": ["contradiction by integrating p >= q, with equality only if p - 2*q == 0"],
+        },
+    ),
+]
 
 
 @pytest.mark.parametrize(("lemma", "keys"), FALSE, ids=lambda value: str(value)[:70] if isinstance(value, dict) else "")

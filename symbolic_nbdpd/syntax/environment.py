@@ -12,7 +12,7 @@ from typing import Self
 
 from symbolic_nbdpd.errors import InputError, Undecided
 from symbolic_nbdpd.syntax.scope import Scope
-from symbolic_nbdpd.terms.tree import Node, symbol
+from symbolic_nbdpd.terms.tree import ONE, Node, symbol, walk
 
 GENERATOR = "a generator"  # its variable is always that of the arguments
 UNCLEAR = Node("const", (), "the point or a parameter")
@@ -98,7 +98,7 @@ class Environment(ABC):
     def reaches(self, name: str, operator: str, *body: Node) -> bool:
         """Whether an operator's variable is that of the arguments too: so it is, if the definition does not use it.
 
-        A limit otherwise leaves the arguments alone. Any other operator declines, if they have its variable.
+        If they have its variable too, an operator otherwise declines; but a limit leaves one that is written alone.
         """
         passed, others = self.arguments.get(name, symbol(name)), frozenset(self.arguments) - {name}
         used = [parameter for parameter in self._parameters_in(*body) if parameter != name]
@@ -121,7 +121,10 @@ class Environment(ABC):
                 if self._is_held(parameter, name) and name in self._mentioned_for(parameter):
                     raise Undecided(f"{parameter} does not move with {name}, and what is given for it does; rename it")
             return passed.op == "sym"
-        for parameter in used if operator != "lim" or is_local or self.scope.is_function(name) else ():
+        is_apart = operator == "lim" and not is_local and not self.scope.is_function(name)
+        for parameter in used:
+            if is_apart and passed.op == "sym" and not self._hides(parameter, passed.value):
+                continue
             if (
                 passed.op == "sym"
                 and passed.value in self._mentioned_for(parameter)
@@ -131,6 +134,19 @@ class Environment(ABC):
                     f"a definition takes {operator} in {name}, and its argument has {passed.value} too; rename one"
                 )
         return False
+
+    def _hides(self, parameter: str, name: str) -> bool:
+        """Whether an argument depends on a name through a definition or a model, and not only where it is written."""
+        assert self.caller
+        written = alias = self.arguments[parameter]
+        while alias.op == "sym" and (own := self.scope.definitions.get(alias.value)):
+            alias = own.body
+        if (
+            alias.op == "sym" and alias.value in self.scope.abbreviations
+        ):  # a generator takes the power where it is used
+            return False
+        others = (node for node in walk(written) if node.op in ("sym", "call") and node.value != name)
+        return any(name in self.caller.mentions(node.with_args(*(ONE for _ in node.args))) for node in others)
 
     def _is_held(self, parameter: str, name: str) -> bool:
         """A parameter that is named as a function which does not move with `name` holds the one that it is given."""
