@@ -8,9 +8,12 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 
+from symbolic_nbdpd.claims.claim import Claim
 from symbolic_nbdpd.cli import main
 from symbolic_nbdpd.errors import InputError
 from symbolic_nbdpd.report import folder
+from symbolic_nbdpd.report.notation import Notation
+from symbolic_nbdpd.report.phrases import Phrases
 from symbolic_nbdpd.search import holds
 from symbolic_nbdpd.syntax.formulas import formula
 from symbolic_nbdpd.terms.tree import relation
@@ -128,7 +131,8 @@ def test_declared_sorts_and_conditions_are_shown(declared):
     assert r"\sup_{\theta \text{ near its value}} \left\vert g u\right\vert \right\rangle < \infty$." in page
     assert "Sorts: $f$, $g$ (density). Witness: " in page
     assert r"Sorts: $Y$ (random variable); $f$ (density). Provided that $c \neq 0$." in page
-    assert r"\forall t > 1: \lim_{h\to 0} (h + t) > 1" in page
+    assert r"$\lim_{h\to 0} \mathcal{S} > 1$ for all $t > 1$" in page
+    assert r"Here $\mathcal{S} = h + t$" in page
 
 
 def test_no_sort_is_shown_that_was_not_declared(written):
@@ -147,7 +151,21 @@ def test_derivations_are_up_to_date():
 
 @needs_latex
 def test_the_paper_s_report_compiles(tmp_path):
-    assert complaints(DERIVATIONS / "report.tex", tmp_path) == []
+    for name in ("appendix", "report", "report"):
+        assert complaints(DERIVATIONS / f"{name}.tex", tmp_path) == []
+    contents = re.findall(r"\\numberline \{\d+\}(.*?)\}\{(\d+)\}", (tmp_path / "report.toc").read_text())
+    assert contents[0] in (("Errata", "1"), ("Errata", "2"))
+    assert int(re.findall(r"abspage@last\{(\d+)", (tmp_path / "report.aux").read_text())[0]) <= 25
+
+
+def test_the_paper_s_report_has_no_code_and_nothing_of_the_other_paper():
+    main, appendix = ((DERIVATIONS / name).read_text(encoding="utf-8") for name in ("report.tex", "appendix.tex"))
+    assert re.findall(r"\\(?:texttt|mathit)\{.*?\}", main) == []
+    assert re.findall(r"\\mathit\{.*?\}|\\mathrm\{[^}]*\\_", appendix) == []
+    assert "Nielsen" not in main + appendix
+    names = re.findall(r"subsection\{((?:Theorem|Corollary) \d)", main)
+    assert list(dict.fromkeys(names)) == ["Theorem 1", "Corollary 1", "Theorem 2", "Theorem 3"]
+    assert [main.count(words) for words in ("{Printed:}", "Should read:}", "{Witness.}")] == [6, 6, 6]
 
 
 @needs_latex
@@ -183,10 +201,14 @@ def test_users_words_stay_text(written):
 
 def test_pages_show_the_evidence(written):
     page = next(written.glob("claims-*.md")).read_text(encoding="utf-8")
-    assert r"\mathrm{twice}(u) = 2 u" in page
+    assert r"\mathcal{T}(u) = 2 u" in page
+    assert "twice" not in page
     assert "unused" not in page
-    assert "Witness: $`x = " in (written / "errata.md").read_text(encoding="utf-8")
-    assert "Status: **holds**" in next(written.glob("proofs-*.md")).read_text(encoding="utf-8")
+    assert "This fails at $`x = " in (written / "errata.md").read_text(encoding="utf-8")
+    outline = next(written.glob("proofs-*.md")).read_text(encoding="utf-8")
+    assert "## Outline 1 — not a proof" in outline
+    assert "Proof." not in outline
+    assert "Proved by machine" not in (written / "README.md").read_text(encoding="utf-8")
 
 
 def test_check_sees_an_edit_and_writes_nothing(claims, tmp_path):
@@ -251,3 +273,161 @@ def test_an_unexpected_verdict_is_shown_and_sets_the_status(claims, tmp_path):
     claims.write_text(claims.read_text().replace(">=", "<="))
     assert report(claims, "--out", tmp_path).exit_code == 1
     assert "**refuted**, but expected to be proved" in (tmp_path / "claims-a.md").read_text()
+
+
+THEOREMS = """
+functions = ['phi(z)', 'any H(z)']
+assume = ['gamma > 0']
+define = ['gap(u, w) = phi(u) - phi(w)', 'overlap = <q*p^gamma>']
+
+[typeset]
+gap = 'Delta_{#2}'
+low_end = 'ell'
+
+[[lemma]]
+id = 'rising'
+given = ["phi'(z) > 0", '0 < a < b']
+then = ['gap(b, a) > 0']
+
+[[lemma]]
+id = 'uncited'
+then = ['y^2 >= 0']
+
+[[theorem]]
+id = 'step'
+source = 'Theorem 4, first part'
+says = 'Everything is negative'
+note = 'And so is this.'
+given = ["phi'(z) > 0", 'low_end > 0']
+exists = ['c']
+then = ['c > 0', 'phi(low_end + 1) >= phi(low_end) + c']
+example = 'phi = z, low_end = 1'
+proof = ['up: gap(low_end + 1, low_end) > 0 by rising at a = low_end, b = low_end + 1',
+  'gap(low_end + 1, low_end) > 0 by up', 'take c = gap(low_end + 1, low_end)']
+
+[[theorem]]
+id = 'apart'
+given = ['p != q', 'H(1) > 0']
+then = ['H(1)*overlap > 0']
+example = 'H = z, gamma = 1, cells = [1, 1], p = [1/2, 1/2], q = [1/3, 2/3]'
+
+[[theorem]]
+id = 'hasty'
+given = ['a > 1']
+then = ['a^2 > a']
+proof = ['a > 2']
+
+[[theorem]]
+id = 'false'
+then = ['a > 0']
+"""
+
+
+def page_of(out, name):
+    return (out / name).read_text(encoding="utf-8").replace("`", "")
+
+
+@pytest.fixture(scope="module")
+def theorems(tmp_path_factory):
+    place = tmp_path_factory.mktemp("theorems")
+    (place / "a.toml").write_text(THEOREMS)
+    assert report(place / "a.toml", "--out", place / "out").exit_code == 1
+    return place / "out"
+
+
+def test_a_theorem_is_set_from_its_statement_and_steps(theorems):
+    page = page_of(theorems, "proofs-a.md")
+    for words in (
+        r"**Lemma 1.** Let $\phi(z)$ be smooth for $z > 0$. Suppose that $\phi'(z) > 0$ for all $z > 0$, and that "
+        r"$0 < a < b$. Then $\Delta_{a}(b) > 0$.",
+        r"In this section, $\Delta_{w}(u) = \phi(u) - \phi(w)$.",
+        "## Theorem 4 (first part)\n\n*Everything is negative.*",
+        r"Then there is $c$ such that $c > 0$ and $\phi(\ell + 1) \geq \phi(\ell) + c$.",
+        r"By Lemma 1 at $a = \ell$, $b = \ell + 1$, we find that",
+        r"> **(2.1)** $\Delta_{\ell}(\ell + 1) > 0$.",
+        r"By (2.1), $\Delta_{\ell}(\ell + 1) > 0$. Take $c = ",
+        "*Comment (not checked).* And so is this.",
+        r"Let $H(z)$ be any real function, and $p$ and $q$ positive densities. Suppose that $\gamma > 0$, that "
+        r"$p \neq q$ on a set of positive measure, that $H(1) > 0$, and that the integrals that appear are finite.",
+    ):
+        assert words in page
+    assert "y^{2}" not in page
+    assert "y^{2}" in page_of(theorems, "lemmas.md")
+
+
+def test_only_what_is_proved_is_shown_as_proved(theorems):
+    hasty, false = page_of(theorems, "proofs-a.md").split("## ")[-2:]
+    assert hasty.startswith("Proposition 2 — not proved")
+    assert "it remains to show that $a > 2$" in hasty
+    assert false.startswith("Proposition 3 — refuted")
+    assert "Proof." not in hasty + false
+    front = page_of(theorems, "README.md")
+    assert "in this report: Theorem 4 (first part) and Proposition 1." in front
+    assert "**Not proved:** Proposition 2." in front
+    assert "negative" not in front
+
+
+@needs_latex
+def test_a_report_of_theorems_compiles(theorems, tmp_path):
+    assert complaints(theorems / "report.tex", tmp_path) == []
+
+
+@pytest.mark.parametrize(
+    ("claim", "words"),
+    [
+        ("implies(implies(a > 0, b > 0), c > 0)", "if (if a > 0, then b > 0), then c > 0"),
+        ("and(or(a > 0, b > 0), c > 0)", "(either a > 0 or b > 0) and c > 0"),
+        ("or(a > 0, and(b > 0, c > 0))", "either a > 0 or (b > 0 and c > 0)"),
+        ("not(and(a > 0, b > 0))", "it is false that (a > 0 and b > 0)"),
+        ("exists(c > 0, forall(a, a < c))", "there is c > 0 such that for all a we have a < c"),
+        ("forall(a, exists(c > 0, a < c))", "for all a, there is c > 0 such that a < c"),
+        ("iff(forall(a, a < c), c > 0)", "(a < c for all a) if and only if c > 0"),
+        ("not(equivalent(a, b))", "a is not equivalent to b"),
+    ],
+)
+def test_the_reach_of_each_connective_is_plain(claim, words):
+    runs = Phrases(Notation(Claim(""), {}, "", logic=True)).of_text(claim)
+    assert "".join(getattr(run, "latex", run) for run in runs) == words
+
+
+def test_a_bound_is_kept_if_it_confines_a_limit():
+    phrases = Phrases(notation := Notation(Claim(""), {}, ""))
+    assert phrases.bearing(["h > 0", "k > 0"], [notation.tree("lim(abs(h)/h, h -> 0) == 1")]) == ["h > 0"]
+
+
+def test_only_the_quoted_text_is_marked_as_printed(tmp_path):
+    quoted = "reads = 'the factor `x + 1`'\nshould_read = '`x - 1`'\nprinted = ['long']"
+    (tmp_path / "a.toml").write_text(CLAIMS.replace("printed = ['long']", quoted), encoding="utf-8")
+    report(tmp_path / "a.toml", "--out", tmp_path)
+    page = page_of(tmp_path, "errata.md")
+    assert "**Printed:** the factor $x + 1$.\n\n**→ Should read:** $x - 1$.\n\n**Witness.**" in page
+
+
+def test_an_erratum_that_fails_is_not_given_as_a_correction(tmp_path):
+    text = CLAIMS.replace("printed = ['long']\ncorrected = ['Long']", "printed = ['Long']\ncorrected = ['long']")
+    (tmp_path / "a.toml").write_text(text, encoding="utf-8")
+    assert report(tmp_path / "a.toml", "--out", tmp_path).exit_code == 1
+    assert "Should read" not in page_of(tmp_path, "errata.md")
+    assert "(not confirmed)" in page_of(tmp_path, "README.md")
+
+
+@pytest.mark.parametrize(
+    ("more", "cause"),
+    [
+        ("[typeset]\nx = '\\input{a}'", r"typeset x: \ cannot stand there"),
+        ("[typeset]\nx = 'a_1_2'", "a symbol takes one _"),
+        ("[typeset]\nx = 'a_{1'", "} is missing"),
+        ("[typeset]\nx = 1", "typeset must be a table"),
+        ("[typeset]\nx = 'y'", "x and y would look alike"),
+        ("[typeset]\nf = 'f_#2'", "f has no argument #2"),
+        ("[[remark]]\nid = 'r'\nsays = 'So `x'", "remark r: a backtick opens"),
+        ("[[remark]]\nid = 'r'\nsays = 'So `x +`'", "`x +` cannot be read"),
+        ("[[remark]]\nid = 'r'\nsays = 'So'\nsee = ['two']", "remark r: two is no claim"),
+        ("[[erratum]]\nid = 'e'\nsays = 'So'\nreads = 'a'\nprinted = ['one']\ncorrected = ['one']", "give both"),
+    ],
+)
+def test_bad_words_for_the_report_are_refused(more, cause, tmp_path):
+    text = f"define = ['f(u) = u^2']\n[[claim]]\nid = 'one'\nstatement = 'f(x + y) >= 0'\n{more}"
+    (tmp_path / "a.toml").write_text(text)
+    result = report(tmp_path / "a.toml", "--out", tmp_path / "out")
+    assert (result.exit_code, cause in result.stderr, (tmp_path / "out").exists()) == (2, True, False), result.stderr

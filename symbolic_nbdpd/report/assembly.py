@@ -7,21 +7,24 @@ from os import PathLike
 from symbolic_nbdpd.api import Derivation, derive
 from symbolic_nbdpd.claims import DEFAULT_TIMEOUT
 from symbolic_nbdpd.claims.checking import verified
-from symbolic_nbdpd.claims.files import load_files
+from symbolic_nbdpd.claims.files import load_files, paper_files
 from symbolic_nbdpd.claims.verification import Verification
-from symbolic_nbdpd.defaults import GAMMA, P, Q, S, Z
+from symbolic_nbdpd.defaults import GAMMA, Z
 from symbolic_nbdpd.errors import InputError
-from symbolic_nbdpd.report import claims, paper, tex
+from symbolic_nbdpd.report import claims, errata, paper, tex, theorems
+from symbolic_nbdpd.report.conventions import conventions_page
+from symbolic_nbdpd.report.findings import findings
 from symbolic_nbdpd.report.folder import FRAGMENTS, Files, Picture
-from symbolic_nbdpd.report.names import Names
+from symbolic_nbdpd.report.index import Index
 from symbolic_nbdpd.syntax.reading import read
 from symbolic_nbdpd.theory.generators import NAMED, read_generator
 from symbolic_nbdpd.typeset import markdown
-from symbolic_nbdpd.typeset.document import Code, Display, Page, paragraph
-from symbolic_nbdpd.typeset.evidence import inline
+from symbolic_nbdpd.typeset.document import Page, paragraph
 from symbolic_nbdpd.typeset.latex_lines import displayed
 
 _PAPER = "A Unified Representation of Density-Power-Based Divergences Reducible to M-Estimation"
+_TITLE = "The norm-based Bregman density power divergences, checked"
+_ANOTHER_PAPER = "mixtures"  # the claim file on the bounds of Nielsen and Sun
 
 
 @dataclass(frozen=True)
@@ -40,29 +43,40 @@ def assemble(
 
     A generator may be given as NAME=FORMULA. Each takes those assumptions that are about its own symbols.
     """
-    names, whole_paper = Names(), not paths and not generators
+    whole_paper = not paths and not generators
     if whole_paper and assume:
         raise InputError("the paper's report takes no assumptions; give a claim file or a --generator")
     derivations = _derivations(list(NAMED if whole_paper else generators), assume, with_claims=bool(paths))
     symbols = {name for d in derivations.values() for name in (*_symbols(d), GAMMA.value)}
-    found = verified(load_files(paths) if paths or whole_paper else (), assume, timeout, others=symbols)
-    pages = [paper.generator_page(paper.TITLES.get(spec, spec), d, spec, names) for spec, d in derivations.items()]
-    pages = [*claims.errata_pages(found, names), *pages, *claims.theorem_pages(found, names)]
+    paths = [path for path in paper_files() if path.stem != _ANOTHER_PAPER] if whole_paper else paths
+    index = Index(verified(load_files(paths) if paths else (), assume, timeout, others=symbols))
     files: dict[str, str | Picture] = {}
+    corrections = list(errata.errata_pages(index))
+    main = list(theorems.theorem_pages(index, len(corrections) + 2))
+    appendix = list(claims.claim_pages(index, fragments=not whole_paper))
+    appendix += [*theorems.lemma_pages(index, f"A{len(appendix) + 1}"), *claims.theorem_list(index)]
+    worked = [
+        paper.generator_page(paper.TITLES.get(spec, spec), d, spec, index.names) for spec, d in derivations.items()
+    ]
     if whole_paper:
         tradeoff, pictures = paper.tradeoff_page()
-        pages = [paper.tables_page(derivations), *pages, tradeoff]
+        main, appendix = [*main, paper.tables_page(derivations)], [*appendix, *worked, tradeoff]
         files |= pictures
-    pages += claims.statement_pages(found, names, fragments=not whole_paper)
-    front = _front(found, whole_paper)
-    files |= {"README.md": markdown.page_text(front, pages), "report.tex": tex.document_text(front, pages)}
-    for page in pages:
+    else:
+        main += worked
+    front = _front(index, whole_paper)
+    main = [*corrections, conventions_page(index), *main]
+    files["README.md"] = markdown.page_text(front, main, appendix)
+    files["report.tex"] = tex.document_text(front, main, () if whole_paper else appendix)
+    if whole_paper:
+        lead = paragraph("The evidence for each claim. Its words and signs are those of the report's conventions.")
+        files["appendix.tex"] = tex.document_text(
+            Page("", f"{_TITLE}: appendix", [lead, *claims.summary(index)]), (), appendix
+        )
+    for page in (*main, *appendix):
         files[f"{page.name}.md"] = markdown.page_text(page)
-        for block in page.blocks:
-            if isinstance(block, Display) and block.fragment:
-                body = displayed(block.value or block.latex)
-                files[f"{FRAGMENTS}/{block.fragment}.tex"] = f"% {block.remark}\n{body}%\n"
-    return Report(files, found)
+        files |= {f"{FRAGMENTS}/{own.name}.tex": f"% {own.remark}\n{displayed(own.latex)}%\n" for own in page.fragments}
+    return Report(files, index.found)
 
 
 def _symbols(derivation: Derivation) -> set[str]:
@@ -90,27 +104,13 @@ def _derivations(generators: Sequence[str], assume: Sequence[str], *, with_claim
     return {name: derive(formula, own[name] + stray) for name, formula in formulas.items()}
 
 
-def _front(found: Verification, whole_paper: bool) -> Page:
-    subject = f"Equation numbers are those of the paper “{_PAPER}”. "
-    words = paragraph(
-        "Every formula here was derived, and every verdict decided, by ",
-        Code("nbdpd report"),
-        ". " + subject,
-        inline("<f>"),
-        " is the integral of ",
-        inline("f"),
-        ", ",
-        inline(P.value),
-        " is the model, ",
-        inline(S.value),
-        " its score, and ",
-        inline(Q.value),
-        " the density of the data" + (". " if whole_paper else ", unless a claim gives them other sorts. "),
-        "The folder ",
-        Code(FRAGMENTS),
-        " holds single formulas, for a manuscript to ",
-        Code("\\input"),
-        " in math mode.",
+def _front(index: Index, whole_paper: bool) -> Page:
+    lead = paragraph(
+        f"This is a check by machine of “{_PAPER}”. Numbers such as (10), and sections in Roman numerals, are the "
+        "paper's. Numbers such as A3.2 belong to the appendix, a separate document, which also has a numerical study "
+        "of the paper's closing question: which generator best trades efficiency for robustness."
     )
-    title = "The norm-based Bregman density power divergences, derived and checked" if whole_paper else "Report"
-    return Page("README", title, [words, *(claims.summary(found) if found.files else ())])
+    if whole_paper:
+        return Page("README", _TITLE, [lead, *findings(index)])
+    titles = [file.title for file in index.found.files]
+    return Page("README", titles[0] if len(titles) == 1 else "Report", list(findings(index)))

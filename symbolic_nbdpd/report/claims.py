@@ -1,114 +1,129 @@
-"""The pages that claim files give: their statements, their theorems and their errata."""
+"""The appendix: each claim with its definitions, its verdict and the evidence."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 
-from symbolic_nbdpd.claims.files import FACT
-from symbolic_nbdpd.claims.outcomes import Result, TheoremResult
-from symbolic_nbdpd.claims.verification import Verification
-from symbolic_nbdpd.report.names import Names, file_names
-from symbolic_nbdpd.report.statements import Narrator
-from symbolic_nbdpd.typeset.document import Block, Code, Heading, Page, Strong, Table, Words, paragraph
-from symbolic_nbdpd.typeset.evidence import sentence
-
-_ERRATA = (
-    "Each entry gives a statement as it is printed and then its correction, with the verdict on each. A witness can be "
-    "checked by hand. The entries are offered to help readers who work through the formulas, and we would be glad to "
-    "hear where we have misread the text."
+from symbolic_nbdpd.claims.outcomes import Result
+from symbolic_nbdpd.report.index import Index
+from symbolic_nbdpd.report.layout import comment, flow, series, where
+from symbolic_nbdpd.report.notation import Notation
+from symbolic_nbdpd.report.phrases import Phrases
+from symbolic_nbdpd.report.statements import model_words
+from symbolic_nbdpd.syntax.definitions import spelled
+from symbolic_nbdpd.typeset.document import (
+    Block,
+    Code,
+    Display,
+    Fragment,
+    Heading,
+    Math,
+    Page,
+    Run,
+    Strong,
+    Table,
+    Words,
+    paragraph,
 )
-_THEOREMS = (
-    "A theorem is a list of steps. Each step is a claim that the prover decides, an earlier theorem, or a textbook "
-    "fact that is taken on trust. A theorem holds when every step comes out as expected. That the steps add up to the "
-    "statement in words is an argument for the reader to check: it is not checked by machine."
-)
+from symbolic_nbdpd.typeset.evidence import Evidence, evidence_blocks, tree_of
+from symbolic_nbdpd.typeset.latex import Sign
+from symbolic_nbdpd.verdicts import Verdict
 
 
-def summary(found: Verification) -> Iterator[Block]:
+def summary(index: Index) -> Iterator[Block]:
     rows, verdicts = [], ("proved", "refuted", "undecided")
-    for file in found.files:
-        own = [result for result in found.results if result.claim.file == str(file.path)]
+    for file in index.claim_files:
+        own = [result for result in index.found.results if result.claim.file == str(file.path)]
         counts = Counter[str](result.verdict.verdict for result in own)
         surprises = sum(result.standing != "as expected" for result in own)
         rows.append([[file.title], *([str(count)] for count in (*(counts[name] for name in verdicts), surprises))])
     yield Table(("Claims", *map(str.title, verdicts), "Unexpected"), rows, (14, 3, 3, 4, 4))
 
 
-def _file_names(found: Verification) -> dict[str, str]:
-    return file_names([file.path for file in found.files])
-
-
-def statement_pages(found: Verification, names: Names, *, fragments: bool) -> Iterator[Page]:
-    stems = _file_names(found)
-    for file in found.files:
-        reader, blocks = Narrator(), list[Block]()
-        for result in found.results:
-            if result.claim.file == str(file.path):
-                fragment = names.new(f"{stems[result.claim.file]}-{result.claim.id}") if fragments else ""
-                blocks += reader.claim(result, fragment=fragment)
+def claim_pages(index: Index, *, fragments: bool) -> Iterator[Page]:
+    """On each page a definition is shown where it is first needed, and again if its sign has had another use since."""
+    for file in index.claim_files:
+        blocks, stem, told = list[Block](), index.stems[str(file.path)], dict[Sign, str]()
+        results = [result for result in index.found.results if result.claim.file == str(file.path)]
+        for result in results:
+            blocks += _claim(result, index, told)
         if file.out_of_scope:
             rows: list[list[Words]] = [[[Code(row.id)], [row.source], [row.reason]] for row in file.out_of_scope]
             blocks += [Heading("Out of scope"), Table(("Statement", "Source", "Reason"), rows, (3, 3, 6))]
-        yield Page(names.new(f"claims-{stems[str(file.path)]}"), f"Claims: {file.title}", blocks)
+        own = [each for r in results if fragments for each in fragment(r, index, f"{stem}-{r.claim.id}")]
+        yield Page(index.names.new(f"claims-{stem}"), file.title, blocks, own)
 
 
-def theorem_pages(found: Verification, names: Names) -> Iterator[Page]:
-    """The list of theorems, then the steps of those of each file."""
-    stems, uses = _file_names(found), Counter(result.theorem.id for result in found.theorems)
-    rows: list[list[Words]] = []
-    for result in found.theorems:
-        theorem = result.theorem
-        where = f" in {stems[theorem.file]}" if uses[theorem.id] > 1 else ""
-        rows.append([[Code(theorem.id), f"{where} {theorem.source}"], [theorem.says], [result.status]])
-    if rows:
-        yield Page(
-            "theorems", "Theorems", [paragraph(_THEOREMS), Table(("Theorem", "Says", "Status"), rows, (4, 10, 2))]
-        )
-    for file in (file for file in found.files if file.theorems):
-        reader, own = Narrator(facts=False), (result for result in found.theorems if result.theorem in file.theorems)
-        blocks = [block for result in own for block in _theorem(result, found, reader)]
-        yield Page(names.new(f"proofs-{stems[str(file.path)]}"), f"Proofs: {file.title}", blocks)
+def fragment(result: Result, index: Index, name: str) -> Iterator[Fragment]:
+    if tree := tree_of(result.verdict.read_as):
+        notation = index.notation(result.claim)
+        latex = notation.latex(notation.written_out(tree))
+        remarks = [f"This statement is {result.status}.", *(f"Here {own.latex}" for own in notation.untold())]
+        yield Fragment(index.names.new(name), "\n% ".join(remarks), latex)
 
 
-def _theorem(result: TheoremResult, found: Verification, reader: Narrator) -> Iterator[Block]:
-    theorem = result.theorem
-    yield Heading(f"{theorem.source}: {theorem.id}" if theorem.source else theorem.id)
-    yield paragraph(sentence(theorem.says), "Status: ", Strong(result.status), ". ", sentence(theorem.note))
-    for number, step in enumerate(theorem.steps, 1):
-        yield from _cited(step, theorem.file, f"Step {number}.", found, reader)
-    if result.relies_on:
-        yield Table(("The theorem relies on",), [[[sentence(fact)]] for fact in result.relies_on], (1,))
+def claim_words(result: Result, phrases: Phrases) -> list[Run]:
+    """What the claim says, as it was read."""
+    tree = tree_of(result.verdict.read_as)
+    return phrases.of(tree) if tree else [Code(result.verdict.read_as or result.claim.statement)]
 
 
-def _cited(
-    name: str, file: str, lead: str, found: Verification, reader: Narrator, fragment: str = ""
-) -> Iterator[Block]:
-    if name.startswith(FACT):
-        yield paragraph(Strong(lead), " A textbook fact. ", name)
-    elif isinstance(cited := found.cited(name, file), Result):
-        yield from reader.claim(cited, lead, fragment)
+def _assumptions(result: Result, phrases: Phrases) -> list[list[Run]]:
+    tree = tree_of(result.verdict.read_as)
+    return phrases.assumed(phrases.bearing(result.verdict.assumptions, [tree] if tree else []))
+
+
+def in_full(result: Result, phrases: Phrases) -> list[Run]:
+    """The claim as a clause, with its assumptions, the conditions of its proof, and its model."""
+    conditions = [[phrases.math(fact)] for fact in result.verdict.evidence().conditions]
+    assumed = series([*_assumptions(result, phrases), *conditions])
+    model = model_words(result.claim.model, phrases, (", if ", " is ", ""))
+    return [*claim_words(result, phrases), *([" when ", *assumed] if assumed else []), *model]
+
+
+def evidence(verdict: Verdict, notation: Notation) -> Evidence:
+    """Without the assumptions, and the values that the words for a model imply."""
+    if witness := verdict.witness:
+        values = {name: value for name, value in witness.get("parameters", {}).items() if name not in notation.implied}
+        verdict = replace(verdict, witness=witness | {"parameters": values})
+    return verdict.evidence()._replace(assumptions=())
+
+
+def _claim(result: Result, index: Index, told: dict[Sign, str]) -> Iterator[Block]:
+    claim, verdict = result.claim, result.verdict
+    phrases = Phrases(notation := index.notation(claim))
+    surprise = "" if result.standing == "as expected" else f", but expected to be {claim.expect}"
+    head = [
+        Strong(index.title(claim)),
+        " (",
+        f"{claim.source}; " if claim.source else "",
+        Code(claim.id or ""),
+        ") is ",
+    ]
+    words = claim_words(result, phrases)
+    assumed = series(_assumptions(result, phrases))
+    opening: list[Run] = [*head, Strong(verdict.verdict), f"{surprise}. ", *model_words(claim.model, phrases)]  # type: ignore[list-item]
+    opening += ["Assuming ", *assumed, ": "] if assumed else []
+    if len(words) == 1 and isinstance(words[0], Math):
+        yield from (*flow(opening), Display(words[0].latex))
     else:
-        says = sentence(cited.theorem.says)
-        yield paragraph(Strong(lead), " The theorem ", Code(name), ", status: ", Strong(cited.status), ". ", says)
+        yield from flow([*opening, *words, "."])
+    declared = {name for name, _, _ in spelled(claim.declared).entries}
+    sorts = {name: sort for name, sort in verdict.sorts.items() if name.rstrip("'") in declared}
+    shown = list(evidence_blocks(evidence(verdict, notation), sorts, notation.latex))
+    needed = notation.untold()
+    yield from where("Here", [own.latex for own in needed if told.get(own.sign) != own.latex])
+    told |= dict.fromkeys(notation.names, "") | dict(needed)
+    yield from shown
+    yield from comment(claim.note)
 
 
-def errata_pages(found: Verification, names: Names) -> Iterator[Page]:
-    """Where files use the same heading, or the same id for their corrections, each gets its file's name too."""
-    errata, stems = [erratum for file in found.files for erratum in file.errata], _file_names(found)
-    headed: dict[str, set[str]] = defaultdict(set)
-    corrections: dict[str, set[str]] = defaultdict(set)
-    for erratum in errata:
-        headed[erratum.source or erratum.id].add(erratum.file)
-        for name in (name for name in erratum.corrected if not name.startswith(FACT)):
-            corrections[name].add(found.citations.resolve(name, erratum.file).file)
-    blocks: list[Block] = []
-    for erratum in errata:
-        reader, title, stem = Narrator(repairs=False), erratum.source or erratum.id, stems[erratum.file]
-        blocks.append(Heading(f"{title} in {stem}" if len(headed[title]) > 1 else title))
-        blocks.append(paragraph(sentence(erratum.says), sentence(erratum.note)))
-        for name in erratum.printed:
-            blocks += _cited(name, erratum.file, "As printed.", found, reader)
-        for name in erratum.corrected:
-            fragment = names.new(f"corrected-{name}-{stem}" if len(corrections[name]) > 1 else f"corrected-{name}")
-            blocks += _cited(name, erratum.file, "Corrected.", found, reader, fragment)
-    if blocks:
-        yield Page("errata", "Errata", [paragraph(_ERRATA), *blocks])
+def theorem_list(index: Index) -> Iterator[Page]:
+    """The ids by which the claim files and `nbdpd verify` know the theorems."""
+    rows: list[list[Words]] = [
+        [[index.title(result.theorem)], [Code(index.found.citations.label(result.theorem))], [result.status]]
+        for result in index.results
+    ]
+    if rows:
+        lead = paragraph("The id of each theorem and lemma in its claim file, and its status.")
+        yield Page("theorems", "List of theorems", [lead, Table(("Name", "Id", "Status"), rows, (8, 6, 2))])

@@ -1,5 +1,6 @@
 """The pages that are derived and not read from claims: the generators, Tables I to III, and the trade-off."""
 
+import re
 from collections.abc import Iterator, Mapping
 from functools import partial
 from importlib.util import find_spec
@@ -11,13 +12,16 @@ from symbolic_nbdpd.claims.checking import check, identify
 from symbolic_nbdpd.defaults import Z
 from symbolic_nbdpd.errors import Undecided
 from symbolic_nbdpd.report.folder import Picture
+from symbolic_nbdpd.report.layout import where
 from symbolic_nbdpd.report.names import Names
+from symbolic_nbdpd.report.notation import ROWS
 from symbolic_nbdpd.syntax.formulas import assumptions, formula
-from symbolic_nbdpd.terms.tree import ONE
+from symbolic_nbdpd.terms.tree import ONE, symbol
 from symbolic_nbdpd.typeset.document import (
     Block,
     Display,
     Figure,
+    Fragment,
     Heading,
     Math,
     Page,
@@ -28,7 +32,7 @@ from symbolic_nbdpd.typeset.document import (
 )
 from symbolic_nbdpd.typeset.evidence import inline, sentence
 from symbolic_nbdpd.typeset.latex import to_latex
-from symbolic_nbdpd.typeset.sheet import Entry, chained, plain
+from symbolic_nbdpd.typeset.sheet import Entry, chained, plain, unicode
 
 TITLES = {
     "dp": "Density power",
@@ -69,29 +73,47 @@ _SPECIAL_CASES: dict[str, list[tuple[str, ...]]] = {
     ],
     "mixture": [("t == 1",), ("t == 0",)],
 }
+_DERIVED = {
+    "cross_entropy": ("d", "Their cross-entropies follow from (2) and (9), with φ_γ(1) as the constant:"),
+    "redescending_limit": (
+        r"\psi_{\mathrm{tail}}",
+        "Where p^γ and p^γ s tend to 0, their estimating functions tend to these limits. The appendix has the working.",
+    ),
+}
 _PICTURE = "tradeoff.png"
 
 
 def generator_page(title: str, derivation: Derivation, stem: str, names: Names) -> Page:
     """A derivation with its working. Each formula's fragment holds its value alone."""
-    blocks = (block for entry in derivation.entries(steps=True) for block in _entry(entry, stem, names))
-    return Page(names.new(f"generator-{stem}"), f"Generator: {title}", list(blocks))
+    entries = derivation.entries(steps=True)
+    fragments = [
+        Fragment(names.new(f"{stem}-{entry.key}"), f"The value of {plain(entry.names[0])}.", to_latex(entry.value))
+        for entry in entries
+        if entry.value
+    ]
+    blocks = [block for entry in entries for block in _entry(entry)]
+    return Page(names.new(f"generator-{stem}"), f"Generator: {title}", blocks, fragments)
 
 
-def _entry(entry: Entry, stem: str, names: Names) -> Iterator[Block]:
+def _lettered(text: str) -> str:
+    """Words that were written for a terminal, with Greek letters and the paper's names for the rows."""
+    text = re.sub(r"<(\S+)>", r"⟨\1⟩", re.sub(r"\b(ps|dp)\b", lambda row: ROWS[row[0]], text))
+    return re.sub(r"[a-z]+\d*", lambda word: unicode(symbol(word[0])), text).replace("*", " ")
+
+
+def _entry(entry: Entry) -> Iterator[Block]:
     ranges = (
         [", for ", *separated(Math(to_latex(bound)) for bound in chained(entry.conditions))] if entry.conditions else []
     )
-    yield paragraph(entry.title, *ranges, ". " if entry.note else ":", sentence(entry.note))
+    yield paragraph(entry.title, *ranges, ". " if entry.note else ":", sentence(_lettered(entry.note)))
     if entry.value:
-        equation, value = " = ".join(map(to_latex, entry.sides)), to_latex(entry.value)
-        yield Display(equation, names.new(f"{stem}-{entry.key}"), f"The value of {plain(entry.names[0])}.", value)
+        yield Display(" = ".join(map(to_latex, entry.sides)))
 
 
 def tables_page(derivations: Mapping[str, Derivation]) -> Page:
     blocks: list[Block] = [
         paragraph(
-            "In Tables I and II, the last two columns are what nbdpd identify finds from the cross-entropy alone. "
+            "In Tables I and II, the last two columns are found from the cross-entropy alone. "
             "The generator gives a cross-entropy that is equivalent to the row's, in the sense of Definition 2."
         )
     ]
@@ -114,39 +136,41 @@ def tables_page(derivations: Mapping[str, Derivation]) -> Page:
         Heading("Table III: generators"),
         Table(("Divergence", "Generator", "Parameters"), generators, (3, 5, 4)),
     ]
-    blocks.append(
-        paragraph("Their cross-entropies, derived from (2) and (9), with the generator at 1 as the constant:")
-    )
-    for name, found in derivations.items():
-        blocks.append(Display(f"{_symbol(name)}(q, p) = {found.latex('cross_entropy')}"))
+    for what, (sign, words) in _DERIVED.items():
+        rows_of = (f"{sign}^{{{_row(name)}}} = {found.latex(what)}" for name, found in derivations.items())
+        blocks += where(words, rows_of)
     cases = [_special_case(name, settings) for name, listed in _SPECIAL_CASES.items() for settings in listed]
     blocks += [
         Heading("Table III: special cases"),
         Table(("Divergence", "Where", "Its cross-entropy is"), cases, (3, 4, 5)),
     ]
-    return Page("tables", "Tables I to III", blocks)
+    return Page("tables", "The generators", blocks)
 
 
 def _special_case(name: str, settings: tuple[str, ...]) -> list[list[Run]]:
     """The first row of the table to whose cross-entropy this one is proved proportional, with the factor."""
     found = derive(name, settings)
     moving = {parameter for parameter, _ in found.settings.approached}
-    where = [
+    bounds = [
         to_latex(bound).replace("=", r"\to") if bound.symbols & moving else to_latex(bound)
         for bound in assumptions(settings)
     ]
-    where += [to_latex(bound) for bound in found.generator.ranges if bound not in found.settings.source.ranges]
+    bounds += [to_latex(bound) for bound in found.generator.ranges if bound not in found.settings.source.ranges]
     for other in TITLES:
         verdict = check(f"proportional({found.text('cross_entropy')}, cross_entropy({other}))", found.conditions)
         if verdict and verdict.factor:
             factor = arranged(formula(verdict.factor), found.settings.ranges)
             value = ("" if factor is ONE else to_latex(factor) + r" \, ") + _symbol(other)
-            return [[TITLES[name]], separated(map(Math, where)), [Math(value)]]
+            return [[TITLES[name]], separated(map(Math, bounds)), [Math(value)]]
     raise Undecided(f"{name} with {', '.join(settings)} was not shown to be a multiple of any row")
 
 
 def _symbol(name: str) -> str:
-    return rf"d_{{\mathrm{{{name}}}}}"
+    return f"d^{{{_row(name)}}}"
+
+
+def _row(name: str) -> str:
+    return rf"\mathrm{{{ROWS[name]}}}"
 
 
 def _identified(family: str, title: str, function: str, ranges: tuple[str, ...]) -> list[list[Run]]:
@@ -173,13 +197,15 @@ def tradeoff_page() -> tuple[Page, dict[str, Picture]]:
             inline("z^kappa"),
             " does with ",
             inline("kappa == 1 + rho"),
-            ". The search is therefore over two numbers. The columns ps, dp and best are gross-error sensitivities.",
+            ". The search is therefore over two numbers. The columns PS, DP and best are gross-error sensitivities.",
         ),
         Table(
-            found.columns, [[[cell] for cell in row] for row in found.rows], (12, 5, *[4] * (len(found.columns) - 2))
+            [*map(_lettered, found.columns)],
+            [[[_lettered(cell)] for cell in row] for row in found.rows],
+            (12, 5, *[4] * (len(found.columns) - 2)),
         ),
-        paragraph(found.conclusion),
-        Figure(_PICTURE, "The frontiers of ps and dp, and the best generator at each efficiency."),
+        paragraph(_lettered(found.conclusion)),
+        Figure(_PICTURE, "The frontiers of PS and DP, and the best generator at each efficiency."),
     ]
     draw = partial(study_plot, found) if find_spec("matplotlib") else None
     picture = Picture(f"{crc32(repr(found.rows).encode()):08x}", draw)

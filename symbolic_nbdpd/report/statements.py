@@ -1,110 +1,129 @@
-"""A claim with its definitions and its verdict, as blocks of a document."""
+"""The statement of a theorem as English, from its declarations, hypotheses and conclusions."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import replace
-from typing import Any
+from collections.abc import Iterable, Iterator, Sequence
 
-from symbolic_nbdpd.claims.claim import Claim
-from symbolic_nbdpd.claims.outcomes import Result
-from symbolic_nbdpd.claims.setting import Setting
-from symbolic_nbdpd.syntax.definitions import spelled
-from symbolic_nbdpd.syntax.plain import FORALL
-from symbolic_nbdpd.syntax.scope import Definition
-from symbolic_nbdpd.terms.tree import Node, rewrite, symbol, walk
-from symbolic_nbdpd.typeset.document import Block, Code, Display, Run, Strong, paragraph
-from symbolic_nbdpd.typeset.evidence import FOR_EVERY, evidence_blocks, sentence, tree_of
-from symbolic_nbdpd.typeset.latex import to_latex
-from symbolic_nbdpd.typeset.latex_lines import lines
+from symbolic_nbdpd.claims.outcomes import TheoremResult
+from symbolic_nbdpd.errors import InputError, Undecided
+from symbolic_nbdpd.report.layout import flow, item, series, where
+from symbolic_nbdpd.report.phrases import Phrases
+from symbolic_nbdpd.syntax.elaboration import elaborated
+from symbolic_nbdpd.terms.tree import INFINITY, Node, relation, symbol
+from symbolic_nbdpd.terms.variables import Sort
+from symbolic_nbdpd.typeset.document import Block, Run, Words
 
-_LONGEST_WRITTEN_OUT = 600  # characters of LaTeX: two or three lines
-
-
-class Narrator:
-    """What the reader of one page has been told, so that each definition is shown once, where it is first needed.
-
-    A page that lists the textbook facts or the corrections itself leaves out each claim's `facts` or `repairs`.
-    """
-
-    def __init__(self, *, facts: bool = True, repairs: bool = True) -> None:
-        self._left_out: dict[str, Any] = ({} if facts else {"relies_on": []}) | ({} if repairs else {"repair": None})
-        self._told: dict[str, str] = {}
-
-    def claim(self, result: Result, lead: str = "", fragment: str = "") -> Iterator[Block]:
-        claim, verdict = result.claim, result.verdict
-        found = verdict.evidence()._replace(**self._left_out)
-        surprise = "" if result.standing == "as expected" else f", but expected to be {claim.expect}"
-        model = f"Under the {claim.model} model. " if claim.model else ""
-        head: list[Run] = [Strong(lead), " "] if lead else []
-        head += [Code(claim.id or ""), f", {claim.source}" if claim.source else "", ": ", Strong(verdict.verdict)]
-        yield paragraph(*head, f"{surprise}. ", model, sentence(claim.note))
-        known, statement = definitions(claim), tree_of(verdict.read_as)
-        if statement is None:
-            yield paragraph(Code(verdict.read_as))
-        else:
-            statement = _written_out(statement, known)
-            yield Display(to_latex(statement), fragment, f"This statement is {verdict.verdict}.")
-            texts = (*found.assumptions, found.repair or "")
-            others = filter(None, (tree_of(text.partition(FOR_EVERY)[0]) for text in texts))
-            if new := list(self._untold([statement, *others, *found.conditions], known)):
-                yield paragraph("where")
-                yield from map(Display, _packed(new))
-        declared = {name for name, _, _ in spelled(claim.declared).entries}
-        sorts = {name: sort for name, sort in verdict.sorts.items() if name.rstrip("'") in declared}
-        yield from evidence_blocks(found, sorts)
-
-    def _untold(self, written: list[Node], known: Mapping[str, Definition]) -> Iterator[str]:
-        needed, shown = _names(*written), []
-        for name, definition in reversed(list(known.items())):  # a definition uses only earlier ones
-            if name in needed:
-                body = _written_out(definition.body, known, definition.parameters)
-                needed |= _names(body) - set(definition.parameters)
-                head = Node("call", tuple(map(symbol, definition.parameters)), name)
-                shown.append((name, f"{to_latex(head if definition.parameters else symbol(name))} = {to_latex(body)}"))
-        for name, latex in reversed(shown):
-            if self._told.get(name) != latex:
-                self._told[name] = latex
-                yield latex
+_SORTS = {  # of one, and of several
+    Sort.DENSITY: ("a positive density", "positive densities"),
+    Sort.MEASURE: ("a positive function of finite mass", "positive functions of finite mass"),
+    Sort.VARIABLE: ("a real function on the sample space", "real functions on the sample space"),
+    Sort.INTEGER: ("an integer", "integers"),
+}
 
 
-def _packed(formulas: list[str]) -> list[str]:
-    """Short formulas side by side."""
-    rows = formulas[:1]
-    for latex in formulas[1:]:
-        joined = rf"{rows[-1]}, \qquad {latex}"
-        rows[-1:] = [joined] if len(lines(joined)) == 1 else [rows[-1], latex]
-    return rows
+def statement(result: TheoremResult, phrases: Phrases, lead: Words, *, at_point: bool) -> list[Block]:
+    theorem, notation = result.theorem, phrases.notation
+    then = list(filter(None, map(notation.tree, theorem.then)))
+    texts = phrases.bearing(result.verdict.assumptions or [*theorem.setting.assume, *theorem.given], then)
+    given = list(filter(None, map(phrases.assumption, texts)))
+    lines = [claim.args[0] for claim in given if notation.builtin(claim) == "line"]
+    notation.point = lines[0] if lines else notation.point
+    atoms = [_spatial(phrases, atom) for claim in (*given, *then) for atom in phrases.atoms(claim)]
+    free = {name for names, _ in atoms for name in names} - {*theorem.exists, *(line.value for line in lines)}
+    declared = [*_functions(phrases, _uses(phrases, (*given, *then))), *_sorts(phrases, free)]
+    words: list[Run] = [*lead]
+    for place, (names, kind) in enumerate(declared):
+        words += [", " if place else "Let ", "and " if 0 < place == len(declared) - 1 else "", *names]
+        words += [" " if place else " be ", *kind, ". " if place == len(declared) - 1 else ""]
+    words += model_words(theorem.setting.model, phrases)
+    if at_point and not notation.scope.support:
+        words.append("Outside an integral, each function on the sample space is taken at one fixed point. ")
+    hypotheses = phrases.assumed(texts)
+    integrated = {name for names, has_bracket in atoms if has_bracket for name in names}
+    if not notation.scope.support and any(map(notation.scope.is_function, integrated - {x.value for x in lines})):
+        hypotheses.append(["the integrals that appear are finite"])
+    words += ["Suppose that ", *_clauses(hypotheses), ". "] if hypotheses else []
+    opening = "Then " if hypotheses or declared else "We have " if not theorem.exists else ""
+    if theorem.exists:
+        verb = f"{'there' if opening else 'There'} {'are' if theorem.exists[1:] else 'is'} "
+        words += [opening, verb, *phrases.names(theorem.exists), " such that "]
+    else:
+        words.append(opening)
+    conclusions = [phrases.of_text(text) for text in theorem.then]
+    if len(conclusions) == 1:
+        return flow([*words, *conclusions[0], "."])
+    if all(len(part) == 1 for part in conclusions) and len(inline := flow([*words, *series(conclusions), "."])) == 1:
+        return inline
+    ends = [";"] * (len(conclusions) - 1) + ["."]
+    return [*flow(words), *(item("•", [*part, end]) for part, end in zip(conclusions, ends, strict=True))]
 
 
-def _written_out(formula: Node, known: Mapping[str, Definition], parameters: tuple[str, ...] = ()) -> Node:
-    """The formula with its abbreviations written out, if it stays short and no name is rebound in it."""
-    result = formula
-    for name, definition in reversed(list(known.items())):
-        if name in _names(result) and not definition.parameters:
-            if name in {*parameters, *_bound(result)} or not _names(definition.body).isdisjoint(parameters):
-                return formula
-            result = _replaced(result, symbol(name), definition.body)
-            if len(to_latex(result)) > _LONGEST_WRITTEN_OUT:
-                return formula
-    return result
+def conditions(result: TheoremResult, phrases: Phrases) -> list[Block]:
+    """What the proof adds to the hypotheses, which is part of what is proved."""
+    theorems = [verdict.theorem for verdict in (result.verdict, *result.found.parts) if verdict.theorem]
+    added = list(dict.fromkeys(phrases.math(fact) for theorem in theorems for fact in theorem.conditions))
+    if len(added) < 3:
+        return flow(["This holds provided also that ", *series([[fact] for fact in added]), "."]) if added else []
+    return where("This holds under these further conditions of regularity:", (fact.latex for fact in added))
 
 
-def _bound(written: Node) -> Iterator[str]:
-    """The names that an operator may bind in a formula as it was read."""
-    for node in walk(written):
-        if node.op in ("lim", "subs") or (node.op, node.value) == ("call", "diff"):
-            yield from _names(*node.args[1:2])
-        elif (node.op, node.value) == ("call", FORALL):
-            yield from _names(*node.args[:-1])
+def model_words(model: str | None, phrases: Phrases, frame: tuple[str, str, str] = ("Let ", " be ", ". ")) -> list[Run]:
+    """Under a model, its density and its score are among the definitions that the reader is told."""
+    if not model:
+        return []
+    scope = phrases.notation.scope
+    density = next(
+        name for name, own in scope.variables.items() if own.sort is Sort.DENSITY and name in scope.definitions
+    )
+    score, directions = scope.score_of(scope.variables[density]), phrases.notation.directions
+    words: list[Run] = [frame[0], *phrases.names([density]), f"{frame[1]}the density of the {model} model"]
+    words += [", and ", *phrases.names([score]), " its score in ", *phrases.names(list(directions))] if score else []
+    if score and len(directions) > 1:
+        words += [" with the weights ", *phrases.names(list(directions.values()))]
+    return [*words, frame[2]]
 
 
-def _replaced(written: Node, name: Node, body: Node) -> Node:
-    """A limit moves the symbols of an abbreviation that stands within it, so unlike substitution this renames none."""
-    return rewrite(written, lambda node, _: body if node is name else None)
+def _clauses(parts: Sequence[Words]) -> list[Run]:
+    """Clauses that have words of their own are parted by "that", so that none reaches into the next."""
+    if all(len(part) == 1 for part in parts[:-1]) and len(parts[-1]) == 1 and not isinstance(parts[-1][0], str):
+        return series(parts)
+    words = list(parts[0])
+    for place, part in enumerate(parts[1:], 2):
+        words += [", and that " if place == len(parts) else ", that ", *part]
+    return words
 
 
-def definitions(claim: Claim) -> Mapping[str, Definition]:
-    return Setting(replace(claim, assume=(), model=None, tex=None)).scope.definitions
+def _uses(phrases: Phrases, trees: Iterable[Node]) -> set[str]:
+    return set[str]().union(*map(phrases.notation.scope.uses, trees))
 
 
-def _names(*roots: Node) -> set[str]:
-    return {node.value.rstrip("'") for node in walk(*roots) if node.op in ("sym", "call")}
+def _spatial(phrases: Phrases, atom: Node) -> tuple[set[str], bool]:
+    """The functions on the space in a relation, and whether it has a bracket that it does not call finite."""
+    try:
+        term = elaborated(phrases.notation.scope, atom)[0]
+    except (InputError, Undecided):
+        return _uses(phrases, [atom]), True
+    names = {str(own).rstrip("'") for name in term.symbols for own in (name, name.origin) if own}
+    return names, "bracket" in term.ops and not (atom.value == "<" and atom.args[1] is INFINITY)
+
+
+_Declared = tuple[Words, Words]  # names, and what they are
+
+
+def _functions(phrases: Phrases, used: set[str]) -> Iterator[_Declared]:
+    notation = phrases.notation
+    for name, own in notation.scope.regularity.items():
+        if name in used:
+            variables = notation.variables(name)
+            bounds: list[Words] = [[phrases.math(relation(variables[place], ">", 0))] for place in own.positive]
+            bounds += [["all ", phrases.math(x)] for place, x in enumerate(variables) if place not in own.positive]
+            kind: list[Run] = ["smooth for ", *series(bounds)] if own.smooth else ["any real function"]
+            yield [phrases.math(Node("call", variables, name))], kind
+
+
+def _sorts(phrases: Phrases, used: set[str]) -> Iterator[_Declared]:
+    scope = phrases.notation.scope
+    variables = [own for name, own in scope.variables.items() if name in used and name not in phrases.notation.known]
+    for sort, kinds in _SORTS.items():
+        if names := [own for own in variables if own.sort is sort]:
+            yield phrases.names(names), [kinds[len(names) > 1]]
+    for score in (own for own in variables if own.sort is Sort.SCORE and own.origin):
+        yield phrases.names([score]), ["the score of ", phrases.math(symbol(str(score.origin)))]

@@ -8,7 +8,9 @@ from symbolic_nbdpd.typeset.document import (
     Block,
     Code,
     Display,
+    Emphasis,
     Heading,
+    Item,
     Math,
     Page,
     Paragraph,
@@ -19,17 +21,22 @@ from symbolic_nbdpd.typeset.document import (
     with_scripts,
 )
 from symbolic_nbdpd.typeset.latex import GREEK
-from symbolic_nbdpd.typeset.latex_lines import displayed
+from symbolic_nbdpd.typeset.latex_lines import PAGE, displayed, width_of
 
 _PREAMBLE = r"""\documentclass{article}
-\usepackage[a4paper,margin=1in]{geometry}
+\usepackage[a4paper,hmargin=1in,vmargin=0.85in]{geometry}
 \usepackage{amsmath,array,booktabs,graphicx,longtable}
 \setlength{\parindent}{0pt}
-\setlength{\parskip}{5pt}
+\setlength{\parskip}{4pt plus 1pt}
 \setcounter{secnumdepth}{1}
 \setcounter{tocdepth}{1}
-\makeatletter\renewcommand{\l@section}{\@dottedtocline{1}{0em}{2em}}\makeatother
-\raggedright
+\makeatletter\renewcommand{\l@section}{\@dottedtocline{1}{0em}{2.8em}}\@beginparpenalty=10000 \makeatother
+\tolerance=2000 \emergencystretch=20em \hbadness=10000
+\lineskiplimit=2pt \lineskip=2pt
+\clubpenalty=10000 \widowpenalty=10000 \binoppenalty=3000 \relpenalty=1500
+\AtBeginDocument{\abovedisplayskip=4pt \belowdisplayskip=4pt \abovedisplayshortskip=2pt \belowdisplayshortskip=4pt}
+\newenvironment{entry}[2]{\begin{list}{}{\leftmargin=#1 \labelwidth=#1 \labelsep=0pt \topsep=0pt \partopsep=0pt
+  \parsep=\parskip \def\makelabel##1{##1\hfil}}\item[{#2}]\leavevmode}{\end{list}}
 \raggedbottom
 \newcolumntype{L}[1]{>{\raggedright\arraybackslash}p{\dimexpr#1\linewidth-2\tabcolsep}}
 % A formula that cannot be broken to the width of the line is scaled to it.
@@ -55,8 +62,10 @@ _ACCENTS = dict(
     zip("\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327", "`'^~=u.\"rHvc", strict=True)
 )
 _KNOWN_TO_LATEX = "ßæÆœŒøØłŁ§°–—‘’“”…©"
-_COMMANDS = r"- \times \cdot \leq \geq \neq \approx \to \infty \langle \rangle \| \pm \partial \int \in \surd '"
-_SYMBOLS = dict(zip("−×·≤≥≠≈→∞⟨⟩‖±∂∫∈√′", _COMMANDS.split(), strict=True))
+_COMMANDS = r"- \times \cdot \leq \geq \neq \approx \to \infty \langle \rangle \| \pm \partial \int \in \surd ' \bullet"
+_SYMBOLS = dict(zip("−×·≤≥≠≈→∞⟨⟩‖±∂∫∈√′•", _COMMANDS.split(), strict=True))
+_LETTER = re.compile(r"(?<![\w'’.-])([b-z])(?![A-Za-z0-9'’-]|\.\w)")  # in a sentence, it is a symbol
+_INLINE = 36  # ems: a wider formula in a sentence may have to be scaled
 _UNBROKEN = 15  # characters that a word may run without a place to break
 
 
@@ -69,6 +78,8 @@ def _character(char: str) -> str:
         "pi",
     }:
         return rf"$\{name}$"
+    if char == "∎":
+        return r"\leavevmode\unskip\nobreak\hfill\penalty50\hbox{}\nobreak\hfill\rule{1ex}{1ex}"
     if char in "″‴":
         return "$" + "'" * len(unicodedata.normalize("NFKD", char)) + "$"
     if char in _SYMBOLS:
@@ -104,12 +115,24 @@ def escaped(text: str, *, verbatim: bool = False) -> str:
 def _run(run: Run, in_table: bool) -> str:
     match run:
         case Math(latex):
-            return rf"\fitted{{{latex}}}" if in_table or len(latex) > 80 else f"${latex}$"
+            return rf"\fitted{{{latex}}}" if in_table or width_of(latex) > _INLINE else f"${latex}$"
         case Code(text):
             return rf"\texttt{{{escaped(text, verbatim=True)}}}"
         case Strong(text):
-            return rf"\textbf{{{escaped(text)}}}"
-    return with_scripts(run, escaped, lambda sign, text: rf"\text{'sub' if sign == '_' else 'super'}script{{{text}}}")
+            return rf"\textbf{{{_text(text)}}}"
+        case Emphasis(text):
+            return rf"\emph{{{_text(text)}}}"
+    return _text(run)
+
+
+def _lettered(text: str) -> str:
+    return "".join(f"${part}$" if place % 2 else escaped(part) for place, part in enumerate(_LETTER.split(text)))
+
+
+def _text(text: str) -> str:
+    return with_scripts(
+        text, _lettered, lambda sign, text: rf"\text{'sub' if sign == '_' else 'super'}script{{{text}}}"
+    )
 
 
 def _words(words: Words, in_table: bool = False) -> str:
@@ -119,7 +142,7 @@ def _words(words: Words, in_table: bool = False) -> str:
 def _table(table: Table) -> str:
     columns = "".join(f"L{{{1000 * share // sum(table.shares) / 1000}}}" for share in table.shares)
     tall = any(isinstance(run, Math) or len(str(run)) > 60 for row in table.rows for cell in row for run in cell)
-    header = " & ".join(map(escaped, table.header)) + r" \\"
+    header = " & ".join(map(_text, table.header)) + r" \\"
     rows = [
         " & ".join(_words(cell, in_table=True) for cell in row) + (r" \\ \addlinespace" if tall else r" \\")
         for row in table.rows
@@ -128,29 +151,40 @@ def _table(table: Table) -> str:
     return "\n".join([*opening, *rows, r"\bottomrule", r"\end{longtable}"])
 
 
-def _block(block: Block) -> str:
+def _block(block: Block, width: float = PAGE) -> str:
     match block:
         case Heading(text):
-            return f"\n\\subsection{{{escaped(text)}}}"
+            return f"\n\\subsection{{{_text(text)}}}"
         case Paragraph(words):
-            return "\n" + _words(words)
+            lead = r"\smallskip " if isinstance(words[0], Strong) and width == PAGE else ""
+            is_caption = len(words) == 1 and isinstance(words[0], Emphasis)
+            return "\n" + lead + _words(words) + (r"\par\nopagebreak" if is_caption else "")
         case Display(latex):
-            return f"\\[\\fitted{{{displayed(latex)}}}\\]"
+            return f"\\[\\fitted{{{displayed(latex, width)}}}\\]"
+        case Item(label, blocks):
+            margin = 3.6 if len(label) > 3 else 1.6
+            rows = [_block(inner, max(width - margin, PAGE / 2)) for inner in blocks]
+            if isinstance(blocks[0], Display):  # it stands beside its label
+                rows[0] = rows[0].removeprefix(r"\[").removesuffix(r"\]")
+            body = "\n".join(rows).lstrip()
+            return f"\\begin{{entry}}{{{margin:.1f}em}}{{{escaped(label)}}}%\n{body}\n\\end{{entry}}"
         case Table():
             return "\n" + _table(block)
     picture = rf"\IfFileExists{{{block.file}}}{{\includegraphics[width=\linewidth]{{{block.file}}}}}{{}}"
     return f"\n{picture}\n\n{escaped(block.caption)}"
 
 
-def document_text(front: Page, pages: Sequence[Page]) -> str:
-    """The front page with the contents, then a section for each page."""
+def document_text(front: Page, pages: Sequence[Page], appendix: Sequence[Page] = ()) -> str:
+    """The front page with the contents, then a section for each page. Those of the appendix are A1, A2 and so on."""
     parts = [
         _PREAMBLE,
         r"\begin{document}",
-        rf"{{\LARGE {escaped(front.title)}\par}}\bigskip",
+        rf"{{\Large\bfseries\raggedright {escaped(front.title)}\par}}",
         *map(_block, front.blocks),
+        "\n{\\setlength{\\parskip}{0pt}\\tableofcontents}",
     ]
-    parts.append("\n{\\setlength{\\parskip}{0pt}\\tableofcontents}")
-    for page in pages:
+    for index, page in enumerate((*pages, *appendix)):
+        if index == len(pages):
+            parts.append("\n" + r"\clearpage\setcounter{section}{0}\renewcommand{\thesection}{A\arabic{section}}")
         parts += [f"\n\\section{{{escaped(page.title)}}}", *map(_block, page.blocks)]
     return "\n".join([*parts, "", r"\end{document}", ""])

@@ -20,7 +20,12 @@ class Strong:
     text: str
 
 
-Run = str | Math | Code | Strong
+@dataclass(frozen=True)
+class Emphasis:
+    text: str
+
+
+Run = str | Math | Code | Strong | Emphasis
 Words = Sequence[Run]
 
 
@@ -36,15 +41,9 @@ class Paragraph:
 
 @dataclass(frozen=True)
 class Display:
-    """A formula on lines of its own. With a `fragment`, it is also written to a file of that name, below the remark.
-
-    That file holds only the `value`, if there is one.
-    """
+    """A formula on lines of its own."""
 
     latex: str
-    fragment: str = ""
-    remark: str = ""
-    value: str = ""
 
 
 @dataclass(frozen=True)
@@ -60,7 +59,24 @@ class Figure:
     caption: str
 
 
-Block = Heading | Paragraph | Display | Table | Figure
+@dataclass(frozen=True)
+class Item:
+    """Blocks that are indented, with any label in the margin."""
+
+    label: str
+    blocks: Sequence["Block"]
+
+
+Block = Heading | Paragraph | Display | Table | Figure | Item
+
+
+@dataclass(frozen=True)
+class Fragment:
+    """A formula in a file of its own, below a remark."""
+
+    name: str
+    remark: str
+    latex: str
 
 
 @dataclass(frozen=True)
@@ -70,6 +86,7 @@ class Page:
     name: str
     title: str
     blocks: Sequence[Block]
+    fragments: Sequence[Fragment] = ()
 
 
 def with_scripts(text: str, plain: Callable[[str], str], script: Callable[[str, str], str]) -> str:

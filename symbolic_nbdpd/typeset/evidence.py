@@ -1,7 +1,7 @@
 """The evidence of a verdict, as blocks of a document."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from symbolic_nbdpd.errors import InputError, Undecided
@@ -13,6 +13,7 @@ from symbolic_nbdpd.typeset.markdown import blocks_text
 from symbolic_nbdpd.typeset.sheet import chained
 
 FOR_EVERY = " for every "
+Printer = Callable[[Node], str]
 
 
 class Evidence(NamedTuple):
@@ -34,13 +35,13 @@ def tree_of(text: str) -> Node | None:
         return None
 
 
-def inline(text: str) -> Run:
+def inline(text: str, latex: Printer = to_latex) -> Run:
     """A formula in the plain spelling, typeset; anything else as it is."""
-    return Math(to_latex(tree)) if (tree := tree_of(text)) else Code(text)
+    return Math(latex(tree)) if (tree := tree_of(text)) else Code(text)
 
 
-def display(text: str) -> Block:
-    return Display(to_latex(tree)) if (tree := tree_of(text)) else paragraph(Code(text))
+def display(text: str, latex: Printer = to_latex) -> Block:
+    return Display(latex(tree)) if (tree := tree_of(text)) else paragraph(Code(text))
 
 
 def listed(lead: str, texts: Sequence[str]) -> list[Run]:
@@ -57,28 +58,50 @@ def listed(lead: str, texts: Sequence[str]) -> list[Run]:
     return [*words, ". "] if words else []
 
 
-def _value(text: str) -> Run:
+def _value(text: str, latex: Printer) -> Run:
     """A value of a witness. A rounded decimal keeps its digits, since it is no exact rational."""
     if decimal := re.fullmatch(r"(-?\d+\.\d*)(?:e\+?(-?\d+))?", text):
         return Math(decimal[1] + (rf" \times 10^{{{int(decimal[2])}}}" if decimal[2] else ""))
-    return text if re.fullmatch(r"[a-z ]{4,}", text) else inline(text)
+    return text if re.fullmatch(r"[a-z ]{4,}", text) else inline(text, latex)
 
 
-def _witness(row: str) -> list[Run]:
+def _witness(row: str, latex: Printer) -> list[Run]:
     """A row of a witness, typeset."""
     if sides := re.fullmatch(r"(?:in (.*), )?the left side is (.*), the right side (.*)", row):
-        place: list[Run] = ["in ", inline(sides[1]), ", "] if sides[1] else []
-        return [*place, "the left side is ", _value(sides[2]), ", the right side ", _value(sides[3])]
+        place: list[Run] = ["in ", inline(sides[1], latex), ", "] if sides[1] else []
+        return [*place, "the left side is ", _value(sides[2], latex), ", the right side ", _value(sides[3], latex)]
+    if other := re.fullmatch(r"(\w+) and (\w+) are (\w+) and (\w+) at (.*)", row):
+        a0, b0, a, b = (inline(name, latex) for name in other.groups()[:4])
+        return [a0, " and ", b0, " are ", a, " and ", b, " at ", *_witness(other[5], latex)]
     runs: list[Run] = []
+    space: list[Run] = []
     for pair in re.split(r", (?=[\w']+(?:\([\w, ]*\))? = )", row):
         name, _, value = pair.partition(" = ")
         is_list = bool(re.fullmatch(r"\([^()]*, [^()]*\)", value))
-        parts = [inline(name), *map(_value, value[1:-1].split(", ") if is_list else [value])]
+        parts = [
+            inline(name, latex),
+            *(_value(part, latex) for part in (value[1:-1].split(", ") if is_list else [value])),
+        ]
         head, *values = [part.latex for part in parts if isinstance(part, Math)] or [""]
         if len(values) + 1 < len(parts):
             return [Code(row)]
-        runs.append(Math(rf"{head} = \left({', '.join(values)}\right)" if is_list else f"{head} = {values[0]}"))
-    return separated(runs)
+        shown = rf"\left({', '.join(values)}\right)" if is_list else values[0]
+        if name == "weights":
+            space = [" ", *measure(values)]
+        else:
+            runs.append(Math(f"{head} = {shown}"))
+    return [*separated(runs), *space]
+
+
+def measure(weights: Sequence[str]) -> list[Run]:
+    """A finite sample space, from the LaTeX of the weights of its points."""
+    if set(weights) == {"1"}:
+        return ["under the counting measure"]
+    return ["on points of measure ", Math(rf"\left({', '.join(weights)}\right)")]
+
+
+def witness_words(rows: Sequence[str], latex: Printer = to_latex) -> list[Run]:
+    return [run for row in rows for run in ("; ", *_witness(row, latex))][1:]
 
 
 def sentence(text: str) -> str:
@@ -87,35 +110,34 @@ def sentence(text: str) -> str:
     return text and text + (" " if text[-1] in ".?!" else ". ")
 
 
-def _sorts(sorts: Mapping[str, str]) -> list[Run]:
+def _sorts(sorts: Mapping[str, str], latex: Printer) -> list[Run]:
     """A sentence that gives the sort of each of these names."""
     by_sort: dict[str, list[Run]] = {}
     for name, sort in sorts.items():
-        by_sort.setdefault(sort, []).append(inline(name))
+        by_sort.setdefault(sort, []).append(inline(name, latex))
     words: list[Run] = []
     for sort, names in by_sort.items():
         kind, _, density = sort.partition(" of ")
         words += ["; " if words else "Sorts: ", *separated(names)]
-        words += [f" ({kind} of ", inline(density), ")"] if density else [f" ({kind})"]
+        words += [f" ({kind} of ", inline(density, latex), ")"] if density else [f" ({kind})"]
     return [*words, ". "] if words else []
 
 
-def evidence_blocks(found: Evidence, sorts: Mapping[str, str]) -> Iterator[Block]:
-    words = [*_sorts(sorts), *listed("Assuming ", found.assumptions)]
+def evidence_blocks(found: Evidence, sorts: Mapping[str, str], latex: Printer = to_latex) -> Iterator[Block]:
+    words = [*_sorts(sorts, latex), *listed("Assuming ", found.assumptions)]
     if found.conditions:
-        conditions = dict.fromkeys(Math(to_latex(condition)) for condition in chained(found.conditions))
+        conditions = dict.fromkeys(Math(latex(condition)) for condition in chained(found.conditions))
         words += ["Provided that ", *separated(conditions), ". "]
-    words += listed("The factor is ", [found.factor] if found.factor else [])
+    words += ["The factor is ", inline(found.factor, latex), ". "] if found.factor else []
     words += [f"Relies on: {sentence(fact)}" for fact in found.relies_on]
     if found.witness:
-        rows = [run for row in found.witness for run in ("; ", *_witness(row))]
-        words += ["Witness: ", *rows[1:], ". "]
+        words += ["Witness: ", *witness_words(found.witness, latex), ". "]
     words += [f"Reason: {sentence(found.reason)}"] if found.reason else []
     words += ["This nearby statement is proved:"] if found.repair else []
     if words:
         yield Paragraph(words)
     if found.repair:
-        yield display(found.repair)
+        yield display(found.repair, latex)
 
 
 def for_notebook(head: Sequence[Run], statement: str, found: Evidence, sorts: Mapping[str, str]) -> str:

@@ -264,7 +264,8 @@ def _signed(sign: Sign, parts: list[_Set]) -> _Set:
         text = text.replace("[", r"\left[", 1)[:-1] + r"\right]"
     if rest := [part for place, part in enumerate(parts) if place not in sign.places]:
         return _arguments(text, rest)
-    return _Set(text, _POWER if parts or "^" in text or "'" in text else _ATOM, tall, named=True)
+    is_raised = any(isinstance(piece, str) and re.search("[\\^'|]", piece) for piece in sign.pieces)
+    return _Set(text, _POWER if is_raised and not text.endswith("]") else _ATOM, tall, named=True)
 
 
 def _is_name(node: Node) -> bool:

@@ -12,7 +12,7 @@ _RELATIONS = ("=", "<", ">", r"\leq", r"\geq", r"\neq")
 _OPENING = ("(", "[", r"\langle")
 _CLOSING = (")", "]", r"\rangle")
 _WORDS = (r"\exp", r"\log", r"\sinh", r"\cosh", r"\tanh", r"\arctan", r"\lim")
-_FONTS = (r"\mathit", r"\mathrm", r"\mathtt", r"\text")
+_FONTS = (r"\mathit", r"\mathrm", r"\mathtt", r"\mathcal", r"\text", r"\tilde", r"\displaystyle")
 _WIDTHS = {" ": 0, r"\,": 0.17, r"\cdot": 0.75, "'": 0.3, ",": 0.45, "m": 0.9, "w": 0.75, r"\to": 1, r"\infty": 1}
 _WIDTHS |= dict.fromkeys(_OPENING + _CLOSING, 0.4) | dict.fromkeys(_FONTS, 0) | {r"\sqrt": 1, r"\qquad": 2}
 _WIDTHS |= {r"\bigl": 0.1, r"\bigr": 0.1, r"\;": 0.3}
@@ -140,6 +140,11 @@ def lines(latex: str, width: float = PAGE) -> list[str]:
         if items[cut + 1].text not in ("+", "-", r"\cdot", *_RELATIONS) and items[cut - 1].text != ",":
             found[number] = r"\cdot " + found[number]
     return found
+
+
+def width_of(latex: str) -> float:
+    """In ems, on one line."""
+    return _width(_group(iter(_TOKEN.findall(latex))))
 
 
 def displayed(latex: str, width: float = PAGE) -> str:

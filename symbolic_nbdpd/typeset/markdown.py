@@ -7,7 +7,9 @@ from symbolic_nbdpd.typeset.document import (
     Block,
     Code,
     Display,
+    Emphasis,
     Heading,
+    Item,
     Math,
     Page,
     Paragraph,
@@ -42,8 +44,14 @@ def _run(run: Run, in_table: bool) -> str:
             gap = " " if "`" in text else ""
             return fence + gap + (text.replace("|", r"\|") if in_table else text) + gap + fence
         case Strong(text):
-            return f"**{escaped(text.strip())}**"
-    return with_scripts(run, escaped, lambda sign, text: f"<sub>{text}</sub>" if sign == "_" else f"<sup>{text}</sup>")
+            return f"**{_text(text.strip())}**"
+        case Emphasis(text):
+            return f"*{_text(text.strip())}*"
+    return _text(run)
+
+
+def _text(text: str) -> str:
+    return with_scripts(text, escaped, lambda sign, text: f"<sub>{text}</sub>" if sign == "_" else f"<sup>{text}</sup>")
 
 
 def _words(words: Words, in_table: bool = False, notebook: bool = False) -> str:
@@ -60,6 +68,10 @@ def _block(block: Block, notebook: bool) -> str:
             return _words(words, notebook=notebook)
         case Display(latex):
             return f"$${displayed(latex)}$$" if notebook else f"```math\n{displayed(latex)}\n```"
+        case Item(label, blocks):
+            lead = f"**{escaped(label)}**" + (" " if blocks and isinstance(blocks[0], Paragraph) else "\n\n")
+            rows = ((lead if label else "") + blocks_text(blocks, notebook=notebook)).splitlines()
+            return "\n".join(f"> {row}".rstrip() for row in rows)
         case Table(header, rows):
             cells = [list(map(escaped, header)), ["---"] * len(header)]
             cells += [[_words(cell, in_table=True) for cell in row] for row in rows]
@@ -72,8 +84,10 @@ def blocks_text(blocks: Sequence[Block], *, notebook: bool = False) -> str:
     return "\n\n".join(_block(block, notebook) for block in blocks)
 
 
-def page_text(page: Page, contents: Sequence[Page] = ()) -> str:
-    """A page, ending with links to the pages in `contents`."""
-    links = "\n".join(f"- [{escaped(other.title)}]({other.name}.md)" for other in contents)
-    blocks = [f"# {escaped(page.title)}", blocks_text(page.blocks), *(["## Contents", links] if links else [])]
+def page_text(page: Page, contents: Sequence[Page] = (), appendix: Sequence[Page] = ()) -> str:
+    """A page, ending with links to the pages in `contents`, which are numbered, and to those of the appendix."""
+    blocks = [f"# {escaped(page.title)}", blocks_text(page.blocks)]
+    for title, mark, pages in (("Contents", "1.", contents), ("Appendix", "-", appendix)):
+        links = "\n".join(f"{mark} [{escaped(other.title)}]({other.name}.md)" for other in pages)
+        blocks += [f"## {title}", links] if links else []
     return "\n\n".join(blocks) + "\n"
