@@ -163,8 +163,8 @@ def test_the_paper_s_report_has_no_code_and_nothing_of_the_other_paper():
     assert re.findall(r"\\(?:texttt|mathit)\{.*?\}", main) == []
     assert re.findall(r"\\mathit\{.*?\}|\\mathrm\{[^}]*\\_", appendix) == []
     assert "Nielsen" not in main + appendix
-    names = re.findall(r"subsection\{((?:Theorem|Corollary) \d)", main)
-    assert list(dict.fromkeys(names)) == ["Theorem 1", "Corollary 1", "Theorem 2", "Theorem 3"]
+    names = re.findall(r"subsection\{((?:Theorem|Corollary)~\d)", main)
+    assert list(dict.fromkeys(names)) == ["Theorem~1", "Corollary~1", "Theorem~2", "Theorem~3"]
     assert [main.count(words) for words in ("{Printed:}", "Should read:}", "{Witness.}")] == [6, 6, 6]
 
 
@@ -301,7 +301,7 @@ note = 'And so is this.'
 given = ["phi'(z) > 0", 'low_end > 0']
 exists = ['c']
 then = ['c > 0', 'phi(low_end + 1) >= phi(low_end) + c']
-example = 'phi = z, low_end = 1'
+example = 'phi = z, low_end = 1, gamma = 1'
 proof = ['up: gap(low_end + 1, low_end) > 0 by rising at a = low_end, b = low_end + 1',
   'gap(low_end + 1, low_end) > 0 by up', 'take c = gap(low_end + 1, low_end)']
 

@@ -18,7 +18,7 @@ from symbolic_nbdpd.deduction.steps import cited, example_of, proof_of
 from symbolic_nbdpd.errors import InputError, suggestion
 from symbolic_nbdpd.syntax.declarations import SORTS, Declarations
 from symbolic_nbdpd.typeset.latex import Sign
-from symbolic_nbdpd.typeset.signs import sign_of
+from symbolic_nbdpd.typeset.signs import signs_of
 
 MAX_BYTES = 20 * 2**20
 FACT = "fact:"  # starts a step of an outline that is left to the reader
@@ -243,19 +243,7 @@ def _top(path: Path, including: tuple[Path, ...]) -> dict[str, Any]:
         other = _top(path.parent / name, (*including, path))
         included = _added(included, {key: other[key] for key in _SHARED if key in other})
         signs |= other["typeset"]
-    return {**table, **_added(included, own), "typeset": signs | _signs(path, own.get("typeset", {}))}
-
-
-def _signs(path: Path, table: object) -> dict[str, Sign]:
-    if not isinstance(table, dict) or not all(isinstance(text, str) for text in table.values()):
-        raise InputError(f"{path}: typeset must be a table such as {{ dDP = 'd^{{DP}}' }}, from each name to its sign")
-    signs = {}
-    for name, text in table.items():
-        try:
-            signs[name] = sign_of(text)
-        except InputError as error:
-            raise InputError(f"{path}: typeset {name}: {error.cause}") from None
-    return signs
+    return {**table, **_added(included, own), "typeset": signs | signs_of(str(path), own.get("typeset", {}))}
 
 
 def _text(path: Path) -> str:

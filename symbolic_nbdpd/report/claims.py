@@ -19,6 +19,7 @@ from symbolic_nbdpd.typeset.document import (
     Heading,
     Math,
     Page,
+    Paragraph,
     Run,
     Strong,
     Table,
@@ -114,7 +115,8 @@ def _claim(result: Result, index: Index, told: dict[Sign, str]) -> Iterator[Bloc
     needed = notation.untold()
     yield from where("Here", [own.latex for own in needed if told.get(own.sign) != own.latex])
     told |= dict.fromkeys(notation.names, "") | dict(needed)
-    yield from shown
+    for block in shown:
+        yield from flow(block.words) if isinstance(block, Paragraph) else [block]
     yield from comment(claim.note)
 
 

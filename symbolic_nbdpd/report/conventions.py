@@ -15,7 +15,8 @@ from symbolic_nbdpd.typeset.document import Block, Display, Page, Strong
 _LETTERS = (
     "`<f>` is the integral of `f` over the sample space, and `norm(f, r) == <f^r>^(1/r)`. Unless a statement says "
     "otherwise, `q` is the density of the data, `p` that of the model, and `s == diff(log(p), theta)` the score in any "
-    "one direction of the parameter, so that `<p*s> == 0`. Densities are positive and have mass 1. A letter that is "
+    "one direction of the parameter, so that `<p*s> == 0`. A prime on it is its derivative in `theta`. "
+    "Densities are positive and have mass 1. A letter that is "
     "not introduced is a real number, and a statement holds for all its values that meet the hypotheses. An "
     "abbreviation moves with the letters in its definition, in a limit, a derivative or a substitution. A smooth "
     "function has derivatives of every order. An integral that is taken to be finite is so near the limit point, "
@@ -72,26 +73,18 @@ _BRACKETS = (
     "Below, square brackets hold a function of `z`, and equation numbers are those of the paper on the norm-based "
     "divergences. For `gamma > 0`, "
 )
-_FORMULAS = {  # the quantity and the family, and the words for it
-    "cross_entropy": (
-        "cross_entropy",
-        "nb",
-        "the norm-based cross-entropy, which is (10) with `phi(1)` as its constant,",
-    ),
-    "divergence": ("divergence", "nb", "the divergence (12)"),
-    "entropy": ("entropy", "nb", "the entropy"),
-    "psi": ("psi", "nb", "the estimating function"),
-    "redescending_limit": (
-        "redescending_limit",
-        "nb",
-        "the value of the estimating function where `p^gamma` and `p^gamma*s` vanish",
-    ),
-    "fdpd": ("cross_entropy", "fdpd", "the functional density power cross-entropy (19)"),
-    "holder": ("cross_entropy", "holder", "the Hölder cross-entropy (22)"),
+_FORMULAS = {
+    "cross_entropy": "the norm-based cross-entropy, with `phi(1)` as the constant of (10),",
+    "divergence": "the divergence (12)",
+    "entropy": "the entropy",
+    "psi": "the estimating function",
+    "redescending_limit": "the value of the estimating function where `p^gamma` and `p^gamma*s` vanish",
+    "fdpd": "the functional density power cross-entropy (19)",
+    "holder": "the Hölder cross-entropy (22)",
 }
 
 
-def words(text: str) -> list[Block]:
+def _words(text: str) -> list[Block]:
     """Our own words, with each formula between backticks."""
     return flow(_notation().quoted(text, "conventions"))
 
@@ -102,7 +95,7 @@ def _notation() -> Notation:
 
 def conventions_page(index: Index) -> Page:
     used = index.builtins | ({"has_psi"} if "m_estimable" in index.builtins else set())
-    blocks = [*words(_LETTERS), *(words(_PROOFS) if index.results else [])]
+    blocks = [*_words(_LETTERS), *(_words(_PROOFS) if index.results else [])]
     for name, (title, text) in _WORDS.items():
         blocks += flow([Strong(title), " ", *_notation().quoted(text, name)]) if name in used else []
     return Page("conventions", "Conventions", [*blocks, *_formulas(used)])
@@ -110,9 +103,10 @@ def conventions_page(index: Index) -> Page:
 
 def _formulas(used: set[str]) -> Iterator[Block]:
     notation, lead = _notation(), _BRACKETS
-    for name, (quantity, family, title) in _FORMULAS.items():
+    for name, title in _FORMULAS.items():
         if name in used:
+            quantity, family = ("cross_entropy", name) if name in FAMILIES else (name, "nb")
             head = notation.latex(Node("call", (symbol(FAMILIES[family]),), name))
-            yield from words(f"{lead}{title} is" if lead else f"{title[0].upper()}{title[1:]} is")
+            yield from _words(f"{lead}{title} is" if lead else f"{title[0].upper()}{title[1:]} is")
             yield Display(f"{head} = {notation.latex(arranged(general(quantity, family), (POSITIVE_POWER,)))}.")
             lead = ""

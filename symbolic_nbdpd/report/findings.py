@@ -52,9 +52,7 @@ def _errata(index: Index) -> Iterator[Block]:
         doubt = " (not confirmed)" if result.faults else ""
         yield Item(f"{number}.", [paragraph(Strong(f"{title}{doubt}."), " ", sentence(result.erratum.says))])
     if index.found.errata:
-        yield paragraph(
-            "Section 1 gives each as printed and as it should read, with a witness against the printed form."
-        )
+        yield paragraph("Section 1 sets each beside the printed form, with the evidence.")
 
 
 def _theorems(index: Index) -> Iterator[Block]:
@@ -92,6 +90,6 @@ def _claims(index: Index) -> Iterator[Block]:
         others = sum(result.claim not in grounds for result in false)
         total = f"{len(results)} claims" if results[1:] else "one claim"
         words: list[Run] = [f"The appendix has {total}, with the evidence: ", *parts, "."]
-        uses = [[f"{len(false) - others} in support of the corrections"]] if len(false) > others else []
-        uses += [[f"{others} as {'tests' if others > 1 else 'a test'} of what should fail"]] if others else []
-        yield paragraph(*words, *([" Of the refuted, the claim files enter ", *series(uses), "."] if uses else []))
+        uses = [[f"{len(false) - others} on which the corrections rest"]] if len(false) > others else []
+        uses += [[f"{others} that the claim files expect to be false"]] if others else []
+        yield paragraph(*words, *([" Those refuted include ", *series(uses), "."] if uses else []))

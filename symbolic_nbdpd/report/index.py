@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 
 from symbolic_nbdpd.claims.claim import Claim, Theorem
 from symbolic_nbdpd.claims.files import ClaimFile
@@ -77,7 +78,7 @@ class Index:
 
     def notation(self, entry: Claim | Theorem) -> Notation:
         """A new one, which has told the reader nothing."""
-        claim = entry.setting if isinstance(entry, Theorem) else entry
+        claim = entry if isinstance(entry, Claim) else replace(entry.setting, assume=entry.setting.assume + entry.given)
         notation = Notation(claim, self._files[entry.file].typeset, entry.file, logic=isinstance(entry, Theorem))
         self._notations.append(notation)
         return notation

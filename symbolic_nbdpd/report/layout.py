@@ -63,11 +63,16 @@ def where(lead: str, formulas: Iterable[str]) -> list[Block]:
     first, *rest = [*formulas] or [""]
     if sum(map(width_of, (first, *rest))) <= _IN_SENTENCE:
         return flow([f"{lead} ", *series([[Math(latex)] for latex in (first, *rest)]), "."]) if first else []
-    rows = [first]
-    for latex in rest:
+    *rows, last = side_by_side([first, *rest])
+    return [paragraph(lead), *(Display(row + ",") for row in rows), Display(last + ".")]
+
+
+def side_by_side(formulas: Sequence[str]) -> list[str]:
+    rows = list(formulas[:1])
+    for latex in formulas[1:]:
         joined = rf"{rows[-1]}, \qquad {latex}"
-        rows[-1:] = [joined] if width_of(joined) <= PAGE - 3 else [rows[-1] + ",", latex]
-    return [paragraph(lead), *map(Display, rows[:-1]), Display(rows[-1] + ".")]
+        rows[-1:] = [joined] if width_of(joined) <= PAGE - 3 else [rows[-1], latex]
+    return rows
 
 
 def comment(note: str) -> Iterator[Block]:

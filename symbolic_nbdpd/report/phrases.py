@@ -66,9 +66,10 @@ class Phrases:
             case _ if name in _QUANTIFIERS:
                 ranges = ["for all ", *series([self._range(part) for part in parts[:-1]])]
                 reach = ranges if name == "forall" else [ON_SPACES.get(name, "at every point")]
+                inner = Phrases(self.notation) if name == "everywhere" else self
                 if is_alone and not self._is(parts[-1], *_JOINS, *_QUANTIFIERS):
-                    return [*self.of(parts[-1]), " ", *reach]
-                body = self.of(parts[-1], is_alone=False)
+                    return [*inner.of(parts[-1]), " ", *reach]
+                body = inner.of(parts[-1], is_alone=False)
                 return [
                     *reach,
                     " we have " if isinstance(reach[-1], Math) and isinstance(body[0], Math) else ", ",
@@ -76,9 +77,12 @@ class Phrases:
                 ]
             case _ if name in PREDICATES:
                 return self._predicate(claim)
-        if self._almost and claim.value in ("==", "!=") and all(map(self._is_density, parts)):
+        if self.is_almost(claim):
             return [self.math(claim), " almost everywhere" if claim.value == "==" else _APART]
         return [self.math(claim)]
+
+    def is_almost(self, claim: Node) -> bool:
+        return self._almost and claim.value in ("==", "!=") and all(map(self._is_density, claim.args))
 
     def _is(self, claim: Node, *names: str) -> bool:
         return self.notation.builtin(claim) in names
@@ -121,6 +125,7 @@ class Phrases:
                 return not any(name in tree.symbols for tree in (*others, *claims))
             if name in scope.definitions and own.value == ">":
                 value = scope.definitions[name].body
+                value = value.args[0] / value.args[1] if value.op == "div" else value
                 return value.op == "num" and bool(value.value > own.args[1].value)
             is_real = name not in scope.definitions and not scope.variable(name)
             return is_real and bool(claims) and not any(name in scope.uses(node) for node in walk(*others, *claims))
@@ -150,11 +155,11 @@ class Phrases:
             return None
         return Node("call", (*trees[1:], trees[0]), "forall") if trees[1:] else trees[0]
 
-    def atoms(self, claim: Node) -> Iterator[Node]:
-        """The parts of a claim that speak of the densities at hand, and not of all densities."""
+    def atoms(self, claim: Node, *, is_everywhere: bool = False) -> Iterator[tuple[Node, bool]]:
+        """The parts of a claim that speak of the densities at hand, each with whether it is said of every point."""
         name = self.notation.builtin(claim)
         if name in (*_JOINS, "forall", "exists", "everywhere"):
             for part in claim.args:
-                yield from self.atoms(part)
-        elif name not in (*PREDICATES, *ON_SPACES):
-            yield claim
+                yield from self.atoms(part, is_everywhere=is_everywhere or name == "everywhere")
+        elif name not in (*PREDICATES, *ON_SPACES, "line"):
+            yield claim, is_everywhere

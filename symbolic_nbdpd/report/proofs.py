@@ -6,7 +6,7 @@ from symbolic_nbdpd.claims.claim import Theorem
 from symbolic_nbdpd.deduction.citing import CELLS, LINE
 from symbolic_nbdpd.deduction.steps import Reason, Step, split
 from symbolic_nbdpd.report.index import Index
-from symbolic_nbdpd.report.layout import capital, flow, item, series
+from symbolic_nbdpd.report.layout import capital, flow, item, series, side_by_side
 from symbolic_nbdpd.report.notation import Notation
 from symbolic_nbdpd.report.phrases import Phrases
 from symbolic_nbdpd.terms.tree import Node, symbol
@@ -17,7 +17,7 @@ from symbolic_nbdpd.typeset.latex_lines import width_of
 _METHODS = {  # the words before each of a reason's formulas
     "integrating": ("integrating ", ", where equality needs "),
     "comparison": ("comparison with ",),
-    "antiderivative": ("the antiderivative ",),
+    "antiderivative": ("integrating the even part, whose antiderivative is ",),
     "limits of parts": ("taking the limit of each part of ",),
     "dominated convergence": ("dominated convergence to ", " under the bound ", " for "),
 }
@@ -28,7 +28,7 @@ _AFTER_CASE = {  # by whether the case has steps, and whether it is the last ste
     (True, False): "From here on, suppose the contrary. ",
     (False, False): "That case is routine, so from here on suppose the contrary. ",
 }
-_LONG_VALUES = 28  # ems: values with fractions that are wider than this stand in one display
+_LONG_VALUE = 16  # ems: if a value with a fraction is wider, it is displayed with the others
 _Labels = Mapping[str, str]  # the number of each labelled step that is in scope
 
 
@@ -45,7 +45,9 @@ class ProofWriter:
         words, labels = list(lead), dict(outer or {})
         for place, step in enumerate(steps):
             is_last = place == len(steps) - 1
-            opening, claim = self._sentence(step, labels, is_first=not place, is_last=is_last)
+            opening, claim = self._sentence(
+                step, labels, is_first=not place or steps[place - 1].word != "claim", is_last=is_last
+            )
             inner = dict(labels)
             if step.label:
                 labels[step.label] = next(self._numbers)
@@ -69,7 +71,7 @@ class ProofWriter:
         return [*blocks, *flow(words)]
 
     def _sentence(self, step: Step, labels: _Labels, *, is_first: bool, is_last: bool) -> tuple[list[Run], list[Run]]:
-        """The words that open a step's sentence, and what it states, which is set apart if it has a label."""
+        """The words that open a step's sentence, and what it states. A claim `is_first` if it follows no claim."""
         claim = self._phrases.of_text(step.claim) if step.claim else []
         reasons = self._reasons(step.reasons, labels)
         by: list[Run] = ["by ", *reasons, ", "] if reasons else []
@@ -85,7 +87,7 @@ class ProofWriter:
             case "let" | "take":
                 return [f"{step.word} "], self.values(step.values)
             case "use" if is_last and not step.label:
-                return ["this follows by " if is_first else "the rest follows by "], reasons
+                return ["the rest follows by "], reasons
             case "use":
                 verb = "apply " if all(reason.kind == "citation" for reason in step.reasons) else "continue by "
                 return [verb], [*reasons, *self._witnesses(step, labels)]
@@ -152,6 +154,6 @@ class ProofWriter:
                 value = rf"\left({', '.join(parts)}\right)" if is_list else parts[0]
                 runs.append(Math(f"{own.latex(head)} = {value}"))
         shown = [run.latex for run in runs if isinstance(run, Math)]
-        if len(shown) == len(runs) and r"\frac" in "".join(shown) and width_of("".join(shown)) > _LONG_VALUES:
-            runs = [Math(r", \qquad ".join(shown))]
+        if len(shown) == len(runs) > 1 and any(r"\frac" in latex and width_of(latex) > _LONG_VALUE for latex in shown):
+            runs = [*map(Math, side_by_side(shown))]
         return [*separated(runs), *([" "] if runs and space else []), *space]

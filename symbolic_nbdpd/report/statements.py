@@ -1,6 +1,7 @@
 """The statement of a theorem as English, from its declarations, hypotheses and conclusions."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 from symbolic_nbdpd.claims.outcomes import TheoremResult
 from symbolic_nbdpd.errors import InputError, Undecided
@@ -19,29 +20,31 @@ _SORTS = {  # of one, and of several
 }
 
 
-def statement(result: TheoremResult, phrases: Phrases, lead: Words, *, at_point: bool) -> list[Block]:
+def statement(result: TheoremResult, phrases: Phrases, lead: Words) -> list[Block]:
     theorem, notation = result.theorem, phrases.notation
     then = list(filter(None, map(notation.tree, theorem.then)))
     texts = phrases.bearing(result.verdict.assumptions or [*theorem.setting.assume, *theorem.given], then)
     given = list(filter(None, map(phrases.assumption, texts)))
     lines = [claim.args[0] for claim in given if notation.builtin(claim) == "line"]
     notation.point = lines[0] if lines else notation.point
-    atoms = [_spatial(phrases, atom) for claim in (*given, *then) for atom in phrases.atoms(claim)]
-    free = {name for names, _ in atoms for name in names} - {*theorem.exists, *(line.value for line in lines)}
+    found = (pair for claim in (*given, *then) for pair in phrases.atoms(claim))
+    atoms = [_spatial(phrases, atom, is_everywhere=is_everywhere) for atom, is_everywhere in found]
+    free = {name for atom in atoms for name in atom.names} - {*theorem.exists, *(line.value for line in lines)}
     declared = [*_functions(phrases, _uses(phrases, (*given, *then))), *_sorts(phrases, free)]
     words: list[Run] = [*lead]
     for place, (names, kind) in enumerate(declared):
         words += [", " if place else "Let ", "and " if 0 < place == len(declared) - 1 else "", *names]
         words += [" " if place else " be ", *kind, ". " if place == len(declared) - 1 else ""]
     words += model_words(theorem.setting.model, phrases)
-    if at_point and not notation.scope.support:
+    if any(atom.is_at_point for atom in atoms) and not notation.scope.support:
         words.append("Outside an integral, each function on the sample space is taken at one fixed point. ")
     hypotheses = phrases.assumed(texts)
-    integrated = {name for names, has_bracket in atoms if has_bracket for name in names}
+    integrated = {name for atom in atoms if atom.has_bracket for name in atom.names}
     if not notation.scope.support and any(map(notation.scope.is_function, integrated - {x.value for x in lines})):
         hypotheses.append(["the integrals that appear are finite"])
     words += ["Suppose that ", *_clauses(hypotheses), ". "] if hypotheses else []
     opening = "Then " if hypotheses or declared else "We have " if not theorem.exists else ""
+    opening = opening if result.status == "proved" else "The claim is that "
     if theorem.exists:
         verb = f"{'there' if opening else 'There'} {'are' if theorem.exists[1:] else 'is'} "
         words += [opening, verb, *phrases.names(theorem.exists), " such that "]
@@ -95,28 +98,40 @@ def _uses(phrases: Phrases, trees: Iterable[Node]) -> set[str]:
     return set[str]().union(*map(phrases.notation.scope.uses, trees))
 
 
-def _spatial(phrases: Phrases, atom: Node) -> tuple[set[str], bool]:
-    """The functions on the space in a relation, and whether it has a bracket that it does not call finite."""
+class _Spatial(NamedTuple):
+    """What a relation has of the sample space."""
+
+    names: set[str]
+    has_bracket: bool  # that it does not itself call finite
+    is_at_point: bool
+
+
+def _spatial(phrases: Phrases, atom: Node, *, is_everywhere: bool) -> _Spatial:
+    phrases.notation.scope.tied = {}  # the term is only inspected, so an equation need not keep a symbol still
+    phrases.notation.scope.start_afresh()
     try:
         term = elaborated(phrases.notation.scope, atom)[0]
     except (InputError, Undecided):
-        return _uses(phrases, [atom]), True
+        return _Spatial(_uses(phrases, [atom]), True, False)
     names = {str(own).rstrip("'") for name in term.symbols for own in (name, name.origin) if own}
-    return names, "bracket" in term.ops and not (atom.value == "<" and atom.args[1] is INFINITY)
+    has_bracket = "bracket" in term.ops and not (atom.value == "<" and atom.args[1] is INFINITY)
+    return _Spatial(names, has_bracket, term.pointwise and not is_everywhere and not phrases.is_almost(atom))
 
 
 _Declared = tuple[Words, Words]  # names, and what they are
 
 
 def _functions(phrases: Phrases, used: set[str]) -> Iterator[_Declared]:
-    notation = phrases.notation
+    notation, by_kind = phrases.notation, dict[tuple[Run, ...], list[Words]]()
     for name, own in notation.scope.regularity.items():
         if name in used:
             variables = notation.variables(name)
             bounds: list[Words] = [[phrases.math(relation(variables[place], ">", 0))] for place in own.positive]
             bounds += [["all ", phrases.math(x)] for place, x in enumerate(variables) if place not in own.positive]
-            kind: list[Run] = ["smooth for ", *series(bounds)] if own.smooth else ["any real function"]
-            yield [phrases.math(Node("call", variables, name))], kind
+            kind = ("smooth for ", *series(bounds)) if own.smooth else ()
+            by_kind.setdefault(kind, []).append([phrases.math(Node("call", variables, name))])
+    for kind, names in by_kind.items():
+        yield series(names), kind or ["any real function" + "s" * (len(names) > 1)]
 
 
 def _sorts(phrases: Phrases, used: set[str]) -> Iterator[_Declared]:

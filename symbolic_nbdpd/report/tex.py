@@ -25,7 +25,7 @@ from symbolic_nbdpd.typeset.latex_lines import PAGE, displayed, width_of
 
 _PREAMBLE = r"""\documentclass{article}
 \usepackage[a4paper,hmargin=1in,vmargin=0.85in]{geometry}
-\usepackage{amsmath,array,booktabs,graphicx,longtable}
+\usepackage{amsmath,amssymb,array,booktabs,graphicx,longtable}
 \setlength{\parindent}{0pt}
 \setlength{\parskip}{4pt plus 1pt}
 \setcounter{secnumdepth}{1}
@@ -65,6 +65,8 @@ _KNOWN_TO_LATEX = "ßæÆœŒøØłŁ§°–—‘’“”…©"
 _COMMANDS = r"- \times \cdot \leq \geq \neq \approx \to \infty \langle \rangle \| \pm \partial \int \in \surd ' \bullet"
 _SYMBOLS = dict(zip("−×·≤≥≠≈→∞⟨⟩‖±∂∫∈√′•", _COMMANDS.split(), strict=True))
 _LETTER = re.compile(r"(?<![\w'’.-])([b-z])(?![A-Za-z0-9'’-]|\.\w)")  # in a sentence, it is a symbol
+_NUMBERED = re.compile(r"\b(Lemma|Theorem|Corollary|Proposition|Claim) (?=A?\d)")
+_SHORT_TABLE = 2500  # characters of LaTeX: one with no more is kept on one page
 _INLINE = 36  # ems: a wider formula in a sentence may have to be scaled
 _UNBROKEN = 15  # characters that a word may run without a place to break
 
@@ -79,7 +81,7 @@ def _character(char: str) -> str:
     }:
         return rf"$\{name}$"
     if char == "∎":
-        return r"\leavevmode\unskip\nobreak\hfill\penalty50\hbox{}\nobreak\hfill\rule{1ex}{1ex}"
+        return r"\leavevmode\unskip\nobreak\hfill\penalty50\hbox{}\nobreak\hfill$\blacksquare$"
     if char in "″‴":
         return "$" + "'" * len(unicodedata.normalize("NFKD", char)) + "$"
     if char in _SYMBOLS:
@@ -126,7 +128,8 @@ def _run(run: Run, in_table: bool) -> str:
 
 
 def _lettered(text: str) -> str:
-    return "".join(f"${part}$" if place % 2 else escaped(part) for place, part in enumerate(_LETTER.split(text)))
+    parts = (f"${part}$" if place % 2 else escaped(part) for place, part in enumerate(_LETTER.split(text)))
+    return _NUMBERED.sub(r"\1~", "".join(parts))
 
 
 def _text(text: str) -> str:
@@ -147,8 +150,11 @@ def _table(table: Table) -> str:
         " & ".join(_words(cell, in_table=True) for cell in row) + (r" \\ \addlinespace" if tall else r" \\")
         for row in table.rows
     ]
-    opening = [rf"\begin{{longtable}}{{{columns}}}", r"\toprule", header, r"\midrule\endhead"]
-    return "\n".join([*opening, *rows, r"\bottomrule", r"\end{longtable}"])
+    if len(table.rows) <= 12 and len("".join(rows)) <= _SHORT_TABLE:
+        opening = [rf"\begin{{tabular}}{{{columns}}}", r"\toprule", header, r"\midrule"]
+        return "\n".join([*opening, *rows, r"\bottomrule", r"\end{tabular}\par\medskip"])
+    opening = [rf"\begin{{longtable}}{{{columns}}}", r"\toprule", header, r"\midrule\endhead", r"\bottomrule\endfoot"]
+    return "\n".join([*opening, *rows, r"\end{longtable}"])
 
 
 def _block(block: Block, width: float = PAGE) -> str:

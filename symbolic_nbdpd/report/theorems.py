@@ -20,6 +20,7 @@ from symbolic_nbdpd.report.statements import conditions, statement
 from symbolic_nbdpd.typeset.document import (
     Block,
     Code,
+    Display,
     Emphasis,
     Heading,
     Item,
@@ -87,14 +88,14 @@ def _entry(result: TheoremResult, index: Index, numbers: Iterator[str]) -> _Entr
     caption: list[Run] = [Emphasis(sentence(theorem.says).strip()), " "] if theorem.says.strip() else []
     head: list[Block] = [] if theorem.is_lemma else [Heading(title)]
     lead: list[Run] = [Strong(f"{title}."), " ", *caption] if theorem.is_lemma else []
-    head += [paragraph(*caption)] if caption and not theorem.is_lemma else []
+    head += [paragraph(caption[0])] if caption and not theorem.is_lemma else []
     if not theorem.then:
         return _Entry(notation, head, [], [*_outline(result, index), *comment(theorem.note)], [])
     almost = True
     with suppress(Undecided):
         almost = not Stated(theorem).looks_at_point
     phrases = Phrases(notation, almost=almost)
-    stated = [*head, *statement(result, phrases, lead, at_point=not almost), *conditions(result, phrases)]
+    stated = [*head, *statement(result, phrases, lead), *conditions(result, phrases)]
     stated_with = notation.untold()
     writer = ProofWriter(theorem, phrases, index, numbers)
     argument = _proof(result, writer) if result.status == "proved" else _failure(result, writer, phrases)
@@ -118,7 +119,9 @@ def _ended(blocks: Sequence[Block]) -> list[Block]:
     *body, last = blocks
     if isinstance(last, Item):
         return [*body, replace(last, blocks=_ended(last.blocks))]
-    return [*body, Paragraph([*last.words, _END])] if isinstance(last, Paragraph) else [*blocks, paragraph(_END)]
+    if isinstance(last, Display):
+        return [*body, Display(rf"{last.latex}\qquad\blacksquare")]
+    return [*body, Paragraph([*last.words, _END]) if isinstance(last, Paragraph) else last]
 
 
 def _failure(result: TheoremResult, writer: ProofWriter, phrases: Phrases) -> list[Block]:

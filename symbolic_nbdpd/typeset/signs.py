@@ -24,6 +24,19 @@ def sign_of(text: str) -> Sign:
     return Sign(tuple(_row(iter(_TOKEN.findall(text)), "")))
 
 
+def signs_of(path: str, table: object) -> dict[str, Sign]:
+    """From the `typeset` table of the claim file at this path."""
+    if not isinstance(table, dict) or not all(isinstance(text, str) for text in table.values()):
+        raise InputError(f"{path}: typeset must be a table such as {{ dDP = 'd^{{DP}}' }}, from each name to its sign")
+    signs = {}
+    for name, text in table.items():
+        try:
+            signs[name] = sign_of(text)
+        except InputError as error:
+            raise InputError(f"{path}: typeset {name}: {error.cause}") from None
+    return signs
+
+
 def _row(tokens: Iterator[str], closing: str) -> _Pieces:
     pieces: _Pieces = []
     scripts = ""  # those of the last symbol
