@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from contextlib import suppress
+from functools import lru_cache
 from math import lcm
-from typing import Any
 
 from flint import fmpq
 
@@ -30,12 +30,12 @@ from symbolic_nbdpd.kernel.domain import (
     times,
     within,
 )
-from symbolic_nbdpd.kernel.ratios import Atom, Poly, Ratio
+from symbolic_nbdpd.kernel.ratios import Atom, Key, Poly, Ratio
 from symbolic_nbdpd.kernel.signs import Signs
 from symbolic_nbdpd.terms.derivative import applications, derivative
 from symbolic_nbdpd.terms.substitution import Captured, substitute
-from symbolic_nbdpd.terms.tree import Node, in_brackets, links
-from symbolic_nbdpd.terms.variables import Sort, Variable
+from symbolic_nbdpd.terms.tree import BINDERS, Node, in_brackets, links
+from symbolic_nbdpd.terms.variables import Arbitrary, Sort, Variable
 
 _POLYNOMIAL = {"rel", "num", "sym", "const", "add", "mul", "neg"}
 MAX_INSTANCES = 60  # of assumptions about every value of a function
@@ -52,7 +52,8 @@ class Facts(Signs):
         super().__init__(domain, size)
         self._ranges: list[Node] = []  # those of the fixed atoms
         self._universal = [_prenex(fact) for fact in domain.facts if fact.op == "forall"]
-        self._instances: set[Node] = set()
+        self._instances: set[tuple[Node, frozenset[tuple[Variable, Node]]]] = set()
+        self._spellings: dict[tuple[Key, Key], Node] = {}
 
     def load(self) -> None:
         while True:
@@ -108,7 +109,7 @@ class Facts(Signs):
             lead = value.num.leading_coefficient()
             self._restrict(value.num / lead, signs if lead > 0 else negated(signs))
             return True
-        known = self.sign(value)
+        known = ANY if again and value.rational is None else self.sign(value)  # that was asked of the other form
         if not known & signs:
             self.contradiction()
         if value.rational is not None or (signs == NONZERO and not known & NIL):
@@ -118,7 +119,7 @@ class Facts(Signs):
         anew = max((f for f, k in factors if k > 0), key=len, default=None) if again else None
         for factor, power in factors:
             if len(factors) > 1 and (power < 0 or not signs & NIL):
-                self._restrict(factor, NONZERO)
+                self._restrict(factor, NONZERO, again=factor is anew)
             own = raised(self.sign(self.whole(factor)), power) if factor is not anew else raised(ANY, power)
             if own in (POSITIVE, NEGATIVE):
                 signs = times(signs, own)
@@ -148,8 +149,8 @@ class Facts(Signs):
             self.forget()
 
     def _restrict(self, factor: Poly, signs: int, again: bool = False) -> None:
-        known = self.sign(self.whole(factor))
-        if within(self.learnt.get(self.key(factor), ANY) if again else known, signs):
+        known = self.learnt.get(self.key(factor), ANY) if again else self.sign(self.whole(factor))
+        if within(known, signs):
             return
         signs &= known
         if not signs:
@@ -214,25 +215,35 @@ class Facts(Signs):
         self.forget()
         return signs != NIL
 
-    def application(self, label: Any, args: tuple[Ratio, ...]) -> Ratio:
+    def application(self, node: Node, args: tuple[Ratio, ...]) -> Ratio:
         """A value of an arbitrary function, with the assumptions about all its values applied at these arguments."""
-        own, orders = label.itself, label.orders
-        for variables, ranges, claims in self._universal:
-            for claim, use in ((link, use) for link in claims for use in applications(link) if use.value.itself == own):
-                slots = {slot.value: arg for slot, arg in zip(use.args, args, strict=True) if slot in variables}
-                if len(slots) < len(variables):
+        own, orders = node.value.itself, node.value.orders
+        for variables, ranges, uses in self._universal:
+            for claim, use in uses.get(own, ()):
+                if claim.value != "==" and use.value.orders != orders:
                     continue
-                at = {variable: self.tree(arg) for variable, arg in slots.items()}
-                if not all(self._holds(bound, at) for bound in ranges):
+                each = zip(use.args, node.args, args, strict=True)
+                at = {slot.value: self._spelling(term, arg) for slot, term, arg in each if slot in variables}
+                instance = claim, frozenset(at.items())
+                if instance in self._instances or not all(self._holds(bound, at) for bound in ranges):
                     continue
-                if formula := _explicit(claim, use, ranges, orders):
-                    if args[0].pointwise and in_brackets(use.args[0].value, formula):
-                        formula = self._linearised(formula, use.args[0].value)
-                    with suppress(Captured):
+                formula = _explicit(claim, use, ranges, orders)
+                if formula and args[0].pointwise and in_brackets(use.args[0].value, formula):
+                    formula = self._linearised(formula, use.args[0].value)
+                with suppress(Captured):
+                    if formula:
                         return self.convert(substitute(formula, at))
-                elif use.value[1] == orders:
-                    self._instance(claim, at)
-        return self.atom("apply", args, label)
+                    if use.value.orders == orders and len(self._instances) < MAX_INSTANCES:
+                        self._instances.add(instance)
+                        self._take(substitute(claim, at), assumed=False)
+        return self.atom("apply", args, node.value)
+
+    def _spelling(self, term: Node, value: Ratio) -> Node:
+        """One term for each value. The first that has it serves, if it is plain, since it is converted already."""
+        if (key := value.key) not in self._spellings:
+            is_plain = term.depth < 30 and term.pointwise == value.pointwise and term.ops.isdisjoint(BINDERS)
+            self._spellings[key] = term if is_plain else self.tree(value)
+        return self._spellings[key]
 
     def _linearised(self, formula: Node, bound: Variable) -> Node:
         """Linearity may take a bound variable out of brackets. The form must not rest on any fact or case of it."""
@@ -251,16 +262,10 @@ class Facts(Signs):
         except (Split, Undecided):
             return False
 
-    def _instance(self, claim: Node, at: dict[Variable, Node]) -> None:
-        with suppress(Captured):
-            instance = substitute(claim, at)
-            if instance not in self._instances and len(self._instances) < MAX_INSTANCES:
-                self._instances.add(instance)
-                self._take(instance, assumed=False)
 
-
-def _prenex(fact: Node) -> tuple[set[Node], list[Node], list[Node]]:
-    """The variables of a `forall`, their ranges, and the relations that it asserts."""
+@lru_cache(maxsize=1024)
+def _prenex(fact: Node) -> tuple[set[Node], list[Node], dict[Arbitrary, list[tuple[Node, Node]]]]:
+    """The variables of a `forall`, their ranges, and its relations, each by a use of a function at all of them."""
     variables, ranges = set[Node](), list[Node]()
     while fact.op == "forall" and fact.args[1] not in variables:
         if any(fact.args[1].value in bound.symbols for bound in ranges):
@@ -270,7 +275,11 @@ def _prenex(fact: Node) -> tuple[set[Node], list[Node], list[Node]]:
         ranges += confined
     usable = all(bound.op == "rel" and "apply" not in bound.ops for bound in ranges)
     usable = usable and all(variable.value.sort is Sort.REAL for variable in variables)
-    return variables, ranges, [link for link in links(fact) if link.op == "rel" and usable]
+    uses: dict[Arbitrary, list[tuple[Node, Node]]] = {}
+    for link in (link for link in links(fact) if link.op == "rel" and usable):
+        for use in (use for use in applications(link) if variables.issubset(use.args)):
+            uses.setdefault(use.value.itself, []).append((link, use))
+    return variables, ranges, uses
 
 
 def _explicit(claim: Node, use: Node, ranges: list[Node], orders: tuple[int, ...]) -> Node | None:

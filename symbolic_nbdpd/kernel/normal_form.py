@@ -98,7 +98,7 @@ class NormalForm(Facts):
             case "bracket":
                 return self._bracket(args[0], node)
             case "apply":
-                return self.application(node.value, tuple(args))
+                return self.application(node, tuple(args))
         raise Undecided(f"no rule gives the value of {to_text(node)}")
 
     def _sum(self, terms: tuple[Node, ...], values: list[Ratio]) -> Ratio:

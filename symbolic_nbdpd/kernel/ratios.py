@@ -89,6 +89,8 @@ class Ratio:
         return self.ring.ratio(product(self.num, theirs) + product(other.num, mine), product(self.den, theirs))
 
     def __sub__(self, other: Ratio | int) -> Ratio:
+        if not other:
+            return self
         if isinstance(other, Ratio) and self.den is other.den is self.ring.unit:
             return Ratio(self.ring, self.num - other.num, self.den)
         return self + -other
@@ -169,9 +171,10 @@ class Ring:
     def key(self, poly: Poly) -> Key:
         """A stand-in that can be hashed. FLINT's polynomials cannot be, and each text made of one is never freed."""
         alike = self._seen.setdefault(len(poly), [])
-        if poly not in alike:
-            alike.append(poly)
-        return len(poly), alike.index(poly)
+        alike.append(poly)
+        if (place := alike.index(poly)) < len(alike) - 1:
+            alike.pop()
+        return len(poly), place
 
     def new_atom(self, kind: str, args: tuple[Ratio, ...], label: Any = None, signs: int = ANY) -> Atom:
         slot = self.size - 1 - len(self.atoms)
