@@ -2,26 +2,32 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import cache, lru_cache, partial
+from typing import NoReturn
 
 from symbolic_nbdpd.errors import Undecided
 from symbolic_nbdpd.kernel import rules
 from symbolic_nbdpd.kernel.atomic import Decider, is_plain
 from symbolic_nbdpd.kernel.cases import cases
-from symbolic_nbdpd.kernel.domain import NIL, Domain, gap
+from symbolic_nbdpd.kernel.domain import ANY, NIL, SIGNS, Domain, gap, having, times, within
 from symbolic_nbdpd.kernel.instances import with_values
+from symbolic_nbdpd.kernel.limits import has_limits
 from symbolic_nbdpd.kernel.normal_form import NormalForm
+from symbolic_nbdpd.kernel.ratios import Ratio
 from symbolic_nbdpd.kernel.sequents import Sequent, assumed, cut
 from symbolic_nbdpd.kernel.theorem import Theorem
 from symbolic_nbdpd.search.closed_forms import decomposed
 from symbolic_nbdpd.search.inequalities import shows
 from symbolic_nbdpd.terms.logic import defined, negation
-from symbolic_nbdpd.terms.tree import FALSE, ZERO, Node, is_spatial, relation, symbol
+from symbolic_nbdpd.terms.tree import FALSE, ZERO, Node, bare, is_spatial, relation, symbol, walk
 
+MAX_LIGHT = 10  # different parts of a fact
+MAX_COMPARED = 4  # of the latest facts, with a goal that may be a multiple of one
 _SLOTS = _LEFT, _RIGHT, _FACTOR, _THIS, _THAT = tuple(symbol(f"part#{index}") for index in range(5))
+_is_spatial = lru_cache(maxsize=1 << 12)(is_spatial)
 
 
 def is_atomic(claim: Node) -> bool:
@@ -38,67 +44,120 @@ def is_definedness(claim: Node) -> bool:
     return claim.op == "finite" or (claim.op == "rel" and claim.args[0].args[:1] == (ZERO,) and claim.args[1] is ZERO)
 
 
+@lru_cache(maxsize=1 << 12)
+def _is_heavy(fact: Node) -> bool:
+    """Whether a fact says more than that a small formula has a sign."""
+    if fact.op == "forall":
+        return _is_heavy(fact.args[0])
+    return _is_equation(fact) or (fact.op in ("rel", "and") and len(list(walk(bare(fact)))) > MAX_LIGHT)
+
+
+class _Failed(Exception):
+    """One case has no proof, so the others need none."""
+
+
 class Relations:
     def __init__(self) -> None:
         self._decider = Decider(lambda facts: partial(decomposed, facts))
 
     def shown(self, goal: Node, facts: Sequence[Sequent], effort: int) -> Sequent | None:
-        """The prover solves each equation for a part, which makes all else larger; so it first goes without them."""
-        if not any(is_spatial(claim) for claim in (goal, *(f.conclusion for f in facts if is_plain(f.conclusion)))):
-            facts = [fact for fact in facts if not is_spatial(fact.conclusion)]
-        equations = [fact for fact in facts if _is_equation(fact.conclusion)]
-        if equations and goal is not FALSE and "lim" not in goal.ops:
-            others = [fact for fact in facts if fact not in equations]
-            plain = (fact for fact in equations if "lim" not in fact.conclusion.ops and not fact.conclusion.pointwise)
-            with suppress(Undecided):
-                if _is_equation(goal) and not goal.pointwise:
-                    found = self._as_multiple(goal, [*plain][:-4:-1], others)
-                else:
-                    found = self._decider.decided(goal, others, _quickly)
-                if found and all(
-                    claim.op != "finite" or any(claim in f.hypotheses for f in facts) for claim in found.hypotheses
-                ):
+        if not any(map(_is_spatial, (goal, *(fact.conclusion for fact in facts if is_plain(fact.conclusion))))):
+            facts = [fact for fact in facts if not _is_spatial(fact.conclusion)]
+        with suppress(Undecided):
+            for found in filter(None, self._shortcuts(goal, facts)):
+                if all(need.op != "finite" or any(need in f.hypotheses for f in facts) for need in found.hypotheses):
                     return found
         return self._decider.decided(goal, facts, partial(_thoroughly, effort) if effort else _quickly)
 
-    def _as_multiple(self, goal: Node, equations: Sequence[Sequent], others: Sequence[Sequent]) -> Sequent | None:
-        """An equation that is an identity, or a multiple of one that is known."""
-        found: list[tuple[Sequent | None, Node]] = []
+    def _shortcuts(self, goal: Node, facts: Sequence[Sequent]) -> Iterator[Sequent | None]:
+        """The light facts seldom change from step to step, so what the prover works out from them is kept.
 
-        def quotient(field: NormalForm) -> tuple[Sequent | None, Node] | None:
-            if not (value := field.convert(gap(goal))):
-                return None, ZERO
-            for equation in equations:
-                if (divisor := field.convert(gap(equation.conclusion))) and not field.sign(
-                    field.whole((ratio := value / divisor).den)
-                ) & NIL:
-                    return equation, field.tree(ratio)
+        It solves each equation for a part, which makes all else larger; so next it goes without those alone.
+        """
+        heavy = {fact.conclusion for fact in facts if _is_heavy(fact.conclusion)}
+        equations = set(filter(_is_equation, heavy))
+        if goal is FALSE or "dominated" in goal.ops or any(_share_a_limit(goal, fact.conclusion) for fact in facts):
+            return
+        if heavy:
+            yield self._without(heavy, goal, facts)
+        if equations and not has_limits(goal) and not all(map(is_definedness, heavy - equations)):
+            yield self._without(equations, goal, facts)
+
+    def _without(self, unused: Collection[Node], goal: Node, facts: Sequence[Sequent]) -> Sequent | None:
+        """A goal that needs none of some facts, or is a multiple of one of them."""
+        with suppress(Undecided):
+            if found := self._decider.decided(goal, facts, _quickly, unused):
+                return found
+        if goal.op != "rel" or has_limits(goal) or is_definedness(goal):
             return None
+        known = [fact for fact in reversed(facts) if fact.conclusion in unused and _may_give(fact.conclusion, goal)]
+        with suppress(Undecided):
+            return self._as_multiple(goal, known[:MAX_COMPARED], facts, unused) if known else None
+        return None
 
-        def look(_: Node, domain: Domain) -> None:
-            outcome = next(iter(cases(domain, quotient)), (domain, None))
-            found.extend([outcome[1]] if outcome[0] is domain and isinstance(outcome[1], tuple) else [])
+    def _as_multiple(
+        self, goal: Node, known: Sequence[Sequent], facts: Sequence[Sequent], unused: Collection[Node]
+    ) -> Sequent | None:
+        found: list[tuple[Sequent, Node, int]] = []
 
-        if "line" not in (fact.conclusion.op for fact in others):
-            self._decider.decided(defined(gap(goal)), others, look)
-        if not found or not (equation := found[0][0]):
-            return self._decider.decided(goal, others, _quickly) if found else None
-        values = (*goal.args, found[0][1], *equation.conclusion.args)
-        sequent = with_values(self._multiple, {slot.value: value for slot, value in zip(_SLOTS, values, strict=True)})
-        needs = (claim for claim in sequent.hypotheses if claim is not equation.conclusion)
-        lemmas = [self._decider.decided(claim, others, _quickly) for claim in needs]
-        return cut(sequent, equation, *filter(None, lemmas)) if all(lemmas) else None
+        def compare(gaps: Sequence[Node], field: NormalForm) -> None:
+            value, *divisors = map(field.convert, gaps)
+            for fact, divisor in zip(known, divisors, strict=True):
+                if not found and (factor := _factor(field, value, goal.value, divisor, fact.conclusion.value)):
+                    found.append((fact, *factor))
 
-    @cached_property
-    def _multiple(self) -> Sequent:
-        facts = relation(_LEFT - _RIGHT, "==", _FACTOR * (_THIS - _THAT)), relation(_THIS, "==", _THAT)
-        found = self._decider.decided(relation(_LEFT, "==", _RIGHT), list(map(assumed, facts)), _quickly)
-        assert found
-        return found
+        def look(claim: Node, domain: Domain) -> None:
+            next(cases(domain, partial(compare, claim.args[0].args[1].args)), None)  # one case suggests the factor
+
+        together = Node("add", (gap(goal), *(gap(fact.conclusion) for fact in known)))
+        self._decider.decided(defined(together), facts, look, unused)
+        for fact, factor, signs in found:
+            values = (*goal.args, factor, *fact.conclusion.args)
+            rule = _multiple(goal.value, signs, fact.conclusion.value)
+            sequent = with_values(rule, {slot.value: value for slot, value in zip(_SLOTS, values, strict=True)})
+            needs = (claim for claim in sequent.hypotheses if claim is not fact.conclusion)
+            lemmas = [self._decider.decided(claim, facts, _quickly, unused) for claim in needs]
+            return cut(sequent, fact, *filter(None, lemmas)) if all(lemmas) else None
+        return None
+
+
+def _factor(field: NormalForm, value: Ratio, kind: str, divisor: Ratio, known: str) -> tuple[Node, int] | None:
+    """The quotient and its signs, if they take a relation of the divisor to 0 into one of the value."""
+    is_alike = len(divisor.num) == 1 == len(value.num) or (divisor and len(field.gcd(value.num, divisor.num)) > 1)
+    if not is_alike or field.sign(field.whole((ratio := value / divisor).den)) & NIL:
+        return None
+    signs = ANY if known == "==" else field.sign(ratio)
+    return (field.tree(ratio), signs) if within(times(signs, SIGNS[known]), SIGNS[kind]) else None
+
+
+def _may_give(fact: Node, goal: Node) -> bool:
+    """Whether a goal might be a multiple of a fact."""
+    is_relation = fact.op == "rel" and not has_limits(fact) and not is_definedness(fact)
+    return is_relation and (fact.value == "==") == (goal.value == "==")
+
+
+def _share_a_limit(goal: Node, fact: Node) -> bool:
+    return "lim" in goal.ops & fact.ops and any(node.op == "lim" for node in set(walk(goal)).intersection(walk(fact)))
+
+
+@cache
+def _multiple(kind: str, signs: int, known: str) -> Sequent:
+    """A relation of one kind, from a known one and a factor with these signs."""
+    facts = [relation(_LEFT - _RIGHT, "==", _FACTOR * (_THIS - _THAT)), relation(_THIS, known, _THAT)]
+    facts += [having(_FACTOR, signs)] if signs != ANY else []
+    found = Relations()._decider.decided(relation(_LEFT, kind, _RIGHT), list(map(assumed, facts)), _quickly)
+    assert found
+    return found
 
 
 def _quickly(claim: Node, domain: Domain) -> Theorem | None:
-    return rules.absurd(domain) if claim is FALSE else rules.by_cases(claim, domain)
+    def give_up(*_: object) -> NoReturn:
+        raise _Failed
+
+    try:
+        return rules.absurd(domain) if claim is FALSE else rules.by_cases(claim, domain, give_up)
+    except _Failed:
+        return None
 
 
 def _thoroughly(effort: int, claim: Node, domain: Domain) -> Theorem | None:

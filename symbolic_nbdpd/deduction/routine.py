@@ -124,10 +124,11 @@ class Routine:
             yield partial(self.by_cases, options, rest, repeat(partial(self.show, goal, effort=effort)))
 
     def _by_implications(self, goal: Node, facts: Facts, effort: int) -> Iterator[Attempt]:
-        """The goal again, with its consequent in place of the latest implication whose antecedent can be shown."""
-        for fact in (fact for fact in reversed(facts) if fact.conclusion.op == "implies"):
+        """The goal again, with its consequent in place of the likeliest implication whose antecedent can be shown."""
+        implications = [fact for fact in reversed(facts) if fact.conclusion.op == "implies"]
+        for fact in sorted(implications, key=lambda fact: fact.conclusion.args[1] is not goal):
             (antecedent, consequent), rest = fact.conclusion.args, tuple(f for f in facts if f is not fact)
-            if not effort and not _may_help(consequent, goal):
+            if antecedent is goal or not (effort or _may_help(consequent, goal)):
                 continue
             try:
                 shown = self.show(antecedent, tuple(f for f in rest if f.conclusion.op != "implies"), effort)
@@ -168,7 +169,9 @@ class Routine:
             return self.discharged(self.exhibited(goal, value), facts, min(effort, BRIEF))
 
         others = [fact for fact in reversed(facts) if is_existential(fact.conclusion) and fact.conclusion.op == goal.op]
-        others.sort(key=lambda fact: bound_name(fact.conclusion) != bound_name(goal))
+        others.sort(
+            key=lambda f: (bound_name(f.conclusion) != bound_name(goal), len(f.conclusion.symbols ^ goal.symbols))
+        )
         if goal.op == "space":
             yield from (partial(like, fact) for fact in others)
             yield partial(self.discharged, sequents.exhibited(goal), facts, effort)
@@ -223,5 +226,5 @@ class Routine:
 
 def _may_help(consequent: Node, goal: Node) -> bool:
     """Whether to try to detach a consequent: a relation helps with a relation, and a quantifier with its like."""
-    kinds = {part.op for part in links(consequent)}
+    kinds = {part.op for part in links(consequent) if goal.pointwise or not part.pointwise}
     return consequent is FALSE or goal.op in kinds or goal.op == "or" or (goal.op == "finite" and "rel" in kinds)

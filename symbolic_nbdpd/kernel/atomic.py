@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from functools import partial
 from itertools import count
 
@@ -27,7 +27,9 @@ _POINT = symbol(Variable("point#line", Sort.POINT))
 def is_plain(claim: Node) -> bool:
     """Whether the prover can take a claim as an assumption: a relation, perhaps for every real in a range."""
     if claim.op == "forall":
-        is_real = not claim.args[1].pointwise and all(fact.op == "rel" for fact in ranges_of(claim))
+        is_real = not claim.args[1].pointwise and all(
+            fact.op == "rel" and "bracket" not in fact.ops for fact in ranges_of(claim)
+        )
         return is_real and is_plain(claim.args[0])
     return claim.op == "rel" or (claim.op == "and" and all(map(is_plain, claim.args)))
 
@@ -44,17 +46,25 @@ class Decider:
     def __init__(self, decompose: Callable[[Sequence[Node]], Decompose]) -> None:
         self._decompose, self._ledgers, self._forms = decompose, dict[Domain, Ledger](), dict[Node, Node]()
 
-    def decided(self, claim: Node, premises: Sequence[Sequent], prove: Prove) -> Sequent | None:
-        """What the proof takes to be finite beyond the premises is among the hypotheses of the result."""
+    def decided(
+        self, claim: Node, premises: Sequence[Sequent], prove: Prove, unused: Collection[Node] = ()
+    ) -> Sequent | None:
+        """What the proof takes to be finite beyond the premises is among the hypotheses of the result.
+
+        Of a premise whose conclusion is `unused`, the prover is told only that its brackets are finite.
+        """
         claim, facts = checked(claim), [premise.conclusion for premise in premises]
         if claim.op == "integer":
             return deduced(claim, ()) if is_whole(claim.args[0]) else None
         if claim.op != "rel" and (claim.op != "finite" or claim.value):
             raise Invalid("a relation is due")
+        keys = {name.key for term in (claim, *facts) for name in term.symbols}
+        if len({key[0] for key in keys}) < len(keys):
+            raise Invalid("one name has two sorts")
         line = next((f.args[0] for f in facts if f.op == "line" and is_coordinate(f.args[0])), None)
         stated = [fact for fact in facts if fact.op == "finite"]
         stated += [standard(need) for fact in facts if fact.op == "rel" for need in finiteness(fact)]
-        facts = [_settled(fact) for fact in facts if is_plain(fact) or fact.op == "integer"]
+        facts = [_settled(fact) for fact in facts if fact not in unused and (is_plain(fact) or fact.op == "integer")]
         goal = claim if claim.op == "rel" else defined(claim.args[0])
         if line:
             goal, *others = (self._on_line(term, line, facts, prove) for term in (goal, *facts))
