@@ -15,7 +15,7 @@ _kept: dict[Theorem, Lemma] = {}
 
 
 def keep(theorem: Theorem, lemma: Lemma) -> None:
-    """Spare this process a second proof of a theorem."""
+    """Spare this process a proof of a theorem that it, or another of the same run, has proved."""
     if len(_kept) < MAX_KEPT:
         _kept[theorem] = lemma
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from graphlib import TopologicalSorter
@@ -21,6 +22,7 @@ from symbolic_nbdpd.verdicts import Verdict
 CLAIMS_FOR_A_LANE = 50  # take about as long as a process does to start
 CLAIMS_FOR_A_THEOREM = 15
 _BATCH = 10  # claims that a lane takes at a time, so that those with one setting are mostly read in one process
+_CRITERIA = ("norm-based", "affine-slope", "level-curves")  # the theorems that claims use
 Outcome = Result | TheoremResult
 
 
@@ -39,7 +41,13 @@ def _placed(error: InputError, place: str) -> InputError:
     return InputError(f"{place}: {error.cause}", error.text, error.column)
 
 
-def _of_claims(claims: Sequence[Claim], assume: tuple[str, ...], timeout: float, lane: int) -> Iterator[Outcome]:
+def _of_claims(
+    claims: Sequence[Claim], proved: Sequence[TheoremResult], assume: tuple[str, ...], timeout: float, lane: int
+) -> Iterator[Outcome]:
+    """The lane is first handed some theorems that are proved, which it would otherwise prove again for a claim."""
+    with suppress(Undecided):
+        for result in proved:
+            worker.run("library.keep", result.theorem, result.found.lemma, timeout=timeout, lane=lane)
     for claim in claims:
         try:
             yield Result(claim, verdict_on(replace(claim, assume=claim.assume + assume), timeout, lane))
@@ -64,7 +72,8 @@ def outcomes_of(files: Sequence[ClaimFile], assume: tuple[str, ...], timeout: fl
     order = TopologicalSorter({key: [e for e in cited.values() if e in theorems] for key, cited in theorems.items()})
     batches = [file.claims[start : start + _BATCH] for file in files for start in range(0, len(file.claims), _BATCH)]
     work = sum(map(len, batches)) + CLAIMS_FOR_A_THEOREM * len(theorems)
-    idle = list(range(max(1, min(_processors(), worker.MAX_LANES, work // CLAIMS_FOR_A_LANE))))[::-1]
+    lanes = range(max(1, min(_processors(), worker.MAX_LANES, work // CLAIMS_FOR_A_LANE)))
+    idle, news = list(reversed(lanes)), dict[int, list[TheoremResult]]()
     ready, busy, is_stopped = list[Theorem](), dict[Future[list[Outcome]], int](), False
 
     def usable(entry: Claim | Theorem) -> object:
@@ -89,7 +98,7 @@ def outcomes_of(files: Sequence[ClaimFile], assume: tuple[str, ...], timeout: fl
                         cited = {name: usable(entry) for name, entry in theorems[ready[0]].items()}
                         job = _of_theorem(ready.pop(0), cited, timeout, idle[-1])
                     else:
-                        job = _of_claims(batches.pop(0), assume, timeout, idle[-1])
+                        job = _of_claims(batches.pop(0), news.pop(idle[-1], []), assume, timeout, idle[-1])
                     busy[threads.submit(until_stopped, job)] = idle.pop()
                 for future in wait(busy, return_when=FIRST_COMPLETED).done:
                     idle.append(busy.pop(future))
@@ -97,6 +106,8 @@ def outcomes_of(files: Sequence[ClaimFile], assume: tuple[str, ...], timeout: fl
                         if isinstance(outcome, TheoremResult):
                             done[outcome.theorem] = outcome
                             order.done(outcome.theorem)
+                            for lane in lanes if outcome.theorem.id in _CRITERIA and outcome.found.lemma else ():
+                                news.setdefault(lane, []).append(outcome)
                         yield outcome
         finally:
             is_stopped = True
