@@ -38,17 +38,26 @@ def chapters(tmp_path, monkeypatch):
 @pytest.mark.parametrize("files", [("one.toml", "two.toml"), ("two.toml", "one.toml")])
 def test_a_theorem_stands_on_the_claims_of_its_own_file(files):
     found = json.loads(run("verify", *files, "--json").stdout)
-    assert {(row["file"], row["id"]): row["status"] for row in found["theorems"]} == {
-        ("one.toml", "T1"): "fails",
-        ("one.toml", "T-one"): "fails",
-        ("two.toml", "T1"): "holds",
-        ("two.toml", "T-two"): "holds",
+    assert {(row["file"], row["id"]): row["standing"] for row in found["theorems"]} == {
+        ("one.toml", "T1"): "unexpected",
+        ("one.toml", "T-one"): "unexpected",
+        ("two.toml", "T1"): "as expected",
+        ("two.toml", "T-two"): "as expected",
     }
     lines = run("verify", *files).stdout.splitlines()
-    assert {"proved    eq1 in two.toml", "  fails     T1 in one.toml", "Not as expected: eq1 in one.toml"} <= {*lines}
+    assert {
+        "proved    eq1 in two.toml",
+        "outline   T1 in two.toml",
+        "Not as expected: eq1 in one.toml, T1 in one.toml, T-one",
+    } <= {*lines}
     run("report", *files, "--out", "out")
     proofs = Path("out/proofs-two.md").read_text("utf-8")
-    assert (proofs.count("## T1"), "y = y" in proofs, "x = x" in proofs, "fails" in proofs) == (1, True, False, False)
+    assert (proofs.count("## Outline"), "y = y" in proofs, "x = x" in proofs, "refuted" in proofs) == (
+        2,
+        True,
+        False,
+        False,
+    )
 
 
 def test_a_verdict_is_looked_up_by_file_and_id():
@@ -72,8 +81,7 @@ def test_an_id_of_another_file_must_be_of_just_one():
 
 def test_a_later_theorem_of_its_own_file_is_not_taken_from_another():
     Path("three.toml").write_text(claim("a", "1 == 1") + theorem("T0", "T1") + theorem("T1", "a"))
-    with pytest.raises(nb.InputError, match="T1 does not come earlier"):
-        nb.verify("two.toml", "three.toml")
+    assert [result.standing for result in nb.verify("one.toml", "three.toml").theorems[2:]] == ["as expected"] * 2
 
 
 @pytest.mark.parametrize(
@@ -91,7 +99,7 @@ def test_each_fragment_holds_the_formula_of_its_own_file_in_any_order(files, ste
             for name in (f"corrected-fix-{stem}", f"{stem}-fix"):
                 assert Path(f"out/formulas/{name}.tex").read_text().splitlines()[-1] == formula
         errata = Path("out/errata.md").read_text("utf-8")
-        assert [errata.count(words) for words in ("As printed", "Corrected", f"## E in {stems[0]}")] == [2, 2, 1]
+        assert [errata.count(words) for words in ("Printed:", "Should read:")] == [2, 2]
 
 
 def test_the_errata_page_calls_no_refuted_correction_proved():

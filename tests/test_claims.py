@@ -6,7 +6,12 @@ import symbolic_nbdpd as nb
 
 FOLDER = Path(__file__).parent / "claims"
 CLAIMS = nb.load_claims(*sorted(FOLDER.glob("*.toml")))
-REFUSALS = ("can be read as", "may be a score", "move one of its parameters", "in brackets of q alone")
+REFUSALS = (
+    "can be read as",
+    "may be a score",
+    "move one of its parameters",
+    "in brackets of q alone|goes in define|cannot be defined",
+)
 
 
 @pytest.mark.parametrize("claim", CLAIMS, ids=lambda claim: f"{Path(claim.file).stem}/{claim.id}")

@@ -118,11 +118,12 @@ def test_a_report_takes_assumptions_and_names():
 def test_the_summary_has_a_line_for_each_theorem_and_erratum():
     assert run("verify", "c.toml").stdout.partition("\n\n")[2].splitlines() == [
         "outline   sound",
-        "outline   shaky",
+        "outline   shaky, in c.toml",
+        "  reason      it is an outline, with no statement",
         "",
         "confirmed erratum, slip: It needs γ > 0.",
         "",
-        "Not as expected: square",
+        "Not as expected: square, shaky",
         "Outlines, which are not proofs: 2.",
         "Errata confirmed: 1 of 1.",
         "3 claims: 1 proved, 2 refuted, 0 undecided; 1 unexpected.",

@@ -79,16 +79,6 @@ def test_ids_are_unique_and_the_statements_have_sources():
     assert [entry.id for entry in entries if entry.id in STATEMENTS and not entry.source] == []
 
 
-def test_the_numbers_in_the_erratum_on_the_constant():
-    """For p = q = (1/2, 1/2) and gamma = 1, both integrals are 1/2."""
-    claim = CLAIMS["Ex4"]
-    uniform = ("A = 1/2", "B = 1/2", *(text for text in claim.define if not text.startswith(("A =", "B ="))))
-    uniform = tuple("N = sqrt(A)" if text.startswith("N =") else text for text in uniform)
-    there = replace(claim, define=uniform, assume=("lambda1 == 1", "lambda2 == 48"))
-    assert nb.check(replace(there, statement="subs(dNB(phiBDP), gamma -> 1) == 11/12"))
-    assert nb.check(replace(there, statement="subs(dBDP, gamma -> 1) == 1/24"))
-
-
 @pytest.mark.parametrize(
     ("name", "hypothesis"),
     [

@@ -50,6 +50,8 @@ REFUSED = {
     "a value at a point under everywhere": lambda: with_values(assumed(everywhere(term("p <= a"))), {"a": term("q")}),
     "a bracket under a space": lambda: with_values(assumed(space("some", term("<p^2> > a"))), {"a": LARGE.args[0]}),
     "a density without its score": lambda: with_values(assumed(term("<p*s> == 0")), {"p": term("q")}),
+    "a score without its derivatives": lambda: with_values(assumed(term("<p*s''> == <p*s>")), {"s": ONE}),
+    "a range on everywhere": lambda: assumed(Node("everywhere", (FALSE, POSITIVE))),
     "a function without a value on the cells": lambda: on_cells(assumed(term("<p*q> > 0")), [ONE], {"p": [ONE]}),
     "a proof of something else": lambda: formal.established(Statement(POSITIVE), shown(term("a^2 >= 0")), None, shown),
     "a proof that assumes more": lambda: formal.established(Statement(POSITIVE), assumed(POSITIVE), None, shown),

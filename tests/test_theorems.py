@@ -51,6 +51,11 @@ ALONE = [
     ("proved", {"model": "normal", "then": ["<p*x> == mu"]}),
     ("refuted", {"given": ["a > 0"], "then": ["a > 0", "log(a) > 0"]}),
     ("refuted", {"functions": ["phi(z)"], "given": ["admissible(phi)"], "then": ["divergence(phi) < 0"]}),
+    ("proved", {"then": ["divergence(ps) >= 0", "gamma > -1"]}),  # each conclusion has the ranges that any brings
+    ("unproved", {"given": ["kappa + t < 1"], "then": ["divergence(bh) >= 0", "divergence(mixture) >= 0"]}),
+    ("unproved", {"measures": ["y"], "given": ["y == p", "a >= <y>"], "then": ["a >= 1"]}),
+    ("unproved", {"given": ["<p^2> != <q^2>"], "then": ["m_estimable(<p^2> - 2*<q*p>)", "p != q"]}),
+    ("unproved", {"exists": ["theta"], "then": ["theta == <p^2>"]}),
     ("unproved", {"exists": ["c"], "then": ["c^2 < 0"]}),
     ("unproved", {"exists": ["c"], "then": ["forall(b, c > b)"]}),
     ("unproved", {"given": ["a > 0"], "then": ["or(a > 1, a < 1)"]}),
@@ -130,7 +135,20 @@ ROOT = table("lemma", id="L", functions=["f(z)"], then=["lim(f(y), y -> 1) == f(
 REAL = table("lemma", id="L", functions=["f(z)"], then=["f(a) - f(a) == 0"])
 SOME = table("lemma", id="L", exists=["c"], then=["c > a"])
 ONE_POINT = table("lemma", id="L", then=["<c*p> == c"])
+DENSITY_X = table("lemma", id="L", densities=["x"], then=["<x*exp(-x^2)> > 0"])
+LINE = {"variables": ["x"], "given": ["line(x)"]}
+EMPTY_RANGE = [["case and(<1> > 0, 1 > 0)"], ["forall(t > -<1>, f(t)^2 < 0)", "fix t", "<1> > 0", "contradiction"]]
+INNER_LIMIT = "on_every_space(implies(<p^2> != 1, lim(sign(h), h -> 0) == sign(<p^2> - 1)))"
 FALSE = [
+    (DENSITY_X, {**LINE, "then": ["1 == 2"], "proof": ["use L", "contradiction"]}),
+    ("", {"functions": ["f(z)"], "then": ["<1> < oo"], "proof": [*EMPTY_RANGE, "f(1)^2 < 0", "contradiction"]}),
+    ("", {"model": "normal", "then": ["proportional(exp(x), 1)"], "proof": ["take c = exp(x)"]}),
+    ("", {"then": ["on_every_space(and(<1> > 0, <1> < oo))"]}),
+    ("", {"then": ["forall(t, and(<p^t> > 0, <p^t> < oo))"], "proof": ["fix t"]}),
+    ("", {"then": ["implies(<p^2> > 0, <p^2> < oo)"]}),
+    ("", {**LINE, "then": ["forall(t, exists(c, <t^2 + 1> < c))"]}),
+    ("", {"given": ["h*(<p^2> - 1) > 0"], "then": [INNER_LIMIT]}),
+    ("", {"define": [r"S = \sum_i p_i^2"], "then": ["on_some_space(S > 3)"], "proof": ["take cells = [1/4], p = [4]"]}),
     (SCORE, {"then": ["<p*s^2> == 0"], "proof": ["use L at s = s'"]}),
     (SCORE, {"then": ["<q*s> == 0"], "proof": ["use L at p = q"]}),
     (MASS, {"then": ["<2*p> == 1"], "proof": ["use L at p = 2*p"]}),
@@ -201,7 +219,7 @@ def test_a_claim_may_be_cited_but_not_a_false_one_or_an_outline(result):
 
 
 def test_what_a_proof_takes_to_be_finite_is_listed(result):
-    found = result(then=["1 > 0"], proof=["<p^3> > 0"], example=PAIR)
+    found = result(exists=["c"], then=["c > 0"], proof=["take c = <p^3>"], example=PAIR)
     assert found.verdict.conditions == ["<p^3> < oo"]
     assert "normal densities do not meet" in result(then=["1 > 0"], proof=["<1> == <1>"]).verdict.reason
 
@@ -234,6 +252,7 @@ def test_a_refuted_theorem_has_a_witness_and_may_be_expected(saved):
         ("false", "false", "fails", 1),
         ("open", "true", "undecided", 3),
         ("false", "O", "outline", 0),
+        ("false", "empty", "undecided", 3),
     ],
 )
 def test_an_erratum_is_checked(saved, printed, corrected, status, code):
@@ -242,6 +261,7 @@ def test_an_erratum_is_checked(saved, printed, corrected, status, code):
         table("claim", id="false", statement="1 == 2", expect="refuted"),
         table("claim", id="open", statement="log(a) < a", expect="unproved"),
         table(then=["2 > 1"]),
+        table("lemma", id="empty", given=["a > 1", "a < 0"], then=["1 == 2"]),
         table(id="O", says="It is so.", steps=["true", "fact:holder"]),
         table("erratum", id="E", says="A slip.", printed=[printed], corrected=[corrected]),
     )
@@ -269,7 +289,7 @@ def test_an_erratum_is_checked(saved, printed, corrected, status, code):
         ({"then": ["1 > 0"], "proof": ["use T"]}, "no theorem may rest on itself"),
         ({"then": ["1 > 0"], "proof": ["1 > 0"] * 401}, "a proof may have 400 steps"),
         ({"given": ["c > 0"], "exists": ["c"], "then": ["c > 0"]}, "no hypothesis can speak of it"),
-        ({"exists": ["p"], "then": ["<p^2> > 1"]}, "use on_some_space"),
+        ({"exists": ["p"], "then": ["<p^2> > 1"]}, "cannot be bound alone"),
         ({"functions": ["any H(z)"], "then": ["H'(1) == 0"]}, "has no derivative"),
     ],
 )

@@ -77,7 +77,6 @@ class Attempt:
         self.theorem, self.stated, self._cited = theorem, Stated(theorem), cited
 
     def prepare(self) -> None:
-        self.stated.require_sorts()
         self.read, self.routine = _Reader(self.stated), Routine()
         self.follower = Follower(self.read, _Lemmas(self._cited), self.routine)
         self.hypotheses, self.conclusion = formal.sequent_of(self.read.statement)

@@ -48,22 +48,21 @@ class Stop:
 
 @dataclass(frozen=True)
 class TheoremVerdict:
-    """What the prover's process says of a theorem. If its conclusions were decided as claims, those are its `parts`."""
+    """What the prover's process says of a theorem."""
 
     verdict: Verdict
     stop: Stop | None = None
     lemma: Lemma | None = None
-    parts: tuple[Verdict, ...] = ()
 
 
 @dataclass(frozen=True)
 class TheoremResult:
-    """An outline is never proved. It stands in the way only if one of its steps is undecided."""
+    """An outline is never proved. It has the worst standing of its steps."""
 
     theorem: Theorem
     found: TheoremVerdict
     error: InputError | None = None
-    is_open: bool = False  # an outline with such a step
+    of_steps: str = "as expected"
 
     @property
     def verdict(self) -> Verdict:
@@ -81,7 +80,7 @@ class TheoremResult:
     @property
     def standing(self) -> str:
         if not self.theorem.then:
-            return "undecided" if self.is_open else "as expected"
+            return self.of_steps
         return _standing(self.verdict, self.theorem.expect, self.error)
 
     def details(self) -> list[tuple[str, str]]:

@@ -123,9 +123,10 @@ class Setting:
         with pointing_into(source.text):
             statement, shown = self._hypotheses.statement(source.tree)
         names = statement.claim.symbols.union(*(fact.symbols for fact in statement.hypotheses))
-        for name in sorted(name for name in names if "_" in name and name.replace("_", "") in names):
-            raise InputError(f"{name} and {name.replace('_', '')} would be two symbols; spell them alike", source.text)
         fixed = self._hypotheses.fixed()
+        spelt = names.union(fixed, self.scope.moved)
+        for name in sorted(name for name in spelt if "_" in name and name.replace("_", "") in spelt):
+            raise InputError(f"{name} and {name.replace('_', '')} would be two symbols; spell them alike", source.text)
         check_words(self.scope, names.union(fixed))
         statement = replace(statement, counting=checked_marks(self.scope.sources, names, self.scope.moved))
         statement = on_the_line(statement, self.scope.sources)

@@ -6,35 +6,52 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from symbolic_nbdpd.claims.claim import Theorem
-from symbolic_nbdpd.claims.setting import Reading, Setting
+from symbolic_nbdpd.claims.setting import Setting
 from symbolic_nbdpd.errors import InputError, Undecided
+from symbolic_nbdpd.syntax.elaboration import elaborated
 from symbolic_nbdpd.syntax.operators import is_claim
 from symbolic_nbdpd.syntax.reading import read
-from symbolic_nbdpd.terms.logic import conjunction, exists
+from symbolic_nbdpd.terms.logic import conjunction
 from symbolic_nbdpd.terms.statement import Statement
 from symbolic_nbdpd.terms.text import to_text
-from symbolic_nbdpd.terms.tree import Node, bracket, function, relation, rewrite, symbol
+from symbolic_nbdpd.terms.tree import Node, bracket, function, links, relation, rewrite, walk
 
 
 class Stated:
     """A hypothesis means what it means as a claim's assumption, so it may fix a symbol or confine a limit."""
 
     def __init__(self, theorem: Theorem) -> None:
-        self.claim = replace(theorem.setting, assume=theorem.setting.assume + theorem.given)
-        self.setting = setting = Setting(self.claim, logic=True)
-        self.readings = readings = [self._read(text) for text in theorem.then]
-        witnesses = [self._witness(name) for name in theorem.exists]
-        own = {witness.value for witness in witnesses}
-        facts = list(dict.fromkeys(fact for reading in readings for fact in reading.statement.hypotheses))
-        claim = conjunction([*(f for f in facts if own & f.symbols), *(r.statement.claim for r in readings)])
-        facts = [fact for fact in facts if not own & fact.symbols]
-        for witness in reversed(witnesses):
-            if any(witness.value in setting.scope.uses(setting.parse(text).tree) for text in self.claim.assume):
-                raise InputError(f"{witness.value} is said to exist, so no hypothesis can speak of it")
-            claim = exists(claim, witness)
-        self.looks_at_point = any(_with_wholes(term).pointwise for term in (claim, *facts))
-        self.is_claims = not witnesses and self.meant(claim) is claim  # each conclusion means what it would alone
-        self.statement = Statement(self.meant(claim), tuple(map(self.meant, facts)), support=setting.scope.support)
+        assume = theorem.setting.assume + theorem.given
+        self.setting = setting = Setting(replace(theorem.setting, assume=assume), logic=True)
+        first, *others = sources = [setting.parse(text) for text in theorem.then]
+        setting.scope.sources[:0] = others
+        written = conjunction(source.tree for source in sources)
+        for name in reversed(theorem.exists):
+            witness = read(name, setting.vocabulary)
+            if witness.op != "sym" or witness.value in setting.scope.arities().keys() | setting.scope.definitions:
+                raise InputError("exists lists numbers, or functions on the space, that are not defined or fixed", name)
+            if any(witness.value in setting.scope.uses(setting.parse(text).tree) for text in assume):
+                raise InputError(f"{name} is said to exist, so no hypothesis can speak of it")
+            written = Node("call", (witness, written), "exists")
+        for source in (source for source in sources if not is_claim(elaborated(setting.scope, source.tree)[0])):
+            raise InputError("a claim is due: join two formulas with one of == != >= > <= <", source.text)
+        self.reading = setting.read(replace(first, tree=written))
+        statement = self.reading.statement
+        terms = (_flattened(statement.claim), *statement.hypotheses)
+        self.looks_at_point = any(map(_looks_at_point, terms))
+        claim, *facts = meant = list(map(self.meant, terms))
+        self.statement = Statement(claim, tuple(facts), support=statement.support)
+        is_same = all(
+            new is old or (old.value == "!=" and old is not terms[0]) for old, new in zip(terms, meant, strict=True)
+        )
+        is_simple = is_same and not any(
+            _is_compound(term) or ("at" in term.ops and not statement.support) for term in terms
+        )
+        is_simple = is_simple and not any("predicate" in fact.ops for fact in facts)
+        self.as_claim = replace(statement, claim=terms[0]) if is_simple else None  # if a claim could say the same
+        names_space = any(mark.kind == "space" for source in setting.scope.sources for mark in source.marks)
+        if (statement.counting or names_space) and any("space" in term.ops for term in terms):
+            raise Undecided("a sum, or an integral that names its space, cannot be said of every or some space")
 
     def meant(self, term: Node) -> Node:
         """Unless a theorem looks at one point, `p != q` says that they differ on a set of positive measure."""
@@ -43,32 +60,35 @@ class Stated:
     @property
     def shown(self) -> list[str]:
         """The hypotheses, for people."""
-        facts = (fact for reading in self.readings for fact in reading.statement.hypotheses)
-        wholes = {to_text(fact) for fact in facts if self.meant(fact) is not fact}
-        texts = dict.fromkeys(text for reading in self.readings for text in reading.shown)
-        return [f"{text} on a set of positive measure" if text in wholes else text for text in texts]
+        wholes = {
+            to_text(fact): fact.value for fact in self.reading.statement.hypotheses if self.meant(fact) is not fact
+        }
+        ends = {"==": " almost everywhere", "!=": " on a set of positive measure"}
+        return [text + ends.get(wholes.get(text, ""), "") for text in self.reading.shown]
 
-    def require_sorts(self) -> None:
-        for reading in (reading for reading in self.readings if reading.unsure):
-            names = ", ".join(reading.unsure)
-            raise Undecided(f"under an integral, {names} may be constant or vary; declare each")
 
-    def _read(self, text: str) -> Reading:
-        reading = self.setting.read(self.setting.parse(text))
-        if not is_claim(reading.statement.claim):
-            raise InputError("a claim is due: join two formulas with one of == != >= > <= <", text)
-        return reading
+def _flattened(claim: Node) -> Node:
+    return conjunction(link for part in claim.args for link in links(_flattened(part))) if claim.op == "and" else claim
 
-    def _witness(self, name: str) -> Node:
-        scope, written = self.setting.scope, read(name, self.setting.vocabulary)
-        variable = scope.variable(written.value) if written.op == "sym" else None
-        if written.op != "sym" or written.value in scope.arities() or written.value in scope.definitions:
-            raise InputError(
-                "exists lists the names of numbers, or of functions on the space, that are not defined", name
-            )
-        if variable and variable.pointwise and (scope.support or scope.score_of(variable)):
-            raise InputError(f"{name} belongs to a model, so it cannot be bound alone; use on_some_space", name)
-        return symbol(variable or str(written.value))
+
+def _is_compound(term: Node) -> bool:
+    parts = walk(
+        term, below=lambda node: node.args[:1] if node.op == "forall" else links(node) if node.op == "and" else ()
+    )
+    return any(
+        node.op not in ("rel", "and", "finite", "integer", "forall", "predicate")
+        or node.value == "has_psi"
+        or (node.op == "forall" and (node.args[1].pointwise or "predicate" in node.ops))
+        for node in parts
+    )
+
+
+def _looks_at_point(term: Node) -> bool:
+    """A predicate names the densities that it is about, and looks at none of their values."""
+    named = ("m_estimable", "has_psi")
+    return rewrite(
+        _with_wholes(term), lambda node, _: node.args[0] if node.op == "predicate" and node.value in named else None
+    ).pointwise
 
 
 def _with_wholes(term: Node) -> Node:

@@ -74,22 +74,15 @@ class Verification:
         done: dict[Claim | Theorem, Result | TheoremResult] = {result.claim: result for result in self.results}
         done |= {result.theorem: result for result in self.decided}
 
-        def is_open(entry: Claim | Theorem) -> bool:
+        def as_step(entry: Claim | Theorem) -> str:
             if isinstance(entry, Theorem) and entry not in done:
-                outline = TheoremVerdict(
-                    Verdict("undecided", reason="it is an outline, with no statement", id=entry.id)
-                )
-                steps = self.citations.cited_by(entry).values()
-                done[entry] = TheoremResult(entry, outline, is_open=any(list(map(is_open, steps))))
-            outcome = done[entry]
-            return (
-                outcome.standing == "undecided"
-                if outcome.status == "outline"
-                else outcome.verdict.verdict == "undecided"
-            )
+                verdict = Verdict("undecided", reason="it is an outline, with no statement", id=entry.id)
+                steps = map(as_step, self.citations.cited_by(entry).values())
+                done[entry] = TheoremResult(entry, TheoremVerdict(verdict), of_steps=min(steps, key=WORST_FIRST.index))
+            return "undecided" if done[entry].status in ("undecided", "unproved") else done[entry].standing
 
         for theorem in (theorem for file in self.files for theorem in file.theorems):
-            is_open(theorem)
+            as_step(theorem)
         return done
 
     def cited(self, name: str, file: str) -> Result | TheoremResult:
@@ -124,6 +117,12 @@ class Verification:
                 if (status := "outline" if name.startswith(FACT) else self.cited(name, erratum.file).status) != due:
                     said = "an outline" if status == "outline" else status
                     faults[f"{name} {role}, and is {said}"] = {"unproved": "undecided"}.get(status, status)
+                elif (
+                    isinstance(own := self.citations.resolve(name, erratum.file), Theorem)
+                    and own.is_lemma
+                    and not own.example
+                ):
+                    faults[f"{name} {role}, and is a lemma with no example, so it may be empty"] = "undecided"
         found = {"fails" if status in ("proved", "refuted") else status for status in faults.values()}
         status = next((status for status in ("fails", "undecided", "outline") if status in found), "confirmed")
         return ErratumResult(erratum, status, tuple(faults))

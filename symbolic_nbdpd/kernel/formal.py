@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from symbolic_nbdpd.errors import Undecided
-from symbolic_nbdpd.kernel.atomic import is_coordinate, own_finiteness
+from symbolic_nbdpd.kernel.atomic import is_coordinate, is_plain, own_finiteness
 from symbolic_nbdpd.kernel.cases import cases
 from symbolic_nbdpd.kernel.domain import Domain, Invalid
 from symbolic_nbdpd.kernel.finiteness import require_decay
@@ -16,6 +16,7 @@ from symbolic_nbdpd.kernel.points import Functions, defined_ranges
 from symbolic_nbdpd.kernel.problem import Problem
 from symbolic_nbdpd.kernel.sequents import Sequent, assumed, checked
 from symbolic_nbdpd.kernel.theorem import Theorem, inferred
+from symbolic_nbdpd.terms.derivative import written_brackets
 from symbolic_nbdpd.terms.logic import QUANTIFIERS, conjunction, finiteness, is_universal, ranges_of
 from symbolic_nbdpd.terms.statement import Statement
 from symbolic_nbdpd.terms.substitution import substitute
@@ -33,7 +34,7 @@ def formal(claim: Node, line: Node | None = None, *, is_assumed: bool = False) -
     if claim.op == "predicate":
         return meaning(claim), []
     if claim.op not in ("and", "or", "implies", *QUANTIFIERS):
-        return claim, [need for need in _needs(claim) if not line or functions_in(need) != [line.value]]
+        return claim, [need for need in _needs(claim) if not line or not {line.value}.issuperset(functions_in(need))]
     is_binder, parts, needs = claim.op in BINDERS, list(claim.args), dict[Node, None]()
     for place, part in enumerate(parts):
         is_antecedent = (claim.op == "implies" and not place) or (place > 0 and is_universal(claim))
@@ -68,7 +69,8 @@ def coordinate_in(hypotheses: Iterable[Node]) -> Node | None:
 def sequent_of(statement: Statement) -> tuple[tuple[Node, ...], Node]:
     """The hypotheses and the conclusion that a proof of a statement must have."""
     line = coordinate_in(statement.hypotheses)
-    claim, needs = formal(statement.claim, line)
+    is_about_size = _asserts_finiteness(statement.claim)
+    claim, needs = (statement.claim, []) if is_about_size else formal(statement.claim, line)
     facts = [formal(fact, line, is_assumed=True) for fact in statement.hypotheses]
     hypotheses = [*(link for fact, _ in facts for link in links(fact)), *(n for _, own in facts for n in own), *needs]
     has_predicate = any("predicate" in part.ops for part in (statement.claim, *statement.hypotheses))
@@ -76,10 +78,14 @@ def sequent_of(statement: Statement) -> tuple[tuple[Node, ...], Node]:
         raise Undecided(
             "equivalent, proportional and m_estimable speak of all densities, and a hypothesis restricts them"
         )
-    for need in hypotheses if _asserts_finiteness(claim) else ():
-        if need.op == "finite" and need not in statement.hypotheses:
+    if is_about_size:  # then nothing may be finite by convention
+        formal(claim)
+        known = {fact.args[0] for fact in statement.hypotheses if fact.op == "finite"}
+        for node in (node for node in written_brackets(*statement.hypotheses) if node not in known):
+            raise Undecided(f"a proof takes {to_text(node)} to be finite; to conclude that one is, assume so of this")
+        if not is_plain(claim):
             raise Undecided(
-                f"a proof takes {to_text(need)} for granted; to conclude that a bracket is finite, assume it"
+                "a conclusion that a bracket is finite is made of relations, perhaps for every real in a range"
             )
     return tuple(dict.fromkeys(map(checked, hypotheses))), checked(claim)
 
@@ -136,6 +142,8 @@ def without_model(term: Node, problem: Problem) -> Node:
     """A term with a model's closed forms for its brackets, in which the model's point is a real like any other."""
     if term.op == "finite":
         return TRUE
+    if "predicate" in term.ops:
+        raise Undecided("under a model, a proof in steps cannot speak of equivalent, proportional or m_estimable")
     term = problem.prepared(term)
     values = (name for name in term.symbols if name.is_value and name.origin)
     return substitute(

@@ -67,10 +67,12 @@ def _of_sort(name: Variable, value: Node, density: Node | None) -> list[Node]:
 def with_values(sequent: Sequent, values: Mapping[str, Node]) -> Sequent:
     """Terms for free variables, all at once. A density takes its score with it."""
     conditions, claims = [], (sequent.conclusion, *sequent.hypotheses)
-    for name in _variables(sequent):
-        if name in values or name.origin in values:
+    names = _variables(sequent)
+    models = {name.origin or name for name in names if name in values}
+    for name in names:
+        if name in values or name.origin in models:
             is_model = name.sort is Sort.SCORE and (name.order > 1 or any("member" in claim.ops for claim in claims))
-            if name not in values or is_model or any(f"{name}'" in claim.symbols for claim in claims):
+            if name not in values or is_model:
                 raise Invalid(f"{name} moves with its model, so that cannot be replaced without it")
             density = values.get(name.origin, symbol(name.origin)) if name.origin else None
             conditions += _of_sort(name, checked(values[name]), density)

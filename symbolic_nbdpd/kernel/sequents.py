@@ -18,6 +18,8 @@ from symbolic_nbdpd.terms.text import to_text
 from symbolic_nbdpd.terms.tree import BINDERS, FALSE, Node, is_spatial, walk
 from symbolic_nbdpd.terms.variables import Sort
 
+_ARITIES = {"rel": 2, "implies": 2, "at": 2, "bracket": 1, "everywhere": 1, "line": 1}
+
 
 @dataclass(frozen=True, init=False, repr=False)
 class Sequent:
@@ -39,7 +41,10 @@ def checked(claim: Node) -> Node:
     """A claim in standard form. Each name has one sort, and no free one can be captured or taken for a value."""
     if any(BOUND in name or name.is_value for name in claim.symbols):
         raise Invalid("a variable is free outside its scope")
-    names = [node.value for node in walk(standard(claim)) if node.op == "sym"]
+    parts = list(walk(standard(claim)))
+    if any(len(node.args) != _ARITIES.get(node.op, len(node.args)) for node in parts):
+        raise Invalid("a claim has the wrong number of parts")
+    names = [node.value for node in parts if node.op == "sym"]
     if len(set(names)) < len(names):
         raise Invalid("one name has two sorts")
     return standard(claim)

@@ -61,8 +61,8 @@ def statement(result: TheoremResult, phrases: Phrases, lead: Words) -> list[Bloc
 
 def conditions(result: TheoremResult, phrases: Phrases) -> list[Block]:
     """What the proof adds to the hypotheses, which is part of what is proved."""
-    theorems = [verdict.theorem for verdict in (result.verdict, *result.found.parts) if verdict.theorem]
-    added = list(dict.fromkeys(phrases.math(fact) for theorem in theorems for fact in theorem.conditions))
+    theorem = result.verdict.theorem
+    added = list(dict.fromkeys(map(phrases.math, theorem.conditions if theorem else ())))
     if len(added) < 3:
         return flow(["This holds provided also that ", *series([[fact] for fact in added]), "."]) if added else []
     return where("This holds under these further conditions of regularity:", (fact.latex for fact in added))

@@ -14,7 +14,7 @@ from symbolic_nbdpd.syntax.reading import parse, read
 from symbolic_nbdpd.syntax.scope import OPERATORS, Definition, Scope
 from symbolic_nbdpd.syntax.vocabulary import Vocabulary
 from symbolic_nbdpd.terms.functions import FUNCTIONS
-from symbolic_nbdpd.terms.tree import CONSTANTS, Node, symbol
+from symbolic_nbdpd.terms.tree import CONSTANTS, ZERO, Node, symbol
 from symbolic_nbdpd.terms.variables import Arbitrary, Sort
 
 _HEAD = re.compile(r"\s*(\w+)\s*(?:\(([\w\s,]+)\))?\s*:?=")
@@ -62,6 +62,8 @@ def definition_of(text: str, scope: Scope) -> tuple[str, Definition]:
         if name in _RESERVED or scope.variable(name):
             owner = "belongs to the notation" if name in _RESERVED else f"is declared as a {scope.variable(name).sort}"  # type: ignore[union-attr]
             raise InputError(f"{name} {owner}; choose another name", culprit=name)
+        if name.endswith("'") and parameters:
+            raise InputError(f"{name} cannot be defined; assume what the derivative equals", culprit=name)
         if len(set(parameters)) < len(parameters):
             raise InputError(f"two parameters of {name} have the same name", culprit=name)
     sorts = [(variable := scope.variable(parameter)) and variable.sort for parameter in parameters[-2:]]
@@ -85,6 +87,12 @@ def function_of(text: str, scope: Scope) -> tuple[Arbitrary, tuple[str, ...]]:
     with suppress(InputError):
         name, definition = definition_of(f"{_RANGE.sub('', _ANY.sub('', text))} = 0", scope)
         places = tuple(text.count(",", 0, mark.start()) for mark in marks if ">" in mark[0])
-        if count := len(definition.parameters):
-            return Arbitrary(name, (0,) * count, places if marks else (0,), not rough), definition.parameters
-    raise InputError("declare a function by a name of its own, with its variables, as in phi(z)", text)
+        if (count := len(definition.parameters)) and definition.body is ZERO:
+            is_first_marked = marks and not text.count(",", 0, marks[0].start())
+            return Arbitrary(
+                name, (0,) * count, places if is_first_marked else (0, *places), not rough
+            ), definition.parameters
+    raise InputError(
+        "declare a function by a name of its own, with its variables, as in phi(z); a formula for it goes in define",
+        text,
+    )

@@ -207,7 +207,7 @@ class Elaboration(Operators):
         if args or definition.kind == "fixed":
             self._refuse_clashes(name, definition)
         arguments = dict(zip((*definition.parameters, str(Q.value), str(P.value)), args, strict=False))
-        inner = self.calling(arguments) if args else self.for_text(definition.body, THETA.value)
+        inner = self.calling(arguments, definition.body)
         inner.check_ties((key for key, arg in arguments.items() if arg is not symbol(key)), definition.body)
         result = inner.term(definition.body)
         unused = (

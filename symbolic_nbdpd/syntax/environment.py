@@ -60,7 +60,7 @@ class Environment(ABC):
     def binding(self, values: Mapping[str, Node]) -> Self:
         return type(self)(self.scope, {**self.bound, **values}, self.arguments, self.caller)
 
-    def calling(self, arguments: Mapping[str, Node]) -> Self:
+    def calling(self, arguments: Mapping[str, Node], text: Node) -> Self:
         """A function on the space that is handed on under its own name is no argument: it stays what it is.
 
         It is one after all, if another parameter would otherwise move it.
@@ -71,12 +71,18 @@ class Environment(ABC):
             for name, arg in arguments.items()
             if name in others or not self.scope.is_function(name) or others & self.scope.uses(arg)
         }
-        return type(self)(self.scope, {}, own, self) if own else self
+        return type(self)(self.scope, {}, own, self) if own else self.for_text(text)
 
-    def for_text(self, text: Node, *also: str) -> Self:
+    def for_text(self, text: Node) -> Self:
         """The same, less the parameters that a text does not use. Its own operators may then bind their names."""
-        names = self.scope.uses(text).union(also, self.bound) if self.arguments else ()
+        if not self.arguments:
+            return self
+        operators = self.scope.operators(text)
+        names = self.scope.uses(text).union(self.bound, (name for kind, name in operators if kind == "diff"))
         kept = {name: arg for name, arg in self.arguments.items() if name in names}
+        for name in sorted(name for kind, name in operators if kind == "lim" and name in self.arguments):
+            if self.arguments[name] is not symbol(name) and not self.scope.uses(text).isdisjoint(self.arguments):
+                raise Undecided(f"a definition takes lim in {name}, which is a parameter of its caller; rename one")
         return self if len(kept) == len(self.arguments) else type(self)(self.scope, self.bound, kept, self.caller)
 
     def mentions(self, written: Node) -> frozenset[str]:

@@ -189,7 +189,7 @@ class Hypotheses:
                 is_bounded = fact in (relation(side, "<", INFINITY), relation(INFINITY, ">", side))
                 finite = [Node("finite", (side,))] if is_bounded and side.op == "bracket" else []
                 facts += [relation(side, "==", side), *finite]
-                shown += [to_text(link)] if "bracket" in side.ops else []
+                shown += [to_text(link)] if not side.ops.isdisjoint(("bracket", "lim")) else []
             else:
                 has_value = fact.value == "==" and any(side.value in fixed for side in link.args if side.op == "sym")
                 finite = (

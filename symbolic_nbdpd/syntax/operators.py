@@ -139,6 +139,12 @@ class Operators(Environment):
 
     def _of_function(self, name: str, body: Node, value: Node) -> Node:
         """A function is replaced within brackets too. At another value of its parameter, it is another function."""
+        scores = (
+            other for other in self.mentions(body) if (own := self.scope.variable(other)) and own.sort is Sort.SCORE
+        )
+        for other in sorted(scores) if self.scope.support else ():
+            if name.startswith(f"{other}_"):
+                raise Undecided(f"{other} is made of {name} and the model's other scores; write that out")
         inner, slot = self._with_function(name, body, "subs")
         inner.check_ties([name], body)
         result = inner.term(body)

@@ -11,7 +11,7 @@ from symbolic_nbdpd.errors import InputError, Undecided
 from symbolic_nbdpd.syntax.vocabulary import DEFAULT_VARIABLES, Parsed, Signature, Vocabulary
 from symbolic_nbdpd.terms.functions import ARITIES
 from symbolic_nbdpd.terms.statement import Support
-from symbolic_nbdpd.terms.tree import Node, symbol
+from symbolic_nbdpd.terms.tree import Node, symbol, walk
 from symbolic_nbdpd.terms.variables import Arbitrary, Sort, Variable, plain_name
 
 MAX_EXPANSION = 200_000  # nodes visited for one claim
@@ -133,7 +133,7 @@ class Scope:
             return self.uses(self.equation(written.value).tree)
         parts = [self.uses(arg, hidden) for arg in written.args]
         name = written.value.rstrip("'") if written.op == "call" else ""
-        if written.op in ("lim", "subs"):
+        if written.op == "subs" or (written.op == "lim" and not self.is_function(written.args[1].value)):
             parts[:2] = [parts[0] - written.args[1].symbols]
         elif (written.op == "bracket" or name == "norm") and self.support:
             parts[0] -= self.support.point.symbols
@@ -141,12 +141,22 @@ class Scope:
             del parts[1:2]
         elif name in self.functions:
             parts.append(frozenset([name]))
-        elif name in self.definitions:
+        elif name in self.definitions and self.definitions[name].kind == "abbreviation":
             parts.append(self._through(name, hidden))
         elif name in self.builtins:
             parts[0] -= Z.symbols if self.builtins[name].takes_generator else frozenset()
             parts += [self.uses(symbol(own), hidden) for own in self.builtins[name].names]
         return frozenset[str]().union(*parts)
+
+    def operators(self, written: Node) -> set[tuple[str, str]]:
+        """Each limit and derivative in a text or its definitions, with its variable."""
+        found = set()
+        for node in walk(written):
+            if (node.op == "lim" or (node.op, node.value) == ("call", "diff")) and node.args[1:]:
+                found.add(("lim" if node.op == "lim" else "diff", node.args[1].value))
+            elif node.op in ("sym", "call") and (own := self.definitions.get(node.value.rstrip("'"))):
+                found.update(pair for pair in self.operators(own.body) if pair[1] not in own.parameters)
+        return found
 
     def _through(self, name: str, hidden: frozenset[str]) -> frozenset[str]:
         if name in self.definitions:

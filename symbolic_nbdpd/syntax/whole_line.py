@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from symbolic_nbdpd.syntax.vocabulary import Parsed
 from symbolic_nbdpd.terms.statement import Statement
+from symbolic_nbdpd.terms.substitution import at_point
 from symbolic_nbdpd.terms.tree import INFINITY, ONE, ZERO, Node, add, bare, is_whole, links, relation, walk
 
 MAX_DEGREES = 100
@@ -33,7 +34,7 @@ def on_the_line(statement: Statement, sources: Sequence[Parsed]) -> Statement:
         return statement
     facts = [bare(fact) for fact in (*statement.hypotheses, *statement.stricter) if fact.op != "finite"]
     needs = [need for term in (*links(bare(statement.claim)), *facts) for need in _needs(term)]
-    if any(name.is_value and name.origin and name.origin.positive for fact in facts for name in fact.symbols):
+    if any(name.is_value and name.positive for fact in facts for name in at_point(fact).symbols):
         needs.append(_NO_WITNESS)  # an assumption about a value may be meant at every point
     return replace(statement, stricter=(*statement.stricter, *dict.fromkeys(needs)))
 

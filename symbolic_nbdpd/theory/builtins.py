@@ -56,8 +56,19 @@ def _function(here: Elaboration, written: Node, z: Node) -> Node:
     if Z.value in place.arguments and any(Z.value in place.mentions(other) for other in others):
         raise Undecided(f"{Z.value} may be the generator's variable or the definition's parameter; rename that")
     inner = place.binding({Z.value: z}) if Z.value in place.arguments else place.under(Z.value, z, GENERATOR, own)
-    rows = (other for other in scope.uses(own) if _is_row(scope, other) and not here.owner(other))
-    phi = as_formula(inner.binding({other: _function(here, symbol(other), z) for other in sorted(rows)}).term(own))
+    rows = {
+        other: given(_function(here, symbol(other), z))
+        for other in sorted(scope.uses(own))
+        if _is_row(scope, other) and not here.owner(other)
+    }
+    for other, value in rows.items():  # it is expanded here, so nothing in the formula may move its symbols
+        scope.anchors[value] = {key: inner.term(symbol(key)) for key in (Z.value, *scope.abbreviations[other])}
+        for key in (
+            key for key in scope.uses(own) if key in scope.definitions and scope.definitions[key].kind == "fixed"
+        ):
+            if other in scope.uses(symbol(key)):
+                raise Undecided(f"{other} may be the generator or a number in the value of {key}; define {key} instead")
+    phi = as_formula(inner.binding(rows).term(own))
     for other in sorted(other for other in phi.symbols if _is_row(scope, other)):
         raise Undecided(f"{other} may be the generator or a number; write the generator out, or declare it in reals")
     return generators.checked(phi, z.value)
@@ -159,6 +170,6 @@ BUILTINS = {
     },
     "bregman": Builtin((1, 3), _bregman, _USED[1:]),
     "admissible": Builtin((1,), _admissible, takes_generator=True),
-    "m_estimable": Builtin((1, 3), partial(predicate, "m_estimable")),
+    "m_estimable": Builtin((1, 3), partial(predicate, "m_estimable"), _USED[1:]),
     **{name: Builtin((2,), partial(predicate, name)) for name in ("proportional", "equivalent")},
 }

@@ -3,13 +3,14 @@
 from collections.abc import Callable
 from functools import partial
 
-from symbolic_nbdpd.defaults import X
+from symbolic_nbdpd.defaults import P, Q, X
 from symbolic_nbdpd.errors import InputError, Undecided
 from symbolic_nbdpd.syntax.elaboration import SEVERAL, Elaboration
 from symbolic_nbdpd.syntax.operators import assuming, is_claim, parted
 from symbolic_nbdpd.syntax.scope import Builtin
 from symbolic_nbdpd.terms.logic import everywhere, iff, implies, negation
-from symbolic_nbdpd.terms.tree import INFINITY, Node, is_spatial, limit, symbol
+from symbolic_nbdpd.terms.text import to_text
+from symbolic_nbdpd.terms.tree import INFINITY, Node, is_spatial, limit, symbol, walk
 from symbolic_nbdpd.terms.variables import Sort
 from symbolic_nbdpd.theory.builtins import predicate
 
@@ -35,9 +36,18 @@ def _refuse_capture(name: str, here: Elaboration, written: Node, varies: Callabl
             raise Undecided(f"{other} is given its value outside {name}, and would move within it")
 
 
+def _refuse_confinement(name: str, term: Node, varies: Callable[[Node], bool]) -> Node:
+    for node in (node for node in walk(term) if node.op in ("lim", "dominated", "diff")):
+        for fact in filter(varies, node.args[3:]):
+            raise Undecided(f"{to_text(fact)} confines a variable, and would mean something else within {name}")
+    return term
+
+
 def _everywhere(here: Elaboration, written: Node) -> Node:
     _refuse_capture("everywhere", here, written, lambda value: value.pointwise)
-    return _joined("everywhere", everywhere, here, written)
+    return _refuse_confinement(
+        "everywhere", _joined("everywhere", everywhere, here, written), lambda fact: fact.pointwise
+    )
 
 
 def _on_space(which: str, here: Elaboration, written: Node) -> Node:
@@ -45,7 +55,7 @@ def _on_space(which: str, here: Elaboration, written: Node) -> Node:
     claim, ranges = parted(_joined(name, lambda claim: claim, here, written))
     if claim.pointwise or any(map(is_spatial, ranges)):
         raise InputError(f"{name} takes a claim about brackets; use everywhere for one about points", culprit=name)
-    return assuming(Node("space", (claim,), which), ranges)
+    return assuming(Node("space", (_refuse_confinement(name, claim, is_spatial),), which), ranges)
 
 
 def _at_infinity(here: Elaboration, written: Node) -> Node:
@@ -76,5 +86,5 @@ LOGIC = {
     **{f"on_{which}_space": Builtin((1,), partial(_on_space, which)) for which in ("every", "some")},
     "at_infinity": Builtin((1,), _at_infinity),
     "line": Builtin((1,), _line),
-    "has_psi": Builtin((1, 3), partial(predicate, "has_psi")),
+    "has_psi": Builtin((1, 3), partial(predicate, "has_psi"), (Q.value, P.value)),
 }
