@@ -30,7 +30,7 @@ from symbolic_nbdpd.kernel.domain import (
     times,
     within,
 )
-from symbolic_nbdpd.kernel.ratios import Atom, Key, Poly, Ratio
+from symbolic_nbdpd.kernel.ratios import RANK, Atom, Key, Poly, Ratio
 from symbolic_nbdpd.kernel.signs import Signs
 from symbolic_nbdpd.terms.derivative import applications, derivative
 from symbolic_nbdpd.terms.substitution import Captured, substitute
@@ -107,7 +107,7 @@ class Facts(Signs):
         """Record the signs of a value, `again` if they are known in another form. False if no one factor bears them."""
         if value.den.is_one() and value.num.total_degree() == 1 and not again:  # most assumptions are bounds
             lead = value.num.leading_coefficient()
-            self._restrict(value.num / lead, signs if lead > 0 else negated(signs))
+            self._restrict(value.num if lead == 1 else value.num / lead, signs if lead > 0 else negated(signs))
             return True
         known = ANY if again and value.rational is None else self.sign(value)  # that was asked of the other form
         if not known & signs:
@@ -157,18 +157,19 @@ class Facts(Signs):
             self.contradiction()
         self.learnt[self.key(factor)] = signs
         self.forget()
+        atoms = self.atoms_of(factor)
         if signs == NIL and self._loading:
-            self._solve(factor)
-        if signs != NONZERO and not self._bound(factor, signs):
+            self._solve(factor, atoms)
+        if signs != NONZERO and not self._bound(factor, max(atoms, key=RANK), signs):
             self.loose.append((factor, signs))
-        if (log_equivalent := self.log_equivalent(factor)) is not None:
+        if (log_equivalent := self.log_equivalent(factor, atoms)) is not None:
             self.learn(log_equivalent, signs, again=True)
         if signs & NONZERO != NONZERO and signs != NIL:
-            self._round(factor, signs)
+            self._round(factor, atoms, signs)
 
-    def _round(self, poly: Poly, signs: int) -> None:
+    def _round(self, poly: Poly, atoms: list[Atom], signs: int) -> None:
         """A sum of products of integers that is above a number is at least the next whole number."""
-        if all(atom.kind == "symbol" and atom.label.sort is Sort.INTEGER for atom in self.atoms_of(poly)):
+        if all(atom.kind == "symbol" and atom.label.sort is Sort.INTEGER for atom in atoms):
             terms = list(self.terms(poly if signs & POSITIVE else -poly))
             scale = lcm(*(int(coefficient.q) for coefficient, powers in terms if powers))
             bound = -scale * sum((coefficient for coefficient, powers in terms if not powers), fmpq(0))
@@ -178,14 +179,12 @@ class Facts(Signs):
 
     def _linear(self, poly: Poly, atom: Atom) -> tuple[Ratio, int] | None:
         """The value of the atom at which the polynomial is zero, and the signs of the slope, if it is never zero."""
-        if poly.degrees()[atom.slot] == 1:
-            slope, rest = divmod(poly, atom.poly)
-            if not (signs := self.sign(self.whole(slope))) & NIL:
-                return self.ratio(-rest, slope), signs
+        slope, rest = divmod(poly, atom.poly)
+        if (slope.is_one() or poly.degrees()[atom.slot] == 1) and not (signs := self.sign(self.whole(slope))) & NIL:
+            return self.ratio(-rest, slope), signs
         return None
 
-    def _solve(self, poly: Poly) -> None:
-        atoms = self.atoms_of(poly)
+    def _solve(self, poly: Poly, atoms: list[Atom]) -> None:
         for atom in sorted(atoms, key=lambda atom: (atom.kind != "symbol", atom.rank), reverse=True):
             free = atom.kind in ("symbol", "bracket", "apply") and not any(atom in other.below for other in atoms)
             if free and atom not in self._values and (found := self._linear(poly, atom)):
@@ -194,9 +193,8 @@ class Facts(Signs):
                 self._ranges += [having(self._values[atom], atom.signs)] if atom.signs != ANY else []
                 raise _Solved
 
-    def _bound(self, poly: Poly, signs: int) -> bool:
+    def _bound(self, poly: Poly, atom: Atom, signs: int) -> bool:
         """Make the fact a bound on its latest atom, and pass on what that implies for the earlier ones."""
-        atom = max(self.atoms_of(poly), key=lambda atom: atom.rank)
         found = self._linear(poly, atom)
         if not found or found[1] == NONZERO:
             return False

@@ -7,7 +7,7 @@ from random import Random
 
 from symbolic_nbdpd.kernel.domain import ANY, NEGATIVE, NONZERO, POSITIVE
 from symbolic_nbdpd.kernel.field import Field
-from symbolic_nbdpd.kernel.ratios import Atom, Key, Poly, Ratio
+from symbolic_nbdpd.kernel.ratios import Atom, Key, Monomial, Poly, Ratio
 
 SAMPLES = 10
 _RNG = Random(0)
@@ -21,15 +21,17 @@ _FUNCTIONS = {
     "atan": math.atan,
     "power": math.pow,
 }
+_Terms = list[tuple[float, Monomial]]
 
 
 class Probes:
-    """Values of the atoms that meet the facts learnt so far."""
+    """Samples that meet the facts learnt so far."""
 
     def __init__(self, field: Field) -> None:
         self.field = field
-        self._samples: dict[int, dict[Atom, float] | None] = {}
-        self._terms: dict[Key, list[tuple[float, tuple[tuple[Atom, int], ...]]]] = {}
+        self._samples: dict[int, _Sample | None] = {}
+        self._terms: dict[Key, _Terms] = {}
+        self._quotients: dict[Ratio, tuple[_Terms, _Terms]] = {}
 
     def forget(self) -> None:
         self._samples.clear()
@@ -40,7 +42,8 @@ class Probes:
             try:
                 if index not in self._samples:
                     self._start(index)
-                seen |= self._sign(poly, index) if self._samples[index] is not None else 0
+                if (sample := self._samples[index]) is not None:
+                    seen |= sample.sign(self.terms(poly))
             except (ArithmeticError, ValueError):
                 continue
             if seen == NONZERO:
@@ -48,45 +51,63 @@ class Probes:
         return False
 
     def _start(self, index: int) -> None:
-        self._samples[index], met = {}, False
-        try:
-            for atom in self.field.atoms:
-                if atom.lower or atom.upper:
-                    self._atom(atom, index)
-            met = all(self._sign(poly, index) & signs for poly, signs in self.field.loose)
-        finally:
-            if not met:
-                self._samples[index] = None
+        self._samples[index], sample = None, _Sample(self, _DRAWS[index])
+        for atom in self.field.atoms:
+            if (atom.lower or atom.upper) and atom not in sample:
+                sample.__missing__(atom)
+        if all(sample.sign(self.terms(poly)) & signs for poly, signs in self.field.loose):
+            self._samples[index] = sample
 
-    def _parts(self, poly: Poly, index: int) -> list[float]:
+    def terms(self, poly: Poly) -> _Terms:
         if (key := self.field.key(poly)) not in self._terms:
             self._terms[key] = [(int(c.p) / int(c.q), powers) for c, powers in self.field.terms(poly)]
-        return [c * math.prod([self._atom(atom, index) ** k for atom, k in powers]) for c, powers in self._terms[key]]
+        return self._terms[key]
 
-    def _sign(self, poly: Poly, index: int) -> int:
-        parts = self._parts(poly, index)
+    def quotient(self, value: Ratio) -> tuple[_Terms, _Terms]:
+        if value not in self._quotients:
+            self._quotients[value] = self.terms(value.num), [] if value.den.is_one() else self.terms(value.den)
+        return self._quotients[value]
+
+
+class _Sample(dict[Atom, float]):
+    """A value for each atom, drawn or worked out when it is first asked for."""
+
+    def __init__(self, probes: Probes, draws: list[float]) -> None:
+        self._quotient, self._draws = probes.quotient, draws
+
+    def _parts(self, terms: _Terms) -> list[float]:
+        parts = []
+        for part, powers in terms:
+            for atom, power in powers:
+                part *= self[atom] ** power
+            parts.append(part)
+        return parts
+
+    def sign(self, terms: _Terms) -> int:
+        parts = self._parts(terms)
         total, noise = sum(parts), 1e-7 * sum(map(abs, parts))
         return POSITIVE if total > noise else NEGATIVE if total < -noise else 0
 
-    def _ratio(self, value: Ratio, index: int) -> float:
-        return sum(self._parts(value.num, index)) / (1 if value.den.is_one() else sum(self._parts(value.den, index)))
+    def _ratio(self, value: Ratio) -> float:
+        above, below = self._quotient(value)
+        return sum(self._parts(above)) / sum(self._parts(below)) if below else sum(self._parts(above))
 
-    def _atom(self, atom: Atom, index: int) -> float:
-        values = self._samples[index]
-        if values is None or atom in values:
-            return values[atom] if values else math.nan
-        values[atom] = math.nan  # a bound that depends on its own atom spoils the sample
+    def __missing__(self, atom: Atom) -> float:
+        self[atom] = math.nan  # a bound that depends on its own atom spoils the sample
         signs = atom.signs if atom.signs & NONZERO != NONZERO else ANY
-        low = max([-math.inf if signs & NEGATIVE else 0, *(self._ratio(v, index) for v, _ in atom.lower)])
-        high = min([math.inf if signs & POSITIVE else 0, *(self._ratio(v, index) for v, _ in atom.upper)])
+        low, high = -math.inf if signs & NEGATIVE else 0, math.inf if signs & POSITIVE else 0
+        for bound, _ in atom.lower:
+            low = max(low, self._ratio(bound))
+        for bound, _ in atom.upper:
+            high = min(high, self._ratio(bound))
         if atom.kind == "root":
-            value = math.pow(self._ratio(atom.args[0], index), 1 / atom.label)
+            value = math.pow(self._ratio(atom.args[0]), 1 / atom.label)
         elif atom.kind in _FUNCTIONS:
-            value = _FUNCTIONS[atom.kind](*(self._ratio(arg, index) for arg in atom.args))  # type: ignore[operator]
+            value = _FUNCTIONS[atom.kind](*map(self._ratio, atom.args))  # type: ignore[operator]
         elif atom.kind == "gamma":
-            value = math.gamma(self._ratio(atom.args[0], index)) if atom.label < 0 else math.nan
+            value = math.gamma(self._ratio(atom.args[0])) if atom.label < 0 else math.nan
         else:
-            draw = _DRAWS[index][atom.slot % 37]
+            draw = self._draws[atom.slot % 37]
             step = math.exp(3 * draw)
             value = (
                 low + step
@@ -98,5 +119,5 @@ class Probes:
             value = math.sinh(3 * draw) if (low, high) == (-math.inf, math.inf) else value
         if not low < value < high:
             raise ValueError
-        values[atom] = value
+        self[atom] = value
         return value

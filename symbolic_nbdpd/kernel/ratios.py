@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import lru_cache
 from itertools import compress
+from operator import attrgetter
 from typing import Any, TypeAlias
 
 from flint import fmpq, fmpq_mpoly, fmpq_mpoly_ctx
@@ -19,6 +20,7 @@ MAX_DEGREE = 5_000  # above it, nothing is cancelled or factored
 MAX_FACTORED = 3_000  # terms
 MAX_BITS = 200_000
 VARIABLES = ("symbol", "function", "member")  # the kinds of atom whose label is a variable
+RANK = attrgetter("rank")
 
 Poly: TypeAlias = fmpq_mpoly
 Key: TypeAlias = tuple[int, int]
@@ -32,7 +34,7 @@ def _context(slots: tuple[int, ...]) -> fmpq_mpoly_ctx:
 
 def is_number(poly: Poly) -> bool:
     """The length is asked first, because that costs a thirtieth as much."""
-    return len(poly) < 2 and poly.is_constant()
+    return len(poly) < 2 and (poly.is_one() or poly.is_constant())
 
 
 class Crowded(Exception):
@@ -52,13 +54,10 @@ class Atom:
     pointwise: bool
     below: frozenset[Atom]  # all that it depends on
     constant: bool
+    rank: tuple[bool, int]  # constants first, and then by age
     logarithm: Ratio | None = None  # of a power or a root
     lower: list[tuple[Ratio, bool]] = field(default_factory=list)  # bounds, and whether each is strict
     upper: list[tuple[Ratio, bool]] = field(default_factory=list)
-
-    @property
-    def rank(self) -> tuple[bool, int]:
-        return not self.constant, -self.slot
 
 
 class Ratio:
@@ -163,6 +162,7 @@ class Ring:
         self.unit = self.context.constant(1)
         self.zero, self.one = Ratio(self, self.context.constant(0), self.unit), Ratio(self, self.unit, self.unit)
         self.atoms: list[Atom] = []
+        self._generators: list[Poly] = []  # of the atoms, since to find one here costs a tenth of asking FLINT
         self.spatial = False  # whether any atom is pointwise
         self.radicals: list[tuple[Atom, Poly]] = []  # the latest first, each with the polynomial that it makes zero
         self._factored: dict[Key, list[tuple[Poly, int]]] = {}
@@ -187,7 +187,9 @@ class Ring:
         constant = kind not in (*VARIABLES, "bracket", "apply") and all(atom.constant for atom in direct)
         below = frozenset(direct).union(*(atom.below for atom in direct))
         self.spatial |= pointwise
-        self.atoms.append(Atom(kind, args, label, signs, slot, self.context.gen(slot), pointwise, below, constant))
+        poly, rank = self.context.gen(slot), (not constant, -slot)
+        self._generators.append(poly)
+        self.atoms.append(Atom(kind, args, label, signs, slot, poly, pointwise, below, constant, rank))
         return self.atoms[-1]
 
     def new_radical(self, kind: str, arg: Ratio, order: int, radicand: Poly, signs: int) -> Atom:
@@ -246,10 +248,15 @@ class Ring:
     def atoms_of(self, poly: Poly) -> list[Atom]:
         if is_number(poly):
             return []
+        if len(poly) == 1 and poly in self._generators:
+            return [self.atoms[self._generators.index(poly)]]
         return list(compress(self.atoms, reversed(poly.degrees())))
 
     def terms(self, poly: Poly) -> Iterator[tuple[fmpq, Monomial]]:
         self.ledger.spend(len(poly))
+        if len(poly) == 1 and poly in self._generators:
+            yield poly.leading_coefficient(), ((self.atoms[self._generators.index(poly)], 1),)
+            return
         for powers, coefficient in zip(poly.monoms(), poly.coeffs(), strict=True):
             yield coefficient, tuple([(atom, int(powers[atom.slot])) for atom in compress(self.atoms, powers[::-1])])
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import reduce
 from math import comb, lcm
 from operator import and_
@@ -28,12 +28,13 @@ from symbolic_nbdpd.kernel.domain import (
 )
 from symbolic_nbdpd.kernel.powers import Powers
 from symbolic_nbdpd.kernel.probes import Probes
-from symbolic_nbdpd.kernel.ratios import Atom, Poly, Ratio, is_number
+from symbolic_nbdpd.kernel.ratios import RANK, VARIABLES, Atom, Poly, Ratio, is_number
 from symbolic_nbdpd.terms.tree import PI
 
 EFFORT = 120  # polynomials examined for one question
 MAX_SHIFTED = 40  # degree
 _SETTLED = (NEGATIVE, NIL, POSITIVE)
+_FREE = (*VARIABLES, "bracket", "apply")  # the kinds of atom that have no bounds of their own
 _Bound = tuple[Ratio, bool]
 
 
@@ -59,10 +60,12 @@ class Signs(Powers):
         return above if value.den.is_one() or above == NIL else times(above, self._of_poly(value.den) & NONZERO)
 
     def _of_poly(self, poly: Poly) -> int:
+        if poly.is_one():
+            return POSITIVE
         if is_number(poly):
             return _of_number(poly.leading_coefficient()) if poly else NIL
-        lead = poly.leading_coefficient()
-        key = self.key(poly := poly if lead == 1 else poly / lead)
+        is_monic = (lead := poly.leading_coefficient()) == 1
+        key = self.key(poly := poly if is_monic else poly / lead)
         if key not in self.found:
             self._effort = self._effort - 1 if self._depth else EFFORT
             signs = self.found[key] = self.learnt.get(key, ANY)  # ends any circular question
@@ -77,7 +80,7 @@ class Signs(Powers):
             finally:
                 self._depth -= 1
                 self.found[key] = signs
-        return self.found[key] if lead > 0 else negated(self.found[key])
+        return self.found[key] if is_monic or lead > 0 else negated(self.found[key])
 
     def _unaided(self, fact: Poly) -> int:
         """The signs of a fact's polynomial that follow from the bounds on its atoms."""
@@ -87,10 +90,10 @@ class Signs(Powers):
         self.ledger.spend(8)
         self._effort -= len(poly) // 10
         atoms = self.atoms_of(poly)
-        top = max(atoms, key=lambda atom: atom.rank)
+        top = max(atoms, key=RANK)
         lone = poly == top.poly
         yield top.signs if lone else self._termwise(poly)
-        unbounded = lone and top.kind == "symbol" and not (top.lower or top.upper or self.loose)
+        unbounded = lone and top.kind in _FREE and not (top.lower or top.upper or self.loose)
         if unbounded or self._effort < 0 or self._depth > 30:
             return
         if top.constant:
@@ -104,7 +107,7 @@ class Signs(Powers):
             yield cells.signs(self, poly, top, *self._bounds(top))
         if composite or (not top.constant and atoms != [top] and self._probes.takes_both_signs(poly)):
             return
-        if (log_equivalent := self.log_equivalent(poly)) is not None:
+        if (log_equivalent := self.log_equivalent(poly, atoms)) is not None:
             yield self.sign(log_equivalent)
         for atom in reversed(atoms):
             if atom.kind in ("root", "abs"):
@@ -137,9 +140,9 @@ class Signs(Powers):
             return ANY
         return plus(NIL if signs == NIL else times(self._of_poly(quotient), signs), self._of_poly(rest))
 
-    def log_equivalent(self, poly: Poly) -> Ratio | None:
+    def log_equivalent(self, poly: Poly, atoms: Sequence[Atom] = ()) -> Ratio | None:
         """A simpler value with the same sign, found by taking logarithms or by undoing them."""
-        atoms = self.atoms_of(poly)
+        atoms = atoms or self.atoms_of(poly)
         powers = {atom for atom in atoms if atom.logarithm is not None}
         if powers and len(groups := self.collected(poly, powers)) == 2:
             first, second = (self.whole(c * self.monomial(m)) for m, c in groups.items())
