@@ -65,7 +65,10 @@ class Relations:
             facts = [fact for fact in facts if not _is_spatial(fact.conclusion)]
         with suppress(Undecided):
             for found in filter(None, self._shortcuts(goal, facts)):
-                if all(need.op != "finite" or any(need in f.hypotheses for f in facts) for need in found.hypotheses):
+                needs = (need for need in found.hypotheses if need.op == "finite" and need.value != "sup")
+                if all(
+                    any(need in fact.hypotheses for fact in facts) for need in needs
+                ):  # or more facts might spare it
                     return found
         return self._decider.decided(goal, facts, partial(_thoroughly, effort) if effort else _quickly)
 
@@ -76,7 +79,7 @@ class Relations:
         """
         heavy = {fact.conclusion for fact in facts if _is_heavy(fact.conclusion)}
         equations = set(filter(_is_equation, heavy))
-        if goal is FALSE or "dominated" in goal.ops or any(_share_a_limit(goal, fact.conclusion) for fact in facts):
+        if goal is FALSE or any(_share_a_limit(goal, fact.conclusion) for fact in facts):
             return
         if heavy:
             yield self._without(heavy, goal, facts)
