@@ -6,6 +6,7 @@ import sys
 import tempfile
 from functools import partial
 from pathlib import Path
+from statistics import median
 
 import numpy as np
 from timing import best_times
@@ -23,7 +24,7 @@ COMMANDS = {  # with the most that each may take, in imports of SymPy
     "check 'lim(divergence(bridge), gamma -> 0) == <q*log(q/p)>'": 2,
     "check 'divergence(combined) >= 0'": 2,
     "check 'divergence(dp) = ⟨q^(1+γ)⟩/γ'": 2,
-    "verify": 8,
+    "verify": 6,
     "identify 'fdpd(log(1 + z))'": None,
     "report --out report": None,
     "emit combined --model normal --lang jax": None,
@@ -47,10 +48,11 @@ def main() -> None:
         for name, rows in (("small.csv", 100), ("large.csv", 1_000_000)):
             np.savetxt(Path(folder) / name, np.random.default_rng(0).weibull(3, rows), "%.6f", header="x", comments="")
         jobs = [partial(process, folder, "-m", "symbolic_nbdpd", *shlex.split(command)) for command in COMMANDS]
-        base, *times = best_times(partial(process, folder, "-c", "import sympy"), *jobs, rounds=4)
+        rounds = [best_times(partial(process, folder, "-c", "import sympy"), *jobs, rounds=1) for _ in range(5)]
+        base, *times = map(median, zip(*rounds, strict=True))
     print("## Commands\n")
     print(
-        "Each command is a whole process, with no cache of results; the best of four. The CSV files have 100 rows and"
+        "Each command is a whole process, with no cache of results; the median of five. The CSV files have 100 rows and"
     )
     print(f'a million. The peer is `python -c "import sympy"`, which took {base * 1000:.0f} ms.\n')
     print("| `nbdpd` | ms | times the import | target |\n|---|---|---|---|")
