@@ -4,6 +4,7 @@ import pytest
 
 from symbolic_nbdpd.errors import InputError
 from symbolic_nbdpd.syntax.manuscript import Manuscript
+from symbolic_nbdpd.syntax.manuscript import manuscript as on_disk
 from symbolic_nbdpd.syntax.reading import read
 from symbolic_nbdpd.syntax.vocabulary import Vocabulary
 
@@ -12,7 +13,8 @@ from symbolic_nbdpd.syntax.vocabulary import Vocabulary
 def manuscript(tmp_path):
     def write(text, **others):
         for name, content in {"paper_tex": text, **others}.items():
-            (tmp_path / name.replace("_", ".")).write_text(content, encoding="utf-8")
+            (path := tmp_path / name.replace("_", ".")).parent.mkdir(exist_ok=True)
+            path.write_text(content, encoding="utf-8")
         return Manuscript(tmp_path / "paper.tex")
 
     return write
@@ -42,6 +44,10 @@ DISPLAYS = [
     ("align", r"A &= x \\ &\quad y \label{b} \\ &= z \label{a}", "z"),
     ("align", r"\label{a} A &= x \nonumber \\ &= y", "y"),
     ("align", r"D &= x \tag{1}\nonumber\label{a} \\ E &= y", "x"),
+    ("equation", r"\forall t \in T, \quad A(t, u) = x \label{a}", "x"),
+    ("equation", r"\text{where}\quad 2\,\text{Var}(Y) \quad = x \label{a}", "x"),
+    ("gather", r"A = x \label{a} \\ \times y = z", "z"),
+    ("gather", r"A = x \label{a} \\ -B = y", "x"),
     ("gather", r"x \label{a} \\ B = y", "x"),
     ("gather*", r"A = x \\ \label{a} B = y \\", "y"),
     ("eqnarray", r"A &=& x \nonumber \\ && {} - y \label{a}", "x - y"),
@@ -160,6 +166,11 @@ def test_an_error_names_the_included_file(manuscript):
         r"D = x + y \equiv K \label{a}",
         r"D = x \to y = z \label{a}",
         r"L = \int p^2 dx \ \mathrm{s.t.}\ \int p\,dx = 1 \label{a}",
+        r"\psi \propto p^\gamma s, \qquad \gamma > 0 \label{a}",
+        r"D \doteq x^2 \text{ for } \gamma = 1 \label{a}",
+        r"D &\sim x^2 && \gamma = 1 \label{a}",
+        r"D = x \label{a} \\ + y, \quad \gamma > 0 \nonumber",
+        r"D = x \nonumber \\ - y, \quad \gamma > 0 \label{a}",
     ],
 )
 def test_rows_and_chains_with_two_readings_are_refused(manuscript, body):
@@ -212,12 +223,34 @@ $a$$b$ \$ \def\cc{2} $a\text{ $b$ }$ :: 2
 \ifdefined\loaded\endinput\fi\def\cc{2} :: -
 \def\set#1{\def#1{2}}\pass{\set} :: 1
 \usepackage{own}\def\cc{2}\usepackage{own} :: 2
+\usepackage{amsmath, own} :: 3
+\documentclass[a4paper]{journal} :: 4
+\documentclass{article} :: 1
+\documentclass{child} :: 4
+\InputIfFileExists{five}{\def\cc{2}}{} :: 5
+\InputIfFileExists{gone}{}{\def\cc{2}} :: 2
+\import{part/}{outer} :: 6
+\subimport*{part}{five.tex} :: 6
+\import{part/}{outer}\input{five} :: 5
+\def\load#1{\input{#1}}\load{five} :: 5
+\includeonly{other}\include{five} :: -
+\includeonly{other, five}\include{five} :: 5
+\subfile{sub} :: 1
 """
+FILES = {
+    "own.sty": r"\def\cc{3}",
+    "journal.cls": r"\input{size1\@ptsize.clo}\let\@tempa\[ \@ifx\[ \def\cc{4}\gdef\open{",
+    "child.cls": r"\LoadClass{journal}",
+    "five.tex": r"\def\cc{5}",
+    "part/outer.tex": r"\input{five}",
+    "part/five.tex": r"\def\cc{6}",
+    "sub.tex": r"\documentclass[paper]{subfiles}\gdef\cc{7}\begin{document}\def\cc{8}\end{document}",
+}
 
 
 @pytest.mark.parametrize(("change", "printed"), [line.split(" :: ") for line in CHANGES.strip().splitlines()])
 def test_a_macro_has_the_meaning_that_prints_or_is_refused(manuscript, change, printed):
-    paper = manuscript(r"\newcommand{\cc}{1}" + change + equation(r"D = \cc \label{a}"), own_sty=r"\def\cc{3}")
+    paper = manuscript(r"\newcommand{\cc}{1}" + change + equation(r"D = \cc \label{a}"), **FILES)
     if printed == "-":
         with pytest.raises(InputError, match="cc cannot be expanded"):
             paper.equation("a")
@@ -237,6 +270,20 @@ def test_a_macro_has_the_meaning_that_prints_or_is_refused(manuscript, change, p
 def test_a_macro_that_changes_within_a_display_is_refused(manuscript, environment, body):
     with pytest.raises(InputError, match="redefined within this display"):
         manuscript(r"\def\cc{1}" + equation(body + r"\label{a}", environment)).equation("a")
+
+
+def test_layout_outlasts_a_class(manuscript):
+    own = r"\DeclareOldFontCommand{\rm}{\rmfamily}{\mathrm}\def\label#1{\@store}\def\({(}\def\){)}"
+    paper = manuscript(r"\documentclass{own}" + equation(r"A = 2\({\rm sign}(x) + 1\) \label{a}"), own_cls=own)
+    assert paper.equation("a").tree is read("2*(sign(x) + 1)")
+
+
+def test_a_file_that_appears_later_is_read(tmp_path):
+    path = tmp_path / "paper.tex"
+    path.write_text(r"\def\cc{1}\InputIfFileExists{local}{}{}" + equation(r"A = \cc \label{a}"))
+    assert on_disk(str(path)).equation("a").tree is read("1")
+    (tmp_path / "local.tex").write_text(r"\def\cc{2}")
+    assert on_disk(str(path)).equation("a").tree is read("2")
 
 
 def test_a_display_is_a_group(manuscript):

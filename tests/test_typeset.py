@@ -169,6 +169,13 @@ e^x(1+x) + e^xe^y + e^x\log x + e^\lambda x + e^ap :: e^x*(1+x) + e^x*e^y + e^x*
 |x|\,y\,|z| + \gamma :: abs(x)*y*abs(z) + gamma
 |x| y |z| :: abs(x)*y*abs(z)
 a/{bc} + {(a+b)}^2 + {\frac{a}{b}}^2 + {p}^{\gamma} + \sum_i{p_i} :: a/(b*c) + (a+b)^2 + (a/b)^2 + p^gamma + <p>
+x{}^2 + x_1{}^2 + x^2{}_1 + s'{}^2 :: x^2 + x_1^2 + x_1^2 + s'^2
+\phi(1, 000) + \phi(1,500) + \phi(1,0.5) :: phi(1, 0) + phi(1, 500) + phi(1, 0.5)
+t \in [0,100] :: 0 <= t <= 100
+eq("1,01") + \gamma :: eq("1,01") + gamma
+\alpha(bc) = (\alpha b)c :: alpha*(b*c) == (alpha*b)*c
+x^{MN} = (x^M)^N + e^{RT} :: x^(M*N) == (x^M)^N + e^(R*T)
+\mathrm{tol} \le 2\,\mathrm{tol} :: tol <= 2*tol
 """
 
 REFUSED = r"""
@@ -414,6 +421,25 @@ a/{b/c} :: a/(b/c) or as a/b/c
 {\sum_i p_i}+q_i :: (∑ a) + b
 {\log a}b :: log(a*b) or as log(a)*b
 a \overset{\text{asymptotically}}{=} b :: part of the relation
+x^2{}^3 :: one apart from that
+x^a{}^b :: one apart from that
+2\,{}^3\!\sqrt{8} :: one apart from that
+3\,^2\log 8 :: one apart from that
+x\,{}_2F_1 :: one apart from that
+\phi(1,000) :: one number or as two
+phi(1,000) :: one number or as two
+D_{0,05}(q\|p) :: one number or as two
+\phi_t(1,500) :: one number or as two
+\theta^{[1]} :: an index or a derivative
+v^{[2]}(z) :: an index or a derivative
+(x+1)^{[2]} :: an index or a derivative
+\hat\theta^{ML} :: the exponent M*L
+\gamma^n2 :: ^{n2} or as ^{n}*2
+\zeta(-1) :: as a function
+m(-t) \le m(|t|) :: as a function
+\log_2 2 = 1\,\mathrm{bit} :: a note or a unit
+x + x = 2x\;(\mathrm{DPD}) :: a note or a unit
+x + x = 2x\ (ii) :: number of the equation
 """
 
 
@@ -673,6 +699,8 @@ ACROSS_TEXTS = [
     (r"\partial_z\phi(2z) = \phi'(2z)", PHI, "phi in its own z"),
     (r"\phi(1) < \phi(2)", {"assume": [r"\forall a<b: \phi(a)<\phi(b)"], **PHI}, "for every b"),
     (r"N(\gamma+1) = 1", {"define": ["N = <p^(1+gamma)>"]}, "N at another value"),
+    (r"I(\theta) = \int p s^2", {"define": [r"I(\theta) = \mathbb{E}_\theta[s^2]"]}, "under the model at theta"),
+    (r"\mathbb{E}_{\theta_0}[U] = 0", {"define": [r"\theta_0 = 0"], "variables": ["U"]}, "the model at theta0"),
 ]
 
 
@@ -705,6 +733,8 @@ def test_terms_in_braces_are_read_as_they_print(claim):
         (r"\cosh(x+1)^2 - \sinh(x+1)^2 = 1", {}),
         (r"\sigma^2 + \sigma_0^2 \geq v", {"define": [r"\sigma = \sqrt{v}"], "assume": ["v > 0"]}),
         (r"0 \overset{\text{convexity}}{\le} x^2", {}),
+        (r"M(q) = \int qp", {"define": [r"M(f) = \mathbb{E}_f[p]"]}),
+        (r"\mathbb{E}_m[1] = 1", {"define": ["m = (p+q)/2"]}),
         ("x1² + x2² ≥ 2·x1·x2", {}),
         ("beta(1−beta) ≤ 1/4", {}),
         ("‖p‖_2/‖q‖_2 > 0", {}),

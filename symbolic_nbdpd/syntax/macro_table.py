@@ -7,7 +7,8 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from symbolic_nbdpd.errors import InputError
-from symbolic_nbdpd.syntax.latex.spellings import SPELLINGS
+from symbolic_nbdpd.syntax.inclusion import INCLUDERS
+from symbolic_nbdpd.syntax.latex.spellings import ANNOTATIONS, SPELLINGS
 from symbolic_nbdpd.syntax.macros import DEFINERS, Macro, Piece, Source, expanded, text_of
 
 _AHEAD = 100  # pieces in which a command names its macro
@@ -19,7 +20,10 @@ _CHANGER = re.compile(
     |\w*(?:robustcmd|Command\w*|Macro|macro)|DeclarePairedDelimiterX\w*|futurelet|protected@[ex]def|read|cs)""",
     re.VERBOSE,
 )
-_PROGRAMMING = re.compile(r"\\(?:.*@|if(?!f$)|input$|include$|endinput$)")
+_PROGRAMMING = re.compile(r"\\(?:.*@|if(?!f$)|endinput$)")
+_LAYOUT = {name for name, (kind, _) in SPELLINGS.items() if kind in ("layout", "space", "break")} | ANNOTATIONS
+_LAYOUT |= {r"\it", r"\sf", r"\tt", r"\maketitle", *INCLUDERS}
+_DELIMITERS = (r"\(", r"\)", r"\[", r"\]")  # which some redefine as parentheses
 
 
 class _Group(NamedTuple):
@@ -62,6 +66,12 @@ class MacroTable:
         else:
             self._groups[-1].outer.setdefault(name, self.meaning(name))
         self._set(name, macro)
+
+    def restore_layout(self) -> None:
+        r"""A class sets up \rm, \label, \input and the like in its own way, and they keep their usual sense."""
+        for name in sorted(_LAYOUT):
+            if (macro := self.meaning(name)) and (macro.flaw or name not in _DELIMITERS):
+                self.assign(name, None, everywhere=True)
 
     def _has_meaning(self, name: str) -> bool:
         return bool(self.meaning(name)) or name in SPELLINGS
@@ -166,10 +176,11 @@ class MacroTable:
         return self._reached[macro]
 
     def carry_out(self, macro: Macro, use: Piece, source: Source) -> bool:
-        """Expand a macro that defines others, unless it holds a package's programming. Gives whether it did."""
+        """Expand a macro that defines others or reads a file, unless it holds programming. Gives whether it did."""
         reached = self.reach(macro)
         is_plain = not any(_PROGRAMMING.match(name) and not changes_macros(name) for name in reached)
-        if is_plain and not macro.flaw and use.text not in reached and any(map(changes_macros, reached)):
+        has_effect = any(map(changes_macros, reached)) or not INCLUDERS.isdisjoint(reached)
+        if is_plain and not macro.flaw and use.text not in reached and has_effect:
             with suppress(InputError):  # its arguments are elsewhere, so it is itself an argument
                 source.expand(use, macro)
                 return True

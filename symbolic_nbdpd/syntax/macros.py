@@ -8,6 +8,7 @@ from typing import NamedTuple
 from symbolic_nbdpd.errors import InputError
 
 MAX_EXPANDED = 200_000  # pieces that macros may produce for one equation, or outside all equations
+END_OF_FILE = "\\end of file"
 
 _PIECE = re.compile(
     r"""(?P<unread>%[^\n]*\n?[ \t]*
@@ -18,10 +19,15 @@ _PIECE = re.compile(
 )
 
 
+class Unfinished(InputError):
+    """A command lacks an argument, or the end of one."""
+
+
 class Piece(NamedTuple):
     text: str
     place: str  # "paper.tex, line 12"
     final: bool = False  # a command with the meaning that it had before any macro took its name
+    from_macro: bool = False
 
 
 @dataclass(frozen=True)
@@ -95,8 +101,8 @@ class Source:
 
     def argument(self, owner: Piece) -> tuple[Piece, ...]:
         """A group without its braces, or one character or command."""
-        if self.peek() in ("", "}"):
-            raise InputError(f"{owner.place}: {owner.text} lacks an argument")
+        if self.peek() in ("", "}", END_OF_FILE):
+            raise Unfinished(f"{owner.place}: {owner.text} lacks an argument")
         return self.until("}", owner) if self.accept("{") else (self._character(),)
 
     def optional(self, owner: Piece) -> tuple[Piece, ...] | None:
@@ -104,13 +110,14 @@ class Source:
 
     def until(self, closer: str, owner: Piece) -> tuple[Piece, ...]:
         parts, depth = list[Piece](), 0
-        while self.waiting:
+        while self.waiting and self.waiting[-1].text != END_OF_FILE:
             piece = self.waiting.pop()
             if piece.text == closer and not depth:
                 return tuple(parts)
             depth += (piece.text == "{") - (piece.text == "}")
             parts.append(piece)
-        raise InputError(f"{owner.place}: a '{closer}' is missing after {owner.text}")
+        self.push(parts)
+        raise Unfinished(f"{owner.place}: a '{closer}' is missing after {owner.text}")
 
     def expand(self, use: Piece, macro: Macro) -> None:
         """Replace a macro, whose name has just been read, and its arguments by its body."""
@@ -125,7 +132,7 @@ class Source:
         slots = {f"#{index + 1}": argument for index, argument in enumerate(arguments)}
         for piece in reversed(macro.body):
             text = piece.text.replace("##", "#")  # a parameter of a definition within this one
-            parts = slots.get(piece.text, (piece._replace(text=text, place=use.place),))
+            parts = slots.get(piece.text, (piece._replace(text=text, place=use.place, from_macro=True),))
             self._budget -= len(parts) + 1
             if self._budget < 0:
                 raise InputError(
@@ -166,7 +173,7 @@ def _new_command(source: Source, owner: Piece, meaning: Meanings) -> tuple[str, 
 
 def _def(source: Source, owner: Piece, meaning: Meanings) -> tuple[str, Macro | None]:
     name, pattern = text_of(source.argument(owner)), ""
-    while source.peek() not in ("{", ""):
+    while source.peek() not in ("{", "", END_OF_FILE):
         pattern += source.waiting.pop().text.strip()
     body, arity = source.argument(owner), pattern.count("#")
     if pattern != "".join(f"#{index + 1}" for index in range(arity)):

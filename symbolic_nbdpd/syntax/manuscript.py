@@ -9,23 +9,19 @@ from itertools import accumulate, pairwise
 from os import PathLike
 from pathlib import Path
 
-from symbolic_nbdpd.decoding import decoded
 from symbolic_nbdpd.errors import InputError, suggestion
+from symbolic_nbdpd.syntax.inclusion import INCLUDERS, File, Files
 from symbolic_nbdpd.syntax.latex.grammar import parse_tokens
 from symbolic_nbdpd.syntax.latex.layout import right_side
 from symbolic_nbdpd.syntax.latex.lexer import Lexer
 from symbolic_nbdpd.syntax.latex.spellings import DISPLAYS
 from symbolic_nbdpd.syntax.macro_table import PREFIXES, MacroTable, changes_macros
-from symbolic_nbdpd.syntax.macros import DEFINERS, Macro, Piece, Source, expanded, pieces, text_of
+from symbolic_nbdpd.syntax.macros import DEFINERS, END_OF_FILE, Macro, Piece, Source, Unfinished, expanded, text_of
 from symbolic_nbdpd.syntax.reading import limits_on, shallow
 from symbolic_nbdpd.syntax.vocabulary import USUAL, Parsed, Vocabulary
 
-MAX_BYTES = 10_000_000  # of the manuscript and all that it includes
-MAX_FILES = 500
-_PART_OF_TEX = ("glyphtounicode", "xy", "epsf", "pdfcolor")
 _BY_ROWS = ("align", "flalign", "gather", "eqnarray", "IEEEeqnarray")
 _DISPLAYS = DISPLAYS | {*_BY_ROWS}
-_END_OF_FILE = "\\end of file"
 _NO_ARGUMENTS = (r"\begin", r"\end", r"\]", r"\noindent", r"\par", r"\item", r"\maketitle")
 _UNNUMBERED = re.compile(r"\\(?:nonumber|notag|IEEEnonumber)(?![A-Za-z])")
 _LABEL = re.compile(r"\\label\s*\{([^{}]*)\}")
@@ -46,7 +42,9 @@ class _Display:
 def manuscript(path: str) -> "Manuscript":
     """The manuscript as it is on disk now. It is scanned again only if one of its files has changed."""
     with suppress(OSError, ValueError):
-        if all(file.read_bytes() == data for file, data in _scanned(path).contents.items()):
+        files = _scanned(path).files
+        is_same = all(file.read_bytes() == data for file, data in files.contents.items())
+        if is_same and not any(file.is_file() for file in files.missing):
             return _scanned(path)
     _scanned.cache_clear()
     return _scanned(path)
@@ -69,14 +67,13 @@ class Manuscript:
     def __init__(self, path: str | PathLike[str]) -> None:
         self.path = Path(path)
         self.labels: dict[str, list[_Display]] = {}
-        self.contents: dict[Path, bytes] = {}
+        self.files = Files()
         self._macros = MacroTable()
-        self._bytes, self._files = 0, 0
         self._last = ""  # the piece before the one at hand
-        self._reading: list[tuple[Path, int]] = []  # each open file, and the conditionals that were open before it
+        self._outer: list[int] = []  # for each open file, the conditionals that were open before it
         self._switches, self._branches = set[str](), list[str]()
         self._source = Source(())
-        self._include(self.path, "")
+        self._include(File(self.path, (self.path.parent,)), "")
         self._scan()
 
     def equation(self, label: str, vocabulary: Vocabulary = USUAL) -> Parsed:
@@ -105,25 +102,11 @@ class Manuscript:
             place = parts[min(index, len(parts) - 1)].place if parts and error.column else displays[0].place
             raise InputError(f"{place}, in equation {label!r}: {error.cause}", text, error.column) from None
 
-    def _include(self, path: Path, place: str) -> None:
-        self._files += 1
-        try:
-            if not path.is_file():
-                raise InputError(f"{place}there is no file {path}")
-            if path.resolve() in dict(self._reading):
-                raise InputError(f"{place}{path} includes itself")
-            self._bytes += path.stat().st_size
-            if self._bytes > MAX_BYTES or self._files > MAX_FILES:
-                raise InputError(f"{place}a manuscript may have {MAX_FILES} files and {MAX_BYTES} bytes in all")
-            self.contents[path] = path.read_bytes()
-        except OSError as error:
-            raise InputError(f"{place}{path} cannot be read: {error.strerror}") from None
-        try:
-            text = re.sub(r"\r\n?", "\n", decoded(self.contents[path]))
-        except InputError as error:
-            raise InputError(f"{place}{path}: {error}") from None
-        self._reading.append((path.resolve(), len(self._branches)))
-        self._source.push([*pieces(text, str(path)), Piece(_END_OF_FILE, "")])
+    def _include(self, file: File, place: str) -> None:
+        self._source.push(self.files.read(file, place))
+        self._outer.append(len(self._branches))
+        if file.is_unsure:
+            self._branches.append(r"\includeonly")
 
     def _scan(self) -> None:
         """Note each macro and each display, in the order in which TeX meets them."""
@@ -141,6 +124,9 @@ class Manuscript:
             if command[0] not in "\\{}$" or (opened and command in "{}$"):
                 if opened:
                     body.append(piece)
+            elif self.files.open[-1].is_library:  # it sets no equation, and may change how TeX reads characters
+                with suppress(Unfinished):
+                    command = "." if self._obeyed(piece) and not ends_argument else command
             elif command in (r"\begin", r"\end", r"\[", r"\]"):
                 name = text_of(source.argument(piece)) if command[1].isalpha() else "displaymath"
                 begins = command in (r"\begin", r"\[")
@@ -155,7 +141,7 @@ class Manuscript:
                     macros.open(name) if begins else macros.close()
                 elif opened:
                     body += [piece, *(Piece(text, piece.place) for text in ("{", name or " ", "}"))]
-                elif name == "document" and not begins and len(self._reading) == 1:
+                elif name == "document" and not begins and len(self._outer) == 1:
                     break
                 elif name != "document":
                     macros.open(name or command) if begins else macros.close()
@@ -190,15 +176,21 @@ class Manuscript:
             source.accept("*")
             name, _, _ = text_of(source.argument(piece)), source.optional(piece), source.optional(piece)
             macros.assign(f"\\begin{{{name}}}", Macro(source.argument(piece) + source.argument(piece)))
-        elif command in (r"\input", r"\include", r"\subfile", r"\usepackage", r"\RequirePackage"):
-            self._input(piece)
+        elif command in INCLUDERS:
+            if file := self.files.named(piece, source, macros.meaning):
+                self._include(file, f"{piece.place}: ")
+        elif command == r"\includeonly":
+            names = text_of(expanded(source.argument(piece), macros.meaning))
+            self.files.only = [name.strip() for name in names.split(",")]
         elif command == r"\endinput" and self._is_unsure():
-            self._branches.insert(self._reading[-1][1], command)  # so is all the rest of this file
+            self._branches.insert(self._outer[-1], command)  # so is all the rest of this file
         elif command == r"\endinput":
-            while source.waiting[-1].text != _END_OF_FILE:
+            while source.waiting[-1].text != END_OF_FILE:
                 source.waiting.pop()
-        elif command == _END_OF_FILE:
-            del self._branches[self._reading.pop()[1] :]
+        elif command == END_OF_FILE:
+            if self.files.open.pop().path.suffix == ".cls":
+                macros.restore_layout()
+            del self._branches[self._outer.pop() :]
         else:
             return self._branched(piece)
         return True
@@ -230,21 +222,6 @@ class Manuscript:
             return not macro.body or text_of(macro.body) in (r"\iftrue", r"\iffalse")
         return command in (r"\iftrue", r"\iffalse") or self._source.peek() != "{" or command in self._switches
 
-    def _input(self, owner: Piece) -> None:
-        source, folder, place = self._source, self.path.parent, f"{owner.place}: "
-        if owner.text in (r"\usepackage", r"\RequirePackage"):
-            source.optional(owner)
-            for name in reversed(text_of(source.argument(owner)).split(",")):
-                path = folder / f"{name.strip()}.sty"
-                if len(name) < 200 and path.is_file() and path not in self.contents:
-                    self._include(path, place)
-            return
-        written = source.argument(owner) if source.peek() in ("{", "") else [source.waiting.pop()]
-        name = text_of(expanded(written, self._macros.meaning))
-        if name.removesuffix(".tex") not in _PART_OF_TEX:
-            as_written = len(name) > 200 or (Path(name).suffix and not (folder / f"{name}.tex").is_file())
-            self._include(folder / (name if as_written else f"{name}.tex"), place)
-
     def _branched(self, piece: Piece) -> bool:
         r"""Pass over what \iffalse hides. Both branches of any other conditional are read."""
         command, source = piece.text, self._source
@@ -253,7 +230,7 @@ class Manuscript:
         elif command == r"\iffalse" or (command == r"\else" and self._branches[-1:] == [r"\iftrue"]):
             self._branches[-1:] = self._branches[-1:] if command == r"\iffalse" else []
             depth = 1
-            while depth and source.waiting[-1].text != _END_OF_FILE:
+            while depth and source.waiting[-1].text != END_OF_FILE:
                 text = source.waiting.pop().text
                 depth += self._is_conditional(text) - (text == r"\fi")
                 if text == r"\else" and depth == 1:

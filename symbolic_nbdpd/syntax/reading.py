@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from symbolic_nbdpd.errors import InputError, Undecided, pointing_into
+from symbolic_nbdpd.syntax.numerals import BEFORE_ZERO, COMMA_IN_NUMBER
 from symbolic_nbdpd.syntax.plain import parse_plain
 from symbolic_nbdpd.syntax.vocabulary import USUAL, Parsed, Vocabulary
 from symbolic_nbdpd.terms.tree import Node
@@ -13,6 +14,7 @@ MAX_LENGTH = 20_000
 MAX_NESTING = 100
 
 _CONTROL = re.compile(r"[\x00-\x1f][A-Za-z]")
+_QUOTED = re.compile(r"""(?<=eq\()\s*(?:"[^"]*"|'[^']*')""")
 _TYPESET = re.compile(r"[\\{}|$\[\]\x80-\U0010ffff]")
 
 
@@ -41,6 +43,8 @@ def parse(text: str, vocabulary: Vocabulary = USUAL) -> Parsed:
                 if not error.cause.startswith("an operator is due"):  # else it may be LaTeX, such as `2 p`
                     raise
             else:
+                if "," in text and (comma := BEFORE_ZERO.search(_QUOTED.sub(lambda label: " " * len(label[0]), text))):
+                    raise InputError(COMMA_IN_NUMBER, text, comma.start() + 1)
                 for name in sorted(name for name in parsed.tree.symbols if "_" in name and not vocabulary.defining):
                     vocabulary.check_new(name, name.partition("_")[0], typeset=False)
                 return parsed

@@ -10,6 +10,7 @@ from symbolic_nbdpd.syntax.latex.scripts import Scripted, indexed, parsed, raise
 from symbolic_nbdpd.syntax.latex.spellings import FUNCTION_LETTERS, GAMMAS, OWN_NAMES, SYNONYMS
 from symbolic_nbdpd.syntax.latex.subscripts import as_in_head, in_order
 from symbolic_nbdpd.syntax.latex.tokens import CLOSERS, SET_APART
+from symbolic_nbdpd.syntax.numerals import COMMA_IN_NUMBER, THOUSANDS
 from symbolic_nbdpd.terms.text import to_text
 from symbolic_nbdpd.terms.tree import Node, symbol
 
@@ -177,6 +178,8 @@ def applied(reader: Reader, found: Scripted) -> Node:
         for node in written:
             if node.op == "sym" and (node in args or (own and node.value in own.parameters)):
                 raise reader.ambiguous("a label", f"the derivative of {name} in {node.value}", found.token)
+        if THOUSANDS.search(reader.text, found.token.at, reader.peek().at):  # as one number, it leaves room
+            raise reader.error(COMMA_IN_NUMBER, found.token)
         _label(reader, found, written)
     name += "'" * found.primes
     node = Node("call", tuple(args), name) if args else symbol(name)

@@ -4,7 +4,7 @@ from functools import partial
 
 from symbolic_nbdpd.defaults import THETA
 from symbolic_nbdpd.syntax.latex import scripts
-from symbolic_nbdpd.syntax.latex.cursor import once
+from symbolic_nbdpd.syntax.latex.cursor import PARENTHESES, once
 from symbolic_nbdpd.syntax.latex.reader import Reader
 from symbolic_nbdpd.syntax.latex.spellings import INDEX_LETTERS
 from symbolic_nbdpd.syntax.latex.tokens import TIGHT, Token
@@ -36,7 +36,11 @@ def _may_go_on(reader: Reader, power: Node) -> bool:
 def _exponent(reader: Reader) -> Node:
     base, caret, token = reader.peek(-2), reader.peek(-1), reader.peek()
     if token.kind == "{":
-        if [reader.peek(i).kind for i in (1, 3, 4)] == ["(", ")", "}"]:
+        if (
+            reader.peek(1).kind in PARENTHESES
+            and reader.mates.get(reader.index + 1) == reader.index + 3
+            and reader.peek(4).kind == "}"
+        ):
             raise reader.ambiguous("a power", "an index or a derivative", token)
         scripts.check_exponent(reader, range(reader.index + 1, max(reader.index + 2, reader.after(reader.index) - 1)))
         node = reader.group()
@@ -52,6 +56,9 @@ def _exponent(reader: Reader) -> Node:
     if as_tex and token.kind == "name" and not reader.names.get(token.text) and reader.peek(1).typed.isascii():
         if reader.peek(1).kind == "_" and (len(token.typed) == 1 or token.typed[0] == "\\"):
             raise reader.ambiguous("a subscript of the exponent", "a subscript of the base", reader.peek(1))
+        name = token.text + reader.peek(1).text
+        if reader.peek(1).kind == "number" and reader.peek(1).gap == TIGHT and not reader.is_in_use(name):
+            raise reader.ambiguous(f"^{{{name}}}", f"^{{{token.text}}}*{reader.peek(1).text}", token)
         if reader.peek(1).kind not in ("_", "^", "number"):
             return reader.take_atom()
     has_subscript = token.kind == "name" and reader.peek(1).typed == "_" and not reader.names.get(token.text)

@@ -13,6 +13,7 @@ from symbolic_nbdpd.syntax.latex.cursor import PARENTHESES
 from symbolic_nbdpd.syntax.latex.layout import RELATIONS, joined
 from symbolic_nbdpd.syntax.latex.lexer import Lexer
 from symbolic_nbdpd.syntax.latex.reader import POINT, Reader
+from symbolic_nbdpd.syntax.latex.spellings import WORDS
 from symbolic_nbdpd.syntax.latex.tokens import CLOSERS, SET_APART, SPACED, THIN, TIGHT, Token
 from symbolic_nbdpd.syntax.marks import checked_marks
 from symbolic_nbdpd.syntax.plain import BRACKET_OR_LESS, chain, literal, may_open_bracket, product
@@ -154,6 +155,8 @@ class _Grammar(Reader):
                 raise self.ambiguous("a power of ten", f"the factor {token.text}", token)
         if self._at_equation_number():
             raise self.ambiguous("a factor", "the number of the equation", token)
+        if self._at_note():
+            raise self.ambiguous("a factor", "a note or a unit", token)
         if self.is_needless(self.index):
             self._check_argument(last)
         factor = self.power()
@@ -170,7 +173,17 @@ class _Grammar(Reader):
         inside = "".join(other.typed for other in self.inside(self.index))
         if _EQUATION_NUMBER.fullmatch(inside):
             return token.gap == SPACED or (token.gap == SET_APART and token.width != THIN)
-        return token.width > THIN and len(inside) == 1
+        return token.width > THIN and (len(inside) == 1 or not inside.strip("ivx"))
+
+    def _at_note(self) -> bool:
+        """Whether the text ends with a word that is set apart, in parentheses or not, and has no other use."""
+        token = self.peek()
+        if token.gap != SET_APART or self.tokens[self.after(self.index)].kind != "end":
+            return False
+        words = self.inside(self.index) if self.index in self.mates else [token]
+        if len(words) != 1 or not words[0].is_upright or len(name := words[0].text) < 2:
+            return False
+        return not (name in WORDS or self.is_in_use(name)) and sum(other.text == name for other in self.tokens) == 1
 
     def _check_argument(self, last: Node) -> None:
         """Parentheses that a factor does not need make one only where they can do nothing else."""

@@ -9,6 +9,7 @@ from symbolic_nbdpd.syntax.latex.points import is_point, one_point, point_at
 from symbolic_nbdpd.syntax.latex.reader import POINT, Reader
 from symbolic_nbdpd.syntax.latex.scripts import Scripted, parsed
 from symbolic_nbdpd.syntax.latex.spellings import (
+    DENSITY_LETTERS,
     GREEK_NAMES,
     INDEX_LETTERS,
     MEASURE_LETTERS,
@@ -121,6 +122,13 @@ def declaring(name: str) -> str:
     return f"if {name} is a function on the space, declare it in variables, densities or measures: ['{name}']"
 
 
+def _may_be_density(reader: Reader, name: str) -> bool:
+    """Whether a parameter is named as a density is, or a definition may vary over the space."""
+    if name in reader.parameters:
+        return re.sub(r"_?\d+$", "", name) in DENSITY_LETTERS
+    return name in reader.vocabulary.mentions and name not in reader.vocabulary.numbers
+
+
 def expectation(reader: Reader, found: Scripted) -> Node:
     r"""\mathbb{E}_f[U] and \mathbb{E}_{x \sim f}[U(x)] are <f*U>."""
     start, script, point = found.token, found.sub or range(0), ""
@@ -129,7 +137,11 @@ def expectation(reader: Reader, found: Scripted) -> Node:
     outer, reader.bound = reader.bound, [*reader.bound, *([point] if point else _USUAL_POINTS)]
     weights = parsed(reader, script) if script else []
     name = weights[0].value if len(weights) == 1 and weights[0].op == "sym" else ""
-    is_density = reader.sort_of(name) is Sort.DENSITY or (reader.names.get(name) == 0 and not reader.on_space(name))
+    is_density = reader.sort_of(name) is Sort.DENSITY
+    if reader.names.get(name) == 0 and not reader.on_space(name):  # a definition, or a parameter of one
+        if not _may_be_density(reader, name):
+            raise reader.ambiguous(f"a mean under a density {name}", f"one under the model at {name}", start)
+        is_density = True
     if not is_density or found.sup or found.primes or reader.peek().kind not in PARENTHESES:
         raise reader.error(r"write an expectation as \mathbb{E}_f[...], where f is a declared density", start)
     inner, reader.bound = reader.group(), outer

@@ -5,7 +5,8 @@ from collections.abc import Iterable, Sequence
 from itertools import accumulate, groupby, pairwise
 
 from symbolic_nbdpd.syntax.latex.differentials import is_d, with_bare_differentials
-from symbolic_nbdpd.syntax.latex.tokens import CLOSERS, SET_APART, THIN, WIDE, Token
+from symbolic_nbdpd.syntax.latex.spellings import PROSE
+from symbolic_nbdpd.syntax.latex.tokens import CLOSERS, SET_APART, THIN, TIGHT, WIDE, Token
 
 PUNCTUATION = (".", ",", ";")
 OPERATORS = frozenset(["+", "-", "*", "/"])
@@ -13,20 +14,34 @@ RELATIONS = frozenset(["relation", "<", ">"])
 _WANTS_MORE = OPERATORS | RELATIONS | {*CLOSERS, ",", ":", "to", "in"}
 _GOES_ON = OPERATORS | RELATIONS | {*CLOSERS.values(), *PUNCTUATION, "in"}
 TWO_FORMULAS = r"a new formula may begin here, or the last one may go on; give one formula, or join them with \cdot"
+_TWO_RELATIONS = "there is more than one relation or formula here, so it is not clear which right side is meant"
+_DETACHED = "this script can be read as one on what stands before it or as one apart from that; use parentheses"
 
 
 def visible(tokens: Iterable[Token]) -> list[Token]:
     """Without invisible delimiters, and without the empty groups that only adjust spacing."""
     kept: list[Token] = []
+    empty: Token | None = None  # the group that has just gone
     for token in tokens:
+        if token.kind in ("^", "_") and _is_detached(kept, empty, token):
+            kept.append(token._replace(kind="bad", text=_DETACHED))
+        empty = None
         if token.kind == "}" and kept and kept[-1].kind == "{":
             before = [earlier.kind for earlier in kept[-3:-1]]
             if "frac" not in before and before[-1:] not in (["^"], ["_"], ["sqrt"], ["}"]):
-                kept.pop()
+                empty = kept.pop()
                 continue
         if token.kind != "layout":
             kept.append(token)
     return _unboxed(kept)
+
+
+def _is_detached(before: list[Token], empty: Token | None, script: Token) -> bool:
+    r"""Whether a script may belong to what follows, as in 2\,{}^3\sqrt{x}, or lengthen another, as in x^2{}^3."""
+    if not before or before[-1].kind not in ("name", "number", "'", *CLOSERS.values()) or before[-1].text == "lim":
+        return False
+    is_second = any(token.kind == script.kind for token in before[-2:-1])
+    return script.width > 0 or (empty is not None and (empty.gap != TIGHT or is_second))
 
 
 def _unboxed(tokens: list[Token]) -> list[Token]:
@@ -141,6 +156,8 @@ def right_side(
     reaching = (equation for equation in equations if (place or 0) <= equation[-1].at)
     chosen = next(reaching, equations[-1] if equations else [])
     signs = relations(chosen)
+    if _starts_with_another(chosen):
+        return [chosen[signs[0]]._replace(kind="bad", text=_TWO_RELATIONS)]
     if len(signs) < 2:
         return chosen[signs[0] + 1 :] if signs else chosen
     between = joined(chosen[signs[0] : signs[-1] + 1])
@@ -153,9 +170,29 @@ def right_side(
     parted = parted or any(one.kind not in _WANTS_MORE and other.kind not in _GOES_ON for one, other in gaps)
     is_named = chosen[signs[-1]].typed != "=" and len(joined(chosen[signs[-1] + 1 :])) == 1  # as in ... =: K
     if parted or is_named or any(chosen[index].text != "==" for index in signs):
-        cause = "there is more than one relation here, so it is not clear which right side is meant"
-        return [chosen[signs[1]]._replace(kind="bad", text=cause)]
+        return [chosen[signs[1]]._replace(kind="bad", text=_TWO_RELATIONS)]
     return chosen[signs[-1] + 1 :]
+
+
+def _starts_with_another(tokens: list[Token]) -> bool:
+    r"""Whether a formula ends before the first relation, which may then be its condition: a \propto b, c > 0."""
+    left, depth, has_formula = tokens[: next(iter(relations(tokens)), 0)], 0, False
+    before, breaks = "(", set[str]()
+    for token in left:
+        if token.kind == "forall" and not has_formula:
+            return False
+        if token.kind == "break":
+            breaks.add(token.text)
+            continue
+        is_spaced = (bool(breaks) and "row" not in breaks) or (token.width >= WIDE and not is_d(token))
+        is_apart = is_spaced and before not in _WANTS_MORE and token.kind not in _GOES_ON and not is_d(token)
+        is_prose = token.kind == "prose" and (token.text in PROSE or not token.text.isalpha())
+        if has_formula and not depth and (is_apart or is_prose or token.kind in PUNCTUATION):
+            return True
+        depth += (token.kind in CLOSERS) - (token.kind in CLOSERS.values())
+        has_formula |= token.kind in ("name", "number")
+        before, breaks = token.kind, set()
+    return False
 
 
 def _rows(tokens: list[Token]) -> list[list[Token]]:
@@ -184,7 +221,7 @@ def _continues(before: list[Token], row: list[Token], following: list[Token]) ->
         return False
     if not relations(before):
         return shown[0].kind in OPERATORS | RELATIONS
-    if shown[0].kind in OPERATORS and row[0].kind == "break":
+    if shown[0].kind in OPERATORS and (row[0].kind == "break" or shown[0].kind != "-" or _starts_with_another(row)):
         return True
     return not relations(row) and (shown[0].kind in OPERATORS or not _is_step(following))
 

@@ -9,6 +9,7 @@ from symbolic_nbdpd.syntax.latex import spellings
 from symbolic_nbdpd.syntax.latex.spellings import ACCENTS, GREEK, SPELLINGS
 from symbolic_nbdpd.syntax.latex.tokens import SET_APART, SPACED, TIGHT, Token
 from symbolic_nbdpd.syntax.latex.words import IDENTIFIER, Words
+from symbolic_nbdpd.syntax.numerals import BEFORE_ZERO, COMMA_IN_NUMBER
 from symbolic_nbdpd.syntax.vocabulary import Vocabulary
 from symbolic_nbdpd.terms.variables import Sort
 
@@ -107,6 +108,8 @@ class Lexer(Words):
         if unclear and (self.tex or digits != found[0]):
             readings = "{0}*10^({2}{3}) or {0}*{1} {2} {3}".format(*unclear.groups())
             self._add("bad", f"this can be read as {readings}; write the one that is meant")
+        if BEFORE_ZERO.match(self.text, self._next):
+            self._add("bad", COMMA_IN_NUMBER)
         self._add("number", digits)
 
     def _primes(self, found: re.Match[str]) -> None:

@@ -26,7 +26,7 @@ from symbolic_nbdpd.syntax.latex.spellings import (
 from symbolic_nbdpd.syntax.latex.tokens import SET_APART, SPACED, TIGHT
 from symbolic_nbdpd.syntax.plain import FORALL, atom
 from symbolic_nbdpd.terms.functions import FUNCTIONS
-from symbolic_nbdpd.terms.tree import Node
+from symbolic_nbdpd.terms.tree import CONSTANTS, Node
 
 
 def named(reader: Reader) -> Node:
@@ -156,6 +156,9 @@ def _is_factor(reader: Reader, found: Scripted, opener: int) -> bool:
         return True
     if reader.lone_at(opener):
         return gap == SET_APART and not like_function
+    is_value = found.sub or found.sup or reader.is_in_use(name) or name in reader.values or name in CONSTANTS
+    if gap == TIGHT and reader.is_needless(reader.index) and not is_value:
+        return False  # as in \zeta(-1)
     is_definition = name in reader.names and name not in reader.parameters
     of_density = (is_word or name.isupper()) and any(reader.on_space(token.text) for token in inside)
     held = reader.vocabulary.mentions.get(name)

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 
 from symbolic_nbdpd.defaults import THETA
-from symbolic_nbdpd.syntax.latex.cursor import once
+from symbolic_nbdpd.syntax.latex.cursor import PARENTHESES, once
 from symbolic_nbdpd.syntax.latex.reader import Reader
 from symbolic_nbdpd.syntax.latex.spellings import FUNCTION_LETTERS, GREEK_NAMES
 from symbolic_nbdpd.syntax.latex.tokens import TIGHT, Token
@@ -168,6 +168,10 @@ def check_exponent(reader: Reader, script: range) -> None:
             raise reader.ambiguous("a real i, once declared", "the imaginary unit, which no claim can hold", unit)
     if len(script) == 1 and word.text == "T" and not in_use and _may_have_vectors(reader):
         raise reader.ambiguous("the power T", "a transpose, which numbers do not need", word)
+    letters = "".join(reader.tokens[index].typed for index in script)
+    is_acronym = len(script) > 1 and re.fullmatch("[A-Z]+", letters) and reader.tokens[script[0] - 3].text != "e"
+    if is_acronym and not (in_use or reader.ends_a_term(word.text)):
+        raise reader.ambiguous(f"the exponent {'*'.join(letters)}", "part of a name that is not defined", word)
     if len(script) == 1 and word.is_upright and not in_use:
         raise reader.ambiguous(rf"the exponent \mathit{{{word.text}}}", "part of a name that is not defined", word)
 
@@ -178,7 +182,7 @@ def raised(reader: Reader, node: Node, found: Scripted) -> Node:
         return node
     first = reader.tokens[found.sup[0]]
     is_iterate = reader.tokens[found.sup[0] + 1].text in set("tkmni" if node is THETA else "t")
-    is_enclosed = first.kind == "(" and reader.after(found.sup.start) == found.sup.stop
+    is_enclosed = first.kind in PARENTHESES and reader.after(found.sup.start) == found.sup.stop
     if is_enclosed and (len(found.sup) == 3 or is_iterate or (node.op == "call" and not found.tagged)):
         raise reader.ambiguous("a power", "an index or a derivative", first)
     if first.kind == "*":

@@ -36,6 +36,7 @@ FUNCTION_LETTERS = words("f g h u v F G H U V phi varphi Phi psi Psi xi rho chi 
 FUNCTION_WORDS = words("gamma beta zeta")  # special functions, as programs spell them
 GAMMAS = words("Gamma digamma polygamma")
 NUMBER_LETTERS = words("gamma kappa lambda alpha beta zeta theta mu nu tau epsilon pi e a b c k m n t x y z")
+DENSITY_LETTERS = words("a b f g h m p q r u v w F G P Q")
 OPERATOR_LETTERS = words("Sigma Pi E Ebm Ecal Vbb Pbb")  # a sum, product, expectation, variance or probability
 ORDER_LETTERS = words("O o Ocal")
 INCREMENT_LETTERS = words("d dbm D delta Delta")

@@ -1,0 +1,7 @@
+"""A comma within a number, which groups its thousands or starts its decimals."""
+
+import re
+
+COMMA_IN_NUMBER = "this can be read as one number or as two; write it without the comma, or put a space after that"
+BEFORE_ZERO = re.compile(r"(?<=\d),(?=0\d)")  # no number of its own starts so
+THOUSANDS = re.compile(r"(?<![\w.])\d{1,3},\d{3}(?!\d)")
