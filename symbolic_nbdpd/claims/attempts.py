@@ -39,7 +39,9 @@ class _Reader:
         self.texts: dict[Node, str] = {}  # how claims were written
         statement = stated.statement
         self._model = posed(replace(statement, claim=TRUE)) if statement.support else None
-        self.statement = Statement(self._plain(statement.claim), tuple(map(self._plain, statement.hypotheses)))
+        self.statement = Statement(
+            self._plain(statement.claim), tuple(map(self._plain, statement.hypotheses)), counting=statement.counting
+        )
 
     def _plain(self, term: Node) -> Node:
         return formal.without_model(term, self._model) if self._model else term
@@ -77,6 +79,11 @@ class Attempt:
         self.theorem, self.stated, self._cited = theorem, Stated(theorem), cited
 
     def prepare(self) -> None:
+        statement = self.stated.statement
+        if (statement.counting or self.stated.names_space) and any(
+            not part.ops.isdisjoint(("space", "predicate")) for part in (statement.claim, *statement.hypotheses)
+        ):
+            raise Undecided("a sum, or an integral that names its space, cannot be said of every or some space")
         self.read, self.routine = _Reader(self.stated), Routine()
         self.follower = Follower(self.read, _Lemmas(self._cited), self.routine)
         self.hypotheses, self.conclusion = formal.sequent_of(self.read.statement)

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from symbolic_nbdpd.claims.claim import Theorem
 from symbolic_nbdpd.claims.setting import Setting
-from symbolic_nbdpd.errors import InputError, Undecided
+from symbolic_nbdpd.errors import InputError
 from symbolic_nbdpd.syntax.elaboration import elaborated
 from symbolic_nbdpd.syntax.operators import is_claim
 from symbolic_nbdpd.syntax.reading import read
@@ -40,7 +40,7 @@ class Stated:
         terms = (_flattened(statement.claim), *statement.hypotheses)
         self.looks_at_point = any(map(_looks_at_point, terms))
         claim, *facts = meant = list(map(self.meant, terms))
-        self.statement = Statement(claim, tuple(facts), support=statement.support)
+        self.statement = Statement(claim, tuple(facts), support=statement.support, counting=statement.counting)
         is_same = all(
             new is old or (old.value == "!=" and old is not terms[0]) for old, new in zip(terms, meant, strict=True)
         )
@@ -49,9 +49,7 @@ class Stated:
         )
         is_simple = is_simple and not any("predicate" in fact.ops for fact in facts)
         self.as_claim = replace(statement, claim=terms[0]) if is_simple else None  # if a claim could say the same
-        names_space = any(mark.kind == "space" for source in setting.scope.sources for mark in source.marks)
-        if (statement.counting or names_space) and any("space" in term.ops for term in terms):
-            raise Undecided("a sum, or an integral that names its space, cannot be said of every or some space")
+        self.names_space = any(mark.kind == "space" for source in setting.scope.sources for mark in source.marks)
 
     def meant(self, term: Node) -> Node:
         """Unless a theorem looks at one point, `p != q` says that they differ on a set of positive measure."""

@@ -89,7 +89,10 @@ def _of_one_quantity(
 ) -> None:
     """Decline unless two formulas are functions of one quantity that rise and fall together, for all y or y > 0."""
     (u, v), ranges = outer, [relation(y, ">", 0)] if positive else []
-    is_new = y is symbol(str(y.value)) and y.value not in argument.goal.problem.free.union(inner.symbols)
+    is_new = y is symbol(str(y.value)) and y.value not in argument.goal.problem.free.union(
+        argument.goal.claim.symbols, inner.symbols
+    )
+    is_new = is_new and not argument.domain.mentions(y.value)
     if not is_new or not all(map(argument.is_fixed, (u, v, y))) or any(map(is_spatial, (u, v))):
         raise Invalid("these are not functions of one new real")
     argument.record[y] = inner
@@ -133,6 +136,8 @@ def m_estimable_through(
         raise Invalid("the criterion is about something else, or assumes more than is given")
     if not (names_in(other) - set(functions_in(other))).isdisjoint(argument.goal.problem.varying):
         raise Undecided("an assumption ties a constant of the cross-entropy to the densities")
+    data, model = map(symbol, densities_of(argument.goal))
+    argument.need(relation(variation(other, {data: model}), "!=", 0), "that cross-entropy varies with the data")
     _of_one_quantity(argument, (argument.args[0], other), inner, y, outer, positive)
     return argument.concluded(NORM_BASED, *criterion.uses)
 

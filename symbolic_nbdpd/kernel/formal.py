@@ -14,6 +14,7 @@ from symbolic_nbdpd.kernel.instances import on_cells, with_functions, with_value
 from symbolic_nbdpd.kernel.meanings import meaning
 from symbolic_nbdpd.kernel.points import Functions, defined_ranges
 from symbolic_nbdpd.kernel.problem import Problem
+from symbolic_nbdpd.kernel.rules import ENDS
 from symbolic_nbdpd.kernel.sequents import Sequent, assumed, checked
 from symbolic_nbdpd.kernel.theorem import Theorem, inferred
 from symbolic_nbdpd.terms.derivative import written_brackets
@@ -21,7 +22,7 @@ from symbolic_nbdpd.terms.logic import QUANTIFIERS, conjunction, finiteness, is_
 from symbolic_nbdpd.terms.statement import Statement
 from symbolic_nbdpd.terms.substitution import substitute
 from symbolic_nbdpd.terms.text import to_text
-from symbolic_nbdpd.terms.tree import BINDERS, INFINITY, TRUE, Node, functions_in, is_spatial, links, symbol, walk
+from symbolic_nbdpd.terms.tree import BINDERS, INFINITY, ONE, TRUE, Node, functions_in, is_spatial, links, symbol, walk
 from symbolic_nbdpd.terms.variables import Sort
 
 
@@ -69,6 +70,9 @@ def coordinate_in(hypotheses: Iterable[Node]) -> Node | None:
 def sequent_of(statement: Statement) -> tuple[tuple[Node, ...], Node]:
     """The hypotheses and the conclusion that a proof of a statement must have."""
     line = coordinate_in(statement.hypotheses)
+    others = (statement.claim, *(link for fact in statement.hypotheses for link in links(fact) if link.op != "line"))
+    if any("line" in part.ops for part in others):
+        raise Undecided("line stands alone, as a hypothesis")
     is_about_size = _asserts_finiteness(statement.claim)
     claim, needs = (statement.claim, []) if is_about_size else formal(statement.claim, line)
     facts = [formal(fact, line, is_assumed=True) for fact in statement.hypotheses]
@@ -91,7 +95,11 @@ def sequent_of(statement: Statement) -> tuple[tuple[Node, ...], Node]:
 
 
 def _asserts_finiteness(claim: Node) -> bool:
-    return any(node.op == "rel" and finiteness(node) != own_finiteness(node) for node in walk(claim))
+    """Whether it compares infinity with a formula whose brackets are not all within limits."""
+    sizes = (
+        side for node in walk(claim) if node.op == "rel" and not ENDS.keys().isdisjoint(node.args) for side in node.args
+    )
+    return any(node.op == "bracket" for node in walk(*sizes, below=lambda node: () if node.op == "lim" else node.args))
 
 
 @dataclass(frozen=True)
@@ -126,6 +134,8 @@ def established(
         _require_modest(condition, domain)
         if _asserts_finiteness(conclusion):
             raise Undecided(f"the proof needs {to_text(condition)}; to conclude that a bracket is finite, assume it")
+    if example and statement.counting and (example.line or any(weight is not ONE for weight in example.weights)):
+        raise Undecided("a sum is written, so each cell of the example has the weight 1")
     if example:
         claim = conjunction(example.of(assumed(conjunction([*hypotheses, *conditions]))).hypotheses)
         coordinate = example.line or coordinate_in(links(claim))

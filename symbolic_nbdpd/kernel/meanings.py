@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from symbolic_nbdpd.defaults import S
 from symbolic_nbdpd.errors import Undecided
-from symbolic_nbdpd.terms.derivative import model_moves, variation
+from symbolic_nbdpd.terms.derivative import gateaux_gradient, model_moves, variation
 from symbolic_nbdpd.terms.logic import conjunction, defined, exists, finiteness, iff, implies
 from symbolic_nbdpd.terms.substitution import fresh, substitute
 from symbolic_nbdpd.terms.tree import Node, bare, bracket, forall, function, functions_in, relation, symbol
@@ -24,6 +24,8 @@ def meaning(predicate: Node) -> Node:
 
 
 def _proportional(a: Node, b: Node) -> Node:
+    if any(not functions_in(need) for formula in (a, b) for need in finiteness(formula)):
+        raise Undecided("in a proof, proportional is not said of the size of the space, which its factor may hold")
     factor = fresh("c", a, b)
     return exists(_always(relation(a, "==", Node("mul", (factor, b)))), factor, relation(factor, ">", 0))
 
@@ -42,7 +44,7 @@ def _equivalent(d: Node, e: Node) -> Node:
 def _has_psi(d: Node, data: Node, model: Node) -> Node:
     """At each point of each model there is a psi, free of the data, whose mean is 0 exactly where the gradient is.
 
-    Data at which `d` has no gradient, or does not change as some of the model is added to them, are left out. So an
+    Data at which `d` has no gradient, or is stationary among the densities, are left out. So an
     increasing function of `d` has the same psi, even where its own slope is 0.
     """
     are_two = data is not model and all(node.op == "sym" and node.value.sort is Sort.DENSITY for node in (data, model))
@@ -52,7 +54,8 @@ def _has_psi(d: Node, data: Node, model: Node) -> Node:
     score = symbol(Variable(name, Sort.SCORE, model.value))
     gradient, psi = variation(d, model_moves(score.value, d)), fresh("psi", d, data, model, score, sort=Sort.VARIABLE)
     claim = iff(relation(gradient, "==", 0), relation(bracket(data * psi), "==", 0))
-    regular = defined(gradient), relation(variation(d, {data: model}), "!=", 0)
+    slope = gateaux_gradient(d, data)  # it is constant where d is stationary, so its variance is 0
+    regular = defined(gradient), relation(bracket(data * slope**2), ">", bracket(data * slope) ** 2)
     needs = dict.fromkeys([*finiteness(d), *finiteness(bare(gradient))])
     claim = exists(forall(claim, data, *(need for need in needs if data.value in need.symbols), *regular), psi)
     claim = Node("space", (claim, *(need for need in needs if data.value not in need.symbols)), "every")

@@ -124,6 +124,8 @@ class Problem:
                     raise Undecided(f"the claim is not defined unless {to_text(condition)}")
         conditions = [part for theorem in theorems for part in theorem.conditions if part.op == "rel"]
         nonzero = [part for part in conditions if part.symbols <= self.free and "lim" not in part.ops]
+        if self.statement.counting and any(weight != 1 for weight, _ in point.space.points):
+            return None
         if not point.lies_in((*self.domain.facts, *nonzero, *self.further), prove):
             return None
         gaps = [case for theorem in theorems for case in theorem.gaps]

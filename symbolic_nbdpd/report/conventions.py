@@ -49,7 +49,7 @@ _WORDS = {
         "Estimating function.",
         "`d` has an estimating function if, at each `p` and `s` on any sample space, there is a function `psi`, free "
         "of `q`, such that `diff(d, theta) == 0` if and only if `<q*psi> == 0`. This is asked of every `q` with finite "
-        "integrals, except one at which `d` has no gradient, or is stationary as a multiple of `p` is added to `q`.",
+        "integrals, except one at which `d` has no gradient, or is stationary among the densities.",
     ),
     "m_estimable": (
         "M-estimation.",

@@ -131,7 +131,7 @@ def _functions(phrases: Phrases, used: set[str]) -> Iterator[_Declared]:
             kind = ("smooth for ", *series(bounds)) if own.smooth else ()
             by_kind.setdefault(kind, []).append([phrases.math(Node("call", variables, name))])
     for kind, names in by_kind.items():
-        yield series(names), kind or ["any real function" + "s" * (len(names) > 1)]
+        yield series(names), kind or ["any real functions" if names[1:] else "any real function"]
 
 
 def _sorts(phrases: Phrases, used: set[str]) -> Iterator[_Declared]:

@@ -87,6 +87,7 @@ class Decision:
             replace(domain.where(*problem.further), denominators=tuple(nonzero)),
             [fact for case in gaps for fact in case],
             range(NONEMPTY_ATTEMPTS),
+            counting=problem.statement.counting,
         )
         for point in points:
             if theorem := problem.proved(theorems, point, shows):

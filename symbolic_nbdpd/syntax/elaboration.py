@@ -100,6 +100,11 @@ class Elaboration(Operators):
         if name in scope.definitions or name in scope.functions or name in FUNCTIONS:
             raise InputError(f"{name} is a function; give it arguments", culprit=name)
         if variable := scope.variable(name):
+            if name.endswith("'") and self.value(name.rstrip("'")) not in (
+                None,
+                symbol(scope.variables[name.rstrip("'")]),
+            ):
+                raise Undecided(f"{name} does not follow what is put for {name.rstrip(chr(39))}; write it with diff")
             if variable.sort is Sort.SCORE and scope.support:
                 raise Undecided(f"under a model, write the derivative of a score with diff, and not as {name}")
             return self._function(variable) if scope.is_function(name) else symbol(variable)

@@ -77,8 +77,8 @@ class Environment(ABC):
         """The same, less the parameters that a text does not use. Its own operators may then bind their names."""
         if not self.arguments:
             return self
-        operators = self.scope.operators(text)
-        names = self.scope.uses(text).union(self.bound, (name for kind, name in operators if kind == "diff"))
+        operators = self.scope.bound_in(text)
+        names = self.scope.uses(text).union(self.bound, (name for kind, name in operators if kind != "lim"))
         kept = {name: arg for name, arg in self.arguments.items() if name in names}
         for name in sorted(name for kind, name in operators if kind == "lim" and name in self.arguments):
             if self.arguments[name] is not symbol(name) and not self.scope.uses(text).isdisjoint(self.arguments):
@@ -92,6 +92,9 @@ class Environment(ABC):
         names |= bound & self.scope.uses(written, frozenset(self.arguments)) if bound else bound
         for parameter in self._parameters_in(written):
             names |= self._mentioned_for(parameter)
+        for name in sorted(names.difference(self.arguments)) if self.caller else ():
+            if (frame := self.owner(name)) and name in frame.arguments and name not in frame.bound:
+                names |= frame._mentioned_for(name)
         return names
 
     def _parameters_in(self, *texts: Node) -> list[str]:
@@ -156,7 +159,7 @@ class Environment(ABC):
 
     def _is_held(self, parameter: str, name: str) -> bool:
         """A parameter that is named as a function which does not move with `name` holds the one that it is given."""
-        scope, given = self.scope, self.arguments[parameter]
+        scope, given = self.scope, self.passed(symbol(parameter))[0]
         are_functions = scope.is_function(parameter) and given.op == "sym" and scope.is_function(given.value)
         return are_functions and not scope.is_function(name) and name not in scope.uses(symbol(parameter))
 

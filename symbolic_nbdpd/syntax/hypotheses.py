@@ -66,7 +66,8 @@ class Hypotheses:
                 self.assumed.append(entry := Assumed(link, text, *self._quantified(link)))
                 is_plain = link.value == "==" and not entry.firsts and not entry.others
                 if not (is_plain and self._fixes(link)):
-                    self._equations += [entry] if any(node.value == "==" for node in walk(link)) else []
+                    parts = (node for node, _ in self.scope.written_out(link))
+                    self._equations += [entry] if any(node.value == "==" for node in parts) else []
                     self._confine(_finite_side(link) or _for_every(link, entry.firsts))
 
     def _may_assume(self, written: Node) -> bool:
@@ -86,6 +87,9 @@ class Hypotheses:
                 fact, copy = elaborated(scope, _for_every(link, [name]))[0].args[:2]
                 uses = (scope.functions[use.value[0]] for use in applications(fact) if copy.value in use.symbols)
                 found += sorted((variables.index(name), name) for variables in uses if name in variables)[:1]
+        for use in applications(elaborated(scope, link)[0]) if found else ():
+            if 0 not in use.value.positive:
+                raise InputError(f"{use.value.name} takes any real, so say with forall which values this is about")
         names_value = link.value == "==" and link.args[0].op == "sym" and link.args[1].value in scope.functions
         firsts = [name for place, name in found if not place and not names_value]  # `c == f(z)` may only name a value
         return firsts, [name for _, name in found if name not in firsts]

@@ -95,7 +95,7 @@ class Operators(Environment):
         value = as_formula(self.term(written))
         slot = self.scope.copy_of(name) if functions_in(value) else value
         inner = self.under(name, slot, "subs", body)
-        inner.check_ties(inner.names_of(slot), body)
+        inner.check_ties({*inner.names_of(slot), *self.passed(variable)[0].symbols}, body)
         result = inner.term(body)
         return keeping(result if slot is value else substitute(result, {slot.value: value}), value)
 
@@ -166,7 +166,7 @@ class Operators(Environment):
             raise Undecided(f"{name} is another name for {alias.body.value}; take {operator} in that")
         if not self._is_function(name, body, operator):
             inner = self.under(name, copy, operator, body)
-            inner.check_ties(inner.names_of(copy), body)
+            inner.check_ties({*inner.names_of(copy), *self.passed(variable)[0].symbols}, body)
             return copy, inner, lambda term: term
         inner, slot = self._with_function(name, body, operator)
         inner.check_ties([name], body)
@@ -179,13 +179,19 @@ class Operators(Environment):
             return term
 
         own = inner.term(body)
+        if self.scope.support and any(
+            node.op == "at" and not node.symbols.isdisjoint(target.symbols) for node in walk(own, target)
+        ):
+            raise Undecided(
+                f"{operator} moves the value of {name} at one point, and that point moves too; write it out"
+            )
         if copy.value not in placed(own).symbols and any(in_brackets(n, own) for n in target.symbols if n.pointwise):
             raise Undecided(f"{operator} moves the value of {name} at one point, not the {name} within brackets")
         return copy, inner, placed
 
     def check_ties(self, names: Iterable[str], body: Node) -> None:
         """Decline if a text depends on a variable in a way that it does not show."""
-        for name in names:
+        for name in sorted(names):
             for other in sorted(self.mentions(body) & self.scope.tied[name]) if name in self.scope.tied else ():
                 raise Undecided(f"{other} depends on {name} in a way that is not given; write {other} == its formula")
 

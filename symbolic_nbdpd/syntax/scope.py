@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
-from symbolic_nbdpd.defaults import THETA, Z
+from symbolic_nbdpd.defaults import GAMMA, THETA, Z
 from symbolic_nbdpd.errors import InputError, Undecided
 from symbolic_nbdpd.syntax.vocabulary import DEFAULT_VARIABLES, Parsed, Signature, Vocabulary
 from symbolic_nbdpd.terms.functions import ARITIES
@@ -148,14 +148,33 @@ class Scope:
             parts += [self.uses(symbol(own), hidden) for own in self.builtins[name].names]
         return frozenset[str]().union(*parts)
 
-    def operators(self, written: Node) -> set[tuple[str, str]]:
-        """Each limit and derivative in a text or its definitions, with its variable."""
+    def written_out(self, written: Node) -> Iterator[tuple[Node, frozenset[str]]]:
+        """Each part of a text and of the definitions that it uses, with the parameters of those that enclose it."""
+        seen, waiting = set[str](), [(written, frozenset[str]())]
+        while waiting:
+            text, parameters = waiting.pop()
+            for node in walk(text):
+                yield node, parameters
+                name = node.value.rstrip("'") if node.op in ("sym", "call") else ""
+                if name in self.definitions and name not in seen:
+                    seen.add(name)
+                    waiting.append((self.definitions[name].body, frozenset(self.definitions[name].parameters)))
+
+    def bound_in(self, written: Node) -> set[tuple[str, str]]:
+        """Each operator in a text or its definitions, with each name that it may bind or, if built in, read."""
         found = set()
-        for node in walk(written):
-            if (node.op == "lim" or (node.op, node.value) == ("call", "diff")) and node.args[1:]:
-                found.add(("lim" if node.op == "lim" else "diff", node.args[1].value))
-            elif node.op in ("sym", "call") and (own := self.definitions.get(node.value.rstrip("'"))):
-                found.update(pair for pair in self.operators(own.body) if pair[1] not in own.parameters)
+        for node, parameters in self.written_out(written):
+            kind = node.value if node.op == "call" else node.op
+            parts = (
+                node.args[:-1]
+                if kind in ("forall", "exists")
+                else node.args[1:2]
+                if kind in ("lim", "subs", "diff")
+                else (GAMMA,)
+                if kind in self.builtins
+                else ()
+            )
+            found.update((kind, name) for part in parts for name in part.symbols - parameters)
         return found
 
     def _through(self, name: str, hidden: frozenset[str]) -> frozenset[str]:

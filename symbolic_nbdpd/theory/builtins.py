@@ -34,11 +34,11 @@ def _is_row(scope: Scope, name: str) -> bool:
     return name in generators.NAMED and not is_own
 
 
-def _function(here: Elaboration, written: Node, z: Node) -> Node:
+def _function(here: Elaboration, written: Node, z: Node, place: Elaboration | None = None) -> Node:
     """A generator as a formula in `z`. It is written as a formula, a row's name or a function's name."""
     scope = here.scope
     scope.quantified.add(z)
-    own, place, name = _resolved(here, written)
+    own, place, name = _resolved(place or here, written)
     row = generators.named(name) if _is_row(scope, name) else None
     if not row and scope.arities().get(name) == 1:
         own = Node("call", (Z,), name)
@@ -52,14 +52,14 @@ def _function(here: Elaboration, written: Node, z: Node) -> Node:
         inner = place.binding({Z.value: z, GAMMA.value: here.term(GAMMA)})
         phi = inner.term(row.phi)
         return assuming(generators.checked(phi, z.value) if phi.pointwise else phi, map(inner.term, row.ranges))
-    others = (symbol(key) for key in own.symbols.intersection(place.arguments) - Z.symbols)
+    others = (symbol(key) for key in scope.uses(own).intersection(place.arguments) - Z.symbols)
     if Z.value in place.arguments and any(Z.value in place.mentions(other) for other in others):
         raise Undecided(f"{Z.value} may be the generator's variable or the definition's parameter; rename that")
     inner = place.binding({Z.value: z}) if Z.value in place.arguments else place.under(Z.value, z, GENERATOR, own)
     rows = {
-        other: given(_function(here, symbol(other), z))
+        other: given(_function(here, symbol(other), z, place))
         for other in sorted(scope.uses(own))
-        if _is_row(scope, other) and not here.owner(other)
+        if _is_row(scope, other) and not place.owner(other)
     }
     for other, value in rows.items():  # it is expanded here, so nothing in the formula may move its symbols
         scope.anchors[value] = {key: inner.term(symbol(key)) for key in (Z.value, *scope.abbreviations[other])}
@@ -154,12 +154,13 @@ def predicate(name: str, here: Elaboration, *written: Node) -> Node:
 
 
 _USED = (GAMMA.value, Q.value, P.value)
+_SCORED = (*_USED, S.value)
 BUILTINS = {
     **{
         name: Builtin(
             (1, 2 if name == "entropy" else 3),
             partial(_quantity, name, name, "nb"),
-            (*_USED, *S.symbols) if name in ("psi", "redescending_limit") else _USED,
+            {"psi": _SCORED, "redescending_limit": _SCORED, "entropy": _USED[:2]}.get(name, _USED),
             True,
         )
         for name in constructions.QUANTITIES
