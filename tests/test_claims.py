@@ -9,6 +9,7 @@ CLAIMS = nb.load_claims(*sorted(FOLDER.glob("*.toml")))
 REFUSALS = (
     "can be read as",
     "may be a score",
+    "contradict each other",
     "move one of its parameters",
     "in brackets of q alone|goes in define|cannot be defined",
 )

@@ -11,6 +11,7 @@ from flint import acb, arb, fmpq
 from symbolic_nbdpd.errors import Undecided
 from symbolic_nbdpd.kernel.domain import ANY, NEGATIVE, NIL, POSITIVE, SIGNS, SIGNUM, NotReal, gap, within
 from symbolic_nbdpd.precision import working_precision
+from symbolic_nbdpd.terms.derivative import finitely_dominated
 from symbolic_nbdpd.terms.functions import is_order
 from symbolic_nbdpd.terms.tree import Node, walk
 
@@ -79,8 +80,8 @@ class Evaluator:
                 return arb.pi() if node.value == "pi" else arb.const_e()
             case "bracket" if self._points:
                 return sum((weight * point(node.args[0]) for weight, point in self._points), fmpq(0))
-            case "dominated" if self._points:  # a finite sum needs no domination
-                return fmpq(0)
+            case "dominated" if self._points:
+                return self(finitely_dominated(node))
             case "member" if signs_of(self(node.args[2] - node.args[3])) == NIL:
                 return self(node.args[0])
             case "given":

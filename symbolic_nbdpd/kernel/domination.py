@@ -88,6 +88,8 @@ class Domination:
             may_kink = root or (node.op == "fn" and node.value != "exp" and not splits)
             if may_kink and self.variable.value in node.args[0].symbols:
                 return False
+            if node.op == "apply" and self.variable.value in node.symbols:  # it may be explicit on one side alone
+                return False
         return "lim" not in integrand.ops
 
     def _pieces(self, moving: Moving, terms: list[tuple[Ratio, Ratio]]) -> list[_Piece]:

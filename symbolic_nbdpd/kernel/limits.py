@@ -25,6 +25,7 @@ from symbolic_nbdpd.kernel.domain import (
     NoValue,
     Split,
     Unreachable,
+    ZeroDenominator,
     gap,
     having,
     may_compare_infinities,
@@ -198,6 +199,10 @@ def _analysis(field: _WithLimits, node: Node) -> Ratio:
             return _limit(node, body, confined, allowed, field)
         _require_passing(body, allowed or approaches)
         return field.zero
+    except (NotReal, ZeroDenominator) as why:
+        if _plain_ranges(confined, variable) == confined:
+            raise
+        raise Undecided(f"{why}, on a side from which {to_text(variable)} may or may not come") from None
     finally:  # what an inner limit or derivative has added, it has added for each value of this variable
         added, domain.ledger.conditions = domain.ledger.conditions, earlier
         for part in added:

@@ -17,9 +17,9 @@ from symbolic_nbdpd.kernel.domain import ANY, SIGNS, Domain, Ledger, gap, within
 from symbolic_nbdpd.kernel.theorem import Prove, premise_on
 from symbolic_nbdpd.kernel.trees import rational_tree
 from symbolic_nbdpd.precision import working_precision
-from symbolic_nbdpd.terms.derivative import applications, instantiate, smoothness
+from symbolic_nbdpd.terms.derivative import applications, finitely_dominated, instantiate, smoothness
 from symbolic_nbdpd.terms.substitution import replace_at_point, substitute
-from symbolic_nbdpd.terms.tree import INFINITY, ZERO, Node, relation, rewrite, symbol
+from symbolic_nbdpd.terms.tree import INFINITY, Node, relation, rewrite, symbol
 from symbolic_nbdpd.terms.variables import Arbitrary, Sort, Variable
 
 Functions = Mapping[str, tuple[tuple[Node, ...], Node]]  # each name's variables and formula
@@ -61,7 +61,9 @@ class Space:
             if node.op == "bracket":
                 weighted = zip(self.points, self.each(again(node.args[0])), strict=True)
                 return Node("add", tuple(Node("mul", (rational_tree(point[0]), value)) for point, value in weighted))
-            return ZERO if node.op == "dominated" else None if "bracket" in node.ops else node
+            if node.op == "dominated":
+                return again(finitely_dominated(node))
+            return None if "bracket" in node.ops else node
 
         return rewrite(term, rule)
 

@@ -6,13 +6,12 @@ from dataclasses import dataclass, replace
 
 from symbolic_nbdpd.kernel.cases import cases
 from symbolic_nbdpd.kernel.domain import ABSENT, ANY, NIL, NOT_NUMBERS, SIGNS, Domain, Invalid, gap
-from symbolic_nbdpd.kernel.points import Point, with_functions
+from symbolic_nbdpd.kernel.points import Point
 from symbolic_nbdpd.kernel.problem import Goal
 from symbolic_nbdpd.kernel.rules import infinite_signs, resolved
 from symbolic_nbdpd.kernel.theorem import Prove, certify
 from symbolic_nbdpd.kernel.trees import rational_tree
-from symbolic_nbdpd.terms.derivative import differentiated
-from symbolic_nbdpd.terms.tree import Node, relation, walk
+from symbolic_nbdpd.terms.tree import Node, relation
 from symbolic_nbdpd.terms.variables import Sort
 
 
@@ -40,8 +39,6 @@ def refute(goal: Goal, point: Point, prove: Prove, case: Domain | None = None) -
         )
     if not there or not fails(there, point):
         return None
-    if "dominated" in goal.claim.ops and not all(_has_slope(node, point) for node in _interchanges(goal.claim)):
-        return None
     nonzero = (relation(denominator, "!=", 0) for denominator in domain.denominators)
     facts = (*domain.facts, *goal.problem.stricter, *nonzero)
     if not point.lies_in(facts, prove, goal.claim, there):
@@ -54,20 +51,6 @@ def refute(goal: Goal, point: Point, prove: Prove, case: Domain | None = None) -
     if "bracket" in goal.claim.ops and not _holds_throughout((*goal.domain.facts, *goal.problem.stricter), point):
         return None
     return certify(Counterexample, goal, point, there)
-
-
-def _interchanges(claim: Node) -> list[Node]:
-    """The derivatives of brackets, but for those along a model, which is smooth, and those within a limit."""
-    parts = walk(claim, below=lambda node: () if node.op in ("lim", "dominated") else node.args)
-    return [
-        node for node in parts if node.op == "dominated" and node.args[0].op == "bracket" and "member" not in node.ops
-    ]
-
-
-def _has_slope(node: Node, point: Point) -> bool:
-    """On a few points a bracket is a sum, whose terms must all be defined on one side of the point."""
-    total = point.space.summed(with_functions(node.args[0], point.functions))
-    return point.signs(differentiated(Node("diff", (total, *node.args[1:]), 1)), exactly=True) != ANY
 
 
 def without_limits(claim: Node, case: Domain) -> Node | None:

@@ -7,7 +7,7 @@ from symbolic_nbdpd.defaults import Z
 from symbolic_nbdpd.kernel.points import Functions
 from symbolic_nbdpd.terms.derivative import applications, derivative
 from symbolic_nbdpd.terms.substitution import substitute
-from symbolic_nbdpd.terms.tree import ZERO, Node, add, bare, function, symbol
+from symbolic_nbdpd.terms.tree import ZERO, Node, add, bare, function, multiply, symbol
 
 _Z = symbol(f"{Z.value}#0")
 _SHAPES = (
@@ -27,7 +27,8 @@ def examples(nodes: Sequence[Node], attempt: int) -> Functions:
         others = [symbol(f"w{place}#0") for place in range(1, arity)]
         shape = shapes[(attempt + index * (attempt // len(shapes))) % len(shapes)]
         line = symbol(f"#{name}0") + symbol(f"#{name}1") * _Z
-        chosen[name] = (_Z, *others), add(shape, line, *(other * (1 + _Z) for other in others if attempt % 2 == 0))
+        beside = (other * (1 + _Z) for other in others if attempt % 2 == 0)
+        chosen[name] = (_Z, *others), add(multiply(shape, *(others if attempt % 4 == 3 else ())), line, *beside)
     return chosen
 
 

@@ -11,7 +11,7 @@ from symbolic_nbdpd.syntax.operators import Operators, as_formula, is_claim, kee
 from symbolic_nbdpd.syntax.scope import Definition, Scope
 from symbolic_nbdpd.terms.derivative import member
 from symbolic_nbdpd.terms.functions import FUNCTIONS, is_order
-from symbolic_nbdpd.terms.tree import Node, function, given, norm, number, rewrite, symbol
+from symbolic_nbdpd.terms.tree import Node, function, given, is_spatial, norm, number, rewrite, symbol
 from symbolic_nbdpd.terms.variables import Sort, Variable
 
 MAX_ORDER = 50
@@ -214,6 +214,9 @@ class Elaboration(Operators):
         arguments = dict(zip((*definition.parameters, str(Q.value), str(P.value)), args, strict=False))
         inner = self.calling(arguments, definition.body)
         inner.check_ties((key for key, arg in arguments.items() if arg is not symbol(key)), definition.body)
+        for mark in definition.source.marks if definition.source else ():
+            if mark.kind == "law" and mark.letter in arguments and not is_spatial(inner.term(symbol(mark.letter))):
+                raise InputError(f"{name} takes a mean under its {mark.letter}, which must be a density", culprit=name)
         result = inner.term(definition.body)
         unused = (
             arg for key, arg in arguments.items() if key not in definition.body.symbols and self.passed(arg)[0].args

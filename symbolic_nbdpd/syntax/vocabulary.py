@@ -62,6 +62,7 @@ MarkKind = Literal[
     "point",  # at which functions are taken outside all brackets
     "bound",  # the point of a bracket over a definition that is not written with it
     "drawn",  # the random variable whose law an expectation names
+    "law",  # a parameter of a definition, under which an expectation is taken
     "random",  # an undeclared capital within an expectation
     "size",  # the n of a sum from 1 to n
     "measure",

@@ -4,6 +4,7 @@ A derivative is taken on the tree, so that it can carry the conditions under whi
 """
 
 from collections.abc import Callable, Mapping, Sequence, Set
+from functools import lru_cache
 from itertools import combinations_with_replacement
 
 from symbolic_nbdpd.errors import Undecided
@@ -168,6 +169,15 @@ def _nearby(root: Node, variable: Node) -> list[Node]:
             ways.append(relation(multiply(*(variation(base, {variable: ONE}) for base in pair)), ">", 0))
         needs.append(Node("or", tuple(ways)))
     return needs
+
+
+@lru_cache(maxsize=256)
+def finitely_dominated(node: Node) -> Node:
+    """A `dominated` on a few points. A finite sum needs no domination, but its terms must be real all round."""
+    body, variable, point = node.args[:3]
+    roots = (part for part in walk(body) if part.value == "sqrt" or (part.op == "pow" and not is_whole(part.args[1])))
+    needs = [relation(root.args[0], "!=", 0) for root in roots if variable.value in root.args[0].symbols]
+    return substitute(bracket(given(ZERO, *needs)), {variable.value: point}) if needs else ZERO
 
 
 def _is_size(base: Node) -> bool:

@@ -14,10 +14,12 @@ _ENDS_OPERAND = frozenset([*CLOSERS.values(), "name", "number", "!", "'"])
 
 def absolute_value(reader: Reader) -> Node:
     """|a|, unless its second bar may as well open a pair within it, as in |a|b|c|."""
-    opener, inner = reader.peek(), reader.group()
+    before, opener, inner = reader.peek(-2), reader.peek(), reader.group()
     closer, following = reader.peek(-1), reader.peek()
     if inner.value == "abs" and opener.typed == closer.typed == "||":
         raise reader.ambiguous("a norm, which needs its order", "an absolute value", opener)
+    if before.kind == "⟨" and following.kind == "name" and reader.peek(1).kind == "⟩" and closer.text != "closes":
+        raise reader.ambiguous(r"a product with \lvert...\rvert", "an operator between a bra and a ket", opener)
     has_sign = following.kind in ("+", "-")
     if opener.text != "opens" and closer.text != "closes" and (has_sign or reader.at_factor()):
         later = _later_bars(reader, closer.text)

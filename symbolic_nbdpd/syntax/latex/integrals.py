@@ -142,6 +142,7 @@ def expectation(reader: Reader, found: Scripted) -> Node:
         if not _may_be_density(reader, name):
             raise reader.ambiguous(f"a mean under a density {name}", f"one under the model at {name}", start)
         is_density = True
+        reader.mark("law", name, start)
     if not is_density or found.sup or found.primes or reader.peek().kind not in PARENTHESES:
         raise reader.error(r"write an expectation as \mathbb{E}_f[...], where f is a declared density", start)
     inner, reader.bound = reader.group(), outer

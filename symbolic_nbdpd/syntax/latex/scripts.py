@@ -3,7 +3,6 @@
 import re
 from dataclasses import dataclass
 
-from symbolic_nbdpd.defaults import THETA
 from symbolic_nbdpd.syntax.latex.cursor import PARENTHESES, once
 from symbolic_nbdpd.syntax.latex.reader import Reader
 from symbolic_nbdpd.syntax.latex.spellings import FUNCTION_LETTERS, GREEK_NAMES
@@ -181,7 +180,7 @@ def raised(reader: Reader, node: Node, found: Scripted) -> Node:
     if not found.sup:
         return node
     first = reader.tokens[found.sup[0]]
-    is_iterate = reader.tokens[found.sup[0] + 1].text in set("tkmni" if node is THETA else "t")
+    is_iterate = reader.tokens[found.sup[0] + 1].text in set("tkmni")
     is_enclosed = first.kind in PARENTHESES and reader.after(found.sup.start) == found.sup.stop
     if is_enclosed and (len(found.sup) == 3 or is_iterate or (node.op == "call" and not found.tagged)):
         raise reader.ambiguous("a power", "an index or a derivative", first)
