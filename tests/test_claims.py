@@ -10,6 +10,7 @@ REFUSALS = (
     "can be read as",
     "may be a score",
     "contradict each other",
+    "is an integer, so",
     "move one of its parameters",
     "in brackets of q alone|goes in define|cannot be defined",
 )

@@ -28,7 +28,6 @@ from symbolic_nbdpd.kernel.domain import (
     ZeroDenominator,
     gap,
     having,
-    may_compare_infinities,
 )
 from symbolic_nbdpd.kernel.domination import Domination
 from symbolic_nbdpd.kernel.finiteness import degrees
@@ -36,7 +35,7 @@ from symbolic_nbdpd.kernel.normal_form import NormalForm
 from symbolic_nbdpd.kernel.ratios import Crowded, Ratio
 from symbolic_nbdpd.kernel.scales import Scales
 from symbolic_nbdpd.kernel.series import Shallow
-from symbolic_nbdpd.terms.derivative import applications, derivative
+from symbolic_nbdpd.terms.derivative import derivative
 from symbolic_nbdpd.terms.substitution import fresh, substitute
 from symbolic_nbdpd.terms.text import to_text
 from symbolic_nbdpd.terms.tree import INFINITY, Node, bracket, in_brackets, links, rewrite, walk
@@ -189,18 +188,19 @@ def _analysis(field: _WithLimits, node: Node) -> Ratio:
     sides = {INFINITY: [1], -INFINITY: [-1]}.get(point) or {"+": [1], "-": [-1]}.get(node.value, [1, -1])
     scales = Scales(field)
     approaches = [Approach(scales, domain, variable, point, side) for side in sides]
+    plain = [fact for fact in confined if _is_plain_range(fact, variable, domain)]
     earlier, domain.ledger.conditions = domain.ledger.conditions, {}
     try:
-        allowed = [each for each in approaches if all(map(each.allows, _plain_ranges(confined, variable)))]
+        allowed = [each for each in approaches if all(map(each.allows, plain))]
         for approach in allowed:
-            approach.both_sides = len(allowed) == 2 and _plain_ranges(confined, variable) == confined
+            approach.both_sides = len(allowed) == 2 and plain == confined
         field.record[node] = body, allowed
         if node.op == "lim":
             return _limit(node, body, confined, allowed, field)
         _require_passing(body, allowed or approaches)
         return field.zero
     except (NotReal, ZeroDenominator) as why:
-        if _plain_ranges(confined, variable) == confined:
+        if plain == confined:
             raise
         raise Undecided(f"{why}, on a side from which {to_text(variable)} may or may not come") from None
     finally:  # what an inner limit or derivative has added, it has added for each value of this variable
@@ -218,9 +218,11 @@ def _for_each_near(condition: Node, variable: Node, point: Node) -> Node:
     return Node("finite", (condition if condition.value else body, variable, point), "near")
 
 
-def _plain_ranges(confined: list[Node], variable: Node) -> list[Node]:
-    relations = (fact for fact in confined if fact.op == "rel" and not may_compare_infinities(fact))
-    return [fact for fact in relations if all(variable.value not in use.symbols for use in applications(fact))]
+def _is_plain_range(fact: Node, variable: Node, domain: Domain) -> bool:
+    """Whether a range is a relation whose brackets are finite, and in which no bracket or arbitrary function moves."""
+    parts = [node for node in walk(fact) if node.op in ("apply", "bracket")]
+    is_finite = all(node in domain.finite for node in parts if node.op == "bracket")
+    return fact.op == "rel" and is_finite and all(variable.value not in node.symbols for node in parts)
 
 
 def _require_passing(node: Node, approaches: list[Approach]) -> None:
@@ -239,7 +241,7 @@ def _limit(node: Node, body: Node, confined: list[Node], allowed: list[Approach]
     """The value of a `lim`. One that is infinite or absent raises `NoValue`."""
     variable = allowed[0].variable if allowed else node.args[1]
     # A range that is no plain relation is passed over, so the limit may be found, but not shown to be absent.
-    clear = _plain_ranges(confined if allowed else list(node.args[3:]), variable)
+    clear = [fact for fact in (confined if allowed else node.args[3:]) if _is_plain_range(fact, variable, field.domain)]
     if not allowed:
         confines = ", ".join(map(to_text, clear))
         alone = all(fact.symbols == variable.symbols for fact in clear)

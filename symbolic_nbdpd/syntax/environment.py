@@ -192,10 +192,17 @@ class Environment(ABC):
 
     def point(self) -> Node | None:
         """Under a model, where its functions are taken."""
-        if not self.scope.support:
+        if not (support := self.scope.support):
             return None
-        value = self.value(self.scope.support.point.value)
-        return self.scope.support.point if value is None or value is UNCLEAR else value
+        value = self.value(name := support.point.value)
+        if value is None or value is UNCLEAR:
+            return support.point
+        passed, place = self.passed(support.point)
+        if any(map(self.scope.is_function, place.mentions(passed))) and passed is not support.point:
+            raise Undecided(f"{name} may be the model's point or a definition's parameter; rename that")
+        if support.discrete and not self.scope.is_whole(value):
+            raise Undecided(f"the model is discrete, and {name} is moved to what may be no whole number")
+        return value
 
     def in_bracket(self) -> Self:
         """A bracket has a point of its own. A parameter that has the point's name might there be either."""

@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from symbolic_nbdpd.defaults import THETA
-from symbolic_nbdpd.errors import InputError, pointing_into
+from symbolic_nbdpd.errors import InputError, Undecided, pointing_into
 from symbolic_nbdpd.syntax.elaboration import elaborated
 from symbolic_nbdpd.syntax.operators import is_claim
 from symbolic_nbdpd.syntax.scope import Definition, Scope
@@ -83,7 +83,9 @@ class Hypotheses:
         declared = {name for variables in scope.functions.values() for name in variables}
         fixed = frozenset(name for name, own in scope.definitions.items() if own.kind == "fixed") - declared
         for name in sorted(declared & scope.uses(link, fixed)) if declared and link.op == "rel" else ():
-            if not scope.is_function(name):
+            if scope.is_function(name) or (name in scope.definitions and scope.definitions[name].kind != "fixed"):
+                self._decline_short_form(link, name)
+            else:
                 fact, copy = elaborated(scope, _for_every(link, [name]))[0].args[:2]
                 uses = (scope.functions[use.value[0]] for use in applications(fact) if copy.value in use.symbols)
                 found += sorted((variables.index(name), name) for variables in uses if name in variables)[:1]
@@ -93,6 +95,16 @@ class Hypotheses:
         names_value = link.value == "==" and link.args[0].op == "sym" and link.args[1].value in scope.functions
         firsts = [name for place, name in found if not place and not names_value]  # `c == f(z)` may only name a value
         return firsts, [name for _, name in found if name not in firsts]
+
+    def _decline_short_form(self, link: Node, name: str) -> None:
+        """A function's declared variable may have a meaning of its own, as a density or a definition has."""
+        scope, is_function = self.scope, self.scope.is_function(name)
+        fact = elaborated(scope, link)[0]
+        parts = walk(fact, below=lambda node: () if is_function and node.op == "bracket" else node.args)
+        for use in (node for node in parts if node.op == "apply" and name in scope.functions[node.value.name]):
+            if use.pointwise or not is_function:
+                advice = f"declare {use.value.name} in another variable"
+                raise Undecided(f"{to_text(link)} may be about every {name} > 0, or about {name} itself; {advice}")
 
     def _fixes(self, link: Node) -> bool:
         """Whether an equation fixes a real, or makes two functions the same. If so, it is put in from here on."""

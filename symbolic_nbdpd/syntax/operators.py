@@ -10,7 +10,7 @@ from symbolic_nbdpd.errors import InputError, Undecided
 from symbolic_nbdpd.syntax.environment import Environment
 from symbolic_nbdpd.terms.derivative import differentiated
 from symbolic_nbdpd.terms.functions import FUNCTIONS
-from symbolic_nbdpd.terms.logic import QUANTIFIERS
+from symbolic_nbdpd.terms.logic import QUANTIFIERS, defined
 from symbolic_nbdpd.terms.substitution import replace_at_point, substitute
 from symbolic_nbdpd.terms.text import to_text
 from symbolic_nbdpd.terms.tree import (
@@ -18,6 +18,7 @@ from symbolic_nbdpd.terms.tree import (
     INFINITY,
     ZERO,
     Node,
+    bracket,
     functions_in,
     given,
     in_brackets,
@@ -28,7 +29,7 @@ from symbolic_nbdpd.terms.tree import (
     symbol,
     walk,
 )
-from symbolic_nbdpd.terms.variables import Sort, Variable
+from symbolic_nbdpd.terms.variables import Sort
 
 _PLAIN = {"rel", "num", "sym", "add", "mul", "neg"}
 _SHADOWED = "a definition moves its parameter {0}, which may or may not be the {1} given for it; write it out"
@@ -55,7 +56,15 @@ def as_formula(node: Node) -> Node:
 def keeping(result: Node, *parts: Node) -> Node:
     """A formula that is defined only where these parts are, although they may have dropped out of it."""
     kept = [part for part in parts if part.op not in ("num", "sym")]
-    return given(result, *kept) if kept and not is_claim(result) else result
+    if kept and is_claim(result):
+        claim, ranges = parted(result)
+        return assuming(_needing(claim, [defined(part) for part in kept if not is_claim(part)]), ranges)
+    return given(result, *kept) if kept else result
+
+
+def positive(function: Node) -> Node:
+    """A number that is defined only if a function is positive on the whole space."""
+    return bracket(given(ZERO, relation(function, ">", 0)))
 
 
 def assuming(term: Node, hypotheses: Iterable[Node]) -> Node:
@@ -94,6 +103,7 @@ class Operators(Environment):
             return self._of_function(name, body, self.integrand(written))
         value = as_formula(self.term(written))
         slot = self.scope.copy_of(name) if functions_in(value) else value
+        self.scope.whole |= {slot} if self.scope.is_whole(value) else set()
         inner = self.under(name, slot, "subs", body)
         inner.check_ties({*inner.names_of(slot), *self.passed(variable)[0].symbols}, body)
         result = inner.term(body)
@@ -155,7 +165,16 @@ class Operators(Environment):
             if function in walk(result, below=lambda node: () if node.op == "dominated" else node.args):
                 raise Undecided(f"{name} stands here at two values of {THETA.value}, and only one can be replaced")
         result = substitute(result, {slot.value: value})
+        own = self.scope.variable(name)
+        if own and own.positive and not (value.op == "sym" and value.value.positive) and self._has_quantity(body):
+            result = keeping(result, positive(value))
         return result if self.scope.support else keeping(result, value)
+
+    def _has_quantity(self, body: Node) -> bool:
+        """Whether a text may hold a derived quantity, which is defined only for positive densities."""
+        texts = (body, *(arg for frame in self.frames() for arg in frame.arguments.values()))
+        found = (self.scope.builtins.get(node.value) for text in texts for node, _ in self.scope.written_out(text))
+        return any(builtin and builtin.takes_generator for builtin in found)
 
     def _moving(self, variable: Node, body: Node, operator: str) -> tuple[Node, Self, Callable[[Node], Node]]:
         """A real of its own for the variable, the environment there, and what puts that real into a term from there."""
@@ -185,7 +204,8 @@ class Operators(Environment):
             raise Undecided(
                 f"{operator} moves the value of {name} at one point, and that point moves too; write it out"
             )
-        if copy.value not in placed(own).symbols and any(in_brackets(n, own) for n in target.symbols if n.pointwise):
+        value = rewrite(own, lambda node, again: again(node.args[0]) if node.op == "given" and not node.value else None)
+        if copy.value not in placed(value).symbols and any(in_brackets(n, own) for n in target.symbols if n.pointwise):
             raise Undecided(f"{operator} moves the value of {name} at one point, not the {name} within brackets")
         return copy, inner, placed
 
@@ -198,7 +218,7 @@ class Operators(Environment):
     def derivative(self, body: Node, variable: Node, order: int) -> Node:
         copy, inner, placed = self._moving(variable, body, "diff")
         point = as_formula(self.term(variable))
-        if point.op == "sym" and point.value.sort is Sort.INTEGER:
+        if point.op == "sym" and point not in self.scope.whole and self.scope.is_whole(point):
             raise InputError(
                 f"{to_text(point)} is an integer, so nothing has a derivative in it", culprit=variable.value
             )
@@ -231,6 +251,8 @@ class Operators(Environment):
         copy, inner, placed = self._moving(variable, written, "lim")
         if (passed := self._shadowed(name, written, "lim")) and (scope.variable(passed) or self._is_confined(passed)):
             raise Undecided(_SHADOWED.format(name, passed))
+        if point in (INFINITY, -INFINITY) and scope.is_whole(symbol(scope.variable(name) or name)):
+            scope.whole.add(copy)
         body, ranges = parted(placed(as_formula(inner.term(written))))
         if (
             self.caller
@@ -243,7 +265,7 @@ class Operators(Environment):
             self.passed(variable)[0].symbols if self._is_function(name, written, "lim") else inner.names_of(copy)
         )
         sorts = [own for own in map(scope.variable, names) if own]
-        if target not in (INFINITY, -INFINITY) and any(map(self._counts_whole, sorts)):
+        if target not in (INFINITY, -INFINITY) and any(scope.is_whole(symbol(own)) for own in sorts):
             raise InputError(f"{name} is an integer, so it can tend only to oo or -oo", culprit="lim")
         confined = [*ranges, *map(placed, inner.confining(names, written))]
         if any(own.positive for own in sorts) and (name not in self.arguments or self.reaches(name, "lim", written)):
@@ -285,6 +307,8 @@ class Operators(Environment):
         name = next((side.value for used in choices for side in sides if side.op == "sym" and side.value in used), None)
         if name is None or (self.scope.is_function(name) and not (self.scope.has_logic and range_.op == "sym")):
             raise InputError(f"write {op}(t > 1, claim), with the range of a number that the claim uses", culprit=op)
+        if self._abbreviates(name, is_alone=sum(side.op == "sym" for side in sides) == 1):
+            raise Undecided(f"{name} stands for a formula, so {op} cannot bind it; begin the range with its variable")
         copy = self.scope.copy_of(name, self._sort_to_bind(name))
         inner = self.under(name, copy, op, claim)
         self.scope.quantified.add(copy)
@@ -297,19 +321,26 @@ class Operators(Environment):
         quantified = Node(op, (_needing(body, own), copy, ZERO, *(links(ranges) if range_.op != "sym" else ())))
         return assuming(quantified, (fact for fact in (*hypotheses, *more) if fact not in own))
 
+    def _abbreviates(self, name: str, *, is_alone: bool) -> bool:
+        """Whether a name is a definition, or a parameter that was given one, a formula, or a function for a number.
+
+        A parameter that is the only symbol in a range has no other reading than as its variable.
+        """
+        passed, place = self.passed(symbol(name))
+        if passed.op != "sym" or (self.scope.is_function(passed.value) and not self.scope.is_function(name)):
+            return not is_alone
+        own = None if place.owner(passed.value) else self.scope.definitions.get(passed.value)
+        return bool(own and own.kind == "abbreviation")
+
     def _sort_to_bind(self, name: str) -> Sort:
         passed = self.passed(symbol(name))[0]
         declared = self.scope.variable(passed.value if passed.op == "sym" else name)
         if not self.scope.is_function(name):
-            return Sort.INTEGER if declared and self._counts_whole(declared) else Sort.REAL
+            return Sort.INTEGER if declared and self.scope.is_whole(symbol(declared)) else Sort.REAL
         if not declared or declared != name or self.scope.score_of(declared) or self.scope.support:
             advice = "use on_every_space or on_some_space, or declare another name"
             raise InputError(f"{name} belongs to a model, so it cannot be bound alone; {advice}", culprit=name)
         return declared.sort
-
-    def _counts_whole(self, name: Variable) -> bool:
-        is_discrete = self.scope.support and self.scope.support.discrete
-        return name.sort in ((Sort.INTEGER, Sort.POINT) if is_discrete else (Sort.INTEGER,))
 
 
 def _needing(claim: Node, ranges: list[Node]) -> Node:

@@ -11,7 +11,7 @@ from symbolic_nbdpd.errors import InputError, Undecided
 from symbolic_nbdpd.syntax.vocabulary import DEFAULT_VARIABLES, Parsed, Signature, Vocabulary
 from symbolic_nbdpd.terms.functions import ARITIES
 from symbolic_nbdpd.terms.statement import Support
-from symbolic_nbdpd.terms.tree import Node, symbol, walk
+from symbolic_nbdpd.terms.tree import Node, is_whole, symbol, walk
 from symbolic_nbdpd.terms.variables import Arbitrary, Sort, Variable, plain_name
 
 MAX_EXPANSION = 200_000  # nodes visited for one claim
@@ -62,6 +62,7 @@ class Scope:
     moved: set[str] = field(default_factory=set)  # the names that an operator has bound
     limits: list[tuple[set[str], list[Node]]] = field(default_factory=list)  # each one's variable, and its own ranges
     quantified: set[Node] = field(default_factory=set)  # the variables of each `forall` and generator
+    whole: set[Node] = field(default_factory=set)  # the bound reals that take only whole values
     anchors: dict[Node, dict[str, Node]] = field(default_factory=dict)  # the parameters where a model's function is set
     has_logic: bool = False  # a theorem may use the connectives
     visits: int = 0
@@ -106,6 +107,13 @@ class Scope:
         """Whether a name is declared as a function on the sample space."""
         found = self.variable(name)
         return bool(found and found.pointwise and found.sort is not Sort.POINT)
+
+    def is_whole(self, term: Node) -> bool:
+        """Whether a term is plainly a whole number, as the point of a discrete model is."""
+        if term.op == "sym":
+            is_count = self.support and self.support.discrete and term is self.support.point
+            return bool(is_count) or term.value.sort is Sort.INTEGER or term in self.whole
+        return all(map(self.is_whole, term.args)) if term.op in ("add", "mul", "neg") else is_whole(term)
 
     def score_of(self, function: Variable) -> Variable | None:
         """What a function's derivative in the model's parameter is made from; None, if it does not move with that."""
@@ -162,7 +170,7 @@ class Scope:
 
     def bound_in(self, written: Node) -> set[tuple[str, str]]:
         """Each operator in a text or its definitions, with each name that it may bind or, if built in, read."""
-        found = set()
+        found = set[tuple[str, str]]()
         for node, parameters in self.written_out(written):
             kind = node.value if node.op == "call" else node.op
             parts = (
@@ -218,7 +226,7 @@ class Scope:
     def start_afresh(self) -> None:
         """Forget all bound variables, so that a text gives the same term each time that it is read."""
         self.visits = self.copies = 0
-        self.quantified, self.anchors, self.limits = set(), {}, []
+        self.quantified, self.whole, self.anchors, self.limits = set(), set(), {}, []
 
     def spend(self) -> None:
         self.visits += 1

@@ -206,11 +206,11 @@ def smoothness(term: Node, variables: Set[str] | None = None) -> list[Node]:
 
 
 def written_brackets(*roots: Node) -> list[Node]:
-    """The brackets of terms, but not those that a derivative made."""
+    """The brackets of terms, but not those that a derivative made, nor those of a confining assumption."""
 
     def below(node: Node) -> tuple[Node, ...]:
-        if node.op == "dominated":
-            return node.args if node.value else node.args[2:]
+        if node.op in ("lim", "diff", "dominated"):
+            return node.args[2:3] if node.op == "dominated" and not node.value else node.args[:3]
         return node.args[1:] if node.op == "given" and node.value == DERIVED else node.args
 
     return [

@@ -86,8 +86,7 @@ def finiteness(term: Node) -> tuple[Node, ...]:
     if term.op in ("lim", "dominated"):
         body, variable, point, *confined = term.args
         near = "near" + (term.value if term.op == "lim" else "")
-        written = (body, *confined) if term.op == "lim" or term.value else confined
-        own = [need for part in written for need in finiteness(part)]
+        own = finiteness(body) if term.op == "lim" or term.value else ()
         moved = (
             Node("finite", (need if need.value else need.args[0], variable, point, *confined), near)
             if variable.value in need.symbols

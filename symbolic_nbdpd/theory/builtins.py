@@ -8,7 +8,7 @@ from symbolic_nbdpd.kernel.domain import Domain
 from symbolic_nbdpd.kernel.limits import in_field
 from symbolic_nbdpd.syntax.elaboration import Elaboration
 from symbolic_nbdpd.syntax.environment import GENERATOR
-from symbolic_nbdpd.syntax.operators import as_formula, assuming, parted
+from symbolic_nbdpd.syntax.operators import as_formula, assuming, keeping, parted, positive
 from symbolic_nbdpd.syntax.scope import Builtin, Scope
 from symbolic_nbdpd.terms.derivative import arbitrary, instantiate
 from symbolic_nbdpd.terms.substitution import at_point, substitute
@@ -103,13 +103,25 @@ def _roles(here: Elaboration, owner: str, formula: Node, densities: tuple[Node, 
     return roles
 
 
+def _is_positive(here: Elaboration, role: Node) -> bool:
+    """Whether a text is a density or a measure, by its sort."""
+    own, place = here.passed(role)
+    if own.op != "sym":
+        return False
+    value = place.value(own.value) or symbol(here.scope.variable(own.value) or own.value)
+    return value.op == "sym" and value.value.positive
+
+
 def _quantity(owner: str, quantity: str, family: str, here: Elaboration, written: Node, *densities: Node) -> Node:
     z, general = here.scope.copy_of(Z.value), _general(quantity, family)
     function, ranges = parted(_function(here, written, z))
     values, inner = {GAMMA.value: as_formula(here.term(GAMMA))}, here.in_bracket()
+    needs = []
     for name, role in _roles(here, owner, general, densities).items():
         values |= {name: inner.term(role), name.value(): here.term(role)}
-    term = instantiate(substitute(general, values), "#", [z], function)
+        if name != S.value and (densities or name in general.symbols) and not _is_positive(inner, role):
+            needs.append(positive(inner.term(role)))
+    term = keeping(instantiate(substitute(general, values), "#", [z], function), *needs)
     return assuming(term, [*ranges, here.term(generators.POSITIVE_POWER)])
 
 
