@@ -19,12 +19,14 @@ if TYPE_CHECKING:
     from symbolic_nbdpd.stats.efficiency import asymptotics as asymptotics
     from symbolic_nbdpd.stats.efficiency import efficiency as efficiency
     from symbolic_nbdpd.stats.fitting import fit as fit
+    from symbolic_nbdpd.syntax.bracket import Bracket as Bracket
     from symbolic_nbdpd.verdicts import Verdict as Verdict
 
 _HOMES = {
     "InputError": "errors",
     "Undecided": "errors",
     "Verdict": "verdicts",
+    "Bracket": "syntax.bracket",
     "derive": "api",
     "Derivation": "api",
     "check": "claims.checking",

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from itertools import takewhile
 from typing import TYPE_CHECKING, Any
 
@@ -12,13 +12,15 @@ from symbolic_nbdpd.arrangement.layout import length
 from symbolic_nbdpd.defaults import GAMMA, Z
 from symbolic_nbdpd.errors import InputError, Undecided, suggestion
 from symbolic_nbdpd.search.deciding import refute
-from symbolic_nbdpd.syntax.arguments import Texts, texts
+from symbolic_nbdpd.syntax.arguments import Formulas, listed
 from symbolic_nbdpd.syntax.formulas import assumptions
 from symbolic_nbdpd.terms.derivative import derivative
 from symbolic_nbdpd.terms.substitution import substitute
 from symbolic_nbdpd.terms.tree import INFINITY, ZERO, Node, bare, relation, symbol, walk
 from symbolic_nbdpd.theory.admissibility import admissibility
 from symbolic_nbdpd.theory.algebra import Algebra
+from symbolic_nbdpd.theory.arbitrary import with_functions
+from symbolic_nbdpd.theory.bridge.arguments import given_as_text
 from symbolic_nbdpd.theory.constructions import FAMILIES
 from symbolic_nbdpd.theory.generators import POSITIVE_POWER, Generator, read_generator
 from symbolic_nbdpd.theory.legend import letters
@@ -35,8 +37,13 @@ if TYPE_CHECKING:
 _REMARK_STEPS = 30_000  # of the prover, for the conditions of a family: nbdpd check can be asked to try harder
 
 
-def derive(generator: object, assume: Texts = (), family: str = "nb") -> Derivation:
-    """Everything that follows from a generator: a name, a formula in z, or a SymPy expression.
+def derive(
+    generator: object, assume: Formulas = (), family: str = "nb", *, functions: Formulas = (), symbols: Formulas = ()
+) -> Derivation:
+    """Everything that follows from a generator: a name, a formula in z, or a SymPy expression or `Lambda`.
+
+    A text may use arbitrary `functions`, such as "phi(z)". Results are in the SymPy symbols that the arguments have,
+    and in any further `symbols`, such as the caller's own p, q and gamma.
 
     An assumption such as `kappa == 2` sets a symbol. On the edge of a range, as `lambda2 == 0` and `gamma == 0` are,
     it is a limit. With the family "fdpd" or "holder", the formula is the v of (19) or the H of (22).
@@ -47,14 +54,14 @@ def derive(generator: object, assume: Texts = (), family: str = "nb") -> Derivat
     """
     if family not in list(FAMILIES):
         raise InputError(f"there is no family {family!r}; use {', '.join(FAMILIES)}")
-    return Derivation(settled(generator, texts(assume), family), family)
+    given = given_as_text(generator, assume, functions=listed(functions), beside=listed(symbols))
+    spec = with_functions(given.generator, given.functions, given.assume, family)
+    return Derivation(settled(spec, given.assume, family), family, given.symbols)
 
 
 def _expression(what: str, doc: str) -> Any:
     def expression(self: Derivation) -> sympy.Expr:
-        from symbolic_nbdpd.syntax.symbolic import to_sympy
-
-        return to_sympy(self.tree(what))
+        return self.expression(what)
 
     return property(expression, doc=doc)
 
@@ -69,8 +76,9 @@ class Derivation:
     psi = _expression("psi", "The estimating function, with the sign and scale of Appendix E.")
     redescending_limit = _expression("redescending_limit", "psi where p^gamma and p^gamma*s have vanished.")
 
-    def __init__(self, settings: Settled, family: str = "nb") -> None:
+    def __init__(self, settings: Settled, family: str = "nb", symbols: Mapping[str, Any] | None = None) -> None:
         self.settings, self.family = settings, family
+        self.symbols = dict(symbols or {})  # the caller's SymPy symbols and functions, by their names in the texts
         self._trees: dict[str, Node] = {}
         self._forms: dict[str, Node] = {}
 
@@ -101,6 +109,12 @@ class Derivation:
         if what not in self._trees:
             self._trees[what] = self._derived(what)
         return self._trees[what]
+
+    def expression(self, what: str) -> sympy.Expr:
+        """A formula in SymPy, in the caller's symbols. A letter for which none was given is a plain symbol."""
+        from symbolic_nbdpd.syntax.symbolic import to_sympy
+
+        return to_sympy(self.tree(what), own=self.symbols)
 
     def text(self, what: str) -> str:
         """A formula in the plain notation."""
@@ -202,6 +216,9 @@ class Derivation:
         return Entry(what, line.title, names, value, (*self.settings.ranges, *fixed), note, {"admissible": valid})
 
     def _validity(self) -> tuple[bool | None, str]:
+        if self.generator.is_arbitrary:
+            needs = "is strictly increasing and convex" if self.family == "nb" else "meets the conditions of its family"
+            return None, f"The formulas hold for any such function, and give a divergence if it {needs}."
         if self.family == "nb":
             found = admissibility(self.generator)
             if found.proved:
@@ -220,6 +237,8 @@ class Derivation:
     def _generator_for(self, purpose: str) -> Generator:
         if self.family != "nb":
             raise InputError(f"{purpose} needs a generator phi, not the family {self.family}")
+        if self.generator.is_arbitrary:
+            raise InputError(f"{purpose} needs a formula for the generator, not an arbitrary function")
         return self.generator
 
     def lambdify(self, what: str = "divergence", backend: str = "numpy") -> Callable[..., Any]:
@@ -232,7 +251,7 @@ class Derivation:
 
         return lambdify(self._generator_for("lambdify"), what, backend)
 
-    def objective(self, model: Any, support: str | None = None, assume: Iterable[str] = ()) -> Any:
+    def objective(self, model: Any, support: Any = None, assume: Formulas = ()) -> Any:
         """The function from data and parameters to the empirical cross-entropy, its gradient and its Hessian.
 
         The model is a name, or a density in x with its `support` and the ranges to `assume` of its parameters.
@@ -240,7 +259,8 @@ class Derivation:
         from symbolic_nbdpd.stats.objective import objective
         from symbolic_nbdpd.theory.models import resolve
 
-        return objective(self._generator_for("objective"), resolve(model, support, texts(assume)))
+        given = given_as_text(None, assume, model=model, support=support)
+        return objective(self._generator_for("objective"), resolve(given.model, given.support, given.assume))
 
     def __str__(self) -> str:
         return repr(self._sheet(self.entries()))
@@ -260,13 +280,15 @@ def requested(
     steps: bool,
     model: str | None,
     support: str | None,
+    functions: Sequence[str] = (),
 ) -> tuple[Sheet, str]:
     """What `nbdpd derive` prints, and a remark on the generator if a formula printed alone would hide it."""
     own: list[Entry] = []
+    spec = with_functions(generator, functions, assume, family)
     if model is None:
-        derivation = derive(generator, assume, family)
+        derivation = derive(spec, assume, family)
     else:
-        derivation, own = _with_model(generator, assume, family, model, support)
+        derivation, own = _with_model(spec, assume, family, model, support)
     if not what:
         return derivation._sheet(derivation.entries(steps, limits=not own), steps, own), ""
     what, head = what.replace("-", "_"), derivation.entry("generator")
@@ -279,13 +301,13 @@ def requested(
         derivation.tree(what)
         before = takewhile(lambda entry: entry.key != what, derivation.entries(steps, limits=False) if steps else ())
         shown = derivation._sheet([*before, derivation.entry(what, steps)], steps)
-    known = {POSITIVE_POWER, *assumptions(assume), *(read_generator(generator).ranges)}
+    known = {POSITIVE_POWER, *assumptions(assume), *(read_generator(spec).ranges)}
     is_plain = head.facts["admissible"] and known.issuperset(head.conditions)
     return shown, "" if is_plain else f"For {', '.join(map(sheet.plain, head.conditions))}. {head.note}"
 
 
 def _with_model(
-    generator: str, assume: Sequence[str], family: str, name: str, support: str | None
+    generator: object, assume: Sequence[str], family: str, name: str, support: str | None
 ) -> tuple[Derivation, list[Entry]]:
     from symbolic_nbdpd.stats.entries import model_entries
     from symbolic_nbdpd.theory.models import resolve

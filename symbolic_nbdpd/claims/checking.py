@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from numbers import Real
 from os import PathLike
+from typing import Any
 
 from symbolic_nbdpd.claims import DEFAULT_TIMEOUT, worker
 from symbolic_nbdpd.claims.claim import Claim
@@ -15,25 +16,25 @@ from symbolic_nbdpd.claims.running import outcomes_of, verdict_on
 from symbolic_nbdpd.claims.slips import refuse_slips
 from symbolic_nbdpd.claims.verification import Verification
 from symbolic_nbdpd.errors import InputError, Undecided, suggestion
-from symbolic_nbdpd.syntax.arguments import Texts, text_of, texts
+from symbolic_nbdpd.syntax.arguments import Formulas, Texts, as_text, flattened, is_symbolic, listed, shown, texts
 from symbolic_nbdpd.syntax.declarations import SORTS, Declarations
 from symbolic_nbdpd.verdicts import Identification, Verdict
 
 
 def check(
     claim: object,
-    assume: Texts = (),
-    define: Texts = (),
+    assume: Formulas = (),
+    define: Formulas = (),
     *,
-    functions: Texts = (),
+    functions: Formulas = (),
     model: str | None = None,
     tex: str | PathLike[str] | None = None,
-    densities: Texts | None = None,
-    scores: Mapping[str, str] | None = None,
-    measures: Texts | None = None,
-    variables: Texts | None = None,
-    reals: Texts | None = None,
-    integers: Texts | None = None,
+    densities: Formulas = None,
+    scores: Mapping[Any, Any] | None = None,
+    measures: Formulas = None,
+    variables: Formulas = None,
+    reals: Formulas = None,
+    integers: Formulas = None,
     timeout: float = DEFAULT_TIMEOUT,
     explain: bool = False,
 ) -> Verdict:
@@ -45,35 +46,72 @@ def check(
     'proved'
     """
     sorts = dict(zip(SORTS, (densities, scores, measures, variables, reals, integers), strict=True))
-    claim = claim_of(claim, assume, define, functions, model, tex, sorts)
-    verdict = verdict_on(claim, seconds(timeout))
+    try:
+        stated, reported = _stated(claim, assume, define, functions, model, tex, sorts, seconds(timeout))
+    except Undecided as why:
+        return Verdict("undecided", reason=str(why), read_as=_as_given(claim))
+    verdict = reported(verdict_on(stated, seconds(timeout)))
     return replace(verdict, explanation=verdict.explain()) if explain else verdict
 
 
 def claim_of(
     claim: object,
-    assume: Texts = (),
-    define: Texts = (),
-    functions: Texts = (),
+    assume: Formulas = (),
+    define: Formulas = (),
+    functions: Formulas = (),
     model: str | None = None,
     tex: str | PathLike[str] | None = None,
     sorts: Mapping[str, object] | None = None,
 ) -> Claim:
     """The claim that the arguments of `check` describe."""
+    return _stated(claim, assume, define, functions, model, tex, sorts or {}, DEFAULT_TIMEOUT)[0]
+
+
+def _stated(
+    claim: object,
+    assume: Formulas,
+    define: Formulas,
+    functions: Formulas,
+    model: str | None,
+    tex: str | PathLike[str] | None,
+    sorts: Mapping[str, object],
+    timeout: float,
+    *,
+    has_space: bool = False,
+) -> tuple[Claim, Callable[[Verdict], Verdict]]:
+    """A claim, and what makes a verdict on it into one on the arguments."""
     if not isinstance(model, str | None):
         raise InputError(f"a model is given by its name, not by {type(model).__name__}")
-    for key in sorted((sorts or {}).keys() - SORTS.keys()):
+    for key in sorted(sorts.keys() - SORTS.keys()):
         raise InputError(f"there is no keyword {key}{suggestion(key, SORTS)}")
-    own = claim if isinstance(claim, Claim) else Claim(text_of(claim))
-    return replace(
-        own,
-        assume=own.assume + texts(assume),
-        define=own.define + texts(define),
-        functions=own.functions + texts(functions),
-        model=model or own.model,
-        tex=str(path_of(tex).absolute()) if tex else own.tex,
-        declared=own.declared + Declarations.of(sorts or {}),
-    )
+    own, statement = (claim, claim.statement) if isinstance(claim, Claim) else (Claim(""), claim)
+    own = replace(own, model=model or own.model, tex=str(path_of(tex).absolute()) if tex else own.tex)
+    parts = {"assume": listed(assume), "define": listed(define), "functions": listed(functions)}
+    sorts = {key: listed(names) if isinstance(names, Iterator) else names for key, names in sorts.items()}
+    if any(map(is_symbolic, flattened([statement, *parts.values(), *sorts.values()]))):
+        from symbolic_nbdpd.claims.symbolic import SymbolicClaim
+
+        found = SymbolicClaim(own, statement, parts, sorts, timeout, has_space=has_space)
+        return found.claim(), found.reported
+    more: dict[str, Any] = {key: getattr(own, key) + texts(group) for key, group in parts.items()}
+    declared = own.declared + Declarations.of(sorts)
+    return replace(own, statement=as_text(statement), declared=declared, **more), lambda verdict: verdict
+
+
+def _as_given(claim: object) -> str:
+    return claim.statement if isinstance(claim, Claim) else shown(claim)
+
+
+def _for_files(assume: Sequence[object], timeout: float) -> tuple[str, ...]:
+    """Assumptions for the claims of files, whose names and sorts are their own."""
+    if not any(map(is_symbolic, assume)):
+        return texts(assume)
+    from symbolic_nbdpd.claims.symbolic import SymbolicClaim
+
+    found = SymbolicClaim(Claim(""), "", {"assume": assume, "define": (), "functions": ()}, {}, timeout)
+    if not found.is_only_text or found.claim().define:
+        raise InputError("a file declares its own names, so a symbol for it has one of those, and at most a sign")
+    return found.claim().assume
 
 
 def results_of(
@@ -87,9 +125,9 @@ def results_of(
     return outcomes_of(files, assume, timeout)
 
 
-def verify(*files: Paths, assume: Texts = (), timeout: float = DEFAULT_TIMEOUT) -> Verification:
+def verify(*files: Paths, assume: Formulas = (), timeout: float = DEFAULT_TIMEOUT) -> Verification:
     """Decide every claim and theorem of these files, or else of the paper. Bad input raises `InputError`."""
-    return verified(load_files(files), assume, timeout)
+    return verified(load_files(files), _for_files(listed(assume), seconds(timeout)), timeout)
 
 
 def verified(files: Sequence[ClaimFile], assume: Texts, timeout: float, others: Iterable[str] = ()) -> Verification:
@@ -102,10 +140,10 @@ def verified(files: Sequence[ClaimFile], assume: Texts, timeout: float, others: 
 
 def identify(
     formula: object,
-    assume: Texts = (),
-    define: Texts = (),
+    assume: Formulas = (),
+    define: Formulas = (),
     *,
-    functions: Texts = (),
+    functions: Formulas = (),
     timeout: float = DEFAULT_TIMEOUT,
     **sorts: object,
 ) -> Identification:
@@ -116,11 +154,15 @@ def identify(
     >>> identify("log(<p^(1+gamma)>) - (1+gamma)/gamma*log(<q*p^gamma>)").generator
     'z'
     """
-    claim = claim_of(formula, assume, define, functions, sorts=sorts)
     try:
-        return worker.run("judging.identified", claim, timeout=seconds(timeout))
+        claim, reported = _stated(
+            formula, assume, define, functions, None, None, sorts, seconds(timeout), has_space=True
+        )
+        found = worker.run("judging.identified", claim, timeout=seconds(timeout))
     except Undecided as why:
-        return Identification(None, None, Verdict("undecided", reason=str(why), read_as=claim.statement))
+        return Identification(None, None, Verdict("undecided", reason=str(why), read_as=_as_given(formula)))
+    verdict = reported(found.verdict)
+    return Identification(None if verdict.verdict == "undecided" else found.m_estimable, found.generator, verdict)
 
 
 def seconds(timeout: object) -> float:

@@ -25,12 +25,9 @@ from symbolic_nbdpd.cli.output import print_json
     default="text",
     help="The spelling.  [default: text]",
 )
+@options.family
 @click.option(
-    "--family",
-    type=click.Choice(["nb", "fdpd", "holder"]),
-    default="nb",
-    show_default=True,
-    help="Read the formula as phi in (10), as v in (19), or as H in (22).",
+    "--functions", "--function", multiple=True, metavar="F", help="An arbitrary function, such as 'phi(z)'. Repeats."
 )
 @options.assume
 @options.settings
@@ -43,6 +40,7 @@ def command(
     steps: bool,
     spelling: str,
     family: str,
+    functions: tuple[str, ...],
     assume: tuple[str, ...],
     settings: dict[str, str],
     as_json: bool,
@@ -59,6 +57,7 @@ def command(
       nbdpd derive bridge --steps
       nbdpd derive bridge --set lambda2=0
       nbdpd derive ps --model normal
+      nbdpd derive "phi(z)" --functions "phi(z)"
     """
     from symbolic_nbdpd.api import requested
     from symbolic_nbdpd.typeset import sheet
@@ -67,7 +66,8 @@ def command(
 
     if support and not model:
         raise click.UsageError("--support goes with --model")
-    found, remark = requested(generator, options.with_settings(assume, settings), family, what, steps, model, support)
+    assume = options.with_settings(assume, settings)
+    found, remark = requested(generator, assume, family, what, steps, model, support, functions)
     terminal = sys.stdout.isatty()
     styled = terminal and (sys.stdout.encoding or "").lower().replace("-", "") == "utf8"
     if as_json or spelling == "json":

@@ -1,8 +1,9 @@
 """Guaranteed bounds on a divergence between two mixtures."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from functools import partial
+from typing import Any
 
 from flint import arb
 
@@ -15,6 +16,8 @@ from symbolic_nbdpd.mixtures.ranges import NOT_NEGATIVE, Range, log2
 from symbolic_nbdpd.mixtures.refinement import refined
 from symbolic_nbdpd.mixtures.sandwiches import adaptive, basic
 from symbolic_nbdpd.precision import working_precision
+from symbolic_nbdpd.syntax.arguments import Formulas
+from symbolic_nbdpd.theory.bridge.arguments import given_as_text
 
 METHODS = {"basic": basic, "adaptive": adaptive}
 DEFAULT_TOLERANCE = "1e-9"
@@ -32,8 +35,8 @@ def bounds(
     *,
     method: str | None = None,
     tol: object = None,
-    assume: Iterable[str] = (),
-    values: Mapping[str, object] | None = None,
+    assume: Formulas = (),
+    values: Mapping[Any, object] | None = None,
     **more_values: object,
 ) -> Bounds:
     """Bounds that hold the value of `measure`: "kl", "alpha", "entropy" (of q), or a generator's divergence.
@@ -58,7 +61,8 @@ def bounds(
             raise InputError(f"tol must be positive, not {tol}")
         tolerance = ball(width).lower().min(_MAX_TOLERANCE)
         given = {name: value for name, value in {**(values or {}), **more_values}.items() if value is not None}
-        wanted = read_measure(measure, q, p, given, assume)
+        own = given_as_text(measure, assume, values=given, beside=(q, p))
+        wanted = read_measure(own.generator, q, p, own.values, own.assume)
         if wanted.diverges():
             return Bounds(math.inf, math.inf)
         if method is not None:

@@ -66,6 +66,8 @@ def admissibility(generator: Generator) -> Admissibility:
             raise InputError(
                 f"{values or to_text(bound)} is outside the generator's range, as {to_text(bound)} is false"
             )
+    if generator.is_arbitrary:
+        return Admissibility(False, (), "it holds an arbitrary function")
     try:
         verdict = admissible(generator.phi, Z, known)
     except InputError:

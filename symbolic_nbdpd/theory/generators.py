@@ -8,6 +8,7 @@ from symbolic_nbdpd.defaults import GAMMA, Z
 from symbolic_nbdpd.errors import InputError, pointing_into, suggestion
 from symbolic_nbdpd.kernel.balls import constant_signs
 from symbolic_nbdpd.kernel.domain import POSITIVE
+from symbolic_nbdpd.syntax.arguments import as_text
 from symbolic_nbdpd.syntax.formulas import assumptions, formula
 from symbolic_nbdpd.syntax.hypotheses import fixing
 from symbolic_nbdpd.terms.substitution import substitute
@@ -44,6 +45,11 @@ class Generator:
         """Its symbols other than z and gamma, in alphabetical order."""
         return tuple(sorted(self.phi.symbols - {Z.value, GAMMA.value}))
 
+    @property
+    def is_arbitrary(self) -> bool:
+        """Whether it holds a function that is only declared, and so has no values."""
+        return "apply" in self.phi.ops
+
 
 @cache
 def named(name: str) -> Generator:
@@ -52,36 +58,40 @@ def named(name: str) -> Generator:
 
 
 def read_generator(spec: object, assume: Iterable[str] = ()) -> Generator:
-    """A generator from its name, its formula or a SymPy expression. An assumption such as `kappa == 2` fixes a symbol.
+    """A generator from its name or its formula. An assumption such as `kappa == 2` fixes a symbol.
 
     >>> read_generator("combined", ["kappa == 2"]).parameters
     ('lambda1', 'lambda2')
     """
     if isinstance(spec, Generator):
         found = spec
-    elif not isinstance(spec, str):
-        from symbolic_nbdpd.syntax.symbolic import from_sympy
-
-        found = Generator(checked(from_sympy(spec)))
-    elif spec.strip() in NAMED:
-        found = named(spec.strip())
+    elif (text := as_text(spec)).strip() in NAMED:
+        found = named(text.strip())
     else:
-        with pointing_into(spec):
-            found = Generator(checked(formula(spec)))
-    ranges, fixed = [*found.ranges], dict(found.fixed)
-    for assumption in assumptions(assume):
-        if pair := fixing(substitute(assumption, fixed)):
-            fixed = {name: substitute(value, dict([pair])) for name, value in fixed.items()} | dict([pair])
-        else:
-            ranges.append(assumption)
+        with pointing_into(text):
+            found = Generator(checked(formula(text)))
+    ranges, fixed = with_assumptions(found.ranges, found.fixed, assumptions(assume))
     values = {name: value for name, value in fixed.items() if name not in (GAMMA.value, Z.value)}
     ranges = [substitute(assumption, values) for assumption in ranges]
     phi = substitute(found.phi, values)
-    _check_exponents(substitute(phi, fixed))
+    check_exponents(substitute(phi, fixed))
     return Generator(phi, tuple(dict.fromkeys(ranges)), found.name, tuple(fixed.items()))
 
 
-def _check_exponents(phi: Node) -> None:
+def with_assumptions(
+    ranges: Iterable[Node], fixed: Iterable[tuple[str, Node]], relations: Iterable[Node]
+) -> tuple[list[Node], dict[str, Node]]:
+    """Each relation taken as a range, or as the value of a symbol."""
+    bounds, values = [*ranges], dict(fixed)
+    for assumption in relations:
+        if pair := fixing(substitute(assumption, values)):
+            values = {name: substitute(value, dict([pair])) for name, value in values.items()} | dict([pair])
+        else:
+            bounds.append(assumption)
+    return bounds, values
+
+
+def check_exponents(phi: Node) -> None:
     """SymPy, and the arranging of formulas, would try to multiply out a power such as 9^9^9."""
     for power in (node for node in walk(phi) if node.op == "pow" and not node.args[1].symbols):
         digits = function("log", function("abs", power)) / function("log", number(10))

@@ -1,0 +1,105 @@
+"""The integral over the sample space, as a SymPy function."""
+
+import inspect
+from collections.abc import Collection, Iterator
+from typing import Any
+
+import sympy
+from sympy.core.function import AppliedUndef
+
+from symbolic_nbdpd.errors import InputError
+from symbolic_nbdpd.syntax.vocabulary import DEFAULT_VARIABLES
+from symbolic_nbdpd.terms.variables import Variable
+
+
+def can_be(given: Any, function: Variable) -> bool:
+    """Whether the assumptions of a symbol or undefined function allow it to be this density or score."""
+    value = given if isinstance(given, sympy.Symbol) else given(sympy.Dummy())
+    if value.is_integer or value.is_extended_positive is False:
+        return False
+    return function.positive or (value.is_extended_negative is not False and value.is_zero is None)
+
+
+def _is_function(symbol: sympy.Symbol) -> bool:
+    return symbol.name in DEFAULT_VARIABLES and can_be(symbol, DEFAULT_VARIABLES[symbol.name])
+
+
+def outside_brackets(expression: sympy.Basic) -> Iterator[sympy.Basic]:
+    """The parts of an expression that are taken at its own point."""
+    yield expression
+    for arg in () if isinstance(expression, Bracket) else expression.args:
+        yield from outside_brackets(arg)
+
+
+class Bracket(sympy.Function):
+    """The integral <f> over the sample space. The symbols named p, q and s vary over it, and the others do not.
+
+    >>> a, p, q = sympy.symbols("a p q")
+    >>> Bracket(q * (a * p + 2)).doit()
+    a*<p*q> + 2*<q>
+    """
+
+    nargs = 1
+
+    @classmethod
+    def eval(cls, integrand: sympy.Expr) -> sympy.Expr | None:
+        return sympy.S.Zero if integrand is sympy.S.Zero else None
+
+    def doit(self, varying: Collection[sympy.Symbol] = (), **hints: Any) -> sympy.Expr:
+        """Linearity. `varying` lists any further symbols that are functions on the space."""
+        integrand = self.args[0].doit(varying=varying, **hints) if hints.get("deep", True) else self.args[0]
+        functions = {s for s in integrand.free_symbols if s in varying or _is_function(s)}
+
+        def varies(factor: sympy.Expr) -> bool:
+            """With no known function in the integrand, any symbol may be one. So may f(x), whatever x is."""
+            return any(
+                part in (functions or integrand.free_symbols)
+                or (isinstance(part, AppliedUndef) and part.args[0].is_Symbol)
+                for part in outside_brackets(factor)
+            )
+
+        def linear(term: sympy.Expr) -> sympy.Expr:
+            inside, outside = sympy.sift(sympy.Mul.make_args(term), varies, binary=True)
+            for index, factor in enumerate(inside):
+                if factor.is_Add:
+                    others = sympy.Mul(*inside[:index], *inside[index + 1 :])
+                    return sympy.Add(*(sympy.Mul(*outside, linear(others * part)) for part in factor.args))
+            return sympy.Mul(*outside, Bracket(sympy.Mul(*inside)))
+
+        return linear(integrand)
+
+    def _eval_derivative(self, variable: sympy.Symbol) -> sympy.Expr:
+        return Bracket(self.args[0].diff(variable))
+
+    def _latex(self, printer: Any, exp: str | None = None) -> str:
+        return rf"\langle {printer._print(self.args[0])} \rangle" + (f"^{{{exp}}}" if exp else "")
+
+    def _sympystr(self, printer: Any) -> str:
+        return f"<{printer._print(self.args[0])}>"
+
+    def _pythoncode(self, printer: Any) -> str:
+        """A sum over the last axis. It keeps that axis if it has to broadcast against values at each point."""
+        if Bracket.__name__ in printer._settings.get("user_functions", ()):
+            return f"{Bracket.__name__}({printer._print(self.args[0])})"
+        if self.args[0].is_number:
+            raise InputError(f"{self} needs the size of the space, which no argument gives")
+        return f"({printer._print(self.args[0])}).sum(-1){'[..., None]' if _meets_points() else ''}"
+
+    _numpycode = _jaxcode = _torchcode = _mpmathcode = _pythoncode
+
+
+def _meets_points() -> bool:
+    """Whether the bracket that is being printed stands in another, or `lambdify` was given a function of the point.
+
+    SymPy shows a printer one part at a time, and under `cse` never the whole, so that is read from its call.
+    """
+    frame, depth = inspect.currentframe(), 0
+    while frame and frame.f_code is not inspect.unwrap(sympy.lambdify).__code__:
+        depth += frame.f_code is Bracket._pythoncode.__code__
+        frame = frame.f_back
+    if not frame or depth > 1:
+        return depth > 1
+    whole = sympy.Tuple(*sympy.flatten([frame.f_locals["expr"]]))
+    if frame.f_locals["cse"] and any(part.args[0].has(Bracket) for part in whole.atoms(Bracket)):
+        return True
+    return any(isinstance(part, sympy.Symbol) and _is_function(part) for part in outside_brackets(whole))

@@ -1,0 +1,246 @@
+"""A SymPy expression as the tree of a text. Nothing is evaluated on the way, and what has no exact form is declined."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass, field, replace
+from fractions import Fraction
+from typing import Any
+
+import sympy
+from sympy.core.function import Application, AppliedUndef
+
+from symbolic_nbdpd.defaults import X
+from symbolic_nbdpd.errors import InputError, Undecided
+from symbolic_nbdpd.syntax.arguments import shown
+from symbolic_nbdpd.syntax.bracket import Bracket, outside_brackets
+from symbolic_nbdpd.syntax.plain import product
+from symbolic_nbdpd.syntax.symbolic import SYMPY_CONSTANTS, to_sympy
+from symbolic_nbdpd.terms.text import to_text
+from symbolic_nbdpd.terms.tree import INFINITY, ONE, ZERO, Node, bracket, limit, number, symbol, walk
+from symbolic_nbdpd.theory.bridge.functions import by_cases, call, spelled_call
+from symbolic_nbdpd.theory.bridge.names import Names
+from symbolic_nbdpd.theory.bridge.primitives import Known, Proposer, integral, proposed, telescoped
+from symbolic_nbdpd.theory.densities import Named
+
+MAX_WRITTEN_OUT = 10_000  # characters of a sum
+
+_CONSTANTS = {value: Node("const", (), name) for name, value in SYMPY_CONSTANTS.items()} | {-sympy.oo: -INFINITY}
+_WHOLE_LINE = (-sympy.oo, sympy.oo)
+
+
+@dataclass(frozen=True)
+class Translation:
+    """One place in an expression: what is `known` there, and what stands for the variables of sums and integrals."""
+
+    names: Names
+    known: Known
+    on_space: Collection[str] = ()  # the names of the functions on the sample space
+    whole_line: str = ""  # the name of a definition that integrates over the line
+    model: Named | None = None
+    propose: Proposer = proposed
+    bound: Mapping[sympy.Symbol, Node] = field(default_factory=dict)
+    point: sympy.Symbol | None = None  # at which functions on the space are written here
+
+    def __call__(self, given: Any) -> Node:
+        match given:
+            case sympy.Symbol():
+                return self._symbol(given)
+            case sympy.Rational() | sympy.Float():
+                return number(Fraction(str(given)))
+            case _ if given in _CONSTANTS:
+                return _CONSTANTS[given]
+            case sympy.Add():
+                is_costly = given.has(sympy.Sum, sympy.Integral, sympy.Limit)  # ordering evaluates numbers
+                return Node("add", tuple(map(self, given.args if is_costly else given.as_ordered_terms())))
+            case sympy.Mul() | sympy.Pow():
+                return self._quotient(sympy.Mul.make_args(given))
+            case sympy.Rel():
+                return Node("rel", (self(given.lhs), self(given.rhs)), given.rel_op)
+            case Bracket():
+                return bracket(self._integrand(given.args[0], self._point_of(given.args[0])))
+            case AppliedUndef():
+                return self._applied(given)
+            case sympy.Limit():
+                return self._limit(*given.args)
+            case sympy.Derivative():
+                return self._derivative(given.expr, given.variable_count)
+            case sympy.Subs():
+                return self._substituted(given)
+            case sympy.Piecewise():
+                return by_cases(given, self, self.known)
+            case sympy.Integral() | sympy.Sum():
+                return self._summed(given, given.limits)
+        is_call = isinstance(given, Application | sympy.UnevaluatedExpr)
+        if is_call and (value := spelled_call(given.func, *map(self, given.args))):
+            return value
+        raise InputError(f"the notation has no {type(given).__name__}, as in {shown(given)}")
+
+    def binding(self, variable: sympy.Symbol, value: Node) -> Translation:
+        bound = {**self.bound, variable: value}
+        if variable in self.names.of and value is symbol(self.names.of[variable]):
+            del bound[variable]
+        return replace(self, bound=bound)
+
+    def knowing(self, keep: Callable[[Node], bool]) -> Translation:
+        return replace(self, known=replace(self.known, facts=tuple(filter(keep, self.known.facts))))
+
+    def _symbol(self, given: sympy.Symbol) -> Node:
+        if given == self.point and not self.model:
+            raise Undecided(
+                f"{shown(given)} is the point of the space, which is a number only under a model; or else declare "
+                "each function of it in variables"
+            )
+        if given == self.point:
+            return X
+        if given not in self.bound and given not in self.names.of:
+            raise Undecided(f"{shown(given)} is bound in a way that the notation does not have")
+        return self.bound.get(given) or symbol(self.names.of[given])
+
+    def _quotient(self, factors: tuple[Any, ...]) -> Node:
+        above, below, is_negative = list[Node](), list[Node](), False
+        for factor in factors:
+            if factor.is_Rational:
+                is_negative ^= factor.p < 0
+                above += [number(abs(factor.p))] if abs(factor.p) != 1 else []
+                below += [number(factor.q)] if factor.q != 1 else []
+            elif not factor.is_Pow:
+                above.append(self(factor))
+            elif factor.exp.is_Rational and factor.exp.p < 0:
+                below.append(self(factor.base) ** self(-factor.exp))
+            else:
+                above.append(Node("pow", (self(factor.base), self(factor.exp))))
+        size = Node("div", (product(above or [ONE]), product(below))) if below else product(above or [ONE])
+        return -size if is_negative else size
+
+    def _applied(self, given: AppliedUndef) -> Node:
+        name = self.names.of[given.func]
+        if name not in self.on_space:
+            return call(name, *map(self, given.args))
+        if given.args != (self.point,):
+            raise Undecided(f"{shown(given)} is a function on the space, read only in an integral over all of that")
+        return symbol(name)
+
+    def _point_of(self, integrand: Any) -> sympy.Symbol | None:
+        """The symbol at which an integrand writes its functions, as in p(x), if it does."""
+        for part in outside_brackets(integrand):
+            point = part.args[0] if isinstance(part, AppliedUndef) and part.args else None
+            if isinstance(point, sympy.Symbol) and (self.names.of[part.func] in self.on_space or point.name == X.value):
+                return point
+        return None
+
+    def _integrand(self, given: Any, point: sympy.Symbol | None) -> Node:
+        """What is assumed of a function's value at one point is not known of its other values."""
+        if self.point is not None and self.point != point and self.point in given.free_symbols:
+            raise Undecided(f"{shown(given)} is integrated at one point and depends on another, {self.point}")
+        here = self.knowing(lambda fact: fact.symbols.isdisjoint((*self.known.moving, X.value)))
+        return replace(here, point=point)(given)
+
+    def _own(self, variable: Any) -> Node:
+        """The name that an operator of the notation binds for a variable."""
+        if not isinstance(variable, sympy.Symbol) or variable == self.point:
+            raise Undecided(f"the notation has no limit, derivative or substitution in {variable} here")
+        name = None if variable in self.bound else self.names.of.get(variable)
+        captures = any(name in value.symbols for value in self.bound.values())
+        return symbol(name if name and not captures else self.names.fresh(variable.name))
+
+    def _limit(self, body: Any, variable: Any, point: Any, direction: sympy.Symbol) -> Node:
+        own, side = self._own(variable), "" if point.is_infinite or direction.name == "+-" else direction.name
+        return limit(self.binding(variable, own)(body), own, self(point), side)
+
+    def _derivative(self, body: Any, counts: tuple[Any, ...]) -> Node:
+        """A derivative looks to both sides of a point, so only an open range is known within it."""
+        if not counts:
+            return self(body)
+        variable, order = counts[-1]
+        if (
+            isinstance(body, AppliedUndef)
+            and not variable.is_Symbol
+            and sum(arg.has(variable) for arg in body.args) == 1
+        ):
+            slot = sympy.Dummy("u")  # the chain rule writes f'(g(x)) as a derivative in g(x)
+            if variable in body.args and all(other == variable or not variable.has(other) for other, _ in counts):
+                in_slot = tuple((slot if other == variable else other, times) for other, times in counts)
+                return self.binding(slot, self(variable))._derivative(body.xreplace({variable: slot}), in_slot)
+        own = self._own(variable)
+        inner = self.binding(variable, own).knowing(_is_open)._derivative(body, counts[:-1])
+        slope = call("diff", inner, own, *(() if order == 1 else (self(order),)))
+        is_elsewhere = variable in self.bound or (variable in self.names.of and self(variable) is not own)
+        return Node("subs", (slope, own, self(variable))) if is_elsewhere else slope
+
+    def _substituted(self, given: sympy.Subs) -> Node:
+        if len(given.variables) > 1 and given.point.has(*given.variables):
+            raise InputError(f"{shown(given)} may substitute in turn or all at once; nest one Subs in another")
+        owns, inner = list(map(self._own, given.variables)), self.knowing(lambda _: False)
+        for variable, own in zip(given.variables, owns, strict=True):
+            inner = inner.binding(variable, own)
+        result = inner(given.expr)
+        for own, value in zip(owns, given.point, strict=True):
+            result = Node("subs", (result, own, self(value)))
+        return result
+
+    def _summed(self, given: Any, limits: tuple[Any, ...]) -> Node:
+        """The outermost of the `limits` of an integral or a sum, over the others."""
+        if not limits:
+            return self(given.function)
+        (variable, *ends), kind = limits[-1], type(given).__name__
+        if len(ends) != 2:
+            raise InputError(f"both ends are due in {shown(given)}")
+        body = given.func(given.function, *limits[:-1]) if limits[:-1] else given.function
+        if (type(given), *ends) == self._whole_space and self._is_of_space(body, variable):
+            integrand = self._integrand(body, variable)
+            return bracket(integrand) if self.model else call(self.whole_line, integrand)
+        name = self.names.fresh(variable.name)
+        try:
+            return self._closed(body, variable, name, ends, is_sum=isinstance(given, sympy.Sum))
+        except Undecided as why:
+            raise Undecided(f"the notation has no {kind}, and {shown(given)} was not put otherwise: {why}") from None
+
+    @property
+    def _whole_space(self) -> tuple[Any, ...]:
+        """The operator that runs over the sample space, and its ends."""
+        ends = (bound.args[1] for bound in (self.model.ranges if self.model else ()) if bound.args[0] is X)
+        kind = sympy.Sum if self.model and self.model.discrete else sympy.Integral
+        return kind, next(map(to_sympy, ends), -sympy.oo), sympy.oo
+
+    def _is_of_space(self, integrand: Any, variable: sympy.Symbol) -> bool:
+        """To SymPy a symbol is constant in an integral, so one that is a function on the space does not fit."""
+        own = (part for part in outside_brackets(integrand) if isinstance(part, sympy.Symbol) and part != variable)
+        others = {self.names.of.get(part) for part in own}
+        is_apart = others.isdisjoint(self.on_space) and not (self.model and X.value in others)
+        uses = (use for use in integrand.atoms(AppliedUndef) if self.names.of[use.func] in self.on_space)
+        return is_apart and any(use.args == (variable,) for use in uses)
+
+    def _closed(self, body: Any, variable: sympy.Symbol, name: str, ends: list[Any], *, is_sum: bool) -> Node:
+        if variable in self.names.of or variable.name in self.names.words:
+            atoms = (*body.free_symbols - {variable}, *(use.func for use in body.atoms(AppliedUndef)))
+            for other in sorted({self.names.of.get(atom, "") for atom in atoms}.intersection(self.known.moving)):
+                raise Undecided(f"{other} may or may not move with {variable}; write it out, or rename the variable")
+        numbers = {key: sympy.Rational(value.value) for key, value in self.bound.items() if value.op == "num"}
+        low, high = (end.xreplace(numbers) if end.has(*numbers) else end for end in ends)
+        if is_sum and low.is_Integer and high.is_Integer:
+            indices = range(low, high + 1) if low <= high else range(high + 1, low)
+            terms: list[Node] = []
+            for index in indices:
+                terms.append(self.binding(variable, number(index))(body))
+                if len(indices) * len(to_text(terms[-1])) > MAX_WRITTEN_OUT:
+                    break
+            else:
+                total = Node("add", tuple(terms)) if terms[1:] else terms[0] if terms else ZERO
+                return total if low <= high else -total
+        if is_sum and not all(end.is_integer or end in _WHOLE_LINE for end in (low, high)):
+            raise Undecided("its ends are not known to be whole numbers")
+        term, primitive = self.binding(variable, symbol(name))(body), self.propose(body, variable, is_sum)
+        if primitive is None:
+            raise Undecided("SymPy proposed no closed form")
+        try:
+            closing = telescoped if is_sum else integral
+            return closing(
+                self.known, term, lambda at: self.binding(variable, at)(primitive), name, [self(low), self(high)]
+            )
+        except InputError as error:
+            raise Undecided(error.cause) from None
+
+
+def _is_open(fact: Node) -> bool:
+    return fact.value in ("<", ">", "!=") and all(node.value != "sign" for node in walk(fact))

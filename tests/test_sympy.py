@@ -1,0 +1,285 @@
+"""SymPy's expressions go in and come out, in the caller's symbols and with their assumptions."""
+
+import pickle
+import re
+from math import sqrt
+
+import numpy as np
+import pytest
+import sympy
+from click.testing import CliRunner
+from sympy import (
+    Abs,
+    Derivative,
+    Dummy,
+    Function,
+    Integral,
+    Lambda,
+    Limit,
+    Piecewise,
+    Rational,
+    Subs,
+    Sum,
+    Symbol,
+    exp,
+    log,
+    oo,
+)
+
+import symbolic_nbdpd as nb
+from symbolic_nbdpd import Bracket
+from symbolic_nbdpd.cli import main
+from symbolic_nbdpd.codegen.modules import emitted
+
+x, y, t, p, q, s, gamma, theta, mu = sympy.symbols("x y t p q s gamma theta mu")
+u, z, kappa, a = sympy.symbols("u z kappa a", positive=True)
+n, k = sympy.symbols("n k", integer=True)
+count = Symbol("N", integer=True, positive=True)
+f, phi, P, Q = map(Function, ("f", "phi", "p", "q"))
+LINE = (x, -oo, oo)
+
+
+def eq(left, right):
+    return sympy.Eq(left, right, evaluate=False)
+
+
+def ge(left, right):
+    return sympy.Ge(left, right, evaluate=False)
+
+
+def verdicts(outcome, *cases):
+    return [(outcome, *(case if isinstance(case, tuple) else (case, {}))) for case in cases]
+
+
+@pytest.mark.parametrize(
+    ("outcome", "claim", "keys"),
+    [
+        *verdicts(
+            "proved",
+            ge(u + 1 / u, 2),
+            ge(-2, Symbol("p", negative=True) + 1 / Symbol("p", negative=True)),
+            ge(0, Symbol("w", positive=False)),
+            ge(Symbol("w", extended_positive=True), 0),
+            sympy.Gt(Symbol("w", nonzero=True) ** 2, 0, evaluate=False),
+            ge(n**2, n),
+            ge(Symbol("m", odd=True) ** 2, 1),
+            ge(Symbol("theta", integer=True) ** 2, Symbol("theta", integer=True)),
+            ge(Function("g", positive=True)(x) + 1 / Function("g", positive=True)(x), 2),
+            (ge(u + 1, 1 / (1 + u)), {"assume": [u > 0]}),
+            (ge(x * (1 - x), 0), {"assume": [(x > 0) & (x < 1)]}),
+            (ge(x * (1 - x), 0), {"assume": [sympy.Contains(x, sympy.Interval(0, 1))]}),
+            ("u + 1/u >= 2", {"assume": [u < 5]}),
+            eq(Limit(Abs(x) / x, x, 0), 1),
+            eq(Limit(Abs(x) / x, x, 0, "-"), -1),
+            eq(Limit((1 + 1 / x) ** x, x, oo), sympy.E),
+            eq(Derivative(x**3 * y, x, 2, y), 6 * x),
+            eq(Derivative(f(phi(x)), x, 2), f(phi(x)).diff(x, 2)),
+            eq(Derivative(f(x**2), x), f(x**2).diff(x)),
+            eq(Derivative(Bracket(p**2), theta), 2 * Bracket(p**2 * s)),
+            (eq(Derivative(y, x), 2 * t), {"define": ["y = 2*t*x"]}),
+            (eq(f(2), 4), {"define": [sympy.Eq(f(x), x**2)]}),
+            (eq(Subs(y, x, 2), 4), {"define": [sympy.Eq(y, x**2)]}),
+            (phi(2) > phi(1), {"assume": [phi(z).diff(z) > 0], "functions": [phi(z)]}),
+            eq(Sum(k * t, (t, 1, k), (k, 1, 3)), 25),
+            eq(Sum(k, (k, 5, 2)), -7),
+            eq(Sum(Derivative(k**2, k), (k, 1, 2)), 6),
+            eq(Sum(Piecewise((1 / k, k > 0), (0, True)), (k, 0, 2)), Rational(3, 2)),
+            eq(Sum(k, (k, 1, n)), n * (n + 1) / 2),
+            eq(Sum(1 / (k * (k + 1)), (k, 1, count)), count / (count + 1)),
+            (eq(Sum(u**k, (k, 0, oo)), 1 / (1 - u)), {"assume": [u < 1]}),
+            eq(Integral(t**2, (t, 0, x)), x**3 / 3),
+            eq(Integral(1 / t, (t, 1, u)), log(u)),
+            eq(Integral(exp(-a * t), (t, 0, oo)), 1 / a),
+            eq(Integral(log(t), (t, 0, 1)), -1),
+            eq(Integral(t * y, (t, 0, y), (y, 0, 1)), Rational(1, 8)),
+            ge(Integral(Q(x) * log(Q(x) / P(x)), LINE), 0),
+            (eq(Integral(f(x), LINE), 1), {"densities": [f]}),
+            (eq(Integral(t * P(t), (t, -oo, oo)), mu), {"model": "normal"}),
+            (eq(Integral(t * P(t), (t, 0, oo)), 1 / Symbol("rate")), {"model": "exponential"}),
+            eq(Piecewise((x, x > 0), (-x, True)), Abs(x)),
+            eq(Piecewise((x, x > y), (y, x <= y)), sympy.Max(x, y)),
+            (ge(x, Piecewise((log(x), x > 0), (0, True))), {"assume": [x > 0]}),
+            ge(Bracket(q * log(q / p)), 0),
+            eq(Bracket(p * Symbol("s", positive=True)), Symbol("s", positive=True)),
+            (eq(Bracket(x * y), 0), {"densities": [x, t], "scores": {y: x}}),
+        ),
+        *verdicts(
+            "refuted",
+            ge(x + 1 / x, 2),
+            ge(p + 1 / p, 2),
+            eq(x, Symbol("x", positive=True)),
+            eq(Dummy("x"), Dummy("x")),
+            eq(Symbol("lambda_1"), Symbol("lambda1")),
+            eq(Symbol("γ"), gamma),
+            *(ge(Symbol(name), 0) for name in ("e", "pi", "oo", "exp", "dp", "pq", "s_mu", "a b", r"\hat{x}^2", "1")),
+            eq(Function("exp")(x), exp(x)),
+            eq(Function("x")(x), x),
+            ge(Symbol("m", even=True) ** 2, 1),
+            ge(Symbol("m", prime=True) ** 2, 9),
+            eq(Limit(Abs(x) / x, x, 0, "+-"), 1),
+            (f(x) > 0, {"assume": [f(y) > 0]}),
+            eq(Sum(k, (k, 1, 4)), 11),
+            eq(Integral(t, (t, 0, 1)), 1),
+            ge(1, Integral(P(x) ** 2, LINE)),
+            eq(Piecewise((1, x >= 0), (0, True)), Piecewise((1, x > 0), (0, True))),
+        ),
+    ],
+    ids=lambda given: given if isinstance(given, str) else "",
+)
+def test_verdicts(outcome, claim, keys):
+    assert nb.check(claim, **keys).verdict == outcome
+
+
+@pytest.mark.parametrize(
+    ("claim", "keys", "reason"),
+    [
+        (sympy.Ne(Symbol("m", prime=True), 4, evaluate=False), {}, "prime=True"),
+        (sympy.Ne(2 * Symbol("m", irrational=True), 1, evaluate=False), {}, "irrational=True"),
+        (eq(Limit(f(x), x, 0), f(0)), {}, "need not be continuous"),
+        (eq(Integral(1 / t**2, (t, -1, 1)), -2), {}, "Integral.*not confirmed"),
+        (eq(Integral(t**y, (t, 0, 1)), 1 / (y + 1)), {}, "Integral.*not confirmed"),
+        (eq(Integral(t, (t, -oo, oo)), 0), {}, "infinite"),
+        (eq(Integral(P(x), (x, 0, 1)), 1), {}, "Integral"),
+        (eq(Integral(x * P(x), LINE), x), {}, "only under a model"),
+        (eq(Integral(P(x) + 1, LINE), oo), {}, ""),
+        (eq(Sum(1 / (k * (k + 1)), (k, -3, oo)), -Rational(1, 3)), {}, "Sum.*not confirmed"),
+        (eq(Sum(x**k, (k, 0, oo)), 1 / (1 - x)), {}, "Sum"),
+        (eq(Sum(k, (k, 1, u)), u * (u + 1) / 2), {}, "whole numbers"),
+        (eq(Sum(y, (x, 1, 2)), 2 * y), {"define": ["y = x^2"]}, "may or may not move"),
+        (ge(x**2, Piecewise((log(x), x > 0), (0, True))), {}, "Piecewise"),
+        (ge(Piecewise((1, x > 0)), 0), {}, "may have no value"),
+        (eq(Derivative(Piecewise((x, x >= 0), (-x, True)), x), 1), {"assume": [x >= 0]}, "x != 0"),
+    ],
+)
+def test_what_has_no_exact_form_is_undecided(claim, keys, reason):
+    found = nb.check(claim, **keys)
+    assert found.verdict == "undecided"
+    assert re.search(reason, found.reason)
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda: nb.check(u > 0), "already evaluated a relation to True"),
+        (lambda: nb.check(u < 0), "already evaluated a relation to False"),
+        (lambda: nb.check(x == y), "evaluated to False"),
+        (lambda: nb.check("u > 0", [u > 0]), "already evaluated"),
+        (lambda: nb.check(ge(Symbol("w", imaginary=True) * x, 0)), "cannot be a real"),
+        (lambda: nb.check("x > 0", [x > 1, Symbol("x", real=True) > 1]), "which differ"),
+        (lambda: nb.check("e > 3", [Symbol("e") > 3]), "may be the notation's own"),
+        (lambda: nb.check(eq(Bracket(p), Bracket(Symbol("p", positive=True)))), "which differ"),
+        (lambda: nb.check(eq(Bracket(Symbol("w", negative=True)), 1), densities=["w"]), "declared as a density"),
+        (lambda: nb.check(eq(sympy.besselj(0, x), 1)), "no besselj"),
+        (lambda: nb.check(eq(Integral(x, x), 1)), "both ends"),
+        (lambda: nb.check(eq(Subs(x * y, (x, y), (y, x)), 1)), "nest one Subs"),
+        (lambda: nb.verify(assume=[n > 1]), "declares its own names"),
+        (lambda: nb.derive(z + Symbol("z") ** 2), "which differ"),
+        (lambda: nb.derive(Symbol("z", negative=True) ** 3), "positive real values"),
+        (lambda: nb.derive(z ** Symbol("c", negative=True)), "not strictly increasing"),
+        (lambda: nb.derive(phi(z)).lambdify(), "arbitrary function"),
+        (lambda: nb.derive(phi(z), [phi(1) > 0]), "hold for every phi"),
+        (lambda: nb.derive("phi(z)^2", functions="phi(z)"), "whole generator"),
+        (lambda: nb.efficiency(phi(z), "normal", (0, 1), 0.5), "arbitrary function"),
+        (lambda: nb.efficiency("dp", Symbol("e") * exp(-Symbol("e") * x), (1,), 0.5), "rename it"),
+        (lambda: nb.bounds(z**kappa, "normal(0, 1)", "normal(1, 1)", gamma=1, kappa=-1), "kappa > 0"),
+    ],
+)
+def test_what_would_be_a_guess_is_refused(call, message):
+    with pytest.raises(nb.InputError, match=message):
+        call()
+
+
+def test_a_verdict_says_what_new_names_stand_for():
+    found = nb.check(eq(x, Symbol("x", positive=True)))
+    assert found.sorts == {"x1": "real, for Symbol('x')", "x2": "real, for Symbol('x', positive=True)"}
+    assert found.assumptions == ["x2 > 0"]
+    assert nb.check(eq(f(x).diff(x), f(x).diff(x))).assumptions == ["f is smooth"]
+
+
+def test_a_sum_over_a_discrete_model_is_a_bracket():
+    assert nb.check(eq(Sum(k * P(k), (k, 0, oo)), 1), model="poisson").read_as == "<x*p> == 1"
+
+
+def test_results_are_in_the_callers_symbols():
+    d = nb.derive(z**kappa, assume=[kappa >= 1])
+    assert (d.phi, d.conditions) == (z**kappa, ("kappa >= 1", "gamma > 0"))
+    assert d.cross_entropy.free_symbols == {kappa, gamma, p, q}
+    size = Bracket(q ** (1 + gamma)) ** (1 / (1 + gamma))
+    assert d.entropy.diff(kappa) == -(size**kappa) * log(size) / gamma
+    assert nb.check(eq(d.divergence.subs(kappa, 2), nb.derive("z^2").divergence), [gamma > 0])
+    own = sympy.symbols("p q gamma", positive=True)
+    assert nb.derive("bh", symbols=[kappa, *own]).divergence.free_symbols == {kappa, *own}
+
+
+@pytest.mark.parametrize("name", ["e", "pi", "dp", "a b", r"\kappa", "z"])
+def test_a_parameter_may_have_any_name(name):
+    power = Symbol(name, positive=True)
+    d = nb.derive(Lambda(t, t**power))
+    assert d.phi == t**power
+    assert d.entropy.subs(power, 2) == nb.derive("z^2").entropy
+    found = nb.efficiency(Lambda(t, t**power), "normal", (0, 1), 0.5, **{name: Rational(3, 2)})
+    assert found == pytest.approx(nb.efficiency("dp", "normal", (0, 1), 0.5))
+
+
+def test_an_arbitrary_generator():
+    d = pickle.loads(pickle.dumps(nb.derive(phi(z))))
+    assert d.expression("second_derivative") == phi(z).diff(z, 2)
+    for what in ("cross_entropy", "psi", "divergence_limit"):
+        instance = d.expression(what).subs(phi, Lambda(z, z * exp(z))).doit()
+        assert nb.check(eq(instance, nb.derive(z * exp(z)).expression(what)), [gamma > 0])
+    printed = CliRunner().invoke(main, ["derive", "phi(z)", "--functions", "phi(z)", "--what", "divergence_limit"])
+    assert printed.stdout == "phi'(1)*<q*log(q/p)>\n"
+
+
+def test_an_integral_as_a_generator():
+    assert nb.derive(Integral(exp(t), (t, 0, z))).phi == exp(z) - 1
+
+
+def test_a_bracket_is_linear():
+    assert Bracket(q * (a * p + 2)).doit() == a * Bracket(p * q) + 2 * Bracket(q)
+    assert Bracket(p * Bracket(q**2) + a).doit() == Bracket(q**2) * Bracket(p) + a * Bracket(1)
+    assert Bracket(2 * x * y).doit() == 2 * Bracket(x * y)
+    assert Bracket(x * y).doit(varying=[x]) == y * Bracket(x)
+    assert Bracket(q * f(x)).doit() == Bracket(q * f(x))
+    assert Bracket(q - p).subs(q, p) == 0
+
+
+@pytest.mark.parametrize("options", [{}, {"cse": True}, {"dummify": True}])
+def test_lambdify_sums_over_the_last_axis(options):
+    """The batch is square, so a sum that broadcast along the wrong axis would raise nothing."""
+    rng, d = np.random.default_rng(0), nb.derive(z**kappa)
+    data, model, score = rng.dirichlet([1] * 3, 3), rng.dirichlet([1] * 3, 3), rng.normal(size=(3, 3))
+    for what, letters, arrays in (("divergence", (q, p), (data, model)), ("psi", (p, s), (model, score))):
+        function = sympy.lambdify((*letters, gamma, kappa), d.expression(what), **options)
+        for given in (arrays, [array[0] for array in arrays]):
+            np.testing.assert_allclose(function(*given, 0.5, 2), d.lambdify(what)(*given, 0.5, 2), strict=True)
+    variance = sympy.lambdify((q, p), Bracket(p * (q - Bracket(p * q)) ** 2), **options)(data, model)
+    assert variance.ravel() == pytest.approx((model * data**2).sum(1) - (model * data).sum(1) ** 2)
+
+
+def test_lambdify_takes_the_callers_own_bracket():
+    assert sympy.lambdify(p, Bracket(p**2), [{"Bracket": np.mean}, "numpy"])(np.array([1.0, 3.0])) == 5
+
+
+def test_a_density_and_its_support():
+    expected, point = nb.efficiency("dp", "exponential", (2,), 0.5)["rate"], Symbol("x", positive=True)
+    assert nb.efficiency("dp", a * exp(-a * point), {a: 2}, 0.5) == pytest.approx({"a": expected})
+    typed = nb.efficiency("dp", Lambda(t, a * exp(-a * t)), (2,), 0.5, support=sympy.Interval.open(0, oo))
+    assert typed == pytest.approx({"a": expected})
+    data = [0.3, 1.0, 1.5, 2.0, 3.0]
+    fitted = nb.fit(data, a * exp(-a * x), z**kappa, 0.5, support=x > 0, kappa=2).theta
+    assert fitted == pytest.approx(nb.fit(data, "exponential", "bh", 0.5, kappa=2).theta)
+    loss = nb.derive("dp").objective(a * exp(-a * point))(data, (2,), gamma=0.5)[0]
+    assert loss == pytest.approx(nb.derive("dp").objective("exponential")(data, (2,), gamma=0.5)[0])
+
+
+def test_bounds_code_identify_and_verify(tmp_path):
+    pair = "normal(0, 1)", "normal(1, 1)"
+    found = nb.bounds(z**kappa, *pair, values={kappa: sympy.sqrt(2)}, gamma=1)
+    assert found.lower == pytest.approx(nb.bounds("bh", *pair, kappa=sqrt(2), gamma=1).lower)
+    assert emitted(z**kappa, "numpy", assume=[kappa >= 1]) == emitted("z^kappa", "numpy", assume=["kappa >= 1"])
+    pseudo_spherical = log(Bracket(p ** (1 + gamma))) - (1 + gamma) / gamma * log(Bracket(q * p**gamma))
+    assert nb.identify(pseudo_spherical).generator == "z"
+    (path := tmp_path / "c.toml").write_text("[[claim]]\nid = 'a'\nstatement = 'u + 1/u >= 2'\n")
+    assert nb.verify(path, assume=[u < 5])
+    assert not nb.verify(path, assume=[Symbol("u") < 5])
