@@ -29,6 +29,7 @@ def _table(rows: Sequence[Sequence[str]]) -> str:
     "--target", type=float, metavar="E", help="Find the (gamma, kappa) of least sensitivity at this efficiency."
 )
 @click.option("--plot", metavar="FILE", help="Draw the influence curves and the frontier (.png, .svg or .pdf).")
+@options.family
 @options.assume
 @options.settings
 @options.as_json
@@ -39,19 +40,21 @@ def command(
     gamma: str | None,
     target: float | None,
     plot: str | None,
+    family: str,
     assume: tuple[str, ...],
     settings: dict[str, str],
     as_json: bool,
 ) -> None:
     """Print an estimator's asymptotic variance, efficiency and gross-error sensitivity.
 
-    --set gives the generator's parameters and the point of the model; a parameter of the model that is not set is 1
-    if it is positive, and else 0.
+    GENERATOR may also be a divergence in brackets of q and p. --set gives the generator's parameters and the point
+    of the model; a parameter of the model that is not set is 1 if it is positive, and else 0.
 
     \b
     Example:
       nbdpd efficiency dp --model normal --gamma 0.1,0.25,0.5
       nbdpd efficiency bh --model poisson --set kappa=2 --set mean=3 --plot influence.png
+      nbdpd efficiency "<p^(1+a)> - (1+1/a)*<q*p^a>" --model normal --set a=0.25
       nbdpd efficiency --model normal --target 0.8
     """
     from symbolic_nbdpd.defaults import GAMMA
@@ -62,13 +65,16 @@ def command(
     if target is None and not generator:
         raise click.UsageError("give a generator, or --target to search among all of them")
     from symbolic_nbdpd.stats.efficiency import typed_setting
+    from symbolic_nbdpd.theory.divergences import Divergence
 
     if plot:
         from symbolic_nbdpd.stats.plots import require_plottable
 
         require_plottable(plot)
-    setting = typed_setting(generator or "ps", model, support, assume, settings)
+    setting = typed_setting(generator or "ps", model, support, assume, settings, family)
     density, theta = setting.point.density, setting.point.theta
+    if target is not None and isinstance(setting.generator, Divergence):
+        raise click.UsageError("--target searches among generators, and takes no other divergence")
     if target is None:
         record, lines = _at_powers(setting, generator or "", gamma, plot)
     else:
@@ -87,8 +93,11 @@ def _at_powers(
     from symbolic_nbdpd.stats.efficiency import read_number
     from symbolic_nbdpd.stats.formulas import closed_efficiencies
     from symbolic_nbdpd.terms.text import to_text
+    from symbolic_nbdpd.theory.divergences import Divergence
 
-    fixed = powers is None and GAMMA.value in dict(setting.generator.fixed)
+    phi = setting.generator
+    has_power = GAMMA.value in phi.parameters if isinstance(phi, Divergence) else GAMMA.value not in dict(phi.fixed)
+    fixed = powers is None and not has_power
     typed = ("0.1,0.25,0.5,1" if powers is None else powers).split(",")
     if not all(map(str.strip, typed)):
         raise click.UsageError(f"--gamma takes numbers between commas, such as 0.1,0.5, not {powers!r}")
@@ -96,16 +105,18 @@ def _at_powers(
     results, names = [setting.asymptotics(gamma) for gamma in gammas], setting.point.density.names
     forms, letters = (
         {name: to_text(form) for name, form in found.items()}
-        for found in closed_efficiencies(setting.generator, setting.point.density.model)
+        for found in (
+            ({}, {}) if isinstance(phi, Divergence) else closed_efficiencies(phi, setting.point.density.model)
+        )
     )
     if plot:
         from symbolic_nbdpd.stats.plots import efficiency_plot
 
-        efficiency_plot(setting, label, [one.gamma for one in results], plot)
+        efficiency_plot(setting, label, [one.estimator for one in results], plot)
     rows = [
         (
             name,
-            f"{one.gamma:g}",
+            "-" if one.gamma is None else f"{one.gamma:g}",
             f"{one.variance[name]:#.5g}",
             f"{one.efficiency[name]:.2%}",
             f"{one.sensitivity[name]:#.4g}",

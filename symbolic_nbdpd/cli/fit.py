@@ -11,7 +11,11 @@ from symbolic_nbdpd.cli.output import print_json
 @click.option("--model", required=True, metavar="M", help="A model's name, or a density in x.")
 @options.support
 @click.option(
-    "--generator", default="dp", show_default=True, metavar="G", help="A generator's name, or a formula in z."
+    "--generator",
+    default="dp",
+    show_default=True,
+    metavar="G",
+    help="A generator's name, a formula in z, or a divergence in brackets.",
 )
 @click.option(
     "--gamma", metavar="G|auto", help="The power; 0 is maximum likelihood, and auto is robust.  [default: auto]"
@@ -33,6 +37,7 @@ from symbolic_nbdpd.cli.output import print_json
 )
 @click.option("--weights", is_flag=True, help="Also print each observation's weight.")
 @click.option("--plot", metavar="FILE", help="Draw the fit against maximum likelihood (.png, .svg or .pdf).")
+@options.family
 @options.assume
 @options.settings
 @options.as_json
@@ -49,6 +54,7 @@ def command(
     start: dict[str, str],
     weights: bool,
     plot: str | None,
+    family: str,
     assume: tuple[str, ...],
     settings: dict[str, str],
     as_json: bool,
@@ -72,7 +78,9 @@ def command(
     from symbolic_nbdpd.stats.fitting import typed_fit  # slow, so a bad file is reported first
 
     click.echo(data.note, err=True)
-    found = typed_fit(data, model, generator, "auto" if gamma is None else gamma, support, assume, settings, start)
+    found = typed_fit(
+        data, model, generator, "auto" if gamma is None else gamma, support, assume, settings, start, family
+    )
     if plot:
         fit_plot(found, plot, data.name or X.value)
     if as_json:

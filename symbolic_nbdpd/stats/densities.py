@@ -61,6 +61,10 @@ def blocks(x: Array) -> Iterable[Array]:
     return (x[start : start + BLOCK].astype(float, copy=False) for start in range(0, x.size, BLOCK))
 
 
+def _itself(log_p: Array) -> Array:
+    return log_p
+
+
 class Density:
     """The numerical face of a model. Pairs of parameters come in the order of `pairs`."""
 
@@ -124,8 +128,9 @@ class Density:
     def _in_order(self, theta: Any) -> Iterable[Any]:
         if not isinstance(theta, Mapping):
             return np.ravel(theta).tolist()
+        theta = {str(name): value for name, value in theta.items()}  # a key may be a SymPy symbol
         for name in theta.keys() - set(self.names):
-            raise InputError(f"the model has no parameter {name}{suggestion(str(name), self.names)}")
+            raise InputError(f"the model has no parameter {name}{suggestion(name, self.names)}")
         return [theta[name] for name in self.names if name in theta]
 
     def admits(self, block: Array) -> bool:
@@ -190,25 +195,41 @@ class Density:
         rows = self._rows(program or self._pointwise, x, theta)
         return rows[0], rows[1:]
 
+    def score_slopes(self, x: Array, theta: Point) -> Array:
+        """The second derivatives of log p, with an axis for each of the two parameters."""
+        square = np.empty((self.size, self.size, x.size))
+        for (i, j), row in zip(self.pairs, self._rows(self._slopes, x, theta), strict=True):
+            square[i, j] = square[j, i] = row
+        return square
+
+    def typical(self, theta: Point, step: float = 1e-4) -> float:
+        """The mean of log p under the model."""
+        return (self.derivatives(theta, step)[0] - self.derivatives(theta, 0.0)[0]) / step
+
     def beyond(self, theta: Point) -> OutOfRange:
         return OutOfRange(f"at {self.at(theta)} a value is not real, or overflows; if so, change the data's units")
 
-    def nodes(self, theta: Point, gamma: float = 0.0) -> tuple[Array, Array]:
-        """Nodes and weights for the integral or sum of p^(1+gamma) times scores."""
+    def nodes(
+        self, theta: Point, gamma: float = 0.0, log_weight: Callable[[Array], Array] = _itself
+    ) -> tuple[Array, Array]:
+        """Nodes and weights for the integral or sum of scores times a weight, by default p, to the power 1 + gamma."""
 
         def terms(x: Array) -> tuple[Array, Array]:
             log_p, score = self.pointwise(x, theta)
-            return (1 + gamma) * log_p, score
+            return (1 + gamma) * log_weight(log_p), score
 
         try:
             if self.model.discrete:
-                x = summation_nodes(lambda x: self.log_p(x, theta), self.lower, theta[0])
+                x = summation_nodes(lambda x: log_weight(self.log_p(x, theta)), self.lower, theta[0])
                 return x, np.ones(x.size)
             anchors = [0.0, *theta, *(-value for value in theta), *self._written_numbers]
             return integration_nodes(terms, self.lower, self.upper, anchors)
         except Divergent:
             if gamma:
                 raise NotFinite(f"at {self.at(theta)} the integral of p^{1 + gamma:g} s^2 is not finite") from None
+            if log_weight is not _itself:
+                self.nodes(theta)
+                raise NotFinite(f"at {self.at(theta)} a bracket of the divergence is not finite") from None
             cause = "the integral of p or of p s^2 is not finite; check the density and its support"
             raise OutOfRange(f"at {self.at(theta)} {cause}") from None
         except Undecided as error:

@@ -11,11 +11,10 @@ from scipy.optimize import minimize
 
 from symbolic_nbdpd.errors import InputError
 from symbolic_nbdpd.stats.coordinates import Coordinates
-from symbolic_nbdpd.stats.densities import OutOfRange, Point, blocks
+from symbolic_nbdpd.stats.densities import OutOfRange, Point
 from symbolic_nbdpd.stats.influence import inverse
-from symbolic_nbdpd.stats.objective import Objective
+from symbolic_nbdpd.stats.losses import Loss
 from symbolic_nbdpd.stats.quadrature import Array
-from symbolic_nbdpd.stats.slopes import Slopes
 
 MAX_ROUNDS = 200
 _STEPS = 4  # trust-region steps before the units are taken afresh
@@ -32,26 +31,23 @@ class FitError(InputError):
 class _Chart:
     """The loss around a point, in coordinates where its expected Hessian is near the identity."""
 
-    def __init__(self, objective: Objective, x: Array, phi: Slopes, theta: Point) -> None:
-        self.objective, self.x, self.phi, self.coordinates = objective, x, phi, Coordinates(objective.density)
+    def __init__(self, loss: Loss, theta: Point) -> None:
+        self.density, self.near, self.coordinates = loss.density, loss.around(theta), Coordinates(loss.density)
         self.centre = self.coordinates.free(theta)
-        self.moments = objective.density.moments(theta, phi.gamma)
         slope = self.coordinates.bound(self.centre)[1]
-        information = self.moments.covariance * np.outer(slope, slope)
+        information = self.near.information * np.outer(slope, slope)
         spread = inverse(information)
-        self.on_ridge = phi.gamma > 0 and spread is not None and inverse(information, _RIDGE) is None
+        self.on_ridge = loss.gamma != 0 and spread is not None and inverse(information, _RIDGE) is None
         if spread is None:  # a ridge, such as two components of a mixture that coincide
             spread = inverse(np.diag(np.diag(information)))
         if spread is None:
-            raise objective.density.beyond(theta)
+            raise loss.density.beyond(theta)
         self.axes = np.linalg.cholesky(spread)
         self.resolution = float(np.linalg.norm(np.linalg.solve(self.axes, np.diag(np.spacing(self.centre)))))
-        log_norm = self.moments.log_mass / (1 + phi.gamma)
-        self.origin, self.unit = log_norm / max(phi.gamma, 1e-16) if phi.gamma else 0.0, phi.scaled(log_norm)[0]
         self._seen = {np.zeros(len(theta)).tobytes(): self._evaluate(np.zeros(len(theta)))}
 
     def point(self, step: Array) -> Point:
-        return self.objective.density.point(self.coordinates.bound(self.centre + self.axes @ step)[0])
+        return self.density.point(self.coordinates.bound(self.centre + self.axes @ step)[0])
 
     def _evaluate(self, step: Array) -> tuple[float, Array, Array]:
         """Along a ridge the Hessian has lost its digits and the gradient has not, so that is differenced."""
@@ -64,12 +60,9 @@ class _Chart:
 
     def _derivatives(self, step: Array) -> tuple[float, Array, Array]:
         theta, first, second = self.coordinates.bound(self.centre + self.axes @ step)
-        loss, gradient, hessian = self.objective.evaluate(
-            self.x, self.objective.density.point(theta), self.phi, self.origin
-        )
-        gradient, hessian = gradient / self.unit, hessian / self.unit
+        loss, gradient, hessian = self.near.evaluate(self.density.point(theta))
         hessian = hessian * np.outer(first, first) + np.diag(gradient * second)
-        return loss / self.unit, self.axes.T @ (gradient * first), self.axes.T @ hessian @ self.axes
+        return loss, self.axes.T @ (gradient * first), self.axes.T @ hessian @ self.axes
 
     def __call__(self, step: Array) -> tuple[Any, ...]:
         key = step.tobytes()
@@ -96,19 +89,19 @@ class _Chart:
         return step if min(length, new) < max(_LEAST_ACCURACY, min(4 * self.resolution, _NEAR)) else None
 
 
-def hessian_at(objective: Objective, x: Array, phi: Slopes, theta: Point) -> Array:
-    """The Hessian of the loss over N phi'(N), in the model's own parameters."""
-    chart = _Chart(objective, x, phi, theta)
+def hessian_at(loss: Loss, theta: Point) -> Array:
+    """The Hessian of the loss, in the model's own parameters."""
+    chart = _Chart(loss, theta)
     _, gradient, hessian = chart(np.zeros(len(theta)))
     _, first, second = chart.coordinates.bound(chart.centre)
     back = np.linalg.inv(chart.axes)
     return (back.T @ hessian @ back - np.diag(back.T @ gradient * second / first)) / np.outer(first, first)
 
 
-def descend(objective: Objective, x: Array, phi: Slopes, theta: Point) -> Point:
+def descend(loss: Loss, theta: Point) -> Point:
     """The local minimum that descent from `theta` reaches."""
-    density, origin, radius = objective.density, np.zeros(len(theta)), _RADIUS
-    chart = _Chart(objective, x, phi, theta)
+    density, origin, radius = loss.density, np.zeros(len(theta)), _RADIUS
+    chart = _Chart(loss, theta)
     for _ in range(MAX_ROUNDS):
         step = chart.polished(origin)
         if step is None:
@@ -132,31 +125,30 @@ def descend(objective: Objective, x: Array, phi: Slopes, theta: Point) -> Point:
             return chart.point(step)
         radius = max(_RADIUS, float(np.linalg.norm(moved)) / 8) if moved.any() else radius / 4**_STEPS
         theta = chart.point(moved)
-        _refuse_collapse(objective, x, phi.gamma, theta)
+        _refuse_collapse(loss, theta)
         if radius < _EXACT:
             break
         try:
-            chart = _Chart(objective, x, phi, theta) if moved.any() else chart
+            chart = _Chart(loss, theta) if moved.any() else chart
         except (ArithmeticError, ValueError):
             break
     if chart.resolution > _NEAR:
         raise FitError(f"at {density.at(theta)} the spread is lost in the rounding of the values; subtract a constant")
     raise FitError(
-        f"the fit does not converge at gamma = {phi.gamma:g}: the descent ends at {density.at(theta)} without "
-        "finding a minimum. The loss may fall all the way to an end of a parameter's range; try a smaller gamma"
+        f"the fit does not converge{loss.where}: the descent ends at {density.at(theta)} without "
+        f"finding a minimum. The loss may fall all the way to an end of a parameter's range{loss.advice}"
     )
 
 
 @np.errstate(all="ignore")
-def _refuse_collapse(objective: Objective, x: Array, gamma: float, theta: Point) -> None:
+def _refuse_collapse(loss: Loss, theta: Point) -> None:
     """Stop if one value has all the weight and the density is narrowing onto it: the loss then falls without end."""
-    density = objective.density
-    if density.model.discrete or not gamma:
+    if loss.density.model.discrete or loss.gamma == 0:
         return
-    log_p = np.nan_to_num(np.concatenate([density.log_p(block, theta) for block in blocks(x)]), nan=-np.inf)
-    kept = x[gamma * log_p > gamma * log_p.max() - 25]
-    if kept.size and kept.min() == kept.max() and np.isfinite(log_p.max()):
+    logs = np.nan_to_num(loss.log_weights(theta), nan=-np.inf)
+    kept = loss.x[logs > logs.max() - 25]
+    if kept.size and kept.min() == kept.max() and np.isfinite(logs.max()):
         raise FitError(
-            f"the scale collapses at gamma = {gamma:g}: the density narrows onto the value {kept[0]:.10g}, which is "
-            f"{kept.size} of the {x.size} observations, and gives the others no weight; try a smaller gamma"
+            f"the scale collapses{loss.where}: the density narrows onto the value {kept[0]:.10g}, which is "
+            f"{kept.size} of the {loss.x.size} observations, and gives the others no weight{loss.advice}"
         )

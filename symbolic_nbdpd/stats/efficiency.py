@@ -8,12 +8,16 @@ import numpy as np
 
 from symbolic_nbdpd.errors import InputError, pointing_into
 from symbolic_nbdpd.stats.densities import density_of
+from symbolic_nbdpd.stats.divergences import DivergenceEstimator, with_numbers
 from symbolic_nbdpd.stats.identifiability import require_identified
-from symbolic_nbdpd.stats.influence import Estimator, ModelPoint
+from symbolic_nbdpd.stats.influence import MEstimator, ModelPoint
 from symbolic_nbdpd.stats.programs import value_of
 from symbolic_nbdpd.stats.slopes import slopes_of
+from symbolic_nbdpd.syntax.arguments import Formulas, is_symbolic
 from symbolic_nbdpd.syntax.formulas import assumptions, formula
 from symbolic_nbdpd.theory.admissibility import admissible_generator
+from symbolic_nbdpd.theory.bridge.arguments import given_as_text
+from symbolic_nbdpd.theory.divergences import Divergence, read_divergence
 from symbolic_nbdpd.theory.generators import Generator
 from symbolic_nbdpd.theory.models import Model, require_apart, resolve
 
@@ -22,12 +26,12 @@ from symbolic_nbdpd.theory.models import Model, require_apart, resolve
 class Asymptotics:
     """An estimator's behaviour at the model, by parameter. An infinite variance or sensitivity is `inf`."""
 
-    gamma: float
-    rho: float  # N phi''(N)/phi'(N)
+    gamma: float | None  # None for a divergence that has no parameter of that name
+    rho: float | None  # N phi''(N)/phi'(N), of a generator
     variance: dict[str, float]  # n times that of the estimate
     efficiency: dict[str, float]  # against maximum likelihood
     sensitivity: dict[str, float]  # the supremum of the absolute influence
-    estimator: Estimator = field(repr=False, compare=False)
+    estimator: MEstimator = field(repr=False, compare=False)
 
     def influence(self, x: Any) -> dict[str, Any]:
         """The influence function at some points."""
@@ -39,13 +43,15 @@ class Asymptotics:
 
 @dataclass(frozen=True)
 class EstimatorAtModel:
-    """A generator with numbers for its parameters, at a point of a model."""
+    """A generator or a divergence with numbers for its parameters, at a point of a model."""
 
-    generator: Generator
+    generator: Generator | Divergence
     values: dict[str, float]
     point: ModelPoint
 
-    def estimator(self, gamma: float | None) -> Estimator:
+    def estimator(self, gamma: float | None) -> MEstimator:
+        if isinstance(self.generator, Divergence):
+            return DivergenceEstimator(self.point, with_numbers(self.generator, gamma, self.values))
         return self.point.estimator(slopes_of(self.generator)(gamma, self.values))
 
     def asymptotics(self, gamma: float | None) -> Asymptotics:
@@ -56,8 +62,8 @@ class EstimatorAtModel:
 
 
 def generator_and_model(
-    generator: object, model: Model | str, support: str | None, assume: Iterable[str]
-) -> tuple[Generator, Model]:
+    generator: object, model: Model | str, support: str | None, assume: Iterable[str], family: str = "nb"
+) -> tuple[Generator | Divergence, Model]:
     """Both, each with the assumptions that speak of its own symbols."""
     texts = [assume] if isinstance(assume, str) else list(assume)
     found = resolve(model, support, texts)
@@ -69,10 +75,20 @@ def generator_and_model(
             raise InputError(
                 f"a parameter of the {found.name} model cannot be fixed or confined; type its density", text
             )
-    phi = admissible_generator(generator, others)
+    phi = read_divergence(generator, others, family) or admissible_generator(generator, others)
     require_apart(phi.parameters, found)
     require_identified(found)
     return phi, found
+
+
+def as_given(
+    generator: object, model: object, support: object, assume: Formulas, family: str, values: Mapping[str, Any]
+) -> tuple[Generator | Divergence, Model, dict[str, float]]:
+    """The generator, the model and the generator's values, from Python's arguments, which may be SymPy's."""
+    given = given_as_text(generator, assume, model=model, support=support, values=values)
+    pairs = zip(given.values.items(), values.values(), strict=True)
+    numbers = {name: read_number(name, value) if is_symbolic(own) else value for (name, value), own in pairs}
+    return *generator_and_model(given.generator, given.model, given.support, given.assume, family), numbers
 
 
 def read_number(name: str, text: str) -> float:
@@ -91,11 +107,11 @@ def read_settings(settings: Mapping[str, str]) -> tuple[dict[str, float], list[s
 
 
 def typed_setting(
-    generator: str, model: str, support: str | None, assume: Iterable[str], settings: Mapping[str, str]
+    generator: str, model: str, support: str | None, assume: Iterable[str], settings: Mapping[str, str], family: str
 ) -> EstimatorAtModel:
     """From one list of values for both. A parameter of the model that has none is 1 if it is positive, and else 0."""
     numbers, ties = read_settings(settings)
-    phi, found = generator_and_model(generator, model, support, [*assume, *ties])
+    phi, found = generator_and_model(generator, model, support, [*assume, *ties], family)
     density = density_of(found)
     theta = [numbers.pop(name, float(density.interval(name)[0] >= 0)) for name in found.parameters]
     for name in numbers.keys() - {*phi.parameters, *dict(phi.fixed)}:
@@ -106,31 +122,35 @@ def typed_setting(
 
 def asymptotics(
     generator: object,
-    model: Model | str,
+    model: object,
     theta: Any,
     gamma: float | None = None,
     *,
-    support: str | None = None,
-    assume: Iterable[str] = (),
+    support: object = None,
+    assume: Formulas = (),
+    family: str = "nb",
     **values: float,
 ) -> Asymptotics:
-    """Variance, efficiency, sensitivity and influence. `values` are the generator's parameters.
+    """Variance, efficiency, sensitivity and influence. `values` are the parameters of the generator.
+
+    In its place may stand a divergence in brackets, or with a `family`, that family's function of z.
 
     >>> found = asymptotics("bh", "normal", {"mu": 0, "sigma": 1}, gamma=1, kappa=2)
     >>> round(found.sensitivity["mu"], 4), round(float(found.influence(1.0)["mu"]), 4)
     (1.7155, 1.7155)
     """
-    return _setting(generator, model, theta, support, assume, values).asymptotics(gamma)
+    return _setting(generator, model, theta, support, assume, family, values).asymptotics(gamma)
 
 
 def efficiency(
     generator: object,
-    model: Model | str,
+    model: object,
     theta: Any,
     gamma: float | None = None,
     *,
-    support: str | None = None,
-    assume: Iterable[str] = (),
+    support: object = None,
+    assume: Formulas = (),
+    family: str = "nb",
     **values: float,
 ) -> dict[str, float]:
     """For each parameter, the asymptotic variance of maximum likelihood over that of the M-estimator.
@@ -138,18 +158,19 @@ def efficiency(
     >>> {name: round(value, 4) for name, value in efficiency("dp", "normal", (0, 1), gamma=0.25).items()}
     {'mu': 0.9406, 'sigma': 0.8884}
     """
-    found = _setting(generator, model, theta, support, assume, values).estimator(gamma)
+    found = _setting(generator, model, theta, support, assume, family, values).estimator(gamma)
     return dict(zip(found.point.density.names, found.efficiency.tolist(), strict=True))
 
 
 def _setting(
     generator: object,
-    model: Model | str,
+    model: object,
     theta: Any,
-    support: str | None,
-    assume: Iterable[str],
+    support: object,
+    assume: Formulas,
+    family: str,
     values: dict[str, float],
 ) -> EstimatorAtModel:
-    phi, found = generator_and_model(generator, model, support, assume)
+    phi, found, numbers = as_given(generator, model, support, assume, family, values)
     density = density_of(found)
-    return EstimatorAtModel(phi, values, ModelPoint(density, density.point(theta)))
+    return EstimatorAtModel(phi, numbers, ModelPoint(density, density.point(theta)))

@@ -6,6 +6,7 @@ and C the covariance of the score under the density p w,
     psi = w (v - s) - rho v (w - 1)/gamma,    J = E[grad psi] = C + rho v v'/gamma,    influence = -J^-1 psi.
 """
 
+from abc import ABC, abstractmethod
 from functools import cache, cached_property
 
 import numpy as np
@@ -105,29 +106,32 @@ class ModelPoint:
         return u[kept], log_p[kept], score[:, kept]
 
 
-class Estimator:
-    """The M-estimator of power gamma and curvature rho at a point of a model."""
+class MEstimator(ABC):
+    """An estimator at a point of its model, given its estimating function psi and the mean J of psi's gradient."""
 
-    def __init__(self, point: ModelPoint, gamma: float, rho: float) -> None:
-        self.point, self.gamma, self.rho = point, gamma, rho
-        self._own = own = point.moments(gamma)
-        self._lean = rho * over(gamma) * own.score
-        found = inverse(expected_hessian(own, gamma, rho))
-        if found is None:
-            raise point.density.beyond(point.theta)
-        self._inverse = found
+    point: ModelPoint
+    gamma: float | None
+    rho: float | None
+    _inverse: Array  # of J
+
+    @property
+    @abstractmethod
+    def label(self) -> str: ...
+
+    @abstractmethod
+    def _psi(self, log_p: Array, score: Array) -> Array: ...
+
+    @abstractmethod
+    def _spread(self) -> Array:
+        """E[psi psi'], or `NotFinite`."""
 
     @cached_property
     def covariance(self) -> Array:
-        """n times the covariance of the estimate: J^-1 E[psi psi'] J^-1. Infinite where <p^(1+2 gamma)> is."""
+        """n times the covariance of the estimate: J^-1 E[psi psi'] J^-1."""
         try:
-            double: Moments = self.point.moments(2 * self.gamma)
+            return self._inverse @ self._spread() @ self._inverse
         except NotFinite:
             return np.full(self._inverse.shape, np.inf)
-        offset = double.score - self._own.score + self._lean
-        with np.errstate(over="ignore"):
-            squares = np.exp(double.log_mass - 2 * self._own.log_mass) * (double.covariance + np.outer(offset, offset))
-        return self._inverse @ (squares - np.outer(self._lean, self._lean)) @ self._inverse
 
     @property
     def efficiency(self) -> Array:
@@ -149,7 +153,7 @@ class Estimator:
 
     def _influence(self, log_p: Array, score: Array) -> Array:
         with np.errstate(all="ignore"):
-            return -self._inverse @ psi_rows(log_p, score, self.gamma, self._own.log_mass, self._own.score, self.rho)
+            return -self._inverse @ self._psi(log_p, score)
 
     def influence(self, x: Array) -> Array:
         """A row for each parameter."""
@@ -175,3 +179,33 @@ class Estimator:
             top, best = values.argmax(axis=1), max(best, values.max())
             left, right = fine[rows, np.maximum(top - 1, 0)], fine[rows, np.minimum(top + 1, _ZOOM_POINTS - 1)]
         return float(best)
+
+
+class Estimator(MEstimator):
+    """The M-estimator of power gamma and curvature rho at a point of a model."""
+
+    gamma: float
+    rho: float
+
+    def __init__(self, point: ModelPoint, gamma: float, rho: float) -> None:
+        self.point, self.gamma, self.rho = point, gamma, rho
+        self._own = own = point.moments(gamma)
+        self._lean = rho * over(gamma) * own.score
+        found = inverse(expected_hessian(own, gamma, rho))
+        if found is None:
+            raise point.density.beyond(point.theta)
+        self._inverse = found
+
+    @property
+    def label(self) -> str:
+        return f"γ = {self.gamma:.3g}"
+
+    def _psi(self, log_p: Array, score: Array) -> Array:
+        return psi_rows(log_p, score, self.gamma, self._own.log_mass, self._own.score, self.rho)
+
+    def _spread(self) -> Array:
+        double: Moments = self.point.moments(2 * self.gamma)
+        offset = double.score - self._own.score + self._lean
+        with np.errstate(over="ignore"):
+            squares = np.exp(double.log_mass - 2 * self._own.log_mass) * (double.covariance + np.outer(offset, offset))
+        return squares - np.outer(self._lean, self._lean)

@@ -14,10 +14,11 @@ from symbolic_nbdpd.stats.densities import OutOfRange
 from symbolic_nbdpd.stats.descent import FitError
 from symbolic_nbdpd.stats.efficiency import EstimatorAtModel
 from symbolic_nbdpd.stats.fitting import maximum_likelihood
-from symbolic_nbdpd.stats.influence import Estimator, ModelPoint
+from symbolic_nbdpd.stats.influence import Estimator, MEstimator, ModelPoint
 from symbolic_nbdpd.stats.quadrature import Array
 from symbolic_nbdpd.stats.results import Fit
 from symbolic_nbdpd.stats.tradeoff import Family, Study, Tradeoff, at_share
+from symbolic_nbdpd.theory.generators import Generator
 from symbolic_nbdpd.writing import write_file
 
 _UNDATED: dict[str, dict[str, Any]] = {
@@ -102,28 +103,28 @@ def _rivals(axis: Any, point: ModelPoint, index: int) -> None:
     _frontier(axis, at_share(point, 0.5), index, "dp", color="C1", linewidth=1.2, linestyle="--")
 
 
-def _influence(axis: Any, point: ModelPoint, index: int, estimators: Sequence[Estimator]) -> None:
+def _influence(axis: Any, point: ModelPoint, index: int, estimators: Sequence[MEstimator]) -> None:
     x = _span(point, 1.0)
     marker = "." if point.density.model.discrete and x.size < 80 else ""
     curves = [found.influence(x)[index] for found in estimators]
     axis.axhline(0, color="0.85", linewidth=0.8)
     axis.plot(x, Estimator(point, 0.0, 0.0).influence(x)[index], ":", color="0.4", label="maximum likelihood")
     for found, curve in zip(estimators, curves, strict=True):
-        axis.plot(x, curve, marker=marker, label=f"γ = {found.gamma:.3g}")
+        axis.plot(x, curve, marker=marker, label=found.label)
     low, high = np.nanpercentile(curves, [0.5, 99.5])
     axis.set(xlabel=X.value, ylabel=f"influence on {point.density.names[index]}")
     axis.set_ylim(low - 0.2 * (high - low), high + 0.2 * (high - low))
     axis.legend(fontsize=8)
 
 
-def efficiency_plot(setting: EstimatorAtModel, label: str, gammas: Sequence[float], path: str | Path) -> None:
+def efficiency_plot(setting: EstimatorAtModel, label: str, estimators: Sequence[MEstimator], path: str | Path) -> None:
     """For each parameter, the influence curves and the generator's efficiency-sensitivity frontier."""
-    point, estimators = setting.point, [setting.estimator(gamma) for gamma in gammas]
+    point, phi = setting.point, setting.generator
 
     def draw(axes: Any) -> None:
         for index, (left, right) in enumerate(axes):
             _influence(left, point, index, estimators)
-            if GAMMA.value not in dict(setting.generator.fixed):
+            if isinstance(phi, Generator) and GAMMA.value not in dict(phi.fixed):
                 _frontier(right, setting.estimator, index, f"given: {label[:30]}", color="0.75", linewidth=4)
             _rivals(right, point, index)
             marked = [(100 * found.efficiency[index], found.sensitivity(index)) for found in estimators]
@@ -175,7 +176,7 @@ def study_plot(study: Study, path: str | Path) -> None:
 def fit_plot(found: Fit, path: str | Path, label: str = X.value) -> None:
     """The data with the fitted density and that of maximum likelihood; beside them, every observation's weight."""
     density, data = found.density, found.data
-    fits = {f"γ = {found.gamma:g}": found}
+    fits = {found.loss.setting.replace(GAMMA.value, "γ") or "the fit": found}
     with suppress(FitError):
         fits["maximum likelihood"] = maximum_likelihood(found)
     x = _span(ModelPoint(density, found.theta), 0.6)

@@ -8,10 +8,10 @@ from scipy.special import ndtri
 
 from symbolic_nbdpd.errors import InputError
 from symbolic_nbdpd.stats.coordinates import Coordinates
-from symbolic_nbdpd.stats.densities import Density, Point, blocks
+from symbolic_nbdpd.stats.densities import Density, Point
+from symbolic_nbdpd.stats.losses import LOW_WEIGHT, Loss
 from symbolic_nbdpd.stats.quadrature import Array
 
-LOW_WEIGHT = 0.01
 _LONGEST_REACH = 100  # on a logarithm; beyond it an interval is the whole range
 
 
@@ -21,11 +21,22 @@ class Fit:
 
     params: dict[str, float]
     covariance: Array  # of the estimates, in the order of `params`
-    gamma: float
-    data: Array = field(repr=False)
-    density: Density = field(repr=False)
+    loss: Loss = field(repr=False)
     rejected: int = 0  # observations with under LOW_WEIGHT of the weight that is typical at the fitted model
     notes: tuple[str, ...] = ()  # what to know before trusting it
+
+    @property
+    def gamma(self) -> float | None:
+        """None for a divergence that has no parameter of that name."""
+        return self.loss.gamma
+
+    @property
+    def data(self) -> Array:
+        return self.loss.x
+
+    @property
+    def density(self) -> Density:
+        return self.loss.density
 
     @property
     def n(self) -> int:
@@ -53,11 +64,9 @@ class Fit:
 
     @cached_property
     def weights(self) -> Array:
-        """Each observation's p^gamma, over the largest."""
-        if not self.gamma:
-            return np.ones(self.n)
-        log_p = np.concatenate([self.density.log_p(block, self.theta) for block in blocks(self.data)])
-        return np.exp(self.gamma * (log_p - log_p.max()))
+        """The weight of each observation's score, over the largest. For a generator it is p^gamma."""
+        logs = self.loss.log_weights(self.theta)
+        return np.exp(logs - logs.max())
 
     def __str__(self) -> str:
         width = max(len("parameter"), *map(len, self.params))
@@ -71,7 +80,8 @@ class Fit:
 
     def _title(self) -> str:
         low = int((self.weights < LOW_WEIGHT).sum())
-        return f"{self.density.model.name}, gamma = {self.gamma:g}, n = {self.n} ({low} with weight under {LOW_WEIGHT})"
+        size = f"n = {self.n} ({low} with weight under {LOW_WEIGHT})"
+        return ", ".join(filter(None, (self.density.model.name, self.loss.setting, size)))
 
     def _cells(self) -> list[tuple[str, str, str]]:
         """An estimate has six digits, or more if its standard error needs them."""

@@ -13,14 +13,14 @@ from scipy.optimize import brentq, minimize_scalar
 from symbolic_nbdpd.defaults import GAMMA
 from symbolic_nbdpd.errors import InputError
 from symbolic_nbdpd.stats.densities import NotFinite, density_of
-from symbolic_nbdpd.stats.influence import Estimator, ModelPoint
+from symbolic_nbdpd.stats.influence import Estimator, MEstimator, ModelPoint
 from symbolic_nbdpd.theory.models import model
 
 MAX_RATIO = 100  # of rho to gamma
 _POWERS = np.geomspace(1 / 32, 16, 19).tolist()
 _SHARES = np.unique(np.r_[0.5, np.linspace(0, MAX_RATIO / (MAX_RATIO + 1), 13)])
 _NO_GAIN = 1e-9
-Family = Callable[[float], Estimator]
+Family = Callable[[float], MEstimator]
 
 
 @dataclass(frozen=True)
@@ -78,8 +78,8 @@ def at_efficiency(family: Family, index: int, target: float) -> Choice | None:
 
     for low, high in zip([0.0, *_POWERS], _POWERS, strict=False):
         if excess(high) <= 0:
-            found = family(brentq(excess, low, high, xtol=1e-13, rtol=1e-12))
-            return Choice(found.gamma, 1 + float(found.rho), found.sensitivity(index))
+            found = family(gamma := brentq(excess, low, high, xtol=1e-13, rtol=1e-12))
+            return Choice(gamma, 1 + float(found.rho or 0), found.sensitivity(index))
     return None
 
 

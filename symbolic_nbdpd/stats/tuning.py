@@ -19,8 +19,9 @@ from symbolic_nbdpd.errors import InputError
 from symbolic_nbdpd.stats.coordinates import Coordinates
 from symbolic_nbdpd.stats.densities import Density, OutOfRange, Point
 from symbolic_nbdpd.stats.descent import FitError
-from symbolic_nbdpd.stats.estimates import estimate, kept
+from symbolic_nbdpd.stats.estimates import estimate
 from symbolic_nbdpd.stats.influence import Estimator, ModelPoint
+from symbolic_nbdpd.stats.losses import GeneratorLoss
 from symbolic_nbdpd.stats.objective import Objective, objective
 from symbolic_nbdpd.stats.quadrature import Array
 from symbolic_nbdpd.stats.results import Fit
@@ -68,7 +69,7 @@ def tuned(loss: Objective, x: Array, values: Mapping[str, float], start: Point) 
     notes = [*best.fit.notes]
     if least > far:
         notes.append(f"outliers may have moved this fit: a more robust one has {loss.density.at(pilot.fit.theta)}")
-    if (most := max(pilot.fit.gamma, best.fit.gamma)) < USUAL_POWER:
+    if (most := max(pilot.estimator.gamma, best.estimator.gamma)) < USUAL_POWER:
         notes.append(f"no fit above gamma = {most:g} is stable here, so only far outliers are resisted")
     return replace(best.fit, covariance=_small_sample(best), notes=tuple(notes))
 
@@ -78,9 +79,9 @@ def _no_fit(cause: object) -> FitError:
 
 
 def _trial(loss: Objective, x: Array, gamma: float, values: Mapping[str, float], start: Point) -> _Trial:
-    phi = loss.slopes(gamma, values)
-    found = estimate(loss, x, phi, start)
-    return _Trial(found, ModelPoint(loss.density, found.theta).estimator(phi))
+    own = GeneratorLoss(loss, x, gamma, values)
+    found = estimate(own, start)
+    return _Trial(found, ModelPoint(loss.density, found.theta).estimator(own.phi))
 
 
 def _largest_power(density: Density, theta: Point, most: float, efficiency: float) -> int:
@@ -122,7 +123,7 @@ def _most_robust(model: Model, x: Array, start: Point) -> _Trial:
         except InputError as error:
             failures[gamma] = error
             continue
-        if trial.is_efficient and 2 * (x.size - trial.fit.rejected) > kept(loss.density, x, start, gamma):
+        if trial.is_efficient and 2 * (x.size - trial.fit.rejected) > trial.fit.loss.kept(start):
             return trial
     raise _no_fit(failures.get(USUAL_POWER) or next(iter(failures.values()), "each is unstable"))
 

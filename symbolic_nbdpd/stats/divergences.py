@@ -1,0 +1,202 @@
+"""The estimator of any divergence, in numbers: at its model, and on a sample."""
+
+from collections.abc import Iterator, Mapping
+from functools import cached_property, lru_cache
+from typing import Any
+
+import numpy as np
+
+from symbolic_nbdpd.defaults import GAMMA, P, Q
+from symbolic_nbdpd.errors import InputError
+from symbolic_nbdpd.stats.brackets import FIRST, LOG_P, MASS, MIXED, SECOND, Brackets, Evaluated, in_logs, parts
+from symbolic_nbdpd.stats.densities import Density, NotFinite, OutOfRange, Point
+from symbolic_nbdpd.stats.influence import MEstimator, ModelPoint, inverse
+from symbolic_nbdpd.stats.losses import LOW_WEIGHT, Loss, Neighbourhood
+from symbolic_nbdpd.stats.programs import value_of
+from symbolic_nbdpd.stats.quadrature import Array
+from symbolic_nbdpd.terms.derivative import gateaux_gradient, variation
+from symbolic_nbdpd.terms.text import to_text
+from symbolic_nbdpd.terms.tree import ONE, ZERO, Node, bare, bracket, rewrite, walk
+from symbolic_nbdpd.theory.divergences import Divergence, tuned
+from symbolic_nbdpd.theory.estimators import minimum_divergence
+
+_PSI, _SLOPE = range(2)
+_LOSS, _GRADIENT, _HESSIAN, _PULL, _WEIGHT = range(5)
+
+
+class Tuned:
+    """A divergence with a number for each of its parameters, and its derived terms compiled."""
+
+    def __init__(self, divergence: Divergence, numbers: tuple[tuple[str, float], ...]) -> None:
+        self._arguments, self.derived = (divergence, numbers), minimum_divergence(tuned(divergence, dict(numbers)))
+        self.values = {name: value_of(value) for name, value in divergence.fixed} | dict(numbers)
+        self.gamma = self.values.get(GAMMA.value)
+        self.at_model = self._compiled(self.derived.psi, self.derived.slope(SECOND))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Tuned, self._arguments
+
+    def __str__(self) -> str:
+        return ", ".join(f"{name} = {value:g}" for name, value in self.values.items())
+
+    def _compiled(self, *terms: Node) -> Brackets:
+        return Brackets([in_logs(term) for term in terms], self.values)
+
+    @cached_property
+    def spread(self) -> Brackets:
+        """Apart from the other terms, since it may be infinite where they are not."""
+        return self._compiled(self.derived.spread(SECOND))
+
+    @cached_property
+    def on_sample(self) -> Brackets:
+        """The loss, its gradient and Hessian, the gradient's slope in the mass at a point, and the score's weight."""
+        loss = self._empirical()
+        gradient = bare(variation(loss, {LOG_P: FIRST}))
+        hessian, pull = variation(gradient, {LOG_P: SECOND, FIRST: MIXED}), bare(gateaux_gradient(gradient, MASS))
+        weight = variation(pull, {FIRST: ONE}, in_brackets=False)
+        return Brackets([loss, gradient, bare(hessian), pull, bare(weight)], self.values)
+
+    def _empirical(self) -> Node:
+        """The formula with each bracket parted into its value for no data, and what the observed points add."""
+        derived, written = self.derived, bare(self.derived.divergence.formula)
+        if any(node.op == "bracket" and "bracket" in node.args[0].ops for node in walk(written)):
+            written = derived.reduced(written)
+
+        def rule(node: Node, _: object) -> Node | None:
+            if node.op != "bracket":
+                return None
+            if (empty := derived.without(Q, node.args[0])) is None:
+                raise InputError(
+                    f"{to_text(node)} is infinite where a sample has no observation, so it cannot be fitted"
+                )
+            is_term = "bracket" not in bare(variation(written, {node: ONE}, in_brackets=False)).ops
+            constant = (derived.without(P, empty) if is_term else None) or ZERO  # whose integral may be infinite
+            observed = in_logs(node.args[0] - empty)
+            return bracket(in_logs(empty - constant)) + (bracket(observed) if MASS.value in observed.symbols else 0)
+
+        return _moving_part(rewrite(written, rule))
+
+
+def _moving_part(loss: Node) -> Node:
+    """A loss without its terms in the data alone, which could swamp the digits of the rest."""
+    moving = [arg for arg in loss.args if LOG_P.value in arg.symbols]
+    if loss.op in ("add", "neg") or (loss.op == "bracket" and MASS.value in loss.symbols):
+        return loss.with_args(*map(_moving_part, loss.args))
+    if (loss.op == "mul" and len(moving) == 1) or (loss.op == "div" and moving == [loss.args[0]]):
+        return loss.with_args(*(_moving_part(arg) if arg in moving else arg for arg in loss.args))
+    return loss if LOG_P.value in loss.symbols else ZERO
+
+
+_tuned = lru_cache(maxsize=64)(Tuned)
+
+
+def with_numbers(divergence: Divergence, gamma: object, values: Mapping[str, object]) -> Tuned:
+    """`gamma` is one more of the values, unless it is None."""
+    numbers = {}
+    for name, value in {**values, **({} if gamma is None else {GAMMA.value: gamma})}.items():
+        try:
+            numbers[name] = float(value)  # type: ignore[arg-type]
+        except (TypeError, ValueError):
+            numbers[name] = np.nan
+        if not np.isfinite(numbers[name]):
+            raise InputError(f"{name} must be a finite real number, not {value!r}")
+    return _tuned(divergence, tuple(sorted(numbers.items())))
+
+
+def _slope(at_model: Evaluated, density: Density, theta: Point) -> tuple[Array, Array]:
+    """J, and its inverse."""
+    slope = at_model.matrix(_SLOPE)
+    if (inverted := inverse(slope)) is None:
+        raise OutOfRange(f"at {density.at(theta)} the divergence is not seen to curve upwards in every parameter")
+    return slope, inverted
+
+
+class DivergenceEstimator(MEstimator):
+    """The estimator of a divergence at a point of a model."""
+
+    def __init__(self, point: ModelPoint, divergence: Tuned) -> None:
+        self.point, self.divergence, self.gamma, self.rho = point, divergence, divergence.gamma, None
+        self._at_model = divergence.at_model.at(point.density, point.theta)
+        self._inverse = _slope(self._at_model, point.density, point.theta)[1]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return DivergenceEstimator, (self.point, self.divergence)
+
+    @property
+    def label(self) -> str:
+        return str(self.divergence) or "the divergence"
+
+    def _spread(self) -> Array:
+        return self.divergence.spread.at(self.point.density, self.point.theta).matrix(0)
+
+    def _psi(self, log_p: Array, score: Array) -> Array:
+        return self._at_model.rows(_PSI, log_p, score)
+
+
+class DivergenceLoss(Loss):
+    """A divergence from the empirical distribution."""
+
+    advice = "; try other values of the divergence's parameters"
+
+    def __init__(self, divergence: Tuned, density: Density, x: Array) -> None:
+        self.divergence, self.density, self.x, self.gamma = divergence, density, x, divergence.gamma
+        self.setting = str(divergence)
+        if density.model.discrete:
+            points, self._places, counts = np.unique(x, return_inverse=True, return_counts=True)
+        elif divergence.derived.is_linear:
+            points, self._places, counts = x, np.arange(x.size), np.ones(x.size, int)
+        else:
+            raise InputError(
+                "this divergence is not linear in q, so a sample cannot stand for the data's density; "
+                "it fits only a discrete model"
+            )
+        self._sample = points, counts / x.size
+        self._at = lru_cache(maxsize=2)(lambda theta: divergence.on_sample.at(density, theta, self._sample))
+        self._scale = lru_cache(maxsize=2)(self._slope_and_unit)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return DivergenceLoss, (self.divergence, self.density, self.x)
+
+    def _slope_and_unit(self, theta: Point) -> tuple[Array, float]:
+        """The Hessian at the model, and its mean size against the Fisher information."""
+        slope = _slope(self.divergence.at_model.at(self.density, theta), self.density, theta)[0]
+        information = self.density.moments(theta, 0.0).covariance
+        return slope, float(np.mean(np.diag(slope) / np.diag(information)))
+
+    def around(self, theta: Point) -> Neighbourhood:
+        unit = self._scale(theta)[1]
+
+        def evaluate(near: Point) -> tuple[float, Array, Array]:
+            loss, gradient, hessian = (self._at(near).matrix(term) / unit for term in (_LOSS, _GRADIENT, _HESSIAN))
+            return float(loss[0, 0]), gradient[:, 0], (hessian + hessian.T) / 2
+
+        return Neighbourhood(self.density.moments(theta, 0.0).covariance, evaluate)
+
+    def _rows(self, term: int, theta: Point) -> Iterator[tuple[Array, Array]]:
+        for x, mass in parts(self._sample):
+            yield self._at(theta).rows(term, *self.density.pointwise(x, theta), mass), mass
+
+    @np.errstate(divide="ignore")
+    def log_weights(self, theta: Point) -> Array:
+        return np.log(abs(np.concatenate([rows[0] for rows, _ in self._rows(_WEIGHT, theta)])))[self._places]
+
+    def kept(self, theta: Point) -> int:
+        log_p, score = np.array([self.density.typical(theta)]), np.zeros((self.density.size, 1))
+        typical = abs(self._at(theta).rows(_WEIGHT, log_p, score, np.exp(log_p))[0, 0])
+        return int(np.count_nonzero(np.exp(self.log_weights(theta)) >= LOW_WEIGHT * typical))
+
+    def has_variance(self, theta: Point) -> bool:
+        try:
+            self.divergence.spread.at(self.density, theta)
+        except OutOfRange as error:
+            return not isinstance(error, NotFinite)
+        return True
+
+    def expected_hessian(self, theta: Point) -> Array:
+        slope, unit = self._scale(theta)
+        return slope / unit
+
+    def pulls(self, theta: Point) -> Iterator[Array]:
+        mean = np.sum([rows @ mass for rows, mass in self._rows(_PULL, theta)], axis=0)[:, None]
+        for rows, mass in self._rows(_PULL, theta):
+            yield (rows - mean) * np.sqrt(mass * self.x.size) / self._scale(theta)[1]

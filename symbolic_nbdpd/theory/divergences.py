@@ -1,0 +1,185 @@
+"""Any cross-entropy or divergence in brackets of the data q and the model p: read, checked, and given its tuning."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from functools import lru_cache
+from math import inf, nextafter
+
+from symbolic_nbdpd import search
+from symbolic_nbdpd.defaults import THETA, P, Q, X, Z
+from symbolic_nbdpd.errors import InputError, Undecided, pointing_into, suggestion
+from symbolic_nbdpd.syntax.arguments import as_text
+from symbolic_nbdpd.syntax.formulas import assumptions, formula
+from symbolic_nbdpd.terms.derivative import derivative, smoothness
+from symbolic_nbdpd.terms.substitution import substitute
+from symbolic_nbdpd.terms.text import to_text
+from symbolic_nbdpd.terms.tree import INFINITY, Node, bare, bracket, number, relation, rewrite, symbol, walk
+from symbolic_nbdpd.theory.constructions import FAMILIES, derived
+from symbolic_nbdpd.theory.generators import (
+    NAMED,
+    POSITIVE_POWER,
+    Generator,
+    check_exponents,
+    read_generator,
+    with_assumptions,
+)
+from symbolic_nbdpd.theory.settings import tending
+from symbolic_nbdpd.verdicts import witness_rows
+
+SEPARABLE = "bregman"
+_PLAIN_DENOMINATOR = 1000
+
+
+@dataclass(frozen=True)
+class Divergence:
+    """A formula that is least at p = q. Terms in q alone do not matter, so it may as well be a cross-entropy."""
+
+    formula: Node
+    ranges: tuple[Node, ...] = ()
+    fixed: tuple[tuple[str, Node], ...] = ()  # already put into the formula and the ranges
+
+    @property
+    def parameters(self) -> tuple[str, ...]:
+        """Its tuning parameters, in alphabetical order."""
+        return tuple(sorted(self.formula.symbols - {P.value, Q.value}))
+
+    @property
+    def excess(self) -> Node:
+        """The formula less its value at p = q."""
+        return self.formula - substitute(self.formula, {P.value: Q})
+
+
+def separable(function: Node) -> Node:
+    """The Bregman divergence of a convex function of z, point by point."""
+    at_model = substitute(function + bare(derivative(function, Z)) * (Q - Z), {Z.value: P})
+    return bracket(substitute(function, {Z.value: Q}) - at_model)
+
+
+def read_divergence(spec: object, assume: Iterable[str] = (), family: str = "nb") -> Divergence | None:
+    """A formula in brackets, or the member of a family that a formula in z gives. None for a generator phi.
+
+    >>> read_divergence("<p^(1+a)> - (1+1/a)*<q*p^a>").parameters
+    ('a',)
+    """
+    if family not in (*FAMILIES, SEPARABLE):
+        raise InputError(f"there is no family {family!r}; use {', '.join([*FAMILIES, SEPARABLE])}")
+    if isinstance(spec, Generator) or (isinstance(spec, str) and spec.strip() in NAMED):
+        if family != "nb":
+            raise InputError(f"that is a generator phi; the family {family} needs a formula in z")
+        return None
+    written = formula(text := as_text(spec))
+    if "bracket" in written.ops and Z.value not in written.symbols:
+        if family != "nb":
+            raise InputError(f"a formula in brackets is its own divergence; the family {family} needs a formula in z")
+        with pointing_into(text):
+            found = Divergence(_checked(written))
+    elif family == "nb":
+        return None
+    elif family == SEPARABLE:
+        found = Divergence(separable(read_generator(spec).phi))
+    else:
+        found = Divergence(bare(derived("cross_entropy", read_generator(spec).phi, family)), (POSITIVE_POWER,))
+    relations = assumptions(assume)
+    ranges, fixed = with_assumptions(found.ranges, (), relations)
+    known = {*found.parameters}.union(*(value.symbols for value in fixed.values()))
+    for bound in relations:
+        for name in sorted(bound.symbols - known):
+            raise _no_parameter(name, found, to_text(bound))
+    return _with_values(replace(found, ranges=tuple(ranges)), fixed)
+
+
+def _checked(written: Node) -> Node:
+    if written.pointwise:
+        raise InputError("a divergence is a number: p and q may stand only within its brackets")
+    for name in sorted(written.symbols - {P.value, Q.value}):
+        if name.pointwise or name in (X.value, THETA.value):
+            raise InputError(f"a divergence is written in q, p and tuning parameters, and not in {name}", culprit=name)
+    if not {P.value, Q.value} <= written.symbols:
+        raise InputError("a divergence needs both the data's density q and the model's p")
+    return written
+
+
+def _no_parameter(name: str, divergence: Divergence, text: str = "") -> InputError:
+    known = divergence.parameters
+    advice = suggestion(name, known) or (f"; it has {', '.join(known)}" if known else "")
+    if name in dict(divergence.fixed):
+        return InputError(f"{name} is already fixed by an assumption")
+    return InputError(f"the divergence has no parameter {name}{advice}", text)
+
+
+def _with_values(divergence: Divergence, values: Mapping[str, Node]) -> Divergence:
+    """A value that makes a denominator zero, as gamma = 0 often does, is a limit."""
+    check_exponents(substitute(divergence.formula, values))
+    below = (node.args[1] for node in walk(bare(divergence.formula)) if node.op == "div")
+    set_here = (node for node in below if node.symbols and node.symbols <= values.keys())
+    edges = {max(node.symbols) for node in set_here if search.holds(relation(substitute(node, values), "==", 0))}
+    plain = {name: value for name, value in values.items() if name not in edges}
+    ranges = [substitute(bound, plain) for bound in divergence.ranges]
+    for bound in divergence.ranges:
+        there = substitute(bound, values)
+        closed = there if edges.isdisjoint(bound.symbols) else relation(there.args[0], "==", there.args[1])
+        if not (there.symbols or search.holds(there) or search.holds(closed)):
+            raise InputError(f"the values that are set lie outside the range {to_text(bound)}")
+    found = substitute(divergence.excess if edges else divergence.formula, plain)
+    for name in sorted(edges):
+        approach, ranges = ranges, [bound for bound in ranges if name not in bound.symbols]
+        where = f"as {name} tends to {to_text(values[name])}"
+        try:
+            found = search.normal_form(tending(found, name, values[name], approach), ranges)
+        except Undecided as why:
+            raise InputError(f"the limit of the divergence {where} was not found: {why}") from None
+        if INFINITY in walk(found):
+            raise InputError(f"the divergence has no finite limit {where}")
+    return Divergence(found, tuple(bound for bound in ranges if bound.symbols), (*divergence.fixed, *values.items()))
+
+
+def tuned(divergence: Divergence, values: Mapping[str, float]) -> Divergence:
+    """The divergence at these numbers, checked. Only a plain fraction is put in.
+
+    Any other number stays a symbol, confined between the floats beside it: as an exponent it would be a root of an
+    enormous order.
+    """
+    for name in values.keys() - set(divergence.parameters):
+        raise _no_parameter(name, divergence)
+    for name in divergence.parameters:
+        if name not in values:
+            raise InputError(f"the divergence needs a number for {name}")
+    return _tuned(divergence, tuple(sorted(values.items())))
+
+
+@lru_cache(maxsize=64)
+def _tuned(divergence: Divergence, values: tuple[tuple[str, float], ...]) -> Divergence:
+    plain, exact, around = {}, {}, []
+    for name, value in values:
+        exact[name] = number(Fraction(repr(value)))
+        if float(near := Fraction(value).limit_denominator(_PLAIN_DENOMINATOR)) == value:
+            plain[name] = exact[name] = number(near)
+        else:
+            ends = (number(Fraction(nextafter(value, side))) for side in (-inf, inf))
+            around += [relation(symbol(name), *pair) for pair in zip("><", ends, strict=True)]
+    require_least(_with_values(divergence, exact))
+    found = _with_values(divergence, plain)
+    found = replace(found, ranges=(*around, *found.ranges))
+    require_smooth(found)
+    return found
+
+
+def require_least(divergence: Divergence) -> None:
+    """Refuse a formula that is seen to be smaller somewhere than at p = q."""
+    at_data = substitute(divergence.formula, {P.value: Q})
+    if witness := search.refute(relation(divergence.formula, ">=", at_data), divergence.ranges).witness:
+        advice = "; if it is for some parameters, assume their range" if divergence.parameters else ""
+        evidence = "; ".join(text for _, text in witness_rows(witness))
+        raise InputError(f"the formula is not least at p = q: d(q, p) >= d(q, q) fails at {evidence}{advice}")
+
+
+def require_smooth(divergence: Divergence) -> None:
+    """Refuse a formula that may have a kink at p = q, where its estimator is studied."""
+    names = {node: symbol(f"bracket#{i}") for i, node in enumerate(walk(divergence.formula)) if node.op == "bracket"}
+    values = {name.value: node for node, name in names.items()}
+    for part in (divergence.formula, *(node.args[0] for node in names)):
+        for need in smoothness(rewrite(part, lambda node, _: names.get(node)), {P.value, Q.value, *values}):
+            written = substitute(need, values)
+            if not search.holds(substitute(written, {Q.value: P}), divergence.ranges):
+                raise InputError(f"the formula must be smooth at p = q, and {to_text(written)} was not proved there")

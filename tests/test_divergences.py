@@ -1,0 +1,197 @@
+"""Divergences from the literature, against mpmath code that knows only their definitions."""
+
+import pickle
+import re
+from collections import Counter
+
+import numpy as np
+import pytest
+from mpmath import mp
+
+import symbolic_nbdpd as nb
+
+DPD = "<p^(1+a)> - (1+1/a)*<q*p^a>"
+A, B = "(1 + l*(1-a))", "(a - l*(1-a))"
+S_DIVERGENCE = f"<p^(1+a)>/{A} - (1+a)/({A}*{B})*<p^{B}*q^{A}> + <q^(1+a)>/{B}"
+HELLINGER = "<(sqrt(q) - sqrt(p))^2>"
+EXPONENTIAL_POLYNOMIAL = "exp(-z)/2 + 2*z^(5/4)"
+
+
+def total(f, q, p):
+    return mp.fsum(map(f, q, p))
+
+
+def xlog(a, b):
+    return a * mp.log(a / b) if a else 0
+
+
+def s_divergence(q, p, a=0.25, A=0.625, B=0.625):
+    return total(lambda q, p: p ** (1 + a) / A - (1 + a) / (A * B) * p**B * q**A + q ** (1 + a) / B, q, p)
+
+
+def exponential_polynomial(q, p):
+    def G(z):
+        return mp.exp(-z) / 2 + 2 * z**1.25
+
+    return total(lambda q, p: G(q) - G(p) - (2.5 * p**0.25 - mp.exp(-p) / 2) * (q - p), q, p)
+
+
+def logarithmic(q, p):
+    """Jones, Hjort, Harris and Basu (2001), at the power 1/2."""
+    model, cross, data = (
+        mp.log(total(f, q, p)) for f in (lambda q, p: p**1.5, lambda q, p: q * p**0.5, lambda q, p: q**1.5)
+    )
+    return model - 3 * cross + 2 * data
+
+
+LITERATURE = {
+    "S-divergence": (S_DIVERGENCE, {"a": 0.25, "l": -0.5}, s_divergence),
+    "exponential-polynomial": (EXPONENTIAL_POLYNOMIAL, {"family": "bregman"}, exponential_polynomial),
+    "Hellinger": (HELLINGER, {}, lambda q, p: total(lambda q, p: (mp.sqrt(q) - mp.sqrt(p)) ** 2, q, p)),
+    "Jensen-Shannon": (
+        "<q*log(2*q/(p+q)) + p*log(2*p/(p+q))>",
+        {},
+        lambda q, p: total(lambda q, p: xlog(q, (p + q) / 2) + xlog(p, (p + q) / 2), q, p),
+    ),
+    "logarithmic": ("log(z)", {"family": "fdpd", "gamma": 0.5}, logarithmic),
+    "cosine": (
+        "<(q/norm(q, 2) - p/norm(p, 2))^2>",
+        {},
+        lambda q, p: 2 - 2 * mp.fdot(q, p) / (mp.norm(q) * mp.norm(p)),
+    ),
+}
+each_divergence = pytest.mark.parametrize(("formula", "tuning", "reference"), LITERATURE.values(), ids=LITERATURE)
+COUNTS, MEAN = range(32), 2
+
+
+@pytest.fixture(autouse=True)
+def _digits():
+    with mp.workdps(60):
+        yield
+
+
+def poisson(mean):
+    return [mp.exp(-mean) * mp.mpf(mean) ** k / mp.factorial(k) for k in COUNTS]
+
+
+def influence(reference, q, mean, at):
+    """Of the minimiser, by implicit differentiation, as a share of the data moves to one count."""
+
+    def loss(theta, share):
+        return reference([(1 - share) * mass + share * (k == at) for k, mass in enumerate(q)], poisson(theta))
+
+    h, e = mp.mpf(10) ** -8, q[at] * mp.mpf(10) ** -8
+    mixed = sum(i * j * loss(mean + i * h, j * e) for i in (-1, 1) for j in (-1, 1)) / (4 * h * e)
+    return float(-mixed * h**2 / (loss(mean + h, 0) - 2 * loss(mean, 0) + loss(mean - h, 0)))
+
+
+@each_divergence
+def test_influence_and_efficiency(formula, tuning, reference):
+    q, found = poisson(MEAN), nb.asymptotics(formula, "poisson", (MEAN,), **tuning)
+    expected = np.array([influence(reference, q, mp.mpf(MEAN), at) for at in range(20)])
+    assert found.influence(np.arange(20))["mean"] == pytest.approx(expected, abs=1e-8)
+    assert found.efficiency["mean"] == pytest.approx(MEAN / (np.array(q[:20], float) @ expected**2), rel=1e-8)
+
+
+@each_divergence
+def test_fit_and_its_standard_error(formula, tuning, reference):
+    x = [*np.random.default_rng(3).poisson(MEAN, 60).tolist(), 17, 18]
+    counts, found = Counter(x), nb.fit(x, "poisson", formula, **tuning)
+    q = [mp.mpf(counts[k]) / len(x) for k in COUNTS]
+    mean = mp.findroot(lambda theta: mp.diff(lambda t: reference(q, poisson(t)), theta), MEAN, tol=1e-24)
+    assert found.params["mean"] == pytest.approx(float(mean), rel=1e-8)
+    variance = sum(counts[at] * influence(reference, q, mean, at) ** 2 for at in counts) / len(x) ** 2
+    assert found.stderr["mean"] == pytest.approx(variance**0.5, rel=1e-6)
+    assert found.rejected == 2
+    assert found.weights[-2:].max() < 0.01
+
+
+@pytest.mark.parametrize("shape", [-4 / 3, -0.5, 0, 1 / 3, np.e])
+def test_the_s_divergence_is_as_efficient_as_the_dpd_whatever_its_lambda(shape):
+    found = nb.efficiency(S_DIVERGENCE, "normal", (0, 1), a=0.25, l=shape)
+    assert found["mu"] == pytest.approx(1.5**1.5 / 1.25**3, rel=1e-11)
+
+
+def test_the_efficiency_of_the_exponential_polynomial_divergence():
+    found = nb.efficiency(EXPONENTIAL_POLYNOMIAL, "normal", (0, 1), family="bregman")
+    assert round(found["mu"], 5) == 0.91560
+
+
+@pytest.mark.parametrize("power", [0, 1e-6, 0.25, np.pi / 10, 3])
+@pytest.mark.parametrize(("model", "theta"), [("normal", (1e3, 1e-2)), ("gamma", (3, 1e4)), ("poisson", (0.1,))])
+def test_the_dpd_in_brackets_is_the_generator_dp_at_the_model(model, theta, power):
+    typed, named = nb.asymptotics(DPD, model, theta, a=power), nb.asymptotics("dp", model, theta, power)
+    assert typed.variance == pytest.approx(named.variance, rel=1e-8)
+    assert typed.sensitivity == pytest.approx(named.sensitivity, rel=1e-6)
+    assert typed.gamma is typed.rho is None
+
+
+@pytest.mark.parametrize(
+    ("formula", "tuning", "generator", "power"),
+    [
+        (DPD, {"a": 0.25}, "dp", 0.25),
+        (DPD, {"assume": "a == 0"}, "dp", 0),
+        ("<q*log(q/p)>", {}, "dp", 0),
+        ("-log(<q*p>^2/(<q^2>*<p^2>))", {}, "ps", 1),
+        ("z^(1+gamma)", {"family": "bregman", "gamma": 0.3}, "dp", 0.3),
+        ("-z^(1+gamma)", {"family": "holder", "gamma": 0.3}, "ps", 0.3),
+    ],
+)
+@pytest.mark.parametrize("model", ["normal", "weibull"])
+def test_equivalent_divergences_give_the_same_fit(model, formula, tuning, generator, power):
+    x = np.r_[np.random.default_rng(1).weibull(4, 9000) * 1e3, 1e4, 1e5]
+    typed, named = nb.fit(x, model, formula, **tuning), nb.fit(x, model, generator, power)
+    assert typed.params == pytest.approx(named.params, rel=1e-8)
+    assert typed.covariance == pytest.approx(named.covariance, rel=1e-6)
+    assert typed.weights == pytest.approx(named.weights, abs=1e-6)
+    assert typed.rejected == named.rejected
+    assert pickle.loads(pickle.dumps(typed)).weights == pytest.approx(typed.weights)
+
+
+@pytest.mark.parametrize("unit", [1e-9, 1e9])
+def test_terms_in_the_data_alone_cost_no_digits(unit):
+    x = np.random.default_rng(2).normal(5, 1, 300) * unit
+    found = nb.fit(x, "normal", "<q^3 - 3*q*p^2 + 2*p^3> + 7")
+    assert found.params == pytest.approx(nb.fit(x, "normal", "dp", 2).params, rel=1e-8, abs=0)
+
+
+def test_an_infinite_variance_is_infinite():
+    assert nb.efficiency(DPD, "gamma", (0.6, 1), a=1) == {"shape": 0, "scale": 0}
+
+
+@pytest.mark.parametrize(
+    ("formula", "tuning", "complaint"),
+    [
+        ("<q*p>", {}, "not least at p = q: d(q, p) >= d(q, q) fails at p = ("),
+        ("-<q*p>", {}, "not least at p = q"),
+        (DPD, {"a": -2}, "not least at p = q"),
+        ("-z^2", {"family": "bregman"}, "not least at p = q"),
+        ("<abs(p - q)> + <q*log(q/p)>", {}, "must be smooth at p = q"),
+        (f"sqrt({HELLINGER})", {}, "must be smooth at p = q"),
+        (DPD, {}, "needs a number for a"),
+        (DPD, {"a": 1, "gamma": 1}, "no parameter gamma"),
+        (DPD, {"a": "big"}, "a must be a finite real number"),
+        (DPD, {"a": 2, "assume": "a < 1"}, "outside the range a < 1"),
+        (DPD, {"a": 2, "assume": "a == 1"}, "already fixed"),
+        (DPD, {"a": 2, "family": "holder"}, "needs a formula in z"),
+        ("<p^2>", {}, "needs both"),
+        ("<p^2> - 2*q*p", {}, "only within its brackets"),
+        ("<s*(p - q)^2>", {}, "not in s"),
+        ("mu*<(p - q)^2>", {}, "belongs to both"),
+        (HELLINGER, {}, "fits only a discrete model"),
+    ],
+)
+def test_what_cannot_be_fitted_is_refused(formula, tuning, complaint):
+    with pytest.raises(nb.InputError, match=re.escape(complaint)):
+        nb.fit([1.0, 2.0, 2.5, 4.0], "normal", formula, **tuning)
+
+
+def test_a_divergence_that_empty_cells_make_infinite_has_an_efficiency_and_no_fit():
+    assert nb.efficiency("<p*log(p/q)>", "poisson", (3,))["mean"] == pytest.approx(1)
+    with pytest.raises(nb.InputError, match="infinite where a sample has no observation"):
+        nb.fit([1, 2, 2, 4], "poisson", "<p*log(p/q)>")
+
+
+def test_a_collapse_onto_tied_values_is_an_error():
+    with pytest.raises(nb.InputError, match="the scale collapses at a = 1"):
+        nb.fit([5.0] * 8 + [4.0, 6.5, 7.0], "normal", DPD, a=1)
