@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 from symbolic_nbdpd.defaults import Z
 from symbolic_nbdpd.errors import InputError, pointing_into
-from symbolic_nbdpd.syntax.definitions import function_of
 from symbolic_nbdpd.syntax.elaboration import elaborated
 from symbolic_nbdpd.syntax.operators import as_formula
 from symbolic_nbdpd.syntax.reading import parse
@@ -23,6 +22,8 @@ def with_functions(spec: object, functions: Sequence[str], assume: Sequence[str]
     """
     if not functions or not isinstance(spec, str) or spec.strip() in NAMED:
         return spec
+    from symbolic_nbdpd.syntax.definitions import function_of
+
     scope = Scope()
     for own, variables in [function_of(text, scope) for text in functions]:
         scope.functions[own.name], scope.regularity[own.name] = variables, own
