@@ -7,7 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from symbolic_nbdpd.api import Derivation as Derivation
+    from symbolic_nbdpd.api.derivation import Derivation as Derivation
     from symbolic_nbdpd.api import derive as derive
     from symbolic_nbdpd.claims.checking import check as check
     from symbolic_nbdpd.claims.checking import identify as identify
@@ -28,7 +28,7 @@ _HOMES = {
     "Verdict": "verdicts",
     "Bracket": "syntax.bracket",
     "derive": "api",
-    "Derivation": "api",
+    "Derivation": "api.derivation",
     "check": "claims.checking",
     "verify": "claims.checking",
     "identify": "claims.checking",

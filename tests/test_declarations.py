@@ -119,3 +119,15 @@ def test_identify_asks_what_an_undeclared_letter_is():
     formula = r"\int p^2\,dx - 2\int q p\,dx + \int w p\,dx"
     assert "w may be constant or vary" in nb.identify(formula).verdict.reason
     assert nb.identify(formula, reals=["w"]).generator == "z^2"
+
+
+def test_a_function_is_declared_once_in_a_list_and_a_claim_replaces_its_files(tmp_path):
+    continuous, twice = "lim(f(x), x -> 1) == f(1)", ["any f(z)", "f(z)"]
+    with pytest.raises(nb.InputError, match="f is declared in two ways"):
+        nb.check(continuous, functions=twice)
+    claim = f"[[claim]]\nid = 'a'\nstatement = '{continuous}'\n"
+    (path := tmp_path / "a.toml").write_text(f"functions = {twice}\n{claim}")
+    with pytest.raises(nb.InputError, match="f is declared in two ways"):
+        nb.load_claims(path)
+    path.write_text(f"functions = ['any f(z)']\n{claim}functions = ['f(z)']\n")
+    assert nb.verify([path])["a"].verdict == "proved"

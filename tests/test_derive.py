@@ -183,7 +183,7 @@ def test_a_wrong_proposal_is_not_printed(monkeypatch):
         ("bh --set kappa=1/2", "kappa"),
         ("dp --set gamma=-1", "at least 0"),
         ("dp --what divergance", "did you mean divergence?"),
-        ("z --family fdpd --what psi", "in the family fdpd"),
+        ("z --family fdpd --what redescending_limit", "no formula called 'redescending_limit' here"),
         ("dp --family holder", "needs a formula in z"),
         ("dp --set gamma=1 --what divergence_limit", "cannot tend to 0"),
     ],

@@ -6,6 +6,7 @@ from collections import Counter
 
 import numpy as np
 import pytest
+import sympy
 from mpmath import mp
 
 import symbolic_nbdpd as nb
@@ -195,3 +196,50 @@ def test_a_divergence_that_empty_cells_make_infinite_has_an_efficiency_and_no_fi
 def test_a_collapse_onto_tied_values_is_an_error():
     with pytest.raises(nb.InputError, match="the scale collapses at a = 1"):
         nb.fit([5.0] * 8 + [4.0, 6.5, 7.0], "normal", DPD, a=1)
+
+
+@each_divergence
+def test_the_derived_value(formula, tuning, reference):
+    values = {name: value for name, value in tuning.items() if name != "family"}
+    assume = [f"{name} == {value}" for name, value in values.items()]
+    divergence = nb.derive(formula, assume, tuning.get("family", "nb")).divergence
+    q, p = [0.125, 0.25, 0.625], [0.5, 0.375, 0.125]
+    found = sympy.lambdify(sympy.symbols("q p"), divergence)(np.array(q), np.array(p))
+    assert found == pytest.approx(float(reference(list(map(mp.mpf, q)), list(map(mp.mpf, p)))), rel=1e-12)
+
+
+@pytest.mark.parametrize(
+    ("formula", "family", "what", "expected"),
+    [
+        (DPD, "nb", "estimating_equation", "(1+a)*<(p - q)*p^a*s>"),
+        (DPD, "nb", "influence", "(p^a*s - <p^(1+a)*s>)/<p^(1+a)*s^2>"),
+        (DPD, "nb", "variance", "(1+a)^2*(<p^(1+2*a)*s^2> - <p^(1+a)*s>^2)"),
+        ("z^(1+a)", "bregman", "slope", "a*(1+a)*<p^(1+a)*s^2>"),
+        ("z*log(z)", "bregman", "estimating_equation", "-<q*s>"),
+        (HELLINGER, "nb", "efficiency", "1"),
+        ("z", "fdpd", "psi", "(1+gamma)*(<p^(1+gamma)*s> - p^gamma*s)"),
+    ],
+)
+def test_the_estimators_formulas(formula, family, what, expected):
+    found = nb.derive(formula, family=family).text(what)
+    assert nb.check(f"{found} == {expected}", assume=["a > 0", "gamma > 0"]).verdict == "proved"
+
+
+def test_a_range_that_was_found_is_shown():
+    assert nb.derive(DPD).conditions == ("a > 0",)
+    with pytest.raises(nb.InputError, match="not least at p = q"):
+        nb.derive(DPD, "a < 0")
+
+
+def test_a_divergence_in_the_callers_symbols():
+    p, q = sympy.symbols("p q")
+    a = sympy.Symbol("a", positive=True)
+    dpd = nb.Bracket(p ** (1 + a)) - (1 + 1 / a) * nb.Bracket(q * p**a)
+    assert nb.derive(dpd).entropy.subs(a, 1) == -nb.Bracket(q**2)
+    assert nb.efficiency(dpd, "normal", (0, 1), a=0.25) == nb.efficiency(DPD, "normal", (0, 1), a=0.25)
+
+
+def test_a_kink_leaves_the_divergence_and_no_estimator():
+    derivation = nb.derive("<abs(p - q)>")
+    assert derivation.text("entropy") == "0"
+    assert "must be smooth" in derivation.entry("psi").note

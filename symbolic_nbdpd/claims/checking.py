@@ -18,6 +18,7 @@ from symbolic_nbdpd.claims.verification import Verification
 from symbolic_nbdpd.errors import InputError, Undecided, suggestion
 from symbolic_nbdpd.syntax.arguments import Formulas, Texts, as_text, flattened, is_symbolic, listed, shown, texts
 from symbolic_nbdpd.syntax.declarations import SORTS, Declarations
+from symbolic_nbdpd.syntax.definitions import declared_once
 from symbolic_nbdpd.verdicts import Identification, Verdict
 
 
@@ -94,6 +95,7 @@ def _stated(
         found = SymbolicClaim(own, statement, parts, sorts, timeout, has_space=has_space)
         return found.claim(), found.reported
     more: dict[str, Any] = {key: getattr(own, key) + texts(group) for key, group in parts.items()}
+    declared_once(texts(parts["functions"]))
     declared = own.declared + Declarations.of(sorts)
     return replace(own, statement=as_text(statement), declared=declared, **more), lambda verdict: verdict
 

@@ -17,6 +17,7 @@ from symbolic_nbdpd.decoding import decoded
 from symbolic_nbdpd.deduction.steps import cited, example_of, proof_of
 from symbolic_nbdpd.errors import InputError, suggestion
 from symbolic_nbdpd.syntax.declarations import SORTS, Declarations
+from symbolic_nbdpd.syntax.definitions import declared_once
 from symbolic_nbdpd.typeset.latex import Sign
 from symbolic_nbdpd.typeset.signs import signs_of
 
@@ -291,11 +292,12 @@ def _checked(
         checked[key] = (
             tuple(texts) if key in _LISTS else str((path.parent / value).absolute()) if key == "tex" else value
         )
-    if not SORTS.keys().isdisjoint(table):
-        try:
+    try:
+        declared_once(checked.get("functions", ()))
+        if not SORTS.keys().isdisjoint(table):
             checked["declared"] = Declarations.of(table)
-        except InputError as error:
-            raise InputError(f"{place}: {error}") from None
+    except InputError as error:
+        raise InputError(f"{place}: {error}") from None
     for key in required:
         if not checked.get(key):
             raise InputError(f"{place}: {key} is missing")

@@ -47,7 +47,8 @@ def command(
 ) -> None:
     """Derive the cross-entropy, divergence, entropy, psi and their limits.
 
-    GENERATOR is a formula in z, or one of dp, ps, bh, bridge, combined and mixture.
+    GENERATOR is a formula in z, or one of dp, ps, bh, bridge, combined and mixture; or any cross-entropy or
+    divergence in brackets of q and p.
     A value on the edge of a range, such as gamma=0 or lambda2=0, is taken as a limit.
 
     \b

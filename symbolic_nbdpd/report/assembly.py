@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from os import PathLike
 
-from symbolic_nbdpd.api import Derivation, derive
+from symbolic_nbdpd.api.generators import GeneratorDerivation
 from symbolic_nbdpd.claims import DEFAULT_TIMEOUT
 from symbolic_nbdpd.claims.checking import verified
 from symbolic_nbdpd.claims.files import load_files, paper_files
@@ -18,6 +18,7 @@ from symbolic_nbdpd.report.folder import FRAGMENTS, Files, Picture
 from symbolic_nbdpd.report.index import Index
 from symbolic_nbdpd.syntax.reading import read
 from symbolic_nbdpd.theory.generators import NAMED, read_generator
+from symbolic_nbdpd.theory.settings import settled
 from symbolic_nbdpd.typeset import markdown
 from symbolic_nbdpd.typeset.document import Page, paragraph
 from symbolic_nbdpd.typeset.latex_lines import displayed
@@ -79,13 +80,15 @@ def assemble(
     return Report(files, index.found)
 
 
-def _symbols(derivation: Derivation) -> set[str]:
+def _symbols(derivation: GeneratorDerivation) -> set[str]:
     """Those of its generator as it was given, before any was set."""
     source = derivation.settings.source
     return {*source.parameters, *dict(source.fixed)}
 
 
-def _derivations(generators: Sequence[str], assume: Sequence[str], *, with_claims: bool) -> dict[str, Derivation]:
+def _derivations(
+    generators: Sequence[str], assume: Sequence[str], *, with_claims: bool
+) -> dict[str, GeneratorDerivation]:
     formulas: dict[str, str] = {}
     for spec in generators:
         name, equals, formula = (part.strip() for part in spec.partition("="))
@@ -101,7 +104,7 @@ def _derivations(generators: Sequence[str], assume: Sequence[str], *, with_claim
     }
     # With no claim for it to be about, an assumption that no generator takes is a slip, which derive points out.
     stray = [] if with_claims else [text for text in assume if not any(text in texts for texts in own.values())]
-    return {name: derive(formula, own[name] + stray) for name, formula in formulas.items()}
+    return {name: GeneratorDerivation(settled(formula, own[name] + stray)) for name, formula in formulas.items()}
 
 
 def _front(index: Index, whole_paper: bool) -> Page:

@@ -6,7 +6,7 @@ from functools import partial
 from importlib.util import find_spec
 from zlib import crc32
 
-from symbolic_nbdpd.api import Derivation, derive
+from symbolic_nbdpd.api.generators import GeneratorDerivation
 from symbolic_nbdpd.arrangement.arrange import arranged
 from symbolic_nbdpd.claims.checking import check, identify
 from symbolic_nbdpd.defaults import Z
@@ -17,6 +17,7 @@ from symbolic_nbdpd.report.names import Names
 from symbolic_nbdpd.report.notation import ROWS
 from symbolic_nbdpd.syntax.formulas import assumptions, formula
 from symbolic_nbdpd.terms.tree import ONE, symbol
+from symbolic_nbdpd.theory.settings import settled
 from symbolic_nbdpd.typeset.document import (
     Block,
     Display,
@@ -83,7 +84,7 @@ _DERIVED = {
 _PICTURE = "tradeoff.png"
 
 
-def generator_page(title: str, derivation: Derivation, stem: str, names: Names) -> Page:
+def generator_page(title: str, derivation: GeneratorDerivation, stem: str, names: Names) -> Page:
     """A derivation with its working. Each formula's fragment holds its value alone."""
     entries = derivation.entries(steps=True)
     fragments = [
@@ -110,7 +111,7 @@ def _entry(entry: Entry) -> Iterator[Block]:
         yield Display(" = ".join(map(to_latex, entry.sides)))
 
 
-def tables_page(derivations: Mapping[str, Derivation]) -> Page:
+def tables_page(derivations: Mapping[str, GeneratorDerivation]) -> Page:
     blocks: list[Block] = [
         paragraph(
             "In Tables I and II, the last two columns are found from the cross-entropy alone. "
@@ -149,7 +150,7 @@ def tables_page(derivations: Mapping[str, Derivation]) -> Page:
 
 def _special_case(name: str, settings: tuple[str, ...]) -> list[list[Run]]:
     """The first row of the table to whose cross-entropy this one is proved proportional, with the factor."""
-    found = derive(name, settings)
+    found = GeneratorDerivation(settled(name, settings))
     moving = {parameter for parameter, _ in found.settings.approached}
     bounds = [
         to_latex(bound).replace("=", r"\to") if bound.symbols & moving else to_latex(bound)

@@ -81,6 +81,15 @@ def _is_number(written: Node, scope: Scope) -> bool:
     return is_elementary and all(_is_number(arg, scope) for arg in written.args)
 
 
+def declared_once(texts: tuple[str, ...]) -> tuple[str, ...]:
+    """One list of functions. A later list, as a claim's is, may replace what it declares."""
+    found = [function_of(text, Scope({})) for text in texts] if texts[1:] else []
+    for text, function in zip(texts, found, strict=False):
+        if any(other[0].name == function[0].name and other != function for other in found):
+            raise InputError(f"{function[0].name} is declared in two ways", text)
+    return texts
+
+
 def function_of(text: str, scope: Scope) -> tuple[Arbitrary, tuple[str, ...]]:
     """An arbitrary function and its variables, from `phi(z)`, `F(a > 0, b > 0)`, `path(real t)` or `any H(z)`."""
     rough, marks = _ANY.match(text), list(_RANGE.finditer(text))

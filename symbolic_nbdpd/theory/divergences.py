@@ -7,6 +7,7 @@ from functools import lru_cache
 from math import inf, nextafter
 
 from symbolic_nbdpd import search
+from symbolic_nbdpd.arrangement.arrange import arranged
 from symbolic_nbdpd.defaults import THETA, P, Q, X, Z
 from symbolic_nbdpd.errors import InputError, Undecided, pointing_into, suggestion
 from symbolic_nbdpd.syntax.arguments import as_text
@@ -29,6 +30,7 @@ from symbolic_nbdpd.verdicts import witness_rows
 
 SEPARABLE = "bregman"
 _PLAIN_DENOMINATOR = 1000
+_REMARK_STEPS = 30_000  # of the prover: nbdpd check can be asked to try harder
 
 
 @dataclass(frozen=True)
@@ -52,7 +54,8 @@ class Divergence:
 
 def separable(function: Node) -> Node:
     """The Bregman divergence of a convex function of z, point by point."""
-    at_model = substitute(function + bare(derivative(function, Z)) * (Q - Z), {Z.value: P})
+    slope = arranged(bare(derivative(function, Z)), [relation(Z, ">", 0)])
+    at_model = substitute(function + slope * (Q - Z), {Z.value: P})
     return bracket(substitute(function, {Z.value: Q}) - at_model)
 
 
@@ -66,7 +69,8 @@ def read_divergence(spec: object, assume: Iterable[str] = (), family: str = "nb"
         raise InputError(f"there is no family {family!r}; use {', '.join([*FAMILIES, SEPARABLE])}")
     if isinstance(spec, Generator) or (isinstance(spec, str) and spec.strip() in NAMED):
         if family != "nb":
-            raise InputError(f"that is a generator phi; the family {family} needs a formula in z")
+            given = spec if isinstance(spec, str) else "an arbitrary function"
+            raise InputError(f"{given} stands for a generator phi; the family {family} needs a formula in z")
         return None
     written = formula(text := as_text(spec))
     if "bracket" in written.ops and Z.value not in written.symbols:
@@ -165,10 +169,17 @@ def _tuned(divergence: Divergence, values: tuple[tuple[str, float], ...]) -> Div
     return found
 
 
+def _is_least(divergence: Divergence) -> Node:
+    return relation(divergence.formula, ">=", substitute(divergence.formula, {P.value: Q}))
+
+
+def is_proved_least(divergence: Divergence) -> bool:
+    return search.holds(_is_least(divergence), divergence.ranges, _REMARK_STEPS)
+
+
 def require_least(divergence: Divergence) -> None:
     """Refuse a formula that is seen to be smaller somewhere than at p = q."""
-    at_data = substitute(divergence.formula, {P.value: Q})
-    if witness := search.refute(relation(divergence.formula, ">=", at_data), divergence.ranges).witness:
+    if witness := search.refute(_is_least(divergence), divergence.ranges).witness:
         advice = "; if it is for some parameters, assume their range" if divergence.parameters else ""
         evidence = "; ".join(text for _, text in witness_rows(witness))
         raise InputError(f"the formula is not least at p = q: d(q, p) >= d(q, q) fails at {evidence}{advice}")

@@ -1,0 +1,124 @@
+"""The formulas of any divergence in brackets, and of its estimator."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from symbolic_nbdpd import search
+from symbolic_nbdpd.api.derivation import Derivation
+from symbolic_nbdpd.arrangement.arrange import arranged
+from symbolic_nbdpd.defaults import P, Q, S
+from symbolic_nbdpd.errors import InputError, Undecided
+from symbolic_nbdpd.syntax.reading import read
+from symbolic_nbdpd.terms.substitution import substitute
+from symbolic_nbdpd.terms.tree import ZERO, Node, bare, bracket, relation, symbol
+from symbolic_nbdpd.theory.divergences import Divergence, is_proved_least, require_least, require_smooth
+from symbolic_nbdpd.theory.estimators import minimum_divergence
+from symbolic_nbdpd.theory.generators import Generator
+from symbolic_nbdpd.theory.legend import divergence_letters
+from symbolic_nbdpd.typeset.sheet import Entry, Sheet, plain
+
+
+class _Line(NamedTuple):
+    title: str
+    names: tuple[str, ...]
+    note: str = ""
+
+
+_OWN = {
+    "cross_entropy": _Line("Cross-entropy", ("d(q, p)",)),
+    "divergence": _Line("Divergence", ("D(q, p)",)),
+    "entropy": _Line("Entropy", ("d(q, q)",)),
+}
+ESTIMATOR = {
+    "estimating_equation": _Line("Estimating equation", ("diff(d(q, p), theta)",), "The estimate makes this 0."),
+    "psi": _Line("Estimating function", ("psi",), "The equation's rate of change as q moves from p towards one point."),
+    "slope": _Line("Its mean derivative at the model", ("J",)),
+    "variance": _Line("Its variance at the model", ("K",)),
+    "influence": _Line("Influence function", ("IF",), "This is -psi/J, for one parameter; for several, J is a matrix."),
+    "efficiency": _Line("Efficiency", ("efficiency",), "This is J^2/K over the Fisher information."),
+}
+_LINES = _OWN | ESTIMATOR
+
+
+class DivergenceDerivation(Derivation):
+    def __init__(self, divergence: Divergence, symbols: Mapping[str, Any] | None = None) -> None:
+        self.given, self.own = divergence, _where_least(divergence)
+        super().__init__(_LINES, self.own.ranges, symbols)
+
+    def _derived(self, what: str) -> Node:
+        written = bare(self.own.formula)
+        if what == "cross_entropy" or (what == "divergence" and self.tree("entropy") is ZERO):
+            return written  # its brackets may be finite where their terms are not
+        forms = {"divergence": bare(self.own.excess), "entropy": substitute(written, {P.value: Q})}
+        form = search.normal_form(forms[what], self.ranges) if what in forms else self._of_estimator(what)
+        return arranged(form, self.ranges)
+
+    def _of_estimator(self, what: str) -> Node:
+        require_smooth(self.own)
+        own = minimum_divergence(self.own)
+        match what:
+            case "estimating_equation":
+                return own.equation
+            case "psi":
+                return own.psi
+            case "slope":
+                return own.slope()
+            case "variance":
+                return own.spread()
+            case "influence":
+                return own.reduced(-own.psi / own.slope())
+        return own.reduced(own.slope() ** 2 / (own.spread() * bracket(P * S**2)))
+
+    def entry(self, what: str) -> Entry:
+        """One formula with its title. One of the estimator's that is not found has only a note."""
+        line = _LINES[what]
+        names = tuple(map(read, line.names))
+        if what == "cross_entropy":
+            fixed = (relation(symbol(name), "==", value) for name, value in self.own.fixed)
+            note, proved = self._validity()
+            return Entry(what, line.title, names, self.tree(what), (*self.ranges, *fixed), note, {"admissible": proved})
+        try:
+            return Entry(what, line.title, names, self.tree(what), note=line.note)
+        except (InputError, Undecided) as error:
+            return Entry(what, line.title, names, None, note=f"Not found: {error}.")
+
+    def _validity(self) -> tuple[str, bool | None]:
+        if is_proved_least(self.own):
+            return "Proved to be least at p = q.", True
+        return "It was not proved to be least at p = q, and no witness against that was found.", None
+
+    def entries(self, steps: bool = False) -> list[Entry]:
+        return list(map(self.entry, _LINES))
+
+    def sheet(self, entries: list[Entry], steps: bool = False) -> Sheet:
+        return Sheet(entries, divergence_letters(entries, self.own))
+
+    def requested(self, what: str | None) -> tuple[Sheet, str]:
+        """The sheet or one of its formulas, and a remark if that formula alone would hide a range that was found."""
+        if not what:
+            return self.sheet(self.entries()), ""
+        self.tree(what)
+        found = f"For {', '.join(map(plain, self.ranges))}." if self.own is not self.given else ""
+        return self.sheet([self.entry(what)]), found
+
+    def generator_for(self, purpose: str) -> Generator:
+        raise InputError(f"{purpose} needs a generator phi; sympy.lambdify takes the expressions of any divergence")
+
+    def __repr__(self) -> str:
+        return f"<Derivation of d(q, p) = {self.text('cross_entropy')}>"
+
+
+def _where_least(divergence: Divergence) -> Divergence:
+    """One that fails somewhere is taken for positive values of the parameters that have no range, if it holds there."""
+    try:
+        require_least(divergence)
+    except InputError as error:
+        free = [name for name in divergence.parameters if all(name not in b.symbols for b in divergence.ranges)]
+        positive = replace(divergence, ranges=(*divergence.ranges, *(relation(symbol(name), ">", 0) for name in free)))
+        try:
+            require_least(positive)
+        except InputError:
+            raise error from None
+        return positive
+    return divergence
