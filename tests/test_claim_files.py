@@ -215,14 +215,14 @@ def test_help_imports_no_heavy_library():
 
 @pytest.mark.skipif(sys.platform == "win32", reason="sends SIGINT")
 def test_ctrl_c_stops_cleanly(saved):
-    path = saved("".join(claim(f"c{k}", f"divergence(z^{k + 2}) >= 0") for k in range(500)))
+    path = saved("".join(claim(f"c{k}", f"divergence(z^2 + {k}*z) >= 0") for k in range(5000)))
     with subprocess.Popen(
         [sys.executable, "-m", "symbolic_nbdpd", "verify", path],
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.default_int_handler),
     ) as process:
-        process.stdout.readline()
+        assert b"of 5000 claims" in process.stderr.readline()
         process.send_signal(signal.SIGINT)
         errors = process.communicate()[1].decode()
     assert (process.returncode, errors.splitlines()[-1]) == (130, "interrupted")
