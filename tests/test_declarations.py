@@ -97,6 +97,8 @@ def test_bad_declarations(claim, options, message):
         ("lim(<q*log(1 + h*p)>, h -> 0+) == 0", {}, ["<abs(q*log(p))> < oo"]),
         ("diff(<p*exp(t*Y)>, t) == <p*Y*exp(t*Y)>", {"variables": ["Y"]}, []),
         ("diff(<p^2>, theta) == 2*<p^2*s>", {}, ["<sup(abs(p^2*s), theta near its value)> < oo"]),
+        ("lim(lim((<p^(1+abs(h))> - 1 + k)/sqrt(abs(h)), k -> 0), h -> 0) == 0", {}, ["<abs(p*log(p))> < oo"]),
+        ("lim((<p^(1+abs(h))> - 1)/sqrt(abs(h)) + (exp(h) - exp(h))/h^14, h -> 0) == 0", {}, ["<p*log(p)^10> < oo"]),
         ("diff(<p>, theta) == 0", {}, []),
         ("diff(f(a), a) == f'(a)", {"functions": ["f(z)"]}, ["a > 0"]),
         ("diff(f(a), a) == f'(a)", {"functions": ["f(z)"], "assume": ["a > 1"]}, []),

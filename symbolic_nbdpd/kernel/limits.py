@@ -141,12 +141,14 @@ class Approach:
     def limit(self, body: Node) -> tuple[Ratio | Node, bool]:
         """The limit, finite or infinite, and whether the other side must have the same."""
         flat = self.near(lambda field: without_limits(field, body)) if has_limits(body) else body
+        self.both_sides &= flat is body  # a form that was found on one side says nothing of the other
 
         def job(expansion: Expansion, domination: Domination) -> tuple[Ratio | Node, bool]:
             nonlocal flat
             if expansion.zero.depth == 13:  # so much cancellation suggests a part that is exactly zero
                 with suppress(Undecided):
                     flat = self.near(lambda field: field.tree(field.convert(flat)))
+                    self.both_sides = domination.both_sides = False
             series, scales = expansion.of(flat), self.scales
             large = series.like([term for term in series.terms if scales.compare(term[0], scales.one) > 0])
             sign = large.sign()

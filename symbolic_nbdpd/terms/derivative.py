@@ -175,8 +175,12 @@ def _nearby(root: Node, variable: Node) -> list[Node]:
 def finitely_dominated(node: Node) -> Node:
     """A `dominated` on a few points. A finite sum needs no domination, but its terms must be real all round."""
     body, variable, point = node.args[:3]
-    roots = (part for part in walk(body) if part.value == "sqrt" or (part.op == "pow" and not is_whole(part.args[1])))
-    needs = [relation(root.args[0], "!=", 0) for root in roots if variable.value in root.args[0].symbols]
+    needs = []
+    for part in (part for part in walk(body) if variable.value in part.symbols):
+        if part.op == "pow" and variable.value in part.args[1].symbols:
+            needs.append(relation(part.args[0], ">", 0))
+        elif (part.op == "fn" and part.value in ("sqrt", "sign")) or (part.op == "pow" and not is_whole(part.args[1])):
+            needs.append(relation(part.args[0], "!=", 0))
     return substitute(bracket(given(ZERO, *needs)), {variable.value: point}) if needs else ZERO
 
 
