@@ -47,6 +47,10 @@ def ge(left, right):
     return sympy.Ge(left, right, evaluate=False)
 
 
+def where(condition):
+    return Piecewise((1, condition), (0, True))
+
+
 def verdicts(outcome, *cases):
     return [(outcome, *(case if isinstance(case, tuple) else (case, {}))) for case in cases]
 
@@ -101,6 +105,14 @@ def verdicts(outcome, *cases):
             (ge(x, Piecewise((log(x), x > 0), (0, True))), {"assume": [x > 0]}),
             ge(Bracket(q * log(q / p)), 0),
             eq(Bracket(p * Symbol("s", positive=True)), Symbol("s", positive=True)),
+            eq(0.1 * x, x / 10),
+            eq(x**2 * (1 / 3), x**2 * Rational(3333333333333333, 10**16)),
+            eq(Limit(log(u), u, 1, "+-"), 0),
+            (eq(Integral(P(t) * Sum(t, (t, 1, 2)), (t, -oo, oo)), 3), {"model": "normal"}),
+            (eq(Integral(y * P(x), LINE), y), {"define": [sympy.Eq(y, Bracket(q**2))]}),
+            eq(Subs(where(n**2 >= n), n, Rational(1, 2)), 0),
+            (eq(f(Rational(1, 2)), 0), {"define": [sympy.Eq(f(n), where(n**2 >= n))]}),
+            (eq(f(-1) * Bracket(q), 0), {"define": [sympy.Eq(f(p), where(p > 0))]}),
             (eq(Bracket(x * y), 0), {"densities": [x, t], "scores": {y: x}}),
         ),
         *verdicts(
@@ -118,6 +130,9 @@ def verdicts(outcome, *cases):
             ge(Symbol("m", prime=True) ** 2, 9),
             eq(Limit(Abs(x) / x, x, 0, "+-"), 1),
             (f(x) > 0, {"assume": [f(y) > 0]}),
+            eq(sympy.Float(1 + 2**-52), 1),
+            eq(Limit(exp(-1 / u), u, 0, "+-"), 0),
+            (eq(Limit(Abs(x) / x, x, 0, "+-"), sympy.sign(x)), {"assume": [x > 0]}),
             eq(Sum(k, (k, 1, 4)), 11),
             eq(Integral(t, (t, 0, 1)), 1),
             ge(1, Integral(P(x) ** 2, LINE)),
@@ -147,6 +162,15 @@ def test_verdicts(outcome, claim, keys):
         (eq(Sum(k, (k, 1, u)), u * (u + 1) / 2), {}, "whole numbers"),
         (eq(Sum(y, (x, 1, 2)), 2 * y), {"define": ["y = x^2"]}, "may or may not move"),
         (ge(x**2, Piecewise((log(x), x > 0), (0, True))), {}, "Piecewise"),
+        (eq(Limit(y, u, 0, "+-"), 0), {"define": [sympy.Eq(y, exp(-1 / u))]}, "take one side"),
+        (eq(Integral(y * P(t), (t, -oo, oo)), y), {"model": "normal", "define": [sympy.Eq(y, x)]}, "Integral"),
+        (eq(Integral(Symbol("s_mu") * P(t), (t, -oo, oo)), 0), {"model": "normal"}, "Integral"),
+        (eq(Sum(Bracket(p * x), (mu, 1, 2)), 3), {"model": "normal"}, "may or may not move"),
+        (
+            eq(Derivative(x * where(2 * y < 1), x), 1),
+            {"define": [sympy.Eq(y, sympy.sign(x))], "assume": [2 * y < 1]},
+            "",
+        ),
         (ge(Piecewise((1, x > 0)), 0), {}, "may have no value"),
         (eq(Derivative(Piecewise((x, x >= 0), (-x, True)), x), 1), {"assume": [x >= 0]}, "x != 0"),
     ],
@@ -165,6 +189,8 @@ def test_what_has_no_exact_form_is_undecided(claim, keys, reason):
         (lambda: nb.check(x == y), "evaluated to False"),
         (lambda: nb.check("u > 0", [u > 0]), "already evaluated"),
         (lambda: nb.check(ge(Symbol("w", imaginary=True) * x, 0)), "cannot be a real"),
+        (lambda: nb.check(eq(sympy.im(Symbol("w", complex=True)), 0)), "may be complex"),
+        (lambda: sympy.lambdify(p, Bracket(Bracket(p))), "size of the space"),
         (lambda: nb.check("x > 0", [x > 1, Symbol("x", real=True) > 1]), "which differ"),
         (lambda: nb.check("e > 3", [Symbol("e") > 3]), "may be the notation's own"),
         (lambda: nb.check(eq(Bracket(p), Bracket(Symbol("p", positive=True)))), "which differ"),
@@ -242,6 +268,25 @@ def test_a_bracket_is_linear():
     assert Bracket(x * y).doit(varying=[x]) == y * Bracket(x)
     assert Bracket(q * f(x)).doit() == Bracket(q * f(x))
     assert Bracket(q - p).subs(q, p) == 0
+
+
+@pytest.mark.parametrize("factor", [x, f(x**2), t * f(t), Symbol("s_mu")])
+def test_what_may_vary_stays_in_a_bracket(factor):
+    assert Bracket(a * factor * p).doit() == a * Bracket(factor * p)
+
+
+def test_calculus_keeps_a_density_in_its_bracket():
+    assert Bracket(p**2).diff(p) == Derivative(Bracket(p**2), p)
+    assert Bracket(gamma * p).series(gamma, 0, 2).removeO() == gamma * Bracket(p)
+    assert sympy.limit(Bracket(q * (p**gamma - 1)) / gamma, gamma, 0) == Bracket(q * log(p))
+
+
+def test_lambdify_broadcasts_any_function_on_the_space():
+    masses = np.array([[1.0, 1.0], [1.0, 3.0]])
+    assert sympy.lambdify(y, y / Bracket(y))(masses).tolist() == [[0.5, 0.5], [0.25, 0.75]]
+    assert sympy.lambdify((x, p), x - Bracket(x * p))(np.array([0, 1]), masses).tolist() == [[-1, 0], [-3, -2]]
+    with pytest.raises(IndexError):  # and not 1, as if the space had one point
+        sympy.lambdify(a, Bracket(exp(a)))(0.0)
 
 
 @pytest.mark.parametrize("options", [{}, {"cse": True}, {"dummify": True}])

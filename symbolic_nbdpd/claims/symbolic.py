@@ -18,7 +18,7 @@ from symbolic_nbdpd.claims.claim import Claim
 from symbolic_nbdpd.defaults import GAMMA, THETA, X
 from symbolic_nbdpd.errors import InputError
 from symbolic_nbdpd.syntax.arguments import flattened, is_symbolic, listed
-from symbolic_nbdpd.syntax.bracket import Bracket, can_be
+from symbolic_nbdpd.syntax.bracket import Bracket, can_be, outside_brackets
 from symbolic_nbdpd.syntax.declarations import Declarations, variables_of
 from symbolic_nbdpd.syntax.definitions import spelled as spelled_declarations
 from symbolic_nbdpd.syntax.reading import read
@@ -85,11 +85,15 @@ class SymbolicClaim:
         self._variables = variables_of(spelled_declarations(self._sorts))
         on_space = {name for name, variable in self._variables.items() if variable.pointwise}
         of_model = roles - {GAMMA.value, *model.parameters} if model else ()
-        moving = {*self._heads, *on_space, *_equated(call, (*base.assume, *parts["assume"])), *of_model}
+        assume = (*base.assume, *parts["assume"])
+        moving = {*self._heads, *on_space, *of_model}.union(*map(call.names.used_in, _equations(assume)))
+        links = (*base.define, *parts["define"], *_equations(assume))
         call.translation = replace(
             call.translation,
             known=Known((), self._variables, moving),
             on_space=on_space,
+            pointwise=_pointwise(call, {*on_space, *of_model}, links, moving),
+            assumed=on_space.union(*map(call.names.used_in, assume), *(fact.symbols for fact in facts)),
             whole_line=call.names.fresh("overLine"),
             model=model,
             propose=partial(worker.run, "proposals.proposed", timeout=timeout),
@@ -171,7 +175,10 @@ class SymbolicClaim:
     def _definition(self, given: Any) -> str:
         if not isinstance(given, sympy.Eq):
             return self._call.text(given)
-        return f"{self._call.text(given.lhs)} = {self._call.text(given.rhs)}"
+        call = self._call  # a parameter takes any argument, and a substitution may move an integer to any real
+        integers = (name for name, variable in self._variables.items() if variable.sort is Sort.INTEGER)
+        body = call.translation.freeing((*call.names.used_in(sympy.Tuple(*given.lhs.args)), *integers))
+        return f"{call.text(given.lhs)} = {to_text(body(given.rhs))}"
 
     def _facts(self) -> Iterator[Node]:
         """The relations that the atoms' assumptions give. Their sorts are declared on the way."""
@@ -242,13 +249,22 @@ def _speaks_of_space(text: str) -> bool:
     return True
 
 
-def _equated(call: Call, assume: Iterable[Any]) -> set[str]:
-    """The names in equations, which may fix them."""
-    equations = _within(assume := list(assume), sympy.Eq)
-    names = {call.names.of[atom] for equation in equations for atom in equation.free_symbols if atom in call.names.of}
-    return names.union(
-        *(words_of(text) for text in assume if isinstance(text, str) and re.search(r"(?<![<>!])=", text))
-    )
+def _equations(assume: Sequence[Any]) -> list[Any]:
+    texts = (text for text in assume if isinstance(text, str) and re.search(r"(?<![<>!])=", text))
+    return [*_within(assume, sympy.Eq), *texts]
+
+
+def _pointwise(call: Call, found: set[str], links: Iterable[Any], moving: set[str]) -> set[str]:
+    """With some names that vary over the space, the `moving` ones that definitions and equations may tie to them."""
+    groups = [
+        {call.names.of.get(atom, "") for atom in link.free_symbols.intersection(outside_brackets(link))}
+        if isinstance(link, sympy.Basic)
+        else call.names.used_in(link)
+        for link in links
+    ]
+    while more := {name for group in groups if group & found for name in group & moving} - found:
+        found = found | more
+    return found
 
 
 def _meets(witness: Mapping[str, Any], name: str, facts: Mapping[str, bool]) -> bool:

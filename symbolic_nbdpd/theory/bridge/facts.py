@@ -35,8 +35,10 @@ class Facts:
         """
         given = atom.assumptions0 if isinstance(atom, sympy.Symbol) else atom.default_assumptions
         stated = {fact: value for fact, value in given.items() if value is not None}
+        if stated.get("complex") and "real" not in stated:
+            raise InputError(f"{described(atom)} may be complex, and the notation has only reals; give it real=True")
         try:
-            if stated.get("real") is not False:
+            if stated.get("real", True):
                 return Facts(sympy.Dummy(**(stated | {"real": True})).assumptions0)
         except InconsistentAssumptions:
             pass

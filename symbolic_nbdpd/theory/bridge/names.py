@@ -86,11 +86,11 @@ class Names:
         pinned: Mapping[Atom, str],
     ) -> None:
         self.words = set[str]().union(*map(words_of, texts))
-        self._meant, self._barred = {*self.words, *roles}, barred
+        self.meant, self._barred = {*self.words, *roles}, barred
         self.free, bound = atoms_of(expressions)
         own = {spelled(atom.name) for atom in (*self.free, *bound)}
         implicit = {name for row in NAMED for name in named(row).phi.symbols}
-        self._taken = {name.replace("_", "") for name in (*self._meant, *own, *implicit, *_RESERVED, *_CALLED)}
+        self._taken = {name.replace("_", "") for name in (*self.meant, *own, *implicit, *_RESERVED, *_CALLED)}
         self.of: dict[Atom, str] = dict(pinned)
         for tier in (self.free, bound):
             self._name([atom for atom in tier if atom not in pinned], is_free=tier is self.free)
@@ -103,7 +103,7 @@ class Names:
             elif is_free and name in self.words:
                 raise InputError(f"{name} in a text may be the notation's own, or {described(atom)}; rename that")
         for name, (first, *others) in sorted(claims.items(), key=lambda claim: claim[0].count("_")):
-            if others and name in self._meant:
+            if others and name in self.meant:
                 advice = "use one of them throughout, or rename the other"
                 raise InputError(f"{name} may be {described(first)} or {described(others[0])}, which differ; {advice}")
             if not others and all(name.replace("_", "") != other.replace("_", "") for other in self.of.values()):
@@ -116,9 +116,16 @@ class Names:
         if isinstance(atom, UndefinedFunction) and name in _CALLED:
             return False
         try:
-            return name in self._meant or name in DEFAULT_VARIABLES or formula(name).op == "sym"
+            return name in self.meant or name in DEFAULT_VARIABLES or formula(name).op == "sym"
         except (InputError, Undecided):  # as `pq` is, which is taken for a slip
             return False
+
+    def used_in(self, given: Any) -> set[str]:
+        """The names that are free in an expression, or may be in a text."""
+        if isinstance(given, str):
+            return words_of(given)
+        atoms = atoms_of([given])[0] if isinstance(given, sympy.Basic) else ()
+        return {self.of[atom] for atom in atoms if atom in self.of}
 
     def fresh(self, like: str) -> str:
         """A name that stands nowhere in the call."""

@@ -44,8 +44,8 @@ class Known:
     def adding(self, *facts: Node) -> "Known":
         return replace(self, facts=(*self.facts, *facts))
 
-    def with_integer(self, name: str) -> "Known":
-        return replace(self, variables={**self.variables, name: Variable(name, Sort.INTEGER)})
+    def with_sort(self, sort: Sort, *names: str) -> "Known":
+        return replace(self, variables={**self.variables, **{name: Variable(name, sort) for name in names}})
 
     def meaning(self, written: Node) -> Node:
         """A name that may stand for a formula is any real to arithmetic, but not to an operator."""
@@ -122,7 +122,7 @@ def integral(known: Known, integrand: Node, primitive: Callable[[Node], Node], n
 
 def telescoped(known: Known, term: Node, primitive: Callable[[Node], Node], name: str, ends: list[Node]) -> Node:
     """A sum between whole or infinite ends. One that is empty, or runs backwards, is as SymPy has it."""
-    variable, (low, high), whole = symbol(name), ends, known.with_integer(name)
+    variable, (low, high), whole = symbol(name), ends, known.with_sort(Sort.INTEGER, name)
     past = high if _is_infinite(high) else high + 1
     claim = relation(primitive(variable + 1) - primitive(variable), "==", term)
     is_forwards = _is_ordered(known, low, "<=", past)

@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from typing import Any
 
 import sympy
+from mpmath.libmp import repr_dps, to_str
 from sympy.core.function import Application, AppliedUndef
 
-from symbolic_nbdpd.defaults import X
+from symbolic_nbdpd.defaults import THETA, X
 from symbolic_nbdpd.errors import InputError, Undecided
 from symbolic_nbdpd.syntax.arguments import shown
 from symbolic_nbdpd.syntax.bracket import Bracket, outside_brackets
@@ -18,6 +19,7 @@ from symbolic_nbdpd.syntax.plain import product
 from symbolic_nbdpd.syntax.symbolic import SYMPY_CONSTANTS, to_sympy
 from symbolic_nbdpd.terms.text import to_text
 from symbolic_nbdpd.terms.tree import INFINITY, ONE, ZERO, Node, bracket, limit, number, symbol, walk
+from symbolic_nbdpd.terms.variables import Sort
 from symbolic_nbdpd.theory.bridge.functions import by_cases, call, spelled_call
 from symbolic_nbdpd.theory.bridge.names import Names
 from symbolic_nbdpd.theory.bridge.primitives import Known, Proposer, integral, proposed, telescoped
@@ -36,6 +38,8 @@ class Translation:
     names: Names
     known: Known
     on_space: Collection[str] = ()  # the names of the functions on the sample space
+    pointwise: Collection[str] = ()  # those, a model's point and scores, and the names that may be formulas in any
+    assumed: Collection[str] = ()  # the names that an assumption or a sort confines
     whole_line: str = ""  # the name of a definition that integrates over the line
     model: Named | None = None
     propose: Proposer = proposed
@@ -46,8 +50,10 @@ class Translation:
         match given:
             case sympy.Symbol():
                 return self._symbol(given)
-            case sympy.Rational() | sympy.Float():
-                return number(Fraction(str(given)))
+            case sympy.Rational():
+                return number(Fraction(given.p, given.q))
+            case sympy.Float():
+                return number(_decimal(given))
             case _ if given in _CONSTANTS:
                 return _CONSTANTS[given]
             case sympy.Add():
@@ -80,7 +86,11 @@ class Translation:
         bound = {**self.bound, variable: value}
         if variable in self.names.of and value is symbol(self.names.of[variable]):
             del bound[variable]
-        return replace(self, bound=bound)
+        return replace(self, bound=bound, point=None if variable == self.point else self.point)
+
+    def freeing(self, names: Iterable[str]) -> Translation:
+        """Where these names may be given any real values, whatever their sorts and ranges."""
+        return replace(self, known=replace(self.known, facts=()).with_sort(Sort.REAL, *names))
 
     def knowing(self, keep: Callable[[Node], bool]) -> Translation:
         return replace(self, known=replace(self.known, facts=tuple(filter(keep, self.known.facts))))
@@ -146,6 +156,13 @@ class Translation:
 
     def _limit(self, body: Any, variable: Any, point: Any, direction: sympy.Symbol) -> Node:
         own, side = self._own(variable), "" if point.is_infinite or direction.name == "+-" else direction.name
+        formulas = {*self.known.moving} - {*self.on_space}
+        if not side and not point.is_infinite and not {own.value, *formulas}.isdisjoint(self.assumed):
+            # `lim` passes only through the values that the assumptions allow, which may all lie on one side
+            is_parameter = own is THETA or own.value in (self.model.parameters if self.model else ())
+            if (self.names.used_in(body) - {own.value}) & ({*self.known.moving} if is_parameter else formulas):
+                raise Undecided(f"the assumptions may confine {variable}, which moves other names; take one side")
+            own = symbol(self.names.fresh(variable.name))
         return limit(self.binding(variable, own)(body), own, self(point), side)
 
     def _derivative(self, body: Any, counts: tuple[Any, ...]) -> Node:
@@ -163,7 +180,8 @@ class Translation:
                 in_slot = tuple((slot if other == variable else other, times) for other, times in counts)
                 return self.binding(slot, self(variable))._derivative(body.xreplace({variable: slot}), in_slot)
         own = self._own(variable)
-        inner = self.binding(variable, own).knowing(_is_open)._derivative(body, counts[:-1])
+        near = self.knowing(lambda fact: _is_open(fact) and fact.symbols.isdisjoint(self.known.moving))
+        inner = near.binding(variable, own)._derivative(body, counts[:-1])
         slope = call("diff", inner, own, *(() if order == 1 else (self(order),)))
         is_elsewhere = variable in self.bound or (variable in self.names.of and self(variable) is not own)
         return Node("subs", (slope, own, self(variable))) if is_elsewhere else slope
@@ -171,7 +189,8 @@ class Translation:
     def _substituted(self, given: sympy.Subs) -> Node:
         if len(given.variables) > 1 and given.point.has(*given.variables):
             raise InputError(f"{shown(given)} may substitute in turn or all at once; nest one Subs in another")
-        owns, inner = list(map(self._own, given.variables)), self.knowing(lambda _: False)
+        owns = list(map(self._own, given.variables))
+        inner = self.freeing(own.value for own in owns)
         for variable, own in zip(given.variables, owns, strict=True):
             inner = inner.binding(variable, own)
         result = inner(given.expr)
@@ -207,12 +226,16 @@ class Translation:
         """To SymPy a symbol is constant in an integral, so one that is a function on the space does not fit."""
         own = (part for part in outside_brackets(integrand) if isinstance(part, sympy.Symbol) and part != variable)
         others = {self.names.of.get(part) for part in own}
-        is_apart = others.isdisjoint(self.on_space) and not (self.model and X.value in others)
+        is_apart = others.isdisjoint({*self.pointwise, *(self.known.moving if self._is_shared(variable) else ())})
         uses = (use for use in integrand.atoms(AppliedUndef) if self.names.of[use.func] in self.on_space)
         return is_apart and any(use.args == (variable,) for use in uses)
 
+    def _is_shared(self, variable: sympy.Symbol) -> bool:
+        """Whether a bound variable means something elsewhere in the call, so that a name there may depend on it."""
+        return variable in self.names.of or variable.name in self.names.meant
+
     def _closed(self, body: Any, variable: sympy.Symbol, name: str, ends: list[Any], *, is_sum: bool) -> Node:
-        if variable in self.names.of or variable.name in self.names.words:
+        if self._is_shared(variable):
             atoms = (*body.free_symbols - {variable}, *(use.func for use in body.atoms(AppliedUndef)))
             for other in sorted({self.names.of.get(atom, "") for atom in atoms}.intersection(self.known.moving)):
                 raise Undecided(f"{other} may or may not move with {variable}; write it out, or rename the variable")
@@ -240,6 +263,12 @@ class Translation:
             )
         except InputError as error:
             raise Undecided(error.cause) from None
+
+
+def _decimal(given: sympy.Float) -> Fraction:
+    """The shortest decimal that rounds to a Float. SymPy prints one that may round to its neighbour."""
+    texts = (to_str(given._mpf_, digits) for digits in range(1, repr_dps(given._prec) + 2))
+    return Fraction(next(text for text in texts if sympy.Float(text, precision=given._prec)._mpf_ == given._mpf_))
 
 
 def _is_open(fact: Node) -> bool:
