@@ -156,6 +156,55 @@ def test_terms_in_the_data_alone_cost_no_digits(unit):
     assert found.params == pytest.approx(nb.fit(x, "normal", "dp", 2).params, rel=1e-8, abs=0)
 
 
+BREGMAN_EXPONENTIAL = "2/a*<exp(a*p)*(p - 1/a) - exp(a*p)*q + exp(a*q)/a>"
+ALPHA_BETA = "-<q^a*p^b - a/(a+b)*q^(a+b) - b/(a+b)*p^(a+b)>/(a*b)"
+
+
+@pytest.mark.parametrize(
+    ("formula", "tuning", "unit", "power"),
+    [
+        (BREGMAN_EXPONENTIAL, {"a": 1e-9}, 1, 1),
+        (BREGMAN_EXPONENTIAL, {"a": -2}, 1e9, 1),
+        (DPD, {"a": 1e-15}, 1, 0),
+        (S_DIVERGENCE.replace("l*", "0*"), {"a": 1e-300}, 1e-6, 0),
+    ],
+)
+def test_a_fit_needs_no_digits_of_the_divergence_itself(formula, tuning, unit, power):
+    x = np.r_[np.random.default_rng(2).normal(5, 2, 100), 40, 1e3] * unit
+    found, limit = nb.fit(x, "normal", formula, **tuning), nb.fit(x, "normal", "dp", power)
+    assert found.params == pytest.approx(limit.params, rel=1e-7)
+    assert found.stderr == pytest.approx(limit.stderr, rel=1e-6)
+
+
+def test_a_far_outlier_is_discounted_or_named():
+    x, disparity = [2, 4, 3, 3, 5, 1, 4, 2, 3], "<(exp(1 - q/p) - 1)*p>"
+    near, far = (nb.fit([*x, outlier], "poisson", disparity) for outlier in (40, 1e9))
+    assert far.params == pytest.approx(near.params)
+    with pytest.raises(nb.InputError, match="overflows at the observation 400"):
+        nb.fit([*x, 400], "poisson", "<(q - p)^2/p>")
+
+
+@pytest.mark.parametrize(
+    ("formula", "tuning", "power"),
+    [
+        (ALPHA_BETA, {"a": 0, "b": 1.25}, 0.25),
+        (ALPHA_BETA, {"a": 1 + np.pi / 10, "b": 0}, np.pi / 10),
+        (S_DIVERGENCE, {"a": 0.1234, "l": 0.1234 / (1 - 0.1234)}, 0.1234),
+    ],
+)
+def test_a_denominator_in_several_parameters_may_vanish(formula, tuning, power):
+    found = nb.efficiency(formula, "normal", (0, 1), **tuning)
+    assert found == pytest.approx(nb.efficiency("dp", "normal", (0, 1), power), rel=1e-9)
+
+
+def test_a_bounded_influence_is_bounded_in_small_units():
+    found = nb.asymptotics(BREGMAN_EXPONENTIAL, "normal", (0, 1e-4), a=-2)
+    x = np.linspace(-8e-4, 8e-4, 160_001)
+    p, score = np.exp(-x * x / 2e-8) / np.sqrt(2e-8 * np.pi), x / 1e-8
+    psi = p * np.exp(-2 * p) * score
+    assert found.sensitivity["mu"] == pytest.approx(psi.max() / (1e-8 * np.sum(p * psi * score)), rel=1e-6)
+
+
 def test_an_infinite_variance_is_infinite():
     assert nb.efficiency(DPD, "gamma", (0.6, 1), a=1) == {"shape": 0, "scale": 0}
 
@@ -243,3 +292,13 @@ def test_a_kink_leaves_the_divergence_and_no_estimator():
     derivation = nb.derive("<abs(p - q)>")
     assert derivation.text("entropy") == "0"
     assert "must be smooth" in derivation.entry("psi").note
+
+
+@pytest.mark.parametrize(
+    ("formula", "conditions"),
+    [("<q*((q/p)^l - 1)>/(l*(l+1))", ("l*(l + 1) != 0",)), ("log(<q^a*p^(1-a)>)/(a-1)", ("a > 0", "a - 1 != 0"))],
+)
+def test_an_estimator_is_derived_where_the_formula_is_defined(formula, conditions):
+    derivation = nb.derive(formula)
+    assert derivation.conditions == conditions
+    assert derivation.text("efficiency") == "1"

@@ -12,7 +12,7 @@ from symbolic_nbdpd.errors import InputError, Undecided
 from symbolic_nbdpd.syntax.reading import read
 from symbolic_nbdpd.terms.substitution import substitute
 from symbolic_nbdpd.terms.tree import ZERO, Node, bare, bracket, relation, symbol
-from symbolic_nbdpd.theory.divergences import Divergence, is_proved_least, require_least, require_smooth
+from symbolic_nbdpd.theory.divergences import Divergence, is_proved_least, require_least, require_smooth, where_defined
 from symbolic_nbdpd.theory.estimators import minimum_divergence
 from symbolic_nbdpd.theory.generators import Generator
 from symbolic_nbdpd.theory.legend import divergence_letters
@@ -43,7 +43,7 @@ _LINES = _OWN | ESTIMATOR
 
 class DivergenceDerivation(Derivation):
     def __init__(self, divergence: Divergence, symbols: Mapping[str, Any] | None = None) -> None:
-        self.given, self.own = divergence, _where_least(divergence)
+        self.given, self.own = divergence, where_defined(_where_least(divergence))
         super().__init__(_LINES, self.own.ranges, symbols)
 
     def _derived(self, what: str) -> Node:

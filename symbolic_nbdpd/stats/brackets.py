@@ -12,7 +12,7 @@ import numpy as np
 from symbolic_nbdpd.defaults import P, Q, S
 from symbolic_nbdpd.errors import InputError
 from symbolic_nbdpd.search.expansion import Expansion
-from symbolic_nbdpd.stats.densities import BLOCK, Density, Point
+from symbolic_nbdpd.stats.densities import BLOCK, Density, OutOfRange, Point
 from symbolic_nbdpd.stats.programs import FAULTS, compiled
 from symbolic_nbdpd.stats.quadrature import Array
 from symbolic_nbdpd.terms.substitution import replace_at_point
@@ -69,6 +69,8 @@ class Brackets:
             for x, mass in parts(sample) if sample else ():
                 block = self._of_data(*self._variables(density, theta, x, mass))
                 sums = [np.sum(each, axis=-1, keepdims=True) for each in block]
+                if not all(np.isfinite(each).all() for each in sums):
+                    raise _overflow(density, theta, x)
                 values = [old + new for old, new in zip(values, sums, strict=True)] if values else sums
             if self._integrates:
                 x, weights = density.nodes(theta, log_weight=self._log_weight(density.typical(theta)))
@@ -94,6 +96,17 @@ class Brackets:
         units = sizes(typical + np.arange(-1.0, 2.0)).max(axis=1)
         units[units == 0] = 1.0
         return lambda log_p: np.logaddexp(log_p - typical, np.log(np.hypot.reduce(sizes(log_p).T / units, axis=-1).T))
+
+
+def _overflow(density: Density, theta: Point, x: Array) -> OutOfRange:
+    """A term of the data overflows: where the density is large, or else at the least likely of them."""
+    log_p = density.log_p(x, theta)
+    if not -log_p.min() > log_p.max():
+        return density.beyond(theta)
+    return OutOfRange(
+        f"at {density.at(theta)} the divergence overflows at the observation {x[log_p.argmin()]:.10g}, which it does "
+        "not discount as an outlier; give a start under which that value is likelier, or use a robust divergence"
+    )
 
 
 def parts(sample: Sample) -> Iterable[Sample]:
@@ -129,4 +142,8 @@ class Evaluated:
 
     def rows(self, index: int, log_p: Array, score: Array, mass: Any = 0.0) -> Array:
         """A term that varies over the space, with a row for each parameter."""
-        return self._value(index, _variables(log_p, score, mass), log_p.size)[:, 0]
+        rows = self._value(index, _variables(log_p, score, mass), log_p.size)[:, 0]
+        if (lost := np.isnan(rows)).any():  # a factor of the score has overflowed before a weight of 0 could cancel it
+            cut = _variables(log_p, score.clip(-_FARTHEST, _FARTHEST), mass)
+            return np.where(lost, self._value(index, cut, log_p.size)[:, 0], rows)
+        return rows

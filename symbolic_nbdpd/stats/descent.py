@@ -4,6 +4,7 @@ Trust-region steps are taken in units of the model's own information, so they ar
 the start, and the data's units do not matter. The data themselves are never rescaled.
 """
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -22,6 +23,7 @@ _NEAR, _EXACT, _LEAST_ACCURACY = 1e-3, 1e-10, 1e-5  # lengths of a Newton step, 
 _RADIUS = 0.5
 _RIDGE = 2e-6  # the least eigenvalue of the scores' correlation at which the objective's Hessian keeps three digits
 _DIFFERENCE = 3e-3
+_HALVINGS, _BENT = 6, 0.05  # of a step along which the gradient is integrated, while it is this far from linear
 
 
 class FitError(InputError):
@@ -44,7 +46,8 @@ class _Chart:
             raise loss.density.beyond(theta)
         self.axes = np.linalg.cholesky(spread)
         self.resolution = float(np.linalg.norm(np.linalg.solve(self.axes, np.diag(np.spacing(self.centre)))))
-        self._seen = {np.zeros(len(theta)).tobytes(): self._evaluate(np.zeros(len(theta)))}
+        self._reached = [origin := np.zeros(len(theta))]
+        self._seen: dict[bytes, tuple[Any, ...]] = {origin.tobytes(): self._evaluate(origin)}
 
     def point(self, step: Array) -> Point:
         return self.density.point(self.coordinates.bound(self.centre + self.axes @ step)[0])
@@ -64,11 +67,28 @@ class _Chart:
         hessian = hessian * np.outer(first, first) + np.diag(gradient * second)
         return loss, self.axes.T @ (gradient * first), self.axes.T @ hessian @ self.axes
 
+    def _rise(self, start: Array, end: Array, first: Sequence[Array], last: Sequence[Array], depth: int = 0) -> float:
+        """The change of the loss, from the gradient and Hessian at each end: the trapezium rule with its correction."""
+        move = end - start
+        slopes, correction = np.array([first[0], last[0]]) @ move, move @ (first[1] - last[1]) @ move / 12
+        if abs(correction) <= _BENT * abs(slopes).sum():
+            return float(slopes.mean() + correction)
+        if depth == _HALVINGS:
+            return float(slopes.mean())
+        middle = start + move / 2
+        there = self._evaluate(middle)[1:]
+        return self._rise(start, middle, first, there, depth + 1) + self._rise(middle, end, there, last, depth + 1)
+
     def __call__(self, step: Array) -> tuple[Any, ...]:
         key = step.tobytes()
         if key not in self._seen:
             try:
-                self._seen[key] = self._evaluate(step)
+                loss, *slopes = self._evaluate(step)
+                if not self.near.has_value:
+                    start = min(self._reached, key=lambda other: np.linalg.norm(step - other))
+                    loss = self(start)[0] + self._rise(start, step, self(start)[1:], slopes)
+                    self._reached.append(step.copy())
+                self._seen[key] = loss, *slopes
             except (OutOfRange, OverflowError):
                 self._seen[key] = np.inf, np.ones(step.size), np.eye(step.size)
         return self._seen[key]

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from symbolic_nbdpd.defaults import GAMMA, P, Q
+from symbolic_nbdpd.defaults import GAMMA
 from symbolic_nbdpd.errors import InputError
 from symbolic_nbdpd.stats.brackets import FIRST, LOG_P, MASS, MIXED, SECOND, Brackets, Evaluated, in_logs, parts
 from symbolic_nbdpd.stats.densities import Density, NotFinite, OutOfRange, Point
@@ -16,12 +16,12 @@ from symbolic_nbdpd.stats.programs import value_of
 from symbolic_nbdpd.stats.quadrature import Array
 from symbolic_nbdpd.terms.derivative import gateaux_gradient, variation
 from symbolic_nbdpd.terms.text import to_text
-from symbolic_nbdpd.terms.tree import ONE, ZERO, Node, bare, bracket, rewrite, walk
+from symbolic_nbdpd.terms.tree import ONE, Node, bare, bracket, rewrite
 from symbolic_nbdpd.theory.divergences import Divergence, tuned
 from symbolic_nbdpd.theory.estimators import minimum_divergence
 
 _PSI, _SLOPE = range(2)
-_LOSS, _GRADIENT, _HESSIAN, _PULL, _WEIGHT = range(5)
+_GRADIENT, _HESSIAN, _PULL, _WEIGHT = range(4)
 
 
 class Tuned:
@@ -49,42 +49,23 @@ class Tuned:
 
     @cached_property
     def on_sample(self) -> Brackets:
-        """The loss, its gradient and Hessian, the gradient's slope in the mass at a point, and the score's weight."""
-        loss = self._empirical()
-        gradient = bare(variation(loss, {LOG_P: FIRST}))
+        """The loss's gradient and Hessian, the gradient's slope in the mass at a point, and the score's weight."""
+        gradient = rewrite(self.derived.equation, self._empirical)
         hessian, pull = variation(gradient, {LOG_P: SECOND, FIRST: MIXED}), bare(gateaux_gradient(gradient, MASS))
         weight = variation(pull, {FIRST: ONE}, in_brackets=False)
-        return Brackets([loss, gradient, bare(hessian), pull, bare(weight)], self.values)
+        return self._compiled(gradient, bare(hessian), pull, bare(weight))
 
-    def _empirical(self) -> Node:
-        """The formula with each bracket parted into its value for no data, and what the observed points add."""
-        derived, written = self.derived, bare(self.derived.divergence.formula)
-        if any(node.op == "bracket" and "bracket" in node.args[0].ops for node in walk(written)):
-            written = derived.reduced(written)
-
-        def rule(node: Node, _: object) -> Node | None:
-            if node.op != "bracket":
-                return None
-            if (empty := derived.without(Q, node.args[0])) is None:
-                raise InputError(
-                    f"{to_text(node)} is infinite where a sample has no observation, so it cannot be fitted"
-                )
-            is_term = "bracket" not in bare(variation(written, {node: ONE}, in_brackets=False)).ops
-            constant = (derived.without(P, empty) if is_term else None) or ZERO  # whose integral may be infinite
-            observed = in_logs(node.args[0] - empty)
-            return bracket(in_logs(empty - constant)) + (bracket(observed) if MASS.value in observed.symbols else 0)
-
-        return _moving_part(rewrite(written, rule))
-
-
-def _moving_part(loss: Node) -> Node:
-    """A loss without its terms in the data alone, which could swamp the digits of the rest."""
-    moving = [arg for arg in loss.args if LOG_P.value in arg.symbols]
-    if loss.op in ("add", "neg") or (loss.op == "bracket" and MASS.value in loss.symbols):
-        return loss.with_args(*map(_moving_part, loss.args))
-    if (loss.op == "mul" and len(moving) == 1) or (loss.op == "div" and moving == [loss.args[0]]):
-        return loss.with_args(*(_moving_part(arg) if arg in moving else arg for arg in loss.args))
-    return loss if LOG_P.value in loss.symbols else ZERO
+    def _empirical(self, node: Node, _: object) -> Node | None:
+        """A bracket, parted into its value for no data and what the observed points add."""
+        if node.op != "bracket":
+            return None
+        if (empty := self.derived.without_data(node.args[0])) is None:
+            raise InputError(
+                f"the estimating equation has {to_text(node)}, which is infinite where a sample has no observation, "
+                "so this divergence cannot be fitted"
+            )
+        observed = in_logs(node.args[0] - empty)
+        return bracket(in_logs(empty)) + (bracket(observed) if MASS.value in observed.symbols else 0)
 
 
 _tuned = lru_cache(maxsize=64)(Tuned)
@@ -134,7 +115,10 @@ class DivergenceEstimator(MEstimator):
 
 
 class DivergenceLoss(Loss):
-    """A divergence from the empirical distribution."""
+    """A divergence from the empirical distribution, known by its derivatives.
+
+    Its own value is a difference of large terms near a removable singularity, and wherever the densities are small.
+    """
 
     advice = "; try other values of the divergence's parameters"
 
@@ -167,10 +151,10 @@ class DivergenceLoss(Loss):
         unit = self._scale(theta)[1]
 
         def evaluate(near: Point) -> tuple[float, Array, Array]:
-            loss, gradient, hessian = (self._at(near).matrix(term) / unit for term in (_LOSS, _GRADIENT, _HESSIAN))
-            return float(loss[0, 0]), gradient[:, 0], (hessian + hessian.T) / 2
+            gradient, hessian = (self._at(near).matrix(term) / unit for term in (_GRADIENT, _HESSIAN))
+            return 0.0, gradient[:, 0], (hessian + hessian.T) / 2
 
-        return Neighbourhood(self.density.moments(theta, 0.0).covariance, evaluate)
+        return Neighbourhood(self.density.moments(theta, 0.0).covariance, evaluate, has_value=False)
 
     def _rows(self, term: int, theta: Point) -> Iterator[tuple[Array, Array]]:
         for x, mass in parts(self._sample):

@@ -20,6 +20,7 @@ class Neighbourhood(NamedTuple):
 
     information: Array
     evaluate: Callable[[Point], tuple[float, Array, Array]]  # the loss, its gradient and its Hessian
+    has_value: bool = True  # if not, the loss is to be found by integrating its gradient
 
 
 class Loss(ABC):

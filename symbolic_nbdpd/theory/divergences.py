@@ -112,13 +112,30 @@ def _no_parameter(name: str, divergence: Divergence, text: str = "") -> InputErr
     return InputError(f"the divergence has no parameter {name}{advice}", text)
 
 
+def _denominators(divergence: Divergence) -> list[Node]:
+    """Those in the tuning parameters alone."""
+    below = (node.args[1] for node in walk(bare(divergence.formula)) if node.op == "div")
+    return [node for node in below if node.symbols and node.symbols <= set(divergence.parameters)]
+
+
+def where_defined(divergence: Divergence) -> Divergence:
+    """With the condition that a denominator is not zero, for each one that the ranges leave open."""
+    for node in _denominators(divergence):
+        if not search.holds(nonzero := relation(node, "!=", 0), divergence.ranges):
+            divergence = replace(divergence, ranges=(*divergence.ranges, nonzero))
+    return divergence
+
+
 def _with_values(divergence: Divergence, values: Mapping[str, Node]) -> Divergence:
     """A value that makes a denominator zero, as gamma = 0 often does, is a limit."""
     check_exponents(substitute(divergence.formula, values))
-    below = (node.args[1] for node in walk(bare(divergence.formula)) if node.op == "div")
-    set_here = (node for node in below if node.symbols and node.symbols <= values.keys())
-    edges = {max(node.symbols) for node in set_here if search.holds(relation(substitute(node, values), "==", 0))}
-    plain = {name: value for name, value in values.items() if name not in edges}
+    below = _denominators(divergence)
+    plain: dict[str, Node] = {}
+    for name, value in sorted(values.items()):
+        denominators = (substitute(node, plain | {name: value}) for node in below if name in node.symbols)
+        if not any(search.holds(relation(node, "==", 0)) for node in denominators):
+            plain[name] = value
+    edges = values.keys() - plain.keys()
     ranges = [substitute(bound, plain) for bound in divergence.ranges]
     for bound in divergence.ranges:
         there = substitute(bound, values)
@@ -164,7 +181,7 @@ def _tuned(divergence: Divergence, values: tuple[tuple[str, float], ...]) -> Div
             around += [relation(symbol(name), *pair) for pair in zip("><", ends, strict=True)]
     require_least(_with_values(divergence, exact))
     found = _with_values(divergence, plain)
-    found = replace(found, ranges=(*around, *found.ranges))
+    found = where_defined(replace(found, ranges=(*around, *found.ranges)))
     require_smooth(found)
     return found
 

@@ -51,12 +51,12 @@ class MinimumDivergence:
         integrands = (node.args[0] for node in walk(self.equation) if node.op == "bracket")
         return all(self.reduced(rate(rate(integrand))) is ZERO for integrand in integrands)
 
-    def without(self, density: Node, integrand: Node) -> Node | None:
-        """The limit of an integrand as one density tends to 0 at its point; None if that is infinite."""
+    def without_data(self, integrand: Node) -> Node | None:
+        """The limit of an integrand, linear in the score if it has one, as q tends to 0; None if that is infinite."""
         small = fresh("h", integrand, *self.divergence.ranges)
-        body = replace_at_point(integrand, {density: small})
+        body = replace_at_point(integrand, {Q: small, S: ONE})
         found = self.reduced(limit(body, small, 0, "+", relation(small, ">", 0)))
-        return None if INFINITY in walk(found) else found
+        return None if INFINITY in walk(found) else found * (S if S.value in integrand.symbols else ONE)
 
 
 minimum_divergence = lru_cache(maxsize=64)(MinimumDivergence)
