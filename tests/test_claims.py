@@ -11,6 +11,7 @@ REFUSALS = (
     "may be a score",
     "contradict each other",
     "is an integer, so",
+    "arithmetic on oo",
     "move one of its parameters",
     "in brackets of q alone|goes in define|cannot be defined",
 )

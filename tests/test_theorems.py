@@ -10,6 +10,7 @@ from symbolic_nbdpd.cli import main
 
 PAIR = "cells = [1, 1], p = [1/2, 1/2], q = [1/3, 2/3]"
 CONVEX = {"functions": ["phi(z)"], "given": ["phi''(z) >= 0", "a > 0"]}
+SEQUENCE = {"functions": ["f(real z)"], "integers": ["n"], "define": ["L(g, v) = lim(g, v -> oo)"]}
 
 
 def table(kind="theorem", **keys):
@@ -67,6 +68,9 @@ ALONE = [
     ("unproved", {"given": ["a > 0"], "then": ["or(a > 1, a < 1)"]}),
     ("unproved", {"given": ["<p^2> != <q^2>"], "then": ["p != q"]}),  # true, but no witness at one point refutes it
     ("unproved", {"then": ["<q*log(q/p)> < oo"]}),
+    ("unproved", {**SEQUENCE, "given": ["L(f(n), n) == 0"], "then": ["L(f(t), t) == 0"], "example": "f = 0"}),
+    ("unproved", {**SEQUENCE, "then": ["implies(L(f(n), n) == 0, L(f(t), t) == 0)"]}),
+    ("proved", {**SEQUENCE, "given": ["L(f(u), u) == 0"], "then": ["L(f(t), t) == 0"], "example": "f = 0"}),
 ]
 
 

@@ -7,10 +7,11 @@ from functools import cached_property
 from symbolic_nbdpd.defaults import THETA, P, Q
 from symbolic_nbdpd.errors import InputError, Undecided, suggestion
 from symbolic_nbdpd.syntax.environment import UNCLEAR
-from symbolic_nbdpd.syntax.operators import Operators, as_formula, is_claim, keeping, parted
+from symbolic_nbdpd.syntax.operators import Operators, as_formula, is_claim, keeping, parted, sides_of
 from symbolic_nbdpd.syntax.scope import Definition, Scope
 from symbolic_nbdpd.terms.derivative import member
 from symbolic_nbdpd.terms.functions import FUNCTIONS, is_order
+from symbolic_nbdpd.terms.logic import QUANTIFIERS
 from symbolic_nbdpd.terms.tree import Node, function, given, is_spatial, norm, number, rewrite, symbol
 from symbolic_nbdpd.terms.variables import Sort, Variable
 
@@ -35,6 +36,18 @@ def _tidied(term: Node) -> Node:
         return None if "fn" in node.ops and "bracket" in term.ops else node
 
     return rewrite(term, rule)
+
+
+def _reads(written: Node, name: str) -> bool:
+    """Whether a name stands in a text other than where `subs` or a quantifier binds it."""
+    parts = written.args
+    if written.op == "subs" and parts[1] is symbol(name):
+        parts = parts[2:]
+    elif written.op == "call" and written.value in QUANTIFIERS:
+        ranges = ([side.value for side in sides_of(range_) if side.op == "sym"] for range_ in parts[:-1])
+        if [name] in ranges:
+            return False
+    return name in written.symbols and (written.op == "sym" or any(_reads(part, name) for part in parts))
 
 
 class Elaboration(Operators):
@@ -218,10 +231,14 @@ class Elaboration(Operators):
             if mark.kind == "law" and mark.letter in arguments and not is_spatial(inner.term(symbol(mark.letter))):
                 raise InputError(f"{name} takes a mean under its {mark.letter}, which must be a density", culprit=name)
         result = inner.term(definition.body)
-        unused = (
-            arg for key, arg in arguments.items() if key not in definition.body.symbols and self.passed(arg)[0].args
-        )
+        unused = (arg for key, arg in arguments.items() if self._is_formula(arg) and not _reads(definition.body, key))
         return keeping(result, *(term for term in map(self.term, unused) if not is_claim(term)))
+
+    def _is_formula(self, argument: Node) -> bool:
+        """Whether an argument is a formula or the name of one, and so may be undefined."""
+        passed = self.passed(argument)[0]
+        own = self.scope.definitions.get(passed.value) if passed.op == "sym" else None
+        return bool(passed.args or passed.op == "label" or (own and not own.arity))
 
     def _refuse_clashes(self, name: str, definition: Definition) -> None:
         """A fixed symbol moves with limits, derivatives and substitutions, and with no parameter and no `forall`."""

@@ -11,7 +11,8 @@ from collections.abc import Iterator, Mapping
 from typing import Self
 
 from symbolic_nbdpd.errors import InputError, Undecided
-from symbolic_nbdpd.syntax.scope import Scope
+from symbolic_nbdpd.syntax.scope import Definition, Scope
+from symbolic_nbdpd.terms.text import to_text
 from symbolic_nbdpd.terms.tree import ONE, Node, symbol, walk
 
 GENERATOR = "a generator"  # its variable is always that of the arguments
@@ -169,6 +170,7 @@ class Environment(ABC):
         If the name is a parameter, it is the symbol that was passed for it that moves in the other arguments.
         """
         caller = self.caller
+        self._decline_alias(name, operator, *body)
         for other in sorted({other for text in body for other in self.scope.uses(text)} - {name}) if caller else ():
             frame = self.owner(other)
             if frame and frame is not self and other not in frame.bound and name in frame._mentioned_for(other):
@@ -178,6 +180,21 @@ class Environment(ABC):
             caller = caller.under(self.arguments.get(name, symbol(name)).value, value, operator, *texts)
         self.scope.moved.add(name)
         return type(self)(self.scope, {**self.bound, name: value}, self.arguments, caller)
+
+    def definition_of(self, name: str) -> Definition | None:
+        """The abbreviation or fixed symbol that a name is, or that was passed for it."""
+        passed, place = self.passed(symbol(name))
+        own = self.scope.definitions.get(passed.value) if passed.op == "sym" and not place.owner(passed.value) else None
+        return own if own and own.kind != "model" else None
+
+    def _decline_alias(self, name: str, operator: str, *body: Node) -> None:
+        """An operator in another name for a symbol would leave that symbol alone, here or in any argument."""
+        own = self.definition_of(name)
+        if own and not own.arity and (own.body.op == "sym" or self.term(symbol(name)).op == "sym"):
+            behind = self.scope.uses(own.body)
+            if self.caller or any(behind & self.scope.uses(text, frozenset([name])) for text in body):
+                alias = self.passed(symbol(name))[0].value
+                raise Undecided(f"{alias} is another name for {to_text(own.body)}; take {operator} in that")
 
     def outside_definitions(self) -> Self:
         """What operators have bound, without the definitions' parameters, of which assumptions know nothing."""

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from symbolic_nbdpd.defaults import THETA
 from symbolic_nbdpd.errors import InputError, Undecided, pointing_into
 from symbolic_nbdpd.syntax.elaboration import elaborated
-from symbolic_nbdpd.syntax.operators import is_claim
+from symbolic_nbdpd.syntax.operators import OVER_INTEGERS, is_claim
 from symbolic_nbdpd.syntax.scope import Definition, Scope
 from symbolic_nbdpd.terms.derivative import applications, names_in, outside_exponents
 from symbolic_nbdpd.terms.statement import Statement
@@ -197,6 +197,7 @@ class Hypotheses:
         for link, text, firsts, others in self.assumed:
             with self._reading(link, text):
                 fact, more = elaborated(scope, _for_every(link, firsts))
+                self._check_meaning(fact)
                 stricter += [elaborated(scope, _for_every(link, firsts + others))[0]] if others else []
                 is_own = firsts and not (claim.symbols | scope.uses(written)).isdisjoint(firsts)
                 here = [elaborated(scope, link)[0]] if is_own else []
@@ -233,6 +234,17 @@ class Hypotheses:
             values = (elaborated(scope, symbol(name))[0] for name in support.parameters)
             support = replace(support, parameters=tuple(sorted(names_in(*values))))
         return Statement(claim, tuple(rest[: len(facts)]), tuple(rest[len(facts) :]), support), shown
+
+    def _check_meaning(self, fact: Node) -> None:
+        """An assumption must say neither less nor more than was written."""
+        for node in walk(fact):
+            is_arithmetic = node.op in _WRITTEN and node.op != "rel" and node is not -INFINITY
+            if is_arithmetic and any(bare(arg) in (INFINITY, -INFINITY) for arg in node.args):
+                raise InputError(
+                    "an assumption cannot do arithmetic on oo; compare with it, or tend to it", culprit="oo"
+                )
+            if node.op == "lim" and node.args[1] in self.scope.whole:
+                raise Undecided(OVER_INTEGERS)
 
     def fixed(self) -> dict[str, Node]:
         names = (name for name, definition in self.scope.definitions.items() if definition.kind == "fixed")

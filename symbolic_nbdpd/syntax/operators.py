@@ -33,6 +33,8 @@ from symbolic_nbdpd.terms.variables import Sort
 
 _PLAIN = {"rel", "num", "sym", "add", "mul", "neg"}
 _SHADOWED = "a definition moves its parameter {0}, which may or may not be the {1} given for it; write it out"
+# The term is the limit over the reals. That implies the one over the integers, and does not follow from it.
+OVER_INTEGERS = "a limit over the integers cannot be assumed, or stand in a theorem; take it in a real variable"
 CLAIMS = ("rel", "and", "or", "implies", "predicate", "line", *QUANTIFIERS)
 
 
@@ -84,6 +86,12 @@ def parted(term: Node) -> tuple[Node, list[Node]]:
     return rewrite(term, rule), list(hypotheses)
 
 
+def sides_of(range_: Node) -> tuple[Node, ...]:
+    """The parts of a quantifier's range that may be its variable."""
+    is_chain = range_.op == "and" and len(range_.args) == 2
+    return range_.args[0].args[1:] if is_chain else range_.args if range_.op == "rel" else (range_,)
+
+
 class Operators(Environment):
     def integrand(self, written: Node) -> Node:
         """What a text means within a bracket."""
@@ -100,7 +108,7 @@ class Operators(Environment):
     def substitution(self, body: Node, variable: Node, written: Node) -> Node:
         name = check_bindable(variable, "the variable of subs")
         if self._is_function(name, body, "subs"):
-            return self._of_function(name, body, self.integrand(written))
+            return self._of_function(name, body, written)
         value = as_formula(self.term(written))
         slot = self.scope.copy_of(name) if functions_in(value) else value
         self.scope.whole |= {slot} if self.scope.is_whole(value) else set()
@@ -147,8 +155,9 @@ class Operators(Environment):
         keys = behind.intersection(self.scope.support.parameters if self.scope.support else THETA.symbols)
         self.scope.anchors[slot] = {key: self.term(symbol(key)) for key in keys}
 
-    def _of_function(self, name: str, body: Node, value: Node) -> Node:
+    def _of_function(self, name: str, body: Node, written: Node) -> Node:
         """A function is replaced within brackets too. At another value of its parameter, it is another function."""
+        value = self.integrand(written)
         scores = (
             other for other in self.mentions(body) if (own := self.scope.variable(other)) and own.sort is Sort.SCORE
         )
@@ -164,11 +173,28 @@ class Operators(Environment):
             function = target.args[0] if target.op == "member" else target
             if function in walk(result, below=lambda node: () if node.op == "dominated" else node.args):
                 raise Undecided(f"{name} stands here at two values of {THETA.value}, and only one can be replaced")
-        result = substitute(result, {slot.value: value})
-        own = self.scope.variable(name)
-        if own and own.positive and not (value.op == "sym" and value.value.positive) and self._has_quantity(body):
+        is_used = slot.value in result.symbols
+        result = substitute(self._at_moved_points(result, slot, written), {slot.value: value})
+        names = self.passed(symbol(name))[0].symbols | {name}
+        is_density = any(own and own.positive for own in map(self.scope.variable, names))
+        if is_density and not (value.op == "sym" and value.value.positive) and self._has_quantity(body):
             result = keeping(result, positive(value))
-        return result if self.scope.support else keeping(result, value)
+        return result if self.scope.support and is_used else keeping(result, value)
+
+    def _at_moved_points(self, term: Node, slot: Node, written: Node) -> Node:
+        """Put a text for a function wherever the point is moved. There a model's functions bring their support."""
+        support = self.scope.support
+
+        def rule(node: Node, again: Callable[[Node], Node]) -> Node | None:
+            if not support or node.op != "at" or slot.value not in node.args[0].symbols:
+                return None if "at" in node.ops else node
+            copy = self.scope.copy_of(support.point.value)
+            self.scope.whole |= {copy} if support.discrete else set()
+            moved = self.in_bracket().under(support.point.value, copy, "subs", written).term(written)
+            value = substitute(moved, {copy.value: support.point})
+            return node.with_args(substitute(node.args[0], {slot.value: value}), again(node.args[1]))
+
+        return rewrite(term, rule)
 
     def _has_quantity(self, body: Node) -> bool:
         """Whether a text may hold a derived quantity, which is defined only for positive densities."""
@@ -180,9 +206,6 @@ class Operators(Environment):
         """A real of its own for the variable, the environment there, and what puts that real into a term from there."""
         name = check_bindable(variable, f"the variable of {operator}")
         copy = self.scope.copy_of(name)
-        alias = None if self.owner(name) else self.scope.definitions.get(name)
-        if alias and alias.body.op == "sym" and alias.body.value in self.scope.uses(body, frozenset([name])):
-            raise Undecided(f"{name} is another name for {alias.body.value}; take {operator} in that")
         if not self._is_function(name, body, operator):
             inner = self.under(name, copy, operator, body)
             inner.check_ties({*inner.names_of(copy), *self.passed(variable)[0].symbols}, body)
@@ -244,13 +267,16 @@ class Operators(Environment):
         written, variable, point = node.args
         scope, name = self.scope, variable.value
         is_free = variable.op == "sym" and not self.owner(name)
-        if is_free and name in scope.definitions and scope.definitions[name].kind != "model":
+        is_fixed = variable.op == "sym" and self.definition_of(name)
+        if is_free and is_fixed:
             raise InputError(f"{name} is fixed, so a limit cannot move it; fix another symbol instead", culprit="lim")
         if is_free and name in point.symbols:
             raise InputError(f"the point that {name} tends to cannot depend on {name}", culprit="lim")
         copy, inner, placed = self._moving(variable, written, "lim")
         if (passed := self._shadowed(name, written, "lim")) and (scope.variable(passed) or self._is_confined(passed)):
             raise Undecided(_SHADOWED.format(name, passed))
+        if is_fixed and not passed:
+            raise Undecided(f"a definition takes lim in {name}, and what is given for that is fixed; write it out")
         if point in (INFINITY, -INFINITY) and scope.is_whole(symbol(scope.variable(name) or name)):
             scope.whole.add(copy)
         body, ranges = parted(placed(as_formula(inner.term(written))))
@@ -265,8 +291,12 @@ class Operators(Environment):
             self.passed(variable)[0].symbols if self._is_function(name, written, "lim") else inner.names_of(copy)
         )
         sorts = [own for own in map(scope.variable, names) if own]
-        if target not in (INFINITY, -INFINITY) and any(scope.is_whole(symbol(own)) for own in sorts):
-            raise InputError(f"{name} is an integer, so it can tend only to oo or -oo", culprit="lim")
+        if copy in scope.whole or any(scope.is_whole(symbol(own)) for own in sorts):
+            if target not in (INFINITY, -INFINITY):
+                raise InputError(f"{name} is an integer, so it can tend only to oo or -oo", culprit="lim")
+            if scope.has_logic:
+                raise Undecided(OVER_INTEGERS)
+            scope.whole.add(copy)
         confined = [*ranges, *map(placed, inner.confining(names, written))]
         if any(own.positive for own in sorts) and (name not in self.arguments or self.reaches(name, "lim", written)):
             confined.append(relation(copy, ">", 0))
@@ -292,28 +322,31 @@ class Operators(Environment):
             scope.ranges = ranges
         return found
 
-    def quantified(self, op: str, range_: Node, *rest: Node) -> Node:
+    def quantified(self, op: str, range_: Node, *rest: Node, earlier: frozenset[str] = frozenset()) -> Node:
         """`forall` or `exists`, with a range for each variable, and then a claim.
 
         The variable is the first side of the range that is a symbol which the claim uses; in a chain, the middle.
         """
         claim = Node("call", rest, op) if rest[1:] else rest[0]
-        is_chain = range_.op == "and" and len(range_.args) == 2
-        sides = range_.args[0].args[1:] if is_chain else range_.args if range_.op == "rel" else (range_,)
-        behind = self.mentions(claim)
+        sides, behind = sides_of(range_), self.mentions(claim)
         handed = {key for key in self.arguments if self.passed(symbol(key))[0].value in behind}
         free = self.scope.uses(claim) | behind.difference(self.arguments) | handed
         choices = (free & claim.symbols, free | claim.symbols)  # what is written comes before what a name hides
-        name = next((side.value for used in choices for side in sides if side.op == "sym" and side.value in used), None)
+        names = [side.value for used in choices for side in sides if side.op == "sym" and side.value in used]
+        name = names[0] if names else None
         if name is None or (self.scope.is_function(name) and not (self.scope.has_logic and range_.op == "sym")):
             raise InputError(f"write {op}(t > 1, claim), with the range of a number that the claim uses", culprit=op)
+        if name in earlier or (self.bound.get(name) in self.scope.quantified and len(set(names)) > 1):
+            advice = "begin each range with a new variable, or join two ranges in a chain, as in 0 < t < 1"
+            raise Undecided(f"{to_text(range_)} would bind {name}, which an earlier range has too; {advice}")
         if self._abbreviates(name, is_alone=sum(side.op == "sym" for side in sides) == 1):
             raise Undecided(f"{name} stands for a formula, so {op} cannot bind it; begin the range with its variable")
         copy = self.scope.copy_of(name, self._sort_to_bind(name))
         inner = self.under(name, copy, op, claim)
         self.scope.quantified.add(copy)
         inner.check_ties(inner.names_of(copy), claim)
-        (body, hypotheses), (ranges, more) = parted(inner.term(claim)), parted(inner.term(range_))
+        within = inner.quantified(op, *rest, earlier=earlier | range_.symbols) if rest[1:] else inner.term(claim)
+        (body, hypotheses), (ranges, more) = parted(within), parted(inner.term(range_))
         fits = is_claim(body) if self.scope.has_logic else body.op in ("rel", "and", "forall")
         if not fits or (range_.op != "sym" and ranges.op not in ("rel", "and")):
             raise InputError(f"{op} takes a range and a relation, as in {op}(t > 1, f(t) > 0)", culprit=op)
@@ -326,10 +359,10 @@ class Operators(Environment):
 
         A parameter that is the only symbol in a range has no other reading than as its variable.
         """
-        passed, place = self.passed(symbol(name))
+        passed = self.passed(symbol(name))[0]
         if passed.op != "sym" or (self.scope.is_function(passed.value) and not self.scope.is_function(name)):
             return not is_alone
-        own = None if place.owner(passed.value) else self.scope.definitions.get(passed.value)
+        own = self.definition_of(name)
         return bool(own and own.kind == "abbreviation")
 
     def _sort_to_bind(self, name: str) -> Sort:
