@@ -7,7 +7,8 @@ from functools import cached_property
 from symbolic_nbdpd.defaults import THETA, P, Q
 from symbolic_nbdpd.errors import InputError, Undecided, suggestion
 from symbolic_nbdpd.syntax.environment import UNCLEAR
-from symbolic_nbdpd.syntax.operators import Operators, as_formula, is_claim, keeping, parted, sides_of
+from symbolic_nbdpd.syntax.operators import as_formula, is_claim, keeping, parted, sides_of
+from symbolic_nbdpd.syntax.quantifiers import Quantifiers
 from symbolic_nbdpd.syntax.scope import Definition, Scope
 from symbolic_nbdpd.terms.derivative import member
 from symbolic_nbdpd.terms.functions import FUNCTIONS, is_order
@@ -50,7 +51,7 @@ def _reads(written: Node, name: str) -> bool:
     return name in written.symbols and (written.op == "sym" or any(_reads(part, name) for part in parts))
 
 
-class Elaboration(Operators):
+class Elaboration(Quantifiers):
     @cached_property
     def _done(self) -> dict[Node, Node]:
         return {}
