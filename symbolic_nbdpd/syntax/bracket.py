@@ -7,7 +7,7 @@ from typing import Any
 import sympy
 from sympy.core.function import AppliedUndef, PoleError
 
-from symbolic_nbdpd.defaults import X
+from symbolic_nbdpd.defaults import S, X
 from symbolic_nbdpd.errors import InputError
 from symbolic_nbdpd.syntax.vocabulary import DEFAULT_VARIABLES
 from symbolic_nbdpd.terms.variables import Variable
@@ -23,7 +23,7 @@ def can_be(given: Any, function: Variable) -> bool:
 
 def _is_function(symbol: sympy.Symbol) -> bool:
     """Whether it is a density, the score, or a part of that such as s_mu."""
-    name = "s" if symbol.name.startswith("s_") else symbol.name
+    name = S.value if symbol.name.startswith(f"{S.value}_") else symbol.name
     return name in DEFAULT_VARIABLES and can_be(symbol, DEFAULT_VARIABLES[name])
 
 
