@@ -78,10 +78,10 @@ def masses(shape, close=""):
     return q, p
 
 
-def emitted(generator, lang, name="divergence"):
+def emitted(generator, lang):
     namespace = {}
     exec(module(generator, lang), namespace)
-    return namespace[name]
+    return namespace["divergence"]
 
 
 def pair(door, generator, q, p):
@@ -133,20 +133,6 @@ def time_row(door, spec, shape, close="", target=""):
     print(f"| {door} | `{spec}` | {inputs} | {times} | {target} |")
 
 
-def logit_table():
-    import torch
-
-    print("\n`loss_from_logits` of `combined` in PyTorch, forward and backward, in single precision, one thread.\n")
-    print("| Logits | γ | `cross_entropy`, ms | Ours, ms | Ratio |\n" + "|---" * 5 + "|")
-    ours = emitted(read_generator("combined"), "torch", "loss_from_logits")
-    for shape, gamma in (((128, 10), 0.5), ((512, 1000), 0.5), ((64, 50_000), 0.5), ((64, 50_000), 0.01)):
-        logits, labels = torch.randn(shape, requires_grad=True), torch.randint(shape[1], shape[:1])
-        losses = torch.nn.functional.cross_entropy, lambda x, y, gamma=gamma: ours(x, y, gamma, 2.0, 1.0, 0.5)
-        before, after = best_times(*(lambda f=f, x=logits, y=labels: f(x, y).backward() for f in losses))
-        times = f"{1e3 * before:.3g} | {1e3 * after:.3g} | {after / before:.1f}"
-        print(f"| {shape[0]} × {shape[1]:,} | {gamma} | {times} |")
-
-
 def main():
     if find_spec("torch"):
         import torch
@@ -173,8 +159,6 @@ def main():
     time_row("lambdify", "combined", (10**4, 100), close="one row")
     time_row("lambdify", "combined", (10**5, 10))
     time_row("lambdify", "combined", (10,))
-    if find_spec("torch"):
-        logit_table()
 
 
 if __name__ == "__main__":

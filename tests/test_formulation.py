@@ -36,7 +36,7 @@ class Tree:
     def __abs__(self):
         return Tree(function("abs", self.node))
 
-    __lt__ = __gt__ = __eq__ = lambda self, _: Comparison()
+    __lt__ = __gt__ = __ge__ = __eq__ = lambda self, _: Comparison()
 
 
 for _name in ("add", "sub", "mul", "truediv", "pow"):
@@ -141,8 +141,9 @@ def test_the_other_quantities_are_the_derived_ones():
     for branch, side in ((close, 1), (far, 1), (far, 0)):
         found = formulation(_either=branch, _cross_total=cross_total(side))["_cross_entropy"](q, p, one, [gamma])
         assert verdict(found, general("cross_entropy")) == "proved"
-    for branch, side in ((close, 1), (far, 0)):
-        found = formulation(_either=branch, _cross_total=cross_total(side))["_logit_loss"](q, logits, logits, [gamma])
+    for branch, side, plainly in ((close, 1, False), (far, 0, False), (None, 1, True)):
+        loss = formulation(_either=branch, _cross_total=cross_total(side))["_logit_loss"]
+        found = loss(q, logits, logits, [gamma], plainly)
         assert verdict(found, general("cross_entropy")) == "proved"
     run["_cross_total"] = cross_total(1)
     assert verdict(run["_entropy"](q, one, [gamma]), general("entropy")) == "proved"
@@ -175,6 +176,33 @@ def test_a_slip_in_the_formulation_is_not_confirmed(right, wrong):
     assert right in TEXT
     found = formulation([0, 0, 1], TEXT.replace(right, wrong), _either=close)["_divergence"](q, p, one, [gamma])
     assert not search.holds(relation(found.node, "==", general("divergence")), ASSUMED)
+
+
+@pytest.mark.parametrize("curved", [False, True])
+def test_the_terms_of_a_class_are_its_loss_and_its_gradient_in_the_logits(curved):
+    """With three classes, and any tangent of the specialised loss, which the kernel confirms as it is printed."""
+    x = [Tree(symbol(name)) for name in ("a", "b", "c")]
+    ratio, level = symbol("r"), symbol("l")
+    form = symbol("u") * ratio + (symbol("v") * level if curved else 0)
+    parts = [form, -derivative(form, ratio), derivative(form, level), form][: 4 if curved else 2]
+
+    def specialised(*given):
+        return [Tree(substitute(bare(part), {"r": given[0].node, "l": given[-2].node})) for part in parts]
+
+    run = formulation(text=TEXT + template("classes.py"), _specialised=specialised, _either=far)
+    tilted, rest = (exp(power * x[1]) + exp(power * x[2]) for power in (1 + gamma, 1))
+    found = (
+        run["_curved_terms"](0, x[0], tilted, rest, [gamma]) if curved else run["_linear_terms"](x[0], tilted, [gamma])
+    )
+    log_p = [own - log(exp(x[0]) + rest) for own in x]
+    log_n = log(sum(exp((1 + gamma) * own) for own in log_p)) / (1 + gamma)
+    loss = specialised(log_p[0] - log_n, log_n, None)[0]
+    other = found[2] * exp((1 + gamma) * x[1]) + (found[3] * exp(x[1]) if curved else 0)
+    for part, expected in (
+        (found[0], loss),
+        *zip((found[1], other), (derivative(loss.node, own.node) for own in x[:2]), strict=True),
+    ):
+        assert verdict(part, expected) == "proved"
 
 
 def remainder(sides):

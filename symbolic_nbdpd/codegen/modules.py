@@ -8,16 +8,19 @@ from symbolic_nbdpd.codegen.exact_printer import identifiers
 from symbolic_nbdpd.codegen.model_code import model_code
 from symbolic_nbdpd.codegen.pieces import Pieces, pieces
 from symbolic_nbdpd.codegen.printer import Printer
+from symbolic_nbdpd.codegen.specialising import class_loss, is_curved
 from symbolic_nbdpd.defaults import GAMMA, X
 from symbolic_nbdpd.errors import InputError, Undecided, suggestion
 from symbolic_nbdpd.syntax.formulas import assumptions, formula
 from symbolic_nbdpd.terms.text import to_text
 from symbolic_nbdpd.terms.tree import Node
+from symbolic_nbdpd.theory.bridge.arguments import given_as_text
 from symbolic_nbdpd.theory.generators import Generator
 from symbolic_nbdpd.theory.models import Model, require_apart, resolve
 from symbolic_nbdpd.theory.settings import settled
 
 LANGUAGES = {"numpy": "NumPy", "jax": "JAX", "torch": "PyTorch", "r": "base R"}
+_DIFFERENTIATING = {"jax", "torch"}
 _ARGUMENTS = {"weights", "logits", "labels", "average", "axis", "ignore_index", "class_weights"}
 # Each piece of phi, and the relative error at which a module is refused. A chord is at its worst between close ends,
 # where the formulation does without it.
@@ -87,6 +90,7 @@ def emitted(
     only: Sequence[str] = (),
 ) -> str:
     """The module for a generator and a model as users give them. An assumption goes to the one whose symbols it has."""
+    spec, assume, model, support, *_ = given_as_text(spec, assume, model=model, support=support)
     if support and not model:
         raise InputError("a support belongs to a density: give --model too")
     found = resolve(model, support, assume) if model else None
@@ -121,7 +125,17 @@ def module(generator: Generator, lang: str, model: Model | None = None, only: Se
         notes = [code.note, *notes]
     header = "\n\n".join([_header(generator, lang), *notes])
     functions |= source.definitions("formulation")
-    helpers = _r_helpers(public, functions) if lang == "r" else _python_helpers(public, functions, lang)
+    special = class_loss(generator) if lang in _DIFFERENTIATING and "loss_from_logits" in public else None
+    if special:
+        functions |= source.definitions("classes") | {"_specialised": special.function(printer, parts.values)}
+    switches = {
+        "_CURVED": is_curved(generator),
+        "_SPECIALISED": special is not None,
+        "_EAGER": special is not None and lang == "torch",  # each operation costs, however small its arrays
+    }
+    helpers = (
+        _r_helpers(public, functions, switches) if lang == "r" else _python_helpers(public, functions, switches, lang)
+    )
     _require_digits(parts, helpers)
     return _r_module(header, public, helpers) if lang == "r" else _python_module(header, public, helpers, lang)
 
@@ -188,15 +202,20 @@ def _renamings(names: dict[str, str]) -> list[str]:
     return [textwrap.fill(" ".join(notes), source.WIDTH - 2)] if notes else []
 
 
-def _python_helpers(public: dict[str, str], functions: dict[str, str], lang: str) -> dict[str, str]:
+def _python_helpers(
+    public: dict[str, str], functions: dict[str, str], switches: dict[str, bool], lang: str
+) -> dict[str, str]:
     own = source.definitions(lang)
     texts = source.definitions("arguments") | {name: text for name, text in functions.items() if name not in own} | own
+    texts = {name: source.decided(text, switches) for name, text in texts.items()}
     return source.needed(public.values(), texts, source.names_in)
 
 
-def _r_helpers(public: dict[str, str], functions: dict[str, str]) -> dict[str, str]:
+def _r_helpers(public: dict[str, str], functions: dict[str, str], switches: dict[str, bool]) -> dict[str, str]:
     own = rlang.own_definitions()
-    texts = {name: rlang.to_r(text) for name, text in functions.items() if name not in own} | own
+    texts = {
+        name: rlang.to_r(source.decided(text, switches)) for name, text in functions.items() if name not in own
+    } | own
     return source.needed(map(rlang.to_r, public.values()), texts, rlang.names_in)
 
 

@@ -281,11 +281,13 @@ def plain(root: Node) -> Node:
             test, chosen, other = map(again, node.args)
             side = function("sign", test)
             return other + (chosen - other) * side * (1 + side) / 2
-        if node.op != "fn" or node.value not in ("exprel", "exp_tail", "log1p"):
+        if node.op != "fn" or node.value not in ("exprel", "exp_tail", "expm1", "log1p"):
             return None
         x = again(node.args[0])
         if node.value == "log1p":
             return function("log", 1 + x)
+        if node.value == "expm1":
+            return function("exp", x) - 1
         order = int(node.args[1].value) if node.value == "exp_tail" else 1
         return (function("exp", x) - add(*(x**k / factorial(k) for k in range(order)))) / x**order
 

@@ -16,7 +16,7 @@ def template(name: str) -> str:
 
 
 def _is_preamble(statement: ast.stmt) -> bool:
-    return not isinstance(statement, ast.FunctionDef)
+    return not isinstance(statement, ast.FunctionDef | ast.ClassDef)
 
 
 @cache
@@ -25,10 +25,32 @@ def definitions(name: str) -> dict[str, str]:
     text = template(f"{name}.py")
     lines, found = text.splitlines(), {}
     for statement in dropwhile(_is_preamble, ast.parse(text).body):
-        if isinstance(statement, ast.FunctionDef | ast.Assign):
-            own = statement.name if isinstance(statement, ast.FunctionDef) else ast.unparse(statement.targets[0])
+        if isinstance(statement, ast.FunctionDef | ast.ClassDef | ast.Assign):
+            own = ast.unparse(statement.targets[0]) if isinstance(statement, ast.Assign) else statement.name
             found[own] = "\n".join(lines[statement.lineno - 1 : statement.end_lineno])
     return found
+
+
+def decided(text: str, switches: Mapping[str, bool]) -> str:
+    """A function in which each `if` on a switch is replaced by the branch that it takes.
+
+    >>> print(decided("def f(x):\\n    if _A:\\n        x = 1  # one\\n    return 2 if _B else x", {"_A": 1, "_B": 0}))
+    def f(x):
+        x = 1  # one
+        return x
+    """
+    for node in ast.walk(ast.parse(text)) if any(name in text for name in switches) else ():
+        if isinstance(node, ast.If | ast.IfExp) and isinstance(node.test, ast.Name) and node.test.id in switches:
+            lines = text.splitlines()
+            if isinstance(node, ast.If):
+                taken = node.body if switches[node.test.id] else node.orelse
+                kept = [line[4:] for line in lines[taken[0].lineno - 1 : taken[-1].end_lineno]] if taken else []
+            else:
+                line, side = lines[node.lineno - 1], node.body if switches[node.test.id] else node.orelse
+                kept = [line[: node.col_offset] + ast.unparse(side) + line[node.end_col_offset :]]
+            lines[node.lineno - 1 : node.end_lineno] = kept
+            return decided("\n".join(lines), switches)
+    return text
 
 
 def names_in(text: str) -> list[str]:

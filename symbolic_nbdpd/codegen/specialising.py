@@ -1,0 +1,180 @@
+"""The loss against one class, and its gradient, as short formulas for one generator. The kernel confirms each.
+
+They are formulas in log(N) and in log(p/N) at the class, which templates/classes.py.in takes from the logits.
+"""
+
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import lru_cache
+
+from symbolic_nbdpd import search
+from symbolic_nbdpd.codegen.chords import HIGH, STEP, WIDTH, exprel
+from symbolic_nbdpd.codegen.exact_printer import ExactPrinter
+from symbolic_nbdpd.codegen.pieces import pieces, plain
+from symbolic_nbdpd.defaults import GAMMA, Z
+from symbolic_nbdpd.terms.derivative import derivative
+from symbolic_nbdpd.terms.tree import ONE, ZERO, Node, add, bare, function, multiply, relation, rewrite, symbol, walk
+from symbolic_nbdpd.theory.constructions import CROSS_INTEGRAL, POWER_INTEGRAL, derived
+from symbolic_nbdpd.theory.generators import POSITIVE_POWER, Generator
+
+LOG_N = symbol("log_n#0")
+LOG_RATIO = symbol("log_ratio#0")  # log(p/N) at the class
+_Again = Callable[[Node], Node]
+
+
+@dataclass(frozen=True)
+class ClassLoss:
+    """Formulas in LOG_N and LOG_RATIO."""
+
+    loss: Node
+    in_log_n: Node
+    weight: Node  # minus the derivative in LOG_RATIO
+    fall: Node  # (phi(1) - phi(N))/gamma, the largest of the terms that cancel in the loss; 0 if none do
+
+    def function(self, printer: ExactPrinter, values: tuple[str, ...]) -> str:
+        """The function that the template calls."""
+        arguments = [LOG_RATIO] if self.fall is ZERO else [LOG_RATIO, LOG_N]
+        results = [self.loss, self.weight] + ([] if self.fall is ZERO else [self.in_log_n, self.fall])
+        doc = "The loss, and minus its derivative in log_ratio = log(p/N) at the class." if self.fall is ZERO else _DOC
+        return printer.function("_specialised", [node.value for node in arguments], values, results, doc)
+
+
+_DOC = "The loss, minus its derivative in log_ratio = log(p/N), its derivative in log_n, and its largest term."
+
+
+@lru_cache(maxsize=64)
+def is_curved(generator: Generator) -> bool:
+    """Whether phi'' has to be computed: it does unless the kernel proves it to be 0."""
+    parts = pieces(generator)
+    if parts.curvature is not ZERO or Z.value in parts.slope.symbols:
+        return True
+    flat = relation(derivative(generator.phi, Z, 2), "==", 0)
+    return not search.holds(flat, [POSITIVE_POWER, *generator.ranges, relation(Z, ">", 0)])
+
+
+@lru_cache(maxsize=64)
+def class_loss(generator: Generator) -> ClassLoss | None:
+    """None where phi's chord has no form free of cancellation, or the kernel does not confirm a formula.
+
+    >>> from symbolic_nbdpd.terms.text import to_text
+    >>> from symbolic_nbdpd.theory.generators import read_generator
+    >>> to_text(class_loss(read_generator("ps")).loss)
+    '-expm1(gamma*log_ratio)/gamma'
+    """
+    found = _proposal(generator)
+    return found if found and confirmed(found, generator) else None
+
+
+def confirmed(found: ClassLoss, generator: Generator) -> bool:
+    """Whether the loss is proved to be the derived cross-entropy, and the derivatives to be its own."""
+    assumed = [POSITIVE_POWER, *generator.ranges]
+    brackets = {
+        POWER_INTEGRAL: function("exp", (1 + GAMMA) * LOG_N),
+        CROSS_INTEGRAL: function("exp", GAMMA * (LOG_RATIO + LOG_N)),
+    }
+    exact = _in_terms_of(bare(derived("cross_entropy", bare(generator.phi))), brackets, assumed)
+    claims = [
+        (found.loss, exact),
+        (found.in_log_n, derivative(exact, LOG_N)),
+        (-found.weight, derivative(exact, LOG_RATIO)),
+    ]
+    assumed.append(relation(LOG_N, "<", 0))
+    return all(search.holds(relation(plain(form), "==", bare(truth)), assumed) for form, truth in claims)
+
+
+def _in_terms_of(root: Node, brackets: dict[Node, Node], assumed: list[Node]) -> Node:
+    """The formula with its brackets, once the normal form has taken their constant factors out, replaced."""
+    known = {search.normal_form(bracket, assumed): value for bracket, value in brackets.items()}
+    return rewrite(search.normal_form(root, assumed), lambda node, _: known.get(node))
+
+
+def _proposal(generator: Generator) -> ClassLoss | None:
+    """The loss is (phi(1) - phi(N) + phi'(N)*(N - cosine))/gamma, in which N drops out if phi is linear."""
+    parts = pieces(generator)
+    slope, curvature = (_at_norm(part) for part in (parts.slope, parts.curvature * Z))
+    weight = _times(slope, function("exp", GAMMA * LOG_RATIO))
+    if not is_curved(generator):
+        return ClassLoss(-(slope * function("expm1", GAMMA * LOG_RATIO) / GAMMA), ZERO, weight, ZERO)
+    if "_chord" in parts.inexact or any(map(_is_bare_difference, walk(parts.chord))):
+        return None
+    fall = _at_norm(_written_out(parts.chord) * WIDTH) / GAMMA
+    excess = (function("expm1", LOG_N) - function("expm1", GAMMA * LOG_RATIO)) / GAMMA
+    return ClassLoss(Node("add", (fall, _times(slope, excess))), curvature * excess, weight, fall)
+
+
+def _times(shared: Node, factor: Node) -> Node:
+    """A product that is not flattened, so that `shared` is computed once."""
+    return factor if shared is ONE else Node("mul", (shared, factor))
+
+
+def _is_bare_difference(node: Node) -> bool:
+    """Whether a chord is left to a quadrature or to a plain quotient, which has no digits between close ends."""
+    return node.value == "mean_slope" or (node.op == "div" and WIDTH in (node.args[1], *node.args[1].args))
+
+
+def _written_out(root: Node) -> Node:
+    """A chord with its quotients as such, so that their denominators can cancel. Where one is 0 the result is NaN."""
+
+    def rule(node: Node, again: _Again) -> Node | None:
+        if node.op == "fn" and node.value == "power_chord":
+            return again(exprel(-(node.args[0] * node.args[1])) / exprel(-node.args[1]))
+        if node.op == "fn" and node.value == "exprel":
+            return function("expm1", again(node.args[0])) / again(node.args[0])
+        return None
+
+    return rewrite(root, rule)
+
+
+def _at_norm(root: Node) -> Node:
+    """A piece of phi at z = N and y = 1."""
+
+    def rule(node: Node, again: _Again) -> Node | None:
+        if node is WIDTH:
+            return -function("expm1", LOG_N)
+        if node.op == "sym":
+            return {Z: function("exp", LOG_N), HIGH: ONE, STEP: -LOG_N}.get(node)
+        if node.op == "pow":
+            base, exponent = map(again, node.args)
+            return function("exp", exponent * LOG_N) if node.args[0] is Z and exponent.symbols else base**exponent
+        if node.op == "add" and node.args[1:] == (ONE,):  # so that gamma + 1 cancels 1 + gamma
+            return Node("add", (ONE, again(node.args[0])))
+        if node.op == "fn" and node.symbols == {HIGH.value}:
+            return plain(node.with_args(*map(again, node.args)))
+        return None
+
+    return _cancelled(rewrite(_gathered_powers(root), rule))
+
+
+def _gathered_powers(root: Node) -> Node:
+    """z*z^a as z^(a + 1), at the top of a product."""
+    factors = list(root.args if root.op == "mul" else [root])
+    powers = [factor for factor in factors if factor is Z or (factor.op == "pow" and factor.args[0] is Z)]
+    exponent = add(*(ONE if power is Z else power.args[1] for power in powers))
+    return multiply(*(factor for factor in factors if factor not in powers), Z**exponent)
+
+
+def _cancelled(root: Node) -> Node:
+    """Each product without the factors that stand both above and below. Nothing is multiplied out."""
+
+    def rule(node: Node, again: _Again) -> Node | None:
+        if node.op not in ("mul", "div", "neg"):
+            return None
+        powers, sign = Counter[Node](), 1
+        waiting = [(node, 1)]
+        while waiting:
+            part, power = waiting.pop()
+            if part.op in ("mul", "div", "neg"):
+                sign *= -1 if part.op == "neg" else 1
+                signs = (power, -power) if part.op == "div" else [power] * len(part.args)
+                waiting += reversed([*zip(part.args, signs, strict=True)])
+            else:
+                powers[again(part)] += power
+        above, below = (multiply(*sorted(side.elements(), key=_varies)) for side in (+powers, -powers))
+        return sign * (above / below)
+
+    return rewrite(root, rule)
+
+
+def _varies(node: Node) -> bool:
+    return LOG_N.value in node.symbols
