@@ -34,15 +34,20 @@ class Quantities:
     def a(self):
         return self.tilted(self.p, self.p)
 
-    def cross_entropy(self, _):
+    def _below_tangent(self):
         n, b = self.norm(self.a), self.tilted(self.q, self.p)
-        return divide(total(self.phi(1), -self.phi(n), -self.slope(n) * total(b, -self.a) * n / self.a), self.gamma)
+        return -self.phi(n), -self.slope(n) * total(b, -self.a) * n / self.a
+
+    def cross_entropy(self, _):
+        return divide(total(self.phi(1), *self._below_tangent()), self.gamma)
 
     def entropy(self, _):
         return divide(total(self.phi(1), -self.phi(self.norm(self.tilted(self.q, self.q)))), self.gamma)
 
-    def divergence(self, at):
-        return total(self.cross_entropy(at), -self.entropy(at))
+    def divergence(self, _):
+        """(12), which does not need phi(1)."""
+        at_data = self.phi(self.norm(self.tilted(self.q, self.q)))
+        return divide(total(at_data, *self._below_tangent()), self.gamma)
 
     def fdpd(self, _):
         terms = -(1 + self.gamma) * self.phi(self.tilted(self.q, self.p)), self.phi(1), self.gamma * self.phi(self.a)

@@ -192,6 +192,8 @@ class Interpreter:
 
         if tree.value == "bregman" and self.case.mentions(generator) & self.case.on_the_space != {data.value}:
             raise Unsettled("the functional is not one of the data's density alone")
+        if tree.value == "bregman" and data.value in _outside_brackets(generator):
+            raise Unsettled("a functional holds its density only within brackets")
 
         def phi(z):
             if tree.value == "bregman":
@@ -284,3 +286,10 @@ class Interpreter:
         if not close(ends[0], ends[-1], mp.ldexp(1, -mp.prec // 4)):
             raise NoLimit("the limits from the two sides differ")
         return ends[0]
+
+
+def _outside_brackets(tree):
+    """The names of a tree that stand in no bracket, and in no call that may be one."""
+    if tree.op == "name":
+        return {tree.value}
+    return set() if tree.op in ("bracket", "call") else set().union(*map(_outside_brackets, tree.args))
