@@ -133,3 +133,14 @@ def test_a_function_is_declared_once_in_a_list_and_a_claim_replaces_its_files(tm
         nb.load_claims(path)
     path.write_text(f"functions = ['any f(z)']\n{claim}functions = ['f(z)']\n")
     assert nb.verify([path])["a"].verdict == "proved"
+
+
+def test_a_repair_needs_no_narrower_range_than_the_claim_has():
+    claim, options = "lim(f(t), t -> a) == 2*f(a)", {"functions": ["f(z)"]}
+    assert nb.check(claim, **options).repair is None
+    assert nb.check(claim, assume="a > 0", **options).repair == "lim(f(t), t -> a) == f(a)"
+
+
+def test_a_witness_shows_where_an_assumption_takes_a_function():
+    verdict = nb.check("f(1) > 0", assume="lim(f(t), t -> a) > 0", functions=["f(z)"])
+    assert "a" in verdict.witness["parameters"]

@@ -40,12 +40,16 @@ class _Roughly(Evaluator):
 
 
 def repair(setting: Setting, reading: Reading, found: Counterexample) -> str | None:
-    """A proved identity near a refuted one. Its text is read afresh, so it is what is shown that is proved."""
+    """A proved identity near a refuted one. Its text is read afresh, so it is what is shown that is proved.
+
+    It stands without its conditions, so it may not need a narrower range.
+    """
     for candidate in islice(_candidates(reading, found), MAX_CANDIDATES):
         with suppress(InputError, Undecided):
             again = setting.read(setting.parse(text := to_text(candidate)))
             problem = posed(again.statement, found.goal.domain.ledger)
-            if Decision(problem, QUICK_STEPS, refuting=False).verdict:
+            theorem = Decision(problem, QUICK_STEPS, refuting=False).verdict.theorem
+            if theorem and not any(need.op == "rel" and need.value != "!=" for need in theorem.conditions):
                 return text
     return None
 

@@ -43,7 +43,8 @@ def counterexample(goal: Goal, case: Domain, there: Node, attempts: Iterable[int
 def described(found: Counterexample) -> dict[str, Any]:
     """A witness as plain data."""
     goal, point = found.goal, found.point
-    mentioned = goal.claim.symbols.union(*(fact.symbols for fact in goal.domain.facts if len(fact.symbols) > 1))
+    ties = (fact for fact in goal.domain.facts if len(fact.symbols) > 1 or "apply" in fact.ops)
+    mentioned = goal.claim.symbols.union(*(fact.symbols for fact in ties))
     shown = sorted(name for name in point.values if name in mentioned and not is_outer(name) and name[0] != "#")
     own = [name for name in shown if f"{REFERENCE}@" not in name]
     witness: dict[str, Any] = {"parameters": {plain_name(name): to_text(point.values[name]) for name in own}}

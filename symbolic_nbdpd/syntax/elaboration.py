@@ -220,6 +220,7 @@ class Elaboration(Quantifiers):
         """Two more arguments than a definition has parameters stand for the data's density and the model's."""
         scope, definition = self.scope, self.scope.definitions[name]
         if definition.kind == "model":
+            self._refuse_parts(name)
             return self._of_model(definition)
         if definition.source and definition.source not in scope.sources[1:]:
             scope.sources.append(definition.source)
@@ -251,6 +252,17 @@ class Elaboration(Quantifiers):
                 raise Undecided(f"{other} is both a free symbol of {name} and a parameter of its caller; rename one")
             if frame and is_fixed and frame.bound.get(other) in scope.quantified:
                 raise Undecided(f"{other} is both a free symbol of {name} and a bound variable; rename one")
+
+    def _refuse_parts(self, name: str) -> None:
+        """A model's score is made of one for each parameter. If there is but one, those are the same function."""
+        scope = self.scope
+        is_alone = scope.support and len(scope.support.parameters) == 1
+        for other, own in scope.variables.items():
+            if own.sort is Sort.SCORE and self.owner(other):
+                if other.startswith(f"{name}_"):
+                    raise Undecided(f"{name} is made of {other} and the model's other scores; write that out")
+                if is_alone and name.startswith(f"{other}_"):
+                    raise Undecided(f"{name} is another name for {other}; write only one of them")
 
     def _of_model(self, definition: Definition) -> Node:
         """A model's density or score, given the ranges of whatever has been moved."""

@@ -87,8 +87,11 @@ class Hypotheses:
                 self._decline_short_form(link, name)
             else:
                 fact, copy = elaborated(scope, _for_every(link, [name]))[0].args[:2]
-                uses = (scope.functions[use.value[0]] for use in applications(fact) if copy.value in use.symbols)
-                found += sorted((variables.index(name), name) for variables in uses if name in variables)[:1]
+                for kinds, doubt in ((("diff",), 0), (("diff", "lim"), 1)):  # a limit may be meant either way
+                    uses = [scope.functions[use.value[0]] for use in _applied_at(fact, copy, kinds)]
+                    if places := [variables.index(name) + doubt for variables in uses if name in variables]:
+                        found.append((min(places), name))
+                        break
         for use in applications(elaborated(scope, link)[0]) if found else ():
             if 0 not in use.value.positive:
                 raise InputError(f"{use.value.name} takes any real, so say with forall which values this is about")
@@ -249,6 +252,15 @@ class Hypotheses:
     def fixed(self) -> dict[str, Node]:
         names = (name for name, definition in self.scope.definitions.items() if definition.kind == "fixed")
         return {name: elaborated(self.scope, symbol(name))[0] for name in names}
+
+
+def _applied_at(fact: Node, variable: Node, kinds: tuple[str, ...]) -> list[Node]:
+    """The uses of arbitrary functions that hold a variable, or that such operators take at it."""
+    names = {variable.value}
+    for node in reversed(list(walk(fact))):
+        if node.op in kinds and not names.isdisjoint(node.args[2].symbols):
+            names.add(node.args[1].value)
+    return [use for use in applications(fact) if not names.isdisjoint(use.symbols)]
 
 
 def _for_every(written: Node, names: list[str]) -> Node:

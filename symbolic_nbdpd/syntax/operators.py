@@ -110,7 +110,7 @@ class Operators(Environment):
         for fact in (
             (fact for node in walk(term) if node.op == "lim" for fact in node.args[3:]) if "lim" in term.ops else ()
         ):
-            if fact.pointwise:
+            if fact.pointwise or any(copy.value in fact.symbols for copy in self.scope.at_one_point):
                 raise Undecided(f"{to_text(fact)} holds at one point, so it cannot confine a limit within a bracket")
         return term
 
@@ -152,6 +152,11 @@ class Operators(Environment):
     def _with_function(self, name: str, body: Node, operator: str) -> tuple[Self, Node | None]:
         """The environment in which a function is a variable, and that variable if it had to be made."""
         passed, place = self.passed(symbol(name))
+        if not self.scope.support and passed.value in self.scope.uses(THETA):
+            for own in filter(None, map(self.scope.variable, sorted(self.mentions(body)))):
+                if self.scope.score_of(own) and passed.value not in (own, own.origin):
+                    advice = f"put its new value for {THETA.value}"
+                    raise Undecided(f"{own} moves with {THETA.value}, which is given by {passed.value}; {advice}")
         inner = self.under(name, slot := self.scope.copy_of(name, Sort.VARIABLE), operator, body)
         is_own = self.reaches(name, operator, body) if name in self.arguments else not self.owner(name)
         if is_own and not place.owner(passed.value) and passed.value not in self.scope.definitions:
@@ -167,12 +172,6 @@ class Operators(Environment):
     def _of_function(self, name: str, body: Node, written: Node) -> Node:
         """A function is replaced within brackets too. At another value of its parameter, it is another function."""
         value = self.integrand(written)
-        scores = (
-            other for other in self.mentions(body) if (own := self.scope.variable(other)) and own.sort is Sort.SCORE
-        )
-        for other in sorted(scores) if self.scope.support else ():
-            if name.startswith(f"{other}_"):
-                raise Undecided(f"{other} is made of {name} and the model's other scores; write that out")
         inner, slot = self._with_function(name, body, "subs")
         inner.check_ties([name], body)
         result = inner.term(body)
@@ -307,6 +306,8 @@ class Operators(Environment):
                 raise Undecided(OVER_INTEGERS)
             scope.whole.add(copy)
         confined = [*ranges, *map(placed, inner.confining(names, written))]
+        if any(map(scope.is_function, names)) and any(copy.value in fact.symbols for fact in confined[len(ranges) :]):
+            scope.at_one_point.add(copy)
         if any(own.positive for own in sorts) and (name not in self.arguments or self.reaches(name, "lim", written)):
             confined.append(relation(copy, ">", 0))
         moving = dict.fromkeys(fact for fact in confined if copy.value in fact.symbols)

@@ -63,6 +63,7 @@ class Scope:
     limits: list[tuple[set[str], list[Node]]] = field(default_factory=list)  # each one's variable, and its own ranges
     quantified: set[Node] = field(default_factory=set)  # the variables of each `forall` and generator
     whole: set[Node] = field(default_factory=set)  # the bound reals that take only whole values
+    at_one_point: set[Node] = field(default_factory=set)  # the variables of limits in a function that has a range
     anchors: dict[Node, dict[str, Node]] = field(default_factory=dict)  # the parameters where a model's function is set
     has_logic: bool = False  # a theorem may use the connectives
     visits: int = 0
@@ -227,6 +228,7 @@ class Scope:
         """Forget all bound variables, so that a text gives the same term each time that it is read."""
         self.visits = self.copies = 0
         self.quantified, self.whole, self.anchors, self.limits = set(), set(), {}, []
+        self.at_one_point = set()
 
     def spend(self) -> None:
         self.visits += 1
