@@ -115,6 +115,38 @@ def test_one_array_is_kept_for_the_backward_pass(key):
     assert 32_000 <= sum(x.size * x.dtype.itemsize for x in jax.tree.leaves(backward)) < 32_500
 
 
+@pytest.mark.parametrize("key", ["ps", "dp"])
+def test_labels_may_be_refilled_or_come_from_inference_mode(key):
+    torch, loss = library("torch"), load(key, "torch").loss_from_logits
+    logits, labels = torch.tensor(ROWS, requires_grad=True), torch.tensor([0, 1, 2, 3])
+    (expected,) = torch.autograd.grad(loss(logits, labels, torch.tensor(0.5)), logits)
+    with torch.inference_mode():
+        guessed = labels.clone()
+    losses = [loss(logits, given, 0.5) for given in (labels, guessed)]
+    labels.zero_()
+    for found in losses:
+        assert torch.allclose(torch.autograd.grad(found, logits)[0], expected, atol=1e-14)
+
+
+@pytest.mark.parametrize("axes", [(0, 0), (0, None), (None, 0), (None, None)])
+def test_transforms_need_nothing_private_of_pytorch(axes):
+    torch, loss = library("torch"), load("dp", "torch").loss_from_logits
+    assert "torch._" not in module(generator("dp"), "torch")
+    given = torch.tensor(ROWS), torch.tensor([0, 1, 2, 3])
+    batches = [x if axis is None else torch.stack([x, x]) for x, axis in zip(given, axes, strict=True)]
+    found = torch.vmap(lambda x, y, scale: scale * loss(x, y, 0.5), (*axes, 0))(*batches, torch.ones(2))
+    assert found.tolist() == pytest.approx([loss(*given, 0.5).item()] * 2, rel=1e-13)
+
+
+def test_nothing_reaches_the_derivatives_of_an_ignored_example_in_jax():
+    jax, loss, labels = library("jax"), load("ps", "jax").loss_from_logits, np.array([0, -100])
+    root = jax.grad(lambda x: (loss(x, labels, 0.5, average=False) ** 0.5).sum())
+    assert root(ROWS[:2])[1].tolist() == [0] * 5
+    changes = np.array([[1.0, 0, 0, 0, 0], [np.nan] * 5])
+    value, change = jax.jvp(lambda x: loss(x, labels, 0.5), [ROWS[:2]], [changes])
+    assert float(change) == pytest.approx(float(2 * value**0.5 * root(ROWS[:2])[0, 0]))
+
+
 @pytest.mark.parametrize("lang", LANGUAGES)
 def test_a_zero_second_derivative_leaves_nothing_behind(lang):
     for key, curved in (("ps", False), ("a*z + 1; a > 0", False), ("bh; kappa == 1", False), ("bh", True)):
