@@ -211,12 +211,14 @@ class Environment(ABC):
         """Under a model, where its functions are taken."""
         if not (support := self.scope.support):
             return None
+        for own in (support.point, *map(symbol, support.parameters)):
+            passed, place = self.passed(own)
+            has_function = passed is not own and any(map(self.scope.is_function, place.mentions(passed)))
+            if has_function and (own is support.point or place.term(passed).pointwise):
+                raise Undecided(f"{own.value} may be the model's or a definition's parameter; rename that")
         value = self.value(name := support.point.value)
         if value is None or value is UNCLEAR:
             return support.point
-        passed, place = self.passed(support.point)
-        if any(map(self.scope.is_function, place.mentions(passed))) and passed is not support.point:
-            raise Undecided(f"{name} may be the model's point or a definition's parameter; rename that")
         if support.discrete and not self.scope.is_whole(value):
             raise Undecided(f"the model is discrete, and {name} is moved to what may be no whole number")
         return value
