@@ -10,6 +10,7 @@ from symbolic_nbdpd.cli import main
 
 PAIR = "cells = [1, 1], p = [1/2, 1/2], q = [1/3, 2/3]"
 CONVEX = {"functions": ["phi(z)"], "given": ["phi''(z) >= 0", "a > 0"]}
+SLOPE_AT_0 = "subs(diff(<h^3*p^(h^2)>, h), h -> 0)"  # 1 for the exponential density, though that of the integrand is 0
 SEQUENCE = {"functions": ["f(real z)"], "integers": ["n"], "define": ["L(g, v) = lim(g, v -> oo)"]}
 
 
@@ -57,6 +58,8 @@ ALONE = [
     ("unproved", {"measures": ["y"], "given": ["y == p", "a >= <y>"], "then": ["a >= 1"]}),
     ("unproved", {"given": ["<p^2> != <q^2>"], "then": ["m_estimable(<p^2> - 2*<q*p>)", "p != q"]}),
     ("unproved", {"then": ["has_psi(<(q - p)^2/p>)"]}),
+    ("unproved", {"given": [f"{SLOPE_AT_0} >= c"], "then": ["c <= 0"]}),
+    ("unproved", {"then": [f"implies({SLOPE_AT_0} == c, c == 0)"]}),
     ("unproved", {"variables": ["x"], "then": ["implies(line(x), exists(c, <x^2> < c))"]}),
     ("unproved", {"then": ["not(proportional(<1>, 1))"]}),
     ("unproved", {"given": [r"\sum_i p_i^2 > 3"], "then": ["2 > 1"], "example": "cells = [1/4], p = [4]"}),
@@ -306,3 +309,8 @@ def test_an_erratum_is_checked(saved, printed, corrected, status, code):
 def test_bad_input_names_its_cause_and_place(saved, keys, cause):
     done = run("verify", saved(table(**keys)))
     assert done.exit_code == 2 and cause in done.stderr and "theorems.toml" in done.stderr, done.output
+
+
+def test_an_inner_limits_condition_is_listed_at_each_outer_point(result):
+    near, far = (f"lim(lim(k*<p^k*q^h>, k -> 0+), h -> {point}) == 0" for point in ("1", "1/10"))
+    assert "<q^h> < oo for h near 1/10" in result(then=[far], proof=[near, far]).verdict.conditions

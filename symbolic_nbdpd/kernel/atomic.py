@@ -18,7 +18,7 @@ from symbolic_nbdpd.terms.derivative import written_brackets
 from symbolic_nbdpd.terms.logic import BOUND, defined, finiteness, ranges_of, standard
 from symbolic_nbdpd.terms.statement import Support
 from symbolic_nbdpd.terms.substitution import at_point, replace_at_point, substitute
-from symbolic_nbdpd.terms.tree import TRUE, ZERO, Node, bracket, functions_in, is_whole, rewrite, symbol
+from symbolic_nbdpd.terms.tree import TRUE, Node, bracket, functions_in, is_whole, rewrite, symbol
 from symbolic_nbdpd.terms.variables import Sort, Variable, plain_name
 
 _POINT = symbol(Variable("point#line", Sort.POINT))
@@ -64,7 +64,7 @@ class Decider:
         line = next((f.args[0] for f in facts if f.op == "line" and is_coordinate(f.args[0])), None)
         stated = [fact for fact in facts if fact.op == "finite"]
         stated += [standard(need) for fact in facts if fact.op == "rel" for need in finiteness(fact)]
-        facts = [_settled(fact) for fact in facts if fact not in unused and (is_plain(fact) or fact.op == "integer")]
+        facts = [fact for fact in facts if fact not in unused and (is_plain(fact) or fact.op == "integer")]
         goal = claim if claim.op == "rel" else defined(claim.args[0])
         if line:
             goal, *others = (self._on_line(term, line, facts, prove) for term in (goal, *facts))
@@ -121,11 +121,6 @@ class Decider:
 
 def is_coordinate(node: Node) -> bool:
     return node.op == "sym" and node.value.sort is Sort.VARIABLE
-
-
-def _settled(fact: Node) -> Node:
-    """In a fact, each derivative is known to pass under its bracket."""
-    return rewrite(fact, lambda node, _: ZERO if node.op == "dominated" else None if "dominated" in node.ops else node)
 
 
 def _with_known_limits(goal: Node, facts: Sequence[Node]) -> list[Node]:

@@ -7,6 +7,7 @@ immediate from the meaning comes in as a sequent. `concluded` and `implied` are 
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from symbolic_nbdpd.defaults import P, Q
 from symbolic_nbdpd.errors import Undecided
@@ -54,7 +55,10 @@ class Argument:
         self.record: dict[Node, str | Node] = {}  # for people: what each obligation means, and each new letter
 
     def holds(self, claim: Node, *facts: Node) -> bool:
-        domain = self.domain.where(*facts)
+        own = self.domain.facts
+        if self.goal.claim.value == "m_estimable":  # it speaks of all densities, not of those at which a term is real
+            own = tuple(fact for fact in own if is_constant(fact) or fact in self.goal.problem.provisos)
+        domain = replace(self.domain, facts=own + facts)
         if theorem := self._prove(claim, domain):
             self._steps.append(premise_on(domain, theorem, claim))
         return bool(theorem)

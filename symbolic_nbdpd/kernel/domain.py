@@ -118,6 +118,7 @@ class Ledger:
     degrees: dict[Node, None] = field(default_factory=dict)  # of those brackets, in the densities
     uses: dict[str, None] = field(default_factory=dict)
     fields: dict[Domain, Any] = field(default_factory=dict)  # the normal forms worked out so far on each domain
+    points: dict[Node, Node] = field(default_factory=dict)  # the one to which each variable of a limit has tended
 
     def allow(self, steps: int) -> None:
         self.steps = steps

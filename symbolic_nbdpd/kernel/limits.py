@@ -182,11 +182,13 @@ def _analysis(field: _WithLimits, node: Node) -> Ratio:
     domain = replace(field.domain, facts=tuple(fact for fact in field.domain.facts if not has_limits(fact)))
     if point.pointwise and in_brackets(variable.value, body):
         raise Undecided(f"{to_text(variable)} stands within a bracket, so it cannot tend to a value at one point")
-    if field.domain.mentions(variable.value) or variable.value in point.symbols:
-        apart = {variable.value: fresh(variable.value, node, *field.domain.facts, *domain.denominators)}
+    taken = [name for name, there in domain.ledger.points.items() if there is not point]  # their conditions hold there
+    if field.domain.mentions(variable.value) or variable.value in point.symbols or variable in taken:
+        apart = {variable.value: fresh(variable.value, node, *field.domain.facts, *domain.denominators, *taken)}
         own = tuple(substitute(part, apart) for part in walk(body) if part in domain.finite)
         body, variable, *confined = (substitute(part, apart) for part in (body, variable, *confined))
         domain = replace(domain, finite=domain.finite + own)
+    domain.ledger.points[variable] = point
     sides = {INFINITY: [1], -INFINITY: [-1]}.get(point) or {"+": [1], "-": [-1]}.get(node.value, [1, -1])
     scales = Scales(field)
     approaches = [Approach(scales, domain, variable, point, side) for side in sides]
