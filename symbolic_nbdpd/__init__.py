@@ -7,8 +7,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from symbolic_nbdpd.api.derivation import Derivation as Derivation
     from symbolic_nbdpd.api import derive as derive
+    from symbolic_nbdpd.api.derivation import Derivation as Derivation
     from symbolic_nbdpd.claims.checking import check as check
     from symbolic_nbdpd.claims.checking import identify as identify
     from symbolic_nbdpd.claims.checking import verify as verify
