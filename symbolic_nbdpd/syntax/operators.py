@@ -308,9 +308,9 @@ class Operators(Environment):
         confined = [*ranges, *map(placed, inner.confining(names, written))]
         if any(map(scope.is_function, names)) and any(copy.value in fact.symbols for fact in confined[len(ranges) :]):
             scope.at_one_point.add(copy)
-        if scope.support and (here := scope.support.point.value) in names:  # only the support holds at every point
-            if any(here in scope.uses(fact) for fact in scope.ranges if fact not in scope.model_ranges):
-                scope.at_one_point.add(copy)
+        points = names & {scope.support.point.value} if scope.support else set()  # only the support holds at each
+        if points and any(points & scope.uses(fact) for fact in scope.ranges if fact not in scope.model_ranges):
+            scope.at_one_point.add(copy)
         if any(own.positive for own in sorts) and (name not in self.arguments or self.reaches(name, "lim", written)):
             confined.append(relation(copy, ">", 0))
         moving = dict.fromkeys(fact for fact in confined if copy.value in fact.symbols)
