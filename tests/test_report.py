@@ -117,12 +117,15 @@ def claims(tmp_path):
     return tmp_path / "a.toml"
 
 
+def reported(place, text, status):
+    (place / "a.toml").write_text(text)
+    assert report(place / "a.toml", "--out", place / "out").exit_code == status
+    return place / "out"
+
+
 @pytest.fixture(scope="module")
 def declared(tmp_path_factory):
-    place = tmp_path_factory.mktemp("declared")
-    (place / "a.toml").write_text(DECLARED)
-    assert report(place / "a.toml", "--out", place / "out").exit_code == 0
-    return place / "out"
+    return reported(tmp_path_factory.mktemp("declared"), DECLARED, 0)
 
 
 def test_declared_sorts_and_conditions_are_shown(declared):
@@ -329,10 +332,7 @@ def page_of(out, name):
 
 @pytest.fixture(scope="module")
 def theorems(tmp_path_factory):
-    place = tmp_path_factory.mktemp("theorems")
-    (place / "a.toml").write_text(THEOREMS)
-    assert report(place / "a.toml", "--out", place / "out").exit_code == 1
-    return place / "out"
+    return reported(tmp_path_factory.mktemp("theorems"), THEOREMS, 1)
 
 
 def test_a_theorem_is_set_from_its_statement_and_steps(theorems):

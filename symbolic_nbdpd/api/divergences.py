@@ -2,18 +2,18 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from symbolic_nbdpd import search
 from symbolic_nbdpd.api.derivation import Derivation
 from symbolic_nbdpd.arrangement.arrange import arranged
-from symbolic_nbdpd.defaults import P, Q, S
+from symbolic_nbdpd.defaults import P, S
 from symbolic_nbdpd.errors import InputError, Undecided
 from symbolic_nbdpd.syntax.reading import read
-from symbolic_nbdpd.terms.substitution import substitute
 from symbolic_nbdpd.terms.tree import ZERO, Node, bare, bracket, relation, symbol
 from symbolic_nbdpd.theory.divergences import Divergence, is_proved_least, require_least, require_smooth, where_defined
-from symbolic_nbdpd.theory.estimators import minimum_divergence
+from symbolic_nbdpd.theory.estimators import MinimumDivergence, minimum_divergence
 from symbolic_nbdpd.theory.generators import Generator
 from symbolic_nbdpd.theory.legend import divergence_letters
 from symbolic_nbdpd.typeset.sheet import Entry, Sheet, plain
@@ -50,13 +50,17 @@ class DivergenceDerivation(Derivation):
         written = bare(self.own.formula)
         if what == "cross_entropy" or (what == "divergence" and self.tree("entropy") is ZERO):
             return written  # its brackets may be finite where their terms are not
-        forms = {"divergence": bare(self.own.excess), "entropy": substitute(written, {P.value: Q})}
+        forms = {"divergence": bare(self.own.excess), "entropy": bare(self.own.entropy)}
         form = search.normal_form(forms[what], self.ranges) if what in forms else self._of_estimator(what)
         return arranged(form, self.ranges)
 
-    def _of_estimator(self, what: str) -> Node:
+    @cached_property
+    def _estimator(self) -> MinimumDivergence:
         require_smooth(self.own)
-        own = minimum_divergence(self.own)
+        return minimum_divergence(self.own)
+
+    def _of_estimator(self, what: str) -> Node:
+        own = self._estimator
         match what:
             case "estimating_equation":
                 return own.equation
@@ -115,6 +119,8 @@ def _where_least(divergence: Divergence) -> Divergence:
         require_least(divergence)
     except InputError as error:
         free = [name for name in divergence.parameters if all(name not in b.symbols for b in divergence.ranges)]
+        if not free:
+            raise
         positive = replace(divergence, ranges=(*divergence.ranges, *(relation(symbol(name), ">", 0) for name in free)))
         try:
             require_least(positive)

@@ -20,7 +20,7 @@ from symbolic_nbdpd.terms.tree import INFINITY, ZERO, Node, bare, relation, symb
 from symbolic_nbdpd.theory.admissibility import admissibility
 from symbolic_nbdpd.theory.algebra import Algebra
 from symbolic_nbdpd.theory.constructions import FAMILIES
-from symbolic_nbdpd.theory.divergences import Divergence
+from symbolic_nbdpd.theory.divergences import REMARK_STEPS, Divergence
 from symbolic_nbdpd.theory.generators import Generator
 from symbolic_nbdpd.theory.legend import letters
 from symbolic_nbdpd.theory.settings import Settled, tending
@@ -28,8 +28,6 @@ from symbolic_nbdpd.theory.working import LIMITS, LINES, Line, for_function, has
 from symbolic_nbdpd.typeset import sheet
 from symbolic_nbdpd.typeset.sheet import Entry, Sheet
 from symbolic_nbdpd.verdicts import witness_rows
-
-_REMARK_STEPS = 30_000  # of the prover, for the conditions of a family: nbdpd check can be asked to try harder
 
 
 class GeneratorDerivation(Derivation):
@@ -147,7 +145,7 @@ class GeneratorDerivation(Derivation):
             return None, f"Not proved to be strictly increasing and convex: {found.reason}."
         ranges = (*self.settings.ranges, relation(Z, ">", 0))
         for name, requirement in requirements(self.settings.with_power(self.generator.phi), self.family).items():
-            if search.holds(claim := self.settings.with_power(requirement), ranges, _REMARK_STEPS):
+            if search.holds(claim := self.settings.with_power(requirement), ranges, REMARK_STEPS):
                 continue
             if witness := refute(claim, ranges).witness:
                 where = "; ".join(row for _, row in witness_rows(witness))

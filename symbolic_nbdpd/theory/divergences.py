@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from functools import lru_cache
 from math import inf, nextafter
 
 from symbolic_nbdpd import search
@@ -30,7 +29,7 @@ from symbolic_nbdpd.verdicts import witness_rows
 
 SEPARABLE = "bregman"
 _PLAIN_DENOMINATOR = 1000
-_REMARK_STEPS = 30_000  # of the prover: nbdpd check can be asked to try harder
+REMARK_STEPS = 30_000  # of the prover, on whether a formula is a divergence: nbdpd check can be asked to try harder
 
 
 @dataclass(frozen=True)
@@ -47,9 +46,13 @@ class Divergence:
         return tuple(sorted(self.formula.symbols - {P.value, Q.value}))
 
     @property
+    def entropy(self) -> Node:
+        """The formula at p = q."""
+        return substitute(self.formula, {P.value: Q})
+
+    @property
     def excess(self) -> Node:
-        """The formula less its value at p = q."""
-        return self.formula - substitute(self.formula, {P.value: Q})
+        return self.formula - self.entropy
 
 
 def separable(function: Node) -> Node:
@@ -166,32 +169,28 @@ def tuned(divergence: Divergence, values: Mapping[str, float]) -> Divergence:
     for name in divergence.parameters:
         if name not in values:
             raise InputError(f"the divergence needs a number for {name}")
-    return _tuned(divergence, tuple(sorted(values.items())))
-
-
-@lru_cache(maxsize=64)
-def _tuned(divergence: Divergence, values: tuple[tuple[str, float], ...]) -> Divergence:
     plain, exact, around = {}, {}, []
-    for name, value in values:
+    for name, value in sorted(values.items()):
         exact[name] = number(Fraction(repr(value)))
         if float(near := Fraction(value).limit_denominator(_PLAIN_DENOMINATOR)) == value:
             plain[name] = exact[name] = number(near)
         else:
             ends = (number(Fraction(nextafter(value, side))) for side in (-inf, inf))
             around += [relation(symbol(name), *pair) for pair in zip("><", ends, strict=True)]
-    require_least(_with_values(divergence, exact))
-    found = _with_values(divergence, plain)
+    require_least(found := _with_values(divergence, exact))
+    if around:
+        found = _with_values(divergence, plain)
     found = where_defined(replace(found, ranges=(*around, *found.ranges)))
     require_smooth(found)
     return found
 
 
 def _is_least(divergence: Divergence) -> Node:
-    return relation(divergence.formula, ">=", substitute(divergence.formula, {P.value: Q}))
+    return relation(divergence.formula, ">=", divergence.entropy)
 
 
 def is_proved_least(divergence: Divergence) -> bool:
-    return search.holds(_is_least(divergence), divergence.ranges, _REMARK_STEPS)
+    return search.holds(_is_least(divergence), divergence.ranges, REMARK_STEPS)
 
 
 def require_least(divergence: Divergence) -> None:
