@@ -16,7 +16,6 @@ from estimation_oracle import POINTS, sample
 
 import symbolic_nbdpd as nb
 from symbolic_nbdpd.cli import main
-from symbolic_nbdpd.theory.models import MODEL_NAMES
 
 DATA = Path(__file__).parent / "data"
 NOISE = np.random.default_rng(0).normal(size=200)
@@ -92,7 +91,7 @@ def test_gamma_rises_where_outliers_are_near():
     assert found.params == nb.fit(x, "normal", gamma=found.gamma).params
 
 
-@pytest.mark.parametrize("name", MODEL_NAMES)
+@pytest.mark.parametrize("name", POINTS)
 def test_three_tenths_of_far_outliers_do_not_break_it(name):
     random, theta = np.random.default_rng(7), POINTS[name]
     x = np.r_[sample(name, theta, 700, random), random.integers(2000, 3000, 300)]

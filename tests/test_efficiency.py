@@ -15,7 +15,7 @@ from symbolic_nbdpd.stats.efficiency import asymptotics
 from symbolic_nbdpd.stats.influence import Estimator, ModelPoint
 from symbolic_nbdpd.stats.plots import study_plot
 from symbolic_nbdpd.stats.tradeoff import Study, at_efficiency, at_share, best_tradeoff, study
-from symbolic_nbdpd.theory.models import MODEL_NAMES, model
+from symbolic_nbdpd.theory.models import model
 
 GAMMAS = (0.02, 0.05, 0.1, 0.25, 0.5, 1)
 LOCATION = (99.94, 99.66, 98.76, 94.06, 83.81, 64.95)
@@ -44,7 +44,7 @@ def test_reference_efficiencies(generator, name, theta, parameter, percent):
     assert tuple(round(100 * nb.efficiency(generator, name, theta, gamma=g)[parameter], 2) for g in GAMMAS) == percent
 
 
-@pytest.mark.parametrize("name", MODEL_NAMES)
+@pytest.mark.parametrize("name", POINTS)
 def test_influence_is_what_contamination_does_to_the_minimum(name):
     """The generator is z*exp(z) itself, so this also checks that only rho matters."""
     theta, (x, weights), gamma, outlier = np.array(POINTS[name]), grid(name), 0.4, 4.0

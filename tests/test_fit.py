@@ -11,7 +11,6 @@ from scipy import stats
 
 import symbolic_nbdpd as nb
 from symbolic_nbdpd.cli import main
-from symbolic_nbdpd.theory.models import MODEL_NAMES
 
 NEWCOMB_FILE = Path(__file__).parent / "data" / "newcomb.csv"
 NEWCOMB = np.loadtxt(NEWCOMB_FILE, skiprows=1)
@@ -50,7 +49,7 @@ def test_poisson_reference(gamma, mean):
     assert round(nb.fit([0] * 23 + [1] * 7 + [2] * 3 + [91], "poisson", gamma=gamma).params["mean"], 5) == mean
 
 
-@pytest.mark.parametrize("name", MODEL_NAMES)
+@pytest.mark.parametrize("name", POINTS)
 def test_ps_ignores_a_tenth_of_far_outliers_and_maximum_likelihood_does_not(name):
     random, theta = np.random.default_rng(7), np.array(POINTS[name])
     x = np.r_[sample(name, theta, 900, random), random.integers(200, 300, 100)]
@@ -61,7 +60,7 @@ def test_ps_ignores_a_tenth_of_far_outliers_and_maximum_likelihood_does_not(name
     assert (abs(classical.theta - theta) > 10 * errors).all()
 
 
-@pytest.mark.parametrize("name", MODEL_NAMES)
+@pytest.mark.parametrize("name", POINTS)
 def test_intervals_cover(name):
     """Few replicates, so wide limits; benchmarks/coverage_of_fits.py holds them to 93-97%."""
     random, theta = np.random.default_rng(8), POINTS[name]
@@ -185,7 +184,7 @@ def test_set_holds_a_parameter_of_a_typed_density():
     ("arguments", "cause"),
     [
         ("--model lognormal", "line 3 (row 2 of the data): -44 is outside"),
-        ("--model normal --set sigma=1", "cannot be fixed"),
+        ("--model normal --set sigma=-1", "outside the model's range, sigma > 0"),
         ("--model normal --generator bh", "kappa"),
         ("--model normal --start mu=1", "each of mu, sigma"),
         ("--model normal --gamma 0,25", "column"),

@@ -14,7 +14,7 @@ from symbolic_nbdpd.stats.densities import NotFinite, density_of
 from symbolic_nbdpd.stats.programs import compiled
 from symbolic_nbdpd.terms.text import to_text
 from symbolic_nbdpd.terms.tree import bare, walk
-from symbolic_nbdpd.theory.models import MODEL_NAMES, model, resolve
+from symbolic_nbdpd.theory.models import model, resolve
 from symbolic_nbdpd.theory.moments import brackets
 
 
@@ -31,7 +31,7 @@ def numeric_scores(name, x, theta):
     )
 
 
-@pytest.mark.parametrize("name", MODEL_NAMES)
+@pytest.mark.parametrize("name", POINTS)
 @pytest.mark.parametrize("gamma", [0.0, 0.3, 2.0])
 def test_brackets_agree_with_quadrature(name, gamma):
     theta, (x, weights) = POINTS[name], grid(name)

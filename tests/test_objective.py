@@ -12,7 +12,7 @@ from estimation_oracle import DENSITIES, MASSES, POINTS, combined_loss, sample, 
 import symbolic_nbdpd as nb
 from symbolic_nbdpd.stats.objective import objective
 from symbolic_nbdpd.theory.generators import named, read_generator
-from symbolic_nbdpd.theory.models import MODEL_NAMES, resolve
+from symbolic_nbdpd.theory.models import resolve
 
 DP = objective(named("dp"), "normal")
 
@@ -22,7 +22,7 @@ def assert_close(found, wanted, tolerance):
         np.testing.assert_allclose(ours, exact, rtol=0, atol=tolerance * np.abs(exact).max())
 
 
-@pytest.mark.parametrize("name", MODEL_NAMES)
+@pytest.mark.parametrize("name", POINTS)
 @pytest.mark.parametrize(
     ("gamma", "lambda1", "lambda2"),
     [(0, 1, 2), (1e-17, 1, 2), (1e-13, 0, 1), (1e-7, 1, 1e-12), (0.05, 1, 0), (0.07, 2, 1), (0.5, 0, 3), (3, 1, 1e3)],

@@ -12,7 +12,7 @@ from click.testing import CliRunner
 
 from symbolic_nbdpd.cli import main
 from symbolic_nbdpd.errors import InputError
-from symbolic_nbdpd.stats.tables import Format, parse_table, read_column
+from symbolic_nbdpd.stats.tables import Format, parse_table, read_frame
 
 TABLES = Path(__file__).parent / "data" / "tables"
 VALUES = [1.5, -2.25, 1234.0, 7.0]
@@ -61,7 +61,7 @@ def parse_column(text, column=None, **declared):
 )
 def test_the_same_numbers(tmp_path, text, column):
     (tmp_path / "data.csv").write_bytes(text.encode())
-    assert read_column(tmp_path / "data.csv", column).values.tolist() == VALUES
+    assert read_frame(tmp_path / "data.csv", column=column).frame.columns["x"].tolist() == VALUES
 
 
 @pytest.mark.parametrize(
@@ -130,7 +130,7 @@ def test_the_decimal_option_settles_what_is_open():
     ],
 )
 def test_files_as_they_were_saved(name, options, size, total):
-    found = read_column(TABLES / name, **options).values
+    found = read_frame(TABLES / name, **options).frame.columns["x"]
     assert (found.size, found.sum()) == (size, pytest.approx(total))
 
 
@@ -203,7 +203,7 @@ def test_a_file_that_cannot_be_read(tmp_path, content, cause):
     if content:
         (tmp_path / "data.csv").write_bytes(content)
     with pytest.raises(InputError, match=cause):
-        read_column(tmp_path / "data.csv")
+        read_frame(tmp_path / "data.csv")
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ from symbolic_nbdpd.cli import options
 from symbolic_nbdpd.cli.output import print_json
 
 
-@click.command("fit", short_help="Fit a model to a CSV column, robustly.")
+@click.command("fit", short_help="Fit a model or a regression to a CSV file, robustly.")
 @click.argument("file")
 @click.option("--model", required=True, metavar="M", help="A model's name, or a density in x.")
 @options.support
@@ -21,6 +21,11 @@ from symbolic_nbdpd.cli.output import print_json
     "--gamma", metavar="G|auto", help="The power; 0 is maximum likelihood, and auto is robust.  [default: auto]"
 )
 @click.option("--column", metavar="C", help="The column's name, or its number from 1.")
+@click.option("--formula", metavar="F", help="A regression, such as 'y ~ x1 + log(x2) + group + a:b'.")
+@click.option("--parameter", metavar="NAME", help="What the formula predicts, if not the location or the mean.")
+@click.option("--case-weights", metavar="C", help="The column that says how many observations each row stands for.")
+@click.option("--drop-missing", is_flag=True, help="Leave out the rows that lack a value, and count them.")
+@click.option("--test", "tests", multiple=True, metavar="H", help="A Wald test, such as 'a = 0, b = c'. Repeats.")
 @click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark, where the file leaves it open.")
 @click.option(
     "--separator",
@@ -36,7 +41,9 @@ from symbolic_nbdpd.cli.output import print_json
     help="Where the descent starts. Repeats.",
 )
 @click.option("--weights", is_flag=True, help="Also print each observation's weight.")
-@click.option("--plot", metavar="FILE", help="Draw the fit against maximum likelihood (.png, .svg or .pdf).")
+@click.option(
+    "--plot", metavar="FILE", help="Draw the fit, its Q-Q plot, weights and path in gamma (.png, .svg or .pdf)."
+)
 @options.family
 @options.assume
 @options.settings
@@ -48,6 +55,11 @@ def command(
     generator: str,
     gamma: str | None,
     column: str | None,
+    formula: str | None,
+    parameter: str | None,
+    case_weights: str | None,
+    drop_missing: bool,
+    tests: tuple[str, ...],
     decimal: str | None,
     separator: str | None,
     lines: str | None,
@@ -59,36 +71,60 @@ def command(
     settings: dict[str, str],
     as_json: bool,
 ) -> None:
-    """Fit a model to one column of a CSV file, robustly, with sandwich standard errors.
+    """Fit a model to one column of a CSV file, or a regression to several, robustly, with sandwich standard errors.
 
     \b
     Example:
       nbdpd fit times.csv --model normal
       nbdpd fit lives.csv --column hours --model weibull --generator bh --set kappa=2 --gamma 0.3
+      nbdpd fit claims.csv --model poisson --formula "count ~ age + region + offset(log(years))"
     """
-    from symbolic_nbdpd.defaults import GAMMA, X
-    from symbolic_nbdpd.stats.tables import Format, read_column
+    from symbolic_nbdpd.defaults import GAMMA
+    from symbolic_nbdpd.stats.tables import Format, read_frame
 
     if plot:
-        from symbolic_nbdpd.stats.plots import fit_plot, require_plottable
+        from symbolic_nbdpd.stats.plots import require_plottable
 
         require_plottable(plot)
-    gamma = options.taken(settings, GAMMA.value, gamma)
-    data = read_column(file, column, Format(decimal, separator, lines))
-    from symbolic_nbdpd.stats.fitting import typed_fit  # slow, so a bad file is reported first
+    if formula and column:
+        raise click.UsageError("a formula names its own response; leave out --column")
+    gamma = (options.taken(settings, GAMMA.value, gamma) or "auto").strip()
+    declared = Format(decimal, separator, lines)
+    data = read_frame(file, declared, column, formula, case_weights, settings.values(), with_gaps=drop_missing)
+    from symbolic_nbdpd.stats.efficiency import read_number, read_settings  # slow, so a bad file is reported first
+    from symbolic_nbdpd.stats.fitting import fit
 
     click.echo(data.note, err=True)
-    found = typed_fit(
-        data, model, generator, "auto" if gamma is None else gamma, support, assume, settings, start, family
+    columns = {name: text for name, text in settings.items() if formula and text in data.frame.columns}
+    numbers, ties = read_settings({name: text for name, text in settings.items() if name not in columns})
+    found = fit(
+        data.frame,
+        model,
+        generator,
+        "auto" if gamma.lower() == "auto" else read_number(GAMMA.value, gamma),
+        formula=formula,
+        parameter=parameter,
+        missing="drop" if drop_missing else "raise",
+        support=support,
+        assume=(*assume, *ties),
+        family=family,
+        start={name: read_number(name, text) for name, text in start.items()} or None,
+        **numbers,
+        **columns,
     )
+    results = {text: found.wald_test(text) for text in tests}
     if plot:
-        fit_plot(found, plot, data.name or X.value)
+        from symbolic_nbdpd.stats.fit_plots import fit_plot
+
+        fit_plot(found, plot, data.name)
     if as_json:
-        record = {key: getattr(found, key) for key in ("params", "stderr", "gamma", "n", "rejected", "notes")}
+        keys = ("params", "stderr", "pvalues", "gamma", "n", "dropped", "rejected", "notes")
+        record = {key: getattr(found, key) for key in keys}
         record |= {"conf_int": found.conf_int(), "covariance": found.covariance.tolist()}
+        record |= {"tests": {text: test._asdict() for text, test in results.items()}} if tests else {}
         print_json(record | ({"weights": found.weights.tolist()} if weights else {}), indent=None)
         return
-    click.echo(found)
-    if weights:
-        rows = zip(data.lines, found.data.tolist(), found.weights.tolist(), strict=True)
+    click.echo("\n".join([found.summary() if formula else str(found), *(f"{k}: {v}" for k, v in results.items())]))
+    if weights and found.frame:
+        rows = zip(found.frame.labels, found.data.tolist(), found.weights.tolist(), strict=True)
         click.echo("\n".join(["", "line,value,weight", *(f"{line},{x:.15g},{w:.4g}" for line, x, w in rows)]))

@@ -118,5 +118,5 @@ family = click.option(
     show_default=True,
     help="Read a formula in z as phi in (10), as v in (19), as H in (22), or as G in a separable Bregman divergence.",
 )
-support = click.option("--support", metavar="S", help="The support of a density given as --model, such as 'x > 0'.")
+support = click.option("--support", metavar="S", help="The support of a typed density: 'x > 0', 'integer x >= 0'.")
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")

@@ -4,15 +4,15 @@ from math import exp, log, ulp
 
 import numpy as np
 
-from symbolic_nbdpd.stats.densities import Density, Point
+from symbolic_nbdpd.stats.densities import Parameters, Point
 from symbolic_nbdpd.stats.quadrature import Array
 
 
 class Coordinates:
     """Each parameter on the whole line: through a logarithm where its range has an end, a logit where it has two."""
 
-    def __init__(self, density: Density) -> None:
-        self.ends = [density.interval(name) for name in density.names]
+    def __init__(self, space: Parameters) -> None:
+        self.ends = [space.interval(name) for name in space.names]
 
     def free(self, theta: Point) -> Array:
         def one(value: float, lower: float, upper: float) -> float:

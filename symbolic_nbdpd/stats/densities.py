@@ -1,6 +1,7 @@
 """A model in floating point: its parameters and data checked, its log density and scores, and its brackets."""
 
 import math
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache, cached_property, lru_cache
 from typing import Any, NamedTuple
@@ -65,7 +66,49 @@ def _itself(log_p: Array) -> Array:
     return log_p
 
 
-class Density:
+class Parameters(ABC):
+    """Some parameters, and their ranges."""
+
+    names: tuple[str, ...]
+    size: int
+    needs: str  # the ranges, in words
+
+    @abstractmethod
+    def interval(self, name: str) -> tuple[float, float]: ...
+
+    @abstractmethod
+    def allows(self, theta: Point) -> bool: ...
+
+    def at(self, theta: Sequence[float]) -> str:
+        return ", ".join(f"{name} = {value:.6g}" for name, value in zip(self.names, theta, strict=True))
+
+    def point(self, theta: Any) -> Point:
+        """Parameters given in order or by name, checked against their ranges."""
+        try:
+            point = tuple(map(float, theta if type(theta) is tuple else self._in_order(theta)))
+        except (TypeError, ValueError) as error:
+            if isinstance(error, InputError):
+                raise
+            point = ()
+        if len(point) != self.size:
+            raise InputError(f"the model needs a number for each of {', '.join(self.names)}")
+        if self.allows(point):
+            return point
+        raise OutOfRange(f"the model needs {self.needs}, not {self.at(point)}")
+
+    def _in_order(self, theta: Any) -> Iterable[Any]:
+        if not isinstance(theta, Mapping):
+            return np.ravel(theta).tolist()
+        theta = {str(name): value for name, value in theta.items()}  # a key may be a SymPy symbol
+        for name in theta.keys() - set(self.names):
+            raise InputError(f"the model has no parameter {name}{suggestion(name, self.names)}")
+        return [theta[name] for name in self.names if name in theta]
+
+    def beyond(self, theta: Point) -> OutOfRange:
+        return OutOfRange(f"at {self.at(theta)} a value is not real, or overflows; if so, change the data's units")
+
+
+class Density(Parameters):
     """The numerical face of a model. Pairs of parameters come in the order of `pairs`."""
 
     def __init__(self, model: Model) -> None:
@@ -74,9 +117,16 @@ class Density:
         self.lower, self.upper = self.interval(X.value)
         self.support = [relation for relation in model.ranges if X.value in relation.symbols]
         self._ranges = [relation for relation in model.ranges if X.value not in relation.symbols]
+        self.needs = self._spelled(self._ranges) or "finite parameters"
         self._in_range = compiled(self._ranges, self.names)
+        self._scores = scores(model)
         self._in_support = compiled(self.support, [X.value])
         self.typed = model.typed
+        if model.discrete:  # the first and the last whole number
+            self.lower, self.upper = (
+                float(end - step * (not all(self._in_support(end)))) if math.isfinite(end) else end
+                for end, step in ((np.ceil(self.lower), -1), (np.floor(self.upper), 1))
+            )
         if not self.lower < self.upper:
             raise InputError(f"the support {self._spelled(self.support)} is empty")
         try:
@@ -101,37 +151,12 @@ class Density:
     def _spelled(relations: Iterable[Node]) -> str:
         return " and ".join(map(to_text, relations))
 
-    def at(self, theta: Sequence[float]) -> str:
-        return ", ".join(f"{name} = {value:.6g}" for name, value in zip(self.names, theta, strict=True))
-
-    def point(self, theta: Any) -> Point:
-        """Parameters given in order or by name, checked against their ranges."""
-        try:
-            point = tuple(map(float, theta if type(theta) is tuple else self._in_order(theta)))
-        except (TypeError, ValueError) as error:
-            if isinstance(error, InputError):
-                raise
-            point = ()
-        if len(point) != self.size:
-            raise InputError(f"the model needs a number for each of {', '.join(self.names)}")
-        if self.allows(point):
-            return point
-        raise OutOfRange(f"the model needs {self._spelled(self._ranges) or 'finite parameters'}, not {self.at(point)}")
-
     def allows(self, theta: Point) -> bool:
         """Whether the parameters are within their ranges."""
         try:
             return math.isfinite(sum(theta)) and all(self._in_range(*theta))
         except FAULTS:
             return False
-
-    def _in_order(self, theta: Any) -> Iterable[Any]:
-        if not isinstance(theta, Mapping):
-            return np.ravel(theta).tolist()
-        theta = {str(name): value for name, value in theta.items()}  # a key may be a SymPy symbol
-        for name in theta.keys() - set(self.names):
-            raise InputError(f"the model has no parameter {name}{suggestion(name, self.names)}")
-        return [theta[name] for name in self.names if name in theta]
 
     def admits(self, block: Array) -> bool:
         """Whether the data lie between the ends of the support, and are whole numbers where they must be."""
@@ -166,7 +191,7 @@ class Density:
 
     @cached_property
     def _pointwise(self) -> Callable[..., Any]:
-        return self._of_x([log_density(self.model), *scores(self.model).values()])
+        return self._of_x([log_density(self.model), *self._scores.values()])
 
     @cached_property
     def _slopes(self) -> Callable[..., Any]:
@@ -206,9 +231,6 @@ class Density:
         """The mean of log p under the model."""
         return (self.derivatives(theta, step)[0] - self.derivatives(theta, 0.0)[0]) / step
 
-    def beyond(self, theta: Point) -> OutOfRange:
-        return OutOfRange(f"at {self.at(theta)} a value is not real, or overflows; if so, change the data's units")
-
     def nodes(
         self, theta: Point, gamma: float = 0.0, log_weight: Callable[[Array], Array] = _itself
     ) -> tuple[Array, Array]:
@@ -220,8 +242,7 @@ class Density:
 
         try:
             if self.model.discrete:
-                x = summation_nodes(lambda x: log_weight(self.log_p(x, theta)), self.lower, theta[0])
-                return x, np.ones(x.size)
+                return summation_nodes(lambda x: log_weight(self.log_p(x, theta)), self.lower, self.upper)
             anchors = [0.0, *theta, *(-value for value in theta), *self._written_numbers]
             return integration_nodes(terms, self.lower, self.upper, anchors)
         except Divergent:

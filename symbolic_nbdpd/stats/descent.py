@@ -34,23 +34,24 @@ class _Chart:
     """The loss around a point, in coordinates where its expected Hessian is near the identity."""
 
     def __init__(self, loss: Loss, theta: Point) -> None:
-        self.density, self.near, self.coordinates = loss.density, loss.around(theta), Coordinates(loss.density)
+        self.space, self.coordinates = loss.space, Coordinates(loss.space)
         self.centre = self.coordinates.free(theta)
-        slope = self.coordinates.bound(self.centre)[1]
+        theta, slope, _ = self.coordinates.bound(self.centre)
+        self.near = loss.around(theta)
         information = self.near.information * np.outer(slope, slope)
         spread = inverse(information)
         self.on_ridge = loss.gamma != 0 and spread is not None and inverse(information, _RIDGE) is None
         if spread is None:  # a ridge, such as two components of a mixture that coincide
             spread = inverse(np.diag(np.diag(information)))
         if spread is None:
-            raise loss.density.beyond(theta)
+            raise loss.space.beyond(theta)
         self.axes = np.linalg.cholesky(spread)
         self.resolution = float(np.linalg.norm(np.linalg.solve(self.axes, np.diag(np.spacing(self.centre)))))
         self._reached = [origin := np.zeros(len(theta))]
         self._seen: dict[bytes, tuple[Any, ...]] = {origin.tobytes(): self._evaluate(origin)}
 
     def point(self, step: Array) -> Point:
-        return self.density.point(self.coordinates.bound(self.centre + self.axes @ step)[0])
+        return self.space.point(self.coordinates.bound(self.centre + self.axes @ step)[0])
 
     def _evaluate(self, step: Array) -> tuple[float, Array, Array]:
         """Along a ridge the Hessian has lost its digits and the gradient has not, so that is differenced."""
@@ -63,7 +64,7 @@ class _Chart:
 
     def _derivatives(self, step: Array) -> tuple[float, Array, Array]:
         theta, first, second = self.coordinates.bound(self.centre + self.axes @ step)
-        loss, gradient, hessian = self.near.evaluate(self.density.point(theta))
+        loss, gradient, hessian = self.near.evaluate(self.space.point(theta))
         hessian = hessian * np.outer(first, first) + np.diag(gradient * second)
         return loss, self.axes.T @ (gradient * first), self.axes.T @ hessian @ self.axes
 
@@ -120,7 +121,7 @@ def hessian_at(loss: Loss, theta: Point) -> Array:
 
 def descend(loss: Loss, theta: Point) -> Point:
     """The local minimum that descent from `theta` reaches."""
-    density, origin, radius = loss.density, np.zeros(len(theta)), _RADIUS
+    space, origin, radius = loss.space, np.zeros(len(theta)), _RADIUS
     chart = _Chart(loss, theta)
     for _ in range(MAX_ROUNDS):
         step = chart.polished(origin)
@@ -153,9 +154,9 @@ def descend(loss: Loss, theta: Point) -> Point:
         except (ArithmeticError, ValueError):
             break
     if chart.resolution > _NEAR:
-        raise FitError(f"at {density.at(theta)} the spread is lost in the rounding of the values; subtract a constant")
+        raise FitError(f"at {space.at(theta)} the spread is lost in the rounding of the values; subtract a constant")
     raise FitError(
-        f"the fit does not converge{loss.where}: the descent ends at {density.at(theta)} without "
+        f"the fit does not converge{loss.where}: the descent ends at {space.at(theta)} without "
         f"finding a minimum. The loss may fall all the way to an end of a parameter's range{loss.advice}"
     )
 

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from symbolic_nbdpd.errors import InputError, pointing_into
+from symbolic_nbdpd.stats.coordinates import Coordinates
 from symbolic_nbdpd.stats.densities import density_of
 from symbolic_nbdpd.stats.divergences import DivergenceEstimator, with_numbers
 from symbolic_nbdpd.stats.identifiability import require_identified
@@ -19,7 +20,7 @@ from symbolic_nbdpd.theory.admissibility import admissible_generator
 from symbolic_nbdpd.theory.bridge.arguments import given_as_text
 from symbolic_nbdpd.theory.divergences import Divergence, read_divergence
 from symbolic_nbdpd.theory.generators import Generator
-from symbolic_nbdpd.theory.models import Model, require_apart, resolve
+from symbolic_nbdpd.theory.models import Model, confined, require_apart, resolve
 
 
 @dataclass(frozen=True)
@@ -72,9 +73,7 @@ def generator_and_model(
         if any(relation.symbols.isdisjoint(own) for relation in assumptions(text)):
             others.append(text)
         elif not found.typed:
-            raise InputError(
-                f"a parameter of the {found.name} model cannot be fixed or confined; type its density", text
-            )
+            found = confined(found, (bound for bound in assumptions(text) if bound.symbols & {*found.parameters}))
     phi = read_divergence(generator, others, family) or admissible_generator(generator, others)
     require_apart(phi.parameters, found)
     require_identified(found)
@@ -109,11 +108,13 @@ def read_settings(settings: Mapping[str, str]) -> tuple[dict[str, float], list[s
 def typed_setting(
     generator: str, model: str, support: str | None, assume: Iterable[str], settings: Mapping[str, str], family: str
 ) -> EstimatorAtModel:
-    """From one list of values for both. A parameter of the model that has none is 1 if it is positive, and else 0."""
+    """From one list of values for both. A parameter of the model that has none is 0, or within its range."""
     numbers, ties = read_settings(settings)
+    ties += [f"{name} == {numbers.pop(name)!r}" for name in resolve(model, support).bounding if name in numbers]
     phi, found = generator_and_model(generator, model, support, [*assume, *ties], family)
     density = density_of(found)
-    theta = [numbers.pop(name, float(density.interval(name)[0] >= 0)) for name in found.parameters]
+    usual = Coordinates(density).bound(np.zeros(density.size))[0]
+    theta = [numbers.pop(name, value) for name, value in zip(found.parameters, usual, strict=True)]
     for name in numbers.keys() - {*phi.parameters, *dict(phi.fixed)}:
         known = ", ".join([*found.parameters, *phi.parameters])
         raise InputError(f"there is no {name} to set, only {known}")

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from symbolic_nbdpd.stats.densities import Density, NotFinite, OutOfRange, Point
+from symbolic_nbdpd.stats.densities import NotFinite, OutOfRange, Parameters, Point
 from symbolic_nbdpd.stats.descent import FitError, descend, hessian_at
 from symbolic_nbdpd.stats.influence import inverse
 from symbolic_nbdpd.stats.losses import Loss
@@ -19,7 +19,7 @@ _ON_BOUNDARY = 0.02  # standard errors
 
 def estimate(loss: Loss, start: Point) -> Fit:
     """The local minimum that is reached from `start`. One that is no fit to the data is a FitError."""
-    density, x = loss.density, loss.x
+    space, total = loss.space, round(loss.total)
     try:
         theta = descend(loss, start)
     except OutOfRange as error:
@@ -27,32 +27,32 @@ def estimate(loss: Loss, start: Point) -> Fit:
         raise FitError(f"the fit cannot start: {error}{advice}") from None
     has_variance, weighted = loss.has_variance(theta), loss.kept(theta)
     least = _COLLAPSED if has_variance else _COLLAPSED_ON_A_POLE
-    if weighted < least * x.size and weighted < least * loss.kept(start):
+    if weighted < least * total and weighted < least * loss.kept(start):
         raise FitError(
-            f"the scale collapses{loss.where}: the density narrows to {density.at(theta)}, where only "
-            f"{weighted} of the {x.size} observations have any weight{loss.advice}"
+            f"the scale collapses{loss.where}: the density narrows to {space.at(theta)}, where only "
+            f"{weighted} of the {total} observations have any weight{loss.advice}"
         )
     at_model = inverse(loss.around(theta).information)
     if at_model is None:
-        raise FitError(f"at {density.at(theta)} the parameters are too nearly redundant for floating point")
-    variances = np.diag(at_model) / x.size
-    notes = [*_boundaries(density, theta, np.sqrt(variances))]
+        raise FitError(f"at {space.at(theta)} the parameters are too nearly redundant for floating point")
+    variances = np.diag(at_model) / loss.total
+    notes = [*_boundaries(space, theta, np.sqrt(variances))]
     if has_variance:
         covariance = _sandwich(loss, theta, on_boundary=bool(notes))
     else:
         covariance = np.full(at_model.shape, np.inf)
         notes.append(f"this estimator has no finite variance at the fitted model{loss.advice}")
     if (np.diag(covariance) < 1e-10 * variances).any():
-        raise FitError(f"at {density.at(theta)} too few distinct values have any weight to give standard errors")
-    if (rejected := x.size - weighted) >= _LARGE_SHARE * x.size:
-        notes.append(f"the fit rejects {rejected} of the {x.size} observations ({rejected / x.size:.0%})")
-    params = dict(zip(density.names, theta, strict=True))
-    return Fit(params, covariance, loss, rejected, (*notes, *loss.notes))
+        raise FitError(f"at {space.at(theta)} too few distinct values have any weight to give standard errors")
+    if (rejected := total - weighted) >= _LARGE_SHARE * total:
+        notes.append(f"the fit rejects {rejected} of the {total} observations ({rejected / total:.0%})")
+    params = dict(zip(space.names, theta, strict=True))
+    return Fit(params, covariance, loss, theta, rejected, (*notes, *loss.notes))
 
 
-def _boundaries(density: Density, theta: Point, errors: Array) -> Iterator[str]:
-    for name, move in zip(density.names, np.diag(_ON_BOUNDARY * errors), strict=True):
-        if not all(density.allows(tuple((theta + side * move).tolist())) for side in (-1, 1)):
+def _boundaries(space: Parameters, theta: Point, errors: Array) -> Iterator[str]:
+    for name, move in zip(space.names, np.diag(_ON_BOUNDARY * errors), strict=True):
+        if not all(space.allows(tuple((theta + side * move).tolist())) for side in (-1, 1)):
             yield f"{name} lies on the boundary of its range, where standard errors do not hold"
 
 
@@ -61,11 +61,11 @@ def _sandwich(loss: Loss, theta: Point, *, on_boundary: bool) -> Array:
 
     On a boundary the loss need not be convex, so J is taken at the model.
     """
-    density, bread = loss.density, inverse(loss.expected_hessian(theta) if on_boundary else hessian_at(loss, theta))
+    space, bread = loss.space, inverse(loss.expected_hessian(theta) if on_boundary else hessian_at(loss, theta))
     if bread is None:
-        raise FitError(f"the data do not determine the parameters: the loss is flat at {density.at(theta)}")
+        raise FitError(f"the data do not determine the parameters: the loss is flat at {space.at(theta)}")
     pulls = (bread @ rows for rows in loss.pulls(theta))
-    covariance = np.sum([[rows @ row for row in rows] for rows in pulls], axis=0) / loss.x.size**2
+    covariance = np.sum([rows @ rows.T for rows in pulls], axis=0) / loss.total**2
     if not np.isfinite(covariance).all():
-        raise density.beyond(theta)
+        raise space.beyond(theta)
     return covariance

@@ -1,13 +1,13 @@
 """An estimator at its model: asymptotic covariance, influence function and gross-error sensitivity.
 
-There the generator acts only through rho = N phi''(N)/phi'(N) (proofs/tradeoff.toml). With w = p^gamma/A, v = S/A,
-and C the covariance of the score under the density p w,
-
-    psi = w (v - s) - rho v (w - 1)/gamma,    J = E[grad psi] = C + rho v v'/gamma,    influence = -J^-1 psi.
+There the generator acts only through rho = N phi''(N)/phi'(N) (proofs/tradeoff.toml). Its psi, J and K are
+the terms of `theory.escort`, and its influence is -J^-1 psi.
 """
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from functools import cache, cached_property
+from typing import Any
 
 import numpy as np
 
@@ -20,7 +20,8 @@ from symbolic_nbdpd.stats.programs import compiled
 from symbolic_nbdpd.stats.quadrature import Array, integration_nodes, ladder
 from symbolic_nbdpd.stats.slopes import Slopes
 from symbolic_nbdpd.terms.substitution import substitute
-from symbolic_nbdpd.terms.tree import ZERO, function
+from symbolic_nbdpd.terms.tree import ZERO, Node, function
+from symbolic_nbdpd.theory import escort
 from symbolic_nbdpd.theory.models import Model, log_density, scores
 
 _ZOOMS, _ZOOM_POINTS = 6, 33
@@ -35,8 +36,22 @@ def inverse(matrix: Array, least: float = 0.0) -> Array | None:
     return np.linalg.inv(matrix * units) * units if np.linalg.eigvalsh(matrix * units)[0] > max(least, 1e-11) else None
 
 
+@cache
+def _of_moments(term: Node) -> Callable[..., Any]:
+    arrays = (*escort.MEANS, escort.COVARIANCE, *escort.DOUBLE_MEANS, escort.DOUBLE_COVARIANCE)
+    names = [letter.value for letter in (escort.LEAN, escort.GROWTH, *arrays)]
+    return compiled([term], names, names)
+
+
+@np.errstate(over="ignore")
+def _matrix(term: Node, gamma: float, rho: float, own: Moments, double: Moments) -> Array:
+    """A term for each pair of parameters, from the moments at the powers gamma and 2 gamma."""
+    arrays = (part for each in (own, double) for part in (each.score[:, None], each.score, each.covariance))
+    return _of_moments(term)(rho * over(gamma), np.exp(double.log_mass - 2 * own.log_mass), *arrays)[0]
+
+
 def expected_hessian(moments: Moments, gamma: float, rho: float) -> Array:
-    return moments.covariance + rho * over(gamma) * np.outer(moments.score, moments.score)
+    return _matrix(escort.slope(), gamma, rho, moments, moments)
 
 
 @cache
@@ -100,7 +115,7 @@ class ModelPoint:
         near = centre + width * np.sinh(np.linspace(-12, 12, 481))
         u = np.concatenate([bulk, near, ladder([a for a in (centre, lower, upper) if np.isfinite(a)], lower, upper)])
         u = u[(u > lower) & (u < upper)]
-        u = np.unique(np.rint(np.r_[lower, u]) if density.model.discrete else u)
+        u = np.unique(np.rint(np.r_[lower, u, upper]) if density.model.discrete else u)
         log_p, score = self.pointwise(u)
         kept = np.isfinite(log_p) & np.isfinite(score).all(axis=0)
         return u[kept], log_p[kept], score[:, kept]
@@ -165,6 +180,7 @@ class MEstimator(ABC):
         heights = abs(self._influence(log_p, score)[index])
         has_first = self.point.density.model.discrete
         ends = [(heights[-1], heights[-2]), *([] if has_first else [(heights[0], heights[1])])]
+        ends = [] if has_first and u[-1] == self.point.density.upper else ends
         if not np.isfinite(heights).all() or any(last > 1.001 * before + 1e-9 * heights.max() for last, before in ends):
             return np.inf
         padded = np.r_[0, heights, 0]
@@ -190,7 +206,6 @@ class Estimator(MEstimator):
     def __init__(self, point: ModelPoint, gamma: float, rho: float) -> None:
         self.point, self.gamma, self.rho = point, gamma, rho
         self._own = own = point.moments(gamma)
-        self._lean = rho * over(gamma) * own.score
         found = inverse(expected_hessian(own, gamma, rho))
         if found is None:
             raise point.density.beyond(point.theta)
@@ -204,8 +219,4 @@ class Estimator(MEstimator):
         return psi_rows(log_p, score, self.gamma, self._own.log_mass, self._own.score, self.rho)
 
     def _spread(self) -> Array:
-        double: Moments = self.point.moments(2 * self.gamma)
-        offset = double.score - self._own.score + self._lean
-        with np.errstate(over="ignore"):
-            squares = np.exp(double.log_mass - 2 * self._own.log_mass) * (double.covariance + np.outer(offset, offset))
-        return squares - np.outer(self._lean, self._lean)
+        return _matrix(escort.spread(), self.gamma, self.rho, self._own, self.point.moments(2 * self.gamma))

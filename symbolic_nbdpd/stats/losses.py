@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from symbolic_nbdpd.stats.densities import Density, Point, blocks
+from symbolic_nbdpd.stats.densities import Density, Parameters, Point, blocks
 from symbolic_nbdpd.stats.influence import expected_hessian
 from symbolic_nbdpd.stats.objective import Objective, psi_rows
 from symbolic_nbdpd.stats.quadrature import Array
@@ -36,6 +36,15 @@ class Loss(ABC):
     @property
     def where(self) -> str:
         return self.setting and f" at {self.setting}"
+
+    @property
+    def space(self) -> Parameters:
+        return self.density
+
+    @property
+    def total(self) -> float:
+        """The number of observations, with their case weights."""
+        return self.x.size
 
     @abstractmethod
     def around(self, theta: Point) -> Neighbourhood: ...

@@ -1,8 +1,7 @@
-"""Pictures of influence, of the trade-off and of a fit. The same input gives the same bytes."""
+"""Pictures of influence and of the trade-off. The same input gives the same bytes."""
 
 import io
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -11,12 +10,9 @@ import numpy as np
 from symbolic_nbdpd.defaults import GAMMA, X
 from symbolic_nbdpd.errors import InputError
 from symbolic_nbdpd.stats.densities import OutOfRange
-from symbolic_nbdpd.stats.descent import FitError
 from symbolic_nbdpd.stats.efficiency import EstimatorAtModel
-from symbolic_nbdpd.stats.fitting import maximum_likelihood
 from symbolic_nbdpd.stats.influence import Estimator, MEstimator, ModelPoint
 from symbolic_nbdpd.stats.quadrature import Array
-from symbolic_nbdpd.stats.results import Fit
 from symbolic_nbdpd.stats.tradeoff import Family, Study, Tradeoff, at_share
 from symbolic_nbdpd.theory.generators import Generator
 from symbolic_nbdpd.writing import write_file
@@ -35,7 +31,6 @@ _STYLE = {
     "legend.frameon": False,
 }
 _FRONTIER = np.geomspace(0.03, 3, 48).tolist()
-_MOST_POINTS = 5000
 
 
 def require_plottable(path: str | Path) -> None:
@@ -50,7 +45,7 @@ def require_plottable(path: str | Path) -> None:
         raise InputError("plots need matplotlib: pip install 'symbolic-nbdpd[plot]'") from None
 
 
-def _write(path: str | Path, rows: int, columns: int, title: str, draw: Callable[[Any], None]) -> None:
+def write_panels(path: str | Path, rows: int, columns: int, title: str, draw: Callable[[Any], None]) -> None:
     require_plottable(path)
     from matplotlib import style
     from matplotlib.figure import Figure
@@ -62,6 +57,11 @@ def _write(path: str | Path, rows: int, columns: int, title: str, draw: Callable
         draw(figure.subplots(rows, columns, squeeze=False))
         figure.savefig(picture, format=suffix[1:], dpi=130, metadata=_UNDATED[suffix])
     write_file(path, picture.getvalue())
+
+
+def legend_above(axis: Any) -> None:
+    """There it covers nothing."""
+    axis.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=3, fontsize=8, columnspacing=1, borderaxespad=0.2)
 
 
 def _span(point: ModelPoint, widening: float) -> Array:
@@ -92,7 +92,7 @@ def _finish_frontier(axis: Any, name: str, marked: Sequence[tuple[float, float]]
     axis.set_xlim(min([45, *(x - 5 for x, _ in marked)]), 100)
     if finite:
         axis.set_ylim(0.85 * min(finite), max([2.2 * min(finite), *(1.1 * y for _, y in marked if np.isfinite(y))]))
-        axis.legend()
+        legend_above(axis)
     else:
         axis.set_yticks([])
         axis.text(0.5, 0.5, "the influence is unbounded", ha="center", transform=axis.transAxes)
@@ -114,7 +114,7 @@ def _influence(axis: Any, point: ModelPoint, index: int, estimators: Sequence[ME
     low, high = np.nanpercentile(curves, [0.5, 99.5])
     axis.set(xlabel=X.value, ylabel=f"influence on {point.density.names[index]}")
     axis.set_ylim(low - 0.2 * (high - low), high + 0.2 * (high - low))
-    axis.legend(fontsize=8)
+    legend_above(axis)
 
 
 def efficiency_plot(setting: EstimatorAtModel, label: str, estimators: Sequence[MEstimator], path: str | Path) -> None:
@@ -132,7 +132,9 @@ def efficiency_plot(setting: EstimatorAtModel, label: str, estimators: Sequence[
                 right.plot(*spot, "o", color=f"C{place}", markeredgecolor="black")
             _finish_frontier(right, point.density.names[index], marked)
 
-    _write(path, point.density.size, 2, f"{label} at {point.density.model.name}, {point.density.at(point.theta)}", draw)
+    write_panels(
+        path, point.density.size, 2, f"{label} at {point.density.model.name}, {point.density.at(point.theta)}", draw
+    )
 
 
 def _best(axis: Any, point: ModelPoint, results: Sequence[Tradeoff]) -> None:
@@ -153,7 +155,7 @@ def tradeoff_plot(point: ModelPoint, results: Sequence[Tradeoff], path: str | Pa
             _influence(left, point, point.density.names.index(found.parameter), [best])
             _best(right, point, [found])
 
-    _write(
+    write_panels(
         path,
         len(results),
         2,
@@ -168,42 +170,6 @@ def study_plot(study: Study, path: str | Path) -> None:
     def draw(axes: Any) -> None:
         for axis, (label, point, results) in zip(axes.flat, study.cases, strict=False):
             _best(axis, point, results)
-            axis.set_title(label, fontsize=9)
+            axis.set_title(label, fontsize=9, pad=20)
 
-    _write(path, -(-len(study.cases) // 2), 2, "Least gross-error sensitivity at a given efficiency", draw)
-
-
-def fit_plot(found: Fit, path: str | Path, label: str = X.value) -> None:
-    """The data with the fitted density and that of maximum likelihood; beside them, every observation's weight."""
-    density, data = found.density, found.data
-    fits = {found.loss.setting.replace(GAMMA.value, "γ") or "the fit": found}
-    with suppress(FitError):
-        fits["maximum likelihood"] = maximum_likelihood(found)
-    x = _span(ModelPoint(density, found.theta), 0.6)
-
-    def draw(axes: Any) -> None:
-        left, right = axes[0]
-        if density.model.discrete:
-            edges = np.arange(x[0] - 0.5, x[-1] + 1, max(1, (x[-1] - x[0]) // 50))
-        else:
-            edges = np.linspace(max(2 * x[0] - x[1], density.lower), x[-1], int(np.clip(3 * np.sqrt(found.n), 12, 80)))
-        counts = np.histogram(data, edges)[0]
-        heights = counts / (found.n * np.diff(edges))
-        left.stairs(heights, edges, fill=True, color="0.85", label=f"data ({found.n - counts.sum()} off the plot)")
-        for (name, one), line in zip(fits.items(), ("-", "--"), strict=False):
-            marker = "." if density.model.discrete and x.size < 80 else ""
-            left.plot(
-                x, np.exp(density.log_p(x, one.theta)), line, marker=marker, label=f"{name}\n{density.at(one.theta)}"
-            )
-        left.set(
-            xlabel=label,
-            ylabel="density",
-            ylim=(0, 1.6 * max(heights.max(), np.percentile(left.lines[0].get_ydata(), 99))),
-        )
-        left.legend(fontsize=7, loc="upper right")
-        order = np.argsort(data)
-        shown = order[np.unique(np.linspace(0, found.n - 1, _MOST_POINTS).astype(int))]
-        right.plot(data[shown], found.weights[shown], ".")
-        right.set(xlabel=label, ylabel="weight")
-
-    _write(path, 1, 2, f"{density.model.name}, n = {found.n}", draw)
+    write_panels(path, -(-len(study.cases) // 2), 2, "Least gross-error sensitivity at a given efficiency", draw)

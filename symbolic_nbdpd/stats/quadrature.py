@@ -1,7 +1,6 @@
 """Nodes for integrals and sums that have no closed form, wherever on the line a density has its mass."""
 
 from collections.abc import Callable, Iterable
-from math import sqrt
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,7 +10,8 @@ from symbolic_nbdpd.errors import Undecided
 Array = NDArray[np.float64]
 
 MAX_PANELS = 20_000
-MAX_TERMS = 1_000_000
+MAX_TERMS, _SHORT_SUM, _LARGEST_PEAK = 1_000_000, 2000, 1e10
+_COUNTS = np.unique(np.rint(np.sinh(np.arange(-30, 30.1, 0.2))))  # in steps of a fifth, out to 5e12
 _NODES, _WEIGHTS = np.polynomial.legendre.leggauss(16)
 _OFFSETS = 4.0 ** np.arange(-250, 251)
 _NEGLIGIBLE_PANEL, _NEGLIGIBLE_TAIL = 40.0, 60.0  # in log units below the largest
@@ -108,20 +108,47 @@ def integration_nodes(
         coarse = np.r_[first[rough], second[rough]]
 
 
-def summation_nodes(log_term: Callable[[Array], Array], lower: float, centre: float) -> Array:
-    """The whole numbers from `lower` up that carry a log-concave series, but for a fraction under 1e-26.
+def cumulative(function: Callable[[Array], Array], nodes: Array, weights: Array, x: Array) -> Array:
+    """The integral of a function up to each x, given its `integration_nodes`."""
+    nodes, weights = (part.reshape(-1, _NODES.size)[np.argsort(nodes[:: _NODES.size])] for part in (nodes, weights))
+    widths, areas = weights.sum(axis=1), (function(nodes) * weights).sum(axis=1)
+    left = nodes.mean(axis=1) - widths / 2
+    panel = (left.searchsorted(x) - 1).clip(0)
+    points, shares = _panels(left[panel], x.clip(left[panel], (left + widths)[panel]))
+    return (np.cumsum(areas) - areas)[panel] + (function(points) * shares).sum(axis=1)
 
-    Beyond the last term t the terms fall at least by its ratio r to the one before, so they sum to under t r/(1 - r).
+
+@np.errstate(all="ignore")
+def summation_nodes(log_term: Callable[[Array], Array], lower: float, upper: float) -> tuple[Array, Array]:
+    """Nodes and weights for a sum over the whole numbers of an interval, but for a fraction of about 1e-26.
+
+    A short sum is taken term by term. A long one is smooth past its first terms, so there the steps may widen: the
+    trapezium rule on x = t + exp(t/pace) keeps all the digits, once a slower pace changes nothing.
+
+    >>> x, weights = summation_nodes(lambda x: -3 * np.log(x), 1, np.inf)
+    >>> round(float(weights @ x**-3.0), 12)
+    1.20205690316
     """
-    reach = 12 * sqrt(abs(centre)) + 30
-    while 2 * reach <= MAX_TERMS:
-        x = np.arange(max(lower, np.floor(centre - reach)), centre + reach)
-        logs = log_term(x)
-        ends = [(logs[-1], logs[-2]), *([(logs[0], logs[1])] if x[0] > lower else [])]
-        if all(
-            last < before and last - np.log(np.expm1(before - last)) < logs.max() - _NEGLIGIBLE_TAIL
-            for last, before in ends
-        ):
-            return x
-        reach *= 2
-    raise Undecided(f"a bracket needs a sum of more than {MAX_TERMS} terms")
+    origin = min(max(lower, 0.0), upper)
+    x, width = np.unique((origin + _COUNTS).clip(lower, upper)), np.inf
+    while True:
+        sizes = np.fmax(log_term(x), -np.inf) + np.log1p(abs(x - origin))
+        kept = np.flatnonzero(sizes >= sizes.max() - _NEGLIGIBLE_TAIL)
+        if not abs(x[sizes.argmax()] - origin) < _LARGEST_PEAK:
+            raise Undecided(f"a sum is not finite, or has its largest terms beyond {_LARGEST_PEAK:g}")
+        low, high = x[max(kept[0] - 1, 0)], x[min(kept[-1] + 1, x.size - 1)]
+        if high - low < _SHORT_SUM or high - low > width / 2:
+            break
+        x, width = np.rint(np.linspace(low, high, 257)), high - low
+    last, pace = np.nan, 8
+    while _SHORT_SUM <= high - low > 100 * pace < MAX_TERMS:
+        t = np.arange(pace * (_NEGLIGIBLE_PANEL + np.log(high - low)))
+        growth = np.exp(t / pace - _NEGLIGIBLE_PANEL)
+        inside = t + growth <= high - low
+        x, weights = (low + t + growth)[inside], (1 + growth / pace)[inside]
+        if abs((total := np.logaddexp.reduce(log_term(x) + np.log(weights))) - last) < 10 * _LEAST_ACCURACY:
+            return x, weights
+        last, pace = total, 2 * pace
+    if high - low > MAX_TERMS:
+        raise Undecided(f"a bracket needs a sum of more than {MAX_TERMS} terms")
+    return np.arange(low, high + 1), np.ones(int(high - low) + 1)

@@ -1,18 +1,29 @@
 """A fitted model, as users hold it and see it."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 import numpy as np
-from scipy.special import ndtri
+from scipy.special import ndtr, ndtri
 
 from symbolic_nbdpd.errors import InputError
 from symbolic_nbdpd.stats.coordinates import Coordinates
 from symbolic_nbdpd.stats.densities import Density, Point
+from symbolic_nbdpd.stats.frames import CASE_WEIGHTS, Frame
+from symbolic_nbdpd.stats.hypotheses import WaldTest, wald_test
 from symbolic_nbdpd.stats.losses import LOW_WEIGHT, Loss
 from symbolic_nbdpd.stats.quadrature import Array
+from symbolic_nbdpd.terms.text import to_text
 
 _LONGEST_REACH = 100  # on a logarithm; beyond it an interval is the whole range
+
+
+class Summary(str):
+    """A table, which shows as one at a prompt too."""
+
+    __repr__ = str.__str__
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,8 +33,11 @@ class Fit:
     params: dict[str, float]
     covariance: Array  # of the estimates, in the order of `params`
     loss: Loss = field(repr=False)
+    solution: Point = field(repr=False)  # the same estimates, as the loss takes them
     rejected: int = 0  # observations with under LOW_WEIGHT of the weight that is typical at the fitted model
     notes: tuple[str, ...] = ()  # what to know before trusting it
+    frame: Frame | None = field(default=None, repr=False)  # the columns that were used
+    at_gamma: Callable[[float], "Fit"] | None = field(default=None, repr=False)  # the same fit at another power
 
     @property
     def gamma(self) -> float | None:
@@ -43,6 +57,16 @@ class Fit:
         return self.data.size
 
     @property
+    def counts(self) -> Any:
+        """The case weights, if there are any."""
+        return self.frame.columns.get(CASE_WEIGHTS) if self.frame else None
+
+    @property
+    def dropped(self) -> int:
+        """How many rows were left out for a missing value."""
+        return self.frame.dropped if self.frame else 0
+
+    @property
     def theta(self) -> Point:
         return tuple(self.params.values())
 
@@ -50,11 +74,18 @@ class Fit:
     def stderr(self) -> dict[str, float]:
         return dict(zip(self.params, np.sqrt(np.diag(self.covariance)).tolist(), strict=True))
 
+    @property
+    def pvalues(self) -> dict[str, float]:
+        """Of the Wald test that a parameter is 0, for each that has 0 inside its range."""
+        ends, errors = map(self.loss.space.interval, self.params), self.stderr
+        tested = (name for name, (low, high) in zip(self.params, ends, strict=True) if low < 0 < high)
+        return {name: float(2 * ndtr(-abs(self.params[name]) / errors[name])) for name in tested}
+
     def conf_int(self, level: float = 0.95) -> dict[str, tuple[float, float]]:
         """Wald intervals that keep within each parameter's range: that of a scale is taken on its logarithm."""
         if not 0 < level < 1:
             raise InputError(f"the level lies between 0 and 1, such as 0.95, not {level}")
-        coordinates = Coordinates(self.density)
+        coordinates = Coordinates(self.loss.space)
         centre = coordinates.free(self.theta)
         reach = ndtri((1 + level) / 2) * np.sqrt(np.diag(self.covariance)) / coordinates.bound(centre)[1]
         ended = np.isfinite(coordinates.ends).any(axis=1)
@@ -62,16 +93,52 @@ class Fit:
         low, high = (coordinates.bound(centre + side * np.where(unbounded, 0, reach))[0] for side in (-1, 1))
         return {name: coordinates.ends[i] if unbounded[i] else (low[i], high[i]) for i, name in enumerate(self.params)}
 
+    def wald_test(self, hypotheses: Any) -> WaldTest:
+        """The joint test of equations such as "a = 0, b = 2*c", of a term's name, a dict, or a matrix R or (R, q)."""
+        return wald_test(self.params, self.covariance, hypotheses, self.groups())
+
+    def groups(self) -> dict[str, list[str]]:
+        """The parameters of each term."""
+        return {}
+
+    def of_rows(self) -> dict[str, Any]:
+        return dict(self.params)
+
     @cached_property
-    def weights(self) -> Array:
-        """The weight of each observation's score, over the largest. For a generator it is p^gamma."""
-        logs = self.loss.log_weights(self.theta)
-        return np.exp(logs - logs.max())
+    def distribution(self) -> Any:
+        """The fitted model as a frozen SciPy distribution; of a regression, with the parameters of each row."""
+        from symbolic_nbdpd.stats.distributions import frozen  # SciPy's statistics are slow to import
+
+        return frozen(self.density, self.of_rows())
+
+    @cached_property
+    def weights(self) -> Any:
+        """The weight of each observation's score, over the largest. For a generator it is p^gamma.
+
+        In a regression it is first taken relative to the weight that is typical of the row's own model.
+        """
+        logs = self.loss.log_weights(self.solution)
+        weights = np.exp(logs - logs.max())
+        return self.frame.labelled(weights, "weight") if self.frame else weights
+
+    def summary(self, level: float = 0.95) -> Summary:
+        """The table with tests and intervals."""
+        tests, intervals = self.pvalues, self.conf_int(level)
+        rows = [(*self._cells()[0], "z value", "P>|z|", f"[{(1 - level) / 2:g}", f"{(1 + level) / 2:g}]")]
+        for cells, (name, value), error in zip(
+            self._cells()[1:], self.params.items(), self.stderr.values(), strict=True
+        ):
+            test = (f"{value / error:.2f}", f"{tests[name]:.4f}") if name in tests else ("", "")
+            rows.append((*cells, *test, *(_shown(end, error, 4) for end in intervals[name])))
+        return Summary(self._table(rows, 7))
 
     def __str__(self) -> str:
-        width = max(len("parameter"), *map(len, self.params))
-        rows = (f"{name:<{width}}  {estimate:>12}  {error:>12}" for name, estimate, error in self._cells())
-        return "\n".join([self._title(), *rows, *(f"note: {note}" for note in self.notes)])
+        return self._table(self._cells(), 12)
+
+    def _table(self, rows: Sequence[Sequence[str]], least: int) -> str:
+        first, *widths = (max(least, *map(len, column)) for column in zip(*rows, strict=True))
+        lines = ("  ".join([name.ljust(first), *map(str.rjust, cells, widths)]) for name, *cells in rows)
+        return "\n".join([self._title(), *lines, *(f"note: {note}" for note in self.notes)])
 
     def _repr_markdown_(self) -> str:
         head, *rows = (f"| `{name}` | {estimate} | {error} |" for name, estimate, error in self._cells())
@@ -79,14 +146,20 @@ class Fit:
         return "\n".join([f"`{self._title()}`", "", head.replace("`", ""), "|---|--:|--:|", *rows, *notes])
 
     def _title(self) -> str:
-        low = int((self.weights < LOW_WEIGHT).sum())
+        model, low = self.density.model, int((self.weights < LOW_WEIGHT).sum())
+        held = (f"{name} = {to_text(value)}" for name, value in model.replaced if not value.symbols)
         size = f"n = {self.n} ({low} with weight under {LOW_WEIGHT})"
-        return ", ".join(filter(None, (self.density.model.name, self.loss.setting, size)))
+        counted = f"case weights add up to {self.loss.total:.10g}" if self.loss.total != self.n else ""
+        dropped = f"{self.dropped} dropped for a missing value" if self.dropped else ""
+        return ", ".join(filter(None, (model.name, *held, self.loss.setting, size, counted, dropped)))
 
     def _cells(self) -> list[tuple[str, str, str]]:
-        """An estimate has six digits, or more if its standard error needs them."""
-        cells = [("parameter", "estimate", "std. error")]
-        for (name, value), error in zip(self.params.items(), self.stderr.values(), strict=True):
-            digits = int(np.clip(np.log10(abs(value) / error) + 3, 6, 17)) if value and 0 < error < np.inf else 6
-            cells.append((name, f"{value:#.{digits}g}".rstrip("."), f"{error:#.4g}".rstrip(".")))
-        return cells
+        pairs = zip(self.params.items(), self.stderr.values(), strict=True)
+        rows = ((name, _shown(value, error, 6), f"{error:#.4g}".rstrip(".")) for (name, value), error in pairs)
+        return [("parameter", "estimate", "std. error"), *rows]
+
+
+def _shown(value: float, error: float, least: int) -> str:
+    """With at least so many digits, or more if the standard error needs them."""
+    digits = int(np.clip(np.log10(abs(value) / error) + 3, least, 17)) if value and 0 < error < np.inf else least
+    return f"{value:#.{digits}g}".rstrip(".")

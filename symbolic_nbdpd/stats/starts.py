@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from itertools import islice, product
-from math import exp, log, pi, sqrt
+from math import exp, hypot, log, pi, prod, sqrt
 
 import numpy as np
 from scipy.special import gammaincinv
@@ -10,9 +10,13 @@ from scipy.special import gammaincinv
 from symbolic_nbdpd.errors import InputError
 from symbolic_nbdpd.stats.coordinates import Coordinates
 from symbolic_nbdpd.stats.densities import Density, OutOfRange, Point
+from symbolic_nbdpd.stats.programs import value_of
 from symbolic_nbdpd.stats.quadrature import Array
+from symbolic_nbdpd.theory.densities import named_density
+from symbolic_nbdpd.theory.models import Model
 
 _Summary = Callable[[Array], tuple[float, float]]
+_Held = dict[str, float]
 _SAMPLE, _MAX_GUESSES = 400, 3000
 
 
@@ -28,45 +32,91 @@ def _mean_and_spread(x: Array) -> tuple[float, float]:
     return float(x.mean()), float(x.std())
 
 
-def _gamma(x: Array, summary: _Summary) -> Point:
+def _gamma(x: Array, summary: _Summary, held: _Held) -> Point:
     centre, spread = summary(np.log(x))
     shape = (1 + sqrt(1 + 3 * spread**2)) / (2 * spread**2)  # log x has a variance near 1/shape + 3/(4 shape^2)
+    shape = held.get("shape") or (exp(centre) / held["scale"] + 1 / 3 if "scale" in held else shape)
     return shape, exp(centre) / float(gammaincinv(shape, 0.5))
 
 
-def _weibull(x: Array, summary: _Summary) -> Point:
+def _weibull(x: Array, summary: _Summary, held: _Held) -> Point:
     centre, spread = summary(np.log(x))
-    shape = pi / sqrt(6) / spread
+    shape = held.get("shape") or pi / sqrt(6) / spread
     return shape, exp(centre - log(log(2)) / shape)
 
 
-def _exponential(x: Array, summary: _Summary) -> Point:
-    return (log(2) / (summary(x)[0] or summary(x[x > 0])[0]),)
+def _rate(x: Array, summary: _Summary) -> float:
+    return log(2) / (summary(x)[0] or summary(x[x > 0])[0])
 
 
-_RULES: dict[str, Callable[[Array, _Summary], Point]] = {
-    "normal": lambda x, summary: summary(x),
-    "lognormal": lambda x, summary: summary(np.log(x)),
-    "exponential": _exponential,
+def _count(x: Array, summary: _Summary) -> float:
+    """The mean of counts; if most are 0, that of a Poisson with as many zeros."""
+    return summary(x)[0] or -log(np.count_nonzero(x == 0) / (x.size + 0.5))
+
+
+def _share(x: Array, summary: _Summary, trials: float) -> Point:
+    successes, failures = _count(x, summary), _count(trials - x, summary)
+    return (successes / (successes + failures) if trials > 1 else (float(x.sum()) + 0.5) / (x.size + 1),)
+
+
+def _negative_binomial(x: Array, summary: _Summary, _: _Held) -> Point:
+    mean = _count(x, summary)
+    return mean, mean**2 / max(summary(x)[1] ** 2 - mean, mean / 4)
+
+
+def _beta(x: Array, summary: _Summary, held: _Held) -> Point:
+    centre, spread = summary(np.log(x / (1 - x)))  # its variance is near 1/a + 1/b, and its median near log(a/b)
+    a = held.get("a") or (held["b"] * exp(centre) if "b" in held else (1 + exp(centre)) / spread**2 + 1 / 3)
+    return a, (a - 1 / 3) * exp(-centre) + 1 / 3 if a > 1 / 3 else a * exp(-centre)
+
+
+def _located(x: Array, summary: _Summary, held: _Held, width: float = 1.0, skew: float = 0.0) -> Point:
+    """For a location and a scale, at which the standard density has this spread and this median."""
+    centre, spread = summary(x)
+    spread = hypot(spread, centre - held.get("mu", centre))
+    return centre - skew * spread / width, spread / width
+
+
+_RULES: dict[str, Callable[[Array, _Summary, _Held], Point]] = {
+    "normal": _located,
+    "lognormal": lambda x, summary, held: _located(np.log(x), summary, held),
+    "exponential": lambda x, summary, _: (_rate(x, summary),),
     "gamma": _gamma,
     "weibull": _weibull,
-    "rayleigh": lambda x, summary: (summary(x)[0] / sqrt(2 * log(2)),),
-    "poisson": lambda x, summary: (summary(x)[0] or -log(float(np.mean(x == 0))),),
+    "rayleigh": lambda x, summary, _: (summary(x)[0] / sqrt(2 * log(2)),),
+    "poisson": lambda x, summary, _: (_count(x, summary),),
+    "bernoulli": lambda x, summary, _: _share(x, summary, 1),
+    "binomial": lambda x, summary, held: (held["trials"], *_share(x, summary, held["trials"])),
+    "geometric": lambda x, summary, _: (1 / (1 + _count(x, summary)),),
+    "negative_binomial": _negative_binomial,
+    "student_t": lambda x, _, held: (*_located(x, _median_and_spread, held, 1.1), 4.0),
+    "logistic": lambda x, summary, held: _located(x, summary, held, 1.7),
+    "beta": _beta,
+    "pareto": lambda x, summary, held: (_rate(np.log(x / held["scale"]), summary), held["scale"]),
+    "gumbel": lambda x, summary, held: _located(x, summary, held, 1.2, 0.37),
 }
 
 
-def start(density: Density, x: Array, *, robust: bool) -> Point:
-    """Parameters that match the median and the spread, or the mean and standard deviation if not `robust`."""
-    summary = _median_and_spread if robust else _mean_and_spread
-    if density.typed:
-        return _searched(density, x, robust)
+def guessed(model: Model, x: Array, *, robust: bool) -> dict[str, float]:
+    """Each parameter that a built-in model has by its name, to match the median and the spread.
+
+    If not `robust`, the mean and the standard deviation stand in for those.
+    """
+    held = {name: value_of(value) for name, value in model.replaced if not value.symbols}
     try:
         with np.errstate(all="ignore"):
-            return density.point(_RULES[density.model.name](x, summary))
+            values = _RULES[model.name](x, _median_and_spread if robust else _mean_and_spread, held)
     except (ArithmeticError, ValueError):
-        raise InputError(
-            "the data are too large or too close together for floating point; change their units"
-        ) from None
+        values = (np.nan,)
+    if not np.isfinite(values).all():
+        raise InputError("the data are too large or too close together for floating point; change their units")
+    return dict(zip(named_density(model.name).parameters, values, strict=True)) | held
+
+
+def start(density: Density, x: Array, *, robust: bool) -> Point:
+    known = {} if density.typed else guessed(density.model, x, robust=robust)
+    theta = tuple(known.get(name, np.nan) for name in density.names)
+    return theta if density.allows(theta) else _searched(density, x, robust)
 
 
 def _searched(density: Density, x: Array, robust: bool) -> Point:
@@ -96,8 +146,9 @@ def _searched(density: Density, x: Array, robust: bool) -> Point:
     ranges = [
         [g for g in dict.fromkeys(guesses) if low < g < high] or [_inside(low, high)] for low, high in coordinates.ends
     ]
-    width = int(_MAX_GUESSES ** (1 / density.size))
-    ranked = sorted(product(*(values[:width] for values in ranges)), key=misfit)
+    random = np.random.default_rng(0)
+    drawn = zip(*(random.choice(values, _MAX_GUESSES).tolist() for values in ranges), strict=True)
+    ranked = sorted(product(*ranges) if prod(map(len, ranges)) <= _MAX_GUESSES else drawn, key=misfit)
     return next(filter(is_density, islice(ranked, 20)), ranked[0])
 
 

@@ -2,19 +2,26 @@
 
 import re
 import sys
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
 
 from symbolic_nbdpd.decoding import decoded
+from symbolic_nbdpd.defaults import X
 from symbolic_nbdpd.errors import InputError, suggestion
+from symbolic_nbdpd.stats.frames import CASE_WEIGHTS, Factor, Frame, Values, of_texts
 from symbolic_nbdpd.stats.headers import names_in, places_of, preamble_of
-from symbolic_nbdpd.stats.numerals import BadCell, is_number, is_value, numbers, shown
+from symbolic_nbdpd.stats.numerals import MISSING, BadCell, is_number, is_value, numbers, shown
 from symbolic_nbdpd.stats.quadrature import Array
 from symbolic_nbdpd.stats.rows import DelimitedText
 from symbolic_nbdpd.stats.separators import SEPARATORS, separator_of
 from symbolic_nbdpd.stats.summaries import refuse_labelled, refuse_total
+from symbolic_nbdpd.theory.predictors import read_formula
 
 MAX_BYTES = 2**29
 _SAMPLE = 500  # rows from which the layout is judged; every row must then keep to it
@@ -76,19 +83,34 @@ class DataTable:
     def texts(self, column: str) -> list[str]:
         return [*map(str.strip, self.columns[self.place(column)])]
 
-    def numbers(self, column: str | None = None) -> Column:
+    def numbers(self, column: str | None = None, *, with_gaps: bool = False) -> Column:
+        """`with_gaps`, a missing value is nan."""
         place = self.place(column)
         cells, name = [*map(str.strip, self.columns[place])], self.names[place]
+        gaps = (
+            {cell for cell in set(cells) if not cell[-1:].isdecimal() and MISSING.fullmatch(cell)} if with_gaps else ()
+        )
         try:
-            values, mark = numbers(cells, self.declared.decimal or self._mark(), point_is_usual=self.separator != ";")
+            filled = ["0" if cell in gaps else cell for cell in cells] if gaps else cells
+            values, mark = numbers(filled, self.declared.decimal or self._mark(), point_is_usual=self.separator != ";")
         except BadCell as error:
             raise InputError(f"line {self.lines[error.index]}: {error}") from None
+        values[[cell in gaps for cell in cells] if gaps else []] = np.nan
         if not self.declared.spans:
             refuse_total(values, self.lines)
         read = f"read {len(cells)} values from column {shown(name) if name else place + 1}"
         if mark == "," and any("," in cell for cell in cells):
             read += ", with decimal commas"
         return Column(values, self.lines, name, "; ".join([read, *self.remarks]))
+
+    def values(self, column: str) -> Values:
+        """Numbers, if every cell that is filled is one, and else text."""
+        try:
+            return self.numbers(column, with_gaps=True).values
+        except InputError:
+            if all(is_number(cell) or MISSING.fullmatch(cell) for cell in set(self.texts(column))):
+                raise
+        return of_texts(self.texts(column))
 
     def _mark(self) -> str | None:
         """Between semicolons, 1,234 has a decimal comma, unless the file has decimal points."""
@@ -98,16 +120,50 @@ class DataTable:
         return "," if "," in written and "." not in written else None
 
 
-def read_column(path: str | Path, column: str | None = None, declared: Format | None = None) -> Column:
-    """The column of that name or number (from 1) in a file, or else the only one that holds numbers."""
+class Data(NamedTuple):
+    frame: Frame
+    name: str  # of the response
+    note: str  # how the file was read
+
+
+def read_frame(
+    path: str | Path,
+    declared: Format | None = None,
+    column: str | None = None,
+    formula: str | None = None,
+    weights: str | None = None,
+    others: Iterable[str] = (),
+    *,
+    with_gaps: bool = False,
+) -> Data:
+    """The columns that a formula uses, and any of the `others` that there are; or else one column of numbers."""
+    hint = read_formula(formula).response.columns[0] if formula else column
     try:
         if Path(path).stat().st_size > MAX_BYTES:
             raise InputError(f"it is over {MAX_BYTES >> 20} MiB; load it yourself and pass the array to nb.fit")
-        return parse_table(decoded(Path(path).read_bytes()), column, declared).numbers(column)
+        table = parse_table(decoded(Path(path).read_bytes()), hint, declared)
+        columns: dict[str, Values] = {}
+        if formula:
+            extra = [name for name in (*others, weights) if name in table.names]
+            read = read_formula(formula, tuple(table.names), tuple(extra))
+            columns = {
+                name: table.values(name) for name in (*read.columns, *extra) if name != weights or name in read.columns
+            }
+            kinds = (f"{shown(name)}{' as text' * isinstance(values, Factor)}" for name, values in columns.items())
+            name, note = (
+                read.response.text,
+                "; ".join([f"read {len(table.lines)} rows of {', '.join(kinds)}", *table.remarks]),
+            )
+        else:
+            found = table.numbers(column, with_gaps=with_gaps)
+            columns, name, note = {X.value: found.values}, found.name or X.value, found.note
+        if weights:
+            columns[CASE_WEIGHTS] = table.numbers(weights, with_gaps=with_gaps).values
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from None
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
+    return Data(Frame(columns, table.lines, "line"), name, note)
 
 
 def parse_table(text: str, column: str | None = None, declared: Format | None = None) -> DataTable:

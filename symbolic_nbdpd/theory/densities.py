@@ -23,7 +23,29 @@ _MODELS = {
     "weibull": ("shape scale", "shape/scale*(x/scale)^(shape-1)*exp(-(x/scale)^shape)", "x > 0, shape > 0, scale > 0"),
     "rayleigh": ("sigma", "x/sigma^2*exp(-x^2/(2*sigma^2))", "x > 0, sigma > 0"),
     "poisson": ("mean", "mean^x*exp(-mean)/Gamma(x+1)", "x >= 0, mean > 0"),
+    "bernoulli": ("prob", "prob^x*(1-prob)^(1-x)", "x >= 0, x <= 1, prob > 0, prob < 1"),
+    "binomial": (
+        "trials prob",
+        "Gamma(trials+1)/(Gamma(x+1)*Gamma(trials-x+1))*prob^x*(1-prob)^(trials-x)",
+        "x >= 0, x <= trials, trials >= 1, prob > 0, prob < 1",
+    ),
+    "geometric": ("prob", "prob*(1-prob)^x", "x >= 0, prob > 0, prob < 1"),
+    "negative_binomial": (
+        "mean size",
+        "Gamma(x+size)/(Gamma(size)*Gamma(x+1))*(1+mean/size)^(-size)*(1+size/mean)^(-x)",
+        "x >= 0, mean > 0, size > 0",
+    ),
+    "student_t": (
+        "mu sigma nu",
+        "Gamma((nu+1)/2)/(Gamma(nu/2)*sqrt(pi*nu)*sigma)*(1+(x-mu)^2/(nu*sigma^2))^(-(nu+1)/2)",
+        "sigma > 0, nu > 0",
+    ),
+    "logistic": ("mu scale", "1/(4*scale*cosh((x-mu)/(2*scale))^2)", "scale > 0"),
+    "beta": ("a b", "Gamma(a+b)/(Gamma(a)*Gamma(b))*x^(a-1)*(1-x)^(b-1)", "x > 0, x < 1, a > 0, b > 0"),
+    "pareto": ("shape scale", "shape/scale*(x/scale)^(-shape-1)", "x >= scale, shape > 0, scale > 0"),
+    "gumbel": ("mu scale", "exp(-(x-mu)/scale-exp(-(x-mu)/scale))/scale", "scale > 0"),
 }
+_DISCRETE = ("poisson", "bernoulli", "binomial", "geometric", "negative_binomial")  # x, and its ends, are whole
 MODEL_NAMES = tuple(_MODELS)
 
 
@@ -39,7 +61,7 @@ def named_density(name: str) -> Named:
     if name not in _MODELS:
         raise InputError(f"there is no model {name!r}" + (suggestion(name, _MODELS) or f"; use {', '.join(_MODELS)}"))
     parameters, density, ranges = _MODELS[name]
-    return Named(tuple(parameters.split()), formula(density), assumptions(ranges.split(",")), name == "poisson")
+    return Named(tuple(parameters.split()), formula(density), assumptions(ranges.split(",")), name in _DISCRETE)
 
 
 @cache
@@ -54,6 +76,8 @@ def bind_model(scope: Scope, name: str) -> None:
     density = own[0].origin if len(own) == 1 else scope.variables.get(P.value)
     if not density or density.sort is not Sort.DENSITY or len(own) > 1:
         raise InputError("a model binds one density: say which by giving it, and no other, a score")
+    if any(bound.args[0] is X and (bound.value[0] == "<" or bound.args[1].symbols) for bound in model.ranges):
+        raise InputError(f"a claim's model lies on the line or a fixed half line, which the {name} model does not")
     parts = {f"{score}_{parameter}": _score(model, parameter) for score in own for parameter in model.parameters}
     weights = [symbol(f"d_{parameter}") if len(parts) > 1 else 1 for parameter in model.parameters]
     formulas = parts | {str(score): add(*map(Node.__mul__, parts.values(), weights)) for score in own}

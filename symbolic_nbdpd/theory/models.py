@@ -1,9 +1,11 @@
 """Models, each defined once, by its density: the built-in ones, and any that a user types."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
 from functools import cache
 
+from symbolic_nbdpd import search
 from symbolic_nbdpd.defaults import GAMMA, X, Z
 from symbolic_nbdpd.errors import InputError, pointing_into
 from symbolic_nbdpd.search.expansion import Expansion, is_positive
@@ -15,7 +17,7 @@ from symbolic_nbdpd.terms.text import to_text
 from symbolic_nbdpd.terms.tree import INFINITY, ONE, ZERO, E, Node, add, bare, function, multiply, symbol, walk
 from symbolic_nbdpd.theory.densities import MODEL_NAMES, named_density
 
-MAX_PARAMETERS = 8
+_INTEGER = re.compile(r"\A\s*integers?\b[\s,]*")  # begins the support of a discrete density
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,12 @@ class Model:
     density: Node
     ranges: tuple[Node, ...]
     discrete: bool = False
+    replaced: tuple[tuple[str, Node], ...] = ()  # parameters that it once had: numbers, or formulas in the present ones
+
+    @property
+    def bounding(self) -> list[str]:
+        """The parameters with which the support moves. They have no score, and must be held."""
+        return [name for name in self.parameters if any({X.value, name} <= bound.symbols for bound in self.ranges)]
 
     @property
     def typed(self) -> bool:
@@ -66,7 +74,9 @@ def resolve(spec: Model | str, support: str | None = None, assume: Iterable[str]
     """A model by its name, or by its density at x with its support (the whole line, unless given).
 
     The parameters of a density are its other symbols, in alphabetical order. The assumptions that speak only of
-    them give their ranges, and one such as `nu == 3` fixes that symbol; any others are left to the caller.
+    them give their ranges, and one such as `nu == 3` fixes that symbol; any others are left to the caller. Of a
+    built-in model, only a parameter that bounds the support is fixed here. A support such as "integer x >= 0" is
+    discrete.
 
     >>> resolve("a*x^(a-1)", "0 < x < 1", ["a > 0"]).parameters
     ('a',)
@@ -79,7 +89,7 @@ def resolve(spec: Model | str, support: str | None = None, assume: Iterable[str]
         found = model(spec.strip())
         if support:
             raise InputError(f"the {found.name} model has its own support; give one only with a density")
-        return found
+        return confined(found, (bound for bound in assumptions(assume) if bound.symbols & {*found.bounding}))
     with pointing_into(spec):
         density = _checked(bare(formula(spec)))
     ranges = []
@@ -88,12 +98,36 @@ def resolve(spec: Model | str, support: str | None = None, assume: Iterable[str]
             ranges.append(assumption)
         elif X.value in assumption.symbols:
             raise InputError(f"give {to_text(assumption)} as the support, not as an assumption")
-    fixed = dict(pair for pair in map(fixing, ranges) if pair and not pair[1].symbols)
-    density, ranges = substitute(density, fixed), [substitute(r, fixed) for r in ranges if r.symbols - fixed.keys()]
+    ends, discrete = _INTEGER.subn("", support or "")
     parameters = tuple(sorted(density.symbols - {X.value}))
-    if not 1 <= len(parameters) <= MAX_PARAMETERS:
-        raise InputError(f"a density needs from 1 to {MAX_PARAMETERS} parameters, not {len(parameters)}", spec)
-    return Model(" ".join(spec.split()), parameters, density, (*_support(support), *ranges))
+    return confined(Model(" ".join(spec.split()), parameters, density, _support(ends), bool(discrete)), ranges)
+
+
+def confined(model: Model, relations: Iterable[Node]) -> Model:
+    """The model with further ranges for its parameters. A relation such as `sigma == 1` holds one fixed."""
+    relations = tuple(relations)
+    values = dict(pair for pair in map(fixing, relations) if pair and not pair[1].symbols)
+    ranges = tuple(dict.fromkeys((*model.ranges, *relations)))
+    for bound in relations:
+        if not bound.symbols <= {*model.parameters}:
+            raise InputError(f"a range of the model may speak only of {', '.join(model.parameters)}", to_text(bound))
+    for name in values.keys() & model.bounding if model.discrete else ():
+        if not _is_integer(values[name]):
+            raise InputError(f"{name} must be a whole number, not {to_text(values[name])}")
+    for bound in ranges:
+        if not (there := substitute(bound, values)).symbols and not search.holds(there):
+            raise InputError(f"the values that are set lie outside the model's range, {to_text(bound)}")
+    ranges = tuple(there for bound in ranges if (there := substitute(bound, values)).symbols)
+    parameters = tuple(name for name in model.parameters if name not in values)
+    if not parameters:
+        raise InputError("the model needs parameters to estimate, and has none that is not held fixed", model.name)
+    return replace(with_values(model, values), parameters=parameters, ranges=ranges)
+
+
+def with_values(model: Model, values: Mapping[str, Node]) -> Model:
+    """With values put into the density, and recorded. The parameters and ranges are the caller's to change."""
+    earlier = ((name, substitute(value, values)) for name, value in model.replaced)
+    return replace(model, density=substitute(model.density, values), replaced=(*earlier, *values.items()))
 
 
 def _checked(density: Node) -> Node:
@@ -178,6 +212,8 @@ def scores(model: Model) -> dict[str, Node]:
     >>> to_text(scores(model("normal"))["mu"])
     '(x - mu)/sigma^2'
     """
+    for name in model.bounding:
+        raise InputError(f"the support of the {model.name} model moves with {name}, so that must be set to a number")
     return {name: _slope(model, log_density(model), name) for name in model.parameters}
 
 

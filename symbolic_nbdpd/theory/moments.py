@@ -11,13 +11,14 @@ from symbolic_nbdpd.defaults import GAMMA, X
 from symbolic_nbdpd.errors import InputError, Undecided
 from symbolic_nbdpd.kernel.model_integrals import on_the_line
 from symbolic_nbdpd.search.closed_forms import BEYOND, MAX_MOMENT, shape
-from symbolic_nbdpd.search.expansion import UNIT, Expansion, is_positive, parted, with_powers
+from symbolic_nbdpd.search.expansion import UNIT, Expansion, Monomial, is_positive, parted, with_powers
 from symbolic_nbdpd.terms.derivative import derivative
 from symbolic_nbdpd.terms.substitution import substitute
 from symbolic_nbdpd.terms.text import to_text
 from symbolic_nbdpd.terms.tree import (
     ONE,
     PI,
+    ZERO,
     Node,
     add,
     bare,
@@ -29,27 +30,65 @@ from symbolic_nbdpd.terms.tree import (
     symbol,
     walk,
 )
-from symbolic_nbdpd.theory.models import Model, score_slopes, scores
+from symbolic_nbdpd.theory.models import Model, log_density, score_slopes, scores
 
 _U, _B = symbol("u#0"), symbol("b#0")
 _GAMMA_VALUES = {function("Gamma", ONE): ONE, function("Gamma", number(Fraction(1, 2))): function("sqrt", PI)}
 
 
 class _Rule:
-    """The integrals of several integrands, taken together so that they share their Gamma functions."""
+    """The integrals of p^(1+gamma) times several factors, taken together so that they share their Gamma functions."""
 
-    def __init__(self, model: Model, integrands: Sequence[Node], *positive: Node) -> None:
+    def __init__(self, model: Model, factors: Sequence[Node]) -> None:
+        self.known = {*model.positive, 1 + GAMMA}
+        self.positive = set(self.known)  # and what is positive under the conditions
+        self.conditions: dict[Node, None] = {}
         if model.discrete:
-            raise Undecided(f"a bracket of the {model.name} model is an infinite sum, which has no closed form here")
+            self._of_two_points(model, factors)
+        elif model.ends() == (ZERO, ONE):
+            self._of_unit_interval(model, factors)
+        else:
+            self._of_line(model, [model.density ** (1 + GAMMA) * factor for factor in factors])
+
+    def _of_two_points(self, model: Model, factors: Sequence[Node]) -> None:
+        if not {relation(X, ">=", 0), relation(X, "<=", 1)} <= {*model.ranges}:
+            raise Undecided(f"a bracket of the {model.name} model is a sum that has no closed form here")
+        self.expand = Expansion({n for n in walk(model.density) if n.op == "add" and X.value not in n.symbols})
+        power = function("exp", (1 + GAMMA) * log_density(model))
+        self.integrals = [add(*(substitute(power * f, {X.value: point}) for point in (0, 1))) for f in factors]
+
+    def _of_unit_interval(self, model: Model, factors: Sequence[Node]) -> None:
+        """For c x^(a - 1) (1 - x)^(b - 1) times powers of log(x) and log(1 - x): derivatives of the Beta function."""
+        sums = {n for n in walk(model.density) if n.op == "add" and (X.value not in n.symbols or n is 1 - X)}
+        self.expand = expand = Expansion(sums, self.positive)
+        logs, slots = [function("log", X), function("log", 1 - X)], (_U, _B)
+        kernel = parted(expand((1 + GAMMA) * log_density(model)), X.value)
+        orders = [Expansion().tidy(1 + expand.tree(kernel.pop(frozenset({(log, ONE.value)}), {}))) for log in logs]
+        constant = function("exp", expand.tree(kernel.pop(UNIT, {})))
+        if kernel:
+            raise Undecided(BEYOND)
+        for order in orders:
+            self._require_positive(order)
+
+        def integral(monomial: Monomial) -> Node:
+            value = function("Gamma", _U) * function("Gamma", _B) / function("Gamma", _U + _B)
+            for atom, power in monomial:
+                if atom not in logs or power not in range(MAX_MOMENT + 1):
+                    raise Undecided(BEYOND)
+                value = bare(derivative(value, slots[logs.index(atom)], int(power)))
+            return substitute(value, {slot.value: order for slot, order in zip(slots, orders, strict=True)})
+
+        terms = (parted(expand(factor), X.value) for factor in factors)
+        self.integrals = [constant * add(*(expand.tree(c) * integral(m) for m, c in own.items())) for own in terms]
+        self.positive.update(node for node in walk(self.integrals[0]) if node.value == "Gamma")
+
+    def _of_line(self, model: Model, integrands: Sequence[Node]) -> None:
         x, slope = on_the_line(*model.ends(), _U)
         formulas = [substitute(bare(integrand), {X.value: x}) * slope for integrand in integrands]
         needed = (arg for node in walk(*integrands) if node.op == "given" for arg in node.args[1:])
         checked = [substitute(bare(n), {X.value: x}) for n in needed if n.op not in ("rel", "or", "and")]
         own = {_U.value, *model.parameters}
-        self.known = {*model.positive, *positive}
-        self.positive = set(self.known)  # and what is positive under the conditions
         self.expand = Expansion({n for n in walk(*formulas) if n.op == "add" and not n.symbols & own}, self.positive)
-        self.conditions: dict[Node, None] = {}
         terms = [parted(self.expand(formula), _U.value) for formula in formulas + checked][: len(formulas)]
         if any(_U.value in atom.symbols and atom is not _U for atom in self.expand.opaque):
             raise Undecided(BEYOND)
@@ -121,7 +160,7 @@ def brackets(model: Model) -> Brackets:
     """
     first, second = scores(model), score_slopes(model)
     wanted = [ONE, *first.values(), *second.values(), *(first[a] * first[b] for a, b in second)]
-    rule = _Rule(model, [model.density ** (1 + GAMMA) * f for f in wanted], 1 + GAMMA)
+    rule = _Rule(model, wanted)
     tidy, mass = rule.expand.tidy, rule.integrals[0]
     mean = {f: tidy(integral / tidy(mass)) for f, integral in zip(wanted, rule.integrals, strict=True)}
     log_mass = Expansion().tidy(tidy(function("log", tidy(mass))))

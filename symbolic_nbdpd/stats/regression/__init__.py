@@ -1,0 +1,1 @@
+"""Fits in which each row has a model of its own."""

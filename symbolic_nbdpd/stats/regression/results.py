@@ -1,0 +1,54 @@
+"""A fitted regression."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from symbolic_nbdpd.stats.frames import Frame, columns_of, frame_of
+from symbolic_nbdpd.stats.programs import compiled
+from symbolic_nbdpd.stats.quadrature import Array
+from symbolic_nbdpd.stats.regression.design import Design
+from symbolic_nbdpd.stats.regression.losses import Rows, RowsLoss
+from symbolic_nbdpd.stats.results import Fit
+from symbolic_nbdpd.theory.links import ETA, Link
+
+
+@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
+class Regression(Fit):
+    design: Design = field(repr=False)
+    link: Link = field(repr=False)
+
+    @property
+    def rows(self) -> Rows:
+        assert isinstance(self.loss, RowsLoss)
+        return self.loss.rows
+
+    @property
+    def fittedvalues(self) -> Any:
+        """The quantity that the formula predicts, at each row of the fit."""
+        return self._quantity(self.rows.point(self.solution)[0], self.frame)
+
+    def predict(self, data: Any = None) -> Any:
+        """That quantity at the rows of another frame, which needs only the columns of the terms."""
+        if data is None:
+            return self.fittedvalues
+        wanted = [name for one in self.design.formula.covariates for name in one.columns]
+        frame = frame_of(columns_of(data, wanted), data).complete("raise")
+        matrix, offset, _ = self.design.matrix(frame)
+        return self._quantity(np.array(self.theta[: len(matrix)]) @ matrix + (0.0 if offset is None else offset), frame)
+
+    @np.errstate(over="ignore")
+    def _quantity(self, eta: Array, frame: Frame | None) -> Any:
+        values = compiled([self.link.inverse], [ETA.value], [ETA.value])(eta)[0]
+        return frame.labelled(values, self.link.quantity) if frame else values
+
+    def of_rows(self) -> dict[str, Any]:
+        """The parameters of each row's model."""
+        return dict(zip(self.rows.row_model.arguments, self.rows.point(self.solution), strict=True))
+
+    def groups(self) -> dict[str, list[str]]:
+        return self.design.groups
+
+    def _title(self) -> str:
+        return f"{super()._title()}\n{self.design.formula.text.strip()}, for {self.link.name}"
