@@ -21,7 +21,7 @@ from symbolic_nbdpd.kernel.limits import in_field
 from symbolic_nbdpd.kernel.points import Point, Space
 from symbolic_nbdpd.kernel.refutation import refute
 from symbolic_nbdpd.kernel.theorem import Theorem
-from symbolic_nbdpd.search import deciding, inequalities, integrals, predicates, relations, sampling, spaces
+from symbolic_nbdpd.search import definite, inequalities, integrals, predicates, relations, sampling, spaces
 from symbolic_nbdpd.search.deciding import Decision, posed
 from symbolic_nbdpd.search.inequalities import shows
 from symbolic_nbdpd.syntax.formulas import assumptions, formula
@@ -64,7 +64,7 @@ def verdict_on(statement, steps=6_000):
 @pytest.fixture
 def broken_search(monkeypatch):
     """It finds no witness, prunes nothing, believes every part, turns bounds round and invents factors and terms."""
-    rng, part, bounds, decomposed = Random(0), inequalities._Search._part, integrals._bounds, deciding.decomposed
+    rng, part, bounds, table_term = Random(0), inequalities._Search._part, integrals._bounds, definite._term
 
     def credulous(self, field, node, wanted, depth):
         return part(self, field, node, wanted, depth) or []
@@ -74,15 +74,15 @@ def broken_search(monkeypatch):
             yield from ((kind, value, lemma), ({"<=": ">=", ">=": "<="}[kind], value, lemma))
 
     def doubled(*args):
-        terms, hypotheses = decomposed(*args)
-        return [term._replace(c=term.c * rng.choice([0, 2, -1])) for term in terms], hypotheses
+        term = table_term(*args)
+        return term._replace(c=term.c * rng.choice([0, 2, -1]))
 
     monkeypatch.setattr(inequalities, "_seen_false", lambda *_: False)
     monkeypatch.setattr(inequalities, "MAX_GOALS", 25)
     monkeypatch.setattr(inequalities._Search, "_part", credulous)
     monkeypatch.setattr(integrals, "_bounds", turned)
     monkeypatch.setattr(integrals, "integrands", lambda *_: iter([[P], [ZERO], [(P - Q) ** 2]]))
-    monkeypatch.setattr(deciding, "decomposed", doubled)
+    monkeypatch.setattr(definite, "_term", doubled)
     monkeypatch.setattr(predicates, "constant_between", lambda *_: ONE)
     monkeypatch.setattr(predicates, "outcome_of", lambda *_: "")
     for module in (relations, predicates):

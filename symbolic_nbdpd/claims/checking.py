@@ -29,6 +29,7 @@ def check(
     *,
     functions: Formulas = (),
     model: str | None = None,
+    support: str | None = None,
     tex: str | PathLike[str] | None = None,
     densities: Formulas = None,
     scores: Mapping[Any, Any] | None = None,
@@ -48,7 +49,9 @@ def check(
     """
     sorts = dict(zip(SORTS, (densities, scores, measures, variables, reals, integers), strict=True))
     try:
-        stated, reported = _stated(claim, assume, define, functions, model, tex, sorts, seconds(timeout))
+        stated, reported = _stated(
+            claim, assume, define, functions, model, tex, sorts, seconds(timeout), support=support
+        )
     except Undecided as why:
         return Verdict("undecided", reason=str(why), read_as=_as_given(claim))
     verdict = reported(verdict_on(stated, seconds(timeout)))
@@ -63,9 +66,10 @@ def claim_of(
     model: str | None = None,
     tex: str | PathLike[str] | None = None,
     sorts: Mapping[str, object] | None = None,
+    support: str | None = None,
 ) -> Claim:
     """The claim that the arguments of `check` describe."""
-    return _stated(claim, assume, define, functions, model, tex, sorts or {}, DEFAULT_TIMEOUT)[0]
+    return _stated(claim, assume, define, functions, model, tex, sorts or {}, DEFAULT_TIMEOUT, support=support)[0]
 
 
 def _stated(
@@ -79,14 +83,16 @@ def _stated(
     timeout: float,
     *,
     has_space: bool = False,
+    support: str | None = None,
 ) -> tuple[Claim, Callable[[Verdict], Verdict]]:
     """A claim, and what makes a verdict on it into one on the arguments."""
-    if not isinstance(model, str | None):
-        raise InputError(f"a model is given by its name, not by {type(model).__name__}")
+    for given in (given for given in (model, support) if not isinstance(given, str | None)):
+        raise InputError(f"a model is given by its name, or as text with its support, not by {type(given).__name__}")
     for key in sorted(sorts.keys() - SORTS.keys()):
         raise InputError(f"there is no keyword {key}{suggestion(key, SORTS)}")
     own, statement = (claim, claim.statement) if isinstance(claim, Claim) else (Claim(""), claim)
-    own = replace(own, model=model or own.model, tex=str(path_of(tex).absolute()) if tex else own.tex)
+    own = replace(own, model=model or own.model, support=support or (None if model else own.support))
+    own = replace(own, tex=str(path_of(tex).absolute()) if tex else own.tex)
     parts = {"assume": listed(assume), "define": listed(define), "functions": listed(functions)}
     sorts = {key: listed(names) if isinstance(names, Iterator) else names for key, names in sorts.items()}
     if any(map(is_symbolic, flattened([statement, *parts.values(), *sorts.values()]))):

@@ -25,6 +25,7 @@ class Claim:
     note: str = ""
     file: str = ""
     declared: Declarations = Declarations()  # noqa: RUF009 (it is frozen)
+    support: str | None = None  # of a model that is typed
 
     def accepts(self, verdict: Verdict) -> bool:
         """Whether the verdict is the one expected."""

@@ -27,8 +27,8 @@ FACT = "fact:"  # starts a step of an outline that is left to the reader
 Paths = str | PathLike[str] | Iterable[str | PathLike[str]]
 
 _LISTS = ("assume", "define", "functions", "include", "steps", "printed", "corrected", "see", "given", "exists", "then")
-_SETTING = ("assume", "define", "functions", "model", "tex", *SORTS)
-_SHARED = ("assume", "define", "functions", "model", "tex", "declared")  # the same, once the declarations are one value
+_SETTING = ("assume", "define", "functions", "model", "support", "tex", *SORTS)
+_SHARED = ("assume", "define", "functions", "model", "support", "tex", "declared")  # with the declarations as one value
 _FORMAL = ("given", "exists", "then", "proof", "example", "expect", *_SETTING)
 _TABLES = {  # the keys that each kind of table must have, and those that it may
     "claim": (("id", "statement"), ("expect", "source", "note", *_SETTING)),
@@ -263,6 +263,8 @@ def _text(path: Path) -> str:
 def _added(outer: Mapping[str, Any], inner: Mapping[str, Any]) -> dict[str, Any]:
     """The inner table, with the outer one's setting: its lists come first, and its other values are defaults."""
     shared = {key: outer[key] for key in _SHARED if key in outer}
+    if "model" in inner:
+        shared.pop("support", None)
     joined = {key: shared[key] + inner[key] for key in shared.keys() & inner.keys() if key in (*_LISTS, "declared")}
     return {**shared, **inner, **joined}
 

@@ -56,13 +56,15 @@ def _generator_symbols() -> dict[str, tuple[str, ...]]:
 
 @lru_cache(maxsize=MAX_DEFINITIONS + 100)
 def _declared(
-    declared: Declarations, model: str | None, functions: tuple[str, ...], define: tuple[str, ...]
+    declared: Declarations, model: tuple[str | None, str | None], functions: tuple[str, ...], define: tuple[str, ...]
 ) -> tuple[Scope, frozenset[str]]:
     """The names in scope, and those that the definitions use. Claims that share a first few share the work."""
     if not define:
         scope = Scope(variables_of(spelled(declared)), builtins=BUILTINS, abbreviations=_generator_symbols())
-        if model:
-            bind_model(scope, model)
+        if model[0]:
+            bind_model(scope, model[0], model[1])
+        elif model[1]:
+            raise InputError("a support belongs to a model; give its density too")
         found = [function_of(text, scope) for text in functions]
         scope.functions = {own.name: variables for own, variables in found}
         scope.regularity = {own.name: own for own, _ in found}
@@ -87,7 +89,9 @@ class Setting:
     def __init__(self, claim: Claim, *, logic: bool = False) -> None:
         if max(len(claim.define), len(claim.assume)) > MAX_DEFINITIONS:
             raise InputError(f"a claim may have {MAX_DEFINITIONS} definitions, and as many assumptions")
-        self.scope = scope = _declared(claim.declared, claim.model, claim.functions, claim.define)[0].copy()
+        self.scope = scope = _declared(claim.declared, (claim.model, claim.support), claim.functions, claim.define)[
+            0
+        ].copy()
         if logic:
             scope.builtins, scope.has_logic = {**BUILTINS, **LOGIC}, True
             scope.forget()

@@ -30,7 +30,7 @@ from symbolic_nbdpd.terms.variables import Sort
 from symbolic_nbdpd.theory.bridge.call import Call
 from symbolic_nbdpd.theory.bridge.names import Atom, described, spelled, words_of
 from symbolic_nbdpd.theory.bridge.primitives import Known
-from symbolic_nbdpd.theory.densities import named_density
+from symbolic_nbdpd.theory.densities import model_of
 from symbolic_nbdpd.verdicts import Verdict
 
 _HEAD = re.compile(r"\s*(?:any\s+)?([^=:(]*)")
@@ -70,7 +70,7 @@ class SymbolicClaim:
             or any(function.name in DEFAULT_VARIABLES for function in self._integrated)
             or any(_speaks_of_space(text) for text in formulas if isinstance(text, str))
         )
-        model = named_density(base.model) if base.model else None
+        model = model_of(base.model, base.support) if base.model else None
         self._of_model = [X.value, *model.parameters] if model else []
         letters = {*DEFAULT_VARIABLES} - {getattr(name, "name", None) for name in declared}
         roles = {*self._of_model, *(f"{score}_{name}" for score in DEFAULT_VARIABLES for name in self._of_model)}

@@ -15,7 +15,10 @@ from symbolic_nbdpd.cli.output import print_json
 @options.define
 @options.functions
 @options.declarations
-@click.option("--model", metavar="M", help="Bind p to the density at x of a named model, such as normal.")
+@click.option(
+    "--model", metavar="M", help="Bind p to the density at x of a model: a name such as normal, or a formula."
+)
+@options.support
 @click.option("--tex", metavar="FILE", help='The manuscript that eq("label") reads.')
 @click.option("--explain", is_flag=True, help="Print the proof, the witness, or where the proof stopped.")
 @options.timeout
@@ -27,6 +30,7 @@ def command(
     define: tuple[str, ...],
     functions: tuple[str, ...],
     model: str | None,
+    support: str | None,
     tex: str | None,
     explain: bool,
     timeout: float,
@@ -43,7 +47,8 @@ def command(
     from symbolic_nbdpd.claims.checking import check, claim_of, seconds
     from symbolic_nbdpd.claims.slips import refuse_slips
 
-    stated, assume = claim_of(claim, (), define, functions, model, tex, sorts), options.with_settings(assume, settings)
+    stated = claim_of(claim, (), define, functions, model, tex, sorts, support)
+    assume = options.with_settings(assume, settings)
     refuse_slips([stated], assume, seconds(timeout))
     verdict = check(stated, assume, timeout=timeout, explain=explain)
     if as_json:

@@ -19,7 +19,7 @@ from symbolic_nbdpd.kernel.normal_form import NormalForm
 from symbolic_nbdpd.kernel.ratios import Ratio
 from symbolic_nbdpd.kernel.sequents import Sequent, assumed, cut
 from symbolic_nbdpd.kernel.theorem import Theorem
-from symbolic_nbdpd.search.closed_forms import decomposed
+from symbolic_nbdpd.search.closed_forms import proposed
 from symbolic_nbdpd.search.inequalities import shows
 from symbolic_nbdpd.terms.logic import defined, negation
 from symbolic_nbdpd.terms.tree import FALSE, ZERO, Node, bare, is_spatial, relation, symbol, walk
@@ -58,7 +58,7 @@ class _Failed(Exception):
 
 class Relations:
     def __init__(self) -> None:
-        self._decider = Decider(lambda facts: partial(decomposed, facts))
+        self._decider = Decider(lambda facts: partial(proposed, facts))
 
     def shown(self, goal: Node, facts: Sequence[Sequent], effort: int) -> Sequent | None:
         if not any(map(_is_spatial, (goal, *(fact.conclusion for fact in facts if is_plain(fact.conclusion))))):

@@ -10,8 +10,8 @@ from math import factorial, prod
 from flint import fmpq
 
 from symbolic_nbdpd.errors import Undecided
-from symbolic_nbdpd.kernel import brackets, special
-from symbolic_nbdpd.kernel.domain import NEGATIVE, NIL, NONNEGATIVE, POSITIVE, SIGNUM, NotReal, ZeroDenominator
+from symbolic_nbdpd.kernel import angles, brackets, special
+from symbolic_nbdpd.kernel.domain import NEGATIVE, NIL, NONNEGATIVE, POSITIVE, SIGNS, SIGNUM, NotReal, ZeroDenominator
 from symbolic_nbdpd.kernel.field import need_of
 from symbolic_nbdpd.kernel.normal_form import given_value
 from symbolic_nbdpd.kernel.ratios import Ratio
@@ -20,7 +20,9 @@ from symbolic_nbdpd.kernel.series import Series
 from symbolic_nbdpd.terms.derivative import variation
 from symbolic_nbdpd.terms.substitution import substitute
 from symbolic_nbdpd.terms.text import to_text
-from symbolic_nbdpd.terms.tree import BINDERS, INFINITY, ONE, PI, Node, symbol
+from symbolic_nbdpd.terms.tree import BINDERS, INFINITY, ONE, PI, Node, function, symbol
+
+MAX_POLE = 50
 
 
 class Expansion:
@@ -63,6 +65,8 @@ class Expansion:
             return self._integral(node)
         if node.op == "member":
             return self._along_model(node)
+        if node.op == "cases":
+            return self.of(node.args[1 if self._signed(self.of(node.args[0])) & SIGNS[node.value] else 2])
         args = [self.of(arg) for arg in node.args] if node.op not in BINDERS else []
         match node.op:
             case "add":
@@ -138,15 +142,28 @@ class Expansion:
                 if self._signed(series) != POSITIVE:
                     raise NotReal(need_of(node, POSITIVE))
                 return series.log()
+            case "cos" | "sin":
+                return self._circular(name, series)
         large, constant, _ = series.parts()
         if large.leading().terms:
             self.two_sided = False
             return self._far(name, series, node)
         if name == "atan":
             return self._atan(series)
-        if field.decide(constant) == NIL:
-            return self._at_pole(name, self._nonzero(series, node.args[-1]), node)
+        if name != "erf" and (field.decide(constant) == NIL or -MAX_POLE <= (constant.integer or 0) < 0):
+            return self._at_pole(name, series, -(constant.integer or 0), node)
         return self._smooth(node, [series])
+
+    def _circular(self, name: str, series: Series) -> Series:
+        """What grows in an angle is replaced by its phase: see `Scales.phase`."""
+        large, constant, small = series.parts()
+        if terms := large.leading().terms:
+            if any(coefficient.pointwise or varies(scale) for scale, coefficient in terms):
+                raise Undecided("no rule gives the limit of an oscillation that varies over the space")
+            self.two_sided, constant = False, constant + self.scales.phase(terms)
+        cosine, sine = angles.turn(self.field, constant)
+        cycle, start = (sine, cosine, -sine, -cosine), name == "cos"
+        return small.taylor(lambda k: cycle[(k + start) % 4] * fmpq(1, factorial(k)))
 
     def _atan(self, series: Series) -> Series:
         """From the coefficients of its derivative, whose product with 1 + (c + e)^2 is 1."""
@@ -157,28 +174,38 @@ class Expansion:
         return small.taylor(lambda k: slopes[k] * fmpq(1, k) if k else special.atan(field, c))
 
     def _far(self, name: str, series: Series, node: Node) -> Series:
-        """atan and the gamma functions, of an argument that tends to infinity."""
+        """atan, erf and the gamma functions, of an argument that tends to infinity."""
         field, sign = self.field, series.sign()
         inverse = self._constant(field.one) / series
         if name == "atan":
             right_angle = field.convert(PI) * fmpq(1 if sign == POSITIVE else -1, 2)
             return self._constant(right_angle) - self._atan(inverse)
-        if sign != POSITIVE or name == "polygamma":
+        if name == "erf":
+            tail = (inverse * inverse).taylor(lambda k: field.number(fmpq(prod(range(1, 2 * k, 2)), (-2) ** k)))
+            scale = self._constant(field.convert(function("sqrt", PI)) ** -1)
+            return self._constant(field.number(SIGNUM[sign])) - (-series * series).exp() * inverse * scale * tail
+        if sign != POSITIVE:
             raise Undecided(f"no rule gives the limit of {to_text(node)}")
-        if name == "digamma":
-            return series.log() - inverse.taylor(lambda k: field.number(_bernoulli(k) / k if k else 0))
+        if name != "Gamma":
+            order = 0 if name == "digamma" else int(node.args[0].value)
+            tail = inverse.taylor(lambda k: field.number(special.stirling_term(order, k) if k + order else 0))
+            return tail * inverse**order if order else series.log() + tail
         root_of_two_pi = field.log(field.convert(PI) * 2) * fmpq(1, 2)
-        stirling = inverse.taylor(lambda k: field.number(_bernoulli(k + 1) / (k * k + k)) if k else root_of_two_pi)
+        stirling = inverse.taylor(
+            lambda k: field.number(special.bernoulli(k + 1) / (k * k + k)) if k else root_of_two_pi
+        )
         return ((series - self._constant(field.number(fmpq(1, 2)))) * series.log() - series + stirling).exp()
 
-    def _at_pole(self, name: str, series: Series, node: Node) -> Series:
-        """The gamma functions near 0, from their values near 1."""
-        one = self._constant(self.field.one)
-        shifted = self._smooth(node, [series + one])
+    def _at_pole(self, name: str, series: Series, depth: int, node: Node) -> Series:
+        """The gamma functions near -depth, from their values near 1."""
+        steps = [series + self._constant(self.field.number(k)) for k in range(depth + 2)]
+        self._nonzero(steps[depth], node.args[-1])
+        result = self._smooth(node, [steps.pop()])
         if name == "Gamma":
-            return shifted / series
+            return reduce(Series.__truediv__, steps, result)
         order = 0 if name == "digamma" else int(node.args[0].value)
-        return shifted - self._constant(self.field.number((-1) ** order * factorial(order))) / series ** (order + 1)
+        scale = self._constant(self.field.number((-1) ** order * factorial(order)))
+        return reduce(Series.__sub__, (scale / step ** (order + 1) for step in steps), result)
 
     def _smooth(self, node: Node, args: list[Series]) -> Series:
         """Taylor's formula for the function of `node`, at the finite limits of its last arguments `args`."""
@@ -220,6 +247,8 @@ class Expansion:
         """The integrand's series, integrated term by term as far as that is dominated."""
         remainder = self._remainder(self, node)
         series = self.of(node.args[0])
+        if self.scales.phases:
+            raise Undecided(f"a limit that oscillates is not passed under {to_text(node)}")
         kept = series.like(series.terms, series.rest, remainder)
         if any(varies(scale) for scale, _ in kept.terms):
             raise Undecided(f"a limit is not passed under {to_text(node)}, whose order varies from point to point")
@@ -230,7 +259,3 @@ class Expansion:
 def varies(scale: Scale) -> bool:
     """Whether an order of growth differs from point to point of the sample space."""
     return any(coefficient.pointwise or varies(inner) for inner, coefficient in scale.logarithm)
-
-
-def _bernoulli(index: int) -> fmpq:
-    return abs(fmpq.bernoulli(index)) if index == 1 else fmpq.bernoulli(index)

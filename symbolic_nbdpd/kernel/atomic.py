@@ -8,9 +8,9 @@ from itertools import count
 
 from symbolic_nbdpd.errors import Undecided
 from symbolic_nbdpd.kernel.cases import cases
+from symbolic_nbdpd.kernel.closed_forms import ClosedForms, Propose
 from symbolic_nbdpd.kernel.domain import MAX_STEPS, Domain, Exhausted, Invalid, Ledger
 from symbolic_nbdpd.kernel.finiteness import needed
-from symbolic_nbdpd.kernel.model_integrals import Decompose, closed_form
 from symbolic_nbdpd.kernel.rules import ENDS
 from symbolic_nbdpd.kernel.sequents import Sequent, checked, deduced
 from symbolic_nbdpd.kernel.theorem import Prove, premise_on
@@ -18,7 +18,7 @@ from symbolic_nbdpd.terms.derivative import written_brackets
 from symbolic_nbdpd.terms.logic import BOUND, defined, finiteness, ranges_of, standard
 from symbolic_nbdpd.terms.statement import Support
 from symbolic_nbdpd.terms.substitution import at_point, replace_at_point, substitute
-from symbolic_nbdpd.terms.tree import TRUE, Node, bracket, functions_in, is_whole, rewrite, symbol
+from symbolic_nbdpd.terms.tree import RANGING, TRUE, Node, bracket, functions_in, is_whole, rewrite, symbol
 from symbolic_nbdpd.terms.variables import Sort, Variable, plain_name
 
 _POINT = symbol(Variable("point#line", Sort.POINT))
@@ -41,10 +41,10 @@ def own_finiteness(claim: Node) -> tuple[Node, ...]:
 
 
 class Decider:
-    """Questions on the same facts share their work. `decompose` proposes closed forms on the line, given the facts."""
+    """Questions on the same facts share their work. `propose` is the search for closed forms, given the facts."""
 
-    def __init__(self, decompose: Callable[[Sequence[Node]], Decompose]) -> None:
-        self._decompose, self._ledgers, self._forms = decompose, dict[Domain, Ledger](), dict[Node, Node]()
+    def __init__(self, propose: Callable[[Sequence[Node]], Propose]) -> None:
+        self._propose, self._ledgers, self._forms = propose, dict[Domain, Ledger](), dict[Node, Node]()
 
     def decided(
         self, claim: Node, premises: Sequence[Sequent], prove: Prove, unused: Collection[Node] = ()
@@ -66,6 +66,8 @@ class Decider:
         stated += [standard(need) for fact in facts if fact.op == "rel" for need in finiteness(fact)]
         facts = [fact for fact in facts if fact not in unused and (is_plain(fact) or fact.op == "integer")]
         goal = claim if claim.op == "rel" else defined(claim.args[0])
+        forms = ClosedForms(self._propose(facts), prove, {})
+        goal, facts = forms.without_ranging(goal), [fact for fact in facts if fact.ops.isdisjoint(RANGING)]
         if line:
             goal, *others = (self._on_line(term, line, facts, prove) for term in (goal, *facts))
             facts, stated = others, stated + [self._on_line(need, line, facts, prove) for need in stated]
@@ -90,7 +92,7 @@ class Decider:
                 raise outcome
             conditions += outcome
         conditions = [condition for condition in map(standard, conditions) if condition not in stated]
-        return deduced(claim, conditions, *((premise, ()) for premise in premises), uses=theorem.uses)
+        return deduced(claim, conditions, *((premise, ()) for premise in premises), uses=(*theorem.uses, *forms.uses))
 
     def _on_line(self, term: Node, coordinate: Node, facts: Sequence[Node], prove: Prove) -> Node:
         """A term with each function of the coordinate taken at its point, and each closed form that is found put in."""
@@ -109,7 +111,7 @@ class Decider:
             if whole not in self._forms:
                 try:
                     support = Support(_POINT, None, None, False, ())
-                    self._forms[whole] = closed_form(whole, support, self._decompose(facts), prove)
+                    self._forms[whole] = ClosedForms(self._propose(facts), prove, {}).of_bracket(whole, support)
                 except Exhausted:
                     raise
                 except Undecided:

@@ -91,6 +91,14 @@ class Evaluator:
                     elif not self.holds(requirement):
                         raise NotReal("a formula is not defined at this point")
                 return self(node.args[0])
+            case "ball":
+                return arb.union(*(arb(fmpq(*end.as_integer_ratio())) for end in node.value[:2]))
+            case "integrable":
+                return self(node.args[0])
+            case "cases":
+                if (signs := signs_of(self(node.args[0]))) == ANY:
+                    raise Imprecise("a point is too near the border of two cases")
+                return self(node.args[1 if signs & SIGNS[node.value] else 2])
             case "add":
                 return sum(map(self, node.args[1:]), self(node.args[0]))
             case "mul":

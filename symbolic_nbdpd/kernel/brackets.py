@@ -16,9 +16,9 @@ from symbolic_nbdpd.terms.tree import Node, symbol
 from symbolic_nbdpd.terms.variables import Sort, Variable
 
 
-def pieces(field: Field, integrand: Ratio) -> list[tuple[Ratio, Ratio]]:
-    """Constants, and the monomials over one denominator that they multiply."""
-    varying = {atom for atom in integrand.atoms if atom.pointwise}
+def pieces(field: Field, integrand: Ratio, varying: set[Atom] | None = None) -> list[tuple[Ratio, Ratio]]:
+    """Constants, and the monomials over one denominator that they multiply. By default, what is pointwise varies."""
+    varying = {atom for atom in integrand.atoms if atom.pointwise} if varying is None else varying
     if len(varying) == len(integrand.atoms) and len(integrand.num) == 1 == integrand.num.leading_coefficient():
         return [(field.one, integrand)]
     below = field.unit

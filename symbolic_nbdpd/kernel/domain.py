@@ -119,6 +119,7 @@ class Ledger:
     uses: dict[str, None] = field(default_factory=dict)
     fields: dict[Domain, Any] = field(default_factory=dict)  # the normal forms worked out so far on each domain
     points: dict[Node, Node] = field(default_factory=dict)  # the one to which each variable of a limit has tended
+    angles: dict[Node, Any] = field(default_factory=dict)  # the finest step along each that has been needed
 
     def allow(self, steps: int) -> None:
         self.steps = steps

@@ -88,7 +88,7 @@ class Domination:
         for node in walk(integrand):
             root = node.op == "pow" and not is_whole(node.args[1])
             splits = node.value == "log" and node.pointwise and "add" not in node.ops
-            may_kink = root or (node.op == "fn" and node.value != "exp" and not splits)
+            may_kink = root or node.op == "cases" or (node.op == "fn" and node.value != "exp" and not splits)
             if may_kink and self.variable.value in node.args[0].symbols:
                 return False
             if node.op == "apply" and self.variable.value in node.symbols:  # it may be explicit on one side alone

@@ -34,7 +34,7 @@ from symbolic_nbdpd.kernel.ratios import RANK, Atom, Key, Poly, Ratio
 from symbolic_nbdpd.kernel.signs import Signs
 from symbolic_nbdpd.terms.derivative import applications, derivative
 from symbolic_nbdpd.terms.substitution import Captured, substitute
-from symbolic_nbdpd.terms.tree import BINDERS, Node, in_brackets, links
+from symbolic_nbdpd.terms.tree import BINDERS, Node, function, in_brackets, links
 from symbolic_nbdpd.terms.variables import Arbitrary, Sort, Variable
 
 _POLYNOMIAL = {"rel", "num", "sym", "const", "add", "mul", "neg"}
@@ -191,6 +191,15 @@ class Facts(Signs):
                 self._values[atom] = self.tree(found[0])
                 self._ranges += [having(self.tree(self.whole(poly // atom.poly)), found[1])]
                 self._ranges += [having(self._values[atom], atom.signs)] if atom.signs != ANY else []
+                raise _Solved
+        for atom in (atom for atom in atoms if atom.kind == "symbol" and atom not in self._values):
+            rest, middle, *others = (*self.coefficients(poly, atom), self.zero.num)
+            is_square = not middle and len(others) == 2 and others[0].is_constant()
+            is_apart = not any(atom in other.below for other in atoms)
+            if is_square and is_apart and within(signs := self.sign(self.whole(atom.poly)), NONNEGATIVE):
+                square = self.tree(self.ratio(-rest, others[0]))
+                self._values[atom] = function("sqrt", square)
+                self._ranges.append(having(square, signs))
                 raise _Solved
 
     def _bound(self, poly: Poly, atom: Atom, signs: int) -> bool:

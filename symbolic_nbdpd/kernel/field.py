@@ -37,6 +37,7 @@ class Field(Ring, ABC):
         self.found: dict[Key, int] = {}  # the signs of monic polynomials that have been worked out
         self.members: dict[Atom, tuple[Node, ...]] = {}  # the further arguments of each `member`
         self.spans: dict[tuple[Node, ...], Any] = {}  # what `finiteness` has worked out for some finite brackets
+        self.angles: dict[Node, Any] = {}  # the step along each angle
         self.is_empty = False
         self._loading = True  # the facts
         self._known: dict[tuple[str, Any], list[Atom]] = {}

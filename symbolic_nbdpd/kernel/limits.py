@@ -5,12 +5,14 @@ A derivative under a bracket is a limit too, and is passed by the same means.
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import replace
+from fractions import Fraction
 from typing import TypeVar
 
 from symbolic_nbdpd.errors import Undecided
+from symbolic_nbdpd.kernel.angles import Refined
 from symbolic_nbdpd.kernel.asymptotics import Expansion
 from symbolic_nbdpd.kernel.brackets import is_mass, pieces
 from symbolic_nbdpd.kernel.domain import (
@@ -21,6 +23,7 @@ from symbolic_nbdpd.kernel.domain import (
     SIGNS,
     Domain,
     Empty,
+    Exhausted,
     NotReal,
     NoValue,
     Split,
@@ -33,18 +36,28 @@ from symbolic_nbdpd.kernel.domination import Domination
 from symbolic_nbdpd.kernel.finiteness import degrees
 from symbolic_nbdpd.kernel.normal_form import NormalForm
 from symbolic_nbdpd.kernel.ratios import Crowded, Ratio
-from symbolic_nbdpd.kernel.scales import Scales
+from symbolic_nbdpd.kernel.scales import PHASE, Scales
 from symbolic_nbdpd.kernel.series import Shallow
 from symbolic_nbdpd.terms.derivative import derivative
 from symbolic_nbdpd.terms.substitution import fresh, substitute
 from symbolic_nbdpd.terms.text import to_text
-from symbolic_nbdpd.terms.tree import INFINITY, Node, bracket, in_brackets, links, rewrite, walk
+from symbolic_nbdpd.terms.tree import INFINITY, PI, Node, bracket, in_brackets, links, rewrite, walk
 
 # The terms that a series keeps, and the order to which a bracket is dominated. The lower that is, the less is assumed.
 STAGES = ((2, 0), (2, 1), (3, 1), (3, 2), (5, 2), (5, 3), (5, 4), (8, 6), (13, 10), (21, 16))
 SIZES = (24, 64, 200, 1000)  # atoms
+PHASES = [Fraction(k, 12) for k in (0, 12, 6, 3, 4, 18)]  # multiples of pi
 DOMINATED_CONVERGENCE = "dominated convergence"
 T = TypeVar("T")
+
+
+class _Oscillates(Undecided):
+    def __init__(self) -> None:
+        super().__init__("the formula oscillates, and no rule settles its limit")
+
+
+def _has_phase(names: Iterable[str]) -> bool:
+    return any(name.startswith(PHASE) for name in names)
 
 
 class _WithLimits(NormalForm):
@@ -65,8 +78,9 @@ class _WithLimits(NormalForm):
 
 def in_field(domain: Domain, job: Callable[[NormalForm], T]) -> T:
     """Do a job in the smallest field that has room for its atoms."""
-    fields = domain.ledger.fields
-    for size in SIZES:
+    fields, sizes = domain.ledger.fields, list(SIZES)
+    while sizes:
+        size = sizes.pop(0)
         try:
             if not (field := fields.get(domain)) or field.size < size or field.ledger is not domain.ledger:
                 field = fields[domain] = _WithLimits(domain, size)
@@ -75,6 +89,9 @@ def in_field(domain: Domain, job: Callable[[NormalForm], T]) -> T:
         except Crowded as crowded:
             if (crowded.args[0].domain, crowded.args[0].size) != (domain, size):  # a field that the job brought
                 raise
+            if isinstance(crowded, Refined):
+                fields.pop(domain, None)
+                sizes.insert(0, size)
     raise Undecided(f"the claim has more than {SIZES[-1]} different symbols, powers and brackets")
 
 
@@ -119,6 +136,10 @@ class Approach:
                 if shortfall and depth > 3:
                     raise shortfall from None
                 continue
+            except Split as split:
+                if _has_phase(split.formula.symbols):
+                    raise _Oscillates from None
+                raise
             self.domain.ledger.conditions.update(domination.conditions)
             if domination.is_used:
                 self.domain.ledger.uses[DOMINATED_CONVERGENCE] = None
@@ -153,6 +174,8 @@ class Approach:
             large = series.like([term for term in series.terms if scales.compare(term[0], scales.one) > 0])
             sign = large.sign()
             value = series.parts()[1] if sign == NIL else INFINITY if sign == POSITIVE else -INFINITY
+            if isinstance(value, Ratio) and _has_phase(a.label for a in value.all_atoms if a.kind == "symbol"):
+                raise _Oscillates
             self.record = flat, expansion, domination
             return value, sign == NIL and flat is body and expansion.two_sided
 
@@ -254,7 +277,12 @@ def _limit(node: Node, body: Node, confined: list[Node], allowed: list[Approach]
         )
     values: list[Ratio | Node] = []
     for approach in allowed:
-        value, two_sided = approach.limit(body)
+        try:
+            value, two_sided = approach.limit(body)
+        except _Oscillates:
+            if clear == confined and _has_two_cluster_points(approach, body):
+                raise NoValue(node, ABSENT, f"{to_text(node)} oscillates") from None
+            raise
         values.append(value)
         if two_sided:
             break
@@ -267,6 +295,25 @@ def _limit(node: Node, body: Node, confined: list[Node], allowed: list[Approach]
     if clear != confined:
         raise Undecided(f"it is not known from which side {to_text(variable)} may come")
     raise NoValue(node, ABSENT, f"{to_text(node)} differs on the two sides of the point")
+
+
+def _has_two_cluster_points(approach: Approach, body: Node) -> bool:
+    """Whether two sequences, on each of which the phase is fixed, give different limits."""
+    field, values = approach.scales.field, list[Ratio | Node]()
+    for share in PHASES if not has_limits(body) and "bracket" not in body.ops else ():
+        along = Approach(Scales(field, share * PI), approach.domain, approach.variable, approach.point, approach.side)
+        try:
+            value = along.limit(body)[0]
+        except Exhausted:
+            raise
+        except Undecided:
+            continue
+        for other in values:
+            are_finite = isinstance(value, Ratio) and isinstance(other, Ratio)
+            if field.decide(value - other, (NONZERO, NIL)) != NIL if are_finite else value is not other:  # type: ignore[operator]
+                return True
+        values.append(value)
+    return False
 
 
 def _require_dominated(node: Node, approaches: list[Approach]) -> None:

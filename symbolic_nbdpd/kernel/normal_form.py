@@ -7,8 +7,10 @@ from collections.abc import Callable
 from functools import reduce
 from typing import Any, TypeVar
 
+from flint import fmpq
+
 from symbolic_nbdpd.errors import Undecided
-from symbolic_nbdpd.kernel import brackets, special
+from symbolic_nbdpd.kernel import angles, brackets, special
 from symbolic_nbdpd.kernel.domain import (
     ANY,
     NEGATIVE,
@@ -25,12 +27,13 @@ from symbolic_nbdpd.kernel.domain import (
     within,
 )
 from symbolic_nbdpd.kernel.facts import Facts
+from symbolic_nbdpd.kernel.finiteness import needed
 from symbolic_nbdpd.kernel.ratios import Ratio
 from symbolic_nbdpd.kernel.trees import Trees
 from symbolic_nbdpd.terms.derivative import DERIVED
 from symbolic_nbdpd.terms.functions import FUNCTIONS, is_order
 from symbolic_nbdpd.terms.text import to_text
-from symbolic_nbdpd.terms.tree import Node
+from symbolic_nbdpd.terms.tree import PI, Node
 from symbolic_nbdpd.terms.variables import Sort
 
 T = TypeVar("T")
@@ -79,6 +82,14 @@ class NormalForm(Facts):
                 return self.analysed(node)
             case "given":
                 return given_value(node, self.convert, self.sign, self.decide, excuse=self._loading)
+            case "ball":
+                return self.atom("ball", (), node.value)
+            case "integrable":
+                self.convert(own := node.args[0])
+                self.ledger.conditions.update(dict.fromkeys(needed(self, own.args[0]) if own.op == "bracket" else ()))
+                return self.zero
+            case "cases":
+                return self._selected(node)
         args = [self.convert(arg) for arg in node.args] if node.op in _STRICT else []
         if len(args) != (FUNCTIONS[node.value].arity if node.op == "fn" else _ARITIES.get(node.op, len(args))):
             raise Invalid("a term has the wrong number of parts")
@@ -109,6 +120,23 @@ class NormalForm(Facts):
             each = (NONNEGATIVE if square else self.sign(value) for square, value in zip(squares, values, strict=True))
             self.note(total, reduce(plus, each))
         return total
+
+    def _selected(self, node: Node) -> Ratio:
+        """Where the choice varies over the space, both values have to be defined at every point."""
+        test, wanted = self.convert(node.args[0]), SIGNS[node.value]
+        signs = self.sign(test) if test.pointwise else self.decide(test, (wanted, ANY - wanted))
+        if within(signs, wanted) or not signs & wanted:
+            return self.convert(node.args[1 if signs & wanted else 2])
+        try:
+            first, second = map(self.convert, node.args[1:])
+        except (NotReal, ZeroDenominator) as why:
+            raise Undecided(f"{why}, in a case that may not arise") from None
+        below, at, above = (first if wanted & sign else second for sign in (NEGATIVE, NIL, POSITIVE))
+        odd, even = (above - below) * fmpq(1, 2), (above + below) * fmpq(1, 2)
+        slope, rest = divmod(odd.num, test.num)
+        if not rest:  # the two values agree where the choice changes
+            return even + self.ratio(slope * test.den, odd.den) * self.abs(test)
+        return at + odd * self.signum(test) + (even - at) * self.signum(test) ** 2
 
     def _member(self, node: Node) -> Ratio:
         function, score, parameter, present = node.args
@@ -146,6 +174,10 @@ class NormalForm(Facts):
                 return special.hyperbolic(name, self.exp(value), self.exp(-value), self.one)
             case "atan":
                 return special.atan(self, value)
+            case "cos" | "sin":
+                return angles.turn(self, value)[name == "sin"]
+            case "erf":
+                return special.erf(self, value)
             case "Gamma" | "digamma" | "polygamma" if not args[1:] or is_order(node.args[0]):
                 return special.gamma_family(self, name, args, node)
         raise Undecided(f"no rule gives the value of {to_text(node)}")
@@ -154,6 +186,9 @@ class NormalForm(Facts):
         """base^exponent, where 0^0 is 1 and a negative power of 0 is a zero denominator."""
         if (whole := exponent.integer) is not None:
             return (base if whole >= 0 else self.nonzero(base, node.args[0])) ** whole
+        is_whole = angles.is_whole(self, exponent) and not base.pointwise
+        if is_whole and self.decide(base, (NEGATIVE, NONNEGATIVE)) == NEGATIVE:
+            return self.exp(exponent * self.log(base)) * angles.turn(self, exponent * self.convert(PI))[0]
         signs = self.check(base, NONNEGATIVE, node)
         if signs == NONNEGATIVE and base.pointwise:
             self.check(exponent, POSITIVE, node)

@@ -61,10 +61,10 @@ class Powers(Field):
         return self.atom("log", (self.whole(factor),))
 
     def exp(self, exponent: Ratio) -> Ratio:
-        pieces = self._pieces(exponent)
+        pieces = self.pieces(exponent)
         return reduce(Ratio.__mul__, (self._multiple(piece, amount) for piece, amount in pieces), self.one)
 
-    def _pieces(self, exponent: Ratio) -> list[tuple[Ratio, fmpq]]:
+    def pieces(self, exponent: Ratio) -> list[tuple[Ratio, fmpq]]:
         """Basis elements, and the multiples of them that add up to the exponent."""
         found = []
         if exponent.den.is_one():
@@ -73,11 +73,11 @@ class Powers(Field):
         for powers, coefficient in self.collected(exponent.num, outer).items():
             part = self.ratio(coefficient, exponent.den)
             quotient, rest = divmod(part.num * self.monomial(powers), part.den)
-            found += self._pieces(self.whole(quotient))
+            found += self.pieces(self.whole(quotient))
             for amount, monomial in self.terms(rest):
                 piece = self.ratio(self.monomial(monomial), part.den)
                 settled = piece.den == part.den and len(piece.num) == 1 == piece.num.leading_coefficient()
-                found += [(b, k * amount) for b, k in (self._spanned(piece) if settled else self._pieces(piece))]
+                found += [(b, k * amount) for b, k in (self._spanned(piece) if settled else self.pieces(piece))]
         return found
 
     def _spanned(self, piece: Ratio) -> list[tuple[Ratio, fmpq]]:

@@ -18,7 +18,7 @@ _FUNCTIONS = {
     "log": lambda x: math.log(abs(x)),
     "abs": abs,
     "sign": lambda x: math.copysign(1, x),
-    "atan": math.atan,
+    **{name: getattr(math, name) for name in ("atan", "cos", "sin", "erf")},
     "power": math.pow,
 }
 _Terms = list[tuple[float, Monomial]]
@@ -104,6 +104,8 @@ class _Sample(dict[Atom, float]):
             value = math.pow(self._ratio(atom.args[0]), 1 / atom.label)
         elif atom.kind in _FUNCTIONS:
             value = _FUNCTIONS[atom.kind](*map(self._ratio, atom.args))  # type: ignore[operator]
+        elif atom.kind == "ball":
+            value = float(atom.label[0])
         elif atom.kind == "gamma":
             value = math.gamma(self._ratio(atom.args[0])) if atom.label < 0 else math.nan
         else:

@@ -12,6 +12,7 @@ from functools import cached_property
 
 from symbolic_nbdpd.errors import Undecided
 from symbolic_nbdpd.kernel.cases import cases
+from symbolic_nbdpd.kernel.closed_forms import ClosedForms, Propose
 from symbolic_nbdpd.kernel.domain import (
     ANY,
     NEGATIVE,
@@ -25,7 +26,6 @@ from symbolic_nbdpd.kernel.domain import (
     having,
     may_compare_infinities,
 )
-from symbolic_nbdpd.kernel.model_integrals import Decompose, closed_form
 from symbolic_nbdpd.kernel.points import Point, defined_ranges
 from symbolic_nbdpd.kernel.theorem import Prove, Theorem, certify, inferred, premise_on
 from symbolic_nbdpd.terms.derivative import (
@@ -40,7 +40,7 @@ from symbolic_nbdpd.terms.derivative import (
 from symbolic_nbdpd.terms.statement import Statement
 from symbolic_nbdpd.terms.substitution import at_point, fresh, substitute
 from symbolic_nbdpd.terms.text import to_text
-from symbolic_nbdpd.terms.tree import INFINITY, Node, links, rewrite, symbol, walk
+from symbolic_nbdpd.terms.tree import INFINITY, RANGING, Node, bracket, links, relation, rewrite, symbol, walk
 from symbolic_nbdpd.terms.variables import Variable
 
 
@@ -56,11 +56,12 @@ class Goal:
 
 
 class Problem:
-    """Questions on one problem share their work. Under a model, `decompose` and `prove` propose the closed forms."""
+    """Questions on one problem share their work. `propose` and `prove` are the searches for closed forms."""
 
-    def __init__(self, statement: Statement, decompose: Decompose, prove: Prove, ledger: Ledger | None = None) -> None:
-        self.statement, self._decompose, self._prove = statement, decompose, prove
-        self.record: dict[Node, Node] = {}  # for people: each derivative and each bracket of a model, worked out
+    def __init__(self, statement: Statement, propose: Propose, prove: Prove, ledger: Ledger | None = None) -> None:
+        ledger = ledger or Ledger()
+        self.statement, self._forms = statement, ClosedForms(propose, prove, ledger.uses)
+        self.record: dict[Node, Node] = {}  # for people: each derivative and each closed form
         self.claim = self.prepared(statement.claim)
         hypotheses = dict.fromkeys(link for fact in statement.hypotheses for link in links(self.prepared(fact)))
         assumed = tuple(written_brackets(*filter(_bounds_brackets, hypotheses)))
@@ -69,19 +70,37 @@ class Problem:
         self._unused = tuple(
             fact for fact in hypotheses if may_compare_infinities(fact, assumed if is_of_size else finite)
         )
-        facts = tuple(fact for fact in hypotheses if fact.op != "finite" and fact not in self._unused)
+        usable = (fact for fact in hypotheses if fact.op != "finite" and fact not in self._unused)
+        facts = tuple(sorted(usable, key=_simplest_first))
+        if statement.support and statement.support.typed:
+            self._check_density(statement.support.typed, Domain(facts), prove)
         self.stricter = (*(link for fact in statement.stricter for link in links(self.prepared(fact))), *self._unused)
         self.provisos = _provisos(self.claim, facts)
-        self.domain = Domain(facts + self.provisos, denominators(self.claim), ledger or Ledger(), finite, assumed)
+        self.domain = Domain(facts + self.provisos, denominators(self.claim), ledger, finite, assumed)
         self.goals = list(self._goals(self.claim, self.domain))
 
+    def _check_density(self, density: Node, domain: Domain, prove: Prove) -> None:
+        for claim, what in (
+            (relation(density, ">", 0), "be positive"),
+            (relation(bracket(density), "==", 1), "have mass 1"),
+        ):
+            if (
+                not (theorem := prove(claim := self.prepared(claim), domain))
+                or premise_on(domain, theorem, claim).conditions
+            ):
+                raise Undecided(
+                    f"the model is not shown to {what}; check its support, and assume its parameters' ranges"
+                )
+
     def prepared(self, term: Node) -> Node:
-        """A term with its derivatives and a model's brackets worked out, at one point of the space."""
-        support, decompose, prove = self.statement.support, self._decompose, self._prove
+        """A term with its derivatives and closed forms worked out, at one point of the space."""
+        support = self.statement.support
 
         def rule(node: Node, again: Callable[[Node], Node]) -> Node | None:
-            if node.ops.isdisjoint(("diff", "at", "bracket")):
+            if node.ops.isdisjoint(("diff", "at", "bracket", *RANGING)):
                 return node
+            if node in self.record:
+                return self.record[node]
             node = node.with_args(*map(again, node.args))
             if node.op == "diff":
                 self.record[node] = value = differentiated(node)
@@ -91,11 +110,14 @@ class Problem:
                     raise Undecided(f"{name} depends on {to_text(support.point)} in a way that is not given")
                 return substitute(node.args[0], {support.point.value: node.args[1]})
             if node.op == "bracket" and support:
-                self.record[node] = value = closed_form(node, support, decompose, prove)
+                self.record[node] = value = self._forms.of_bracket(node, support)
+                return value
+            if node.op in RANGING:
+                self.record[node] = value = self._forms.of(node)
                 return value
             return node
 
-        return at_point(rewrite(term, rule) if support or "diff" in term.ops else term)
+        return at_point(rewrite(term, rule) if support or not term.ops.isdisjoint(("diff", *RANGING)) else term)
 
     def _goals(self, claim: Node, domain: Domain) -> Iterator[Goal]:
         for link in links(claim):
@@ -165,6 +187,11 @@ class Problem:
         return self.claim.symbols.union(*(fact.symbols for fact in self.domain.facts))
 
 
+def _simplest_first(fact: Node) -> tuple[int, int, str]:
+    """What is proved then cannot depend on the order in which the assumptions were written."""
+    return len(fact.symbols), fact.depth, repr(fact) if fact.depth < 8 else repr(sorted(fact.symbols))
+
+
 def _bounds_brackets(fact: Node) -> bool:
     """Whether an assumption says that its brackets are finite: so does an equation that gives a bracket's value."""
     kinds = {"bracket" if side.op == "bracket" else "bracket" in side.ops for side in fact.args}
@@ -219,7 +246,7 @@ def denominators(claim: Node) -> tuple[Node, ...]:
     """The factors of the denominators that were written. Those that a derivative made have to be shown nonzero."""
 
     def written(node: Node) -> tuple[Node, ...]:
-        parts = node.args[1:] if node.op == "given" else node.args[:3] if node.op in ("lim", "forall") else node.args
+        parts = node.args[1:] if node.op == "given" else node.args[: {"lim": 3, "forall": 3, "cases": 1}.get(node.op)]
         return (
             () if node.op == "dominated" else tuple([part for part in parts if "div" in part.ops or "neg" in part.ops])
         )

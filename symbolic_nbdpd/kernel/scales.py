@@ -5,9 +5,13 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import TypeAlias
 
+from symbolic_nbdpd.errors import Undecided
 from symbolic_nbdpd.kernel.domain import NIL, POSITIVE
 from symbolic_nbdpd.kernel.normal_form import NormalForm
 from symbolic_nbdpd.kernel.ratios import Key, Ratio
+from symbolic_nbdpd.terms.tree import Node, symbol
+
+PHASE = "phase#"
 
 
 @dataclass(eq=False)
@@ -23,22 +27,37 @@ Term: TypeAlias = tuple[Scale, Ratio]
 class Scales:
     """The scales of one expansion. Comparing two may need a sign, and so may split the domain."""
 
-    def __init__(self, field: NormalForm) -> None:
+    def __init__(self, field: NormalForm, fixed_phase: Node | None = None) -> None:
         self.field = field
         self._made: dict[tuple[tuple[Scale, tuple[Key, Key]], ...], Scale] = {}
         self._products: dict[tuple[Scale, Scale], Scale] = {}
         self._orders: dict[tuple[Scale, Scale], int] = {}
         self.one = self.exp([])
         self.slowest = Scale(())  # it has no logarithm here
-        self.variable = self.exp([(self.slowest, field.one)])  # log log log X, for now
+        self.variable = self.exp([(self.slowest, field.one)])  # log log log log X, for now
         self.unwritten = (self.slowest, self.variable)  # no series has these as terms
         self.vanishing = self.power(self.variable, -1)  # stands for o(1), since it falls more slowly than any term
-        for _ in range(3):
+        self.phases: dict[Scale, Node] = {}
+        self.fixed_phase = fixed_phase
+        for _ in range(4):
             self.variable = self.exp([(self.variable, field.one)])
 
     def exp(self, terms: list[Term]) -> Scale:
         key = tuple((scale, coefficient.key) for scale, coefficient in terms)
         return self._made.get(key) or self._made.setdefault(key, Scale(tuple(terms)))
+
+    def phase(self, large: list[Term]) -> Ratio:
+        """An angle that grows, less its whole turns, as a real about which nothing is known.
+
+        Phases range over a compact set, so what holds for each of their values holds uniformly. With a `fixed_phase`,
+        X runs only through the points at which the one angle that there may be has that phase.
+        """
+        flip = 1 if large[0][1].num.leading_coefficient() > 0 else -1
+        key = self.exp([(scale, coefficient * flip) for scale, coefficient in large])
+        phase = self.phases.setdefault(key, symbol(f"{PHASE}{len(self.phases)}"))
+        if self.fixed_phase and len(self.phases) > 1:
+            raise Undecided("two angles grow at different rates")
+        return self.field.convert(self.fixed_phase or phase) * flip
 
     def times(self, a: Scale, b: Scale) -> Scale:
         if a is self.one or b is self.one:

@@ -9,7 +9,7 @@ from operator import and_
 
 from flint import fmpq
 
-from symbolic_nbdpd.kernel import balls, cells
+from symbolic_nbdpd.kernel import balls, cells, special
 from symbolic_nbdpd.kernel.domain import (
     ANY,
     NEGATIVE,
@@ -237,11 +237,33 @@ class Signs(Powers):
             compare(self.zero, self.sign(atom.args[0]))
             compare(self.convert(PI) * fmpq(1, 2), NEGATIVE)
             compare(self.convert(PI) * fmpq(-1, 2), POSITIVE)
-        elif atom.kind == "sign":
-            compare(self.one, NONPOSITIVE)
-            compare(-self.one, NONNEGATIVE)
+        elif atom.kind in ("sign", "cos", "sin", "erf"):
+            angle = atom.args[0]
+            is_strict = atom.kind == "erf" or (atom.kind == "cos" and not self._on_arcs(angle, 0) & NIL)
+            compare(self.one, NEGATIVE if is_strict else NONPOSITIVE)
+            compare(-self.one, POSITIVE if is_strict else NONNEGATIVE)
+            if atom.kind in ("cos", "sin"):
+                compare(self.zero, self._on_arcs(angle, fmpq(atom.kind == "cos", 2)))
+            if atom.kind == "sin":
+                compare(angle, negated(self.sign(angle)))
+            if atom.kind == "erf":
+                compare(self.zero, self.sign(angle))
+        elif atom.kind == "gamma" and atom.label >= 0:
+            for value, signs in special.stirling_bounds(self, atom.label, atom.args[0]):
+                compare(value, signs)
         compare(self.zero, atom.signs)
         return lower, upper
+
+    def _on_arcs(self, angle: Ratio, shift: fmpq | int) -> int:
+        """The signs of sin(angle + shift*pi), if that angle keeps to one half turn near 0."""
+        pi = self.convert(PI)
+        for arc in (0, -1, 1):
+            past = angle + pi * (shift - arc)
+            if within(signs := self.sign(past), NONNEGATIVE) and within(
+                signs := signs | self.sign(pi - past), NONNEGATIVE
+            ):
+                return negated(signs | POSITIVE) if arc else signs | POSITIVE
+        return ANY
 
 
 def _shifted(coefficients: list[Ratio], point: Ratio) -> list[Ratio]:

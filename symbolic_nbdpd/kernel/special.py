@@ -1,19 +1,23 @@
-"""The hyperbolic functions, the arctangent and the gamma functions in the normal form."""
+"""The hyperbolic functions, the arctangent, erf and the gamma functions in the normal form."""
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from math import factorial, isqrt
 from typing import Any
 
-from flint import arb, fmpq, fmpz
+from flint import arb, fmpq, fmpq_poly, fmpz
 
 from symbolic_nbdpd.errors import Undecided
+from symbolic_nbdpd.kernel.angles import is_exact, turn
+from symbolic_nbdpd.kernel.balls import enclose
 from symbolic_nbdpd.kernel.domain import NEGATIVE, NIL, POSITIVE
 from symbolic_nbdpd.kernel.powers import Powers
 from symbolic_nbdpd.kernel.ratios import Ratio
 from symbolic_nbdpd.terms.tree import PI, Node
 
 MAX_SHIFT = 500
+STIRLING_TERMS = 5
 
 
 def hyperbolic(name: str, up: Any, down: Any, one: Any) -> Any:
@@ -30,14 +34,21 @@ def atan(field: Powers, value: Ratio) -> Ratio:
     rational, signs = value.rational, field.sign(value)
     if rational is not None and rational.height_bits() <= 16:
         return _angle(field, int(rational.q), int(rational.p))
-    if signs in (POSITIVE, NEGATIVE):
-        right_angle = field.convert(PI) * fmpq(1 if signs == POSITIVE else -1, 2)
-        for square, part in ((3, fmpq(2, 3)), (fmpq(1, 3), fmpq(1, 3))):
-            if (value * value).rational == square:
-                return right_angle * part
-        if other := field.find("atan", (field.one / value,)):
-            return right_angle - field.whole(other.poly)
+    if all(atom.constant and atom.kind in ("root", "log") for atom in value.all_atoms):
+        count = (enclose(field.tree(value), {}).atan() * 24 / arb.pi()).unique_fmpz()
+        if count is not None and abs(count) < 12 and is_exact(fmpq(count, 24)):
+            cosine, sine = turn(field, angle := field.convert(PI) * fmpq(count, 24))
+            if not (cosine * value) ** 2 - sine**2:
+                return angle
+    if signs in (POSITIVE, NEGATIVE) and (other := field.find("atan", (field.one / value,))):
+        return field.convert(PI) * fmpq(1 if signs == POSITIVE else -1, 2) - field.whole(other.poly)
     return field.atom("atan", (value,))
+
+
+def erf(field: Powers, value: Ratio) -> Ratio:
+    if not value:
+        return value
+    return -erf(field, -value) if value.num.leading_coefficient() < 0 else field.atom("erf", (value,))
 
 
 def _angle(field: Powers, x: int, y: int) -> Ratio:
@@ -100,5 +111,55 @@ def _at_start(field: Powers, order: int, start: Ratio) -> Ratio:
             twice = start + atom.args[0] + field.number(-half)
             scale = field.exp(field.log(pi) * half - field.log(field.number(2)) * (twice - 1))
             return scale * _shifted_value(field, -1, twice) / field.whole(atom.poly)
+    if order == 0 and (share := start.rational) is not None and share != 1 and is_exact(fmpq(1, share.q)):
+        return _by_gauss(field, share)
+    for atom in field.of_kind("gamma", order):
+        if ((start + atom.args[0]).integer or 0) == 1:
+            return _reflected(field, order, start, field.whole(atom.poly))
     signs = NEGATIVE | NIL | POSITIVE if order == 0 else POSITIVE if order % 2 else NEGATIVE
     return field.atom("gamma", (start,), order, signs)
+
+
+def stirling_bounds(field: Powers, order: int, point: Ratio) -> Iterator[tuple[Ratio, int]]:
+    """Partial sums of Stirling's series for a polygamma function, each with the sign of what it leaves out.
+
+    At every positive point, that is the sign of the next term.
+    """
+    total = point**-order * stirling_term(order, 0) if order else field.log(point)
+    for k in (1, *range(2, 2 * STIRLING_TERMS, 2)):
+        coefficient = stirling_term(order, k)
+        yield total, POSITIVE if coefficient > 0 else NEGATIVE
+        total += point ** (-k - order) * coefficient
+
+
+def stirling_term(order: int, k: int) -> fmpq:
+    """The coefficient of 1/x^(order + k) in that series."""
+    return (-1) ** (order + 1) * bernoulli(k) * factorial(k + order - 1) / factorial(k)
+
+
+def bernoulli(index: int) -> fmpq:
+    """With 1/2 for the first."""
+    return abs(fmpq.bernoulli(index)) if index == 1 else fmpq.bernoulli(index)
+
+
+def _by_gauss(field: Powers, share: fmpq) -> Ratio:
+    """Gauss's formula for digamma at a proper fraction."""
+    pi, count = field.convert(PI), int(share.q)
+    cosine, sine = turn(field, pi * share)
+    total = _at_start(field, 0, field.one) - field.log(field.number(2 * count)) - pi * cosine / (sine * 2)
+    for n in range(1, (count + 1) // 2):
+        total += turn(field, pi * (2 * n * share))[0] * field.log(turn(field, pi * fmpq(n, count))[1]) * 2
+    return total
+
+
+def _reflected(field: Powers, order: int, start: Ratio, other: Ratio) -> Ratio:
+    """Euler's reflection formula, from the value at 1 - start. Both points are positive, so the sine is."""
+    pi = field.convert(PI)
+    cosine, sine = turn(field, pi * start)
+    if order < 0:
+        return pi / (sine * other)
+    slope = fmpq_poly([0, 1])  # a derivative of the cotangent, as a polynomial in it
+    for _ in range(order):
+        slope = slope.derivative() * fmpq_poly([-1, 0, -1])
+    terms = ((cosine / sine) ** k * coefficient for k, coefficient in enumerate(slope.coeffs()))
+    return other * (-1) ** order - sum(terms, field.zero) * pi ** (order + 1)

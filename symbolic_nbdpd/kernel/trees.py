@@ -100,6 +100,8 @@ class Trees:
                 return Node("member", (symbol(atom.label), *self.field.members[atom]))
             case "pi":
                 return PI
+            case "ball":
+                return Node("ball", (), atom.label)
             case "bracket":
                 return bracket(*args)
             case "apply":
@@ -110,6 +112,6 @@ class Trees:
                 return function("polygamma", number(atom.label), *args)
             case "gamma":
                 return function("digamma" if atom.label == 0 else "Gamma", *args)
-            case "abs" | "sign" | "atan" | "exp":
+            case "abs" | "sign" | "atan" | "exp" | "cos" | "sin" | "erf":
                 return function(atom.kind, *args)
         raise ValueError(f"no rule writes an atom of the kind {atom.kind}")

@@ -12,7 +12,7 @@ from symbolic_nbdpd.kernel.domain import MAX_STEPS, Domain, Exhausted, Ledger
 from symbolic_nbdpd.kernel.problem import Problem
 from symbolic_nbdpd.kernel.refutation import Counterexample
 from symbolic_nbdpd.kernel.theorem import Theorem
-from symbolic_nbdpd.search.closed_forms import decomposed
+from symbolic_nbdpd.search.closed_forms import proposed
 from symbolic_nbdpd.search.inequalities import shows
 from symbolic_nbdpd.search.normal_forms import simplified
 from symbolic_nbdpd.search.predicates import Criteria, Predicate
@@ -29,7 +29,7 @@ NONEMPTY_ATTEMPTS = 80
 
 
 def posed(statement: Statement, ledger: Ledger | None = None) -> Problem:
-    return Problem(statement, partial(decomposed, statement.hypotheses), rules.by_cases, ledger)
+    return Problem(statement, partial(proposed, statement.hypotheses), shows, ledger)
 
 
 class Decision:

@@ -136,7 +136,8 @@ class _Search:
         domain, normal = field.domain, field.tree(value)
         for product, _ in field.loose:
             _split_product(field, field.whole(product))
-        if field.loose and (contrary := rules.absurd(domain.where(having(normal, ANY - wanted)))):
+        is_tied = field.loose or any(bound.atoms for atom in field.atoms for bound, _ in atom.lower + atom.upper)
+        if is_tied and (contrary := rules.absurd(domain.where(having(normal, ANY - wanted)))):
             claim = having(normal, wanted)
             settle = lambda case: rules.assumption(claim, case) if claim in case.facts else contrary  # noqa: E731
             yield rules.by_split(claim, domain, normal, (wanted, ANY - wanted), settle)

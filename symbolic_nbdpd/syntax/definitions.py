@@ -13,14 +13,14 @@ from symbolic_nbdpd.syntax.plain import FORALL
 from symbolic_nbdpd.syntax.reading import parse, read
 from symbolic_nbdpd.syntax.scope import OPERATORS, Definition, Scope
 from symbolic_nbdpd.syntax.vocabulary import Vocabulary
-from symbolic_nbdpd.terms.functions import FUNCTIONS
+from symbolic_nbdpd.terms.functions import ARITIES
 from symbolic_nbdpd.terms.tree import CONSTANTS, ZERO, Node, symbol
 from symbolic_nbdpd.terms.variables import Arbitrary, Sort
 
 _HEAD = re.compile(r"\s*(\w+)\s*(?:\(([\w\s,]+)\))?\s*:?=")
 _ANY = re.compile(r"^\s*any\s+(?=[^\s(])")
 _RANGE = re.compile(r">\s*0\s*(?=[,)])|(?<=[(,])\s*real\s+(?=[^\s,)>])")
-_RESERVED = {*FUNCTIONS, *CONSTANTS, *OPERATORS, FORALL}
+_RESERVED = {*ARITIES, *CONSTANTS, *OPERATORS, FORALL}
 
 
 def spelled(declarations: Declarations) -> Declarations:
@@ -77,7 +77,7 @@ def _is_number(written: Node, scope: Scope) -> bool:
         return own.is_number if own else not scope.variable(written.value)
     if written.op == "bracket" or written.value == "norm":
         return True
-    is_elementary = written.op != "label" and (written.op != "call" or written.value in FUNCTIONS)
+    is_elementary = written.op != "label" and (written.op != "call" or written.value in ARITIES)
     return is_elementary and all(_is_number(arg, scope) for arg in written.args)
 
 

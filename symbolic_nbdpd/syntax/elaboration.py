@@ -2,23 +2,31 @@
 
 from __future__ import annotations
 
-from functools import cached_property
+from functools import cached_property, reduce
 
 from symbolic_nbdpd.defaults import THETA, P, Q
 from symbolic_nbdpd.errors import InputError, Undecided, suggestion
 from symbolic_nbdpd.syntax.environment import UNCLEAR
 from symbolic_nbdpd.syntax.operators import as_formula, is_claim, keeping, parted, sides_of
-from symbolic_nbdpd.syntax.quantifiers import Quantifiers
-from symbolic_nbdpd.syntax.scope import Definition, Scope
+from symbolic_nbdpd.syntax.ranging import Ranging
+from symbolic_nbdpd.syntax.scope import EULER, UNRESERVED, Definition, Scope
 from symbolic_nbdpd.terms.derivative import member
-from symbolic_nbdpd.terms.functions import FUNCTIONS, is_order
+from symbolic_nbdpd.terms.functions import ARITIES, COMPOSITES, EULER_GAMMA, is_order
 from symbolic_nbdpd.terms.logic import QUANTIFIERS
 from symbolic_nbdpd.terms.tree import Node, function, given, is_spatial, norm, number, rewrite, symbol
 from symbolic_nbdpd.terms.variables import Sort, Variable
 
 MAX_ORDER = 50
 SEVERAL = tuple(range(2, 50))  # arguments
-_SYNONYMS = {"ln": "log", "arctan": "atan", "limit": "lim", "Abs": "abs", "sgn": "sign"}
+_SYNONYMS = {
+    "ln": "log",
+    "arctan": "atan",
+    "arcsin": "asin",
+    "arccos": "acos",
+    "limit": "lim",
+    "Abs": "abs",
+    "sgn": "sign",
+}
 _ARITHMETIC = frozenset(["add", "mul", "neg", "div", "pow", "fn", "apply", "rel"])
 
 
@@ -51,7 +59,7 @@ def _reads(written: Node, name: str) -> bool:
     return name in written.symbols and (written.op == "sym" or any(_reads(part, name) for part in parts))
 
 
-class Elaboration(Quantifiers):
+class Elaboration(Ranging):
     @cached_property
     def _done(self) -> dict[Node, Node]:
         return {}
@@ -111,7 +119,7 @@ class Elaboration(Quantifiers):
             return self._placed(value) if is_slot else value
         if name in scope.definitions and not scope.definitions[name].arity:
             return self._use(name, ())
-        if name in scope.definitions or name in scope.functions or name in FUNCTIONS:
+        if name in scope.definitions or name in scope.functions or name in ARITIES:
             raise InputError(f"{name} is a function; give it arguments", culprit=name)
         if variable := scope.variable(name):
             if name.endswith("'") and self.value(name.rstrip("'")) not in (
@@ -123,7 +131,7 @@ class Elaboration(Quantifiers):
                 raise Undecided(f"under a model, write the derivative of a score with diff, and not as {name}")
             return self._function(variable) if scope.is_function(name) else symbol(variable)
         self._refuse_slips(name)
-        return symbol(str(name))
+        return EULER_GAMMA if name == EULER else symbol(str(name))
 
     def _refuse_slips(self, name: str) -> None:
         """An undeclared name is a real, unless it is likely to be meant as something else."""
@@ -184,6 +192,15 @@ class Elaboration(Quantifiers):
                 return self.derivative(args[0], args[1], self._order(args[2], name) if args[2:] else 1)
             case "forall":
                 return self.quantified(name, *args)
+            case "cases":
+                return self.by_cases(*args)
+            case "integral" | "sum":
+                return self.between(name, *args)
+            case "sup" | "inf":
+                return self.extremum(name, *args)
+            case _ if name in COMPOSITES:
+                first, *rest = (as_formula(self.term(arg)) for arg in args)
+                return reduce(COMPOSITES[name], rest, first) if rest else COMPOSITES[name](first)
             case "norm":
                 return self.term(norm(function("abs", args[0]), args[1]))
             case "polygamma":
@@ -208,9 +225,11 @@ class Elaboration(Quantifiers):
                 return scope.builtins[name].arities
             elif name == "forall":
                 return SEVERAL
-            elif name in FUNCTIONS or name in ("diff", "norm"):
-                return (FUNCTIONS[name].arity,) if name in FUNCTIONS else (2, 3) if name == "diff" else (2,)
-        known = (other for other, arity in scope.arities().items() if arity and other != name)
+            elif name in UNRESERVED and not scope.variable(name):
+                return UNRESERVED[name]
+            elif name in ARITIES or name in ("diff", "norm"):
+                return (ARITIES[name],) if name in ARITIES else (2, 3) if name == "diff" else (2,)
+        known = (other for other, arity in (UNRESERVED | scope.arities()).items() if arity and other != name)
         hint = f"; did you mean {_SYNONYMS[name]}?" if name in _SYNONYMS else suggestion(name, known)
         raise InputError(
             f"{name} is not a function{hint or '; write a product with *, or declare the function'}", culprit=name

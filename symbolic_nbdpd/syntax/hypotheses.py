@@ -4,19 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Set
 from contextlib import contextmanager
-from dataclasses import replace
 from typing import NamedTuple
 
 from symbolic_nbdpd.defaults import THETA
 from symbolic_nbdpd.errors import InputError, Undecided, pointing_into
 from symbolic_nbdpd.syntax.elaboration import elaborated
 from symbolic_nbdpd.syntax.operators import OVER_INTEGERS, is_claim
-from symbolic_nbdpd.syntax.scope import Definition, Scope
+from symbolic_nbdpd.syntax.scope import EULER, Definition, Scope
 from symbolic_nbdpd.terms.derivative import applications, names_in, outside_exponents
-from symbolic_nbdpd.terms.statement import Statement
+from symbolic_nbdpd.terms.statement import Statement, Support
 from symbolic_nbdpd.terms.substitution import at_point, substitute
 from symbolic_nbdpd.terms.text import to_text
-from symbolic_nbdpd.terms.tree import INFINITY, Node, bare, links, relation, symbol, walk
+from symbolic_nbdpd.terms.tree import INFINITY, Node, bare, bracket, function, links, relation, symbol, walk
 from symbolic_nbdpd.terms.variables import Sort, Variable, plain_name
 
 # The ops that elaboration takes as they are.
@@ -62,6 +61,10 @@ class Hypotheses:
         if chain.op not in ("rel", "and") and not self._may_assume(chain):
             raise InputError("a relation is due: one of == != >= > <= <", text)
         for link in links(chain):
+            if link.symbols == {EULER} and symbol(EULER) in link.args:  # so it is the claim's own symbol
+                self.scope.variables = {**self.scope.variables, EULER: Variable(EULER)}
+            if link not in self.scope.model_ranges:
+                self.scope.constrained |= self.scope.uses(link)
             with pointing_into(text):
                 self.assumed.append(entry := Assumed(link, text, *self._quantified(link)))
                 is_plain = link.value == "==" and not entry.firsts and not entry.others
@@ -217,7 +220,7 @@ class Hypotheses:
                     if has_value and {side.op for side in fact.args} == {"bracket"}
                     else []
                 )
-                facts += [fact, *here, *finite]
+                facts += [fact, *here, *finite, *_apart(fact, link)]
                 shown += [
                     to_text(link) + "".join(f" for every {name} > 0" for name in firsts),
                     *(to_text(link) for _ in here),
@@ -235,7 +238,12 @@ class Hypotheses:
         claim, *rest = (substitute(term, self._same) for term in (claim, *facts, *stricter))
         if support := scope.support:  # a parameter that is fixed to a formula leaves its place to that formula's names
             values = (elaborated(scope, symbol(name))[0] for name in support.parameters)
-            support = replace(support, parameters=tuple(sorted(names_in(*values))))
+            lower, upper, typed = (
+                end and elaborated(scope, end)[0] for end in (support.lower, support.upper, support.typed)
+            )
+            if support.discrete and not all(scope.is_whole(end) for end in (lower, upper) if end):
+                raise InputError("the support of a discrete model must end at a whole number")
+            support = Support(support.point, lower, upper, support.discrete, tuple(sorted(names_in(*values))), typed)
         return Statement(claim, tuple(rest[: len(facts)]), tuple(rest[len(facts) :]), support), shown
 
     def _check_meaning(self, fact: Node) -> None:
@@ -275,6 +283,14 @@ def _finite_side(link: Node) -> Node | None:
         return None
     low, high = link.args[:: -1 if link.value[0] == ">" else 1]
     return None if (high is INFINITY) == (low is -INFINITY) or low is high else low if high is INFINITY else high
+
+
+def _apart(fact: Node, link: Node) -> list[Node]:
+    """`p != q` says that two densities are not the same, as `p == q` says that they are."""
+    are_densities = all(side.op == "sym" and side.value.sort is Sort.DENSITY for side in fact.args)
+    if fact.value != "!=" or not are_densities or any(side.op != "sym" for side in link.args):
+        return []
+    return [relation(bracket(function("abs", fact.args[0] - fact.args[1])), ">", 0)]
 
 
 def _says_nothing(fact: Node) -> bool:

@@ -9,13 +9,14 @@ from symbolic_nbdpd.defaults import THETA
 from symbolic_nbdpd.errors import InputError, Undecided
 from symbolic_nbdpd.syntax.environment import Environment
 from symbolic_nbdpd.terms.derivative import differentiated
-from symbolic_nbdpd.terms.functions import FUNCTIONS
+from symbolic_nbdpd.terms.functions import ARITIES
 from symbolic_nbdpd.terms.logic import QUANTIFIERS, defined
 from symbolic_nbdpd.terms.substitution import replace_at_point, substitute
 from symbolic_nbdpd.terms.text import to_text
 from symbolic_nbdpd.terms.tree import (
     CONSTANTS,
     INFINITY,
+    RANGING,
     ZERO,
     Node,
     bracket,
@@ -106,6 +107,10 @@ class Operators(Environment):
         """What a text means within a bracket."""
         for name in sorted(self.scope.local & self.mentions(written)) if self.scope.local else ():
             raise Undecided(f"{name} is fixed to a value at one point; to use it within a bracket, define it")
+        support, root = self.scope.support, type(self)(self.scope, {}, {}, None)
+        for end in (end for end in (support.lower, support.upper) if end and end.symbols) if support else ():
+            if self.term(end) is not root.term(end):
+                raise Undecided(f"the model's support ends at {to_text(end)}, which is moved here; write an integral")
         term = as_formula(self.in_bracket().term(written))
         for fact in (
             (fact for node in walk(term) if node.op == "lim" for fact in node.args[3:]) if "lim" in term.ops else ()
@@ -133,7 +138,7 @@ class Operators(Environment):
         if passed.op != "sym":
             return is_declared and place.in_bracket().term(passed).pointwise
         if not is_declared and self.scope.is_function(self._shadowed(name, body, operator)):
-            calls = {node.value for node in walk(body) if node.op == "call"}.difference(FUNCTIONS, self.scope.functions)
+            calls = {node.value for node in walk(body) if node.op == "call"}.difference(ARITIES, self.scope.functions)
             if calls or "bracket" in body.ops or not body.symbols.isdisjoint(self.scope.definitions):
                 raise Undecided(_SHADOWED.format(name, passed.value))
         frame = place.owner(passed.value)
@@ -263,10 +268,10 @@ class Operators(Environment):
         return self.slope(moved, copy, point, order, *plain, *either_side)
 
     def slope(self, body: Node, copy: Node, point: Node, order: int, *confined: Node) -> Node:
-        """Under a model the kernel takes the derivative, once the brackets have their closed forms."""
+        """Where there are closed forms to be found, the kernel takes the derivative afterwards."""
         (body, hypotheses), (point, more) = parted(body), parted(point)
         node = Node("diff", (body, copy, point, *confined), order)
-        if not self.scope.support or node.ops.isdisjoint(("bracket", "at")):
+        if node.ops.isdisjoint((*RANGING, "bracket", "at") if self.scope.support else RANGING):
             node = differentiated(node)
         return assuming(keeping(node, point), [*(substitute(fact, {copy.value: point}) for fact in hypotheses), *more])
 
@@ -316,7 +321,8 @@ class Operators(Environment):
         moving = dict.fromkeys(fact for fact in confined if copy.value in fact.symbols)
         outer = [substitute(fact, {copy.value: self.term(variable)}) if fact in moving else fact for fact in ranges]
         scope.limits.append((names | self.passed(variable)[0].symbols, outer))
-        return assuming(limit(body, copy, target, node.value, *moving), [*outer, *more])
+        whole = [Node("integer", (copy,))] if copy in scope.whole and target in (INFINITY, -INFINITY) else []
+        return assuming(limit(body, copy, target, node.value, *moving, *whole), [*outer, *more])
 
     def confining(self, names: set[str], body: Node) -> list[Node]:
         """The assumptions on any of these names. None confines a limit within itself, or sees a `forall`."""

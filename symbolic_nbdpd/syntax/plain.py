@@ -114,7 +114,7 @@ class _Builder(Transformer):
         return Node("bracket", (integrand,))
 
     def call(self, name: Token, *args: Node) -> Node:
-        if name.value not in (FORALL, *CONNECTIVES):
+        if name.value not in (FORALL, "cases", *CONNECTIVES):
             _check_formulas(name, args)
         return _placed(Node("call", args, name.value), name)
 

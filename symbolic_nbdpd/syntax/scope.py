@@ -9,12 +9,26 @@ from typing import Literal
 from symbolic_nbdpd.defaults import GAMMA, THETA, Z
 from symbolic_nbdpd.errors import InputError, Undecided
 from symbolic_nbdpd.syntax.vocabulary import DEFAULT_VARIABLES, Parsed, Signature, Vocabulary
-from symbolic_nbdpd.terms.functions import ARITIES
+from symbolic_nbdpd.terms.functions import ARITIES, COMPOSITES, FUNCTIONS
 from symbolic_nbdpd.terms.statement import Support
-from symbolic_nbdpd.terms.tree import Node, is_whole, symbol, walk
+from symbolic_nbdpd.terms.tree import RANGING, Node, is_whole, symbol, walk
 from symbolic_nbdpd.terms.variables import Arbitrary, Sort, Variable, plain_name
 
 MAX_EXPANSION = 200_000  # nodes visited for one claim
+_SEVERAL = tuple(range(2, 50))
+# The numbers of arguments of the names that a claim may give a meaning of its own.
+UNRESERVED = {
+    **{name: (row.arity,) for name, row in FUNCTIONS.items() if not row.is_reserved},
+    **{name: (formula.__code__.co_argcount,) for name, formula in COMPOSITES.items()},
+    "min": _SEVERAL,
+    "max": _SEVERAL,
+    "cases": _SEVERAL[1::2],
+    "integral": (4,),
+    "sum": (4,),
+    "sup": (2,),
+    "inf": (2,),
+}
+EULER = "EulerGamma"
 OPERATORS = {"norm": 2, "diff": 2, "lim": 2, "subs": 2, "eq": 1}
 
 
@@ -42,6 +56,7 @@ class Builtin:
     expand: Callable[..., Node]
     names: tuple[str, ...] = ()  # that it uses beside its arguments
     takes_generator: bool = False
+    is_typeset: bool = True  # or else only the plain spelling has it, since its name is a letter such as gamma
 
 
 @dataclass
@@ -65,6 +80,7 @@ class Scope:
     whole: set[Node] = field(default_factory=set)  # the bound reals that take only whole values
     at_one_point: set[Node] = field(default_factory=set)  # the variables of limits in a function that has a range
     anchors: dict[Node, dict[str, Node]] = field(default_factory=dict)  # the parameters where a model's function is set
+    constrained: set[str] = field(default_factory=set)  # the names of which the claim's own assumptions speak
     has_logic: bool = False  # a theorem may use the connectives
     visits: int = 0
     copies: int = 0
@@ -75,7 +91,7 @@ class Scope:
         return {
             **ARITIES,
             **OPERATORS,
-            **{name: builtin.arities[0] for name, builtin in self.builtins.items()},
+            **{name: builtin.arities[0] for name, builtin in self.builtins.items() if builtin.is_typeset},
             **{name: len(variables) for name, variables in self.functions.items()},
             **{
                 name: definition.arity
@@ -152,6 +168,9 @@ class Scope:
             parts.append(frozenset([name]))
         elif name in self.definitions and self.definitions[name].kind == "abbreviation":
             parts.append(self._through(name, hidden))
+        elif name in RANGING and written.args[1:] and written.args[1].op == "sym":
+            if name in ("integral", "sum"):  # the range of an extremum is given by what is assumed of its variable
+                parts[:2] = [self.uses(written.args[0], hidden | written.args[1].symbols) - written.args[1].symbols]
         elif name in self.builtins:
             parts[0] -= Z.symbols if self.builtins[name].takes_generator else frozenset()
             parts += [self.uses(symbol(own), hidden) for own in self.builtins[name].names]
@@ -178,7 +197,7 @@ class Scope:
                 node.args[:-1]
                 if kind in ("forall", "exists")
                 else node.args[1:2]
-                if kind in ("lim", "subs", "diff")
+                if kind in ("lim", "subs", "diff", *RANGING)
                 else (GAMMA,)
                 if kind in self.builtins
                 else ()

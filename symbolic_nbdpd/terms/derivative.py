@@ -78,6 +78,9 @@ def _chain_rule(node: Node, rate: Callable[[Node], Node]) -> Node:
             return ZERO if rate(args[0]) is ZERO else bracket(rate(args[0]))
         case "given":
             return rate(args[0])
+        case "cases":
+            slope = node.with_args(args[0], rate(args[1]), rate(args[2]))
+            return slope if rate(args[0]) is ZERO else given(slope, relation(args[0], "!=", 0))
         case "lim":
             raise Undecided(_OF_A_LIMIT)
     raise Undecided(f"no rule gives the derivative of this {node.op}")
@@ -157,6 +160,8 @@ def _nearby(root: Node, variable: Node) -> list[Node]:
     options = {option for node in numbers if node.op == "or" for option in node.args}
     needs = [relation(node.args[0], "!=", node.args[1]) for node in closed if node not in options]
     needs += [relation(node.args[0], "!=", 0) for node in numbers if node.op == "fn" and node.value == "sign"]
+    tests = (node.args[0] for node in numbers if node.op == "cases")
+    needs += [relation(test, "!=", 0) for test in tests if variable.value in test.symbols]
     uses = (node for node in numbers if node.op == "apply" and node not in valued)
     needs += [_where_smooth(ZERO, use) for use in uses]
     for base, power in (node.args for node in numbers if node.op == "pow" and variable.value in node.args[1].symbols):
@@ -179,7 +184,11 @@ def finitely_dominated(node: Node) -> Node:
     for part in (part for part in walk(body) if variable.value in part.symbols):
         if part.op == "pow" and variable.value in part.args[1].symbols:
             needs.append(relation(part.args[0], ">", 0))
-        elif (part.op == "fn" and part.value in ("sqrt", "sign")) or (part.op == "pow" and not is_whole(part.args[1])):
+        elif (
+            (part.op == "fn" and part.value in ("sqrt", "sign"))
+            or (part.op == "pow" and not is_whole(part.args[1]))
+            or (part.op == "cases" and variable.value in part.args[0].symbols)
+        ):
             needs.append(relation(part.args[0], "!=", 0))
     return substitute(bracket(given(ZERO, *needs)), {variable.value: point}) if needs else ZERO
 
@@ -215,7 +224,13 @@ def written_brackets(*roots: Node) -> list[Node]:
     def below(node: Node) -> tuple[Node, ...]:
         if node.op in ("lim", "diff", "dominated"):
             return node.args[2:3] if node.op == "dominated" and not node.value else node.args[:3]
-        return node.args[1:] if node.op == "given" and node.value == DERIVED else node.args
+        return (
+            node.args[1:]
+            if (node.op, node.value) == ("given", DERIVED)
+            else ()
+            if node.op == "integrable"
+            else node.args
+        )
 
     return [
         node for node in walk(*(root for root in roots if "bracket" in root.ops), below=below) if node.op == "bracket"

@@ -81,7 +81,7 @@ def standard(term: Node) -> Node:
 @lru_cache(maxsize=1 << 14)
 def finiteness(term: Node) -> tuple[Node, ...]:
     """That each bracket that is written in a relation is finite; within a limit or a derivative, near the point."""
-    if "bracket" not in term.ops:
+    if "bracket" not in term.ops or term.op == "integrable":
         return ()
     if term.op in ("lim", "dominated"):
         body, variable, point, *confined = term.args

@@ -14,6 +14,7 @@ class Support:
     upper: Node | None
     discrete: bool
     parameters: tuple[str, ...]
+    typed: Node | None = None  # a density that the claim's author gave, which has to be shown to be one
 
 
 @dataclass(frozen=True)

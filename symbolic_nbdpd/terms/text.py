@@ -29,7 +29,7 @@ def to_text(root: Node) -> str:
 
 
 def _shown(node: Node) -> tuple[Node, ...]:
-    return node.args[: {"given": 1, "assuming": 1, "lim": 3}.get(node.op)]
+    return node.args[: {"given": 1, "assuming": 1, "lim": 3, "sup": 2, "inf": 2}.get(node.op)]
 
 
 def _at(least: int, part: _Printed) -> str:
@@ -66,6 +66,16 @@ def _printed(node: Node, parts: list[_Printed]) -> _Printed:
             return f"at_infinity({to_text(node.args[0].args[0])})", _ATOM
         case "lim" | "subs":
             return f"{node.op}({texts[0]}, {texts[1]} -> {texts[2]}{node.value or ''})", _ATOM
+        case "cases":
+            return f"cases({texts[1]}, {texts[0]} {node.value} 0, {texts[2]})", _ATOM
+        case "ball":
+            return to_text(node.value[2]), _ATOM
+        case "integrable":
+            return f"{texts[0]} < oo", _RELATION
+        case "ends":
+            return ", ".join(texts), _RELATION
+        case "integral" | "sum" | "sup" | "inf":
+            return f"{node.op}({', '.join(texts)})", _ATOM
         case "label":
             return f'eq("{node.value}")', _ATOM
         case "integer":

@@ -12,6 +12,9 @@
 | apply | an `Arbitrary` function | its arguments |
 | member | | a density or score, its score or derivative, a value of the model's parameter, and the present value |
 | given | perhaps a mark | a value, then formulas that must be defined and relations that must hold for it |
+| cases | one of RELATIONS | a formula, the value where it stands in that relation to 0, and the value elsewhere |
+| ball | two rationals and an integral, which lies between them | |
+| integrable | | a bracket that a closed form needs to be finite; it is a requirement |
 | rel | one of RELATIONS | two |
 | and, or | | claims |
 | implies | | two claims |
@@ -42,6 +45,8 @@ These bind their second argument, in all but the third:
 | dominated | whether it was written | a bracket, variable, point: that the derivative there passes under it |
 | forall, exists | | a claim, variable, 0, then the relations that give its range |
 | finite | `sup`, or `near` and a side | a bracket, variable, point: it is finite near there; or a bracket alone |
+| integral, sum | | body, variable, and the two `ends` |
+| sup, inf | | body, variable, 0, then the relations that give its range |
 
 A `dominated` may also hold another, which must then be met near the point.
 
@@ -68,12 +73,13 @@ from symbolic_nbdpd.terms.variables import Sort, Variable, real
 
 CONSTANTS = ("pi", "e", "oo")
 RELATIONS = ("==", "!=", ">=", ">", "<=", "<")
-BINDERS = frozenset(["lim", "diff", "dominated", "forall", "exists", "finite"])
+RANGING = frozenset(["integral", "sum", "sup", "inf"])  # a problem puts closed forms for these before it is decided
+BINDERS = RANGING | {"lim", "diff", "dominated", "forall", "exists", "finite"}
 MAX_DEPTH = 240
 
 Operand: TypeAlias = "Node | int | Fraction"
 _NODES: dict[tuple[Any, ...], ref[Node]] = {}
-_OPS = "num sym const add mul neg div pow fn apply member given rel and or implies integer predicate"
+_OPS = "num sym const add mul neg div pow fn apply member given cases ends ball integrable rel and or implies integer predicate"
 _SCOPES = BINDERS | {"bracket", "at", "everywhere", "line", "space"}
 _OP_SETS = {op: frozenset([op]) for op in (*_OPS.split(), *_SCOPES, "call", "subs", "label", "assuming")}
 _NO_SYMBOLS = frozenset[Variable]()
@@ -193,7 +199,7 @@ def _free(op: str, args: tuple[Node, ...], symbols: frozenset[Variable], varies:
     """The symbols that a binder leaves free, and whether it varies with the point."""
     if op == "space":
         return frozenset([name for name in symbols if not name.pointwise]), False
-    if op in ("forall", "exists") and args[1].pointwise:
+    if op in ("forall", "exists", "sup", "inf") and args[1].pointwise:
         varies = any(arg.pointwise for arg in (args[0], *args[2:]))
     if op in BINDERS:
         return ((symbols - args[1].symbols) | args[2].symbols if args[1:] else symbols), varies
@@ -240,6 +246,14 @@ def relation(left: Operand, kind: str, right: Operand) -> Node:
 def given(value: Node, *requirements: Node) -> Node:
     """`value`, wherever each requirement is defined (a formula) or holds (a relation)."""
     return Node("given", (value, *requirements))
+
+
+def cases(value: Node, condition: Node, otherwise: Node) -> Node:
+    """Only the value that a relation, or a chain of them, selects has to be defined."""
+    for link in reversed(links(condition)):
+        left, right = link.args
+        value = Node("cases", (left if right is ZERO else left - right, value, otherwise), link.value)
+    return value
 
 
 def limit(body: Node, variable: Node, point: Operand, side: str = "", *confined: Node) -> Node:

@@ -2,7 +2,7 @@
 
 from functools import cache, partial
 
-from symbolic_nbdpd.defaults import GAMMA, P, Q, S, Z
+from symbolic_nbdpd.defaults import GAMMA, P, Q, S, X, Z
 from symbolic_nbdpd.errors import InputError, Undecided
 from symbolic_nbdpd.kernel.domain import Domain
 from symbolic_nbdpd.kernel.limits import in_field
@@ -13,9 +13,10 @@ from symbolic_nbdpd.syntax.scope import Builtin, Scope
 from symbolic_nbdpd.terms.derivative import arbitrary, instantiate
 from symbolic_nbdpd.terms.substitution import at_point, substitute
 from symbolic_nbdpd.terms.text import to_text
-from symbolic_nbdpd.terms.tree import Node, bare, given, symbol, walk
+from symbolic_nbdpd.terms.tree import ZERO, Node, bare, cases, given, symbol, walk
 from symbolic_nbdpd.terms.variables import Sort, Variable
 from symbolic_nbdpd.theory import constructions, generators
+from symbolic_nbdpd.theory.densities import MODEL_NAMES, named_density, parameter_count
 
 
 def _resolved(here: Elaboration, written: Node) -> tuple[Node, Elaboration, str]:
@@ -165,9 +166,28 @@ def predicate(name: str, here: Elaboration, *written: Node) -> Node:
     return claim if name == "proportional" else assuming(claim, _power_range(here, *written))
 
 
+def _density(name: str, here: Elaboration, *written: Node) -> Node:
+    """A member of a named family, at x. It is 0 outside its support."""
+    model, point = named_density(name), as_formula(here.term(X))
+    here.point()
+    values = {key: as_formula(here.term(arg)) for key, arg in zip(model.parameters, written, strict=True)}
+    counts = [point, *(values[key] for key in model.counts)] if model.discrete else []
+    for count in (count for count in counts if not here.scope.is_whole(count)):
+        raise Undecided(f"{name} is a discrete model, and {to_text(count)} may be no whole number")
+    support = [bound for bound in model.ranges if X.value in bound.symbols]
+    density = cases(model.density, Node("and", tuple(support)), ZERO) if support else model.density
+    return substitute(
+        given(density, *(bound for bound in model.ranges if bound not in support)), values | {X.value: point}
+    )
+
+
 _USED = (GAMMA.value, Q.value, P.value)
 _SCORED = (*_USED, S.value)
 BUILTINS = {
+    **{
+        name: Builtin((parameter_count(name),), partial(_density, name), (X.value,), is_typeset=False)
+        for name in MODEL_NAMES
+    },
     **{
         name: Builtin(
             (1, 2 if name == "entropy" else 3),

@@ -1,5 +1,6 @@
 """The models that have names, and what such a name means in a claim."""
 
+import re
 from functools import cache
 from typing import NamedTuple
 
@@ -8,10 +9,11 @@ from symbolic_nbdpd.errors import InputError, suggestion
 from symbolic_nbdpd.kernel.domain import Domain
 from symbolic_nbdpd.kernel.limits import in_field
 from symbolic_nbdpd.syntax.formulas import assumptions, formula
+from symbolic_nbdpd.syntax.reading import read
 from symbolic_nbdpd.syntax.scope import Definition, Scope
 from symbolic_nbdpd.terms.derivative import derivative
 from symbolic_nbdpd.terms.statement import Support
-from symbolic_nbdpd.terms.tree import Node, add, symbol
+from symbolic_nbdpd.terms.tree import INFINITY, Node, add, functions_in, is_spatial, relation, symbol, walk
 from symbolic_nbdpd.terms.variables import Sort, Variable
 
 # name: parameters, density at x, the support and the parameters' ranges
@@ -47,6 +49,8 @@ _MODELS = {
 }
 _DISCRETE = ("poisson", "bernoulli", "binomial", "geometric", "negative_binomial")  # x, and its ends, are whole
 MODEL_NAMES = tuple(_MODELS)
+_INTEGER = re.compile(r"\A\s*integers?\b[\s,]*")  # begins the support of a discrete density
+_TURNED = str.maketrans("<>", "><")
 
 
 class Named(NamedTuple):
@@ -54,6 +58,15 @@ class Named(NamedTuple):
     density: Node
     ranges: tuple[Node, ...]
     discrete: bool
+
+    @property
+    def bounding(self) -> list[str]:
+        """The parameters with which the support moves."""
+        return [name for name in self.parameters if any({X.value, name} <= bound.symbols for bound in self.ranges)]
+
+    @property
+    def counts(self) -> list[str]:
+        return self.bounding if self.discrete else []
 
 
 @cache
@@ -64,27 +77,71 @@ def named_density(name: str) -> Named:
     return Named(tuple(parameters.split()), formula(density), assumptions(ranges.split(",")), name in _DISCRETE)
 
 
+def parameter_count(name: str) -> int:
+    return len(_MODELS[name][0].split())
+
+
+def support_of(text: str | None) -> tuple[tuple[Node, ...], bool]:
+    """The finite ends of a typed support, as relations with x on the left, and whether it is discrete."""
+    ends, discrete = _INTEGER.subn("", text or "")
+    bounds = []
+    for bound in assumptions(ends.split(",") if ends else ()):
+        if X not in bound.args or bound.value[0] not in "<>" or all(side.symbols for side in bound.args):
+            cause = "a support is an interval such as x > 0 or 0 < x < 1, whose ends cannot move with a parameter"
+            raise InputError(cause, text or "")
+        turned = bound if bound.args[0] is X else relation(X, bound.value.translate(_TURNED), bound.args[0])
+        bounds += [turned] if INFINITY not in walk(bound) else []
+    if len({bound.value[0] for bound in bounds}) < len(bounds):
+        raise InputError("a support has at most one end on each side", text or "")
+    return tuple(bounds), bool(discrete)
+
+
+def model_of(text: str, support: str | None) -> Named:
+    """A model by its name, or by its density as it was read. The parameters of that are its other symbols."""
+    if text.strip().isidentifier():
+        if support:
+            raise InputError(f"the {text.strip()} model has its own support; give one only with a density")
+        return named_density(text.strip())
+    meaning = formula(text)
+    if X.value not in meaning.symbols or is_spatial(meaning) or functions_in(meaning):
+        raise InputError(f"a model is a name, or a density at {X.value} that holds no other", text)
+    return Named(tuple(sorted(meaning.symbols - X.symbols)), read(text), *support_of(support))
+
+
 @cache
-def _score(model: Named, parameter: str) -> Node:
+def _score(model: Named, parameter: str, is_typed: bool) -> Node:
+    if is_typed:
+        return Node("call", (model.density, symbol(parameter)), "diff") / model.density
     slope = derivative(model.density, symbol(parameter)) / model.density
     return in_field(Domain(model.ranges), lambda field: field.tree(field.convert(slope)))
 
 
-def bind_model(scope: Scope, name: str) -> None:
-    """Put a model's names into a scope. With several parameters, the score is that in the direction (d_mu, d_sigma)."""
-    model, own = named_density(name), [variable for variable in scope.variables.values() if variable.sort is Sort.SCORE]
-    density = own[0].origin if len(own) == 1 else scope.variables.get(P.value)
+def _end(model: Named, side: str) -> Node | None:
+    for bound in (bound for bound in model.ranges if bound.args[0] is X and bound.value[0] == side):
+        return bound.args[1] + ({">": 1, "<": -1}.get(bound.value, 0) if model.discrete else 0)
+    return None
+
+
+def bind_model(scope: Scope, name: str, support: str | None = None) -> None:
+    """Put a model's names into a scope. With several parameters, the score is that in the direction (d_mu, d_sigma).
+
+    A parameter with which the support moves has no score.
+    """
+    model, own = (
+        model_of(name, support),
+        [variable for variable in scope.variables.values() if variable.sort is Sort.SCORE],
+    )
+    density, is_typed = own[0].origin if len(own) == 1 else scope.variables.get(P.value), name.strip() not in _MODELS
     if not density or density.sort is not Sort.DENSITY or len(own) > 1:
         raise InputError("a model binds one density: say which by giving it, and no other, a score")
-    if any(bound.args[0] is X and (bound.value[0] == "<" or bound.args[1].symbols) for bound in model.ranges):
-        raise InputError(f"a claim's model lies on the line or a fixed half line, which the {name} model does not")
-    parts = {f"{score}_{parameter}": _score(model, parameter) for score in own for parameter in model.parameters}
-    weights = [symbol(f"d_{parameter}") if len(parts) > 1 else 1 for parameter in model.parameters]
+    free = [parameter for parameter in model.parameters if parameter not in model.bounding]
+    parts = {f"{score}_{parameter}": _score(model, parameter, is_typed) for score in own for parameter in free}
+    weights = [symbol(f"d_{parameter}") if len(parts) > 1 else 1 for parameter in free]
     formulas = parts | {str(score): add(*map(Node.__mul__, parts.values(), weights)) for score in own}
     point = Variable(X.value, Sort.POINT)
     variables = {
         point: point,
-        **{parameter: Variable(parameter) for parameter in model.parameters},
+        **{key: Variable(key, Sort.INTEGER if key in model.counts else Sort.REAL) for key in model.parameters},
         **{part: Variable(part, Sort.SCORE, density) for part in parts},
     }
     for taken in (key for key, variable in variables.items() if scope.variables.get(key, variable).key != variable.key):
@@ -92,5 +149,5 @@ def bind_model(scope: Scope, name: str) -> None:
     scope.variables, scope.model_ranges = {**scope.variables, **variables}, model.ranges
     for key, body in (formulas | {str(density): model.density}).items():
         scope.define(key, Definition((), body, "model"))
-    lower = next((bound.args[1] for bound in model.ranges if bound.args[0] is X), None)
-    scope.support = Support(symbol(point), lower, None, model.discrete, model.parameters)
+    ends, typed = (_end(model, side) for side in "><"), symbol(str(density)) if is_typed else None
+    scope.support = Support(symbol(point), next(ends), next(ends), model.discrete, model.parameters, typed)

@@ -1,6 +1,5 @@
 """Models, each defined once, by its density: the built-in ones, and any that a user types."""
 
-import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cache
@@ -15,9 +14,7 @@ from symbolic_nbdpd.terms.derivative import derivative
 from symbolic_nbdpd.terms.substitution import substitute
 from symbolic_nbdpd.terms.text import to_text
 from symbolic_nbdpd.terms.tree import INFINITY, ONE, ZERO, E, Node, add, bare, function, multiply, symbol, walk
-from symbolic_nbdpd.theory.densities import MODEL_NAMES, named_density
-
-_INTEGER = re.compile(r"\A\s*integers?\b[\s,]*")  # begins the support of a discrete density
+from symbolic_nbdpd.theory.densities import MODEL_NAMES, named_density, support_of
 
 
 @dataclass(frozen=True)
@@ -98,9 +95,8 @@ def resolve(spec: Model | str, support: str | None = None, assume: Iterable[str]
             ranges.append(assumption)
         elif X.value in assumption.symbols:
             raise InputError(f"give {to_text(assumption)} as the support, not as an assumption")
-    ends, discrete = _INTEGER.subn("", support or "")
     parameters = tuple(sorted(density.symbols - {X.value}))
-    return confined(Model(" ".join(spec.split()), parameters, density, _support(ends), bool(discrete)), ranges)
+    return confined(Model(" ".join(spec.split()), parameters, density, *support_of(support)), ranges)
 
 
 def confined(model: Model, relations: Iterable[Node]) -> Model:
@@ -137,18 +133,6 @@ def _checked(density: Node) -> Node:
         if name in (GAMMA.value, Z.value) or name.pointwise:
             raise InputError(f"{name} has another meaning here; rename this parameter", culprit=name)
     return density
-
-
-def _support(text: str | None) -> tuple[Node, ...]:
-    relations = assumptions(text.split(",") if text else ())
-    ends = [Model("", (), ONE, (relation,)).ends() for relation in relations]
-    for relation in relations:
-        if X not in relation.args or relation.value[0] not in "<>" or all(arg.symbols for arg in relation.args):
-            cause = "a support is an interval such as x > 0 or 0 < x < 1, whose ends cannot move with a parameter"
-            raise InputError(cause, text or "")
-    if any(sum(end is not None for end in side) > 1 for side in zip(*ends, strict=True)):
-        raise InputError("a support has at most one end on each side", text or "")
-    return tuple(r for r, end in zip(relations, ends, strict=True) if end != (None, None))
 
 
 def require_apart(others: Iterable[str], model: Model) -> None:

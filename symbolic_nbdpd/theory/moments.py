@@ -1,4 +1,4 @@
-"""What estimation needs of a model, in closed form, from the terms of `search.closed_forms`."""
+"""What estimation needs of a model, in closed form."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,13 +9,13 @@ from math import ceil
 from symbolic_nbdpd import search
 from symbolic_nbdpd.defaults import GAMMA, X
 from symbolic_nbdpd.errors import InputError, Undecided
-from symbolic_nbdpd.kernel.model_integrals import on_the_line
-from symbolic_nbdpd.search.closed_forms import BEYOND, MAX_MOMENT, shape
-from symbolic_nbdpd.search.expansion import UNIT, Expansion, Monomial, is_positive, parted, with_powers
+from symbolic_nbdpd.kernel.integrals import on_the_line
+from symbolic_nbdpd.search.expansion import UNIT, Expansion, Monomial, Terms, is_positive, parted, total, with_powers
 from symbolic_nbdpd.terms.derivative import derivative
 from symbolic_nbdpd.terms.substitution import substitute
 from symbolic_nbdpd.terms.text import to_text
 from symbolic_nbdpd.terms.tree import (
+    INFINITY,
     ONE,
     PI,
     ZERO,
@@ -32,8 +32,35 @@ from symbolic_nbdpd.terms.tree import (
 )
 from symbolic_nbdpd.theory.models import Model, log_density, score_slopes, scores
 
+MAX_MOMENT = 24
+BEYOND = "there is no closed form here: each term must be a Gaussian or a gamma integral"
 _U, _B = symbol("u#0"), symbol("b#0")
 _GAMMA_VALUES = {function("Gamma", ONE): ONE, function("Gamma", number(Fraction(1, 2))): function("sqrt", PI)}
+
+
+def shape(expand: Expansion, u: Node, monomial: Monomial) -> tuple[int, Node, Node, Node | None]:
+    """k, b, a and m of a monomial in u; m is None for the Gaussian kernel."""
+    linear, square = (frozenset({(u, Fraction(power))}) for power in (1, 2))
+
+    def exponent_of(part: Monomial) -> tuple[Fraction, dict[Monomial, Terms]]:
+        """k and the terms of f, for u^k exp(f)."""
+        if any(atom is not u and atom.value != "exp" for atom, _ in part):
+            raise Undecided(BEYOND)
+        exponent = total(expand(power * atom.args[0]) for atom, power in part if atom is not u)
+        return dict(part).get(u, Fraction(0)), parted(exponent, u.value)
+
+    k, exponent = exponent_of(monomial)
+    b = expand.tree(exponent.pop(linear, {}))
+    if len(exponent) != 1 or k not in range(MAX_MOMENT + 1):
+        raise Undecided(BEYOND)
+    ((kernel, minus_a),) = exponent.items()
+    a = expand.tidy(-expand.tree(minus_a))
+    if kernel == square:
+        return int(k), b, a, None
+    power, inner = exponent_of(kernel)
+    if power or inner.keys() != {linear}:
+        raise Undecided(BEYOND)
+    return int(k), b, a, expand.tree(inner[linear])
 
 
 class _Rule:
@@ -83,7 +110,10 @@ class _Rule:
         self.positive.update(node for node in walk(self.integrals[0]) if node.value == "Gamma")
 
     def _of_line(self, model: Model, integrands: Sequence[Node]) -> None:
-        x, slope = on_the_line(*model.ends(), _U)
+        lower, upper = model.ends()
+        if lower and upper:
+            raise Undecided("there is no closed form here for an integral over a bounded interval")
+        x, slope = on_the_line(lower or -INFINITY, upper or INFINITY, _U)
         formulas = [substitute(bare(integrand), {X.value: x}) * slope for integrand in integrands]
         needed = (arg for node in walk(*integrands) if node.op == "given" for arg in node.args[1:])
         checked = [substitute(bare(n), {X.value: x}) for n in needed if n.op not in ("rel", "or", "and")]

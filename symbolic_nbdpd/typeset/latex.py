@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from symbolic_nbdpd.errors import Undecided
 from symbolic_nbdpd.terms.text import MAX_PRINTED, to_text
-from symbolic_nbdpd.terms.tree import ONE, Node, function, number, rewrite, symbol, walk
+from symbolic_nbdpd.terms.tree import ONE, RANGING, Node, function, number, rewrite, symbol, walk
 from symbolic_nbdpd.terms.variables import plain_name
 
 GREEK = frozenset(
@@ -19,7 +19,8 @@ GREEK = frozenset(
     )
 )
 _CONSTANTS = {"pi": r"\pi", "e": "e", "oo": r"\infty"}
-_OPERATORS = {name: "\\" + name for name in ("exp", "log", "sinh", "cosh", "tanh")} | {"atan": r"\arctan"}
+_OPERATORS = {name: "\\" + name for name in ("exp", "log", "sinh", "cosh", "tanh", "sin", "cos", "tan")}
+_OPERATORS |= {name: rf"\arc{name[1:]}" for name in ("asin", "acos", "atan")}
 _RELATIONS = {"==": "=", "!=": r"\neq", ">=": r"\geq", "<=": r"\leq", ">": ">", "<": "<"}
 _ESCAPES = {char: "\\" + char for char in "#$%&_{}"} | {"\\": r"\backslash ", "^": r"\wedge ", "~": r"\sim ", " ": "~"}
 _OPENS = re.compile(r"(\\left|\\bigl)?[(\[]")
@@ -114,7 +115,7 @@ def _escaped(text: str) -> str:
 
 
 def _shown(node: Node) -> tuple[Node, ...]:
-    return node.args[: {"given": 1, "assuming": 1, "lim": 3}.get(node.op)]
+    return node.args[: {"given": 1, "assuming": 1, "lim": 3, **dict.fromkeys(RANGING, 2)}.get(node.op)]
 
 
 def _alone(part: _Set) -> str:
@@ -171,6 +172,16 @@ def _set(node: Node, parts: list[_Set]) -> _Set:
         case "subs":
             body = _at(_ATOM, parts[0]).text
             return _Set(rf"\left.{body}\right|_{{{parts[1].text}={_script(parts[2])}}}", _POWER, tall)
+        case "cases":
+            return _call(
+                Node("call", (), node.op),
+                [parts[1], _Set(f"{_alone(parts[0])} {_RELATIONS[node.value]} 0", _RELATION), parts[2]],
+            )
+        case "integral" | "sum" | "sup" | "inf":
+            written = (*node.args[:2], *node.args[2].args)
+            return _Set(to_latex(Node("call", written, node.op)), _OPEN, True)
+        case "ball":
+            return _Set(to_latex(node.value[2]), _OPEN, True)
         case "label":
             return _Set(rf'\mathrm{{eq}}(\mathtt{{"{_escaped(node.value)}"}})', _POWER)
         case "given" | "assuming":
@@ -292,6 +303,20 @@ def _call(node: Node, parts: list[_Set]) -> _Set:
             if _is_name(node.args[0]):
                 return _fraction(rf"\partial{order} {first.text}", below)
             return _operator(_fraction(rf"\partial{order}", below).text, _at(_POWER, first), True)
+        case "integral", 4 if _is_name(node.args[1]):
+            body = _at(_PRODUCT, first)._replace(last="").text + rf" \, d{parts[1].text}"
+            return _Set(rf"\int_{{{_script(parts[2])}}}^{{{_script(parts[3])}}} {body}", _OPEN, True)
+        case "sum", 4 if _is_name(node.args[1]):
+            sign = rf"\sum_{{{parts[1].text}={_script(parts[2])}}}^{{{_script(parts[3])}}}"
+            return _operator(sign, _at(_PRODUCT, first), True)
+        case "sup" | "inf", 2 if _is_name(node.args[1]):
+            return _operator(rf"\{name}_{{{parts[1].text}}}", _at(_PRODUCT, first), first.tall)
+        case "cases", count if count % 2:
+            rows = [f"{_alone(value)} & {_alone(test)}" for value, test in zip(parts[::2], parts[1::2], strict=False)]
+            body = r" \\ ".join([*rows, rf"{_alone(parts[-1])} & \text{{otherwise}}"])
+            return _Set(rf"\begin{{cases}} {body} \end{{cases}}", _OPEN, True)
+        case "min" | "max", _:
+            return _arguments("\\" + name, parts)
         case "forall", 2:
             return _quantified(parts[:1], parts[1])
         case _, 1 if name in _OPERATORS:

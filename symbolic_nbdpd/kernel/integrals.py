@@ -1,0 +1,135 @@
+"""Definite integrals, piece by piece: from an antiderivative, or from a table.
+
+For the table a piece is stretched over the line of u. There each term is c u^k exp(b u) times a kernel, and its
+integral is c times the k-th derivative in b of
+
+    Gaussian, exp(-a u^2):          sqrt(pi/a) exp(b^2/(4a))                        if a > 0
+    gamma, exp(-a exp(m u)):        Gamma(b/m) a^(-b/m) / |m|                       if a, b/m > 0
+    beta, (r + s exp(m u))^(-a):    Beta(b/m, a - b/m) r^(b/m - a) s^(-b/m) / |m|   if r, s, b/m, a - b/m > 0
+
+A factor log(r + s exp(m u))^j is as many derivatives in -a.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+from symbolic_nbdpd.errors import Undecided
+from symbolic_nbdpd.kernel.domain import Invalid
+from symbolic_nbdpd.kernel.obligations import INFINITIES, Obligations, inside, total
+from symbolic_nbdpd.terms.derivative import derivative
+from symbolic_nbdpd.terms.functions import COMPOSITES
+from symbolic_nbdpd.terms.substitution import fresh, substitute
+from symbolic_nbdpd.terms.tree import INFINITY, ONE, PI, Node, add, bare, function, given, relation, walk
+
+ABSOLUTE = "absolute"  # marks a model's bracket, which has to converge absolutely and cannot be infinite
+
+
+class Term(NamedTuple):
+    c: Node
+    k: int
+    b: Node
+    a: Node
+    m: Node | None = None  # None for the Gaussian kernel
+    base: tuple[Node, Node] | None = None  # r and s of the beta kernel
+    j: int = 0
+
+
+class Primitive(NamedTuple):
+    formula: Node
+    limits: tuple[Node, Node]  # at the lower end and the upper
+
+
+class Pieces(NamedTuple):
+    """The cuts rise from one end to the other. With no pieces, the ends are equal."""
+
+    is_reversed: bool
+    cuts: tuple[Node, ...]
+    pieces: tuple[tuple[Term, ...] | Primitive, ...]
+
+
+def on_the_line(lower: Node, upper: Node, u: Node) -> tuple[Node, Node]:
+    """A point of an open interval as a function of u, and the size of its slope."""
+    rise = function("exp", u)
+    if lower is -INFINITY:
+        return (u, ONE) if upper is INFINITY else (upper - rise, rise)
+    if upper is INFINITY:
+        return lower + rise, rise
+    return (lower + upper * rise) / (1 + rise), (upper - lower) * rise / (1 + rise) ** 2
+
+
+def stretched(body: Node, x: Node, lower: Node, upper: Node, u: Node) -> Node:
+    point, slope = on_the_line(lower, upper, u)
+    return Node("mul", (substitute(body, {x.value: point}), slope))
+
+
+def value(must: Obligations, body: Node, x: Node, ends: Node, *, plan: Pieces) -> Node:
+    first, last = ends.args[:: -1 if plan.is_reversed else 1]
+    if not plan.pieces:
+        must.show(relation(Node("add", (first, -last)), "==", 0))
+        return total()
+    must.constant(*plan.cuts)
+    parts = []
+    for (lower, upper), piece in zip(pairwise((first, *plan.cuts, last)), plan.pieces, strict=True):
+        must.less(lower, "<", upper)
+        rule = _by_primitive if isinstance(piece, Primitive) else _by_table
+        parts += rule(must, body, x, lower, upper, piece)  # type: ignore[operator]
+    return total(*(-part if plan.is_reversed else part for part in parts))
+
+
+def check_convergence(must: Obligations, body: Node, *limits: Node) -> None:
+    """Without a sine or a cosine, a formula keeps one sign near each end, so it converges absolutely if at all."""
+    oscillates = "apply" in body.ops or any(node.op == "fn" and node.value in ("sin", "cos") for node in walk(body))
+    if must.node.value == ABSOLUTE and (oscillates or not set(limits).isdisjoint(INFINITIES)):
+        raise Undecided("a bracket of the model is not shown to be finite")
+
+
+def _by_primitive(must: Obligations, body: Node, x: Node, lower: Node, upper: Node, piece: Primitive) -> list[Node]:
+    must.constant(substitute(piece.formula, {x.value: 0}))
+    check_convergence(must, body, *piece.limits)
+    must.show(relation(derivative(piece.formula, x), "==", body), *inside(lower, "<", x, upper))
+    for end, side, there in zip((lower, upper), "+-", piece.limits, strict=True):
+        must.tends(piece.formula, x, end, side, there)
+    return [piece.limits[1], -piece.limits[0]]
+
+
+def _by_table(must: Obligations, body: Node, x: Node, lower: Node, upper: Node, terms: Sequence[Term]) -> list[Node]:
+    u = fresh("u", must.node)
+    for term in terms:
+        must.constant(term.c, term.b, term.a, term.m or ONE, *term.base or ())
+        if not all(isinstance(n, int) and n >= 0 for n in (term.k, term.j)) or (term.base and not term.m):
+            raise Invalid("this is no term of the table")
+    must.show(relation(stretched(body, x, lower, upper, u), "==", add(*(_integrand(term, u) for term in terms))))
+    return [Node("mul", (term.c, _integral(term))) for term in terms]
+
+
+def _integrand(term: Term, u: Node) -> Node:
+    decay = u**2 if term.m is None else function("exp", term.m * u)
+    if term.base:
+        decay = function("log", term.base[0] + term.base[1] * decay)
+    return term.c * u**term.k * decay ** (term.j if term.base else 0) * function("exp", term.b * u - term.a * decay)
+
+
+def converges(term: Term) -> list[Node]:
+    """What has to be positive."""
+    if term.m is None:
+        return [term.a]
+    shape = Node("div", (term.b, term.m))
+    return [*term.base, shape, term.a - shape] if term.base else [term.a, shape]
+
+
+def _integral(term: Term) -> Node:
+    m, parts = term.m, (term.a, term.b, term.m or ONE, *(term.base or ()))
+    a, b = fresh("a", *parts), fresh("b", *parts)
+    if m is None:
+        base = function("sqrt", PI / a) * function("exp", b**2 / (4 * a))
+    elif term.base:
+        r, s = term.base
+        base = COMPOSITES["Beta"](b / m, a - b / m) * r ** (b / m - a) * s ** (-b / m) / function("abs", m)
+        base = (-1) ** term.j * bare(derivative(base, a, term.j))
+    else:
+        base = function("Gamma", b / m) * a ** (-b / m) / function("abs", m)
+    moment = substitute(bare(derivative(base, b, term.k)), {a.value: term.a, b.value: term.b})
+    return given(moment, *(relation(part, ">", 0) for part in converges(term)))

@@ -1,0 +1,26 @@
+"""A normal form, taken apart into what moves with one symbol and what does not."""
+
+from __future__ import annotations
+
+from symbolic_nbdpd.kernel.brackets import pieces
+from symbolic_nbdpd.kernel.normal_form import NormalForm
+from symbolic_nbdpd.kernel.ratios import Atom, Ratio
+from symbolic_nbdpd.terms.tree import Node
+
+
+def atom_of(field: NormalForm, variable: Node) -> Atom:
+    (atom,) = field.convert(variable).atoms
+    return atom
+
+
+def moving(value: Ratio, atom: Atom) -> set[Atom]:
+    return {other for other in value.atoms if other is atom or atom in other.below}
+
+
+def terms(field: NormalForm, value: Ratio, atom: Atom) -> list[tuple[Ratio, Ratio]]:
+    """Constants, and the monomials over one denominator that they multiply."""
+    return pieces(field, value, moving(value, atom))
+
+
+def degree(value: Ratio, atom: Atom) -> int:
+    return int(value.num.degrees()[atom.slot])

@@ -1,0 +1,115 @@
+"""Antiderivatives and antidifferences, as SymPy proposes them. The kernel confirms each."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from fractions import Fraction
+from typing import Any
+
+import sympy
+from sympy.concrete.gosper import gosper_sum
+from sympy.integrals.manualintegrate import manualintegrate
+
+from symbolic_nbdpd.errors import InputError, Undecided
+from symbolic_nbdpd.kernel.domain import NEGATIVE, POSITIVE
+from symbolic_nbdpd.kernel.normal_form import NormalForm
+from symbolic_nbdpd.syntax.symbolic import SYMPY_CONSTANTS, SYMPY_FUNCTIONS, to_sympy
+from symbolic_nbdpd.terms.functions import COMPOSITES
+from symbolic_nbdpd.terms.tree import Node, add, function, multiply, number, rewrite, symbol
+
+MAX_OPERATIONS = 40  # of one term; SymPy's time on more is out of all proportion
+_FUNCTIONS: dict[Any, Callable[..., Node]] = {
+    **{kind: lambda *args, name=name: function(name, *args) for name, kind in SYMPY_FUNCTIONS.items()},
+    **{getattr(sympy, name): COMPOSITES[name] for name in ("tan", "asin", "acos", "erfc")},
+    sympy.asinh: lambda u: function("log", u + function("sqrt", 1 + u**2)),
+    sympy.factorial: lambda u: function("Gamma", u + 1),
+    sympy.Add: add,
+    sympy.Mul: multiply,
+    sympy.Pow: Node.__pow__,
+}
+
+
+class _Twin:
+    """A formula in SymPy. Each constant is a symbol of its own, which has the constant's sign."""
+
+    def __init__(self, field: NormalForm, formula: Node, variable: Node) -> None:
+        self.variable = sympy.Symbol("x", real=True)
+        self._terms, own = {self.variable: variable}, {"x": self.variable}
+
+        def named(part: Node, _: object) -> Node | None:
+            if part is variable or variable.value in part.symbols:
+                return symbol("x") if part is variable else None
+            if not (value := field.convert(part)).atoms or not part.symbols:
+                return field.tree(value)
+            signs, name = field.sign(value), f"c{len(own)}"
+            own[name] = sympy.Symbol(name, **{"positive" if signs in (POSITIVE, NEGATIVE) else "real": True})
+            self._terms[own[name]] = -part if signs == NEGATIVE else part
+            return -symbol(name) if signs == NEGATIVE else symbol(name)
+
+        try:
+            self.formula = to_sympy(rewrite(formula, named), own=own)
+        except InputError as error:
+            raise Undecided(error.cause) from None
+
+    def term(self, expression: Any) -> Node:
+        if expression in self._terms:
+            return self._terms[expression]
+        if expression.is_Rational:
+            return number(Fraction(expression.p, expression.q))
+        if isinstance(expression, sympy.Piecewise):
+            return self.term(expression.args[0][0])  # the generic case
+        for name in (name for name in ("pi", "e") if expression is SYMPY_CONSTANTS[name]):
+            return Node("const", (), name)
+        if expression.func not in _FUNCTIONS:
+            raise Undecided("no closed form was found")
+        return _FUNCTIONS[expression.func](*map(self.term, expression.args))
+
+
+def antiderivative(field: NormalForm, integrand: Node, x: Node, signs: Callable[[Node], int]) -> Node:
+    """`signs` gives those of a formula on the interval, so that each logarithm is real there."""
+    twin, parts = _Twin(field, integrand, x), []
+    formula, variable = twin.formula, twin.variable
+    formula = formula.replace(sympy.log, lambda inner: sympy.expand_log(sympy.log(inner.factor()), force=True))
+    for term in sympy.Add.make_args(sympy.expand(formula, power_exp=False, power_base=False, log=False)):
+        constant, part = term.as_independent(variable, as_Add=False)
+        if "apply" not in integrand.ops and sympy.count_ops(part) > MAX_OPERATIONS:
+            raise Undecided("no antiderivative was found")
+        method = sympy.integrate if part.is_rational_function(variable) else manualintegrate
+        parts.append(twin.term(constant * _quietly(method, sympy.powsimp(part), variable)))
+
+    def real(part: Node, again: Callable[[Node], Node]) -> Node | None:
+        is_negative = part.value == "log" and signs(inner := again(part.args[0])) == NEGATIVE
+        return function("log", -inner) if is_negative else None
+
+    return rewrite(add(*parts), real)
+
+
+def antidifference(field: NormalForm, term: Node, k: Node) -> Node:
+    """By Gosper's algorithm; or, of partial fractions, as polygamma functions."""
+    twin = _Twin(field, term, k)
+    formula, variable = twin.formula, twin.variable
+    if (whole := _quietly(gosper_sum, formula, variable)) is not None:
+        return twin.term(whole)
+    is_rational, parts = formula.is_rational_function(variable), []
+    for part in sympy.Add.make_args(_quietly(sympy.apart, formula, variable) if is_rational else formula.expand()):
+        constant, own = part.factor().as_independent(variable, as_Add=False)
+        base, power = own.as_base_exp()
+        if (slope := base.diff(variable)).is_number and slope and power.is_Integer and power < 0:
+            scale = (-1) ** (-power - 1) * slope**power / sympy.factorial(-power - 1)
+            parts.append(
+                twin.term(constant * scale) * function("polygamma", number(int(-power - 1)), twin.term(base / slope))
+            )
+        elif isinstance(own, sympy.log) and own.args[0].diff(variable) == 1:
+            parts.append(twin.term(constant * sympy.log(sympy.gamma(own.args[0]))))
+        elif (found := _quietly(gosper_sum, part, variable)) is not None:
+            parts.append(twin.term(found))
+        else:
+            raise Undecided("no closed form was found")
+    return add(*parts)
+
+
+def _quietly(method: Callable[..., Any], formula: Any, variable: Any) -> Any:
+    try:
+        return method(formula, variable)
+    except (NotImplementedError, ValueError, TypeError, sympy.BasePolynomialError):
+        raise Undecided("no closed form was found") from None

@@ -1,0 +1,68 @@
+"""Plans for a sum: write it out, find it in the table of power series, or telescope it."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from itertools import product
+
+from symbolic_nbdpd.errors import Undecided
+from symbolic_nbdpd.kernel.closed_forms import Plan
+from symbolic_nbdpd.kernel.limits import in_field
+from symbolic_nbdpd.kernel.normal_form import NormalForm
+from symbolic_nbdpd.kernel.obligations import INFINITIES, inside
+from symbolic_nbdpd.kernel.sums import MAX_TERMS, TABLE, Series, Telescoped, Unrolled
+from symbolic_nbdpd.search.definite import limit_value
+from symbolic_nbdpd.search.moving import atom_of, degree, moving, terms
+from symbolic_nbdpd.terms.substitution import fresh, substitute
+from symbolic_nbdpd.terms.tree import INFINITY, ONE, Node, bare, limit, walk
+
+MAX_SKIPPED = 2  # terms at the start of a series of the table
+
+
+def unrolled(field: NormalForm, node: Node) -> list[Plan]:
+    first, last = node.args[2].args
+    length = None if first in INFINITIES or last in INFINITIES else field.convert(last - first + 1).integer
+    return [Unrolled(length)] if length is not None and 0 <= length <= MAX_TERMS else []
+
+
+def by_table(field: NormalForm, node: Node) -> list[Plan]:
+    body, k, ends = node.args
+    first, last = ends.args
+    gammas = (part.args[0] for part in walk(body) if part.value == "Gamma" and k.value in part.symbols)
+    shapes = [ONE, *(point - k + first for point in gammas)]  # the a of Gamma(n + a), if n starts at 0
+    for (name, row), skipped in product(TABLE.items(), range(MAX_SKIPPED + 1)):
+        if first in INFINITIES or row.is_finite == (last is INFINITY):
+            continue
+        start = row.first + skipped
+        for shape in [last - first + start] if row.is_finite else shapes if name == "binomial series" else [ONE]:
+            a = field.tree(field.convert(shape if row.is_finite or shape is ONE else shape - start))
+            rest = substitute(body, {k.value: k + first - start}) / row.weight(k, a)
+            domain = field.domain.where(*inside(ONE * start, "<=", k, a if row.is_finite else INFINITY))
+            with suppress(Undecided):
+                if k.value not in a.symbols:
+                    return [Series(name, a, start, in_field(domain, lambda own: _powers(own, rest, k)))]  # noqa: B023
+    return []
+
+
+def _powers(field: NormalForm, formula: Node, n: Node) -> tuple[tuple[Node, int, Node], ...]:
+    """The c, j and r of each term c*n^j*r^n."""
+    atom, found = atom_of(field, n), []
+    for constant, part in terms(field, field.convert(formula), atom):
+        power = field.tree(part / field.convert(n) ** degree(part, atom))
+        ratio = field.convert(substitute(power, {n.value: n + 1})) / field.convert(power)
+        if moving(ratio, atom):
+            raise Undecided("a series is not in the table")
+        scale = constant * field.convert(substitute(power, {n.value: 0}))
+        found.append((field.tree(scale), degree(part, atom), field.tree(ratio)))
+    return tuple(found)
+
+
+def telescoped(field: NormalForm, node: Node) -> list[Plan]:
+    from symbolic_nbdpd.search.primitives import antidifference
+
+    body, k, ends = node.args
+    formula, x = antidifference(field, bare(body), k), fresh("x", node)
+    field.convert(substitute(formula, {k.value: ends.args[0]}))  # its constants may call for cases
+    if ends.args[1] is not INFINITY:
+        return [Telescoped(formula)]
+    return [Telescoped(formula, limit_value(field, limit(substitute(formula, {k.value: x}), x, INFINITY)))]

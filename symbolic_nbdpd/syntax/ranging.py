@@ -1,0 +1,95 @@
+"""`integral`, `sum`, `sup` and `inf`, whose variable ranges over many values; and `cases`."""
+
+from __future__ import annotations
+
+from typing import Self
+
+from symbolic_nbdpd.errors import InputError, Undecided
+from symbolic_nbdpd.syntax.operators import as_formula, assuming, check_bindable, parted
+from symbolic_nbdpd.syntax.quantifiers import Quantifiers
+from symbolic_nbdpd.terms.substitution import substitute
+from symbolic_nbdpd.terms.text import to_text
+from symbolic_nbdpd.terms.tree import INFINITY, ZERO, Node, bare, cases, given, links
+from symbolic_nbdpd.terms.variables import Sort
+
+
+class Ranging(Quantifiers):
+    def by_cases(self, *args: Node) -> Node:
+        value = as_formula(self.term(args[-1]))
+        for first, written in reversed(list(zip(args[::2], args[1::2], strict=False))):
+            condition, ranges = parted(self.term(written))
+            if any(link.op != "rel" for link in links(condition)):
+                raise InputError(
+                    "write cases(a, x > 0, b), with a relation after each value but the last", culprit="cases"
+                )
+            value = assuming(cases(as_formula(self.term(first)), condition, value), ranges)
+        return value
+
+    def between(self, op: str, written: Node, variable: Node, *ends: Node) -> Node:
+        """An integral or a sum. No assumption speaks of its variable."""
+        name = self._variable(op, written, variable)
+        if self.scope.is_function(name):
+            raise InputError(f"{name} is a function on the space, and {op} needs a number as its variable", culprit=op)
+        copy, inner = self._bound(op, name, Sort.INTEGER if op == "sum" else Sort.REAL, written)
+        self.scope.quantified.add(copy)
+        body, ranges = parted(as_formula(inner.term(written)))
+        pair, more = parted(Node("ends", tuple(as_formula(self.term(end)) for end in ends)))
+        for end in (end for end in map(bare, pair.args) if op == "sum" and end not in (INFINITY, -INFINITY)):
+            if not self.scope.is_whole(end):
+                advice = "declare its symbols in integers" if end.symbols else "a sum needs one"
+                raise InputError(f"{to_text(end)} is not known to be a whole number; {advice}", culprit=op)
+        own = [fact for fact in ranges if copy.value in fact.symbols]
+        node = self._checked(Node(op, (given(body, *own) if own else body, copy, pair)))
+        return assuming(node, [*(fact for fact in ranges if fact not in own), *more])
+
+    def extremum(self, op: str, written: Node, variable: Node) -> Node:
+        """Over every value of a number or a function that the assumptions allow."""
+        scope, name = self.scope, self._variable(op, written, variable)
+        if self.owner(name) or name in scope.definitions:
+            raise Undecided(f"{name} has a value here, so it is not clear over what {op} ranges; use another name")
+        declared, is_function = scope.variable(name), scope.is_function(name)
+        is_point = declared and declared.sort is Sort.POINT
+        sort = (
+            Sort.INTEGER
+            if scope.is_whole(self.term(variable))
+            else declared.sort
+            if declared and is_function
+            else Sort.REAL
+        )
+        if (is_function or is_point) and name in scope.constrained:
+            raise Undecided(f"an assumption confines {name}, and no rule takes {op} over such a set")
+        if declared and is_function:
+            score = scope.score_of(declared)
+            if scope.support or sort is Sort.SCORE or any(key.rstrip("'") == score for key in self.mentions(written)):
+                raise Undecided(f"{name} belongs to a model, so {op} cannot move it alone; declare another name")
+        copy, inner = self._bound(op, name, sort, written)
+        confined = [] if is_function else inner.confining({name}, written)
+        scope.quantified.add(copy)
+        body, ranges = parted(as_formula(inner.term(written)))
+        own = [link for fact in (*ranges, *confined) for link in links(fact) if copy.value in link.symbols]
+        for fact in (fact for fact in own if fact.op != "rel" or fact.value == "==" or fact.pointwise):
+            raise Undecided(f"it is not clear which values of {name} are allowed by {to_text(fact)}")
+        if is_function and body.pointwise:
+            raise Undecided(f"{op} over the function {name} needs a formula in brackets")
+        outer = [substitute(fact, {copy.value: self.term(variable)}) for fact in ranges]
+        scope.limits.append(({name}, outer))
+        return assuming(self._checked(Node(op, (body, copy, ZERO, *dict.fromkeys(own)))), outer)
+
+    def _variable(self, op: str, written: Node, variable: Node) -> str:
+        name = check_bindable(variable, f"the variable of {op}")
+        if self.passed(variable)[0] is not variable:
+            raise Undecided(f"a definition takes {op} in its parameter {name}; write the definition out")
+        if (own := self.definition_of(name)) and own.kind == "abbreviation":
+            raise Undecided(f"{name} stands for a formula, so {op} cannot bind it; use another name")
+        return name
+
+    def _bound(self, op: str, name: str, sort: Sort, written: Node) -> tuple[Node, Self]:
+        copy = self.scope.copy_of(name, sort)
+        inner = self.under(name, copy, op, written)
+        inner.check_ties({name, *inner.names_of(copy)}, written)
+        return copy, inner
+
+    def _checked(self, node: Node) -> Node:
+        if self.scope.has_logic and "bracket" in node.args[0].ops:
+            raise Undecided(f"in a theorem, {node.op} cannot range over a bracket")
+        return node
