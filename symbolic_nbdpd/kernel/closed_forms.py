@@ -1,4 +1,4 @@
-"""Integrals, sums, extrema and a model's brackets, as terms without them. A search proposes a plan, and a rule checks it."""
+"""Integrals, sums, extrema and a model's brackets in closed form. A search proposes a plan, and a rule checks it."""
 
 from __future__ import annotations
 

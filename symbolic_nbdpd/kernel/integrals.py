@@ -74,8 +74,10 @@ def value(must: Obligations, body: Node, x: Node, ends: Node, *, plan: Pieces) -
     parts = []
     for (lower, upper), piece in zip(pairwise((first, *plan.cuts, last)), plan.pieces, strict=True):
         must.less(lower, "<", upper)
-        rule = _by_primitive if isinstance(piece, Primitive) else _by_table
-        parts += rule(must, body, x, lower, upper, piece)  # type: ignore[operator]
+        if isinstance(piece, Primitive):
+            parts += _by_primitive(must, body, x, lower, upper, piece)
+        else:
+            parts += _by_table(must, body, x, lower, upper, piece)
     return total(*(-part if plan.is_reversed else part for part in parts))
 
 

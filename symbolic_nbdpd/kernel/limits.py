@@ -287,14 +287,19 @@ def _limit(node: Node, body: Node, confined: list[Node], allowed: list[Approach]
         if two_sided:
             break
     first, last = values[0], values[-1]
-    if isinstance(first, Ratio) and isinstance(last, Ratio):
-        if first is last or field.decide(first - last, (NONZERO, NIL)) == NIL:
+    if not _differ(field, first, last):
+        if isinstance(first, Ratio):
             return first
-    elif first is last and isinstance(first, Node):
         raise NoValue(node, first, f"{to_text(node)} is infinite, so it may stand only as a whole side of a claim")
     if clear != confined:
         raise Undecided(f"it is not known from which side {to_text(variable)} may come")
     raise NoValue(node, ABSENT, f"{to_text(node)} differs on the two sides of the point")
+
+
+def _differ(field: NormalForm, a: Ratio | Node, b: Ratio | Node) -> bool:
+    if a is not b and isinstance(a, Ratio) and isinstance(b, Ratio):
+        return field.decide(a - b, (NONZERO, NIL)) != NIL
+    return a is not b
 
 
 def _has_two_cluster_points(approach: Approach, body: Node) -> bool:
@@ -308,10 +313,8 @@ def _has_two_cluster_points(approach: Approach, body: Node) -> bool:
             raise
         except Undecided:
             continue
-        for other in values:
-            are_finite = isinstance(value, Ratio) and isinstance(other, Ratio)
-            if field.decide(value - other, (NONZERO, NIL)) != NIL if are_finite else value is not other:  # type: ignore[operator]
-                return True
+        if any(_differ(field, value, other) for other in values):
+            return True
         values.append(value)
     return False
 

@@ -103,7 +103,7 @@ class _Sample(dict[Atom, float]):
         if atom.kind == "root":
             value = math.pow(self._ratio(atom.args[0]), 1 / atom.label)
         elif atom.kind in _FUNCTIONS:
-            value = _FUNCTIONS[atom.kind](*map(self._ratio, atom.args))  # type: ignore[operator]
+            value = _FUNCTIONS[atom.kind](*map(self._ratio, atom.args))
         elif atom.kind == "ball":
             value = float(atom.label[0])
         elif atom.kind == "gamma":

@@ -79,7 +79,8 @@ MAX_DEPTH = 240
 
 Operand: TypeAlias = "Node | int | Fraction"
 _NODES: dict[tuple[Any, ...], ref[Node]] = {}
-_OPS = "num sym const add mul neg div pow fn apply member given cases ends ball integrable rel and or implies integer predicate"
+_OPS = "num sym const add mul neg div pow fn apply member given rel and or implies integer predicate"
+_OPS += " cases ends ball integrable"
 _SCOPES = BINDERS | {"bracket", "at", "everywhere", "line", "space"}
 _OP_SETS = {op: frozenset([op]) for op in (*_OPS.split(), *_SCOPES, "call", "subs", "label", "assuming")}
 _NO_SYMBOLS = frozenset[Variable]()
