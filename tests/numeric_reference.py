@@ -8,8 +8,9 @@ from functools import cache
 import numpy as np
 from flint import arb, ctx, fmpq
 
-from symbolic_nbdpd.terms.tree import bare, walk
+from symbolic_nbdpd.terms.tree import bare, number, walk
 from symbolic_nbdpd.theory.constructions import derived
+from symbolic_nbdpd.theory.divergences import Divergence, read_divergence
 from symbolic_nbdpd.theory.generators import read_generator
 
 BITS = 1500
@@ -45,7 +46,7 @@ GENERATORS = {  # the generator, then its assumptions: the values to try
 @cache
 def generator(key):
     spec, *assume = key.split("; ")
-    return read_generator(spec, assume)
+    return read_divergence(spec, assume) or read_generator(spec, assume)
 
 
 def ball(x):
@@ -81,6 +82,8 @@ def _apply(node, *args):
             return -args[0]
         case "div":
             return args[0] / args[1]
+        case "pow" if node.args[1] is number(2):  # a ball that holds 0 has no real power
+            return args[0] * args[0]
         case "pow":
             return arb(0) if args[0] == 0 else args[0] ** args[1]
     if node.value == "polygamma":
@@ -95,7 +98,9 @@ def nudged(values):
 
 @cache
 def _formula(key, what):
-    return bare(derived(what, generator(key).phi))
+    if isinstance(own := generator(key), Divergence):
+        return bare(own.excess if what == "divergence" else own.formula)
+    return bare(derived(what, own.phi))
 
 
 @dataclass
@@ -126,7 +131,7 @@ class Case:
 
     def exact(self, key, what):
         (value,) = self.balls(key, what)
-        assert value.rel_accuracy_bits() > 340 or abs(value) < 1e-200  # 100 digits
+        assert value.rel_accuracy_bits() > 340 or abs(value) < 1e-200, key  # 100 digits
         return float(value)
 
 

@@ -76,5 +76,5 @@ def run(lang, calls):
         given = [*map(_in_r, args), *(f"{name} = {_in_r(value)}" for name, value in named.items())]
         lines.append(f'cat(sprintf("%.17g", t({name}(\n{",".join(given)}))), "\\n")'.replace(", ", ",\n"))
     done = rscript("\n".join(["invisible(compiler::enableJIT(0))", *lines]))
-    assert done.returncode == 0, done.stderr
+    assert (done.returncode, done.stderr) == (0, ""), done.stderr
     return [np.array(line.replace("NA", "nan").split(), float) for line in done.stdout.splitlines()]

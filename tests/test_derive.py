@@ -236,10 +236,10 @@ def test_python():
     assert d.lambdify("divergence")([0.5, 0.5], [0.25, 0.75], gamma=1, kappa=2) == pytest.approx(0.125)
 
 
-def test_the_command_does_not_import_sympy():
+def test_the_command_derives_in_sympy_and_does_not_import_numpy():
     script = (
         "import sys; from symbolic_nbdpd.cli import main; main(['derive', 'ps'], standalone_mode=False);"
-        "sys.exit(len({'sympy', 'numpy'} & set(sys.modules)))"
+        "sys.exit({'sympy', 'numpy'} & set(sys.modules) != {'sympy'})"
     )
     subprocess.run([sys.executable, "-c", script], check=True, capture_output=True)
 

@@ -8,6 +8,7 @@ from numeric_reference import generator
 from symbolic_nbdpd import search
 from symbolic_nbdpd.codegen.chords import HIGH, STEP
 from symbolic_nbdpd.codegen.pieces import pieces, plain
+from symbolic_nbdpd.codegen.printer import Printer
 from symbolic_nbdpd.codegen.source import template
 from symbolic_nbdpd.defaults import GAMMA, P, Q, S, Z
 from symbolic_nbdpd.terms.derivative import arbitrary, derivative
@@ -101,6 +102,7 @@ def formulation(sides=(), text=TEXT, **changed):
     """The formulation, in which the calls of `where` take these sides in turn, and after that the first."""
     namespace, waiting = {}, iter(sides)
     exec(text, namespace)
+    exec("\n".join(pieces(generator("ps")).functions(Printer()).values()), namespace)
     own = {"_own_bregman": namespace["_bregman"], "_bregman": bregman, "_either": close}
     namespace.update(MEANINGS | own | changed, where=lambda _, a, b: (a, b)[next(waiting, 0)])
     return namespace

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from itertools import takewhile
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 from symbolic_nbdpd.api.derivation import Derivation
 from symbolic_nbdpd.api.divergences import ESTIMATOR, DivergenceDerivation
@@ -11,15 +11,13 @@ from symbolic_nbdpd.api.generators import GeneratorDerivation
 from symbolic_nbdpd.errors import InputError
 from symbolic_nbdpd.syntax.arguments import Formulas, listed
 from symbolic_nbdpd.syntax.formulas import assumptions
-from symbolic_nbdpd.terms.tree import ZERO
+from symbolic_nbdpd.terms.tree import ZERO, Node
 from symbolic_nbdpd.theory.arbitrary import with_functions
 from symbolic_nbdpd.theory.bridge.arguments import given_as_text
 from symbolic_nbdpd.theory.constructions import FAMILIES
-from symbolic_nbdpd.theory.divergences import Divergence, read_divergence
-from symbolic_nbdpd.theory.generators import POSITIVE_POWER, read_generator
+from symbolic_nbdpd.theory.divergences import read_divergence
 from symbolic_nbdpd.theory.settings import settled
-from symbolic_nbdpd.typeset import sheet
-from symbolic_nbdpd.typeset.sheet import Entry, Sheet
+from symbolic_nbdpd.typeset.sheet import Entry, Sheet, plain
 
 
 def derive(
@@ -40,14 +38,16 @@ def derive(
     """
     given = given_as_text(generator, assume, functions=listed(functions), beside=listed(symbols))
     spec = with_functions(given.generator, given.functions, given.assume, family)
-    if divergence := _divergence(spec, given.assume, family):
-        return DivergenceDerivation(divergence, given.symbols)
-    return GeneratorDerivation(settled(spec, given.assume, family), family, given.symbols)
+    return _derivation(spec, given.assume, family, given.symbols)
 
 
-def _divergence(spec: object, assume: Sequence[str], family: str) -> Divergence | None:
+def _derivation(
+    spec: object, assume: Sequence[str], family: str, symbols: Mapping[str, Any] | None = None
+) -> Derivation:
     """The paper's families have a derivation of their own."""
-    return None if family in list(FAMILIES.keys() - {"nb"}) else read_divergence(spec, assume, family)
+    if family not in list(FAMILIES.keys() - {"nb"}) and (divergence := read_divergence(spec, assume, family)):
+        return DivergenceDerivation(divergence, symbols)
+    return GeneratorDerivation(settled(spec, assume, family), family, symbols)
 
 
 def requested(
@@ -61,48 +61,34 @@ def requested(
     functions: Sequence[str] = (),
 ) -> tuple[Sheet, str]:
     """What `nbdpd derive` prints, and a remark on the generator if a formula printed alone would hide it."""
-    own: list[Entry] = []
-    spec = with_functions(generator, functions, assume, family)
-    what = what and what.replace("-", "_")
-    if divergence := _divergence(spec, assume if model is None else (), family):
-        if model is not None:
-            raise InputError("--model needs a generator phi; nbdpd efficiency takes any divergence")
-        return DivergenceDerivation(divergence).requested(what)
-    if model is None:
-        derivation = GeneratorDerivation(settled(spec, assume, family), family)
-        if what in ESTIMATOR and family != "nb":
-            return derivation.estimator.requested(what)
-    else:
-        derivation, own = _with_model(spec, assume, family, model, support)
+    spec, what = with_functions(generator, functions, assume, family), what and what.replace("-", "_")
+    others, on_model = (assume, []) if model is None else _parted(assume, model, support)
+    derivation = _derivation(spec, others, family)
+    own = [] if model is None else _model_entries(derivation, model, support, on_model)
     if not what:
         return derivation.sheet(derivation.entries(steps, limits=not own), steps, own), ""
-    head = derivation.entry("generator")
-    chosen = [entry for entry in own if entry.key == what or entry.key.startswith(f"{what}_")]
-    if chosen:
+    if chosen := [entry for entry in own if entry.key == what or entry.key.startswith(f"{what}_")]:
         named = [entry for entry in own if entry.key.startswith("where_") and entry not in chosen]
-        shown = derivation.sheet([], own=named + chosen)
-    else:
-        derivation.require(what, *(entry.key for entry in own))
-        derivation.tree(what)
-        before = takewhile(lambda entry: entry.key != what, derivation.entries(steps, limits=False) if steps else ())
-        shown = derivation.sheet([*before, derivation.entry(what, steps)], steps)
-    known = {POSITIVE_POWER, *assumptions(assume), *(read_generator(spec).ranges)}
-    is_plain = head.facts["admissible"] and known.issuperset(head.conditions)
-    return shown, "" if is_plain else f"For {', '.join(map(sheet.plain, head.conditions))}. {head.note}"
+        return derivation.sheet([], own=named + chosen), derivation.remark(assume)
+    derivation.require(what, *(entry.key for entry in own))
+    if isinstance(derivation, GeneratorDerivation) and what in ESTIMATOR and family != "nb":
+        derivation = derivation.estimator
+    return derivation.alone(what, steps), derivation.remark(assume)
 
 
-def _with_model(
-    generator: object, assume: Sequence[str], family: str, name: str, support: str | None
-) -> tuple[GeneratorDerivation, list[Entry]]:
+def _parted(assume: Sequence[str], model: str, support: str | None) -> tuple[list[str], list[Node]]:
+    """The assumptions on the divergence, and those on the model."""
+    from symbolic_nbdpd.theory.models import resolve
+
+    parameters, relations = set(resolve(model, support).parameters), assumptions(assume)
+    on_model = [bound for bound in relations if bound.symbols & parameters]
+    return [plain(bound) for bound in relations if bound not in on_model], on_model
+
+
+def _model_entries(derivation: Derivation, name: str, support: str | None, assumed: list[Node]) -> list[Entry]:
     from symbolic_nbdpd.stats.entries import model_entries
     from symbolic_nbdpd.theory.models import resolve
 
-    parameters = set(resolve(name, support).parameters)
-    relations = assumptions(assume)
-    on_model = [bound for bound in relations if bound.symbols & parameters]
-    others = [sheet.plain(bound) for bound in relations if bound not in on_model]
-    derivation = GeneratorDerivation(settled(generator, others, family), family)
-    if derivation.settings.gamma is ZERO:
+    if isinstance(derivation, GeneratorDerivation) and derivation.settings.gamma is ZERO and derivation.family == "nb":
         raise InputError("--model needs gamma > 0; at gamma = 0 every generator gives maximum likelihood")
-    model = resolve(name, support, map(sheet.plain, on_model))
-    return derivation, model_entries(derivation.generator_for("--model"), model, on_model)
+    return model_entries(derivation.numeric("--model"), resolve(name, support, map(plain, assumed)), assumed)

@@ -10,6 +10,7 @@ from symbolic_nbdpd.errors import InputError, suggestion
 from symbolic_nbdpd.syntax.arguments import Formulas
 from symbolic_nbdpd.terms.tree import Node
 from symbolic_nbdpd.theory.bridge.arguments import given_as_text
+from symbolic_nbdpd.theory.divergences import Divergence
 from symbolic_nbdpd.theory.generators import Generator
 from symbolic_nbdpd.typeset.latex import to_latex
 from symbolic_nbdpd.typeset.sheet import Entry, Sheet, as_notebook, plain
@@ -44,16 +45,24 @@ class Derivation(ABC):
     def _derived(self, what: str) -> Node: ...
 
     @abstractmethod
-    def entries(self, steps: bool = False) -> list[Entry]:
+    def entries(self, steps: bool = False, limits: bool = True) -> list[Entry]:
         """The formulas with their titles, in the order of the derivation; with `steps`, the working too."""
 
     @abstractmethod
-    def sheet(self, entries: list[Entry], steps: bool = False) -> Sheet:
-        """Some of the formulas, and their letters."""
+    def sheet(self, entries: list[Entry], steps: bool = False, own: Sequence[Entry] = ()) -> Sheet:
+        """Some of the formulas, then a model's `own`, and the letters of both."""
 
     @abstractmethod
-    def generator_for(self, purpose: str) -> Generator:
-        """The generator phi, or an error which says that the purpose needs one."""
+    def alone(self, what: str, steps: bool) -> Sheet:
+        """One formula, and with `steps` what leads up to it."""
+
+    @abstractmethod
+    def remark(self, assume: Sequence[str]) -> str:
+        """What a formula that is printed alone would hide, such as a range that was found."""
+
+    @abstractmethod
+    def numeric(self, purpose: str) -> Generator | Divergence:
+        """What numbers are computed from, or an error which says that the purpose needs a formula."""
 
     @property
     def conditions(self) -> tuple[str, ...]:
@@ -106,18 +115,20 @@ class Derivation(ABC):
         """
         from symbolic_nbdpd.codegen.numeric import lambdify
 
-        return lambdify(self.generator_for("lambdify"), what, backend)
+        return lambdify(self.numeric("lambdify"), what, backend)
 
     def objective(self, model: Any, support: Any = None, assume: Formulas = ()) -> Any:
         """The function from data and parameters to the empirical cross-entropy, its gradient and its Hessian.
 
         The model is a name, or a density in x with its `support` and the ranges to `assume` of its parameters.
         """
+        from symbolic_nbdpd.stats.divergences import DivergenceObjective
         from symbolic_nbdpd.stats.objective import objective
         from symbolic_nbdpd.theory.models import resolve
 
-        given = given_as_text(None, assume, model=model, support=support)
-        return objective(self.generator_for("objective"), resolve(given.model, given.support, given.assume))
+        given, own = given_as_text(None, assume, model=model, support=support), self.numeric("objective")
+        found = resolve(given.model, given.support, given.assume)
+        return DivergenceObjective(own, found) if isinstance(own, Divergence) else objective(own, found)
 
     def __str__(self) -> str:
         return repr(self.sheet(self.entries()))

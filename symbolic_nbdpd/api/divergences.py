@@ -1,22 +1,24 @@
 """The formulas of any divergence in brackets, and of its estimator."""
 
-from collections.abc import Mapping
-from dataclasses import replace
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from symbolic_nbdpd import search
 from symbolic_nbdpd.api.derivation import Derivation
 from symbolic_nbdpd.arrangement.arrange import arranged
-from symbolic_nbdpd.defaults import P, S
 from symbolic_nbdpd.errors import InputError, Undecided
 from symbolic_nbdpd.syntax.reading import read
-from symbolic_nbdpd.terms.tree import ZERO, Node, bare, bracket, relation, symbol
-from symbolic_nbdpd.theory.divergences import Divergence, is_proved_least, require_least, require_smooth, where_defined
-from symbolic_nbdpd.theory.estimators import MinimumDivergence, minimum_divergence
-from symbolic_nbdpd.theory.generators import Generator
+from symbolic_nbdpd.terms.tree import ZERO, Node, bare, relation, symbol
+from symbolic_nbdpd.theory.divergences import Divergence, is_proved_least, require_smooth, where_defined, where_least
+from symbolic_nbdpd.theory.estimators import minimum_divergence
 from symbolic_nbdpd.theory.legend import divergence_letters
 from symbolic_nbdpd.typeset.sheet import Entry, Sheet, plain
+
+if TYPE_CHECKING:
+    from symbolic_nbdpd.theory.symbolic import OfDivergence
 
 
 class _Line(NamedTuple):
@@ -43,7 +45,7 @@ _LINES = _OWN | ESTIMATOR
 
 class DivergenceDerivation(Derivation):
     def __init__(self, divergence: Divergence, symbols: Mapping[str, Any] | None = None) -> None:
-        self.given, self.own = divergence, where_defined(_where_least(divergence))
+        self.given, self.own = divergence, where_defined(where_least(divergence))
         super().__init__(_LINES, self.own.ranges, symbols)
 
     def _derived(self, what: str) -> Node:
@@ -55,24 +57,15 @@ class DivergenceDerivation(Derivation):
         return arranged(form, self.ranges)
 
     @cached_property
-    def _estimator(self) -> MinimumDivergence:
+    def _in_sympy(self) -> OfDivergence:
+        from symbolic_nbdpd.theory.symbolic import OfDivergence
+
         require_smooth(self.own)
-        return minimum_divergence(self.own)
+        return OfDivergence(bare(self.own.formula))
 
     def _of_estimator(self, what: str) -> Node:
-        own = self._estimator
-        match what:
-            case "estimating_equation":
-                return own.equation
-            case "psi":
-                return own.psi
-            case "slope":
-                return own.slope()
-            case "variance":
-                return own.spread()
-            case "influence":
-                return own.reduced(-own.psi / own.slope())
-        return own.reduced(own.slope() ** 2 / (own.spread() * bracket(P * S**2)))
+        derived, own = self._in_sympy, minimum_divergence(self.own)
+        return own.reduced(derived.confirmed(getattr(derived, what), own.formula(what), self.ranges))
 
     def entry(self, what: str) -> Entry:
         """One formula with its title. One of the estimator's that is not found has only a note."""
@@ -92,39 +85,22 @@ class DivergenceDerivation(Derivation):
             return "Proved to be least at p = q.", True
         return "It was not proved to be least at p = q, and no witness against that was found.", None
 
-    def entries(self, steps: bool = False) -> list[Entry]:
-        return list(map(self.entry, _LINES))
+    def entries(self, steps: bool = False, limits: bool = True) -> list[Entry]:
+        """Without `limits`, as beside a model's formulas, the estimator's general ones are left out."""
+        return list(map(self.entry, _LINES if limits else _OWN))
 
-    def sheet(self, entries: list[Entry], steps: bool = False) -> Sheet:
-        return Sheet(entries, divergence_letters(entries, self.own))
+    def sheet(self, entries: list[Entry], steps: bool = False, own: Sequence[Entry] = ()) -> Sheet:
+        return Sheet([*entries, *own], divergence_letters([*entries, *own], self.own))
 
-    def requested(self, what: str | None) -> tuple[Sheet, str]:
-        """The sheet or one of its formulas, and a remark if that formula alone would hide a range that was found."""
-        if not what:
-            return self.sheet(self.entries()), ""
+    def alone(self, what: str, steps: bool) -> Sheet:
         self.tree(what)
-        found = f"For {', '.join(map(plain, self.ranges))}." if self.own is not self.given else ""
-        return self.sheet([self.entry(what)]), found
+        return self.sheet([self.entry(what)])
 
-    def generator_for(self, purpose: str) -> Generator:
-        raise InputError(f"{purpose} needs a generator phi; sympy.lambdify takes the expressions of any divergence")
+    def remark(self, assume: Sequence[str]) -> str:
+        return f"For {', '.join(map(plain, self.ranges))}." if self.own is not self.given else ""
+
+    def numeric(self, purpose: str) -> Divergence:
+        return self.own
 
     def __repr__(self) -> str:
         return f"<Derivation of d(q, p) = {self.text('cross_entropy')}>"
-
-
-def _where_least(divergence: Divergence) -> Divergence:
-    """One that fails somewhere is taken for positive values of the parameters that have no range, if it holds there."""
-    try:
-        require_least(divergence)
-    except InputError as error:
-        free = [name for name in divergence.parameters if all(name not in b.symbols for b in divergence.ranges)]
-        if not free:
-            raise
-        positive = replace(divergence, ranges=(*divergence.ranges, *(relation(symbol(name), ">", 0) for name in free)))
-        try:
-            require_least(positive)
-        except InputError:
-            raise error from None
-        return positive
-    return divergence

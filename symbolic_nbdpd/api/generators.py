@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from functools import cached_property
+from itertools import takewhile
 from typing import Any
 
 from symbolic_nbdpd import search
@@ -14,6 +15,7 @@ from symbolic_nbdpd.arrangement.layout import length
 from symbolic_nbdpd.defaults import GAMMA, Z
 from symbolic_nbdpd.errors import InputError, Undecided
 from symbolic_nbdpd.search.deciding import refute
+from symbolic_nbdpd.syntax.formulas import assumptions
 from symbolic_nbdpd.terms.derivative import derivative
 from symbolic_nbdpd.terms.substitution import substitute
 from symbolic_nbdpd.terms.tree import INFINITY, ZERO, Node, bare, relation, symbol, walk
@@ -21,7 +23,7 @@ from symbolic_nbdpd.theory.admissibility import admissibility
 from symbolic_nbdpd.theory.algebra import Algebra
 from symbolic_nbdpd.theory.constructions import FAMILIES
 from symbolic_nbdpd.theory.divergences import REMARK_STEPS, Divergence
-from symbolic_nbdpd.theory.generators import Generator
+from symbolic_nbdpd.theory.generators import POSITIVE_POWER, Generator, named
 from symbolic_nbdpd.theory.legend import letters
 from symbolic_nbdpd.theory.settings import Settled, tending
 from symbolic_nbdpd.theory.working import LIMITS, LINES, Line, for_function, has_kink_at_one, requirements
@@ -49,7 +51,7 @@ class GeneratorDerivation(Derivation):
         """The general derivation, from the cross-entropy."""
         if self.generator.is_arbitrary:
             raise InputError("the estimator needs a formula for the family's function, not an arbitrary one")
-        return DivergenceDerivation(Divergence(self.tree("cross_entropy"), self.ranges))
+        return DivergenceDerivation(Divergence(self.tree("cross_entropy"), self.ranges, self.generator.fixed))
 
     def _derived(self, what: str) -> Node:
         gamma = self.settings.gamma
@@ -102,10 +104,20 @@ class GeneratorDerivation(Derivation):
         return min(forms, key=length)
 
     def sheet(self, entries: list[Entry], steps: bool = False, own: Sequence[Entry] = ()) -> Sheet:
-        """Some of the formulas, then a model's `own`, and the letters of both."""
         if steps:
             entries = list(map(Algebra(self.settings, self.family, self._form).worked, entries))
         return Sheet([*entries, *own], letters([*entries, *own], self.settings, self.family))
+
+    def alone(self, what: str, steps: bool) -> Sheet:
+        self.tree(what)
+        before = takewhile(lambda entry: entry.key != what, self.entries(steps, limits=False) if steps else ())
+        return self.sheet([*before, self.entry(what, steps)], steps)
+
+    def remark(self, assume: Sequence[str]) -> str:
+        head, name = self.entry("generator"), self.settings.source.name
+        known = {POSITIVE_POWER, *assumptions(assume), *(named(name).ranges if name else ())}
+        is_plain = head.facts["admissible"] and known.issuperset(head.conditions)
+        return "" if is_plain else f"For {', '.join(map(sheet.plain, head.conditions))}. {head.note}"
 
     def entries(self, steps: bool = False, limits: bool = True) -> list[Entry]:
         wanted = [key for key, line in self._lines.items() if steps or not line.is_step]
@@ -153,12 +165,10 @@ class GeneratorDerivation(Derivation):
             return None, f"It is a divergence if {name}, which was not proved."
         return True, "Proved to meet the conditions of its family there."
 
-    def generator_for(self, purpose: str) -> Generator:
-        if self.family != "nb":
-            raise InputError(f"{purpose} needs a generator phi, not the family {self.family}")
+    def numeric(self, purpose: str) -> Generator | Divergence:
         if self.generator.is_arbitrary:
             raise InputError(f"{purpose} needs a formula for the generator, not an arbitrary function")
-        return self.generator
+        return self.generator if self.family == "nb" else self.estimator.own
 
     def __repr__(self) -> str:
         return f"<Derivation of {FAMILIES[self.family]}(z) = {self.text('generator')}>"

@@ -17,6 +17,7 @@ from symbolic_nbdpd.cli import options
 @click.option("--model", metavar="M", help="Add the loss and psi of a model: a name, or a density in x.")
 @click.option("--only", multiple=True, metavar="NAME", help="Print just this function and what it needs. Repeats.")
 @options.support
+@options.family
 @options.assume
 @options.settings
 def command(
@@ -25,20 +26,24 @@ def command(
     model: str | None,
     only: tuple[str, ...],
     support: str | None,
+    family: str,
     assume: tuple[str, ...],
     settings: dict[str, str],
 ) -> None:
     """Print a stand-alone numeric module.
 
-    It defines divergence, cross_entropy, loss_from_logits and binary_loss_from_logits; with a model, loss, gradient
-    and psi too.
+    GENERATOR is a formula in z or a name, or any divergence in brackets of q and p.
+    The module defines divergence, cross_entropy, loss_from_logits and binary_loss_from_logits; with a model, loss,
+    gradient and psi too.
 
     \b
     Example:
       nbdpd emit bridge --lang torch > bridge.py
       nbdpd emit ps --lang jax --only loss_from_logits > loss.py
       nbdpd emit "z*exp(z)" --model normal --lang r > robust.R
+      nbdpd emit "<(sqrt(q) - sqrt(p))^2>" --model poisson > hellinger.py
     """
     from symbolic_nbdpd.codegen.modules import emitted
 
-    click.echo(emitted(generator, lang, model, support, options.with_settings(assume, settings), only), nl=False)
+    assume = options.with_settings(assume, settings)
+    click.echo(emitted(generator, lang, model, support, assume, only, family), nl=False)

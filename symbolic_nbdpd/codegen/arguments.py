@@ -14,6 +14,7 @@ from symbolic_nbdpd.kernel.problem import denominators
 from symbolic_nbdpd.terms.derivative import derivative
 from symbolic_nbdpd.terms.text import to_text
 from symbolic_nbdpd.terms.tree import Node, bare, relation
+from symbolic_nbdpd.theory.divergences import Divergence
 from symbolic_nbdpd.theory.generators import Generator
 
 TOTAL_TOLERANCE = 1e-5  # covers masses that were normalised in single precision
@@ -72,23 +73,27 @@ def distribution(name: str, array: Any, weights: Any) -> None:
 
 
 class Ranges:
-    """Where gamma and a generator's parameters may lie."""
+    """Where gamma and a generator's parameters may lie, or those of a divergence. `slope` is the generator's."""
 
-    def __init__(self, generator: Generator, slope: Callable[..., Any]) -> None:
-        self.names, self._slope = (GAMMA.value, *generator.parameters), slope
-        self._exact_slope = precise.limiting(bare(derivative(bare(generator.phi), Z)), [Z.value], self.names, 53)
-        self._fixed = dict(generator.fixed)
-        relations = [relation(GAMMA, ">=", 0), *generator.ranges]
-        self._relations = [(r, satisfied(r, self.names)) for r in relations if r.symbols <= set(self.names)]
-        self._denominators = [part for part in denominators(generator.phi) if Z.value not in part.symbols]
+    def __init__(self, owner: Generator | Divergence, slope: Callable[..., Any] | None = None) -> None:
+        self._slope, self._fixed, relations = slope, dict(owner.fixed), [*owner.ranges]
+        if isinstance(owner, Divergence):
+            self.names, self._kind = owner.values, "divergence"
+        else:
+            self.names, self._kind = (GAMMA.value, *owner.parameters), "generator"
+            self._exact_slope = precise.limiting(bare(derivative(bare(owner.phi), Z)), [Z.value], self.names, 53)
+            self._denominators = [part for part in denominators(owner.phi) if Z.value not in part.symbols]
+            relations.insert(0, relation(GAMMA, ">=", 0))
+        known = (r for r in relations if r.symbols <= set(self.names))
+        self._relations = [(r, satisfied(r, self.names, closed=not slope)) for r in known]
         self._remembered = lru_cache(maxsize=128)(self._checked)
 
     def ordered(self, given: Mapping[str, Any]) -> list[Any]:
         """The values in the order of `names`. A symbol that an assumption fixed may be left out."""
         given = dict(given)
         for name in given.keys() - {*self.names, *self._fixed}:
-            advice = suggestion(name, self.names) or f"; it takes {', '.join(self.names)}"
-            raise InputError(f"the generator has no parameter {name}{advice}")
+            advice = suggestion(name, self.names) or f"; it takes {', '.join(self.names) or 'none'}"
+            raise InputError(f"the {self._kind} has no parameter {name}{advice}")
         for name in self.names:
             if name not in given and name not in self._fixed:
                 raise InputError(f"give a value for {name}: --set {name}=VALUE, or the keyword {name} in Python")
@@ -120,8 +125,9 @@ class Ranges:
         with np.errstate(all="ignore"):
             for asked, test in self._relations:
                 if not np.all(good := test(*values)):
-                    self._require(good | self._is_limit(asked, values), f"{to_text(asked)} is required", values)
-            slope = self._slope(np.float64(1), values)
+                    good = good | self._is_limit(asked, values) if self._slope else good
+                    self._require(good, f"{to_text(asked)} is required", values)
+            slope = self._slope(np.float64(1), values) if self._slope else 0
             if not np.all(np.isfinite(slope) & (slope >= 0)):  # floating point may be at fault, and not the values
                 good = np.asarray(self._exact_slope(1, values) >= 0, bool)
                 self._require(good, "phi'(1) must be finite and not negative", values)

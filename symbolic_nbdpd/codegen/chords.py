@@ -4,6 +4,8 @@ The rules are those of differentiation with each derivative replaced by a divide
 lambda2 comes out of the difference whole and can be cancelled.
 """
 
+from collections.abc import Callable
+
 from symbolic_nbdpd.defaults import Z
 from symbolic_nbdpd.terms.substitution import substitute
 from symbolic_nbdpd.terms.tree import ONE, ZERO, Node, add, function, multiply, symbol, walk
@@ -13,6 +15,7 @@ STEP = symbol("step#0")  # log(y/z), which is positive
 WIDTH = HIGH - Z
 ENDS = (Z.value, HIGH.value, STEP.value)
 MAX_POWER = 12
+_End = Callable[[Node], Node]
 
 
 def exprel(x: Node) -> Node:
@@ -38,19 +41,24 @@ def _high(node: Node) -> Node:
 
 
 def _rule(node: Node, chords: dict[Node, Node]) -> Node:
+    if node.op == "pow":
+        return _power(node.args[0], node.args[1], chords)
+    if node.op == "fn":
+        return _function(node, chords[node.args[-1]])
+    return arithmetic_rule(node, chords, lambda part: part, _high)
+
+
+def arithmetic_rule(node: Node, chords: dict[Node, Node], low: _End, high: _End) -> Node:
+    """The chord of a sum, product or quotient, from those of its parts. `low` and `high` take a part at each end."""
     args = node.args
     match node.op:
         case "add":
             return add(*(chords[arg] for arg in args))
         case "neg":
             return -chords[args[0]]
-        case "mul":
-            return add(*(multiply(*args[:i], chords[a], *map(_high, args[i + 1 :])) for i, a in enumerate(args)))
         case "div":
-            return chords[args[0]] / _high(args[1]) - args[0] * chords[args[1]] / (args[1] * _high(args[1]))
-        case "pow":
-            return _power(args[0], args[1], chords)
-    return _function(node, chords[args[-1]])
+            return chords[args[0]] / high(args[1]) - low(args[0]) * chords[args[1]] / (low(args[1]) * high(args[1]))
+    return add(*(multiply(*map(low, args[:i]), chords[a], *map(high, args[i + 1 :])) for i, a in enumerate(args)))
 
 
 def _log_ratio(base: Node, slope: Node) -> Node:

@@ -6,9 +6,10 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
 from itertools import count
+from typing import NamedTuple
 
 from symbolic_nbdpd.errors import InputError
-from symbolic_nbdpd.terms.tree import Node, walk
+from symbolic_nbdpd.terms.tree import Node, symbol, walk
 from symbolic_nbdpd.terms.variables import plain_name
 
 _ROOM = 100  # for the parts of a formula on one line
@@ -19,6 +20,17 @@ _RESERVED = {*_CALLED, *keyword.kwlist, "where", "inf", "pi", "nan", "values", "
 Printed = tuple[str, int]
 
 
+class Unpacked(NamedTuple):
+    """A symbol, or a list of them, that a function gets from a line of Python if it needs one."""
+
+    symbols: Node | Sequence[Node]
+    source: str
+
+    @property
+    def names(self) -> list[str]:
+        return [node.value for node in ([self.symbols] if isinstance(self.symbols, Node) else self.symbols)]
+
+
 def identifiers(symbols: Iterable[str], reserved: Iterable[str] = ()) -> dict[str, str]:
     """A distinct identifier for each symbol: its own name, with underscores added while that is taken.
 
@@ -27,13 +39,13 @@ def identifiers(symbols: Iterable[str], reserved: Iterable[str] = ()) -> dict[st
     """
     symbols = list(symbols)
     barred, chosen = {*keyword.kwlist, *reserved}, dict[str, str]()
-    for symbol in symbols:
-        name = plain_name(symbol)
+    for own in symbols:
+        name = plain_name(own)
         if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_]*", name):
             raise InputError(f"{name!r} cannot name an argument: use letters, digits and underscores")
-        while name in barred or name in chosen.values() or (name != symbol and name in symbols):
+        while name in barred or name in chosen.values() or (name != own and name in symbols):
             name += "_"
-        chosen[symbol] = name
+        chosen[own] = name
     return chosen
 
 
@@ -47,23 +59,32 @@ class ExactPrinter:
         self,
         name: str,
         arguments: Sequence[str],
-        values: Sequence[str],
+        values: Sequence[str] | None,
         result: Node | Sequence[Node],
         doc: str = "",
         packed: str = "values",
+        given: Sequence[Unpacked] = (),
     ) -> str:
         """A function of `arguments` and of a tuple of `values`, in which what is used twice is computed once."""
         roots = [result] if isinstance(result, Node) else list(result)
-        self._names = identifiers([*arguments, *values], self.reserved)
+        local = [*arguments, *(own for each in given for own in each.names)]
+        self._names = {own: plain_name(own) for own in local if "#" in own}
+        others = (own for own in [*local, *(values or ())] if own not in self._names)
+        self._names |= identifiers(others, {*self.reserved, *self._names.values()})
         head = [self._names[argument] for argument in arguments]
-        if values:
+        if values is not None:
             head.append(packed)
-        lines = [f'"""{doc}"""'] if doc else []
-        used = [(i, self._names[v]) for i, v in enumerate(values) if any(v in root.symbols for root in roots)]
-        if len(used) == len(values) > 1:
-            lines.append(f"{', '.join(own for _, own in used)} = {packed}")
-        else:
-            lines += [f"{own} = {packed}[{index}]" for index, own in used]
+        lines, wanted = list[str](), {self._names[own] for root in roots for own in root.symbols}
+        for each in reversed([Unpacked([*map(symbol, values or ())], packed), *given]):
+            own = [self._names[part] for part in each.names]
+            if wanted.isdisjoint(own):
+                continue
+            if isinstance(each.symbols, Node) or (own[1:] and (each.source != packed or wanted.issuperset(own))):
+                lines[:0] = [f"{', '.join(own)} = {each.source}"]
+            else:
+                lines[:0] = [f"{part} = {each.source}[{index}]" for index, part in enumerate(own) if part in wanted]
+            wanted.update(re.findall(r"\w+", each.source))
+        lines[:0] = [f'"""{doc}"""'] if doc else []
         lines += self._statements(roots)
         if len(roots) == 1 and not isinstance(result, Node):
             lines[-1] = f"return ({lines[-1].removeprefix('return ')},)"
@@ -71,7 +92,7 @@ class ExactPrinter:
 
     def expression(self, root: Node) -> str:
         """A formula that has no symbols."""
-        return self.function("_f", [], [], root).rpartition("return ")[2]
+        return self.function("_f", [], None, root).rpartition("return ")[2]
 
     def _statements(self, roots: Sequence[Node]) -> list[str]:
         nodes = list(walk(*roots, below=lambda node: () if self._is_folded(node) else node.args))

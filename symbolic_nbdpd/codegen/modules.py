@@ -1,10 +1,12 @@
 """Stand-alone modules for NumPy, JAX, PyTorch and R: the formulation, a generator's pieces, and a vocabulary."""
 
 import textwrap
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
 
 from symbolic_nbdpd.codegen import rlang, source
 from symbolic_nbdpd.codegen.exact_printer import identifiers
+from symbolic_nbdpd.codegen.general import BracketCode
 from symbolic_nbdpd.codegen.model_code import model_code
 from symbolic_nbdpd.codegen.pieces import Pieces, pieces
 from symbolic_nbdpd.codegen.printer import Printer
@@ -12,9 +14,12 @@ from symbolic_nbdpd.codegen.specialising import class_loss, is_curved
 from symbolic_nbdpd.defaults import GAMMA, X
 from symbolic_nbdpd.errors import InputError, Undecided, suggestion
 from symbolic_nbdpd.syntax.formulas import assumptions, formula
+from symbolic_nbdpd.terms.functions import is_kink
 from symbolic_nbdpd.terms.text import to_text
-from symbolic_nbdpd.terms.tree import Node
+from symbolic_nbdpd.terms.tree import walk
 from symbolic_nbdpd.theory.bridge.arguments import given_as_text
+from symbolic_nbdpd.theory.divergences import Divergence, read_divergence, require_smooth, where_least
+from symbolic_nbdpd.theory.estimators import minimum_divergence
 from symbolic_nbdpd.theory.generators import Generator
 from symbolic_nbdpd.theory.models import Model, require_apart, resolve
 from symbolic_nbdpd.theory.settings import settled
@@ -41,44 +46,71 @@ With <f> the sum of weights*f, A = <p^(1+gamma)>, B = <q*p^gamma>, N = A^(1/(1+g
 The code computes these in a form that keeps its digits as gamma -> 0 and q -> p, and gives the limit at gamma = 0.
 {layout}
 Masses are scaled to sum to 1; they, and the ranges above, are not checked."""
+_BRACKET_HEADER = """\
+A divergence for {library}. Written by `nbdpd emit`. With <f> the sum of weights*f,
+
+    cross_entropy = {formula}
+    divergence    = cross_entropy less its value at p = q{ranges}
+
+The code computes these in forms that keep their digits as q -> p, and where a denominator vanishes with its numerator.
+{layout}
+Masses are scaled to sum to 1; they, and any ranges above, are not checked."""
 _LAYOUT = "A distribution lies on the last axis, and all else broadcasts."
 _R_LAYOUT = "A distribution is a vector, or a row of a matrix."
 
 _PUBLIC = {
     "divergence": '''\
-def divergence(q, p, {values}, weights=1):
+def divergence(q, p{values}, weights=1):
     """The divergence of the model p from the data q. On a grid, q and p are densities and `weights` the cells."""
     return _of_masses(_divergence, q, p, weights, {packed})''',
     "cross_entropy": '''\
-def cross_entropy(q, p, {values}, weights=1):
+def cross_entropy(q, p{values}, weights=1):
     """The cross-entropy of the model p against the data q."""
     return _of_masses(_cross_entropy, q, p, weights, {packed})''',
     "loss_from_logits": '''\
-def loss_from_logits(logits, labels, {values}, average=True, axis=-1, ignore_index=-100, class_weights=None):
+def loss_from_logits(logits, labels{values}, average=True, axis=-1, ignore_index=-100, class_weights=None):
     """The cross-entropy of softmax(logits) against labels: classes from {first}, or masses shaped like logits.
 
     The classes lie on `axis`. The mean leaves out labels equal to `ignore_index`, and is weighted by `class_weights`.
     """
     return _of_logits(logits, labels, {packed}, average, axis, ignore_index, class_weights)''',
     "binary_loss_from_logits": '''\
-def binary_loss_from_logits(logits, labels, {values}, average=True, ignore_index=-100, class_weights=None):
+def binary_loss_from_logits(logits, labels{values}, average=True, ignore_index=-100, class_weights=None):
     """The cross-entropy of sigmoid(logits) against labels of the same shape: 0, 1, or the probability of 1."""
     return _of_binary_logits(logits, labels, {packed}, average, ignore_index, class_weights)''',
 }
 _PUBLIC_WITH_MODEL = {
     "loss": '''\
-def loss(x, {model}, {values}):
+def loss(x, {model}{values}):
     """The cross-entropy against each observation. Its mean is what an estimate minimises."""
     return _squeezed(_of_points(_loss, (x, {model}), {packed}))''',
     "gradient": '''\
-def gradient(x, {model}, {values}):
+def gradient(x, {model}{values}):
     """The derivatives of each observation's loss in ({model}), {where}."""
     return _of_points(_gradient, (x, {model}), {packed})''',
     "psi": '''\
-def psi(x, {model}, {values}):
-    """The estimating function: the gradient times gamma*N^(1+2*gamma). At gamma = 0 it is 0; use `gradient` there."""
+def psi(x, {model}{values}):
+    """The estimating function{scale}"""
     return _of_points(_model_psi, (x, {model}), {packed})''',
 }
+_PUBLIC_WITH_SAMPLE = {
+    "loss": '''\
+def loss(x, {model}{values}):
+    """The formula against the whole sample x, which an estimate minimises. It is no mean of a loss at each point."""
+    return _squeezed(_of_sample(_loss, (x, {model}), {packed}))''',
+    "gradient": '''\
+def gradient(x, {model}{values}):
+    """The derivatives of the sample's loss in ({model})."""
+    return _of_sample(_gradient, (x, {model}), {packed})''',
+}
+_PSI_SCALE = ": the gradient times gamma*N^(1+2*gamma). At gamma = 0 it is 0; use `gradient` there."
+_PSI_OF_BRACKETS = ": how the gradient changes as the data move from the model towards each observation."
+
+
+class _Code(NamedTuple):
+    header: str
+    functions: dict[str, str]  # which stand in for their namesakes in the formulation
+    switches: dict[str, bool]
 
 
 def emitted(
@@ -88,18 +120,21 @@ def emitted(
     support: str | None = None,
     assume: Sequence[str] = (),
     only: Sequence[str] = (),
+    family: str = "nb",
 ) -> str:
-    """The module for a generator and a model as users give them. An assumption goes to the one whose symbols it has."""
+    """The module for a generator or divergence and a model as users give them. Each gets its own assumptions."""
     spec, assume, model, support, *_ = given_as_text(spec, assume, model=model, support=support)
     if support and not model:
         raise InputError("a support belongs to a density: give --model too")
     found = resolve(model, support, assume) if model else None
     theirs = formula(model).symbols if found and model and found.typed else frozenset()
     own = [to_text(bound) for bound in assumptions(assume) if not (bound.symbols and bound.symbols <= theirs)]
+    if divergence := read_divergence(spec, own, family):
+        return module(where_least(divergence), lang, found, only)
     return module(settled(spec, own).generator, lang, found, only)
 
 
-def module(generator: Generator, lang: str, model: Model | None = None, only: Sequence[str] = ()) -> str:
+def module(generator: Generator | Divergence, lang: str, model: Model | None = None, only: Sequence[str] = ()) -> str:
     """The text of a module that needs only its own array library. With `only`, just those functions and their helpers.
 
     >>> from symbolic_nbdpd.theory.generators import read_generator
@@ -112,20 +147,39 @@ def module(generator: Generator, lang: str, model: Model | None = None, only: Se
         advice = suggestion(str(lang), LANGUAGES) or f"; use {', '.join(LANGUAGES)}"
         raise InputError(f"there is no language {lang!r}{advice}")
     barred = _R_BARRED if lang == "r" else set()
-    printer, parts = Printer(reserved=barred), pieces(generator)
-    own = (X.value, *model.parameters) if model else ()
+    printer, texts = Printer(reserved=barred), _wanted(only, model)
+    values = (GAMMA.value, *generator.parameters) if isinstance(generator, Generator) else generator.values
     if model:
-        require_apart(parts.values, model)
-    names = identifiers([*parts.values, *own], _ARGUMENTS | barred)
-    public = _public(names, generator, model, lang, _wanted(only, model))
-    functions, notes = parts.functions(printer), _renamings(names)
-    if model and not public.keys().isdisjoint(_PUBLIC_WITH_MODEL):
-        code = model_code(model, printer)
-        functions |= code.functions
-        notes = [code.note, *notes]
-    header = "\n\n".join([_header(generator, lang), *notes])
-    functions |= source.definitions("formulation")
-    special = class_loss(generator) if lang in _DIFFERENTIATING and "loss_from_logits" in public else None
+        require_apart(values, model)
+    names = identifiers([*values, *((X.value, *model.parameters) if model else ())], _ARGUMENTS | barred)
+    functions, notes = source.definitions("formulation"), _renamings(names)
+    if model and not texts.keys().isdisjoint(_PUBLIC_WITH_MODEL):
+        of_model = model_code(model, printer)
+        functions, notes = functions | of_model.functions, [of_model.note, *notes]
+    if isinstance(generator, Generator):
+        code = _of_generator(generator, lang, printer, texts)
+    else:
+        code = _of_divergence(generator, lang, printer, texts, model, only)
+    public = _public(names, values, generator, model, lang, texts)
+    header, functions = "\n\n".join([code.header, *notes]), functions | code.functions
+    switches = code.switches | {
+        "_GENERATED": isinstance(generator, Generator),
+        "_DISCRETE": bool(model and model.discrete),
+    }
+    helpers = (
+        _r_helpers(public, functions, switches) if lang == "r" else _python_helpers(public, functions, switches, lang)
+    )
+    if isinstance(generator, Generator):
+        _require_digits(pieces(generator), helpers)
+    if model and "_rule" in helpers and not model.discrete and any(map(is_kink, walk(model.density))):
+        raise Undecided("a bracket of this model has no closed form, and the emitted quadrature needs a smooth density")
+    return _r_module(header, public, helpers) if lang == "r" else _python_module(header, public, helpers, lang)
+
+
+def _of_generator(generator: Generator, lang: str, printer: Printer, wanted: Collection[str]) -> _Code:
+    parts = pieces(generator)
+    functions = parts.functions(printer)
+    special = class_loss(generator) if lang in _DIFFERENTIATING and "loss_from_logits" in wanted else None
     if special:
         functions |= source.definitions("classes") | {"_specialised": special.function(printer, parts.values)}
     switches = {
@@ -133,11 +187,41 @@ def module(generator: Generator, lang: str, model: Model | None = None, only: Se
         "_SPECIALISED": special is not None,
         "_EAGER": special is not None and lang == "torch",  # each operation costs, however small its arrays
     }
-    helpers = (
-        _r_helpers(public, functions, switches) if lang == "r" else _python_helpers(public, functions, switches, lang)
+    ranges = ", ".join(["gamma >= 0", *_ranges(generator)])
+    header = _HEADER.format(library=LANGUAGES[lang], phi=to_text(generator.phi), ranges=ranges, layout=_layout(lang))
+    return _Code(header, functions, switches)
+
+
+def _of_divergence(
+    divergence: Divergence, lang: str, printer: Printer, texts: dict[str, str], model: Model | None, only: Sequence[str]
+) -> _Code:
+    """`texts` loses the functions that a model's sample cannot have, unless they were asked for by name."""
+    code, ranges = BracketCode(divergence, printer), ", ".join(_ranges(divergence))
+    header = _BRACKET_HEADER.format(
+        library=LANGUAGES[lang],
+        formula=to_text(divergence.formula),
+        ranges=ranges and f"\n    for {ranges}",
+        layout=_layout(lang),
     )
-    _require_digits(parts, helpers)
-    return _r_module(header, public, helpers) if lang == "r" else _python_module(header, public, helpers, lang)
+    if not texts.keys().isdisjoint(_PUBLIC):
+        code.of_masses()
+    if model and not texts.keys().isdisjoint(_PUBLIC_WITH_MODEL):
+        require_smooth(divergence)
+        derived, of_sample = minimum_divergence(divergence), [name for name in _PUBLIC_WITH_SAMPLE if name in texts]
+        code.of_model("psi", derived.psi, model)
+        try:
+            for name in of_sample:
+                derived.require_sample(discrete=model.discrete)
+                code.of_model(name, derived.loss if name == "loss" else derived.gradient, model)
+                texts[name] = texts[name] if derived.is_affine else _PUBLIC_WITH_SAMPLE[name]
+        except (InputError, Undecided) as error:
+            if only:
+                raise
+            header += "\n\n" + textwrap.fill(f"There is no loss or gradient: {error}.", source.WIDTH - 2)
+            for name in of_sample:
+                del texts[name]
+    switches = code.switches | dict.fromkeys(("_CURVED", "_SPECIALISED", "_EAGER"), False)
+    return _Code(header, source.definitions("brackets") | code.functions, switches)
 
 
 def _wanted(only: Sequence[str], model: Model | None) -> dict[str, str]:
@@ -165,36 +249,37 @@ def _require_digits(parts: Pieces, used: Collection[str]) -> None:
 
 
 def _public(
-    names: dict[str, str], generator: Generator, model: Model | None, lang: str, texts: dict[str, str]
+    names: dict[str, str],
+    parameters: Sequence[str],
+    generator: Generator | Divergence,
+    model: Model | None,
+    lang: str,
+    texts: dict[str, str],
 ) -> dict[str, str]:
-    """The functions that users call. A value that the user fixed for gamma is its default."""
-    values = [names[name] for name in (GAMMA.value, *generator.parameters)]
-    fixed = dict(generator.fixed).get(GAMMA.value)
+    """The functions that users call. A value that the user fixed for a generator's gamma is its default."""
+    values = [names[name] for name in parameters]
+    fixed = dict(generator.fixed).get(GAMMA.value) if isinstance(generator, Generator) else None
     signature = ", ".join(values)
     if fixed and not fixed.symbols:
         default = f"gamma={Printer().expression(fixed)}"
         signature = ", ".join([default, "*", *values[1:]]) if values[1:] else default
     fields = {
-        "values": signature,
-        "packed": f"({', '.join(values)})" if values[1:] else f"({values[0]},)",
+        "values": signature and f", {signature}",
+        "packed": f"({values[0]},)" if len(values) == 1 else f"({', '.join(values)})",
         "model": ", ".join(names[name] for name in model.parameters) if model else "",
         "first": 1 if lang == "r" else 0,
         "where": "as columns" if lang == "r" else "on a new last axis",
+        "scale": _PSI_SCALE if isinstance(generator, Generator) else _PSI_OF_BRACKETS,
     }
     return {name: text.format(**fields) for name, text in texts.items()}
 
 
-def _header(generator: Generator, lang: str) -> str:
-    return _HEADER.format(
-        library=LANGUAGES[lang],
-        phi=to_text(generator.phi),
-        ranges=", ".join(["gamma >= 0", *map(to_text, generator.ranges), *_fixings(generator.fixed)]),
-        layout=_R_LAYOUT if lang == "r" else _LAYOUT,
-    )
+def _layout(lang: str) -> str:
+    return _R_LAYOUT if lang == "r" else _LAYOUT
 
 
-def _fixings(fixed: Iterable[tuple[str, Node]]) -> list[str]:
-    return [f"{name} == {to_text(value)}" for name, value in fixed]
+def _ranges(owner: Generator | Divergence) -> list[str]:
+    return [*map(to_text, owner.ranges), *(f"{name} == {to_text(value)}" for name, value in owner.fixed)]
 
 
 def _renamings(names: dict[str, str]) -> list[str]:

@@ -12,11 +12,15 @@ from symbolic_nbdpd.codegen import precise
 from symbolic_nbdpd.codegen.arguments import Ranges, check_shapes, distribution, real
 from symbolic_nbdpd.codegen.chords import ENDS
 from symbolic_nbdpd.codegen.exact_printer import ExactPrinter, identifiers
+from symbolic_nbdpd.codegen.general import BracketCode
 from symbolic_nbdpd.codegen.pieces import pieces
 from symbolic_nbdpd.codegen.printer import Printer
 from symbolic_nbdpd.codegen.runtime import loaded
+from symbolic_nbdpd.codegen.source import decided, definitions
 from symbolic_nbdpd.defaults import GAMMA, P, Q, S, Z
 from symbolic_nbdpd.errors import InputError, suggestion
+from symbolic_nbdpd.theory.divergences import Divergence, require_smooth
+from symbolic_nbdpd.theory.estimators import ESTIMATOR, minimum_divergence
 from symbolic_nbdpd.theory.generators import Generator
 
 BACKENDS = ("numpy", "mpmath")
@@ -29,6 +33,7 @@ QUANTITIES = {
     "redescending_limit": ("_redescending_limit", (P.value, S.value)),
 }
 _GUARD_BITS = 200
+_ARRAYS = (Q.value, P.value, S.value)
 
 
 @lru_cache(maxsize=64)
@@ -55,7 +60,19 @@ def _limiting(generator: Generator, bits: int, rounded: Callable[[Any], Any]) ->
     return {name: piece(name) for name in found.inexact}
 
 
-def lambdify(generator: Generator, what: str = "divergence", backend: str = "numpy") -> Callable[..., Any]:
+@lru_cache(maxsize=64)
+def _of_divergence(divergence: Divergence, what: str, printer: type[ExactPrinter]) -> list[str]:
+    """The functions that a quantity of any divergence needs beside the formulation."""
+    code = BracketCode(divergence, printer())
+    if what in ESTIMATOR:
+        require_smooth(divergence)
+        code.of_scores(minimum_divergence(divergence).formula(what))
+    else:
+        code.of_masses()
+    return [*(decided(text, code.switches) for text in definitions("brackets").values()), *code.functions.values()]
+
+
+def lambdify(generator: Generator | Divergence, what: str = "divergence", backend: str = "numpy") -> Callable[..., Any]:
     """A quantity as a function of masses on the last axis, of gamma, and of the generator's parameters.
 
     With `weights=`, the arrays are densities on a grid with those cell sizes. Each distribution must sum to 1, and
@@ -66,7 +83,8 @@ def lambdify(generator: Generator, what: str = "divergence", backend: str = "num
     >>> float(divergence([0.5 + 2**-40, 0.5 - 2**-40], [0.5, 0.5], gamma=0, kappa=2)) * 2**80
     4.0
     """
-    for kind, name, known in (("quantity", what, QUANTITIES), ("backend", backend, BACKENDS)):
+    offered = [*QUANTITIES] if isinstance(generator, Generator) else [*[*QUANTITIES][:3], *ESTIMATOR]
+    for kind, name, known in (("quantity", what, offered), ("backend", backend, BACKENDS)):
         if name not in list(known):
             raise InputError(
                 f"there is no {kind} {name!r}" + (suggestion(str(name), known) or f"; use {', '.join(known)}")
@@ -75,10 +93,15 @@ def lambdify(generator: Generator, what: str = "divergence", backend: str = "num
 
 
 class _Function:
-    def __init__(self, generator: Generator, what: str, backend: str) -> None:
+    def __init__(self, generator: Generator | Divergence, what: str, backend: str) -> None:
         self.generator, self.what, self.backend = generator, what, backend
-        self.ranges, self.namespace = ranges_of(generator), in_doubles(generator)
-        self.kernel, self.arrays = QUANTITIES[what]
+        if isinstance(generator, Generator):
+            self.ranges, self.namespace = ranges_of(generator), in_doubles(generator)
+        else:
+            self.ranges, self.namespace = Ranges(generator), loaded(*_of_divergence(generator, what, Printer))
+        self.kernel, self.arrays = QUANTITIES.get(what, ("", ()))
+        if isinstance(generator, Divergence) and what in ESTIMATOR:
+            self.kernel, self.arrays = "_of_scores", _ARRAYS if what == "estimating_equation" else _ARRAYS[1:]
         self.spellings = identifiers(self.ranges.names, ["weights"])
         self.order = (*self.arrays, *self.spellings.values())
         self.__name__ = what
@@ -109,9 +132,15 @@ class _Function:
             return self._precisely([*raw, raw_weights], raw_values, GAMMA.value in given)
         with np.errstate(all="ignore"):
             result = self._run(self.namespace, [*arrays, cells], values)
-        if not np.isfinite(result).all() and (np.isnan(result).any() or np.all(values[0] > 1e-300)):
-            raise InputError(f"the {self.what} overflows double precision here; use backend='mpmath'")
+        if not np.isfinite(result).all() and (np.isnan(result).any() or not self._may_be_infinite(arrays, values)):
+            cause = "" if isinstance(self.generator, Generator) else "has no value, or it "
+            raise InputError(f"the {self.what} {cause}overflows double precision here; use backend='mpmath'")
         return result[()]
+
+    def _may_be_infinite(self, arrays: Sequence[Any], values: Sequence[Any]) -> bool:
+        if isinstance(self.generator, Generator):
+            return bool(np.any(values[0] <= 1e-300))
+        return not all(array.all() for array in arrays)
 
     def _bound(self, args: Sequence[Any], named: Mapping[str, Any]) -> dict[str, Any]:
         if len(args) > len(self.order):
@@ -128,19 +157,30 @@ class _Function:
         return given
 
     def _run(self, namespace: dict[str, Any], arrays: Sequence[Any], values: Sequence[Any]) -> Any:
-        result = namespace[self.kernel](*arrays, [value[..., None] for value in values])
-        shape = np.broadcast_shapes(result.shape, *((*value.shape, 1) for value in values))
+        data = arrays[:1] if self.kernel == "_of_scores" and Q.value not in self.arrays else []  # at the model
+        result = np.asarray(namespace[self.kernel](*data, *arrays, [value[..., None] for value in values]))
+        shape = np.broadcast_shapes(
+            result.shape, *((*x.shape[:-1], 1) for x in arrays), *((*x.shape, 1) for x in values)
+        )
         result = result if shape == result.shape else np.broadcast_to(result, shape).copy()
-        return result if self.what == "psi" else result[..., 0]
+        return result if self.what in ("psi", "influence") else result[..., 0]
 
     def _precisely(self, arrays: Sequence[Any], values: Sequence[Any], has_gamma: bool) -> Any:
-        namespace, bits = loaded(*pieces(self.generator).functions(ExactPrinter()).values()), mp.prec
+        own, bits = self.generator, mp.prec
         wide = precise.arithmetic(3 * bits + _GUARD_BITS)
+        if isinstance(own, Divergence):
+            namespace = loaded(*_of_divergence(own, self.what, ExactPrinter))
+        else:
+            namespace = loaded(*pieces(own).functions(ExactPrinter()).values())
         wide.adapt(namespace, bits)
-        namespace.update(_limiting(self.generator, 3 * bits + _GUARD_BITS, wide.numbers))
-        gamma, *others = map(wide.numbers, values)
-        if not has_gamma:  # an assumption fixed it, perhaps at a number that no double holds
-            fixed = dict(self.generator.fixed)[GAMMA.value]
-            gamma = wide.numbers(wide.compiled(fixed, self.ranges.names[1:])(*others))
-        result = self._run(namespace, [*map(wide.numbers, arrays)], [gamma, *others])
+        numbers = [*map(wide.numbers, values)]
+        if isinstance(own, Generator):
+            namespace.update(_limiting(own, 3 * bits + _GUARD_BITS, wide.numbers))
+            if not has_gamma:  # an assumption fixed it, perhaps at a number that no double holds
+                fixed = wide.compiled(dict(own.fixed)[GAMMA.value], self.ranges.names[1:])
+                numbers[0] = wide.numbers(fixed(*numbers[1:]))
+        try:
+            result = self._run(namespace, [*map(wide.numbers, arrays)], numbers)
+        except ZeroDivisionError:
+            raise InputError(f"the {self.what} divides by zero here") from None
         return np.frompyfunc(lambda x: mpf(x, prec=bits), 1, 1)(result)

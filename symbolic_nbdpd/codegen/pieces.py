@@ -16,7 +16,7 @@ from symbolic_nbdpd.codegen.chords import ENDS, HIGH, STEP, WIDTH, chord, exprel
 from symbolic_nbdpd.codegen.exact_printer import ExactPrinter
 from symbolic_nbdpd.codegen.factoring import factored
 from symbolic_nbdpd.codegen.probes import AccuracyProbes
-from symbolic_nbdpd.defaults import Z
+from symbolic_nbdpd.defaults import GAMMA, Z
 from symbolic_nbdpd.errors import InputError, Undecided
 from symbolic_nbdpd.terms.derivative import derivative
 from symbolic_nbdpd.terms.substitution import fresh, substitute
@@ -34,12 +34,16 @@ from symbolic_nbdpd.terms.tree import (
     symbol,
     walk,
 )
+from symbolic_nbdpd.theory.escort import EXCESS, FIRST, MEANS, SCORES, SECOND, WEIGHT, gradient
 from symbolic_nbdpd.theory.generators import Generator
 
 MAX_NODES = 2000
 TOLERATED = 1e-13
 _MAX_SERIES = 6  # functions whose series are tried one by one
 _POSITIVE_NORM = (relation(Z, ">", 0),)
+_SLOPE_DOC = (
+    "The gradient, from N phi'(N), N^2 phi''(N), w = p^gamma/A, (w - 1)/gamma, the score, and its mean under p w."
+)
 _Again = Callable[[Node], Node]
 
 
@@ -54,9 +58,16 @@ class Pieces:
     inexact: dict[str, tuple[Node, float]]  # the functions that cancel in every form: as derived, and the worst error
 
     def functions(self, printer: ExactPrinter) -> dict[str, str]:
-        """The three functions that the formulation calls."""
+        """The functions that the formulation calls: the generator's three, and the derived gradient of the loss."""
         chord_doc = "(phi(y) - phi(z))/(y - z), where step = log(y/z) > 0."
+        letters = [letter.value for letter in (FIRST, SECOND, WEIGHT, EXCESS, SCORES[0], MEANS[0])]
+        slope = factored(gradient(), [FIRST.value, SECOND.value])
+        far = factored(substitute(GAMMA * slope, {WEIGHT.value: ZERO, EXCESS.value: -1 / GAMMA}), ())
         return {
+            "_loss_slope": printer.function("_loss_slope", letters, None, slope, _SLOPE_DOC),
+            "_far_slope": printer.function(
+                "_far_slope", letters[1::4], None, far, "gamma times that, at a weight of 0."
+            ),
             "_slope": printer.function("_slope", [Z.value], self.values, self.slope, "phi'(z)."),
             "_curvature": printer.function("_curvature", [Z.value], self.values, self.curvature, "phi''(z)."),
             "_chord": printer.function("_chord", ENDS, self.values, self.chord, chord_doc),

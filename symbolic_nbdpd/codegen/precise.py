@@ -54,7 +54,7 @@ class Arithmetic:
     def compiled(self, root: Node, names: Sequence[str]) -> Callable[..., Any]:
         """A formula as a function of these numbers."""
         namespace = dict(self.vocabulary)
-        exec(ExactPrinter().function("_f", names, [], root), namespace)
+        exec(ExactPrinter().function("_f", names, None, root), namespace)
         return namespace["_f"]
 
     def adapt(self, namespace: dict[str, Any], bits: int) -> None:

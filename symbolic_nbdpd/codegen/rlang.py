@@ -9,7 +9,7 @@ from symbolic_nbdpd.codegen.source import WIDTH, template
 
 KEYWORDS = {"if", "else", "repeat", "while", "function", "for", "in", "next", "break", "TRUE", "FALSE", "NULL", "Inf"}
 KEYWORDS |= {"NaN", "NA", "NA_integer_", "NA_real_", "NA_complex_", "NA_character_"}
-RENAMED = {"inf": "Inf", "nan": "NaN", "where": ".where"}
+RENAMED = {"inf": "Inf", "nan": "NaN", "where": ".where", "len": "length"}
 _OR, _AND, _COMPARE, _SUM, _PRODUCT, _SIGNED, _POWER, _ATOM = range(8)  # how tightly each form binds
 _OPERATORS: dict[type, tuple[str, int]] = {
     ast.BitOr: (" | ", _OR),
@@ -99,7 +99,8 @@ def _statement(node: ast.stmt, source: list[str], indent: str) -> list[str]:
 def _unpacked(names: list[ast.expr], value: ast.expr) -> str:
     if isinstance(value, ast.Tuple):
         read = [{part.id for part in ast.walk(each) if isinstance(part, ast.Name)} for each in value.elts]
-        if not any(ast.unparse(name) in later for index, name in enumerate(names) for later in read[index + 1 :]):
+        targets = [ast.unparse(name).partition("[")[0] for name in names]
+        if not any(name in later for index, name in enumerate(targets) for later in read[index + 1 :]):
             return "; ".join(f"{_text(name)} <- {_text(each)}" for name, each in zip(names, value.elts, strict=True))
     source = _text(value) if isinstance(value, ast.Name) else ".parts"
     parts = [f"{_text(name)} <- {source}[[{index}]]" for index, name in enumerate(names, 1) if _text(name) != "."]
@@ -165,6 +166,8 @@ def _expression(node: ast.expr) -> tuple[str, int]:
             return f"list({', '.join(map(_text, parts))})", _ATOM
         case ast.Subscript(value=sequence, slice=ast.Constant(value=int(index))):
             return f"{_text(sequence)}[[{index + 1}]]", _ATOM
+        case ast.Subscript(value=sequence, slice=index):
+            return f"{_text(sequence)}[[{_at(_SUM, index)} + 1]]", _ATOM
         case ast.Lambda(body=body):
             return f"function() {_text(body)}", _OR
         case ast.IfExp(test=test, body=body, orelse=other):

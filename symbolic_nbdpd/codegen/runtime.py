@@ -37,7 +37,7 @@ def loaded(*functions: str) -> dict[str, Any]:
 
 @lru_cache(maxsize=256)
 def _formulas(roots: tuple[Node, ...], names: tuple[str, ...]) -> Callable[..., Any]:
-    return loaded(Printer().function("_f", names, [], roots))["_f"]
+    return loaded(Printer().function("_f", names, None, roots))["_f"]
 
 
 def formulas(roots: Sequence[Node], names: Sequence[str]) -> Callable[..., Sequence[Any]]:

@@ -1,7 +1,8 @@
 """What the formulas of an estimator are made with: small matrices of trees, short forms, and letters for long parts."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
+from operator import neg, truediv
 
 from symbolic_nbdpd import search
 from symbolic_nbdpd.arrangement.arrange import arranged
@@ -13,13 +14,25 @@ from symbolic_nbdpd.syntax.hypotheses import fixing
 from symbolic_nbdpd.terms.derivative import derivative
 from symbolic_nbdpd.terms.substitution import substitute
 from symbolic_nbdpd.terms.text import to_text
-from symbolic_nbdpd.terms.tree import ONE, ZERO, Node, add, bare, relation, rewrite, symbol, walk
+from symbolic_nbdpd.terms.tree import ONE, ZERO, Node, add, bare, multiply, relation, rewrite, symbol, walk
+from symbolic_nbdpd.theory.divergences import Divergence
 from symbolic_nbdpd.theory.generators import POSITIVE_POWER, Generator
-from symbolic_nbdpd.theory.models import Model
+from symbolic_nbdpd.theory.models import Model, require_apart
 
 MAX_PARAMETERS = 4
 _WORTH_ARRANGING = 450  # of arrangement.layout.length
 Matrix = list[list[Node]]
+
+
+def require_formulas(others: Iterable[str], model: Model) -> None:
+    """Refuse a model whose estimator cannot be written out."""
+    require_apart(others, model)
+    if len(model.parameters) > MAX_PARAMETERS:
+        raise InputError(f"formulas are written for models of up to {MAX_PARAMETERS} parameters")
+    if model.typed:  # the others are identified, and need not wait for NumPy
+        from symbolic_nbdpd.stats.identifiability import require_identified
+
+        require_identified(model)
 
 
 def determinant(matrix: Matrix) -> Node:
@@ -48,6 +61,16 @@ def symmetric(entries: dict[tuple[str, str], Node], names: Sequence[str]) -> Mat
     return [[entries.get((a, b)) or entries[b, a] for b in names] for a in names]
 
 
+def put(term: Node, values: Mapping[Node, Node]) -> Node:
+    """A term with values for its letters, and without the parts that these make 0."""
+    folds: dict[str, Callable[..., Node]] = {"add": add, "mul": multiply, "neg": neg, "div": truediv}
+
+    def rule(node: Node, again: Callable[[Node], Node]) -> Node | None:
+        return folds[node.op](*map(again, node.args)) if node.op in folds else values.get(node)
+
+    return rewrite(term, rule)
+
+
 def merged(formula: Node) -> Node:
     """Like factors gathered and numbers folded, throughout, with no sum multiplied out."""
 
@@ -67,17 +90,17 @@ def merged(formula: Node) -> Node:
 
 
 class Sheet:
-    """The facts that hold for a generator and a model, the values that are set, and the letters given out so far."""
+    """The facts that hold for a divergence and a model, the values that are set, and the letters given out so far."""
 
-    def __init__(self, generator: Generator, model: Model, assumed: Sequence[Node] = ()) -> None:
-        self.generator = generator
-        self.taken: set[str] = {*generator.phi.symbols, *model.density.symbols}
+    def __init__(self, generator: Generator | Divergence, model: Model, assumed: Sequence[Node] = ()) -> None:
+        self.taken: set[str] = {*generator.parameters, *model.density.symbols}
         self.fixed = dict(generator.fixed) | dict(filter(None, map(fixing, assumed)))
         self.letters: dict[str, Node] = {P.value: model.density}
         if (density := self.set(model.density)) is not model.density:
             self.letters[P.value] = merged(density)
         self.facts: list[Node] = []
-        self.assume([POSITIVE_POWER], "at gamma = 0 every generator gives maximum likelihood")
+        if isinstance(generator, Generator):
+            self.assume([POSITIVE_POWER], "at gamma = 0 every generator gives maximum likelihood")
         ranges = (*generator.ranges, *model.ranges, *(a for a in assumed if not fixing(a)))
         self.assume((bound for bound in ranges if X.value not in bound.symbols), "it is outside its range")
 
@@ -116,7 +139,6 @@ class Sheet:
             used |= self.letters[name].symbols if name in used else set()
         return {name: value for name, value in self.letters.items() if name in used}
 
-    def curvature(self) -> Node:
+    def curvature(self, phi: Node) -> Node:
         """z phi''(z)/phi'(z)."""
-        phi = self.generator.phi
         return self.tidy(bare(Z * derivative(phi, Z, 2) / derivative(phi, Z)), relation(Z, ">", 0))

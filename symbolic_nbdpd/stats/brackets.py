@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from symbolic_nbdpd.codegen.differences import LOG_P
 from symbolic_nbdpd.defaults import P, Q, S
 from symbolic_nbdpd.errors import InputError
 from symbolic_nbdpd.search.expansion import Expansion
@@ -20,7 +21,7 @@ from symbolic_nbdpd.terms.text import to_text
 from symbolic_nbdpd.terms.tree import ZERO, Node, bracket, function, rewrite, symbol, walk
 from symbolic_nbdpd.terms.variables import Sort, Variable
 
-LOG_P, FIRST, SECOND, MIXED = (symbol(Variable(f"{name}#0", Sort.VARIABLE)) for name in ("log_p", "s_i", "s_j", "s_ij"))
+FIRST, SECOND, MIXED = (symbol(Variable(f"{name}#0", Sort.VARIABLE)) for name in ("s_i", "s_j", "s_ij"))
 MASS = symbol(Variable("mass#0", Sort.MEASURE))  # of the data, at one of their points
 _AT_A_POINT = [each.value for each in (LOG_P, MASS, FIRST, SECOND, MIXED)]
 _FARTHEST = 1e120  # within a bracket a larger score is cut to this, so that a weight of 0 still cancels its square
@@ -41,7 +42,7 @@ def in_logs(term: Node) -> Node:
 class Brackets:
     """Some terms, compiled. A bracket that holds `MASS` is a sum over the data, and any other is the model's."""
 
-    def __init__(self, terms: Sequence[Node], values: Mapping[str, float]) -> None:
+    def __init__(self, terms: Sequence[Node], values: Mapping[str, float], **helpers: Any) -> None:
         found = [node for node in walk(*terms) if node.op == "bracket"]
         for node in (node for node in found if "bracket" in node.args[0].ops):
             raise InputError(f"one bracket stands within another, and is no factor of it: {to_text(node)}")
@@ -51,7 +52,7 @@ class Brackets:
 
         def program(formulas: Iterable[Node], *others: str) -> Callable[..., Any]:
             arrays = [*others, *_AT_A_POINT]
-            function = compiled(formulas, [*values, *arrays], arrays)
+            function = compiled(formulas, [*values, *arrays], arrays, **helpers)
             return lambda *arguments: function(*values.values(), *arguments)
 
         def named(node: Node, _: object) -> Node | None:

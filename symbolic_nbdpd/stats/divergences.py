@@ -1,24 +1,30 @@
 """The estimator of any divergence, in numbers: at its model, and on a sample."""
 
 from collections.abc import Iterator, Mapping
+from fractions import Fraction
 from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
 
+from symbolic_nbdpd.codegen.differences import LOG_P, LOG_Q
+from symbolic_nbdpd.codegen.rewrites import NEAR, forms
+from symbolic_nbdpd.codegen.runtime import loaded
+from symbolic_nbdpd.codegen.source import definitions
 from symbolic_nbdpd.defaults import GAMMA
 from symbolic_nbdpd.errors import InputError
-from symbolic_nbdpd.stats.brackets import FIRST, LOG_P, MASS, MIXED, SECOND, Brackets, Evaluated, in_logs, parts
-from symbolic_nbdpd.stats.densities import Density, NotFinite, OutOfRange, Point
+from symbolic_nbdpd.stats.brackets import FIRST, MASS, MIXED, SECOND, Brackets, Evaluated, in_logs, parts
+from symbolic_nbdpd.stats.densities import Density, NotFinite, OutOfRange, Point, as_data, density_of
 from symbolic_nbdpd.stats.influence import MEstimator, ModelPoint, inverse
 from symbolic_nbdpd.stats.losses import LOW_WEIGHT, Loss, Neighbourhood
 from symbolic_nbdpd.stats.programs import value_of
 from symbolic_nbdpd.stats.quadrature import Array
 from symbolic_nbdpd.terms.derivative import gateaux_gradient, variation
-from symbolic_nbdpd.terms.text import to_text
-from symbolic_nbdpd.terms.tree import ONE, Node, bare, bracket, rewrite
+from symbolic_nbdpd.terms.substitution import substitute
+from symbolic_nbdpd.terms.tree import ONE, ZERO, Node, bare, bracket, multiply, number, rewrite
 from symbolic_nbdpd.theory.divergences import Divergence, tuned
-from symbolic_nbdpd.theory.estimators import minimum_divergence
+from symbolic_nbdpd.theory.estimators import FREQUENCY, minimum_divergence
+from symbolic_nbdpd.theory.models import Model, require_apart
 
 _PSI, _SLOPE = range(2)
 _GRADIENT, _HESSIAN, _PULL, _WEIGHT = range(4)
@@ -55,16 +61,30 @@ class Tuned:
         weight = variation(pull, {FIRST: ONE}, in_brackets=False)
         return self._compiled(gradient, bare(hessian), pull, bare(weight))
 
+    @cached_property
+    def loss(self) -> Brackets:
+        """In the form that keeps its digits at these values."""
+        numbers = {name: number(Fraction(value)) for name, value in self.values.items()}
+        fitting = forms(self.derived.loss, self.derived.divergence.ranges)
+        *_, form = (f for f in fitting if all(abs(value_of(substitute(pole, numbers))) < NEAR for pole in f.near))
+
+        def rule(node: Node, _: object) -> Node | None:
+            if node.op != "bracket" or LOG_Q.value not in node.symbols:
+                return None
+            return bracket(MASS * substitute(node.args[0], {LOG_Q.value: ZERO, FREQUENCY.value: MASS}))
+
+        term, helpers = (
+            rewrite(form.numerator, rule) / multiply(*form.denominators),
+            loaded(*definitions("brackets").values()),
+        )
+        return Brackets([term], self.values, exp_difference=lambda *nodes: helpers["_exp_difference"](nodes))
+
     def _empirical(self, node: Node, _: object) -> Node | None:
         """A bracket, parted into its value for no data and what the observed points add."""
         if node.op != "bracket":
             return None
-        if (empty := self.derived.without_data(node.args[0])) is None:
-            raise InputError(
-                f"the estimating equation has {to_text(node)}, which is infinite where a sample has no observation, "
-                "so this divergence cannot be fitted"
-            )
-        observed = in_logs(node.args[0] - empty)
+        empty, added = self.derived.parted(node)
+        observed = in_logs(added)
         return bracket(in_logs(empty)) + (bracket(observed) if MASS.value in observed.symbols else 0)
 
 
@@ -125,15 +145,15 @@ class DivergenceLoss(Loss):
     def __init__(self, divergence: Tuned, density: Density, x: Array) -> None:
         self.divergence, self.density, self.x, self.gamma = divergence, density, x, divergence.gamma
         self.setting = str(divergence)
+        divergence.derived.require_sample(discrete=density.model.discrete)
         if density.model.discrete:
             points, self._places, counts = np.unique(x, return_inverse=True, return_counts=True)
-        elif divergence.derived.is_linear:
-            points, self._places, counts = x, np.arange(x.size), np.ones(x.size, int)
         else:
-            raise InputError(
-                "this divergence is not linear in q, so a sample cannot stand for the data's density; "
-                "it fits only a discrete model"
-            )
+            points, self._places, counts = x, np.arange(x.size), np.ones(x.size, int)
+            if not divergence.derived.is_free_of_units:
+                self.notes = (
+                    "the divergence is not homogeneous in the densities, so the fit depends on the data's units",
+                )
         self._sample = points, counts / x.size
         self._at = lru_cache(maxsize=2)(lambda theta: divergence.on_sample.at(density, theta, self._sample))
         self._scale = lru_cache(maxsize=2)(self._slope_and_unit)
@@ -184,3 +204,25 @@ class DivergenceLoss(Loss):
         mean = np.sum([rows @ mass for rows, mass in self._rows(_PULL, theta)], axis=0)[:, None]
         for rows, mass in self._rows(_PULL, theta):
             yield (rows - mean) * np.sqrt(mass * self.x.size) / self._scale(theta)[1]
+
+    def evaluate(self, theta: Point) -> tuple[float, Array, Array]:
+        """The formula against the sample, its gradient and its Hessian."""
+        loss = self.divergence.loss.at(self.density, theta, self._sample).matrix(0)[0, 0]
+        gradient, hessian = map(self._at(theta).matrix, (_GRADIENT, _HESSIAN))
+        return float(loss), gradient[:, 0], (hessian + hessian.T) / 2
+
+
+class DivergenceObjective:
+    """`objective(x, theta, **the divergence's parameters)` gives the loss, its gradient and its Hessian."""
+
+    def __init__(self, divergence: Divergence, model: Model) -> None:
+        require_apart(divergence.parameters, model)
+        self.divergence, self.density, self.parameters = divergence, density_of(model), model.parameters
+        self.density.require_smooth()
+
+    def __call__(
+        self, x: Any, theta: Any, /, gamma: float | None = None, **values: float
+    ) -> tuple[float, Array, Array]:
+        self.density.check(data := as_data(x).astype(float))
+        loss = DivergenceLoss(with_numbers(self.divergence, gamma, values), self.density, data)
+        return loss.evaluate(self.density.point(theta))

@@ -1,39 +1,28 @@
 """The formulas of an estimator, with their titles, as `nbdpd derive --model` prints them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from symbolic_nbdpd.defaults import P, X
+from symbolic_nbdpd.stats.divergence_formulas import DivergenceFormulas
 from symbolic_nbdpd.stats.formulas import model_formulas
 from symbolic_nbdpd.syntax.hypotheses import fixing
-from symbolic_nbdpd.terms.tree import INFINITY, Node, limit, symbol
+from symbolic_nbdpd.terms.tree import INFINITY, ZERO, Node, limit, symbol
+from symbolic_nbdpd.theory.divergences import Divergence
 from symbolic_nbdpd.theory.generators import Generator
 from symbolic_nbdpd.theory.models import Model
 from symbolic_nbdpd.typeset.sheet import Entry
 
 
-def model_entries(generator: Generator, model: Model, assumed: Sequence[Node] = ()) -> list[Entry]:
-    """The density and the other letters, the loss, and then psi, the influence and its tail for each parameter.
+def model_entries(generator: Generator | Divergence, model: Model, assumed: Sequence[Node] = ()) -> list[Entry]:
+    """The density and the other letters, the loss, and then psi and the influence for each parameter.
 
     The key of a letter begins with `where_`.
     """
+    if isinstance(generator, Divergence):
+        return _of_divergence(DivergenceFormulas(generator, model, assumed), model, assumed)
     found = model_formulas(generator, model, assumed)
-    fixed = {pair[0] for bound in assumed if (pair := fixing(bound))}
-    ranges = (bound for bound in (*model.ranges, *assumed) if fixing(bound) or bound.symbols - fixed)
-    entries = [
-        Entry(
-            "where_p",
-            "The model's density",
-            (P,),
-            found.brackets[P.value],
-            tuple(dict.fromkeys((*ranges, *found.conditions))),
-        ),
-        *(
-            Entry(f"where_{name}", "", (symbol(name),), value)
-            for name, value in found.brackets.items()
-            if name != P.value
-        ),
-        Entry("loss", "Loss at one observation", (symbol("L"),), found.loss),
-    ]
+    entries = _letters(found.brackets, found.conditions, model, assumed)
+    entries.append(Entry("loss", "Loss at one observation", (symbol("L"),), found.loss))
     for name, own in found.parameters.items():
         influence = Node("call", (X, symbol(name)), "IF")
         findings = {"bounded": own.bounded, "redescending": own.redescending}
@@ -46,4 +35,24 @@ def model_entries(generator: Generator, model: Model, assumed: Sequence[Node] = 
         if own.tail_limit:
             tail = limit(influence, X, model.ends()[1] or INFINITY)
             entries.append(Entry(f"tail_limit_{name}", "", (tail,), own.tail_limit))
+    return entries
+
+
+def _letters(letters: Mapping[str, Node], finite: Iterable[Node], model: Model, assumed: Sequence[Node]) -> list[Entry]:
+    fixed = {pair[0] for bound in assumed if (pair := fixing(bound))}
+    ranges = (bound for bound in (*model.ranges, *assumed) if fixing(bound) or bound.symbols - fixed)
+    conditions = tuple(dict.fromkeys((*ranges, *(bound for bound in finite if bound.symbols))))
+    others = (Entry(f"where_{name}", "", (symbol(name),), value) for name, value in letters.items() if name != P.value)
+    return [Entry("where_p", "The model's density", (P,), letters[P.value], conditions), *others]
+
+
+def _of_divergence(found: DivergenceFormulas, model: Model, assumed: Sequence[Node]) -> list[Entry]:
+    title = "Loss at one observation" if found.is_at_one_point else "Loss against the data"
+    entries = [*_letters(found.letters, found.finite, model, assumed), Entry("loss", title, (symbol("L"),), found.loss)]
+    for name, (equation, psi, influence) in found.parameters.items():
+        entries += [
+            Entry(f"estimating_equation_{name}", f"Estimating equation for {name}", (ZERO,), equation),
+            Entry(f"psi_{name}", f"Estimating function for {name}", (symbol(f"psi_{name}"),), psi),
+            Entry(f"influence_{name}", f"Influence on {name}", (Node("call", (X, symbol(name)), "IF"),), influence),
+        ]
     return entries

@@ -1,26 +1,48 @@
 """The estimator of a generator for a model, as formulas: loss, psi, influence, and efficiency in closed form."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 
 from symbolic_nbdpd import search
 from symbolic_nbdpd.arrangement.arrange import arranged
+from symbolic_nbdpd.codegen.closed import known_brackets
 from symbolic_nbdpd.defaults import GAMMA, P, S, X, Z
-from symbolic_nbdpd.errors import InputError, Undecided
 from symbolic_nbdpd.search.expansion import Expansion, with_powers
-from symbolic_nbdpd.stats.algebra import MAX_PARAMETERS, Sheet, cofactor, is_diagonal, merged, solved, symmetric
+from symbolic_nbdpd.stats.algebra import (
+    MAX_PARAMETERS,
+    Matrix,
+    Sheet,
+    cofactor,
+    is_diagonal,
+    merged,
+    put,
+    require_formulas,
+    solved,
+    symmetric,
+)
 from symbolic_nbdpd.stats.tails import Finding, Tails, is_finite
-from symbolic_nbdpd.terms.derivative import instantiate
+from symbolic_nbdpd.terms.derivative import instantiate, variation
 from symbolic_nbdpd.terms.substitution import substitute
 from symbolic_nbdpd.terms.text import to_text
-from symbolic_nbdpd.terms.tree import ONE, ZERO, Node, add, bracket, function, relation, rewrite
+from symbolic_nbdpd.terms.tree import ONE, ZERO, Node, add, bracket, function, relation, rewrite, symbol
+from symbolic_nbdpd.theory import escort
 from symbolic_nbdpd.theory.constructions import POWER_INTEGRAL, derived, point_loss
+from symbolic_nbdpd.theory.escort import (
+    COVARIANCE,
+    DOUBLE_COVARIANCE,
+    DOUBLE_MEANS,
+    GROWTH,
+    LEAN,
+    MEANS,
+    SCORES,
+    WEIGHT,
+)
 from symbolic_nbdpd.theory.generators import Generator
-from symbolic_nbdpd.theory.models import Model, require_apart, score_slopes, scores
-from symbolic_nbdpd.theory.moments import Brackets, brackets
+from symbolic_nbdpd.theory.models import Model, score_slopes, scores
+from symbolic_nbdpd.theory.moments import Brackets
 
 _SHORT = 70  # characters; a longer part gets a letter
+_PULL = symbol("pull#0")  # w times the score
 
 
 @dataclass(frozen=True)
@@ -43,13 +65,11 @@ class ModelFormulas:
 
 
 def _closed(model: Model) -> Brackets | None:
-    with suppress(Undecided):
-        return brackets(model) if len(model.parameters) <= MAX_PARAMETERS else None
-    return None
+    return known_brackets(model) if len(model.parameters) <= MAX_PARAMETERS else None
 
 
 class _Estimator:
-    """The formulas of `stats.influence`, in which v is S/A and J the slope of the estimating equation."""
+    """The formulas of `theory.escort`, with a model's brackets put in."""
 
     def __init__(self, generator: Generator, model: Model, assumed: Sequence[Node]) -> None:
         self.sheet = sheet = Sheet(generator, model, assumed)
@@ -64,7 +84,9 @@ class _Estimator:
             name: self._brief(f"v_{name}", self.closed.score[name] if self.closed else self._mean_of(score))
             for name, score in self.score.items()
         }
-        self.curvature = sheet.tidy(substitute(sheet.curvature(), {Z.value: self.mass ** (1 / (1 + self.gamma))}))
+        self.curvature = sheet.tidy(
+            substitute(sheet.curvature(generator.phi), {Z.value: self.mass ** (1 / (1 + self.gamma))})
+        )
         self.rho = sheet.letter("rho", self.curvature) if self.mass.value in self.curvature.symbols else self.curvature
         self.lean = sheet.tidy(self.rho / self.gamma)
         self.slope = symmetric({pair: self._slope(*pair) for pair in score_slopes(model)}, self.names)
@@ -80,12 +102,13 @@ class _Estimator:
         return bracket(P ** (1 + self.gamma) * formula) / self.mass
 
     def _slope(self, a: str, b: str) -> Node:
-        means = self.mean[a] ** 2 if a == b and self.mean[a] is not ZERO else self.mean[a] * self.mean[b]
+        values = {LEAN: self.lean, MEANS[0]: self.mean[a], MEANS[1]: self.mean[b]}
         if self.closed:
             covariance = self._brief(f"C_{a}_{b}", self.closed.covariance[a, b])
-            return self._brief(f"J_{a}_{b}", covariance + self.lean * means)
-        scores = self.score[a] ** 2 if a == b else self.score[a] * self.score[b]
-        return self._brief(f"J_{a}_{b}", self._mean_of(scores) + self.sheet.tidy((self.lean - 1) * means))
+            return self._brief(f"J_{a}_{b}", put(escort.slope(), values | {COVARIANCE: covariance}))
+        squares = self._mean_of(self.score[a] ** 2 if a == b else self.score[a] * self.score[b])
+        rest = put(escort.slope(), values | {COVARIANCE: -self.mean[a] * self.mean[b]})
+        return self._brief(f"J_{a}_{b}", squares + self.sheet.tidy(rest))
 
     def with_model(self, formula: Node, name: str) -> Node:
         """A formula in p, s and their brackets, with the model's values for one parameter put in."""
@@ -101,9 +124,12 @@ class _Estimator:
 
     def influences(self, power: Node, weighted: Sequence[Node], letter: str = "") -> list[Node]:
         """Each parameter's influence, given p^gamma and p^gamma times each score."""
-        w, pulls = power / self.mass, []
+        (constant, factor), w, pulls = escort.psi(), power / self.mass, []
+        minus_psi = Expansion().tidy(-constant - WEIGHT * put(factor, {SCORES[0]: _PULL / WEIGHT}))
         for (name, v), product in zip(self.mean.items(), weighted, strict=True):
-            pull = self.sheet.tidy(product / self.mass - w * v + self.lean * v * (w - 1))
+            pull = self.sheet.tidy(
+                put(minus_psi, {WEIGHT: w, _PULL: product / self.mass, LEAN: self.lean, MEANS[0]: v})
+            )
             pulls.append(
                 self.sheet.letter(f"{letter}_{name}", pull) if letter and not is_diagonal(self.slope) else pull
             )
@@ -161,13 +187,7 @@ def model_formulas(generator: Generator, model: Model, assumed: Sequence[Node] =
     >>> [(one.bounded.holds, one.redescending.holds) for one in found.values()]
     [(True, True), (True, False)]
     """
-    require_apart(generator.parameters, model)
-    if len(model.parameters) > MAX_PARAMETERS:
-        raise InputError(f"formulas are written for models of up to {MAX_PARAMETERS} parameters")
-    if model.typed:  # the others are identified, and need not wait for NumPy
-        from symbolic_nbdpd.stats.identifiability import require_identified
-
-        require_identified(model)
+    require_formulas(generator.parameters, model)
     own = _Estimator(generator, model, assumed)
     power, psi = P**own.gamma, derived("psi", generator.phi)
     influences = own.influences(power, [power * score for score in own.score.values()], "u")
@@ -198,7 +218,7 @@ def closed_efficiencies(generator: Generator, model: Model) -> tuple[dict[str, N
     if own is None or dict(generator.fixed).get(GAMMA.value) is ZERO:
         return {}, {}
     sheet, span = Sheet(generator, model), range(len(names))
-    if Z.value in (rho := sheet.curvature()).symbols:
+    if Z.value in (rho := sheet.curvature(generator.phi)).symbols:
         norm = sheet.letter("N", sheet.letter("A", own.mass) ** (1 / (1 + GAMMA)))
         rho = sheet.letter("rho", substitute(rho, {Z.value: norm}))
 
@@ -206,19 +226,28 @@ def closed_efficiencies(generator: Generator, model: Model) -> tuple[dict[str, N
         return substitute(formula, {GAMMA.value: power})
 
     mean, covariance = list(own.score.values()), symmetric(own.covariance, names)
-    lean = [rho * v / GAMMA for v in mean]
-    offset = [at(2 * GAMMA, v) - v + extra for v, extra in zip(mean, lean, strict=True)]
     growth = with_powers(function("exp", Expansion().tidy(at(2 * GAMMA, own.log_mass) - 2 * own.log_mass)))
-    squares = [[at(2 * GAMMA, covariance[i][j]) + offset[i] * offset[j] for j in span] for i in span]
-    slope = [[covariance[i][j] + lean[i] * mean[j] for j in span] for i in span]
+
+    def matrix(term: Node) -> Matrix:
+        def entry(i: int, j: int) -> Node:
+            single = {MEANS[0]: mean[i], MEANS[1]: mean[j], COVARIANCE: covariance[i][j]}
+            doubled = (at(2 * GAMMA, value) for value in single.values())
+            double = dict(zip((*DOUBLE_MEANS, DOUBLE_COVARIANCE), doubled, strict=True))
+            return put(term, single | double | {LEAN: rho / GAMMA})
+
+        return [[entry(min(i, j), max(i, j)) for j in span] for i in span]
+
+    # K is the growth times one matrix, plus another. Each is made short alone.
+    parts = variation(escort.spread(), {GROWTH: ONE}), -put(escort.spread(), {GROWTH: ZERO})
+    slope, squares, shifts = map(matrix, (escort.slope(), *parts))
     information, found = [[at(ZERO, entry) for entry in row] for row in covariance], {}
     for i, name in enumerate(names):
         least = solved(information, [ONE if j == i else ZERO for j in span], i)
         if is_diagonal(covariance) and is_diagonal(slope):
-            gain, spread, shift = (sheet.tidy(f * least) for f in (slope[i][i], squares[i][i], lean[i] ** 2))
+            gain, spread, shift = (sheet.tidy(f[i][i] * least) for f in (slope, squares, shifts))
             found[name] = gain**2 / (growth * spread - shift)
         else:
-            spread = solved(slope, [solved(slope, row, i) for row in squares], i)
-            found[name] = least / (growth * spread - solved(slope, lean, i) ** 2)
+            spread, shift = (solved(slope, [solved(slope, row, i) for row in f], i) for f in (squares, shifts))
+            found[name] = least / (growth * spread - shift)
     letters = {name: sheet.tidy(value) for name, value in sheet.used_by(found.values()).items() if name != P.value}
     return {name: merged(sheet.set(form)) for name, form in found.items()}, letters

@@ -1,11 +1,7 @@
 """The empirical loss of a generator and a model, with its gradient and Hessian.
 
-With N the model's norm, w = p^gamma/A, and means over the data W = mean(w), R = (W - 1)/gamma, T = mean(w s):
-
-    loss     = -(phi(N) - phi(1))/gamma - N phi'(N) R
-    gradient = N phi'(N) (v W - T) - N^2 phi''(N) v R,      v = S/A, the gradient of log N.
-
-An error in log(A)/gamma cancels between the two terms of the loss, which so keeps its digits down to gamma = 0.
+They are the derived terms of `theory.escort`, in which the data stand only as the means W of w, R of (w - 1)/gamma and
+T of w s. An error in log(A)/gamma cancels between the terms of the loss, which so keeps its digits down to gamma = 0.
 """
 
 import math
@@ -16,6 +12,7 @@ from typing import Any
 
 import numpy as np
 
+from symbolic_nbdpd.codegen.factoring import factored
 from symbolic_nbdpd.defaults import GAMMA
 from symbolic_nbdpd.stats.densities import BLOCK, Point, as_data, blocks, density_of
 from symbolic_nbdpd.stats.programs import FAULTS, compiled
@@ -23,7 +20,10 @@ from symbolic_nbdpd.stats.quadrature import Array
 from symbolic_nbdpd.stats.slopes import Slopes, slopes_of
 from symbolic_nbdpd.stats.sums import SMALL_POWER, weighted_sums
 from symbolic_nbdpd.terms.derivative import variation
+from symbolic_nbdpd.terms.substitution import substitute
 from symbolic_nbdpd.terms.tree import Node, symbol
+from symbolic_nbdpd.theory import escort
+from symbolic_nbdpd.theory.escort import EXCESS, FIRST, MEANS, RISE, SCORES, SECOND, WEIGHT
 from symbolic_nbdpd.theory.generators import Generator
 from symbolic_nbdpd.theory.models import Model, require_apart, resolve
 
@@ -35,30 +35,34 @@ def over(gamma: float) -> float:
     return 1 / gamma if gamma > 1e-14 else 0.0
 
 
+@cache
+def _gradient() -> Callable[..., Any]:
+    arrays = [letter.value for letter in (WEIGHT, EXCESS, SCORES[0], MEANS[0])]
+    return compiled([factored(substitute(escort.gradient(), {FIRST.value: 1}), ())], [SECOND.value, *arrays], arrays)
+
+
+@np.errstate(all="ignore")
 def psi_rows(log_p: Array, score: Array, gamma: float, log_mass: float, mean: Array, rho: float) -> Array:
-    """The gradient of each observation's loss over N phi'(N), a row a parameter: w (v - s) - rho v (w - 1)/gamma."""
-    with np.errstate(all="ignore"):
-        log_w = gamma * log_p - log_mass if gamma else np.zeros(log_p.shape)
-        w, pull = np.exp(log_w), mean[:, None] - score
-        pull *= w
-        if (weightless := log_w < _LOG_NO_WEIGHT).any():
-            pull[:, weightless] = 0.0
-        if rho:
-            excess = np.expm1(log_w) if gamma < SMALL_POWER else w - 1
-            for row, lean in zip(pull, rho * over(gamma) * mean, strict=True):
-                row -= lean * excess
-        return pull
+    """The gradient of each observation's loss over N phi'(N), a row a parameter."""
+    log_w = gamma * log_p - log_mass if gamma else np.zeros(log_p.shape)
+    w = np.exp(log_w)
+    if (weightless := log_w < _LOG_NO_WEIGHT).any():
+        w, score = np.where(weightless, 0.0, w), np.where(weightless, 0.0, score)
+    excess = (np.expm1(log_w) if gamma < SMALL_POWER else w - 1) * over(gamma) if rho else 0.0
+    return _gradient()(rho, w, excess, score, mean[:, None])[0]
 
 
 @cache
 def _chain_rule(size: int) -> Callable[..., Point]:
-    """The gradient, then the rows of the Hessian, which is derived from it by saying how each quantity moves."""
-    first, second, third, r, w, share, inverse = map(symbol, ["first", "second", "third", "R", "W", "share", "inverse"])
+    """The loss, its gradient, and the rows of the Hessian, which is derived by saying how each quantity moves."""
+    first, second, r, w = FIRST, SECOND, EXCESS, WEIGHT
+    third, share, inverse = map(symbol, ["third", "share", "inverse"])
     span = range(size)
     pairs = [(i, j) for i in span for j in span[i:]]
     v, t = ([symbol(f"{letter}{i}") for i in span] for letter in "vT")
     v2, t2 = ({(i, j): symbol(f"{letter}{i}_{j}") for i, j in pairs} for letter in "vT")
-    gradient = [first * (v[i] * w - t[i]) - second * v[i] * r for i in span]
+    of_means = ({MEANS[0].value: v[i], SCORES[0].value: t[i] / w} for i in span)
+    gradient = [factored(substitute(escort.gradient(), means), ()) for means in of_means]
 
     def moves(i: int, j: int) -> dict[Node, Node]:
         fall = (1 + GAMMA) * v[j]  # of log A
@@ -72,11 +76,12 @@ def _chain_rule(size: int) -> Callable[..., Point]:
         }
 
     hessian = {(i, j): variation(gradient[i], moves(i, j)) for i, j in pairs}
-    results = [*gradient, *(hessian[min(i, j), max(i, j)] for i in span for j in span)]
+    results = [escort.loss(), *gradient, *(hessian[min(i, j), max(i, j)] for i in span for j in span)]
     arguments = [
         GAMMA,
         inverse,
         share,
+        RISE,
         first,
         second,
         third,
@@ -121,12 +126,12 @@ class Objective:
             sums = self._block(x, x.astype(float, copy=False), theta, gamma, shift)
         else:
             sums = self._all_blocks(x, theta, gamma, shift)
-        loss = -phi.rise(origin, height) - scaled[0] * sums[0] / n
-        results = self._chain_rule(gamma, over(gamma), 1 / n, *scaled, *derivatives, *sums)
-        if not math.isfinite(sum(results, loss)):
+        rise = n * phi.rise(origin, height)
+        results = self._chain_rule(gamma, over(gamma), 1 / n, rise, *scaled, *derivatives, *sums)
+        if not math.isfinite(sum(results)):
             raise self.density.beyond(theta)
         flat = np.array(results)
-        return loss, flat[:size], flat[size:].reshape(size, size)
+        return results[0], flat[1 : size + 1], flat[size + 1 :].reshape(size, size)
 
     def _all_blocks(self, x: Array, theta: Point, gamma: float, shift: float) -> Point:
         sums = (self._block(x, block, theta, gamma, shift) for block in blocks(x))

@@ -136,7 +136,9 @@ class Program:
         return space["outer"] if self.first else space["outer"]()
 
 
-def compiled(formulas: Iterable[Node], arguments: Sequence[str], arrays: Collection[str] = ()) -> Callable[..., Any]:
+def compiled(
+    formulas: Iterable[Node], arguments: Sequence[str], arrays: Collection[str] = (), **helpers: Any
+) -> Callable[..., Any]:
     """A function that gives the values of the formulas.
 
     >>> from symbolic_nbdpd.syntax.formulas import formula
@@ -144,7 +146,7 @@ def compiled(formulas: Iterable[Node], arguments: Sequence[str], arrays: Collect
     (10.0, 0.0)
     """
     program = Program(arguments, arrays)
-    return program.function(program.names(formulas))
+    return program.function(program.names(formulas), **helpers)
 
 
 def value_of(constant: Node) -> float:

@@ -2,10 +2,10 @@
 
 import inspect
 from collections.abc import Collection, Iterator
-from typing import Any
+from typing import Any, NoReturn
 
 import sympy
-from sympy.core.function import AppliedUndef, PoleError
+from sympy.core.function import AppliedUndef, ArgumentIndexError, PoleError
 
 from symbolic_nbdpd.defaults import S, X
 from symbolic_nbdpd.errors import InputError
@@ -76,6 +76,10 @@ class Bracket(sympy.Function):
             return sympy.Mul(*outside, Bracket(sympy.Mul(*inside)))
 
         return linear(integrand)
+
+    def fdiff(self, argindex: int = 1) -> NoReturn:
+        """SymPy would take the bracket for a function of its integrand's value at one point."""
+        raise ArgumentIndexError(self, argindex)
 
     def _eval_derivative(self, variable: sympy.Symbol) -> sympy.Expr | None:
         """The derivative in a function on the space is no bracket, and stays as it is."""

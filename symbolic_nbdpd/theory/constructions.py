@@ -17,6 +17,7 @@ POWER_INTEGRAL = bracket(P ** (1 + GAMMA))  # A
 CROSS_INTEGRAL = bracket(Q * P**GAMMA)  # B
 DATA_INTEGRAL = bracket(Q ** (1 + GAMMA))  # Q
 MODEL_NORM = norm(P, 1 + GAMMA)  # N
+PSI_SCALE = GAMMA * MODEL_NORM ** (1 + 2 * GAMMA)  # of Appendix E
 
 
 def bregman(functional: Node, data: Node = Q, model: Node = P, *, at_one_point: bool = False) -> Node:
@@ -76,8 +77,7 @@ def general(quantity: str, family: str = "nb") -> Node:
             return general("cross_entropy", family) - general("entropy", family)
         case "psi":
             loss = point_loss()
-            appendix_e_scale = GAMMA * MODEL_NORM ** (1 + 2 * GAMMA)
-            return bare(appendix_e_scale * variation(loss, model_moves(S.value, loss)))
+            return bare(PSI_SCALE * variation(loss, model_moves(S.value, loss)))
         case "redescending_limit":
             return _far_out(general("psi"))
     raise ValueError(f"no quantity is called {quantity!r}")

@@ -1,20 +1,21 @@
 """Any cross-entropy or divergence in brackets of the data q and the model p: read, checked, and given its tuning."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from itertools import chain, product
 from math import inf, nextafter
 
 from symbolic_nbdpd import search
 from symbolic_nbdpd.arrangement.arrange import arranged
-from symbolic_nbdpd.defaults import THETA, P, Q, X, Z
+from symbolic_nbdpd.defaults import GAMMA, THETA, P, Q, X, Z
 from symbolic_nbdpd.errors import InputError, Undecided, pointing_into, suggestion
 from symbolic_nbdpd.syntax.arguments import as_text
 from symbolic_nbdpd.syntax.formulas import assumptions, formula
 from symbolic_nbdpd.terms.derivative import derivative, smoothness
 from symbolic_nbdpd.terms.substitution import substitute
 from symbolic_nbdpd.terms.text import to_text
-from symbolic_nbdpd.terms.tree import INFINITY, Node, bare, bracket, number, relation, rewrite, symbol, walk
+from symbolic_nbdpd.terms.tree import INFINITY, Node, bare, bracket, is_spatial, number, relation, rewrite, symbol, walk
 from symbolic_nbdpd.theory.constructions import FAMILIES, derived
 from symbolic_nbdpd.theory.generators import (
     NAMED,
@@ -28,6 +29,7 @@ from symbolic_nbdpd.theory.settings import tending
 from symbolic_nbdpd.verdicts import witness_rows
 
 SEPARABLE = "bregman"
+_MAX_FREE = 4  # parameters for which ranges are tried
 _PLAIN_DENOMINATOR = 1000
 REMARK_STEPS = 30_000  # of the prover, on whether a formula is a divergence: nbdpd check can be asked to try harder
 
@@ -44,6 +46,11 @@ class Divergence:
     def parameters(self) -> tuple[str, ...]:
         """Its tuning parameters, in alphabetical order."""
         return tuple(sorted(self.formula.symbols - {P.value, Q.value}))
+
+    @property
+    def values(self) -> tuple[str, ...]:
+        """The same as numeric code takes them: gamma first, as for a generator."""
+        return tuple(sorted(self.parameters, key=lambda name: name != GAMMA.value))
 
     @property
     def entropy(self) -> Node:
@@ -201,12 +208,34 @@ def require_least(divergence: Divergence) -> None:
         raise InputError(f"the formula is not least at p = q: d(q, p) >= d(q, q) fails at {evidence}{advice}")
 
 
-def require_smooth(divergence: Divergence) -> None:
-    """Refuse a formula that may have a kink at p = q, where its estimator is studied."""
+def where_least(divergence: Divergence) -> Divergence:
+    """Each parameter that has no range gets the widest usual one on which the formula is real and is not refuted."""
+    free = [symbol(name) for name in divergence.parameters if all(name not in b.symbols for b in divergence.ranges)]
+    usual = ([(), (relation(x, ">", 0),), (relation(x, ">", 0), relation(x, "<", 1))] for x in free[:_MAX_FREE])
+    choices = sorted((sum(bounds, ()) for bounds in product(*usual)), key=len)
+    needs = [need for need in _smoothness(divergence) if is_spatial(need) and not {*free}.isdisjoint(walk(need))]
+
+    def is_real(bounds: tuple[Node, ...]) -> bool:
+        return all(search.holds(need, (*divergence.ranges, *bounds), REMARK_STEPS) for need in needs)
+
+    for bounds in chain(filter(is_real, choices), choices):
+        if not search.refute(_is_least(divergence), (*divergence.ranges, *bounds)).witness:
+            return replace(divergence, ranges=(*divergence.ranges, *bounds)) if bounds else divergence
+    require_least(divergence)
+    return divergence
+
+
+def _smoothness(divergence: Divergence) -> Iterator[Node]:
+    """The relations under which the formula is smooth in q and p."""
     names = {node: symbol(f"bracket#{i}") for i, node in enumerate(walk(divergence.formula)) if node.op == "bracket"}
     values = {name.value: node for node, name in names.items()}
     for part in (divergence.formula, *(node.args[0] for node in names)):
-        for need in smoothness(rewrite(part, lambda node, _: names.get(node)), {P.value, Q.value, *values}):
-            written = substitute(need, values)
-            if not search.holds(substitute(written, {Q.value: P}), divergence.ranges):
-                raise InputError(f"the formula must be smooth at p = q, and {to_text(written)} was not proved there")
+        needs = smoothness(rewrite(part, lambda node, _: names.get(node)), {P.value, Q.value, *values})
+        yield from (substitute(need, values) for need in needs)
+
+
+def require_smooth(divergence: Divergence) -> None:
+    """Refuse a formula that may have a kink at p = q, where its estimator is studied."""
+    for need in _smoothness(divergence):
+        if not search.holds(substitute(need, {Q.value: P}), divergence.ranges):
+            raise InputError(f"the formula must be smooth at p = q, and {to_text(need)} was not proved there")

@@ -4,16 +4,21 @@ The score s is taken in any one direction of the parameter. psi is the derivativ
 data move from p towards one point, so no linearity in q is needed.
 """
 
+from collections.abc import Callable
 from functools import cached_property, lru_cache
 
 from symbolic_nbdpd import search
 from symbolic_nbdpd.defaults import P, Q, S
-from symbolic_nbdpd.errors import InputError
+from symbolic_nbdpd.errors import InputError, Undecided
 from symbolic_nbdpd.terms.derivative import gateaux_gradient, model_moves, variation
 from symbolic_nbdpd.terms.substitution import fresh, replace_at_point, substitute
 from symbolic_nbdpd.terms.text import to_text
-from symbolic_nbdpd.terms.tree import INFINITY, ONE, ZERO, Node, bare, bracket, limit, relation, walk
+from symbolic_nbdpd.terms.tree import INFINITY, ONE, ZERO, Node, bare, bracket, limit, relation, rewrite, symbol, walk
+from symbolic_nbdpd.terms.variables import Sort, Variable
 from symbolic_nbdpd.theory.divergences import Divergence
+
+FREQUENCY = symbol(Variable("frequency#0", Sort.MEASURE))
+ESTIMATOR = ("estimating_equation", "psi", "slope", "variance", "influence", "efficiency")
 
 
 class MinimumDivergence:
@@ -21,12 +26,30 @@ class MinimumDivergence:
 
     def __init__(self, divergence: Divergence) -> None:
         self.divergence, written = divergence, bare(divergence.formula)
+        self._reduced: dict[Node, Node] = {}
         self.equation = self.reduced(bare(variation(written, model_moves(S.value, written))))  # the gradient in theta
         if (drift := self.reduced(substitute(self.equation, {Q.value: P}))) is not ZERO:
             raise InputError(f"the formula is not least at p = q: its slope there is {to_text(drift)}, and not 0")
 
     def reduced(self, term: Node) -> Node:
-        return search.normal_form(term, self.divergence.ranges)
+        if term not in self._reduced:
+            self._reduced[term] = search.normal_form(term, self.divergence.ranges)
+        return self._reduced[term]
+
+    def formula(self, what: str) -> Node:
+        """One of `ESTIMATOR`, for a model with one parameter."""
+        match what:
+            case "estimating_equation":
+                return self.equation
+            case "psi":
+                return self.psi
+            case "slope":
+                return self.slope()
+            case "variance":
+                return self.spread()
+            case "influence":
+                return self.reduced(-self.psi / self.slope())
+        return self.reduced(self.slope() ** 2 / (self.spread() * bracket(P * S**2)))
 
     @cached_property
     def psi(self) -> Node:
@@ -51,12 +74,76 @@ class MinimumDivergence:
         integrands = (node.args[0] for node in walk(self.equation) if node.op == "bracket")
         return all(self.reduced(rate(rate(integrand))) is ZERO for integrand in integrands)
 
-    def without_data(self, integrand: Node) -> Node | None:
-        """The limit of an integrand, linear in the score if it has one, as q tends to 0; None if that is infinite."""
+    @cached_property
+    def is_free_of_units(self) -> bool:
+        """Whether a change of the data's unit only multiplies the estimating equation, by a factor with no score."""
+        unit = fresh("c", self.equation, *self.divergence.ranges)
+
+        def rule(node: Node, again: Callable[[Node], Node]) -> Node | None:
+            return (
+                bracket(again(node.args[0])) / unit if node.op == "bracket" else node * unit if node in (P, Q) else None
+            )
+
+        rate = substitute(bare(variation(rewrite(self.equation, rule), {unit: ONE})), {unit.value: ONE})
+        return S.value not in self.reduced(rate / self.equation).symbols
+
+    def without_data(self, integrand: Node, density: Node = Q) -> Node | None:
+        """The limit of an integrand, linear in any score, as a density tends to 0; None if it is infinite."""
         small = fresh("h", integrand, *self.divergence.ranges)
-        body = replace_at_point(integrand, {Q: small, S: ONE})
-        found = self.reduced(limit(body, small, 0, "+", relation(small, ">", 0)))
+        body = replace_at_point(integrand, {density: small, S: ONE})
+        try:
+            found = self.reduced(limit(body, small, 0, "+", relation(small, ">", 0)))
+        except Undecided:
+            where = f"the limit of {to_text(integrand)} as {to_text(density)} tends to 0"
+            raise Undecided(f"{where} was not found; assume the ranges of the parameters") from None
         return None if INFINITY in walk(found) else found * (S if S.value in integrand.symbols else ONE)
+
+    def parted(self, node: Node) -> tuple[Node, Node]:
+        """A bracket's integrand for no data, and what the data add to it, which is 0 but at the observations."""
+        if (empty := self.without_data(node.args[0])) is None:
+            raise InputError(
+                f"the estimating equation has {to_text(node)}, which is infinite where a sample has no observation, "
+                "so this divergence cannot be fitted"
+            )
+        return empty, node.args[0] - empty
+
+    def require_sample(self, *, discrete: bool) -> None:
+        if not (discrete or self.is_linear):
+            raise InputError(
+                "this divergence is not linear in q, so a sample cannot stand for the data's density; "
+                "it fits only a discrete model"
+            )
+
+    @cached_property
+    def loss(self) -> Node:
+        """The formula at a sample. A bracket with q is a mean over it, in which `FREQUENCY` is q at an observation.
+
+        Where a sample stands for a density, a bracket of q alone is taken at one point's mass. It moves no estimate.
+        """
+
+        def rule(node: Node, _: object) -> Node | None:
+            if node.op != "bracket":
+                return None
+            empty, observed = self.parted(node)
+            each = substitute(self.reduced(observed / Q), {Q.value: ONE if self.is_linear else FREQUENCY})
+            if (far_out := self.without_data(empty, P)) is None:
+                raise InputError(f"the loss has {to_text(node)}, whose terms grow without bound as p tends to 0")
+            of_model = self.reduced(empty - far_out)
+            return (ZERO if of_model is ZERO else bracket(of_model)) + (bracket(Q * each) if each.pointwise else each)
+
+        return rewrite(self.reduced(self.divergence.formula), rule)
+
+    @cached_property
+    def gradient(self) -> Node:
+        """Of the loss."""
+        return bare(variation(self.loss, model_moves(S.value, self.loss)))
+
+    @cached_property
+    def is_affine(self) -> bool:
+        """Whether the loss is the mean of a loss at each observation."""
+        means = [node for node in walk(self.loss) if node.op == "bracket" and Q.value in node.symbols]
+        rates = (self.reduced(bare(variation(self.loss, {mean: ONE}, in_brackets=False))) for mean in means)
+        return self.is_linear and all(Q.value not in rate.symbols for rate in rates)
 
 
 minimum_divergence = lru_cache(maxsize=64)(MinimumDivergence)

@@ -1,7 +1,7 @@
 """The lines of a derivation: what each quantity is called, how it is defined, and the steps that lead to it."""
 
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from typing import NamedTuple
 
 from symbolic_nbdpd import search
@@ -13,6 +13,7 @@ from symbolic_nbdpd.terms.derivative import arbitrary, derivative, gateaux_gradi
 from symbolic_nbdpd.terms.substitution import substitute
 from symbolic_nbdpd.terms.tree import Node, add, bare, relation, rewrite, walk
 from symbolic_nbdpd.theory.constructions import FAMILIES, general, norm_functional, point_loss
+from symbolic_nbdpd.theory.generators import POSITIVE_POWER
 
 _MANY_TERMS = 8  # a function with more is not arranged as a whole
 _LONG = 240  # somewhat longer than the psi of (17)
@@ -42,8 +43,22 @@ def _slope(order: int) -> Callable[[str], Node]:
     return lambda family: bare(derivative(arbitrary(FAMILIES[family], Z), Z, order))
 
 
+def _derived(name: str, truth: Callable[[str], Node]) -> Callable[[str], Node]:
+    """SymPy's derivation, once the kernel has confirmed it. The other families are given by their cross-entropy."""
+
+    @cache
+    def build(family: str) -> Node:
+        if family != "nb":
+            return truth(family)
+        from symbolic_nbdpd.theory.symbolic import of_generator
+
+        return of_generator().confirmed(getattr(of_generator(), name), truth(family), [POSITIVE_POWER])
+
+    return build
+
+
 def _quantity(name: str) -> Callable[[str], Node]:
-    return cache(lambda family: general(name, family))
+    return _derived(name, partial(general, name))
 
 
 LINES = {
@@ -62,14 +77,21 @@ LINES = {
         "Its Gateaux derivative at p",
         "G",
         "",
-        lambda _: bare(gateaux_gradient(substitute(norm_functional(), {Q.value: P}), P)),
+        _derived("slope", lambda _: bare(gateaux_gradient(substitute(norm_functional(), {Q.value: P}), P))),
         True,
         True,
     ),
     "cross_entropy": Line("Cross-entropy", "d(q, p)", "-Phi(p) - <G*(q - p)>", _quantity("cross_entropy")),
     "divergence": Line("Divergence", "D(q, p)", "d(q, p) - d(q, q)", _quantity("divergence")),
     "entropy": Line("Entropy", "d(q, q)", "", _quantity("entropy")),
-    "point_loss": Line("The cross-entropy against one observation", "L", "", lambda _: bare(point_loss()), True, True),
+    "point_loss": Line(
+        "The cross-entropy against one observation",
+        "L",
+        "",
+        _derived("point_loss", lambda _: bare(point_loss())),
+        True,
+        True,
+    ),
     "psi": Line(
         "Estimating function", "psi", "gamma*norm(p, 1+gamma)^(1+2*gamma)*diff(L, theta)", _quantity("psi"), False, True
     ),
@@ -77,7 +99,7 @@ LINES = {
         "Redescending limit",
         "psi_tail",
         "",
-        _quantity("redescending_limit"),
+        partial(general, "redescending_limit"),
         nb_only=True,
         note="This is the limit of psi in a tail where p^gamma and p^gamma*s tend to 0. In a heavy tail they may not.",
     ),

@@ -1,0 +1,142 @@
+"""SymPy derives, in expressions with `Bracket`. A result is given out once the kernel has confirmed it.
+
+The kernel's side of each identity is its own derivation, on the terms that claims use.
+"""
+
+from collections.abc import Callable, Sequence
+from fractions import Fraction
+from functools import cache, cached_property
+
+import sympy
+
+from symbolic_nbdpd import search
+from symbolic_nbdpd.defaults import P, Q, S, Z
+from symbolic_nbdpd.errors import Undecided
+from symbolic_nbdpd.syntax.bracket import Bracket
+from symbolic_nbdpd.syntax.symbolic import SYMPY_CONSTANTS, SYMPY_FUNCTIONS, to_sympy
+from symbolic_nbdpd.terms.derivative import arbitrary, derivative
+from symbolic_nbdpd.terms.substitution import substitute
+from symbolic_nbdpd.terms.tree import ZERO, Node, add, bare, bracket, function, multiply, number, relation, symbol
+from symbolic_nbdpd.theory.constructions import FAMILIES, PSI_SCALE, norm_functional
+
+_PHI = FAMILIES["nb"]
+_NAMES = {kind: name for name, kind in SYMPY_FUNCTIONS.items()} | {v: k for k, v in SYMPY_CONSTANTS.items()}
+
+
+class _Phi(sympy.Function):
+    """The derivative of some order of an arbitrary generator. An undefined function's are many times slower."""
+
+    def fdiff(self, argindex: int = 2) -> sympy.Expr:
+        return _Phi(self.args[0] + 1, self.args[1])
+
+
+class Calculus:
+    """Formulas in q and p, their derivatives, and the way back to terms. `symbol` makes the SymPy symbol of a name."""
+
+    def __init__(self, symbol: Callable[[str], sympy.Symbol] = sympy.Symbol) -> None:
+        self._symbol, self._terms = symbol, dict[sympy.Symbol, Node]()
+        self.q, self.p, self.s = map(self.expression, (Q, P, S))
+
+    def expression(self, term: Node) -> sympy.Expr:
+        self._terms |= {self._symbol(name): symbol(name) for name in term.symbols}
+        return to_sympy(term, self._symbol, {_PHI: lambda z: _Phi(0, z)})
+
+    def term(self, expression: sympy.Expr) -> Node:
+        args = [self.term(arg) for arg in expression.args]
+        if expression.is_Symbol:
+            return self._terms[expression]
+        if expression.is_Rational:
+            return number(Fraction(expression.p, expression.q))
+        if expression.is_Add or expression.is_Mul or expression.is_Pow:
+            return add(*args) if expression.is_Add else multiply(*args) if expression.is_Mul else args[0] ** args[1]
+        if isinstance(expression, _Phi):
+            slope = bare(derivative(arbitrary(_PHI, Z), Z, int(expression.args[0])))
+            return substitute(slope, {Z.value: args[1]})
+        if isinstance(expression, Bracket | sympy.DiracDelta):  # a formula is differentiated only away from its kinks
+            return bracket(args[0]) if isinstance(expression, Bracket) else ZERO
+        if name := _NAMES.get(expression.func if args else expression):
+            return function(name, *args) if args else Node("const", (), name)
+        raise Undecided(f"SymPy's derivation has {expression}, which the notation lacks")
+
+    def confirmed(self, expression: sympy.Expr, truth: Node, ranges: Sequence[Node]) -> Node:
+        if not search.holds(relation(term := self.term(expression), "==", truth), ranges):
+            raise Undecided("the kernel did not confirm what SymPy derived")
+        return term
+
+    def variation(self, formula: sympy.Expr, density: sympy.Symbol, direction: sympy.Expr) -> sympy.Expr:
+        """The Gateaux derivative: the rate of change as a density moves in a direction."""
+        inner = {each: sympy.Dummy(real=density.is_real) for each in _outer_brackets(formula) if each.has(density)}
+        opened = formula.xreplace(inner)
+        rates = (
+            opened.diff(name) * Bracket(self.variation(each.args[0], density, direction))
+            for each, name in inner.items()
+        )
+        return sympy.Add(opened.diff(density) * direction, *rates).xreplace({v: k for k, v in inner.items()})
+
+    def gradient(self, formula: sympy.Expr, density: sympy.Symbol) -> sympy.Expr:
+        """The function G for which the Gateaux derivative in any direction h is <G*h>."""
+        h = sympy.Dummy()
+        rate = self.variation(formula, density, h)
+        if any(each.args[0].has(Bracket) for each in rate.atoms(Bracket)):
+            rate = rate.doit(varying=[h])
+        return rate.xreplace({each: each.args[0].xreplace({h: 1}) for each in rate.atoms(Bracket) if each.has(h)})
+
+    def in_parameter(self, formula: sympy.Expr) -> sympy.Expr:
+        """The derivative in the model's parameter, in which p moves at the rate p*s."""
+        return self.variation(formula, self.p, self.p * self.s)
+
+
+def _outer_brackets(formula: sympy.Basic) -> list[Bracket]:
+    return [formula] if isinstance(formula, Bracket) else [b for arg in formula.args for b in _outer_brackets(arg)]
+
+
+class OfGenerator(Calculus):
+    """From the functional (9) of an arbitrary phi, by the Bregman construction (2)."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.functional = self.expression(norm_functional())
+        at_model = self.functional.xreplace({self.q: self.p})
+        self.slope = self.gradient(at_model, self.p)
+        tangent = at_model - self.variation(at_model, self.p, self.p)
+        self.point_loss = -tangent - self.slope
+        self.cross_entropy = -tangent - self.variation(at_model, self.p, self.q)
+        self.entropy = self.cross_entropy.xreplace({self.p: self.q})
+        self.divergence = self.cross_entropy - self.entropy
+
+    @cached_property
+    def psi(self) -> sympy.Expr:
+        return self.expression(PSI_SCALE) * self.in_parameter(self.point_loss)
+
+
+of_generator = cache(OfGenerator)
+
+
+class OfDivergence(Calculus):
+    """The estimator of any formula that is least at p = q, for a model with one parameter."""
+
+    def __init__(self, formula: Node) -> None:
+        densities = (Q.value, P.value)
+        super().__init__(lambda name: sympy.Symbol(name, real=True, positive=name in densities or None))
+        self.estimating_equation = self.in_parameter(self.expression(formula))
+
+    @cached_property
+    def psi(self) -> sympy.Expr:
+        pull = self.gradient(self.estimating_equation, self.q).xreplace({self.q: self.p})
+        return pull - Bracket(self.p * pull)
+
+    @cached_property
+    def slope(self) -> sympy.Expr:
+        return -Bracket(self.p * self.psi * self.s)
+
+    @cached_property
+    def variance(self) -> sympy.Expr:
+        return Bracket(self.p * self.psi**2)
+
+    @property
+    def influence(self) -> sympy.Expr:
+        return -self.psi / self.slope
+
+    @property
+    def efficiency(self) -> sympy.Expr:
+        return self.slope**2 / (self.variance * Bracket(self.p * self.s**2))
