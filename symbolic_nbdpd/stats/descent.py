@@ -23,6 +23,7 @@ _NEAR, _EXACT, _LEAST_ACCURACY = 1e-3, 1e-10, 1e-5  # lengths of a Newton step, 
 _RADIUS = 0.5
 _RIDGE = 2e-6  # the least eigenvalue of the scores' correlation at which the objective's Hessian keeps three digits
 _DIFFERENCE = 3e-3
+_WEAK, _WITHOUT_END, _LONGEST_LOG = 5.0, 60.0, 1.5  # of a logarithm: its spread, its standard error, and a step in it
 _HALVINGS, _BENT = 6, 0.05  # of a step along which the gradient is integrated, while it is this far from linear
 
 
@@ -47,8 +48,15 @@ class _Chart:
             raise loss.space.beyond(theta)
         self.axes = np.linalg.cholesky(spread)
         self.resolution = float(np.linalg.norm(np.linalg.solve(self.axes, np.diag(np.spacing(self.centre)))))
-        self._reached = [origin := np.zeros(len(theta))]
-        self._seen: dict[bytes, tuple[Any, ...]] = {origin.tobytes(): self._evaluate(origin)}
+        # A parameter may grow without end and cease to matter, as Student's nu does on normal data. It stays there.
+        widths = np.sqrt(np.diag(spread)) * [np.isfinite(low) and high == np.inf for low, high in self.coordinates.ends]
+        self._weak, stays = widths > _WEAK, widths > _WITHOUT_END * np.sqrt(loss.total)
+        if stays.any() and (stays := stays & (self.near.evaluate(theta)[1] < 0)).any() and not stays.all():
+            moving = np.eye(len(theta))[:, ~stays]
+            self.axes = moving @ np.linalg.cholesky(np.linalg.inv(moving.T @ information @ moving))
+        self.origin = np.zeros(self.axes.shape[1])
+        self._reached = [self.origin]
+        self._seen: dict[bytes, tuple[Any, ...]] = {self.origin.tobytes(): self._evaluate(self.origin)}
 
     def point(self, step: Array) -> Point:
         return self.space.point(self.coordinates.bound(self.centre + self.axes @ step)[0])
@@ -62,8 +70,11 @@ class _Chart:
             hessian = (changes + changes.T) / (4 * _DIFFERENCE)
         return loss, gradient, hessian
 
+    @np.errstate(all="ignore")
     def _derivatives(self, step: Array) -> tuple[float, Array, Array]:
-        theta, first, second = self.coordinates.bound(self.centre + self.axes @ step)
+        if ((move := self.axes @ step)[self._weak] > _LONGEST_LOG).any():
+            raise OutOfRange("the step is too long")
+        theta, first, second = self.coordinates.bound(self.centre + move)
         loss, gradient, hessian = self.near.evaluate(self.space.point(theta))
         hessian = hessian * np.outer(first, first) + np.diag(gradient * second)
         return loss, self.axes.T @ (gradient * first), self.axes.T @ hessian @ self.axes
@@ -85,6 +96,8 @@ class _Chart:
         if key not in self._seen:
             try:
                 loss, *slopes = self._evaluate(step)
+                if not np.isfinite(slopes[1]).all():
+                    raise OverflowError
                 if not self.near.has_value:
                     start = min(self._reached, key=lambda other: np.linalg.norm(step - other))
                     loss = self(start)[0] + self._rise(start, step, self(start)[1:], slopes)
@@ -113,7 +126,7 @@ class _Chart:
 def hessian_at(loss: Loss, theta: Point) -> Array:
     """The Hessian of the loss, in the model's own parameters."""
     chart = _Chart(loss, theta)
-    _, gradient, hessian = chart(np.zeros(len(theta)))
+    _, gradient, hessian = chart(chart.origin)
     _, first, second = chart.coordinates.bound(chart.centre)
     back = np.linalg.inv(chart.axes)
     return (back.T @ hessian @ back - np.diag(back.T @ gradient * second / first)) / np.outer(first, first)
@@ -121,10 +134,10 @@ def hessian_at(loss: Loss, theta: Point) -> Array:
 
 def descend(loss: Loss, theta: Point) -> Point:
     """The local minimum that descent from `theta` reaches."""
-    space, origin, radius = loss.space, np.zeros(len(theta)), _RADIUS
+    space, radius = loss.space, _RADIUS
     chart = _Chart(loss, theta)
     for _ in range(MAX_ROUNDS):
-        step = chart.polished(origin)
+        step = chart.polished(chart.origin)
         if step is None:
             options = {
                 "maxiter": _STEPS,
@@ -135,7 +148,7 @@ def descend(loss: Loss, theta: Point) -> Point:
             with np.errstate(all="ignore"):
                 moved = minimize(
                     lambda u, chart=chart: chart(u)[:2],
-                    origin,
+                    chart.origin,
                     method="trust-exact",
                     jac=True,
                     hess=lambda u, chart=chart: chart(u)[2],
@@ -153,6 +166,9 @@ def descend(loss: Loss, theta: Point) -> Point:
             chart = _Chart(loss, theta) if moved.any() else chart
         except (ArithmeticError, ValueError):
             break
+    if chart.resolution > _NEAR and (kept := loss.kept(theta)) < 0.9 * loss.total:
+        exact = f"fits {kept} of the {loss.total:g} observations exactly, and gives the others no weight"
+        raise FitError(f"the scale collapses{loss.where}: {space.at(theta)} {exact}{loss.advice}")
     if chart.resolution > _NEAR:
         raise FitError(f"at {space.at(theta)} the spread is lost in the rounding of the values; subtract a constant")
     raise FitError(

@@ -17,7 +17,8 @@ from symbolic_nbdpd.theory.models import Model
 
 _Summary = Callable[[Array], tuple[float, float]]
 _Held = dict[str, float]
-_SAMPLE, _MAX_GUESSES = 400, 3000
+_SAMPLE, _MAX_GUESSES, _IMPROVED = 400, 3000, 8
+_NUDGES = np.array([1, 0.25, 0.5, 0.8, 1.25, 2])
 
 
 def _median_and_spread(x: Array) -> tuple[float, float]:
@@ -132,6 +133,13 @@ def _searched(density: Density, x: Array, robust: bool) -> Point:
             return np.inf
         return -float(log_p[-kept:].mean())
 
+    def improved(theta: Point) -> Point:
+        """One parameter at a time, where there are too many to try all their guesses together."""
+        for place in [*range(density.size)] * 3:
+            tried = [*ranges[place], *sample[:: sample.size // 12 + 1].tolist(), *(theta[place] * _NUDGES).tolist()]
+            theta = min(((*theta[:place], value, *theta[place + 1 :]) for value in tried), key=misfit)
+        return theta
+
     def is_density(theta: Point) -> bool:
         try:
             density.moments(density.point(theta), 0.0)
@@ -146,9 +154,12 @@ def _searched(density: Density, x: Array, robust: bool) -> Point:
     ranges = [
         [g for g in dict.fromkeys(guesses) if low < g < high] or [_inside(low, high)] for low, high in coordinates.ends
     ]
-    random = np.random.default_rng(0)
-    drawn = zip(*(random.choice(values, _MAX_GUESSES).tolist() for values in ranges), strict=True)
-    ranked = sorted(product(*ranges) if prod(map(len, ranges)) <= _MAX_GUESSES else drawn, key=misfit)
+    if prod(map(len, ranges)) <= _MAX_GUESSES:
+        ranked = sorted(product(*ranges), key=misfit)
+    else:
+        random, kept = np.random.default_rng(0), sample.size - sample.size // 20 * robust  # a small component counts
+        drawn = zip(*(random.choice(values, _MAX_GUESSES // 3).tolist() for values in ranges), strict=True)
+        ranked = sorted(map(improved, sorted(drawn, key=misfit)[:_IMPROVED]), key=misfit)
     return next(filter(is_density, islice(ranked, 20)), ranked[0])
 
 

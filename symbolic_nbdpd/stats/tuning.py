@@ -33,6 +33,7 @@ POWERS = (0.01, 0.015, 0.025, 0.035, 0.05, 0.07, 0.1, 0.15, 0.2, 0.25, 0.35, 0.5
 USUAL_POWER, PILOT_POWER, _WEAK_PILOT = 0.25, 0.75, 0.35
 USUAL_EFFICIENCY, LEAST_EFFICIENCY = 0.8, 0.3
 AGREEMENT, _DISAGREEMENT = 2.0, 3.0  # standard errors of the pilot
+_SMALL_PILOT, _ROWS_EACH = 0.5, 15  # with fewer rows a parameter, a stronger pilot finds patterns that are chance
 _FAR = 0.5  # the same, for a sample of one
 
 
@@ -52,7 +53,10 @@ def tuned(sample: Sample, generator: Generator, values: Mapping[str, float], sta
     error = sqrt(max(len(start) / 2, 1) / pilot.fit.loss.total)  # a chance distance grows with the dimension
     near, clear = AGREEMENT * error, _DISAGREEMENT * error
     far, best, least, failures = max(_FAR, clear), None, inf, []
-    for gamma in POWERS[_largest_power(sample, pilot.fit.theta, USUAL_POWER, USUAL_EFFICIENCY) :]:
+    first = _largest_power(sample, pilot.fit.theta, USUAL_POWER, USUAL_EFFICIENCY)
+    for gamma in (*POWERS[first:], *reversed(POWERS[:first])):
+        if best and gamma < POWERS[first]:  # a smaller one is tried only while there is no fit at all
+            break
         try:
             trial = _trial(sample, generator, gamma, values, start)
         except InputError as failure:
@@ -120,7 +124,8 @@ def _of_logs(model: Model) -> Model:
 def _most_robust(sample: Sample, start: Point) -> _Trial:
     """The fit by `ps` at the largest power where it is efficient enough and describes most of the data."""
     failures = {}
-    for gamma in POWERS[_largest_power(sample, start, PILOT_POWER, LEAST_EFFICIENCY) :: -1]:
+    most = _SMALL_PILOT if len(start) > 2 and sample.x.size < _ROWS_EACH * len(start) else PILOT_POWER
+    for gamma in POWERS[_largest_power(sample, start, most, LEAST_EFFICIENCY) :: -1]:
         try:
             trial = _trial(sample, named("ps"), gamma, {}, start)
         except InputError as error:

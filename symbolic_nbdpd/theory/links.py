@@ -5,13 +5,14 @@ from functools import cache
 
 from symbolic_nbdpd import search
 from symbolic_nbdpd.defaults import X
-from symbolic_nbdpd.errors import InputError, suggestion
+from symbolic_nbdpd.errors import InputError
 from symbolic_nbdpd.syntax.formulas import assumptions
 from symbolic_nbdpd.terms.derivative import derivative
 from symbolic_nbdpd.terms.substitution import substitute
 from symbolic_nbdpd.terms.text import to_text
 from symbolic_nbdpd.terms.tree import ONE, ZERO, Node, bare, function, relation, rewrite, symbol
 from symbolic_nbdpd.theory.models import Model, expansion, log_density, with_values
+from symbolic_nbdpd.theory.models import model as named
 
 ETA = symbol("eta")
 _PREDICTED = ("mean", "mu", "prob", "scale")  # of a built-in model, the first that it has
@@ -64,7 +65,7 @@ def linked(model: Model, quantity: str | None = None) -> Link:
     free = [name for name in model.parameters if name not in model.bounding]
     quantity = quantity or _usual(model, free)
     if quantity not in free:
-        raise InputError(f"the model has no parameter {quantity}{suggestion(quantity, free)}")
+        raise InputError(f"the formula cannot predict {quantity}: the parameters left free are {', '.join(free)}")
     if ETA.value in {*model.parameters} - {quantity}:
         raise InputError(f"{ETA.value} is the linear predictor of a regression; rename this parameter", model.name)
     for bound in (bound for bound in model.ranges if quantity in bound.symbols and len(bound.symbols) > 1):
@@ -93,10 +94,12 @@ def _in_other_parameters(model: Model, old: dict[str, Node], new: tuple[str, ...
 
 def _usual(model: Model, free: list[str]) -> str:
     """Of a typed density, its only location; or if it has none, its only scale."""
+    if not model.typed:
+        whole = named(model.name)
+        own = (name for name in (*model.parameters, *whole.parameters) if name not in whole.bounding)
+        return min(own, key=lambda name: [*_PREDICTED, name].index(name))
     if len(free) == 1:
         return free[0]
-    if not model.typed:
-        return next(name for name in _PREDICTED if name in free)
     found = [name for name in free if is_location(model, name)] or [name for name in free if _is_scale(model, name)]
     if len(found) != 1:
         raise InputError(f"say which of {', '.join(free)} the formula predicts, with --parameter", model.name)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from symbolic_nbdpd.errors import InputError, suggestion
 from symbolic_nbdpd.syntax.formulas import formula
+from symbolic_nbdpd.syntax.plain import parse_plain
 from symbolic_nbdpd.terms.tree import CONSTANTS, Node, bare, symbol
 
 INTERCEPT = "Intercept"
@@ -81,7 +82,9 @@ def read_formula(text: str, names: tuple[str, ...] | None = None, taken: tuple[s
         elif inner := _argument(tokens, _OFFSET):
             offsets.append(_covariate(inner, names))
         else:
-            covariates = [_covariate(part or tokens[-1:], names) for _, part in _parts(tokens, ":")]
+            if not all(parts := [part for _, part in _parts(tokens, ":")]):
+                raise InputError("an interaction is written a:b", text, tokens[0].start() + 1)
+            covariates = [_covariate(part, names) for part in parts]
             terms.append(Term(":".join(one.text for one in covariates), tuple(covariates)))
     found = Formula(text, response, intercept, tuple(dict.fromkeys(terms)), tuple(offsets))
     used = [*found.columns, *taken]
@@ -128,7 +131,7 @@ def _covariate(tokens: _Tokens, names: Sequence[str] | None) -> Covariate:
     if len(tokens) == len(columns) == 1:
         return column(columns[0])
     try:
-        value = bare(formula(" ".join(pieces)))
+        value = bare(formula(parse_plain(" ".join(pieces)).text))  # so that no slip is read as LaTeX
     except InputError as error:
         cause = re.sub(r"column(\d+)", lambda found: columns[int(found[1])], error.cause)
         raise InputError(f"in the term {text}: {cause}", whole, start + 1) from None

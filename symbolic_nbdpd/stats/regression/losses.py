@@ -12,7 +12,7 @@ from symbolic_nbdpd.stats.losses import LOW_WEIGHT, Loss, Neighbourhood
 from symbolic_nbdpd.stats.programs import FAULTS
 from symbolic_nbdpd.stats.quadrature import Array
 from symbolic_nbdpd.stats.regression.row_losses import CrossEntropy, row_loss
-from symbolic_nbdpd.stats.regression.row_models import RowModel, row_model
+from symbolic_nbdpd.stats.regression.row_models import RowModel, finite, row_model
 from symbolic_nbdpd.theory.models import Model
 
 _LARGEST_LOG = 150.0  # eta is cut to this on a logarithm, so that its fourth power does not overflow
@@ -204,7 +204,12 @@ class RowsLoss(Loss):
         )
 
     def expected_hessian(self, theta: Point) -> Array:
-        return self._at_model(theta)[1]
+        """As far as the weighted squares of the scores give it."""
+        weights, total = self._pass(theta).weights * self._mass / self._at_model(theta)[2], 0
+        for block in self.rows.blocks():
+            scores = finite(self.rows.row_model.log_p(self.x[block], self.rows.point(theta, block)))[1:]
+            total += self.rows.summed([scores[a] * scores[b] for a, b in self.density.pairs], weights[block], block)
+        return np.asarray(total)
 
     def pulls(self, theta: Point) -> Iterator[Array]:
         found, unit = self._pass(theta), self._at_model(theta)[2]

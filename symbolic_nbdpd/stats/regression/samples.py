@@ -1,15 +1,18 @@
 """A regression, or a sample with case weights, made ready for fits at any gamma."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
+from scipy.special import chdtri
 
 from symbolic_nbdpd.errors import InputError
 from symbolic_nbdpd.stats import starts
 from symbolic_nbdpd.stats.densities import BLOCK, Density, Point
-from symbolic_nbdpd.stats.descent import FitError
+from symbolic_nbdpd.stats.descent import FitError, descend
 from symbolic_nbdpd.stats.estimates import estimate
 from symbolic_nbdpd.stats.frames import Frame
 from symbolic_nbdpd.stats.influence import MEstimator
@@ -20,12 +23,13 @@ from symbolic_nbdpd.stats.regression.losses import Coefficients, Rows, RowsLoss
 from symbolic_nbdpd.stats.regression.results import Regression
 from symbolic_nbdpd.stats.regression.row_losses import cross_entropy
 from symbolic_nbdpd.stats.regression.separation import refuse_separation
-from symbolic_nbdpd.stats.regression.starts import core_rows, regression_start, sampled
+from symbolic_nbdpd.stats.regression.starts import core_rows, regression_start, sampled, subset
 from symbolic_nbdpd.stats.results import Fit
 from symbolic_nbdpd.stats.samples import Phi, Sample
 from symbolic_nbdpd.theory.links import Link
 from symbolic_nbdpd.theory.models import Model
 
+_CLEAR, _FAR = 2.0, 0.05  # a squared distance: against what chance gives, and for a sample of one
 _CERTAIN = -1e-3  # a mean of log p above this leaves a row's response in no doubt
 
 
@@ -57,9 +61,13 @@ class RegressionSample(WeightedSample):
     core: Array  # the rows on which the start is found
     cells: list[Array]
 
+    @cached_property
+    def _robust_start(self) -> Point:
+        return regression_start(self.rows, self.link, self.core, self.cells, robust=True)
+
     def start(self, given: Any, *, robust: bool) -> Point:
         if given is None:
-            return regression_start(self.rows, self.link, self.core, self.cells, robust=robust)
+            return self._robust_start if robust else regression_start(self.rows, self.link, self.core, (), robust=False)
         space, theta = self.rows.space, self.rows.space.point(given)
         return (*np.linalg.solve(space.basis, theta[: space.count]).tolist(), *theta[space.count :])
 
@@ -90,12 +98,26 @@ class RegressionSample(WeightedSample):
         losses = np.r_[np.full(self.rows.space.count - 1, estimator.efficiency[0]), estimator.efficiency] ** -0.5
         return np.linalg.inv(found.loss.around(found.theta).information) * np.outer(losses, losses)
 
+    def _leverage(self, found: Fit) -> Iterator[str]:
+        """No weight sees that a row is wrong if the fit has come to it; but the rows of low leverage then disagree."""
+        assert isinstance(found.loss, RowsLoss)
+        if found.gamma == 0 or np.unique(self.core).size == self.x.size:
+            return
+        loss, count = RowsLoss(found.loss.cross_entropy, subset(self.rows, self.core)), self.rows.space.count
+        with suppress(InputError):
+            theta = descend(loss, self._robust_start)
+            gap = np.subtract(theta, found.theta)[:count]
+            distance = gap @ loss.around(theta).information[:count, :count] @ gap
+            if distance > max(_CLEAR * chdtri(count, 1e-3) / min(self.core.size, found.loss.total), _FAR):
+                yield f"rows of high leverage may have moved this fit: without them it has {loss.space.at(theta)}"
+
     def reported(self, found: Fit) -> Fit:
         space, change = self.rows.space, np.eye(self.rows.space.size)
         change[: space.count, : space.count] = space.basis
         covariance = change @ found.covariance @ change.T if np.isfinite(found.covariance).all() else found.covariance
         params = dict(zip(space.names, space.reported(found.theta), strict=True))
-        fields = vars(found) | {"params": params, "covariance": covariance, "notes": (*found.notes, *self.design.notes)}
+        notes = (*found.notes, *self.design.notes, *self._leverage(found))
+        fields = vars(found) | {"params": params, "covariance": covariance, "notes": notes}
         return Regression(**fields, design=self.design, link=self.link)
 
 

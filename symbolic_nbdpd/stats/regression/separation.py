@@ -18,7 +18,7 @@ def refuse_separation(rows: Rows, kept: Array, where: str = "") -> None:
     """
     density, design = rows.space.density, rows.design[:, kept]
     signs = ((rows.x == (rows.columns[0] if rows.columns else density.upper)) * 1.0 - (rows.x == density.lower))[kept]
-    design = design / np.maximum(np.linalg.norm(design, axis=0), 1e-300)
+    design = design / np.maximum(abs(design).max(axis=0), 1e-300)
     gain, chosen = design @ signs, sampled(signs.size, None, _ROWS)
     while signs.any():
         ends, inner = chosen[signs[chosen] != 0], chosen[signs[chosen] == 0]
@@ -31,8 +31,6 @@ def refuse_separation(rows: Rows, kept: Array, where: str = "") -> None:
         if not (failing := np.setdiff1d(np.flatnonzero(faults > _MARGIN), chosen)).size:
             shares = abs(rows.space.basis @ found.x) * np.linalg.norm(np.linalg.inv(rows.space.basis), axis=0)
             names = [name for name, share in zip(rows.space.names, shares, strict=False) if share > 1e-6 * shares.max()]
-            raise FitError(
-                f"the data are separated{where}: {', '.join(names)} can predict the response of "
-                f"{np.count_nonzero(abs(moves) > _MARGIN)} rows perfectly, so the estimates would be infinite"
-            )
+            cause = f"{', '.join(names)} can predict some responses with certainty, so the estimates would be infinite"
+            raise FitError(f"the data are separated{where}: {cause}")
         chosen = np.r_[chosen, failing[np.argsort(-faults[failing])[:_ROWS]]]

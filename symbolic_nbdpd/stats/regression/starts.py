@@ -9,7 +9,7 @@ import numpy as np
 from symbolic_nbdpd.errors import InputError
 from symbolic_nbdpd.stats.densities import Density, Point
 from symbolic_nbdpd.stats.descent import FitError, descend
-from symbolic_nbdpd.stats.programs import compiled
+from symbolic_nbdpd.stats.programs import FAULTS, compiled
 from symbolic_nbdpd.stats.quadrature import Array
 from symbolic_nbdpd.stats.regression.losses import Rows, RowsLoss
 from symbolic_nbdpd.stats.regression.row_losses import cross_entropy
@@ -136,14 +136,16 @@ def regression_start(rows: Rows, link: Link, core: Array, cells: Sequence[Array]
         slopes = slopes + _nudged(sample.design, np.array([*map(_median, gaps)])[cell[core]])
     fitted = slopes @ sample.design + offset
     centre = float(_median(fitted))
-    residuals = np.where(abs(z - fitted) > 1e-12 * abs(z).max(), z - fitted, 0.0)
+    residuals = np.where(abs(z - fitted) > 1e-14 * (abs(z) + abs(centre)), z - fitted, 0.0)
     if not (residuals.any() or density.model.discrete):
         raise FitError("the formula fits the response exactly, so the spread of the data cannot be estimated")
     level, *rest = _plain_start(_from_line(centre + residuals, *ends, density), link, density, robust)
 
     def misfit(theta: Point) -> float:
-        log_p = np.fmax(sample.row_model.log_p(sample.x, sample.point(theta))[0], -1e100)
-        return -np.sort(log_p)[log_p.size // 2 * robust :].sum()
+        with suppress(*FAULTS):
+            log_p = np.fmax(sample.row_model.log_p(sample.x, sample.point(theta))[0], -1e100)
+            return -np.sort(log_p)[log_p.size // 2 * robust :].sum()
+        return np.inf
 
     targets = np.array([level + sign * (fitted - centre) - offset for sign in (1, -1)])  # a rate falls as z rises
     theta = min(((*own, *rest) for own in _nudged(sample.design, targets).tolist()), key=misfit)
