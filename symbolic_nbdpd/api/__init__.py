@@ -59,12 +59,14 @@ def requested(
     model: str | None,
     support: str | None,
     functions: Sequence[str] = (),
+    formula: str | None = None,
+    parameter: str | None = None,
 ) -> tuple[Sheet, str]:
     """What `nbdpd derive` prints, and a remark on the generator if a formula printed alone would hide it."""
     spec, what = with_functions(generator, functions, assume, family), what and what.replace("-", "_")
     others, on_model = (assume, []) if model is None else _parted(assume, model, support)
     derivation = _derivation(spec, others, family)
-    own = [] if model is None else _model_entries(derivation, model, support, on_model)
+    own = [] if model is None else _model_entries(derivation, model, support, on_model, formula, parameter)
     if not what:
         return derivation.sheet(derivation.entries(steps, limits=not own), steps, own), ""
     if chosen := [entry for entry in own if entry.key == what or entry.key.startswith(f"{what}_")]:
@@ -85,10 +87,23 @@ def _parted(assume: Sequence[str], model: str, support: str | None) -> tuple[lis
     return [plain(bound) for bound in relations if bound not in on_model], on_model
 
 
-def _model_entries(derivation: Derivation, name: str, support: str | None, assumed: list[Node]) -> list[Entry]:
+def _model_entries(
+    derivation: Derivation,
+    name: str,
+    support: str | None,
+    assumed: list[Node],
+    formula: str | None,
+    parameter: str | None,
+) -> list[Entry]:
     from symbolic_nbdpd.stats.entries import model_entries
-    from symbolic_nbdpd.theory.models import resolve
+    from symbolic_nbdpd.stats.regression.entries import regression_entries
+    from symbolic_nbdpd.theory.links import linked
+    from symbolic_nbdpd.theory.models import confined, resolve
+    from symbolic_nbdpd.theory.predictors import read_formula
 
     if isinstance(derivation, GeneratorDerivation) and derivation.settings.gamma is ZERO and derivation.family == "nb":
         raise InputError("--model needs gamma > 0; at gamma = 0 every generator gives maximum likelihood")
+    if formula is not None:
+        link = linked(confined(resolve(name, support), assumed), parameter)
+        return regression_entries(derivation.numeric("--model"), link, read_formula(formula))
     return model_entries(derivation.numeric("--model"), resolve(name, support, map(plain, assumed)), assumed)

@@ -17,6 +17,8 @@ from symbolic_nbdpd.cli.output import print_json
 )
 @click.option("--model", metavar="M", help="Derive the loss, psi and influence for a model: a name, or a density in x.")
 @options.support
+@options.formula
+@options.parameter
 @click.option("--steps", is_flag=True, help="Show the algebra, from the functional to the limits.")
 @click.option(
     "--format",
@@ -37,6 +39,8 @@ def command(
     what: str | None,
     model: str | None,
     support: str | None,
+    formula: str | None,
+    parameter: str | None,
     steps: bool,
     spelling: str,
     family: str,
@@ -58,6 +62,7 @@ def command(
       nbdpd derive bridge --steps
       nbdpd derive bridge --set lambda2=0
       nbdpd derive ps --model normal
+      nbdpd derive dp --model bernoulli --formula "y ~ dose"
       nbdpd derive "phi(z)" --functions "phi(z)"
     """
     from symbolic_nbdpd.api import requested
@@ -65,10 +70,9 @@ def command(
     from symbolic_nbdpd.typeset.latex import to_latex
     from symbolic_nbdpd.typeset.wrapping import terminal_columns, wrapped
 
-    if support and not model:
-        raise click.UsageError("--support goes with --model")
+    options.require_model(model, support=support, formula=formula)
     assume = options.with_settings(assume, settings)
-    found, remark = requested(generator, assume, family, what, steps, model, support, functions)
+    found, remark = requested(generator, assume, family, what, steps, model, support, functions, formula, parameter)
     terminal = sys.stdout.isatty()
     styled = terminal and (sys.stdout.encoding or "").lower().replace("-", "") == "utf8"
     if as_json or spelling == "json":

@@ -17,6 +17,8 @@ from symbolic_nbdpd.cli import options
 @click.option("--model", metavar="M", help="Add the loss and psi of a model: a name, or a density in x.")
 @click.option("--only", multiple=True, metavar="NAME", help="Print just this function and what it needs. Repeats.")
 @options.support
+@options.formula
+@options.parameter
 @options.family
 @options.assume
 @options.settings
@@ -26,6 +28,8 @@ def command(
     model: str | None,
     only: tuple[str, ...],
     support: str | None,
+    formula: str | None,
+    parameter: str | None,
     family: str,
     assume: tuple[str, ...],
     settings: dict[str, str],
@@ -34,7 +38,7 @@ def command(
 
     GENERATOR is a formula in z or a name, or any divergence in brackets of q and p.
     The module defines divergence, cross_entropy, loss_from_logits and binary_loss_from_logits; with a model, loss,
-    gradient and psi too.
+    gradient and psi too. With a formula it defines regression_loss and estimating_equation.
 
     \b
     Example:
@@ -45,5 +49,6 @@ def command(
     """
     from symbolic_nbdpd.codegen.modules import emitted
 
+    options.require_model(model, formula=formula)
     assume = options.with_settings(assume, settings)
-    click.echo(emitted(generator, lang, model, support, assume, only, family), nl=False)
+    click.echo(emitted(generator, lang, model, support, assume, only, family, formula, parameter), nl=False)

@@ -21,8 +21,8 @@ from symbolic_nbdpd.cli.output import print_json
     "--gamma", metavar="G|auto", help="The power; 0 is maximum likelihood, and auto is robust.  [default: auto]"
 )
 @click.option("--column", metavar="C", help="The column's name, or its number from 1.")
-@click.option("--formula", metavar="F", help="A regression, such as 'y ~ x1 + log(x2) + group + a:b'.")
-@click.option("--parameter", metavar="NAME", help="What the formula predicts, if not the location or the mean.")
+@options.formula
+@options.parameter
 @click.option("--case-weights", metavar="C", help="The column that says how many observations each row stands for.")
 @click.option("--drop-missing", is_flag=True, help="Leave out the rows that lack a value, and count them.")
 @click.option("--test", "tests", multiple=True, metavar="H", help="A Wald test, such as 'a = 0, b = c'. Repeats.")

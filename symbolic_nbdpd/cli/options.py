@@ -36,6 +36,11 @@ def taken(settings: dict[str, str], name: str, value: str | None) -> str | None:
     return other
 
 
+def require_model(model: str | None, **others: str | None) -> None:
+    for name in (name for name, value in others.items() if value is not None and not model):
+        raise click.UsageError(f"--{name} goes with --model")
+
+
 def with_settings(assume: Sequence[str], settings: dict[str, str]) -> tuple[str, ...]:
     """The assumptions, with one for each `--set`."""
     return (*assume, *(f"{name} == {value}" for name, value in settings.items()))
@@ -119,4 +124,6 @@ family = click.option(
     help="Read a formula in z as phi in (10), as v in (19), as H in (22), or as G in a separable Bregman divergence.",
 )
 support = click.option("--support", metavar="S", help="The support of a typed density: 'x > 0', 'integer x >= 0'.")
+formula = click.option("--formula", metavar="F", help="A regression, such as 'y ~ x1 + log(x2) + group + a:b'.")
+parameter = click.option("--parameter", metavar="NAME", help="What the formula predicts, if not the location or mean.")
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")

@@ -10,10 +10,11 @@ from symbolic_nbdpd.codegen.general import BracketCode
 from symbolic_nbdpd.codegen.model_code import model_code
 from symbolic_nbdpd.codegen.pieces import Pieces, pieces
 from symbolic_nbdpd.codegen.printer import Printer
+from symbolic_nbdpd.codegen.regression import regression_code
 from symbolic_nbdpd.codegen.specialising import class_loss, is_curved
 from symbolic_nbdpd.defaults import GAMMA, X
 from symbolic_nbdpd.errors import InputError, Undecided, suggestion
-from symbolic_nbdpd.syntax.formulas import assumptions, formula
+from symbolic_nbdpd.syntax.formulas import assumptions
 from symbolic_nbdpd.terms.functions import is_kink
 from symbolic_nbdpd.terms.text import to_text
 from symbolic_nbdpd.terms.tree import walk
@@ -21,7 +22,9 @@ from symbolic_nbdpd.theory.bridge.arguments import given_as_text
 from symbolic_nbdpd.theory.divergences import Divergence, read_divergence, require_smooth, where_least
 from symbolic_nbdpd.theory.estimators import minimum_divergence
 from symbolic_nbdpd.theory.generators import Generator
-from symbolic_nbdpd.theory.models import Model, require_apart, resolve
+from symbolic_nbdpd.theory.links import linked, require_row_loss
+from symbolic_nbdpd.theory.models import Model, confined, require_apart, resolve
+from symbolic_nbdpd.theory.predictors import read_formula
 from symbolic_nbdpd.theory.settings import settled
 
 LANGUAGES = {"numpy": "NumPy", "jax": "JAX", "torch": "PyTorch", "r": "base R"}
@@ -121,17 +124,25 @@ def emitted(
     assume: Sequence[str] = (),
     only: Sequence[str] = (),
     family: str = "nb",
+    regression: str | None = None,
+    parameter: str | None = None,
 ) -> str:
     """The module for a generator or divergence and a model as users give them. Each gets its own assumptions."""
     spec, assume, model, support, *_ = given_as_text(spec, assume, model=model, support=support)
     if support and not model:
         raise InputError("a support belongs to a density: give --model too")
-    found = resolve(model, support, assume) if model else None
-    theirs = formula(model).symbols if found and model and found.typed else frozenset()
-    own = [to_text(bound) for bound in assumptions(assume) if not (bound.symbols and bound.symbols <= theirs)]
-    if divergence := read_divergence(spec, own, family):
-        return module(where_least(divergence), lang, found, only)
-    return module(settled(spec, own).generator, lang, found, only)
+    found, relations = resolve(model, support) if model else None, assumptions(assume)
+    theirs = [bound for bound in relations if found and bound.symbols and bound.symbols <= found.density.symbols]
+    own = [to_text(bound) for bound in relations if bound not in theirs]
+    divergence = read_divergence(spec, own, family)
+    phi = where_least(divergence) if divergence else settled(spec, own).generator
+    found = found and confined(found, theirs)
+    if regression is None or found is None:
+        return module(phi, lang, found, only)
+    require_row_loss(phi)
+    link = linked(found, parameter)
+    code = module(phi, lang, link.model, ("loss", "gradient", *only))
+    return code + regression_code(link, read_formula(regression), lang)
 
 
 def module(generator: Generator | Divergence, lang: str, model: Model | None = None, only: Sequence[str] = ()) -> str:

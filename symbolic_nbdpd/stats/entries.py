@@ -21,7 +21,7 @@ def model_entries(generator: Generator | Divergence, model: Model, assumed: Sequ
     if isinstance(generator, Divergence):
         return _of_divergence(DivergenceFormulas(generator, model, assumed), model, assumed)
     found = model_formulas(generator, model, assumed)
-    entries = _letters(found.brackets, found.conditions, model, assumed)
+    entries = letter_entries(found.brackets, found.conditions, model, assumed)
     entries.append(Entry("loss", "Loss at one observation", (symbol("L"),), found.loss))
     for name, own in found.parameters.items():
         influence = Node("call", (X, symbol(name)), "IF")
@@ -38,7 +38,9 @@ def model_entries(generator: Generator | Divergence, model: Model, assumed: Sequ
     return entries
 
 
-def _letters(letters: Mapping[str, Node], finite: Iterable[Node], model: Model, assumed: Sequence[Node]) -> list[Entry]:
+def letter_entries(
+    letters: Mapping[str, Node], finite: Iterable[Node], model: Model, assumed: Sequence[Node]
+) -> list[Entry]:
     fixed = {pair[0] for bound in assumed if (pair := fixing(bound))}
     ranges = (bound for bound in (*model.ranges, *assumed) if fixing(bound) or bound.symbols - fixed)
     conditions = tuple(dict.fromkeys((*ranges, *(bound for bound in finite if bound.symbols))))
@@ -48,7 +50,10 @@ def _letters(letters: Mapping[str, Node], finite: Iterable[Node], model: Model, 
 
 def _of_divergence(found: DivergenceFormulas, model: Model, assumed: Sequence[Node]) -> list[Entry]:
     title = "Loss at one observation" if found.is_at_one_point else "Loss against the data"
-    entries = [*_letters(found.letters, found.finite, model, assumed), Entry("loss", title, (symbol("L"),), found.loss)]
+    entries = [
+        *letter_entries(found.letters, found.finite, model, assumed),
+        Entry("loss", title, (symbol("L"),), found.loss),
+    ]
     for name, (equation, psi, influence) in found.parameters.items():
         entries += [
             Entry(f"estimating_equation_{name}", f"Estimating equation for {name}", (ZERO,), equation),

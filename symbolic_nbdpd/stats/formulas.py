@@ -21,10 +21,10 @@ from symbolic_nbdpd.stats.algebra import (
     symmetric,
 )
 from symbolic_nbdpd.stats.tails import Finding, Tails, is_finite
-from symbolic_nbdpd.terms.derivative import instantiate, variation
+from symbolic_nbdpd.terms.derivative import instantiate, model_moves, variation
 from symbolic_nbdpd.terms.substitution import substitute
 from symbolic_nbdpd.terms.text import to_text
-from symbolic_nbdpd.terms.tree import ONE, ZERO, Node, add, bracket, function, relation, rewrite, symbol
+from symbolic_nbdpd.terms.tree import ONE, ZERO, Node, add, bare, bracket, function, relation, rewrite, symbol
 from symbolic_nbdpd.theory import escort
 from symbolic_nbdpd.theory.constructions import POWER_INTEGRAL, derived, point_loss
 from symbolic_nbdpd.theory.escort import (
@@ -204,6 +204,15 @@ def model_formulas(generator: Generator, model: Model, assumed: Sequence[Node] =
     letters = own.sheet.used_by([loss, *influences, *(one.psi for one in parameters.values())])
     conditions = (own.sheet.set(condition) for condition in (own.closed.finite if own.closed else ()))
     return ModelFormulas(loss, letters, tuple(c for c in conditions if c.symbols), parameters)
+
+
+def gradient_formulas(generator: Generator, model: Model) -> tuple[dict[str, Node], list[Node], Node, dict[str, Node]]:
+    """The letters, what makes them finite, the loss, and its derivative in each parameter."""
+    require_formulas(generator.parameters, model)
+    own, loss = _Estimator(generator, model, ()), instantiate(point_loss(), "phi", [Z], generator.phi)
+    slopes = {name: own.with_model(bare(variation(loss, model_moves(S.value, loss))), name) for name in own.names}
+    value, finite = own.with_model(loss, own.names[0]), own.closed.finite if own.closed else ()
+    return own.sheet.used_by([value, *slopes.values()]), [*map(own.sheet.set, finite)], value, slopes
 
 
 def closed_efficiencies(generator: Generator, model: Model) -> tuple[dict[str, Node], dict[str, Node]]:

@@ -54,10 +54,10 @@ class Tails:
 
     @property
     def ends(self) -> list[End]:
-        """The upper end, and the lower one unless the support is discrete."""
+        """The upper end, and the lower one unless that is the first of some counts."""
         lower, upper = self.model.ends()
         both = [End(upper or INFINITY, "-" if upper else ""), End(lower or -INFINITY, "+" if lower else "")]
-        return both[: 2 - self.model.discrete]
+        return both[: 1 if self.model.discrete and lower else 2]
 
     def _formula(self, formula: Node) -> Node:
         return substitute(formula, dict(self.fixed))
@@ -71,7 +71,7 @@ class Tails:
     def at(self, end: End) -> list[Node | None]:
         """The limit of each term; None where it was not found."""
         if self.model.discrete:
-            return [ZERO if self._passes_ratio_test(end) else None] * len(self.terms)
+            return [ZERO if end.point is INFINITY and self._passes_ratio_test(end) else None] * len(self.terms)
         return [self._limit(term, end) for term in self.terms]
 
     def _passes_ratio_test(self, end: End) -> bool:
@@ -89,6 +89,8 @@ class Tails:
         return self.model.discrete or all(search.holds(need, [*self.facts, *inside]) for need in needs)
 
     def _bounded(self, index: int) -> tuple[bool | None, str]:
+        if self.model.discrete and all(self.model.ends()):
+            return True, "the support is a finite set"
         for end in self.ends:
             limits = self.at(end)
             if all(value is not None and is_finite(value) for value in limits):

@@ -11,6 +11,9 @@ from symbolic_nbdpd.terms.derivative import derivative
 from symbolic_nbdpd.terms.substitution import substitute
 from symbolic_nbdpd.terms.text import to_text
 from symbolic_nbdpd.terms.tree import ONE, ZERO, Node, bare, function, relation, rewrite, symbol
+from symbolic_nbdpd.theory.divergences import Divergence
+from symbolic_nbdpd.theory.estimators import minimum_divergence
+from symbolic_nbdpd.theory.generators import Generator
 from symbolic_nbdpd.theory.models import Model, expansion, log_density, with_values
 from symbolic_nbdpd.theory.models import model as named
 
@@ -74,6 +77,11 @@ def linked(model: Model, quantity: str | None = None) -> Link:
     model = _in_other_parameters(model, {quantity: inverse}, (ETA.value,), ())
     density = rewrite(model.density, lambda node, _: _COMPLEMENTS.get(node))
     return Link(replace(model, density=density), quantity, inverse, tuple(forward.items()))
+
+
+def require_row_loss(phi: Generator | Divergence) -> None:
+    if isinstance(phi, Divergence) and not minimum_divergence(phi).is_affine:
+        raise InputError("this formula is not linear in q, so its loss is no mean over the rows of a regression")
 
 
 def _link(own: Node, lower: Node | None, upper: Node | None) -> tuple[Node, Node]:

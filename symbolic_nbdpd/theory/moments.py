@@ -199,7 +199,7 @@ def brackets(model: Model) -> Brackets:
         _require_unit_mass(model, tidy(mass), finite)
     return Brackets(
         log_mass,
-        {a: mean[first[a]] for a in first},
+        {a: with_powers(mean[first[a]]) if model.discrete else mean[first[a]] for a in first},
         {(a, b): tidy(mean[first[a] * first[b]] - mean[first[a]] * mean[first[b]]) for a, b in second},
         {pair: mean[second[pair]] for pair in second},
         finite,

@@ -89,6 +89,7 @@ def read_formula(text: str, names: tuple[str, ...] | None = None, taken: tuple[s
     found = Formula(text, response, intercept, tuple(dict.fromkeys(terms)), tuple(offsets))
     used = [*found.columns, *taken]
     others = tuple(Term(name, (column(name),)) for name in names or () if has_dot and name and name not in used)
+    others += (Term("each other column", ()),) if has_dot and names is None else ()
     if not (intercept or terms or others):
         raise InputError("the formula has no term and no intercept", text)
     return found._replace(terms=found.terms + others)

@@ -117,7 +117,9 @@ class RowsLoss(Loss):
         if not (cross_entropy.is_free_of_units or self.density.model.discrete):
             self.notes = ("the generator is not a power of z, so the fit depends on the units of the data",)
         self._numbers = tuple(cross_entropy.values.values())
-        self._row_loss = row_loss(cross_entropy.formula, tuple(cross_entropy.values), rows.row_model)
+        self._row_loss = row_loss(
+            cross_entropy.formula, tuple(cross_entropy.values), rows.row_model, cross_entropy.is_affine
+        )
         self._mass = np.full(rows.x.size, 1 / rows.x.size) if rows.counts is None else rows.counts / self.total
         self._pass, self._at_model = (lru_cache(maxsize=size)(f) for size, f in ((2, self._passed), (1, self._expect)))
 

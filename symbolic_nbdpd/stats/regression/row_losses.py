@@ -31,6 +31,7 @@ class CrossEntropy(NamedTuple):
     values: dict[str, float]
     gamma: float | None
     setting: str
+    is_affine: bool = True  # in q
     is_free_of_units: bool = True  # unless a generator is known not to be
 
 
@@ -39,7 +40,9 @@ def cross_entropy(phi: Generator | Divergence, gamma: float | None, values: Mapp
         tuned = with_numbers(phi, gamma, values)
         if not tuned.derived.is_linear:
             raise InputError("this divergence is not linear in q, so one observation cannot stand for a row's density")
-        return CrossEntropy(_reduced(tuned.derived.divergence), tuned.values, tuned.gamma, str(tuned))
+        return CrossEntropy(
+            _reduced(tuned.derived.divergence), tuned.values, tuned.gamma, str(tuned), tuned.derived.is_affine
+        )
     slopes = slopes_of(phi)(gamma, values)
     setting = f"gamma = {slopes.gamma:g}"
     if slopes.gamma < _LEAST_POWER:
@@ -49,7 +52,7 @@ def cross_entropy(phi: Generator | Divergence, gamma: float | None, values: Mapp
         f"{name} == {value:.0f}" for name, value in slopes.settings.items() if name in below and not value % 1
     )
     numbers = {GAMMA.value: slopes.gamma, **slopes.settings}
-    return CrossEntropy(_of_generator(phi, edges), numbers, slopes.gamma, setting, slopes.is_power)
+    return CrossEntropy(_of_generator(phi, edges), numbers, slopes.gamma, setting, True, slopes.is_power)
 
 
 @lru_cache(maxsize=64)
@@ -83,14 +86,13 @@ class RowLoss:
     any other is not least at the true model, so there each bracket is a part.
     """
 
-    def __init__(self, formula: Node, values: tuple[str, ...], model: RowModel) -> None:
+    def __init__(self, formula: Node, values: tuple[str, ...], model: RowModel, is_affine: bool) -> None:
         self.model, self._integrands = model, dict[Node, Node]()
         slots = {node: symbol(f"part#{k}") for k, node in enumerate(n for n in walk(formula) if n.op == "bracket")}
         outer, parts = rewrite(formula, lambda node, _: slots.get(node)), [self._part(n.args[0]) for n in slots]
-        of_data = [slot for node, slot in slots.items() if {P.value, Q.value} <= node.symbols]
         names = [*slots.values()]
         terms = parts
-        if all(Expansion().tidy(_slope(_slope(outer, a), b)) is ZERO for a in of_data for b in of_data):
+        if is_affine:
             whole = _gathered(substitute(outer, {name.value: part for name, part in zip(names, parts, strict=True)}))
             terms = [term for term in (whole.args if whole.op == "add" else [whole]) if term.symbols - {*values}]
             outer, names, parts = names[0], names[:1], [add(*terms)]
