@@ -161,3 +161,59 @@ def test_the_kernel_confirms_the_formulas_and_no_others(key, part):
     found = class_loss(generator(key))
     assert confirmed(found, generator(key))
     assert not confirmed(replace(found, **{part: getattr(found, part) + found.loss}), generator(key))
+
+
+@pytest.fixture(scope="module")
+def short():
+    source = module(generator("ps"), "torch", only=["loss_from_logits"])
+    assert len(source.splitlines()) <= 50
+    library("torch")
+    exec(source, namespace := {})
+    return namespace["loss_from_logits"]
+
+
+@pytest.mark.parametrize("gamma", [0, 1e-9, 0.5, 4])
+def test_the_short_loss_keeps_its_digits_however_confident(short, gamma):
+    torch, exact = library("torch"), load("ps", "numpy").loss_from_logits(LOGITS, LABELS, gamma, average=False)
+    for kind, error, tiny in ((torch.float64, 1e-13, 0), (torch.float32, 1e-4, 1e-36)):
+        for labels in (LABELS, np.eye(5)[LABELS]):
+            found = short(torch.tensor(LOGITS, dtype=kind), labels, gamma, average=False)
+            assert found.dtype == kind
+            assert found.numpy() == pytest.approx(exact, rel=error, abs=tiny)
+
+
+PADDED = np.array([[0.5, -1, 2], [np.nan, -np.inf, 0], [3, -np.inf, 1], [0, -np.inf, -np.inf]])
+
+
+@pytest.mark.parametrize("gamma", [0, 1e-4, 0.5])
+@pytest.mark.parametrize(
+    ("labels", "options"),
+    [
+        ([1, -100, 0, 0], {}),
+        ([[1], [2], [0], [0]], {"ignore_index": 2, "class_weights": [1, 3, 2]}),
+        ([[1, 2, 1], [-100] * 3, [0.5, 0, 0.5], [1, 0, 0]], {"class_weights": [1, 3, 0]}),
+        ([1, 0.5, 7, 0], {"average": False, "ignore_index": None}),
+        ([-100] * 4, {}),
+    ],
+)
+def test_the_short_loss_is_the_whole_modules(short, labels, options, gamma):
+    torch, found = library("torch"), []
+    for loss in (short, load("ps", "torch").loss_from_logits):
+        leaves = [torch.tensor(x, dtype=torch.float64, requires_grad=True) for x in (PADDED, gamma)]
+        for power in (leaves[1], gamma):
+            value = loss(leaves[0], labels, power, **options)
+            found.append([value, torch.autograd.grad(value.nansum(), leaves, materialize_grads=True)])
+    torch.testing.assert_close(found[:2], found[2:], rtol=1e-9, atol=1e-14, equal_nan=True)
+
+
+def test_the_short_loss_under_every_transform(short):
+    torch = library("torch")
+    logits, labels = torch.tensor(ROWS[:3, :3], requires_grad=True), torch.tensor([0, 1, 2])
+    assert torch.autograd.gradcheck(lambda x: short(x, labels, 0.3), logits, check_forward_ad=True)
+    assert torch.autograd.gradgradcheck(lambda x: short(x.T, labels, 0.3, axis=0), logits)
+    each = torch.vmap(torch.func.grad(lambda x, y: short(x, y, 0.3)))(logits, labels)
+    torch.testing.assert_close(each / 3, torch.autograd.grad(short(logits, labels, 0.3), logits)[0])
+    assert short(logits.to("meta"), labels, 0.3).is_meta
+    for wrong in (labels[:2], logits[:, :2]):
+        with pytest.raises(ValueError, match="do not fit"):
+            short(logits, wrong, 0.3)

@@ -11,7 +11,7 @@ from symbolic_nbdpd.codegen.model_code import model_code
 from symbolic_nbdpd.codegen.pieces import Pieces, pieces
 from symbolic_nbdpd.codegen.printer import Printer
 from symbolic_nbdpd.codegen.regression import regression_code
-from symbolic_nbdpd.codegen.specialising import class_loss, is_curved
+from symbolic_nbdpd.codegen.specialising import class_loss, is_curved, is_plain
 from symbolic_nbdpd.defaults import GAMMA, X
 from symbolic_nbdpd.errors import InputError, Undecided, suggestion
 from symbolic_nbdpd.syntax.formulas import assumptions
@@ -157,6 +157,8 @@ def module(generator: Generator | Divergence, lang: str, model: Model | None = N
     if lang not in LANGUAGES:
         advice = suggestion(str(lang), LANGUAGES) or f"; use {', '.join(LANGUAGES)}"
         raise InputError(f"there is no language {lang!r}{advice}")
+    if (lang, {*only}) == ("torch", {"loss_from_logits"}) and isinstance(generator, Generator) and is_plain(generator):
+        return source.template("linear.py")
     barred = _R_BARRED if lang == "r" else set()
     printer, texts = Printer(reserved=barred), _wanted(only, model)
     values = (GAMMA.value, *generator.parameters) if isinstance(generator, Generator) else generator.values

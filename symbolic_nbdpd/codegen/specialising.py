@@ -66,6 +66,12 @@ def class_loss(generator: Generator) -> ClassLoss | None:
     return found if found and confirmed(found, generator) else None
 
 
+def is_plain(generator: Generator) -> bool:
+    """Whether the confirmed loss is the one that templates/linear.py.in computes, and gamma is its only argument."""
+    found = None if generator.parameters or GAMMA.value in dict(generator.fixed) else class_loss(generator)
+    return bool(found and found.loss is -(function("expm1", GAMMA * LOG_RATIO) / GAMMA))
+
+
 def confirmed(found: ClassLoss, generator: Generator) -> bool:
     """Whether the loss is proved to be the derived cross-entropy, and the derivatives to be its own."""
     assumed = [POSITIVE_POWER, *generator.ranges]
