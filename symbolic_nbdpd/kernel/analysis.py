@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from itertools import combinations
 
+from symbolic_nbdpd.kernel.brackets import pieces
 from symbolic_nbdpd.kernel.domain import (
     NEGATIVE,
     NIL,
@@ -20,9 +22,10 @@ from symbolic_nbdpd.kernel.domain import (
     within,
 )
 from symbolic_nbdpd.kernel.finiteness import is_finite, needed
+from symbolic_nbdpd.kernel.limits import in_field
 from symbolic_nbdpd.kernel.normal_form import NormalForm
 from symbolic_nbdpd.kernel.rules import ENDS, infinite_signs, resolved, stated, unbounded
-from symbolic_nbdpd.kernel.theorem import Theorem, inferred, premise_on
+from symbolic_nbdpd.kernel.theorem import Prove, Theorem, inferred, premise_on
 from symbolic_nbdpd.terms.derivative import derivative
 from symbolic_nbdpd.terms.substitution import at_point, substitute
 from symbolic_nbdpd.terms.tree import (
@@ -37,6 +40,7 @@ from symbolic_nbdpd.terms.tree import (
     limit,
     norm,
     relation,
+    symbol,
     walk,
 )
 from symbolic_nbdpd.terms.variables import Sort
@@ -78,6 +82,66 @@ class Path:
         return inferred(having(self.formula, wanted), self.domain, premises, by=("mean value", self))
 
 
+class TwoPoints:
+    """An f-divergence is least, for its total variation v, when each density is constant where it is the larger.
+
+    The integrand is p*f(q/p). That f has one of two `shapes`, for t >= 1 and for t <= 1, and each is convex there.
+    Where q > p, let p have the mass b, so that q has b + v. Jensen's inequality on that set, and off it, gives `value`.
+    """
+
+    def __init__(
+        self, domain: Domain, integrand: Node, p: Node, q: Node, shapes: tuple[Node, Node], *reals: Node
+    ) -> None:
+        self.domain, self.integrand, self.p, self.q, self.shapes, (self.t, self.b, self.v) = (
+            domain,
+            integrand,
+            p,
+            q,
+            shapes,
+            reals,
+        )
+        t, b, v = reals
+        are_new = len(set(reals)) == 3 and all(
+            x.op == "sym" and x.value.sort is Sort.REAL and not x.value.origin for x in reals
+        )
+        is_taken = any(domain.mentions(x.value) or x in walk(integrand, *domain.finite) for x in reals)
+        are_densities = p is not q and all(f.op == "sym" and f.value.sort is Sort.DENSITY for f in (p, q))
+        is_stray = any(f.pointwise or not f.symbols <= integrand.symbols | t.symbols for f in shapes)
+        if not are_new or is_taken or not are_densities or is_stray:
+            raise Invalid("this is no divergence of two densities")
+        on, off = (
+            substitute(f, {t.value: at}) for f, at in zip(shapes, ((b + v) / b, (1 - b - v) / (1 - b)), strict=True)
+        )
+        self.value = Node("add", (b * on, (1 - b) * off))
+
+    def bound(self, least: Node, prove: Prove) -> Theorem | None:
+        """That the divergence is at least a formula in v."""
+        t, b, v, premises = self.t, self.b, self.v, []
+        p, q, integrand = (at_point(term, "#") for term in (self.p, self.q, self.integrand))
+        if (
+            least.pointwise
+            or not least.symbols.isdisjoint((t.value, b.value))
+            or any(self.domain.mentions(f.value) for f in (p, q))
+        ):
+            raise Invalid("the bound is no formula in the total variation")
+        goals = [
+            (relation(self.value, ">=", least), (relation(b, ">", 0), relation(v, ">=", 0), relation(b + v, "<", 1)))
+        ]
+        for shape, side in zip(self.shapes, (">=", "<="), strict=True):
+            goals.append((relation(integrand, "==", p * substitute(shape, {t.value: q / p})), (relation(q, side, p),)))
+            goals.append((relation(derivative(shape, t, 2), ">=", 0), (relation(t, ">", 0), relation(t, side, 1))))
+        for claim, ranges in goals:
+            if not (theorem := prove(claim, case := self.domain.where(*ranges))):
+                return None
+            premises.append(premise_on(case, theorem, claim))
+        conditions = in_field(self.domain, lambda field: needed(field, self.integrand))
+        distance = bracket(function("abs", self.p - self.q)) / 2
+        claim = relation(bracket(self.integrand), ">=", substitute(least, {v.value: distance}))
+        return inferred(
+            claim, self.domain, premises, conditions=conditions, uses=["Jensen's inequality"], by=("two points", self)
+        )
+
+
 def _everywhere(field: NormalForm, integrand: Node, point: str, premise: Theorem) -> int:
     """The signs that a theorem about one arbitrary point gives a function at every point."""
     formula, signs = stated(premise_on(field.domain, premise))
@@ -95,6 +159,36 @@ def integrate(field: NormalForm, terms: Sequence[Node], point: str, premise: The
         conditions = needed(field, add(*terms))
     claim = having(add(*map(bracket, terms)), signs)
     return inferred(claim, field.domain, [premise], conditions=conditions, by=("integral",))
+
+
+def are_apart(field: NormalForm, p: Node, q: Node) -> bool:
+    """Whether two densities are known to differ on a set of positive measure."""
+    are_densities = all(f.op == "sym" and f.value.sort is Sort.DENSITY for f in (p, q))
+    return are_densities and field.sign(field.convert(bracket(function("abs", p - q)))) == POSITIVE
+
+
+def integrate_strictly(
+    field: NormalForm, terms: Sequence[Node], point: str, weak: Theorem, apart: tuple[Node, Node], strict: Theorem
+) -> Theorem:
+    """If the sum is at least 0, and positive wherever two densities that are not the same differ, so is its integral."""
+    whole, there = integrate(field, terms, point, weak), at_point(add(*terms), point)
+    different = relation(at_point(apart[0], point), "!=", at_point(apart[1], point))
+    premise_on(field.domain.where(different), strict, having(there, POSITIVE))
+    is_taken = any(map(field.domain.mentions, different.symbols))
+    if is_taken or not within(stated(whole)[1], NONNEGATIVE) or not are_apart(field, *apart):
+        raise Invalid("the integrand is not shown to be positive on a set of positive measure")
+    return inferred(having(stated(whole)[0], POSITIVE), field.domain, [whole, strict], by=("strict integral",))
+
+
+def _is_never_constant(field: NormalForm, quotient: Node) -> bool:
+    """Whether a function is a constant times a power of the ratio of two densities that are not the same."""
+    logarithm = field.log(field.convert(quotient))
+    for p, q in combinations(map(symbol, functions_in(quotient)), 2):
+        if any("bracket" in fact.ops for fact in field.domain.facts) and are_apart(field, p, q):
+            varying = (constant * part for constant, part in pieces(field, logarithm) if part.pointwise)
+            power = sum(varying, field.zero) / field.log(field.convert(p / q))
+            return not power.pointwise and not field.sign(power) & NIL
+    return False
 
 
 def by_majorants(field: NormalForm, claim: Node, point: str, bounds: Mapping[Node, tuple[Node, Theorem]]) -> Theorem:
@@ -124,14 +218,17 @@ def _classical(field: NormalForm, name: str, claim: Node, constant: Node | None,
 def holder(field: NormalForm, u: Node, v: Node, share: Node, kind: str) -> Theorem:
     """log <u^t*v^(1-t)> is convex in t, so it lies below its chord between 0 and 1, and above it outside."""
     claim = relation(bracket(u**share * v ** (1 - share)), kind, bracket(u) ** share * bracket(v) ** (1 - share))
-    inside = {"<=": NONNEGATIVE, ">=": NONPOSITIVE}.get(kind, 0)
+    inside = {"<=": NONNEGATIVE, ">=": NONPOSITIVE, "<": POSITIVE, ">": NEGATIVE}.get(kind, 0)
+    inside = 0 if kind in "<>" and not _is_never_constant(field, u / v) else inside
     return _classical(
         field, "Hölder's inequality", claim, share, (u, POSITIVE), (v, POSITIVE), (share * (1 - share), inside)
     )
 
 
-def jensen(field: NormalForm, f: Node, density: Node) -> Theorem:
-    claim = relation(bracket(f), ">=", function("exp", bracket(density * function("log", f / density))))
+def jensen(field: NormalForm, f: Node, density: Node, kind: str = ">=") -> Theorem:
+    if kind != ">=" and not (kind == ">" and _is_never_constant(field, f / density)):
+        raise Invalid("Jensen's inequality is not shown to be strict")
+    claim = relation(bracket(f), kind, function("exp", bracket(density * function("log", f / density))))
     is_density = (density, POSITIVE), (bracket(density) - 1, NIL)
     return _classical(field, "Jensen's inequality", claim, None, (f, POSITIVE), *is_density)
 
@@ -139,6 +236,13 @@ def jensen(field: NormalForm, f: Node, density: Node) -> Theorem:
 def cauchy_schwarz(field: NormalForm, f: Node, weight: Node) -> Theorem:
     claim = relation(bracket(f**2 / weight), ">=", bracket(f) ** 2 / bracket(weight))
     return _classical(field, "the Cauchy–Schwarz inequality", claim, None, (weight, POSITIVE))
+
+
+def schwarz_product(field: NormalForm, f: Node, g: Node, h: Node) -> Theorem:
+    """The same with no division, for weights that may vanish."""
+    claim = relation(bracket(g) * bracket(h), ">=", bracket(f) ** 2)
+    signs = (g, NONNEGATIVE), (h, NONNEGATIVE), (g * h - f**2, NIL)
+    return _classical(field, "the Cauchy–Schwarz inequality", claim, None, *signs)
 
 
 def minkowski(field: NormalForm, terms: Sequence[Node], power: Node) -> Theorem:

@@ -52,7 +52,16 @@ def _single(field: Field, integrand: Ratio) -> Ratio:
                 return integral(field, integrand - field.convert(mass_derivative(score)) * scale)
     signs = field.sign(integrand)
     one_sided = within(signs, NONNEGATIVE) or within(signs, NONPOSITIVE)
-    return field.atom("bracket", (integrand,), None, signs if one_sided and signs != NONZERO else ANY)
+    value = field.atom("bracket", (integrand,), None, signs if one_sided and signs != NONZERO else ANY)
+    if atoms[1:] or not atoms or atoms[0].kind != "abs" or atoms[0].poly != integrand.num or not integrand.den.is_one():
+        return value
+    terms = pieces(field, atoms[0].args[0])  # the triangle inequality, for the size of a difference of densities
+    if all(
+        c.rational is not None and any(_sort(a) is Sort.DENSITY and a.poly == f.num for a in f.atoms) for c, f in terms
+    ):
+        (own,), sizes = value.atoms, (abs(c.rational or 0) for c, _ in terms)
+        own.upper.append((field.number(sum(sizes)), len({field.sign(c) for c, _ in terms}) > 1))
+    return value
 
 
 def is_mass(field: Field, piece: Ratio) -> bool:

@@ -21,6 +21,7 @@ from symbolic_nbdpd.kernel.domain import Invalid
 from symbolic_nbdpd.kernel.obligations import INFINITIES, Obligations, inside, total
 from symbolic_nbdpd.terms.derivative import derivative
 from symbolic_nbdpd.terms.functions import COMPOSITES
+from symbolic_nbdpd.terms.logic import defined
 from symbolic_nbdpd.terms.substitution import fresh, substitute
 from symbolic_nbdpd.terms.tree import INFINITY, ONE, PI, Node, add, bare, function, given, relation, walk
 
@@ -71,6 +72,8 @@ def value(must: Obligations, body: Node, x: Node, ends: Node, *, plan: Pieces) -
         must.show(relation(Node("add", (first, -last)), "==", 0))
         return total()
     must.constant(*plan.cuts)
+    for cut in plan.cuts if "given" in body.ops or must.node.value == ABSOLUTE else ():
+        must.show(defined(substitute(body, {x.value: cut})))  # where a derivative is missing, a point mass may be meant
     parts = []
     for (lower, upper), piece in zip(pairwise((first, *plan.cuts, last)), plan.pieces, strict=True):
         must.less(lower, "<", upper)

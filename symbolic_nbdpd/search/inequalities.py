@@ -36,12 +36,12 @@ from symbolic_nbdpd.kernel.limits import in_field
 from symbolic_nbdpd.kernel.normal_form import NormalForm
 from symbolic_nbdpd.kernel.ratios import Ratio
 from symbolic_nbdpd.kernel.theorem import Theorem
-from symbolic_nbdpd.search import integrals
+from symbolic_nbdpd.search import integrals, variables
 from symbolic_nbdpd.search.anchors import anchors, converted
 from symbolic_nbdpd.search.sampling import sample
 from symbolic_nbdpd.terms.functions import FUNCTIONS
 from symbolic_nbdpd.terms.substitution import at_point, fresh
-from symbolic_nbdpd.terms.tree import INFINITY, Node, add, bare, in_brackets
+from symbolic_nbdpd.terms.tree import INFINITY, Node, add, bare, in_brackets, relation
 
 DEPTHS = (2, 3, 4, 6)  # derivatives and bounds in a row
 MAX_GOALS = 250
@@ -56,7 +56,22 @@ class _Failed(Exception):
 def shows(claim: Node, domain: Domain) -> Theorem | None:
     """That a relation is defined, and holds, on all of the domain."""
     search = _Search()
-    return next(filter(None, (search.prove(claim, domain, depth) for depth in DEPTHS)), None)
+    for depth in DEPTHS:
+        search.is_thorough = depth > DEPTHS[0]
+        if theorem := search.prove(claim, domain, depth):
+            return theorem
+    return None
+
+
+def impossible(case: Domain, domain: Domain) -> Theorem | None:
+    """That one of the facts that made this case never holds."""
+    for index in reversed(range(len(domain.facts), len(case.facts))):
+        fact, before = case.facts[index], domain.where(*case.facts[len(domain.facts) : index])
+        if not fact.ops.isdisjoint(("bracket", "fn", "pow")) and (
+            lemma := shows(having(gap(fact), ANY - SIGNS[fact.value]), before)
+        ):
+            return rules.absurd(case, lemma)
+    return None
 
 
 def _checked(rule: Callable[..., Theorem], *args: object) -> Theorem | None:
@@ -73,7 +88,9 @@ class _Search:
     def __init__(self) -> None:
         self._failed: dict[tuple[Node, Domain], float] = {}  # to what depth
         self._shown: dict[tuple[Node, Domain], Theorem] = {}
+        self._tried: set[tuple[Node, int, Domain]] = set()  # by the methods of `variables`
         self._goals = 0
+        self.is_thorough = False  # whether to use those; a proof without them is the easier to read
 
     def goal(self, formula: Node, wanted: int, domain: Domain, depth: int) -> Theorem | None:
         return self.prove(having(formula, wanted), domain, depth)
@@ -158,7 +175,15 @@ class _Search:
             general = self.goal(freed, wanted, domain.where(*facts), depth + 1)
             lemmas = [rules.assumption(fact, domain) for fact in related]
             yield _checked(rules.instance, field, general, {name.value: at for name, at in values.items()}, lemmas)
+            yield from (
+                self._multiple(field, value, lemma, wanted, depth) for lemma in integrals.products(field, formula)
+            )
         elif depth:
+            if self.is_thorough and wanted != NIL and (normal, wanted, domain) not in self._tried:
+                yield _checked(variables.on_interval, field, value, wanted)
+                yield _checked(variables.as_polynomial, field, value) if wanted == NONNEGATIVE else None
+                yield _checked(variables.on_box, field, value)
+                self._tried.add((normal, wanted, domain))
             for variable, anchor in anchors(field, value, normal):
                 yield self._through(field, normal, variable, anchor, wanted, domain, depth)
         for bound in integrals.argument_bounds(field, value, normal) if depth else ():
@@ -182,8 +207,26 @@ class _Search:
 
     def _integrated(self, field: NormalForm, terms: list[Node], wanted: int, depth: int) -> Theorem | None:
         point = integrals.new_point(add(*terms), field.domain)
-        premise = self.goal(at_point(add(*terms), point), wanted, field.domain, depth)
+        premise = self.goal(there := at_point(add(*terms), point), wanted, field.domain, depth)
+        for pair in integrals.pairs_apart(field) if not premise and wanted == POSITIVE else ():
+            different = field.domain.where(relation(at_point(pair[0], point), "!=", at_point(pair[1], point)))
+            strict = self.goal(there, POSITIVE, different, depth)
+            weak = strict and self.goal(there, NONNEGATIVE, field.domain, depth)
+            return _checked(analysis.integrate_strictly, field, terms, point, weak, pair, strict)
         return _checked(analysis.integrate, field, terms, point, premise)
+
+    def _multiple(
+        self, field: NormalForm, value: Ratio, lemma: Callable[[], Theorem], wanted: int, depth: int
+    ) -> Theorem | None:
+        """The goal, if it is a multiple of what a lemma shows to be at least 0."""
+        known = _checked(lemma)
+        if not known or not (part := field.convert(gap(known.conclusion))) or value.num % part.num:
+            return None
+        form = Node("mul", (gap(known.conclusion), factor := field.tree(value / part)))
+        premises = self._part(field, factor, NONNEGATIVE, depth - 1)
+        return _checked(
+            rules.by_parts, field, having(form, wanted), form, premises if premises is None else [known, *premises]
+        )
 
     def _bounded(self, field: NormalForm, bound: integrals.Bound, wanted: int, depth: int) -> Theorem | None:
         domain = field.domain.where(*bound.facts)

@@ -19,7 +19,21 @@ from symbolic_nbdpd.kernel.theorem import Theorem
 from symbolic_nbdpd.search.spaces import functions_for
 from symbolic_nbdpd.terms.derivative import variation
 from symbolic_nbdpd.terms.substitution import fresh, replace_at_point
-from symbolic_nbdpd.terms.tree import ONE, ZERO, Node, add, bracket, function, norm, relation, rewrite, symbol, walk
+from symbolic_nbdpd.terms.tree import (
+    ONE,
+    ZERO,
+    Node,
+    add,
+    bare,
+    bracket,
+    function,
+    functions_in,
+    norm,
+    relation,
+    rewrite,
+    symbol,
+    walk,
+)
 from symbolic_nbdpd.terms.variables import Sort
 
 MAX_BRACKETS = 8
@@ -131,15 +145,48 @@ def _bounds(
                 share = tree(formal)
                 inside = field.decide(field.convert(share * (1 - share)), (NONNEGATIVE, NONPOSITIVE))
                 kind = "<=" if within(inside, NONNEGATIVE) else ">="
-                lemma = partial(analysis.holder, field, tree(u), tree(v), share, kind)
+                kind, lemma = _with_strictness(field, partial(analysis.holder, field, tree(u), tree(v), share), kind)
                 yield kind, integral(u) ** share * integral(v) ** (1 - share), lemma
         for density in densities if any(part.kind == "log" for other in others for part in other.atoms) else ():
-            lemma = partial(analysis.jensen, field, tree(integrand), tree(density))
-            yield ">=", function("exp", integral(density * log(integrand / density))), lemma
+            kind, lemma = _with_strictness(field, partial(analysis.jensen, field, tree(integrand), tree(density)), ">=")
+            yield kind, function("exp", integral(density * log(integrand / density))), lemma
     for middle, other in permutations(others + densities, 2):
         if field.sign(middle) != POSITIVE and other in positive and not middle * middle - integrand * other:
             lemma = partial(analysis.cauchy_schwarz, field, tree(middle), tree(other))
             yield ">=", integral(middle) ** 2 / integral(other), lemma
+
+
+def pairs_apart(field: NormalForm) -> Iterator[tuple[Node, Node]]:
+    """The densities that are assumed not to be the same."""
+    for fact in (fact for fact in field.domain.facts if fact.value == ">" and "bracket" in fact.ops):
+        names = [symbol(name) for name in functions_in(fact)]
+        if len(names) == 2 and analysis.are_apart(field, names[0], names[1]):
+            yield names[0], names[1]
+
+
+def _with_strictness(field: NormalForm, rule: Callable[[str], Theorem], kind: str) -> tuple[str, Callable[[], Theorem]]:
+    """The strict form of an inequality, if that holds."""
+    with suppress(Undecided):
+        if any(pairs_apart(field)) and rule(kind[0]):
+            kind = kind[0]
+    return kind, partial(rule, kind)
+
+
+def products(field: NormalForm, formula: Node) -> Iterator[Callable[[], Theorem]]:
+    """The Cauchy–Schwarz inequality for the brackets as they are written, and with a mean taken from one function."""
+    written = list(dict.fromkeys(node.args[0] for node in walk(bare(formula)) if node.op == "bracket"))
+    densities = [symbol(name) for name in functions_in(formula) if name.sort is Sort.DENSITY]
+    values = {node: field.convert(node) for node in (*written, *densities)} if len(written) <= MAX_BRACKETS else {}
+    triples = [(f, g, h) for f, g, h in permutations(values, 3) if not values[f] ** 2 - values[g] * values[h]]
+    for f, g, h in triples:
+        yield partial(analysis.schwarz_product, field, f, g, h)
+        for mean, _, weight in (triple for triple in triples if triple[1] is g and triple[2] in densities):
+            with suppress(Undecided):
+                centred = (
+                    field.tree(values[x] * (field.one - field.convert(bracket(mean) * weight) / values[mean]) ** k)
+                    for x, k in ((f, 1), (g, 2))
+                )
+                yield partial(analysis.schwarz_product, field, *centred, h)
 
 
 def triangle_bounds(field: NormalForm, formula: Node) -> Iterator[Bound]:

@@ -9,10 +9,8 @@ from typing import NamedTuple
 from symbolic_nbdpd.errors import InputError, Undecided
 from symbolic_nbdpd.kernel import analysis, rules
 from symbolic_nbdpd.kernel.domain import (
-    ANY,
     MAX_STEPS,
     NONNEGATIVE,
-    SIGNS,
     Domain,
     Empty,
     Exhausted,
@@ -26,8 +24,9 @@ from symbolic_nbdpd.kernel.normal_form import NormalForm
 from symbolic_nbdpd.kernel.problem import Goal
 from symbolic_nbdpd.kernel.refutation import Counterexample, without_limits
 from symbolic_nbdpd.kernel.theorem import Theorem
-from symbolic_nbdpd.search.inequalities import shows
+from symbolic_nbdpd.search.inequalities import impossible, shows
 from symbolic_nbdpd.search.sampling import AIMED_FROM, PLAIN_ATTEMPTS
+from symbolic_nbdpd.search.variation import by_total_variation
 from symbolic_nbdpd.search.witnesses import counterexample
 from symbolic_nbdpd.terms.substitution import at_point
 from symbolic_nbdpd.terms.text import to_text
@@ -71,7 +70,7 @@ def outcome_of(goal: Goal, steps: int = MAX_STEPS, *, refuting: bool = True) -> 
         domain.ledger.allow(left)
 
     def search(case: Domain, why: Undecided) -> Theorem | None:
-        theorem = (_shown(claim, case) if isinstance(why, rules.Open) else None) or _impossible(case, domain)
+        theorem = (_shown(claim, case) if isinstance(why, rules.Open) else None) or impossible(case, domain)
         if not theorem:
             note(case, why)
         return theorem
@@ -87,6 +86,8 @@ def outcome_of(goal: Goal, steps: int = MAX_STEPS, *, refuting: bool = True) -> 
             return refuted.found
         except Undecided as why:
             obstacles = obstacles or [Obstacle(domain, claim, str(why))]
+    if theorem := by_total_variation(claim, domain):
+        return theorem
     where = ", ".join(map(to_text, obstacles[0].case.facts[len(domain.facts) :]))
     reason = f"{obstacles[0].reason}{where and f' (where {where})'}; no witness was found"
     return (witness(goal, obstacles, range(ALL_ATTEMPTS)) if refuting else None) or reason
@@ -135,14 +136,3 @@ def _finite(field: NormalForm, claim: Node) -> Theorem | None:
                 bounds[node] = bound, theorem
                 break
     return analysis.by_majorants(field, claim, "bound", bounds)
-
-
-def _impossible(case: Domain, domain: Domain) -> Theorem | None:
-    """That one of the facts that made this case never holds."""
-    for index in reversed(range(len(domain.facts), len(case.facts))):
-        fact, before = case.facts[index], domain.where(*case.facts[len(domain.facts) : index])
-        if not fact.ops.isdisjoint(("bracket", "fn", "pow")) and (
-            lemma := shows(having(gap(fact), ANY - SIGNS[fact.value]), before)
-        ):
-            return rules.absurd(case, lemma)
-    return None

@@ -1,0 +1,187 @@
+"""Inequalities between the total variation v and another divergence D, in two steps.
+
+First D >= G(v), for a formula G: by `kernel.analysis.TwoPoints` it is enough to show that on two points. Then the
+claim, for any reals that meet that bound.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from fractions import Fraction
+from itertools import combinations
+
+from symbolic_nbdpd.errors import Undecided
+from symbolic_nbdpd.kernel import rules
+from symbolic_nbdpd.kernel.analysis import TwoPoints
+from symbolic_nbdpd.kernel.balls import enclose
+from symbolic_nbdpd.kernel.domain import MAX_STEPS, NONPOSITIVE, SIGNS, Domain, Empty, Split, gap, having
+from symbolic_nbdpd.kernel.limits import in_field
+from symbolic_nbdpd.kernel.normal_form import NormalForm
+from symbolic_nbdpd.kernel.theorem import Theorem
+from symbolic_nbdpd.search.inequalities import impossible, shows
+from symbolic_nbdpd.terms.derivative import derivative
+from symbolic_nbdpd.terms.substitution import fresh, substitute
+from symbolic_nbdpd.terms.tree import ONE, ZERO, Node, add, bare, bracket, function, functions_in, relation, symbol
+from symbolic_nbdpd.terms.variables import Sort
+
+_GRID = [Fraction(1, 1000), *(Fraction(k, 10) for k in range(1, 10)), Fraction(97, 100), 1 - Fraction(1, 10**6)]
+_INVERSES: dict[str, Callable[[Node], Node]] = {
+    "exp": lambda u: function("log", u),
+    "log": lambda u: function("exp", u),
+    "sqrt": lambda u: u**2,
+}
+
+
+def by_total_variation(claim: Node, domain: Domain) -> Theorem | None:
+    densities = [symbol(name) for name in functions_in(claim) if name.sort is Sort.DENSITY]
+    if claim.value in ("==", "!=") or "lim" in claim.ops or "fn" not in claim.ops:
+        return None
+    for p, q in combinations(densities, 2):
+        with suppress(Undecided, Split, Empty):
+            domain.ledger.allow(MAX_STEPS // 2)
+            if theorem := in_field(domain, lambda field: _Pair(field, claim, p, q).theorem()):  # noqa: B023
+                return theorem
+    return None
+
+
+def _is_linear(node: Node) -> bool:
+    """Whether a term is a constant plus multiples of brackets."""
+    holding = [arg for arg in node.args if "bracket" in arg.ops]
+    is_scaled = len(holding) == 1 and (node.op == "mul" or (node.op == "div" and holding[0] is node.args[0]))
+    return (
+        not holding
+        or node.op == "bracket"
+        or ((node.op in ("add", "neg") or is_scaled) and all(map(_is_linear, holding)))
+    )
+
+
+class _Pair:
+    def __init__(self, field: NormalForm, claim: Node, p: Node, q: Node) -> None:
+        self.field, self.claim, self.p, self.q = field, claim, p, q
+        beside = (claim, *field.domain.facts)
+        self.v, self.y, self.b, self.t = (fresh(name, *beside) for name in ("v", "D", "b", "t"))
+        self.distance = bracket(function("abs", p - q)) / 2
+        self.integrand: Node | None = None  # of D
+
+    def _freed(self, node: Node) -> Node:
+        """The term in v and y. Each part that is linear in brackets must hold a multiple of one D."""
+        if "bracket" not in node.ops:
+            return node
+        if not _is_linear(node):
+            linear = [arg for arg in node.args if node.op == "add" and _is_linear(arg)]
+            return node.with_args(
+                *map(self._freed, [*([add(*linear)] if linear else []), *(a for a in node.args if a not in linear)])
+            )
+        field, distance = self.field, self.field.convert(self.distance)
+        value, own, known = field.convert(node), field.zero, ZERO
+        for powers, coefficient in field.collected(value.num, {a for a in value.atoms if a.kind == "bracket"}).items():
+            factor = field.ratio(coefficient, value.den)
+            if not powers or powers[0][0] in distance.atoms:
+                known += field.tree(factor) * (2 * self.v if powers else ONE)
+            else:
+                own += factor * powers[0][0].args[0]
+        if not own:
+            return known
+        self.integrand = self.integrand or field.tree(own)
+        if (multiple := own / field.convert(self.integrand)).pointwise:
+            raise Undecided("there are two divergences beside the total variation")
+        return known + field.tree(multiple) * self.y
+
+    def theorem(self) -> Theorem | None:
+        field, v, y, t = self.field, self.v, self.y, self.t
+        turned = gap(bare(self.claim)) * (1 if self.claim.value[0] == ">" else -1)
+        formula, wanted = self._freed(turned), SIGNS[self.claim.value.replace("<", ">")]
+        if not self.integrand or not {v.value, y.value} <= formula.symbols:
+            return None
+        shape = substitute(self.integrand, {self.p.value: ONE, self.q.value: t})
+        shapes = [self._near_one(shape, side) for side in (">", "<")]
+        sign = (
+            1
+            if self._number(derivative(shapes[0], t, 2), t=2) + self._number(derivative(shapes[1], t, 2), t=0.5) > 0
+            else -1
+        )
+        formula, above, below = substitute(formula, {y.value: sign * y}), sign * shapes[0], sign * shapes[1]
+        points = TwoPoints(field.domain, sign * self.integrand, self.p, self.q, (above, below), t, self.b, v)
+        least = field.tree(field.convert(substitute(above, {t.value: ONE})))
+        values = {v.value: self.distance, y.value: bracket(sign * self.integrand)}
+        ranges = [relation(v, ">=", 0), relation(v, "<", 1)]
+        lemmas = (
+            [shows(having(values[y.value], NONPOSITIVE), field.domain)] if least.op == "num" and least.value < 0 else []
+        )
+        ranges += [relation(y, "<=", 0)] if any(lemmas) else []
+        for bound in self._bounds(formula, above, least):
+            if self._is_likely(points.value, bound, formula):
+                general = shows(having(formula, wanted), field.domain.where(*ranges, relation(y, ">=", bound)))
+                if general and (lemma := points.bound(bound, shows)):
+                    special = rules.instance(field, general, values, [lemma, *filter(None, lemmas)])
+                    return _restated(self.claim, special, field.domain)
+        return None
+
+    def _near_one(self, shape: Node, side: str) -> Node:
+        domain = self.field.domain.where(relation(self.t, ">", 0), relation(self.t, side, 1))
+        return in_field(domain, lambda field: field.tree(field.convert(shape)))
+
+    def _bounds(self, formula: Node, shape: Node, least: Node) -> Iterator[Node]:
+        """Those of Pinsker's and of Bretagnolle and Huber's kind, with D's own curvature; then the claim's own."""
+        v, t, field = self.v, self.t, self.field
+        curvature = field.tree(field.convert(substitute(bare(derivative(shape, t, 2)), {t.value: ONE})))
+        yield least + 2 * curvature * v**2
+        yield least - curvature * function("log", 1 - v**2)
+        yield least + 4 * curvature * (1 - function("sqrt", 1 - v**2))
+        yield from _solved(formula, ZERO, self.y)
+
+    def _number(self, formula: Node, **values: float | Fraction) -> float:
+        """Any other symbol is taken to be 1/2."""
+        at = {name: Fraction(1, 2) for name in formula.symbols}
+        at |= {getattr(self, key).value: Fraction(value) for key, value in values.items()}
+        return float(enclose(formula, at))
+
+    def _is_likely(self, value: Node, bound: Node, formula: Node) -> bool:
+        try:
+            for v in _GRID:
+                least, slack = self._number(bound, v=v), 1e-9 * v**2 + 1e-14
+                if any(self._number(value, v=v, b=(1 - v) * share) < least - slack for share in _GRID):
+                    return False
+                if v < 0.98 and self._number(formula, v=v, y=least + 1e-15) < -1e-7:
+                    return False
+        except Undecided:
+            return False
+        return True
+
+
+def _solved(side: Node, other: Node, y: Node) -> Iterator[Node]:
+    """The values of y, which stands once, at which two sides are equal."""
+    holding = [place for place, arg in enumerate(side.args) if y.value in arg.symbols]
+    if len(holding) != 1:
+        yield from [other] if side is y else []
+        return
+    part, rest = side.args[holding[0]], [arg for place, arg in enumerate(side.args) if place != holding[0]]
+    match side.op, holding[0]:
+        case "add", _:
+            values = [other - add(*rest)]
+        case "neg", _:
+            values = [-other]
+        case "mul", _:
+            values = [other / Node("mul", (ONE, *rest))]
+        case "div", place:
+            values = [rest[0] / other if place else other * rest[0]]
+        case "pow", 0:
+            values = [other ** (1 / rest[0]), -(other ** (1 / rest[0]))]
+        case "pow", 1:
+            values = [function("log", other) / function("log", rest[0])]
+        case _:
+            values = [_INVERSES[side.value](other)] if side.value in _INVERSES else []
+    for value in values:
+        yield from _solved(part, value, y)
+
+
+def _restated(claim: Node, lemma: Theorem, domain: Domain) -> Theorem | None:
+    """A claim that is the lemma but for its spelling. A case in which it is not defined is shown to be empty."""
+
+    def otherwise(case: Domain, why: Undecided) -> Theorem | None:
+        if isinstance(why, rules.Open):
+            return in_field(case, lambda field: rules.by_parts(field, claim, gap(claim), [lemma]))
+        return impossible(case, domain)
+
+    return rules.by_cases(claim, domain, otherwise)
