@@ -152,10 +152,17 @@ def _everywhere(field: NormalForm, integrand: Node, point: str, premise: Theorem
     return signs
 
 
+def _unscaled(term: Node) -> Node:
+    """A function without the constants that it is written with."""
+    varying = [arg for arg in term.args if arg.pointwise]
+    is_multiple = len(varying) == 1 and (term.op in ("neg", "mul") or (term.op == "div" and varying[0] is term.args[0]))
+    return _unscaled(varying[0]) if is_multiple else term
+
+
 def integrate(field: NormalForm, terms: Sequence[Node], point: str, premise: Theorem) -> Theorem:
     """If a sum of functions has one sign, so has the sum of their integrals."""
     signs, conditions = _everywhere(field, add(*terms), point, premise), []
-    if not all(is_finite(field, field.convert(term)) for term in terms):
+    if not all(is_finite(field, field.convert(_unscaled(term))) for term in terms):
         conditions = needed(field, add(*terms))
     claim = having(add(*map(bracket, terms)), signs)
     return inferred(claim, field.domain, [premise], conditions=conditions, by=("integral",))

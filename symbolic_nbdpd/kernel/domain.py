@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -123,6 +125,15 @@ class Ledger:
 
     def allow(self, steps: int) -> None:
         self.steps = steps
+
+    @contextmanager
+    def at_most(self, steps: int) -> Iterator[None]:
+        kept = max(0, self.steps - steps)
+        self.steps -= kept
+        try:
+            yield
+        finally:
+            self.steps += kept
 
     def spend(self, steps: int = 1) -> None:
         self.steps -= steps

@@ -5,6 +5,7 @@ from __future__ import annotations
 from abc import abstractmethod
 from collections.abc import Callable
 from functools import reduce
+from math import comb
 from typing import Any, TypeVar
 
 from flint import fmpq
@@ -36,6 +37,7 @@ from symbolic_nbdpd.terms.text import to_text
 from symbolic_nbdpd.terms.tree import PI, Node
 from symbolic_nbdpd.terms.variables import Sort
 
+MAX_EXPANDED = 5000  # terms of a whole power; a longer one is an atom
 T = TypeVar("T")
 _STRICT = frozenset(["add", "mul", "neg", "div", "pow", "fn", "bracket", "apply"])  # defined only where their parts are
 _ARITIES = {"neg": 1, "bracket": 1, "div": 2, "pow": 2}
@@ -185,6 +187,12 @@ class NormalForm(Facts):
     def power(self, base: Ratio, exponent: Ratio, node: Node) -> Ratio:
         """base^exponent, where 0^0 is 1 and a negative power of 0 is a zero denominator."""
         if (whole := exponent.integer) is not None:
+            is_long = (
+                len(base.num) > 2
+                and comb(min(abs(whole), MAX_EXPANDED) + len(base.num) - 1, len(base.num) - 1) > MAX_EXPANDED
+            )
+            if is_long and self.sign(base) == POSITIVE:
+                return self.unexpanded(self.log(base) * abs(whole)) ** (1 if whole > 0 else -1)
             return (base if whole >= 0 else self.nonzero(base, node.args[0])) ** whole
         is_whole = angles.is_whole(self, exponent) and not base.pointwise
         if is_whole and self.decide(base, (NEGATIVE, NONNEGATIVE)) == NEGATIVE:

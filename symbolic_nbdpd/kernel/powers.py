@@ -32,6 +32,7 @@ class Powers(Field):
         super().__init__(domain, size)
         self._subgroups: dict[tuple[Key, Key], list[_Subgroup]] = {}
         self._logs: dict[tuple[Key, Key], Ratio] = {}
+        self._unexpanded: dict[tuple[Key, Key], Ratio] = {}
         self._fractions: list[Ratio] = []  # the basis elements that have denominators
 
     def log(self, value: Ratio) -> Ratio:
@@ -111,10 +112,19 @@ class Powers(Field):
                 if multiple.q > 1:
                     self._refine(subgroup, int(multiple.q))
                 return subgroup.value ** int(multiple.p)
-        atom = self.new_atom("exp", (piece * abs(amount),), None, POSITIVE)
-        atom.logarithm = atom.args[0]
-        subgroups.append(_Subgroup(piece, abs(amount), self.whole(atom.poly)))
+        subgroups.append(_Subgroup(piece, abs(amount), self._new_power(piece * abs(amount))))
         return subgroups[-1].value ** (1 if amount > 0 else -1)
+
+    def _new_power(self, exponent: Ratio) -> Ratio:
+        atom = self.new_atom("exp", (exponent,), None, POSITIVE)
+        atom.logarithm = exponent
+        return self.whole(atom.poly)
+
+    def unexpanded(self, exponent: Ratio) -> Ratio:
+        """exp(exponent) as one atom, which only its logarithm relates to any other."""
+        if exponent.key not in self._unexpanded:
+            self._unexpanded[exponent.key] = self._new_power(exponent)
+        return self._unexpanded[exponent.key]
 
     def _refine(self, subgroup: _Subgroup, order: int) -> None:
         root = self.new_radical("root", subgroup.value, order, subgroup.value.num, POSITIVE)

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from flint import acb, arb
 
 from symbolic_nbdpd.errors import Undecided
-from symbolic_nbdpd.kernel.balls import enclose, endpoint
+from symbolic_nbdpd.kernel.balls import enclose
 from symbolic_nbdpd.kernel.domain import Invalid
 from symbolic_nbdpd.kernel.integrals import stretched
 from symbolic_nbdpd.kernel.obligations import Obligations
@@ -44,9 +44,12 @@ def value(must: Obligations, body: Node, x: Node, ends: Node, *, plan: Tails) ->
             error += abs(end * enclose(term, {u.value: end}))
         parts = list(walk(bare(whole)))
         inner = acb.integral(lambda z, analytic: _at(parts, z, analytic), low, high, eval_limit=MAX_EVALUATIONS)
-        if not (ball := inner.real + arb(0, error.upper())).is_finite():
+        if not abs(ball := (inner.real + arb(0, error.upper())) * 2**BITS) < 2**1000:
             raise Undecided("the integral could not be enclosed")
-        lower, upper = (Fraction(int(end.p), int(end.q)) for end in (endpoint(ball, -1), endpoint(ball, 1)))
+    with working_precision(1100):
+        lower, upper = (
+            Fraction(int(end.unique_fmpz()), 2**BITS) for end in (ball.lower().floor(), ball.upper().ceil())
+        )
     return Node("ball", (), (lower, upper, must.node))
 
 

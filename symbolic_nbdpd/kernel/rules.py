@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import reduce
+from itertools import chain
 
 from symbolic_nbdpd.errors import Undecided
 from symbolic_nbdpd.kernel.balls import constant_signs
@@ -243,11 +244,12 @@ def _of_parts(field: NormalForm, node: Node, known: _Known) -> int:
 
 
 def by_logarithms(field: NormalForm, formula: Node, premise: Theorem) -> Theorem:
-    """The sign of a difference of two positive terms is that of the difference of their logarithms."""
+    """The sign of a difference of two positive terms is that of the difference of their logarithms, or their powers."""
     value, (other, signs) = field.convert(formula), stated(premise_on(field.domain, premise))
-    equivalent = field.log_equivalent(value.num) if value.den.is_one() else None
-    if equivalent is None or equivalent - field.convert(other):
-        raise Invalid("the premise is not about the logarithms of these terms")
+    powers = (field.power_equivalent(value.num, atom) for atom in value.atoms)
+    equivalents = chain([field.log_equivalent(value.num)], powers) if value.den.is_one() else ()
+    if all(equivalent is None or equivalent - field.convert(other) for equivalent in equivalents):
+        raise Invalid("the premise is not about the logarithms or the powers of these terms")
     return inferred(having(formula, signs), field.domain, [premise], by=("logarithms",))
 
 

@@ -172,13 +172,18 @@ class Signs(Powers):
             if len(factors) > 1 or factors[0][1] > 1:
                 each = (raised(self.sign(self.ratio(factor, self.unit)), power) for factor, power in factors)
                 yield reduce(times, each, _of_number(scale))
-        if poly.degrees()[atom.slot] == 1 and atom.label <= 6:
-            slope, rest = map(self.whole, divmod(poly, atom.poly))
-            signs = self.sign(slope)
-            if signs in (POSITIVE, NEGATIVE) and within(self.sign(rest), negated(signs) | NIL):
-                flip = 1 if signs == POSITIVE else -1  # a - b has the sign of a^n - b^n when a, b >= 0
-                powers = (slope * self.whole(atom.poly) * flip) ** atom.label - (rest * -flip) ** atom.label
-                yield times(signs, self.sign(powers))
+        if (powers := self.power_equivalent(poly, atom)) is not None:
+            yield self.sign(powers)
+
+    def power_equivalent(self, poly: Poly, atom: Atom) -> Ratio | None:
+        """A value with the same sign and without a radical: a - b has the sign of a^n - b^n when a, b >= 0."""
+        if atom.kind not in ("root", "abs") or poly.degrees()[atom.slot] != 1 or atom.label > 6:
+            return None
+        slope, rest = map(self.whole, divmod(poly, atom.poly))
+        if (signs := self.sign(slope)) not in (POSITIVE, NEGATIVE) or not within(self.sign(rest), negated(signs) | NIL):
+            return None
+        flip = 1 if signs == POSITIVE else -1
+        return ((slope * self.whole(atom.poly) * flip) ** atom.label - (rest * -flip) ** atom.label) * flip
 
     def _between_bounds(self, poly: Poly, atom: Atom) -> Iterator[int]:
         """Write the polynomial in the atom's distances from its bounds, and read the signs of the coefficients."""

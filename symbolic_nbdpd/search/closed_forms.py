@@ -12,7 +12,7 @@ from symbolic_nbdpd.kernel.domain import Domain, Ledger, Split, gap
 from symbolic_nbdpd.kernel.normal_form import NormalForm
 from symbolic_nbdpd.kernel.obligations import MAX_STEPS
 from symbolic_nbdpd.search import definite, extrema, series
-from symbolic_nbdpd.terms.tree import BINDERS, Node, links, relation, walk
+from symbolic_nbdpd.terms.tree import BINDERS, Node, links, relation, symbol, walk
 
 Planner = Callable[[NormalForm, Node], list[Plan]]
 _PLANNERS: dict[str, tuple[Planner, ...]] = {
@@ -43,6 +43,8 @@ def _planned(planner: Planner, field: NormalForm, node: Node) -> list[Plan]:
     except Split as split:
         if split.formula.symbols <= node.symbols:
             raise
+        for name in sorted(split.formula.symbols & node.symbols):  # the sign of a constant may settle it
+            field.decide(field.convert(symbol(name)))
         raise Undecided(split.need or "a sign changes within the range") from None
 
 

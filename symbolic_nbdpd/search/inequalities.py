@@ -6,7 +6,8 @@ Each method turns a goal into goals that imply it, and has the kernel join their
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from itertools import chain
+from contextlib import suppress
+from itertools import chain, combinations
 
 from symbolic_nbdpd.errors import Undecided
 from symbolic_nbdpd.kernel import analysis, rules
@@ -34,16 +35,18 @@ from symbolic_nbdpd.kernel.domain import (
 )
 from symbolic_nbdpd.kernel.limits import in_field
 from symbolic_nbdpd.kernel.normal_form import NormalForm
-from symbolic_nbdpd.kernel.ratios import Ratio
+from symbolic_nbdpd.kernel.ratios import RANK, Ratio
 from symbolic_nbdpd.kernel.theorem import Theorem
 from symbolic_nbdpd.search import integrals, variables
 from symbolic_nbdpd.search.anchors import anchors, converted
 from symbolic_nbdpd.search.sampling import sample
 from symbolic_nbdpd.terms.functions import FUNCTIONS
-from symbolic_nbdpd.terms.substitution import at_point, fresh
-from symbolic_nbdpd.terms.tree import INFINITY, Node, add, bare, in_brackets, relation
+from symbolic_nbdpd.terms.substitution import at_point, fresh, substitute
+from symbolic_nbdpd.terms.tree import INFINITY, Node, add, bare, in_brackets, relation, symbol
+from symbolic_nbdpd.terms.variables import plain_name
 
 DEPTHS = (2, 3, 4, 6)  # derivatives and bounds in a row
+FIRST_STEPS = 12_000  # for the least depth
 MAX_GOALS = 250
 GLANCES = (0, 1, 2, 4, 8, 9, 10, 11)  # the attempts at a point that shows a goal false
 Premises = list[Theorem] | None  # none are needed where the field knows the sign; None, if it is not shown
@@ -56,11 +59,18 @@ class _Failed(Exception):
 def shows(claim: Node, domain: Domain) -> Theorem | None:
     """That a relation is defined, and holds, on all of the domain."""
     search = _Search()
-    for depth in DEPTHS:
-        search.is_thorough = depth > DEPTHS[0]
-        if theorem := search.prove(claim, domain, depth):
+    with suppress(Exhausted), domain.ledger.at_most(FIRST_STEPS):
+        if theorem := search.prove(claim, domain, DEPTHS[0]):
             return theorem
-    return None
+    search.is_thorough = True
+    return next(filter(None, (search.prove(claim, domain, depth) for depth in DEPTHS[1:])), None)
+
+
+def along(formula: Node, x: Node, anchor: Node, domain: Domain) -> Theorem | None:
+    """That a formula is at least 0, by the mean value theorem from a given anchor."""
+    search = _Search()
+    search.is_thorough = True
+    return in_field(domain, lambda field: search.through(field, formula, x, anchor, NONNEGATIVE, domain, DEPTHS[1]))
 
 
 def impossible(case: Domain, domain: Domain) -> Theorem | None:
@@ -115,7 +125,7 @@ class _Search:
             if wanted in (NEGATIVE, NONPOSITIVE):
                 formula, wanted = -formula, negated(wanted)
             value = field.convert(formula)
-            if not field.sign(value) & wanted or (is_new and _seen_false(field.tree(value), wanted, field.domain)):
+            if not field.sign(value) & wanted or (is_new and _is_hopeless(field, value, wanted)):
                 self._failed[key] = float("inf")
                 return None
             found = filter(None, self._methods(field, formula, value, wanted, depth))
@@ -151,6 +161,11 @@ class _Search:
     ) -> Iterator[Theorem | None]:
         """Theorems about terms that have the formula's normal form."""
         domain, normal = field.domain, field.tree(value)
+        if self.is_thorough and wanted in (NONNEGATIVE, POSITIVE) and (normal, wanted, domain) not in self._tried:
+            yield _checked(variables.on_interval, field, value, wanted)
+            yield _checked(variables.as_polynomial, field, value) if wanted == NONNEGATIVE else None
+            yield _checked(variables.on_box, field, value)
+            self._tried.add((normal, wanted, domain))
         for product, _ in field.loose:
             _split_product(field, field.whole(product))
         is_tied = field.loose or any(bound.atoms for atom in field.atoms for bound, _ in atom.lower + atom.upper)
@@ -163,7 +178,7 @@ class _Search:
         several = len(_unsure(field, value)) > 1
         if several:
             yield self._by_parts(field, normal, wanted, depth)
-        elif depth and "bracket" not in normal.ops:
+        elif depth and (self.is_thorough or "bracket" not in normal.ops):
             yield from (self._by_logarithms(field, value, factor, wanted, depth) for factor in _unsure(field, value))
         if wanted == NONZERO:
             yield from (self.goal(normal, strict, domain, depth) for strict in (POSITIVE, NEGATIVE))
@@ -179,13 +194,8 @@ class _Search:
                 self._multiple(field, value, lemma, wanted, depth) for lemma in integrals.products(field, formula)
             )
         elif depth:
-            if self.is_thorough and wanted != NIL and (normal, wanted, domain) not in self._tried:
-                yield _checked(variables.on_interval, field, value, wanted)
-                yield _checked(variables.as_polynomial, field, value) if wanted == NONNEGATIVE else None
-                yield _checked(variables.on_box, field, value)
-                self._tried.add((normal, wanted, domain))
             for variable, anchor in anchors(field, value, normal):
-                yield self._through(field, normal, variable, anchor, wanted, domain, depth)
+                yield self.through(field, normal, variable, anchor, wanted, domain, depth)
         for bound in integrals.argument_bounds(field, value, normal) if depth else ():
             yield self._bounded(field, bound, wanted, depth)
         if not several:  # last, since a factor that is dropped may spoil convexity
@@ -194,6 +204,8 @@ class _Search:
 
     def _by_logarithms(self, field: NormalForm, value: Ratio, factor: Ratio, wanted: int, depth: int) -> Theorem | None:
         logarithms = field.log_equivalent(factor.num) if any(atom.kind == "exp" for atom in factor.atoms) else None
+        powers = (field.power_equivalent(factor.num, atom) for atom in sorted(factor.atoms, key=RANK))
+        logarithms = next(filter(None, powers), logarithms) if self.is_thorough else logarithms
         if not logarithms or (factor.num, 1) not in field.factors(value)[1]:
             return None
         if field.sign(rest := field.ratio(value.num // factor.num, value.den)) not in (POSITIVE, NEGATIVE):
@@ -230,7 +242,7 @@ class _Search:
 
     def _bounded(self, field: NormalForm, bound: integrals.Bound, wanted: int, depth: int) -> Theorem | None:
         domain = field.domain.where(*bound.facts)
-        general = self._through(field, bound.formula, bound.variable, bound.anchor, wanted, domain, depth)
+        general = self.through(field, bound.formula, bound.variable, bound.anchor, wanted, domain, depth)
         lemmas = [_checked(bound.lemma)] if general and bound.lemma else []
         return (
             _checked(rules.instance, field, general, {bound.variable.value: bound.part}, lemmas)
@@ -254,6 +266,9 @@ class _Search:
             return self._by_parts(
                 field, node.args[0], negated(wanted) if node.op == "neg" else wanted, depth, as_written
             )
+        terms = integrals.written_out(field, node) if as_written and node.op == "add" and wanted != NONZERO else []
+        if terms and (theorem := self._integrated(field, terms, wanted, depth)):
+            return theorem
         if node.op == "bracket":
             return self._integrated(field, [node.args[0]], wanted, depth) if wanted != NONZERO else None
         premises = self._of_parts(field, node, wanted, depth, as_written)
@@ -301,7 +316,7 @@ class _Search:
                 found = first((node.args[0] - zero, wanted))
         return None if found is None else premises + found
 
-    def _through(
+    def through(
         self, field: NormalForm, formula: Node, x: Node, anchor: Node, wanted: int, domain: Domain, depth: int
     ) -> Theorem | None:
         """The mean value theorem: f(x) = f(anchor) + f'(xi)*(x - anchor) for some xi between the two.
@@ -346,6 +361,23 @@ class _Search:
 
 def _width(signs: int) -> int:
     return signs.bit_count() + (signs == NONZERO)
+
+
+def _is_hopeless(field: NormalForm, value: Ratio, wanted: int) -> bool:
+    """Whether a goal fails at a sample point, or is strict and fails where two positive symbols are equal."""
+    formula = field.tree(value)
+    names = [symbol(name) for name in sorted(formula.symbols) if not name.pointwise and not wanted & NIL]
+    for x, y in combinations([name for name in names if field.sign(field.convert(name)) == POSITIVE][:6], 2):
+        are_alike = plain_name(x.value) == plain_name(y.value) or x.value.is_value & y.value.is_value
+        if (
+            are_alike
+            and field.sign(field.convert(x - y)) == ANY
+            and not any(len(f.symbols & (x + y).symbols) > 1 for f in field.domain.facts)
+        ):
+            there = converted(field, substitute(formula, {x.value: y}))
+            if there is not None and not there:
+                return True
+    return _seen_false(formula, wanted, field.domain)
 
 
 def _seen_false(formula: Node, wanted: int, domain: Domain) -> bool:

@@ -13,6 +13,7 @@ from flint import fmpq
 from symbolic_nbdpd.errors import Undecided
 from symbolic_nbdpd.kernel import analysis
 from symbolic_nbdpd.kernel.domain import ANY, NONNEGATIVE, NONPOSITIVE, POSITIVE, Domain, Split, having, within
+from symbolic_nbdpd.kernel.finiteness import is_finite
 from symbolic_nbdpd.kernel.normal_form import NormalForm
 from symbolic_nbdpd.kernel.ratios import Atom, Ratio
 from symbolic_nbdpd.kernel.theorem import Theorem
@@ -109,6 +110,28 @@ def integrands(field: NormalForm, value: Ratio) -> Iterator[list[Node]]:
             total = sum(null, inner)
             is_enough = not field.convert(bracket(field.tree(total))) - value  # or else a denominator has cancelled
             yield [field.tree(part) for part in ([total] if is_enough else [*own, total - sum(own, field.zero)])]
+
+
+def written_out(field: NormalForm, total: Node) -> list[Node]:
+    """The integrands of a sum of multiples of brackets, if only that spelling shows their integrals to be finite."""
+
+    def terms(node: Node) -> Iterator[Node]:
+        holding = [arg for arg in node.args if "bracket" in arg.ops]
+        if node.op == "bracket":
+            yield node.args[0]
+        elif node.op in ("add", "neg") and len(holding) == len(node.args):
+            yield from (term if node.op == "add" else -term for arg in holding for term in terms(arg))
+        elif len(holding) == 1 and (node.op == "mul" or (node.op == "div" and holding[0] is node.args[0])):
+            yield from (
+                node.with_args(*(term if arg in holding else arg for arg in node.args)) for term in terms(*holding)
+            )
+        else:
+            raise Undecided
+
+    with suppress(Undecided):
+        found = list(terms(bare(total)))
+        return [] if is_finite(field, field.convert(add(*found))) else found
+    return []
 
 
 def bounds(field: NormalForm, value: Ratio, formula: Node) -> Iterator[Bound]:

@@ -31,7 +31,7 @@ from symbolic_nbdpd.search.landmarks import zeros
 from symbolic_nbdpd.search.moving import atom_of, moving
 from symbolic_nbdpd.terms.derivative import derivative, variation
 from symbolic_nbdpd.terms.substitution import substitute
-from symbolic_nbdpd.terms.tree import ONE, Node, bare, number, symbol
+from symbolic_nbdpd.terms.tree import ONE, Node, bare, number, symbol, walk
 
 MAX_DERIVATIVES = 14
 BITS = 512
@@ -179,8 +179,8 @@ class Intervals:
         grid = self._grid(low, high)
         middle, edges, box = _short(grid[len(grid) // 2], (grid[1] - grid[0]) / 64), [], []
         for end, side in ((low, 1), (high, -1)):
-            is_plain = _at_end(formula, x, end) > 0
-            edges.append(None if is_plain else self._near(formula, x, Edge(end, side, middle), 0))
+            is_plain, edge = _at_end(formula, x, end) > 0, Edge(end, side, middle)
+            edges.append(None if is_plain else self._near(self._off_poles(formula, x, edge), x, edge, 0))
             box.append(edges[-1].edge.reach if edges[-1] else _rational(end, -side))
         first, last = edges
         if first:
@@ -190,6 +190,19 @@ class Intervals:
             yield stop, lambda field: by_subdivision(field, formula, {x: (box[0], box[1])})
         if last:
             yield high, lambda field: self._at(field, last, x)
+
+    def _off_poles(self, formula: Node, x: Node, edge: Edge) -> Node:
+        """A gamma function that has a pole at the end, written with its value one step further on."""
+        calls = (node for node in walk(formula) if node.value in ("Gamma", "digamma", "polygamma"))
+        poles = [node for node in calls if edge.end not in ENDS and _at_end(node.args[-1], x, edge.end) == 0]
+        if not poles:
+            return formula
+        t = self.variable()
+        shifted = (node.with_args(*node.args[:-1], node.args[-1] + 1) for node in poles)
+        whole = substitute(
+            Node("given", (formula, *shifted)), {x.value: t}
+        )  # the normal form keeps those that it meets first
+        return substitute(in_field(self._on(t, edge), lambda field: field.tree(field.convert(whole))), {t.value: x})
 
     def _at(self, field: NormalForm, signed: Signed, value: Node) -> Theorem:
         return rules.instance(field, signed.theorem, {signed.variable.value: value}, [])
@@ -275,9 +288,11 @@ def _factors(field: NormalForm, formula: Node, t: Node) -> list[tuple[Node, int,
         if any(power < 0 for _, power in unsure):
             raise Undecided("a denominator has no sign that is seen")
         return [(field.tree(rest), 1, False), *((field.tree(part), power, False) for part, power in unsure)]
-    top = max(moving(value, atom_of(field, t)), key=RANK)
-    coefficients = field.coefficients(value.num, top)
+    atom = atom_of(field, t)
+    own = sorted(moving(value, atom), key=lambda part: (part.logarithm is None and part is not atom, RANK(part)))
+    tops = [part for part in own if all(part not in other.below for other in own)]
+    top, coefficients = tops[-1], field.coefficients(value.num, tops[-1])
     divisor = field.whole(coefficients[0 if top.logarithm is not None or top.label == -1 else -1])
-    if top.kind in ("symbol", "cos", "sin") or not moving(divisor, atom_of(field, t)):
+    if top.kind in ("symbol", "cos", "sin") or not moving(divisor, atom) or field.sign(divisor) & NIL:
         return []
     return [(field.tree(divisor), 1, False), (field.tree(value / divisor), 1, True)]

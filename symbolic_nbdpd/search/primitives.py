@@ -9,6 +9,7 @@ from typing import Any
 import sympy
 from sympy.concrete.gosper import gosper_sum
 from sympy.integrals.manualintegrate import manualintegrate
+from sympy.integrals.rationaltools import ratint
 
 from symbolic_nbdpd.errors import InputError, Undecided
 from symbolic_nbdpd.kernel.domain import NEGATIVE, POSITIVE
@@ -17,7 +18,10 @@ from symbolic_nbdpd.syntax.symbolic import SYMPY_CONSTANTS, SYMPY_FUNCTIONS, to_
 from symbolic_nbdpd.terms.functions import COMPOSITES
 from symbolic_nbdpd.terms.tree import Node, add, function, multiply, number, rewrite, symbol
 
-MAX_OPERATIONS = 40  # of one term; SymPy's time on more is out of all proportion
+MAX_OPERATIONS, MAX_NESTED = (
+    25,
+    6,
+)  # of one term, and of one with nested functions; SymPy's time on more is out of all proportion
 _FUNCTIONS: dict[Any, Callable[..., Node]] = {
     **{kind: lambda *args, name=name: function(name, *args) for name, kind in SYMPY_FUNCTIONS.items()},
     **{getattr(sympy, name): COMPOSITES[name] for name in ("tan", "asin", "acos", "erfc")},
@@ -72,9 +76,10 @@ def antiderivative(field: NormalForm, integrand: Node, x: Node, signs: Callable[
     formula = formula.replace(sympy.log, lambda inner: sympy.expand_log(sympy.log(inner.factor()), force=True))
     for term in sympy.Add.make_args(sympy.expand(formula, power_exp=False, power_base=False, log=False)):
         constant, part = term.as_independent(variable, as_Add=False)
-        if "apply" not in integrand.ops and sympy.count_ops(part) > MAX_OPERATIONS:
+        is_nested = any(call.args[0].has(sympy.exp, sympy.log, sympy.gamma) for call in part.atoms(sympy.Function))
+        if sympy.count_ops(part) > (MAX_NESTED if is_nested else MAX_OPERATIONS):
             raise Undecided("no antiderivative was found")
-        method = sympy.integrate if part.is_rational_function(variable) else manualintegrate
+        method = ratint if part.is_rational_function(variable) and not part.is_polynomial(variable) else manualintegrate
         parts.append(twin.term(constant * _quietly(method, sympy.powsimp(part), variable)))
 
     def real(part: Node, again: Callable[[Node], Node]) -> Node | None:

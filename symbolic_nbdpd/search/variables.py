@@ -11,7 +11,7 @@ from symbolic_nbdpd.errors import Undecided
 from symbolic_nbdpd.kernel import rules
 from symbolic_nbdpd.kernel.balls import constant_bounds
 from symbolic_nbdpd.kernel.cylinders import MAX_ATOMS, by_cylinders
-from symbolic_nbdpd.kernel.domain import NEGATIVE, NIL, NONNEGATIVE, NONPOSITIVE, POSITIVE, having, within
+from symbolic_nbdpd.kernel.domain import NEGATIVE, NIL, NONNEGATIVE, NONPOSITIVE, POSITIVE, Empty, Split, having, within
 from symbolic_nbdpd.kernel.normal_form import NormalForm
 from symbolic_nbdpd.kernel.ratios import RANK, Atom, Ratio
 from symbolic_nbdpd.kernel.subdivision import by_subdivision
@@ -62,7 +62,10 @@ def on_interval(field: NormalForm, value: Ratio, wanted: int) -> Theorem:
         if there and field.sign(factor := value / there) == POSITIVE:
             (low, above), (high, below) = _ends(field, field.convert(place))
             ranges = [relation(t, kind, end) for end, kind in ((low, above), (high, below)) if end not in rules.ENDS]
-            theorem = intervals.shown(bare(general), t, wanted, ranges, low, high)
+            try:
+                theorem = intervals.shown(bare(general), t, wanted, ranges, low, high)
+            except (Split, Empty):
+                break
             special = rules.instance(field, theorem, {t.value: place}, [])
             form = Node("mul", (field.tree(factor), special.conclusion.args[0]))
             return rules.by_parts(field, having(formula, wanted), form, [special])

@@ -15,11 +15,11 @@ from symbolic_nbdpd.errors import Undecided
 from symbolic_nbdpd.kernel import rules
 from symbolic_nbdpd.kernel.analysis import TwoPoints
 from symbolic_nbdpd.kernel.balls import enclose
-from symbolic_nbdpd.kernel.domain import MAX_STEPS, NONPOSITIVE, SIGNS, Domain, Empty, Split, gap, having
+from symbolic_nbdpd.kernel.domain import MAX_STEPS, SIGNS, Domain, Empty, Split, gap, having
 from symbolic_nbdpd.kernel.limits import in_field
 from symbolic_nbdpd.kernel.normal_form import NormalForm
 from symbolic_nbdpd.kernel.theorem import Theorem
-from symbolic_nbdpd.search.inequalities import impossible, shows
+from symbolic_nbdpd.search.inequalities import along, impossible, shows
 from symbolic_nbdpd.terms.derivative import derivative
 from symbolic_nbdpd.terms.substitution import fresh, substitute
 from symbolic_nbdpd.terms.tree import ONE, ZERO, Node, add, bare, bracket, function, functions_in, relation, symbol
@@ -106,29 +106,50 @@ class _Pair:
         least = field.tree(field.convert(substitute(above, {t.value: ONE})))
         values = {v.value: self.distance, y.value: bracket(sign * self.integrand)}
         ranges = [relation(v, ">=", 0), relation(v, "<", 1)]
-        lemmas = (
-            [shows(having(values[y.value], NONPOSITIVE), field.domain)] if least.op == "num" and least.value < 0 else []
-        )
-        ranges += [relation(y, "<=", 0)] if any(lemmas) else []
-        for bound in self._bounds(formula, above, least):
+        known = [relation(y, ">=", least), relation(y, "<=", 0)][: 1 + (least.op == "num" and least.value < 0)]
+        lemmas = {fact: lemma for fact in known if (lemma := shows(substitute(fact, values), field.domain))}
+        for bound in self._bounds(formula, points.value, above, least):
             if self._is_likely(points.value, bound, formula):
-                general = shows(having(formula, wanted), field.domain.where(*ranges, relation(y, ">=", bound)))
-                if general and (lemma := points.bound(bound, shows)):
-                    special = rules.instance(field, general, values, [lemma, *filter(None, lemmas)])
+                general = shows(having(formula, wanted), field.domain.where(*ranges, *lemmas, relation(y, ">=", bound)))
+                if general and (lemma := points.bound(bound, self._on_two_points)):
+                    special = rules.instance(field, general, values, [lemma, *lemmas.values()])
                     return _restated(self.claim, special, field.domain)
         return None
+
+    def _on_two_points(self, claim: Node, domain: Domain) -> Theorem | None:
+        """From the pair that is symmetric, or from v = 0 with the mass of either density held."""
+        b, v, t, formula = self.b, self.v, self.t, gap(claim)
+        if b.value not in claim.symbols:
+            return shows(claim, domain)
+        if abs(self._number(derivative(formula, b), v=0.5, b=0.25)) < 1e-12:
+            theorem = along(formula, b, (1 - v) / 2, domain)
+        elif self._size(derivative(formula, v), domain) <= self._size(
+            derivative(formula, v) - derivative(formula, b), domain
+        ):
+            theorem = along(formula, v, ZERO, domain)
+        else:
+            held = self.field.domain.where(relation(v, ">=", 0), relation(t, ">", v), relation(t, "<", 1))
+            general = along(substitute(formula, {b.value: t - v}), v, ZERO, held)
+            theorem = general and in_field(domain, lambda field: rules.instance(field, general, {t.value: b + v}, []))
+        return theorem and _restated(claim, theorem, domain)
+
+    def _size(self, slope: Node, domain: Domain) -> int:
+        """How many functions and symbols it has."""
+        return in_field(domain.where(relation(self.v, ">", 0)), lambda field: len(field.convert(bare(slope)).all_atoms))
 
     def _near_one(self, shape: Node, side: str) -> Node:
         domain = self.field.domain.where(relation(self.t, ">", 0), relation(self.t, side, 1))
         return in_field(domain, lambda field: field.tree(field.convert(shape)))
 
-    def _bounds(self, formula: Node, shape: Node, least: Node) -> Iterator[Node]:
-        """Those of Pinsker's and of Bretagnolle and Huber's kind, with D's own curvature; then the claim's own."""
+    def _bounds(self, formula: Node, value: Node, shape: Node, least: Node) -> Iterator[Node]:
+        """The best, if D is symmetric; Pinsker's and Bretagnolle and Huber's, for D's curvature; the claim's own."""
         v, t, field = self.v, self.t, self.field
         curvature = field.tree(field.convert(substitute(bare(derivative(shape, t, 2)), {t.value: ONE})))
+        symmetric = substitute(value, {self.b.value: (1 - v) / 2})
+        inner = field.domain.where(relation(v, ">", 0), relation(v, "<", 1))
+        yield in_field(inner, lambda own: own.tree(own.convert(symmetric)))
         yield least + 2 * curvature * v**2
         yield least - curvature * function("log", 1 - v**2)
-        yield least + 4 * curvature * (1 - function("sqrt", 1 - v**2))
         yield from _solved(formula, ZERO, self.y)
 
     def _number(self, formula: Node, **values: float | Fraction) -> float:
