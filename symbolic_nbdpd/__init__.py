@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from symbolic_nbdpd.api import derive as derive
     from symbolic_nbdpd.api.derivation import Derivation as Derivation
+    from symbolic_nbdpd.auditing.auditor import audit as audit
     from symbolic_nbdpd.claims.checking import check as check
     from symbolic_nbdpd.claims.checking import identify as identify
     from symbolic_nbdpd.claims.checking import verify as verify
@@ -33,6 +34,7 @@ _HOMES = {
     "verify": "claims.checking",
     "identify": "claims.checking",
     "load_claims": "claims.files",
+    "audit": "auditing.auditor",
     "efficiency": "stats.efficiency",
     "asymptotics": "stats.efficiency",
     "fit": "stats.fitting",

@@ -193,6 +193,5 @@ def test_the_papers_displays_are_the_derived_formulas(equation):
     assert verdict.verdict == "proved"
 
 
-def test_a_display_with_cases_is_refused():
-    with pytest.raises(InputError, match="each case"):
-        read(DISPLAYS[9].partition("=")[2], NAMES)
+def test_a_display_with_cases_is_read():
+    assert read(DISPLAYS[9].partition("=")[2], NAMES).args[1::2] == (read("gamma > 0"), read("gamma == 0"))

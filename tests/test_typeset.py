@@ -98,6 +98,20 @@ q_i\log\frac{q_i}{p_i} \ge q_i - p_i :: q*log(q/p) >= q - p
 divergence(\phi, q, p) - entropy(v, q) :: divergence(phi, q, p) - entropy(v, q)
 divergence(v; q\|p) + D_2(q : p) :: divergence(v, q, p) + D(2, q, p)
 \sinh x\cosh y :: sinh(x)*cosh(y)
+\sin x\cos y + \sin^2 x + \arcsin x + \operatorname{erf}(x+1) :: sin(x)*cos(y) + sin(x)^2 + asin(x) + erf(x+1)
+\max\{a, b, 0\} + \min\left(1, x\right)^2 + \mathrm{Beta}(a, b) :: max(a, b, 0) + min(1, x)^2 + Beta(a, b)
+\int_0^1\int_0^x xy\,dy\,dx + \int_a^\infty e^{-t}\mathrm{d}t :: integral(integral(x*y, y, 0, x), x, 0, 1) + integral(e^(-t), t, a, oo)
+\int_{\mathbb R} \frac{dx}{1+x^{2}} - \int_0^1\frac{t\,dt}{2} :: integral(1/(1+x^2), x, -oo, oo) - integral(t/2, t, 0, 1)
+\sum_{k=0}^\infty \frac{x^k}{k!} + \sum_{k\ge1} k^{-2} :: sum(x^k/Gamma(k+1), k, 0, oo) + sum(k^(-2), k, 1, oo)
+\sup_x (ax - e^x) + \inf_{y\in\mathbb R} y^2 :: sup(a*x - e^x, x) + inf(y^2, y)
+\begin{cases} x, & |x| \le k \\ k, & \text{otherwise.} \end{cases} :: cases(x, abs(x) <= k, k)
+\left\{\begin{array}{ll} 1 & \text{if } x<0, \\ 2 & (x\in[0,1)) \end{array}\right. :: cases(1, x < 0, 2, 0 <= x < 1, log(0))
+\mathbbm{1}\{x>0\} + \mathbf{1}_{x<0} + \mathbb{1}_{[0,1)}(x) :: cases(1, x > 0, 0) + cases(1, x < 0, 0) + cases(1, 0 <= x < 1, 0)
+(x-1)_+^2 + [x]^{+} :: max(x-1, 0)^2 + max(x, 0)
+\binom{n}{k} :: Gamma(n+1)/(Gamma(k+1)*Gamma((n-k)+1))
+cases(x, x ≥ 0, -x) + integral(x², x, 0, 1) :: cases(x, x >= 0, -x) + integral(x^2, x, 0, 1)
+\underbrace{(a+b)}_{=c} \mathrel{\le} \mleft( x^{} \mright) + \log_b x :: a + b <= x + log(x)/log(b)
+\mathrm{KL}[q || p] + \mathrm{KL}(q \mid\mid p) + {\cal A} + \tilde{\mathbf{y}} :: KL(q, p) + KL(q, p) + Acal + ybmtilde
 \langle p^2\rangle \in (0, \infty) :: 0 < <p^2> < oo
 forall(γ > 1, v(γ) > 0) :: forall(gamma > 1, v(gamma) > 0)
 \mathrm{forall}(t, forall(0 < u < t, <p*u> < \langle q\rangle)) :: forall(t, forall(0 < u < t, <p*u> < <q>))
@@ -210,8 +224,22 @@ eps ≥ 0 :: \mathrm{eps}, or as the product e*p*s
 sd ≥ 0 :: product s*d
 gama ≥ 0 :: did you mean gamma?
 \gama :: did you mean \gamma?
-\sin x :: sin is not a function
-sin x ≥ 0 :: sin is not a function
+\cot x :: cot is not a function
+cot x ≥ 0 :: cot is not a function
+\sin 2x :: sin(2*x) or as sin(2)*x
+\sin^{-1} x :: an inverse function
+\sum_{k=0}^n k + k^2 :: (∑ a) + b
+\sup_x ax - e^x :: (sup a) - b
+\sup_{x>0} x :: as an assumption
+\max_x x :: \sup_x
+\int_0^1 w(x)\,dx :: whole sample space
+\int_0^12 x\,dx :: braces
+\begin{cases} a & \text{else} \\ b & x > 0 \end{cases} :: no case can follow
+\begin{cases} a & x > 0, y > 0 \end{cases} :: one condition
+\mathbf{1} x :: takes a condition
+\mathbb{1}_{x > 0}(x) :: the argument of the indicator
+\log_q x :: no such subscript
+-\underbrace{a + b}_{c} :: braces do not print
 x = 1 \text{ if } y = 2 :: prose
 x ≥ 0 for x :: prose
 x^2 = 1, \gamma > 0 :: one formula or claim at a time
@@ -232,7 +260,7 @@ a &= b & c &= d \\ :: a new formula may begin
 \|p\|_{L^2} :: finite
 \|x\|_2 :: absolute value
 \frac{}{2}3 :: a formula is due
-\begin{cases} a \end{cases} :: each case
+\begin{cases} a \end{cases} :: a condition is due
 \sum_i w_i p_i :: measures: ['w']
 \sum w_k :: measures: ['w']
 \int w(x)p(x)\,dx :: measures: ['w']
@@ -254,7 +282,7 @@ a &= b & c &= d \\ :: a new formula may begin
 \int f\log f - f\log g :: (∫ a) - b
 \log\int p^\alpha/\alpha :: ends before its last factor
 \int p_i\log p_i :: one of several functions
-\int\frac{p\,dx}{q} :: differential is due
+\int\frac{p\,dx}{q}q :: differential is due
 \int p\,d\mu = \int p\,d\nu :: dmu and dnu can be read as one measure or as two
 \int p\,dx = \sum_i p_i :: one measure or as two
 \int_{\mathcal X} p = \int_{\mathcal Y} p :: one space or as two
@@ -334,7 +362,7 @@ v^{-1}(z) :: inverse function
 D_\gamma(q) :: not clear
 1 + d_\gamma^{\rm PS}(q,p) :: dPS is not defined
 \ln_{1-\zeta}(x) :: no such subscript
-\operatorname{erf}(x+1) :: not a function
+\operatorname{logit}(x+1) :: not a function
 \mathrm{Var}(x+y) :: as a function
 2\sigma(x+1) :: as a function
 2\pi(x) :: as a function
@@ -526,7 +554,7 @@ line :: \lim_{x\to\infty} q(x) :: REFUSED cannot move with x
 line :: \int y\,p(y)\,dy :: REFUSED called x
 line :: p(y)\mu :: REFUSED called x
 line :: \int p\,d\mu :: REFUSED ends in dx
-line :: \int\frac{dx}{1+x^2} :: REFUSED differential is due
+line :: \int\frac{dx}{1+x^2} :: <1/(1+x^2)>
 line :: \int p - x :: REFUSED (∫ a) - b
 line :: \sum_x p(x) :: REFUSED brackets are integrals
 half :: \int e^{-x^2}\,dx :: <e^(-x^2)>
@@ -778,7 +806,7 @@ FORMS = r"""
 ( . ) ^ { . + 1 } ; \log ( . ) ; \log a ; \log ^ 2 ( . ) ; \log _ 2 ( . ) ; \sqrt { . } ; \sqrt [ 3 ] { . }
 \lvert . \rvert ; ( . ) ! ; \Gamma ( . ) \,~ ( 5 ) ; v ' ( . ) ; v ^ { ( 2 ) } ( . ) ; \phi _ { . } ( . )
 \langle . \rangle ; \| p \| _ { 2 } ^ 3 ; D _ { . } ( q \| p ) ; d _ 2 ^ \mathrm{DP} ( p , q ) ; \mathrm{KL} ( p : q )
-divergence ( v , q , p ) ; \int p ( x ) ( . ) \,~ d x ; \int _ { - \infty } ^ \infty p _ { \theta } ( y ) q ( y ) d y
+divergence ( v , q , p ) ; \int p ( x ) ( . ) \,~ d x ; \int _ { - \infty } ^ \infty p _ { \theta~ } ( y ) q ( y ) d y
 \int q ( x ) d \nu~ ( x ) ; ( \sum _ i p _ i ^ 2 ( . + 1 ) ) ; ( \sum _ { i = 1 } ^ n~ q _ i )
 ( \sum _ { x \in \mathcal{X} } p ( x \mid \theta ) ) ; \mathbb{E} _ q [ . ] ; \mathbb{E} _ { x \sim p } [ q ( x ) ] ^ 2
 ( \lim _ { a \to 0 ^~ + } ( . ) ) ; \frac { \partial ^ 2 ( . ) } { \partial a \partial b } ; ( \partial _ a ( . ) )

@@ -218,7 +218,18 @@ def _theorem(path: Path, kind: str, top: Mapping[str, Any], table: Mapping[str, 
     return Theorem(**own, setting=Claim("", **setting), is_lemma=kind == "lemma", file=str(path))
 
 
-def _top(path: Path, including: tuple[Path, ...]) -> dict[str, Any]:
+def notation_in(path: Path, keys: tuple[str, ...]) -> tuple[Claim, dict[str, Any]]:
+    """The setting at the top of a file that may have these further keys, and its whole table."""
+    top = _top(path, (), keys)
+    return Claim("", **_added(top, {})), top
+
+
+def setting_in(place: str, table: Mapping[str, Any], path: Path) -> Claim:
+    """The setting that one table gives by itself."""
+    return Claim("", **_checked(place, table, (), _SETTING, path))
+
+
+def _top(path: Path, including: tuple[Path, ...], others: tuple[str, ...] = ()) -> dict[str, Any]:
     """A file's own table, with the settings of the files that it includes put before its own."""
     if len(including) > 8:
         raise InputError(f"{including[0]}: its files include each other in a circle, or more than 8 deep")
@@ -233,7 +244,7 @@ def _top(path: Path, including: tuple[Path, ...]) -> dict[str, Any]:
         raise InputError(f"{path}: this is not TOML: {error}{quotes}") from None
     own = _checked(
         str(path),
-        {k: v for k, v in table.items() if k not in _TABLES},
+        {k: v for k, v in table.items() if k not in (*_TABLES, *others)},
         (),
         ("title", "include", "typeset", *_SETTING),
         path,

@@ -6,7 +6,7 @@ from symbolic_nbdpd.cli.commands import Commands
 
 main = Commands(
     "nbdpd",
-    ["derive", "check", "verify", "identify", "report", "emit", "efficiency", "fit", "bounds"],
+    ["derive", "check", "verify", "audit", "identify", "report", "emit", "efficiency", "fit", "bounds"],
     help="""Derive, prove, print and compute robust divergences from one convex generator.
 
     \b

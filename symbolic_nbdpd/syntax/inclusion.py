@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 from symbolic_nbdpd.decoding import decoded
 from symbolic_nbdpd.errors import InputError
+from symbolic_nbdpd.syntax import markdown
 from symbolic_nbdpd.syntax.macros import END_OF_FILE, Meanings, Piece, Source, expanded, pieces, text_of
 
 MAX_BYTES = 10_000_000  # of the manuscript and all that it includes
 MAX_FILES = 500
 _MAX_NAME = 200
-_PART_OF_TEX = ("glyphtounicode", "xy", "epsf", "pdfcolor")
 _LIBRARIES = {
     **dict.fromkeys([r"\usepackage", r"\RequirePackage", r"\RequirePackageWithOptions"], ".sty"),
     **dict.fromkeys([r"\documentclass", r"\LoadClass", r"\LoadClassWithOptions"], ".cls"),
@@ -32,6 +32,7 @@ class Files:
     def __init__(self) -> None:
         self.contents: dict[Path, bytes] = {}
         self.missing: set[Path] = set()  # those that would be read if they were there
+        self.absent: list[str] = []  # a note on each that the text asks for, and that is not there
         self.open: list[File] = []
         self.only: list[str] | None = None  # the names in \includeonly
         self._bytes, self._count = 0, 0
@@ -56,7 +57,7 @@ class Files:
         except InputError as error:
             raise InputError(f"{place}{path}: {error}") from None
         self.open.append(file)
-        parts = list(pieces(text, str(path)))
+        parts = list(pieces(markdown.as_tex(text) if path.suffix.lower() in markdown.SUFFIXES else text, str(path)))
         return [*(_document(parts) if file.is_subfile else parts), Piece(END_OF_FILE, "")]
 
     def named(self, owner: Piece, source: Source, meaning: Meanings) -> File | None:
@@ -82,9 +83,10 @@ class Files:
             found, absent = source.argument(owner), source.argument(owner)
             source.push([*found, Piece(r"\input", owner.place), *_braced(written)] if path else absent)
             return None
-        if not path and (is_optional or name.removesuffix(".tex") in _PART_OF_TEX):
+        if not path:  # it may be one of TeX's own, and matters only where a formula lacks a macro
+            wanted = folders[0] / (name if Path(name).suffix else f"{name}.tex")
+            self.absent += [] if is_optional else [f"{owner.place}: there is no file {wanted}"]
             return None
-        path = path or folders[0] / (name if Path(name).suffix else f"{name}.tex")
         is_subfile = command == r"\subfile"
         is_left_out = "include" in command and self.only is not None and name not in self.only
         return File(

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from symbolic_nbdpd.errors import InputError
 from symbolic_nbdpd.syntax.inclusion import INCLUDERS
-from symbolic_nbdpd.syntax.latex.spellings import ANNOTATIONS, SPELLINGS
+from symbolic_nbdpd.syntax.latex.spellings import ACCENTS, ANNOTATIONS, SPELLINGS, words
 from symbolic_nbdpd.syntax.macros import DEFINERS, Macro, Piece, Source, expanded, text_of
 
 _AHEAD = 100  # pieces in which a command names its macro
@@ -23,6 +23,11 @@ _CHANGER = re.compile(
 _PROGRAMMING = re.compile(r"\\(?:.*@|if(?!f$)|endinput$)")
 _LAYOUT = {name for name, (kind, _) in SPELLINGS.items() if kind in ("layout", "space", "break")} | ANNOTATIONS
 _LAYOUT |= {r"\it", r"\sf", r"\tt", r"\maketitle", *INCLUDERS}
+_OTHERS = words(
+    "left right big Big bigg Bigg text operatorname cal bf overset underset stackrel underbrace overbrace xrightarrow "
+    "begin end ref eqref binom dots ldots section subsection"
+)
+_STANDARD = {*SPELLINGS, *_LAYOUT, *(f"\\{name}" for name in (*ACCENTS, *_OTHERS))}
 _DELIMITERS = (r"\(", r"\)", r"\[", r"\]")  # which some redefine as parentheses
 
 
@@ -71,6 +76,18 @@ class MacroTable:
         r"""A class sets up \rm, \label, \input and the like in its own way, and they keep their usual sense."""
         for name in sorted(_LAYOUT):
             if (macro := self.meaning(name)) and (macro.flaw or name not in _DELIMITERS):
+                self.assign(name, None, everywhere=True)
+
+    @property
+    def depth(self) -> int:
+        return len(self._groups)
+
+    def end_library(self, depth: int) -> None:
+        r"""A package leaves no group open. If it reworks \frac or \sum in inner commands, they keep their sense."""
+        del self._groups[depth:]
+        for name in sorted(_STANDARD.intersection(self._history)):
+            is_letter = SPELLINGS.get(name, ("",))[0] == "name"
+            if (macro := self.meaning(name)) and ("@" in "".join(self.reach(macro)) or (macro.flaw and not is_letter)):
                 self.assign(name, None, everywhere=True)
 
     def _has_meaning(self, name: str) -> bool:

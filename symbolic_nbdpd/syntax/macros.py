@@ -1,8 +1,9 @@
 """TeX source as pieces that remember their file and line, and the simple macros that are defined in it."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import NamedTuple
 
 from symbolic_nbdpd.errors import InputError
@@ -12,15 +13,12 @@ END_OF_FILE = "\\end of file"
 
 _PIECE = re.compile(
     r"""(?P<unread>%[^\n]*\n?[ \t]*
-        |\\begin\{(?P<raw>comment|verbatim\*?|Verbatim|lstlisting|minted)\}.*?(?:\\end\{(?P=raw)\}|\Z)
+        |\\begin\{(?P<raw>comment|verbatim\*?|Verbatim|lstlisting|minted|filecontents\*?)\}.*?(?:\\end\{(?P=raw)\}|\Z)
+        |(?<![^\n])<<[^\n]*>>=.*?(?:\n@|\Z)
         |\\verb\*?(?P<fence>[^A-Za-z*\n])[^\n]*?(?P=fence)|\\url\{[^{}\n]*\})
     |\\[A-Za-z@]+|\\.|\#+[1-9]?|[^\\%{}\[\]\#$\n]+|.""",
     re.VERBOSE | re.DOTALL,
 )
-
-
-class Unfinished(InputError):
-    """A command lacks an argument, or the end of one."""
 
 
 class Piece(NamedTuple):
@@ -52,6 +50,12 @@ def pieces(source: str, name: str) -> Iterator[Piece]:
 
 def text_of(parts: Iterable[Piece]) -> str:
     return "".join(part.text for part in parts).strip()
+
+
+def spelled(parts: Sequence[Piece]) -> list[str]:
+    """The text of each piece, with a space where a command would run into the next."""
+    texts = pairwise([*(part.text for part in parts), " "])
+    return [one + " " * (one[0] == "\\" and one[-1].isalpha() and other[0].isalpha()) for one, other in texts]
 
 
 def _body(template: str) -> tuple[Piece, ...]:
@@ -102,7 +106,7 @@ class Source:
     def argument(self, owner: Piece) -> tuple[Piece, ...]:
         """A group without its braces, or one character or command."""
         if self.peek() in ("", "}", END_OF_FILE):
-            raise Unfinished(f"{owner.place}: {owner.text} lacks an argument")
+            raise InputError(f"{owner.place}: {owner.text} lacks an argument")
         return self.until("}", owner) if self.accept("{") else (self._character(),)
 
     def optional(self, owner: Piece) -> tuple[Piece, ...] | None:
@@ -117,7 +121,7 @@ class Source:
             depth += (piece.text == "{") - (piece.text == "}")
             parts.append(piece)
         self.push(parts)
-        raise Unfinished(f"{owner.place}: a '{closer}' is missing after {owner.text}")
+        raise InputError(f"{owner.place}: a '{closer}' is missing after {owner.text}")
 
     def expand(self, use: Piece, macro: Macro) -> None:
         """Replace a macro, whose name has just been read, and its arguments by its body."""

@@ -7,14 +7,14 @@ from symbolic_nbdpd.syntax.latex.cursor import PARENTHESES
 from symbolic_nbdpd.syntax.latex.exponents import exponent
 from symbolic_nbdpd.syntax.latex.reader import POINT, Reader, Tag
 from symbolic_nbdpd.syntax.latex.scripts import Scripted, indexed, parsed, raised, word_of
-from symbolic_nbdpd.syntax.latex.spellings import FUNCTION_LETTERS, GAMMAS, OWN_NAMES, SYNONYMS
+from symbolic_nbdpd.syntax.latex.spellings import BASES, ELEMENTARY, FUNCTION_LETTERS, GAMMAS, OWN_NAMES, SYNONYMS
 from symbolic_nbdpd.syntax.latex.subscripts import as_in_head, in_order
 from symbolic_nbdpd.syntax.latex.tokens import CLOSERS, SET_APART
 from symbolic_nbdpd.syntax.numerals import COMMA_IN_NUMBER, THOUSANDS
 from symbolic_nbdpd.terms.text import to_text
 from symbolic_nbdpd.terms.tree import Node, symbol
 
-_HYPERBOLIC = ("sinh", "cosh", "tanh")
+_ANGULAR = ("sinh", "cosh", "tanh", "sin", "cos", "tan")
 
 
 def operand(reader: Reader, name: str) -> Node:
@@ -29,8 +29,8 @@ def operand(reader: Reader, name: str) -> Node:
     else:
         inner = reader.operand(reader.power)
     token = reader.peek()
-    following = SYNONYMS.get(token.text, token.text) if token.kind == "name" else ""
-    alike = following == name or (following in _HYPERBOLIC and name in _HYPERBOLIC)  # log x log y is a product
+    following = SYNONYMS.get(token.text, token.text) if token.kind in ("name", "run") else ""
+    alike = following == name or (following in _ANGULAR and name in _ANGULAR)  # log x log y is a product
     if (token.kind == "/" and reader.index not in reader.stops) or (reader.at_factor() and not alike):
         op = "div" if reader.accept("/") else "mul"
         rest = reader.signed()
@@ -40,14 +40,16 @@ def operand(reader: Reader, name: str) -> Node:
 
 
 def elementary(reader: Reader, found: Scripted) -> Node:
-    name, opener = SYNONYMS.get(found.name, found.name), reader.arguments_at(reader.index)
+    name, opener = (SYNONYMS | ELEMENTARY).get(found.name, found.name), reader.arguments_at(reader.index)
     base = _subscripts(reader, found)
-    if base and (found.name != "log" or len(base) > 1 or base[0].op not in ("num", "const")):
+    if base and (
+        found.name != "log" or len(base) > 1 or not (base[0].op in ("num", "const") or base[0].value in BASES)
+    ):
         raise reader.error(f"{found.name} takes no such subscript; define a function of two arguments", found.token)
     if opener is None and name in GAMMAS:
         raise reader.error(f"{name} is a function; give it arguments in parentheses", found.token)
     is_marked = opener is not None and opener != reader.index and reader.tokens[opener].typed.startswith(r"\left")
-    args = [operand(reader, name)] if opener is None else _arguments(reader)
+    args = [operand(reader, name)] if opener is None else arguments(reader)
     node = Node("call", tuple(args), name + "'" * found.primes)
     is_typeset = found.token.typed[0] == "\\" or not reader.peek().typed.isascii()
     only_groups = opener is not None and is_typeset and not is_marked and name not in GAMMAS  # SymPy marks a call
@@ -81,14 +83,14 @@ def _at_like_factor(reader: Reader, first: Node) -> bool:
     return "add" in first.ops and reader.arguments_at(reader.index) is not None and reader.peek().gap != SET_APART
 
 
-def _arguments(reader: Reader) -> list[Node]:
+def arguments(reader: Reader, *, has_relations: bool = False) -> list[Node]:
     sign, braced = reader.at_pair(), reader.accept("{")
     opener, outer = reader.take(), reader.closer
     closer = CLOSERS[opener.kind]
     reader.closer = "‖" if sign == "‖" else closer
     args = [reader.sum()]
     while reader.accept(",") or reader.accept(";") or (sign and reader.accept(sign)):
-        args.append(reader.sum())
+        args.append(reader.claim() if has_relations else reader.sum())
     reader.expect(closer, f"a '{closer}' is due here, to close the '{opener.typed}' at column {opener.at + 1}")
     reader.index += braced
     reader.closer = outer
@@ -123,7 +125,7 @@ def head(reader: Reader, found: Scripted) -> Node:
             raise reader.ambiguous(f"part of the name {found.name}", f"a parameter {token.text}", token)
     subscripts = [node for node in _subscripts(reader, found) if not _is_label(reader, node)]
     sign = reader.at_pair()
-    args = [] if reader.arguments_at(reader.index) is None else _arguments(reader)
+    args = [] if reader.arguments_at(reader.index) is None else arguments(reader)
     is_pair = sign and (sign != "," or _are_functions(reader, args) or _only_they_vary(reader))
     args = subscripts + args if is_pair else args + subscripts
     reader.parameters |= {arg.value for arg in args if arg.op == "sym"}
@@ -161,7 +163,7 @@ def applied(reader: Reader, found: Scripted) -> Node:
     sign, opener = reader.at_pair(), reader.arguments_at(reader.index)
     if sign not in ("", ",") and name in OWN_NAMES:
         raise reader.error(f"{name} takes no pair of densities; part its arguments with a comma", found.token)
-    args = _arguments(reader) if opener is not None and (arity or sign) else []
+    args = arguments(reader) if opener is not None and (arity or sign) else []
     if sign == "," and arity and not (_are_functions(reader, args) or len(written) == arity != 2):
         sign = ""
     if placed := as_in_head(reader, found, written, args):

@@ -1,8 +1,11 @@
 """The many ways to set a differential, brought to one: a bare d, and what follows it."""
 
+import re
+
 from symbolic_nbdpd.syntax.latex.tokens import Token
 
 _ARGUMENTS = {"frac": 2, "^": 1, "_": 1, "sqrt": 1, "]": 1, "substack": 1}  # the last bracket may end a root's degree
+_SHAPES = {"name": "a", "int": "I", "frac": "F", "{": "{", "}": "}", "+": "+", "-": "+", "relation": "="}
 
 
 def is_d(token: Token) -> bool:
@@ -29,7 +32,19 @@ def with_bare_differentials(tokens: list[Token]) -> list[Token]:
                 kept[start:] = [inner[0]._replace(gap=max(kept[start].gap, inner[0].gap)), *inner[1:]]
         used = len(token.text) if token.kind == "number" else 1
         due = 0 if token.kind == "{" else _ARGUMENTS.get(token.kind, max(due - used, 0))
-    return kept
+    return _out_of_numerator(kept)
+
+
+def _out_of_numerator(tokens: list[Token]) -> list[Token]:
+    r"""\int \frac{dx}{f} as \int \frac{1}{f} dx, where nothing more of the term follows."""
+    shape = "".join("d" if is_d(token) else _SHAPES.get(token.kind, "?") for token in tokens)
+    for found in reversed(
+        [*re.finditer(r"I[^Id=]*?F\{([^dI{}]*)(da)\}(\{[^d{}]*(?:\{[^d{}]*\}[^d{}]*)*\})(?=[+=]|$)", shape)]
+    ):
+        start, end = found.span(2)
+        one = [] if found[1] else [tokens[start]._replace(kind="number", text="1")]
+        tokens = [*tokens[:start], *one, *tokens[end : found.end()], *tokens[start:end], *tokens[found.end() :]]
+    return tokens
 
 
 def _as_fraction(group: list[Token]) -> list[Token]:

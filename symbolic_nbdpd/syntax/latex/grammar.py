@@ -1,19 +1,31 @@
 """The typeset spellings, LaTeX and Unicode, which may be mixed with the plain one and give the same trees.
 
 The grammar depends on the names in scope and on the delimiter that is open, so it is parsed by recursive descent.
-`named` reads what starts with a name; `operators` limits, `derivatives` those, and `integrals` brackets.
+`named` reads what starts with a name; `operators` limits, `derivatives` those, `integrals` brackets, and `ranges` what
+runs over a number.
 """
 
 import re
 from collections.abc import Collection, Iterable
 
 from symbolic_nbdpd.errors import Undecided
-from symbolic_nbdpd.syntax.latex import bars, braces, calls, derivatives, exponents, integrals, named, operators, points
+from symbolic_nbdpd.syntax.latex import (
+    bars,
+    braces,
+    calls,
+    derivatives,
+    exponents,
+    integrals,
+    named,
+    operators,
+    points,
+    ranges,
+)
 from symbolic_nbdpd.syntax.latex.cursor import PARENTHESES
 from symbolic_nbdpd.syntax.latex.layout import RELATIONS, joined
 from symbolic_nbdpd.syntax.latex.lexer import Lexer
 from symbolic_nbdpd.syntax.latex.reader import POINT, Reader
-from symbolic_nbdpd.syntax.latex.spellings import WORDS
+from symbolic_nbdpd.syntax.latex.spellings import UNRESERVED, WORDS
 from symbolic_nbdpd.syntax.latex.tokens import CLOSERS, SET_APART, SPACED, THIN, TIGHT, Token
 from symbolic_nbdpd.syntax.marks import checked_marks
 from symbolic_nbdpd.syntax.plain import BRACKET_OR_LESS, chain, literal, may_open_bracket, product
@@ -21,7 +33,7 @@ from symbolic_nbdpd.syntax.vocabulary import Parsed, Vocabulary
 from symbolic_nbdpd.terms.tree import INFINITY, ONE, Node, walk
 
 MAX_OPEN = 100  # groups and operators open at once
-_SIGNS = ("frac", "sqrt", "radical", "int", "sum", "partial", "nabla")
+_SIGNS = ("frac", "sqrt", "radical", "int", "sum", "partial", "nabla", "binom", "indicator")
 _STARTS = frozenset([*CLOSERS, *_SIGNS, "number", "name", "run", "label"])
 _EQUATION_NUMBER = re.compile(r"[A-Z]?\d+(?:\.\d+)*[a-z]?'?")
 
@@ -93,7 +105,7 @@ class _Grammar(Reader):
             terms.append(Node("neg", (term,)) if sign == "-" else term)
             for variable, token in reaching.items():
                 if self.may_depend(term, variable) or self.marked(variable.lstrip(POINT), start):
-                    name = {"int": "∫", "sum": "∑"}.get(token.kind, "lim")
+                    name = {"int": "∫", "sum": "∑"}.get(token.kind, token.text)
                     raise self.ambiguous(f"({name} a) {sign} b", f"{name} (a {sign} b)", token)
         self.open_ended, self._sum_start = outer
         return terms[0] if len(terms) == 1 else Node("add", tuple(terms))
@@ -214,7 +226,7 @@ class _Grammar(Reader):
         if self.tokens[self.index].kind == "!":
             if self.peek(1).kind == "!" or self.peek(-2).kind == "^":
                 raise self.error("put parentheses round what the factorial applies to", self.peek())
-            node = self.placed(Node("call", (Node("add", (node, ONE)),), "Gamma"), self.take())
+            node = self.placed(_factorial(node), self.take())
         if self.tokens[self.index].kind == "^" and not self.at_side():
             self.index += 1
             node = Node("pow", (node, exponents.exponent(self)))
@@ -228,8 +240,20 @@ class _Grammar(Reader):
                 return operators.limit(self) if token.text == "lim" and self.peek(1).kind == "_" else named.named(self)
             case "number":
                 return literal(self.take().text)
+            case "run" if token.text in UNRESERVED:
+                return ranges.named(self)
             case "(" | "[" | r"\{":
-                return self.group()
+                return ranges.positive_part(self, self.group())
+            case "cases":
+                return ranges.cases(self)
+            case "indicator":
+                return ranges.indicator(self)
+            case "binom":
+                self.index += 1
+                whole, part = self.argument(), self.argument()
+                rest = Node("add", (whole, Node("neg", (part,))))
+                top, *bottom = (self.placed(_factorial(one), token) for one in (whole, part, rest))
+                return Node("div", (top, product(bottom)))
             case "{":
                 return braces.group(self)
             case "⟨" | "<":
@@ -252,9 +276,9 @@ class _Grammar(Reader):
                     raise self.ambiguous("a power of the root", "a power under the root", self.peek())
                 return node
             case "int":
-                return integrals.integral(self)
+                return ranges.integral(self) or integrals.integral(self)
             case "sum":
-                return integrals.summation(self)
+                return ranges.summation(self) or integrals.summation(self)
             case "partial" | "nabla":
                 return derivatives.partial(self)
             case "label":
@@ -296,6 +320,10 @@ class _Grammar(Reader):
             raise self.ambiguous(f"sqrt({token.text})", f"sqrt({token.text[0]})*{token.text[1:]}", token)
         inner = self.group() if token.kind in PARENTHESES else self.argument()
         return Node("pow", (inner, Node("div", (ONE, degree)))) if degree else Node("call", (inner,), "sqrt")
+
+
+def _factorial(node: Node) -> Node:
+    return Node("call", (Node("add", (node, ONE)),), "Gamma")
 
 
 def parse_tokens(text: str, tokens: Iterable[Token], vocabulary: Vocabulary) -> Parsed:

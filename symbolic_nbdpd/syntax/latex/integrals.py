@@ -237,26 +237,26 @@ def summation(reader: Reader) -> Node:
     return _open_ended(reader, start, _whole_space(reader, start))
 
 
-def _differential(reader: Reader) -> int | None:
-    """The place of the dx that ends the integral whose sign was just read. Later ones are matched too."""
-    if reader.index not in reader.differentials:
-        waiting = [reader.index]
-        for index in reader.level(reader.index):
+def differential(reader: Reader, start: int) -> int | None:
+    """The place of the dx that ends the integral whose sign is before `start`. Later ones are matched too."""
+    if start not in reader.differentials:
+        waiting = [start]
+        for index in reader.level(start):
             kind = reader.tokens[index].kind
-            if not waiting or kind in ("relation", ","):
+            if not waiting or kind in ("relation", ",", "when", "case"):
                 break
             if kind == "int":
                 waiting.append(index + 1)
             elif reader.at_differential(index):
                 reader.differentials[waiting.pop()] = index
         reader.differentials.update(dict.fromkeys(waiting))
-    return reader.differentials[reader.index]
+    return reader.differentials[start]
 
 
 def integral(reader: Reader) -> Node:
     r"""\int f\,dx, \int f\,d\nu(x) and \int f are the bracket <f>."""
     start = reader.take()
-    end = _differential(reader)
+    end = differential(reader, reader.index)
     named = _whole_space(reader, start)
     if end is None:
         return _open_ended(reader, start, named)

@@ -60,7 +60,7 @@ def relations(tokens: Sequence[Token]) -> list[int]:
     """Where the relations stand, outside all braces. A `<` where an operand is due opens a bracket."""
     found, braces, brackets, before = [], 0, 0, "("
     for index, token in enumerate(tokens):
-        braces += (token.kind == "{") - (token.kind == "}")
+        braces += (token.kind in ("{", "cases")) - (token.kind in ("}", CLOSERS["cases"]))
         if token.kind == "<" and before in _WANTS_MORE:
             brackets += 1
         elif token.kind == ">" and brackets:

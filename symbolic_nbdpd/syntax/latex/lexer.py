@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from symbolic_nbdpd.syntax.latex import spellings
 from symbolic_nbdpd.syntax.latex.spellings import ACCENTS, GREEK, SPELLINGS
-from symbolic_nbdpd.syntax.latex.tokens import SET_APART, SPACED, TIGHT, Token
+from symbolic_nbdpd.syntax.latex.tokens import CLOSERS, SET_APART, SPACED, TIGHT, Token
 from symbolic_nbdpd.syntax.latex.words import IDENTIFIER, Words
 from symbolic_nbdpd.syntax.numerals import BEFORE_ZERO, COMMA_IN_NUMBER
 from symbolic_nbdpd.syntax.vocabulary import Vocabulary
@@ -15,27 +15,33 @@ from symbolic_nbdpd.terms.variables import Sort
 
 _LETTER = r"(?:[A-Za-zΑ-ω]|\\[A-Za-z]+)"
 _DELIMITER = r"(?:\\[A-Za-z]+|\\[{}|]|[^\s\w{}\\])"
+GROUP = r"\{" + r"(?:[^{}]|\{" * 5 + r"[^{}]*" + r"\})*" * 5 + r"\}"
 _PIECE = re.compile(
-    rf"""(?P<white>[\s\u200b\u2060-\u2062\ufeff]+|\\(?:smash|displaybreak)\s*\[[tb0-4]*\])
+    rf"""(?P<white>[\s\u200b\u2060-\u2062\ufeff]+|\\(?:smash|displaybreak)\s*\[[tb0-4]*\]|[_^]\s*\{{\s*\}})
+    |(?P<switched>\{{\s*\\(?P<switch>cal|bf)(?![A-Za-z])\s*(?P<switch_base>{_LETTER})\s*\}})
     |(?P<label>(?:eq|\\mathrm\{{eq\}})\s*\(\s*(?P<tt>\\mathtt\{{)?(?P<quoted>"[^"]*"|'[^']*')(?(tt)\}})\s*\))
     |(?P<letters>[A-Za-z]+)
     |(?P<number>(?:[0-9]+(?:\.[0-9]+|\.(?=[*/^)+-]))?|\.[0-9]+)(?:[eE][+−-]?[0-9]+)?)
-    |(?P<sized>\\(?P<size>left|right|middle|[bB]igg?[lrm]?)(?![A-Za-z])
+    |(?P<cases>\\begin\s*\{{d?cases\*?\}}|\\left\s*(?:\\\{{|\\lbrace)\s*(?:\\[!,]\s*)*\\begin\{{(?:array\}}\s*{GROUP}|matrix\}}))
+    |(?P<cases_end>\\end\s*\{{d?cases\*?\}}|\\end\{{(?:array|matrix)\}}[\s.,]*\\right\s*\.)
+    |(?P<indicator>\\(?:math(?:bbm?|ds|bf)|bm|boldsymbol)\s*(?:1|\{{1\}})|\{{\\bf\s*1\}}|\\mathbb\s*\{{I\}}(?=\s*(?:_|\\\{{|\\left|\[)))
+    |(?P<sized>\\m?(?P<size>left|right|middle|[bB]igg?[lrm]?)(?![A-Za-z])
         \s*(?P<brace>\{{\s*)?(?P<delimiter>{_DELIMITER})(?(brace)\s*\}}))
     |(?P<primes>\^\s*(?:\\prime(?![A-Za-z])|\{{\s*(?:(?:\\prime(?![A-Za-z])|['′])\s*)+\}}?))
     |(?P<upright>(?:\\(?P<font>operatorname|math(?:rm|it|sf|tt)|text(?:rm|it|up|sf|tt|normal|sc)?|mbox)\*?\s*\{{
         |\{{\s*\\(?:rm|it|sf|tt)(?![A-Za-z]))(?P<word>[^{{}}]*)\}})
-    |(?P<accented>\\(?P<accent>{"|".join(ACCENTS)})(?![A-Za-z])\s*(?P<held>\{{\s*)?(?P<base>{_LETTER})(?(held)\s*\}}))
+    |(?P<accented>\\(?P<accent>{"|".join(ACCENTS)})(?![A-Za-z])\s*(?P<held>\{{\s*)?
+        (?:\\(?P<bold>bm|boldsymbol|mathbf)\s*\{{\s*)?(?P<base>{_LETTER})(?(bold)\s*\}})(?(held)\s*\}}))
     |(?P<environment>\\(?:begin|end)\s*\{{(?P<display>[A-Za-z]+)\*?\}}(?:(?:(?<=at\}})|(?<=at\*\}}))\{{\d+\}})?
         (?:(?<=ed\}})\s*\[[tbc]\])?(?:(?<=edat\}})(?:\[[tbc]\])\{{\d+\}})?)
     |(?P<row>\\\\\*?(?:\[\s*-?[\d.]+\s*(?:pt|mm|cm|em|ex|in)\s*\])?)
     |(?P<comment>%[^\n]*\n)
-    |(?P<sign>\\not\s*=|\\[A-Za-z]+|\\.|\$\$|\*\*|->|[=!<:]=|>=(?!=)|\|\||.)""",
+    |(?P<sign>\\not\s*=|\\mid\s*\\mid(?![A-Za-z])|\\[A-Za-z]+|\\.|\$\$|\*\*|->|[=!<:]=|=:|>=(?!=)|\|\||.)""",
     re.VERBOSE | re.DOTALL,
 )
 _NUMBERED = re.compile(r"(?:\s+|(?<!\d\.))\((?:[A-Z]\.?)?\d+(?:\.\d+)*[a-z]?\)\s*\Z")
 _NO_BARS = r"(?:[^|()]|\([^|()]*\))*"
-_DOUBLE_BARS = re.compile(rf"\|\|[_₀-₉]|\({_NO_BARS}\|\|{_NO_BARS}\)")  # a norm, or a pair
+_DOUBLE_BARS = re.compile(rf"\|\|[_₀-₉]|[(\[]{_NO_BARS}\|\|{_NO_BARS}[)\]]")  # a norm, or a pair
 # Over a relation, a reference, a reason or a query. Any other note may change it, as in "equal up to a constant".
 _REMARK = re.compile(
     r"""(?:\((?:\w+(?:\.\w+)*|\*+|\\(?:star|ast|dagger)|\\(?:eq)?ref[^()]*)\),?)+|\d+|\\(?:eq)?ref.*|[Dd]ef\.?|by.+
@@ -43,8 +49,14 @@ _REMARK = re.compile(
     re.VERBOSE,
 )
 _QUALIFIER = re.compile("const|asymp|approx|distrib|upto|modulo|additive|affine|proportion|leading|firstorder")
-_ARGUMENT = re.compile(r"\*?\s*\{(?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*\})*\}")
-_STACKED = re.compile(r"\s*(?:\{\s*(\\[a-z]+|[=<>])\s*\}|(\\[a-z]+|[=<>]))")
+ARGUMENT = re.compile(rf"\*?\s*{GROUP}")
+_WRAPPED = re.compile(
+    rf"""\\math(?:rel|bin|open|close|punct)\s*(?P<spaced>{GROUP})
+    |\\(?:under|over)brace\s*(?P<noted>{GROUP})(?:\s*[_^]\s*(?:(?:\\[A-Za-z]+\s*)?{GROUP}|\\[A-Za-z]+|\w))?""",
+    re.VERBOSE,
+)
+_ARROW_NOTES = re.compile(rf"\s*(?:\[[^\]]*\])?\s*{GROUP}")
+STACKED = re.compile(r"\s*(?:\{\s*(\\[A-Za-z]+|:?[=<>])\s*\}|(\\[A-Za-z]+|[=<>]))")
 
 
 @lru_cache(maxsize=1024)
@@ -53,6 +65,25 @@ def _unstyled(character: str) -> str:
     name, parts = unicodedata.name(character, ""), unicodedata.decomposition(character).split()
     styled = name.startswith(("MATHEMATICAL ITALIC", "FULLWIDTH")) or character in "\u00b5\u210e\u2126"
     return chr(int(parts[-1], 16)) if styled and parts else character
+
+
+def _unwrapped(text: str) -> str:
+    r"""With spaces for \mathrel and its braces, which only set spacing, and for \underbrace and its note."""
+    while found := _WRAPPED.search(text):
+        start, end = found.span("noted") if found["noted"] else (found.start("spaced") + 1, found.end() - 1)
+        kept = " " * (start - found.start()) + text[start:end] + " " * (found.end() - end)
+        text = text[: found.start()] + kept + text[found.end() :]
+    return text
+
+
+def _bare(note: str) -> str:
+    return re.sub(r"\\(?:text\w*|mathrm|rm|mbox)\b|[\s{}]", "", note)
+
+
+def is_qualified(note: str, *, has_random: bool) -> bool:
+    """Whether a note on a relation makes it another, such as equality in law."""
+    words = _bare(note).lower()
+    return bool(_QUALIFIER.search(words)) or (has_random and words.strip("()") in ("d", "law"))
 
 
 def _script(character: str) -> str:
@@ -67,8 +98,9 @@ class Lexer(Words):
     """
 
     def __init__(self, text: str, vocabulary: Vocabulary) -> None:
-        super().__init__(text if text.isascii() else "".join(map(_unstyled, text)), vocabulary)
+        super().__init__(_unwrapped(text if text.isascii() else "".join(map(_unstyled, text))), vocabulary)
         self._lefts: list[int] = []  # where each unclosed \left stands
+        self._open_cases = 0
         self._double_bars = bool(_DOUBLE_BARS.search(self.text))
 
     def __iter__(self) -> Iterator[Token]:
@@ -80,6 +112,29 @@ class Lexer(Words):
             getattr(self, f"_{found.lastgroup}")(found)
         return iter(self.tokens)
 
+    def _add(self, kind: str, text: str = "", typed: str = "") -> None:
+        """Within cases, a break parts the rows or sets off a condition, as a word such as "if" does."""
+        word = text.strip(" ,.~\\").lower() if self._open_cases and kind in ("prose", "run", "break") else ""
+        is_word = word in ("if", "for", "when", "otherwise", "else", "elsewhere")
+        if (word == "&" or is_word) and self.tokens[-1].kind != "when":
+            super()._add("when")
+        self._width = 0 if self._open_cases and self.tokens[-1].kind in ("when", "case", ",") else self._width
+        if word in ("row", "otherwise", "else", "elsewhere"):
+            super()._add("case" if word == "row" else "otherwise")
+        elif not (is_word or word in ("&", "quad")):
+            super()._add(kind, text, typed)
+
+    def _cases(self, found: re.Match[str]) -> None:
+        self._add("cases")
+        self._open_cases += 1
+
+    def _cases_end(self, found: re.Match[str]) -> None:
+        self._add(CLOSERS["cases"])
+        self._open_cases = max(self._open_cases - 1, 0)
+
+    def _indicator(self, found: re.Match[str]) -> None:
+        self._add("indicator")
+
     def _has_ended(self) -> bool:
         """Whether the last token closes a display, so that an equation number may follow."""
         last = self.tokens[-1] if self.tokens else None
@@ -90,6 +145,9 @@ class Lexer(Words):
         if "\\" not in self.text:
             self._add("bad", "'%' is not part of the notation")
         self._white(found)
+
+    def _switched(self, found: re.Match[str]) -> None:
+        self._with_accent(found["switch_base"], "math" + found["switch"])
 
     def _label(self, found: re.Match[str]) -> None:
         self._add(
@@ -123,8 +181,7 @@ class Lexer(Words):
         if found["display"] in spellings.DISPLAYS | spellings.INNER_DISPLAYS:
             self._add("break", "row")
         else:
-            advice = "; state each case as a claim of its own" if "cases" in found["display"] else ""
-            self._add("bad", f"a {found['display']} environment is not one formula{advice}")
+            self._add("bad", f"a {found['display']} environment is not one formula")
 
     def _sized(self, found: re.Match[str]) -> None:
         size, delimiter = found["size"], found["delimiter"]
@@ -157,36 +214,36 @@ class Lexer(Words):
             self._add("bad", r"this can be read as 'not equal' or as a factorial; write \neq or '! ='")
         elif kind:
             self._add(kind, text)
+        elif typed.startswith(r"\mid") and typed.endswith(r"\mid"):
+            self._add("‖")
         elif typed == "||":
             for kind in "‖" if self._double_bars else "||":
                 self._add(kind)
-        elif typed in spellings.ANNOTATIONS and (argument := _ARGUMENT.match(self.text, self._next)):
+        elif typed in spellings.ANNOTATIONS and (argument := ARGUMENT.match(self.text, self._next)):
             self._next = argument.end()
             if typed == r"\hspace":
                 self._add("break", "quad")
         elif typed in (r"\overset", r"\underset", r"\stackrel"):
             self._annotated_relation()
+        elif typed in (r"\xrightarrow", r"\xlongrightarrow") and (notes := _ARROW_NOTES.match(self.text, self._next)):
+            self._next = notes.end()
+            self._add("bad", r"write a limit with \lim")
         elif typed[0] == "\\":
             self._command(typed)
         else:
             self._character(typed)
 
     def _annotated_relation(self) -> None:
-        note = _ARGUMENT.match(self.text, self._next)
-        found = note and _STACKED.match(self.text, note.end())
+        note = ARGUMENT.match(self.text, self._next)
+        found = note and STACKED.match(self.text, note.end())
         sign = found[1] or found[2] if found else ""
         kind, text = ("relation", sign) if sign in ("<", ">") else SPELLINGS.get(sign, ("", ""))
-        if not note or not found or kind != "relation":
+        self._next = found.end() if found else self._next
+        if not note or kind != "relation":
             return self._add("bad", f"{self._typed} is read only as a note on a relation")
-        words = re.sub(r"\\(?:text\w*|mathrm|rm|mbox)\b|[\s{}]", "", note[0])
         has_random = any(name.sort is Sort.VARIABLE for name in self.vocabulary.variables.values())
-        if (
-            not _REMARK.fullmatch(words)
-            or _QUALIFIER.search(words.lower())
-            or (has_random and words.strip("()").lower() in ("d", "law"))
-        ):
+        if not _REMARK.fullmatch(_bare(note[0])) or is_qualified(note[0], has_random=has_random):
             return self._add("bad", "this note can be read as a remark or as part of the relation; leave it out")
-        self._next = found.end()
         return self._add(kind, text)
 
     def _character(self, character: str) -> None:

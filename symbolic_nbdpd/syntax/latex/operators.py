@@ -115,14 +115,19 @@ def limit(reader: Reader) -> Node:
     reader.expect("(" if closer == ")" else "{")
     variable, point, side = _approach(reader)
     reader.expect(closer)
-    first = reader.index
-    body = reader.term(is_operand=True)
+    body = operand_of(reader, start, variable)
+    check_moved(reader, body, variable.value, start)
+    return Node("lim", (body, variable, point), side)
+
+
+def operand_of(reader: Reader, start: Token, variable: Node) -> Node:
+    """The product after a sign that binds this variable."""
+    first, body = reader.index, reader.term(is_operand=True)
     if reader.last_factor and not reader.may_depend(reader.last_factor, variable.value):
         reader.loose_end = reader.index, start
     if reader.arguments_at(first) is None or reader.after(first) != reader.index:
         reader.open_ended[variable.value] = start
-    check_moved(reader, body, variable.value, start)
-    return Node("lim", (body, variable, point), side)
+    return body
 
 
 def bar_reaches(reader: Reader, before: range) -> bool:

@@ -39,12 +39,18 @@ def at_moved_point(reader: Reader) -> bool:
 
 
 def at_bound_point(reader: Reader, found: Scripted) -> bool:
-    """Whether a definition, or a parameter of one, is taken at the point of a bracket, and so is such a function."""
+    """Whether a definition, or a parameter of one, is taken at a point, and so is a function on the space."""
     if reader.names.get(found.name) != 0 or reader.model_point:
         return False
     opener = reader.arguments_at(reader.index)
     point = "" if opener is None else point_at(reader, opener)[0]
-    return point in reader.bound or word_of(reader, found.sub) in reader.bound
+    held = () if found.name in reader.vocabulary.numbers else reader.vocabulary.mentions.get(found.name, ())
+    is_free = (point and point not in held) or word_of(reader, found.sub) in INDEX_LETTERS
+    return (
+        point in reader.bound
+        or word_of(reader, found.sub) in reader.bound
+        or bool(is_free and any(map(reader.on_space, held)))
+    )
 
 
 def function_on_space(reader: Reader, found: Scripted) -> Node:

@@ -14,7 +14,7 @@ from symbolic_nbdpd.syntax.latex.spellings import FOREIGN, INCREMENT_LETTERS, OW
 from symbolic_nbdpd.syntax.latex.tokens import CLOSERS, Token
 from symbolic_nbdpd.syntax.plain import atom
 from symbolic_nbdpd.syntax.vocabulary import Mark, MarkKind, Vocabulary
-from symbolic_nbdpd.terms.tree import Node, walk
+from symbolic_nbdpd.terms.tree import RANGING, Node, walk
 from symbolic_nbdpd.terms.variables import Sort
 
 POINT = "@"  # to `may_depend`, the point of the space; before a name, that name outside all brackets
@@ -169,7 +169,7 @@ class Reader(Cursor, ABC):
         if node in self._dependence:
             return self._dependence[node]
         parts = [self._depends_on(arg) for arg in node.args]
-        if node.op in ("lim", "subs"):
+        if node.op in ("lim", "subs") or (node.value in RANGING and node.args[1:] and node.args[1].op == "sym"):
             (free, bound), variable = parts[0], {node.args[1].value}
             parts[:2] = [(free - variable, None if bound is None else bound | variable)]
         if node.op == "sym":

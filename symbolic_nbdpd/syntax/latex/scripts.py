@@ -71,7 +71,7 @@ def _is_script(reader: Reader, found: Scripted) -> bool:
     following = reader.tokens[beyond]
     if reader.at_side() or first.kind not in ("{", "name", "number"):
         return False
-    if reader.names.get(found.name) or (first.kind == "name" and first.typed[-1] == "}"):
+    if reader.names.get(found.name) or found.token.kind == "run" or (first.kind == "name" and first.typed[-1] == "}"):
         return True
     if first.kind == "{":
         return following.kind != "^"

@@ -41,19 +41,24 @@ OPERATOR_LETTERS = words("Sigma Pi E Ebm Ecal Vbb Pbb")  # a sum, product, expec
 ORDER_LETTERS = words("O o Ocal")
 INCREMENT_LETTERS = words("d dbm D delta Delta")
 POINT_LETTERS = words("x y z u t w omega xbm ybm X Y")
+BASES = words("a b c d D k m n r")  # of a logarithm; another subscript may deform it
 INDEX_LETTERS = words("i j k")
 MEASURE_LETTERS = words("mu nu lambda")
 SPACES = words("Rbb Xcal Ycal Scal Omega X") | {"Rbb ^ d", "Rbb ^ n"}  # what can only be the whole sample space
 PROSE = words("if as or in on to is of at by for and all iff when then with where else otherwise")
-FOREIGN = words("sin cos tan cot sec csc max min sup inf det erf arg mod var cov lg tr") | words(
-    "sech csch coth arcsin arccos arsinh arcosh artanh arcsinh arccosh arctanh erfc logit"
-)
+# A claim may give these names meanings of its own. Otherwise they are no products, and have their usual ones.
+ELEMENTARY = {name: name.replace("arc", "a") for name in words("sin cos tan asin acos arcsin arccos erf erfc")}
+UNRESERVED = frozenset([*ELEMENTARY, *words("min max sup inf Beta cases integral sum")])
+FOREIGN = UNRESERVED | words("cot sec csc det arg mod var cov lg tr sech csch coth logit")
+FOREIGN |= words("arsinh arcosh artanh arcsinh arccosh arctanh")
 
 ACCENTS = {
     **{name: name.removeprefix("wide") for name in words("hat widehat tilde widetilde bar check breve")},
     **{name: name.removeprefix("math") for name in words("mathcal mathbb")},
     "overline": "bar",
-    **dict.fromkeys(["bm", "boldsymbol", "mathbf"], "bm"),
+    **dict.fromkeys(["bm", "boldsymbol", "mathbf", "pmb"], "bm"),
+    **dict.fromkeys(["mathbbm", "mathds"], "bb"),
+    **{name: name.removeprefix("math") for name in words("mathscr mathfrak vec")},
 }
 DISPLAYS = words("equation displaymath math dmath multline align flalign alignat gather eqnarray")
 INNER_DISPLAYS = words("split aligned alignedat gathered multlined")
@@ -82,7 +87,7 @@ SPELLINGS: dict[str, tuple[str, str]] = {
     **{letter: ("name", name) for letter, name in (GREEK | VARIANTS).items()},
     **{f"\\{name}": ("name", name) for name in [*GREEK.values(), *words("exp log ln sinh cosh tanh arctan sgn sign")]},
     **{f"\\var{name}": ("name", name) for name in VARIANTS.values()},
-    **{f"\\{name}": ("run", name) for name in FOREIGN},
+    **{f"\\{name}": ("run", name) for name in FOREIGN - words("Beta cases integral")},
     **_each(r"\infty ∞", "name", "oo"),
     **_each("𝔼", "name", "Ebb"),
     **_each("ℝ", "name", "Rbb"),
@@ -91,7 +96,7 @@ SPELLINGS: dict[str, tuple[str, str]] = {
     **_each(r"\div ÷ ∕ ⁄", "/"),
     **_each("**", "^"),
     **_each(r"\prime ′ ’", "'"),
-    **_each(r"= == := ≔ ≡ ≜ \equiv \coloneqq \triangleq", "relation", "=="),
+    **_each(r"= == := ≔ ≡ ≜ =: ≕ \equiv \coloneqq \coloneq \eqqcolon \triangleq", "relation", "=="),
     **_each(r"!= ≠ \ne \neq \not=", "relation", "!="),
     **_each(r"<= ≤ ≦ ⩽ \le \leq \leqq \leqslant", "relation", "<="),
     **_each(r">= ≥ ≧ ⩾ \ge \geq \geqq \geqslant", "relation", ">="),
@@ -115,6 +120,8 @@ SPELLINGS: dict[str, tuple[str, str]] = {
     **_each(r"\rVert", "‖", "closes"),
     **_each(r"\frac \dfrac \tfrac \cfrac \nicefrac \sfrac", "frac"),
     **_each(r"\over", "over"),
+    **_each(r"\binom \dbinom \tbinom", "binom"),
+    **_each("𝟙", "indicator"),
     **_each(r"\sqrt", "sqrt"),
     **_each("√", "radical"),
     **_each(r"\int ∫", "int"),
@@ -128,7 +135,7 @@ SPELLINGS: dict[str, tuple[str, str]] = {
     **_each("&", "break", "&"),
     **_each(
         r"\/ \displaystyle \textstyle \scriptstyle \limits \nolimits \nonumber \notag \allowbreak \displaybreak "
-        r"\mathstrut \strut \relax \xspace \boxed \ensuremath \smash \mathop \mathord \mathclap "
+        r"\mathstrut \strut \relax \xspace \boxed \ensuremath \smash \mathop \mathord \mathclap \scriptscriptstyle "
         r"\lefteqn \shoveleft \shoveright \qedhere \IEEEnonumber \mathrm \mathit \rm",
         "layout",
     ),

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 TIGHT, SPACED, SET_APART = range(3)  # before a token: nothing, white space, or a spacing command
 THIN, WIDE = 3, 10  # widths: of the space within a product, and of one that may part two formulas
-CLOSERS = {"(": ")", "[": "]", r"\{": r"\}", "{": "}", "⟨": "⟩", "left.": "right."}
+CLOSERS = {"(": ")", "[": "]", r"\{": r"\}", "{": "}", "⟨": "⟩", "left.": "right.", "cases": "end of cases"}
 
 UPRIGHT = re.compile(r"\\(?:operatorname|math(?:rm|sf|tt)|text(?!it)|mbox)|\{\s*\\(?:rm|sf|tt)")
 
@@ -25,7 +25,7 @@ class Token(NamedTuple):
     @property
     def is_upright(self) -> bool:
         r"""Whether it is a word in a roman font, as in \mathrm{KL}."""
-        return self.typed.endswith("}") and bool(UPRIGHT.match(self.typed))
+        return self.typed.rstrip().endswith("}") and bool(UPRIGHT.match(self.typed))
 
 
 class TokenList:

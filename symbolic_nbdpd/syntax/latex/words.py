@@ -24,12 +24,14 @@ class Words(TokenList):
         self._shapes: dict[str, str] = {}  # how each letter with two shapes was typed
 
     def _accented(self, found: re.Match[str]) -> None:
-        base = found["base"]
+        self._with_accent(found["base"], found["accent"], "bm" if found["bold"] else "")
+
+    def _with_accent(self, base: str, accent: str, font: str = "") -> None:
         kind, name = ("name", base) if base.isascii() and base.isalpha() else SPELLINGS.get(base, ("", ""))
         if kind != "name":
-            return self._add("bad", f"\\{found['accent']} belongs on one letter")
-        name += ACCENTS[found["accent"]]
-        if (letter := name.removesuffix(ACCENTS[found["accent"]])) in self.functions and name not in self.known:
+            return self._add("bad", f"\\{accent} belongs on one letter")
+        letter, name = name, name + font + ACCENTS[accent]
+        if letter in self.functions and name not in self.known:
             return self._add("bad", f"this can be read as {letter} or as another function; declare or define {name}")
         return self._add("name", name)
 

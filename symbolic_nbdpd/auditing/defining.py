@@ -1,0 +1,241 @@
+"""Which equations define a name, and the entries that they make."""
+
+import re
+from collections.abc import Collection
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+from symbolic_nbdpd.auditing import conventions
+from symbolic_nbdpd.auditing.displays import Chain
+from symbolic_nbdpd.auditing.glossary import Entry, Glossary, Names
+from symbolic_nbdpd.auditing.heads import Head, Use, head_of
+from symbolic_nbdpd.auditing.phrases import Phrase, keys, letters, level, phrase, symbol_of, typeset, written
+from symbolic_nbdpd.claims.claim import Claim
+from symbolic_nbdpd.defaults import THETA
+from symbolic_nbdpd.errors import InputError, Undecided
+from symbolic_nbdpd.syntax.latex.spellings import FOREIGN, GREEK_NAMES, OWN_NAMES
+from symbolic_nbdpd.syntax.reading import read
+from symbolic_nbdpd.syntax.vocabulary import Vocabulary
+from symbolic_nbdpd.terms.text import to_text
+from symbolic_nbdpd.terms.tree import CONSTANTS
+
+_PLAIN_HEAD = re.compile(r"\s*([A-Za-z]\w*)\s*(?:\(([\w\s,]*)\))?\s*:?=(?!=)", re.ASCII)
+_RESERVED = {*OWN_NAMES, *CONSTANTS, *FOREIGN, "d", "Ebb"}
+
+
+def glossary_for(setting: Claim, shared: Names) -> Glossary:
+    """With the definitions and assumptions of a notation file, which may be in the manuscript's own notation."""
+    glossary = Glossary(setting, shared)
+    for text in setting.define:
+        tokens, plain = phrase(text, glossary.own), _PLAIN_HEAD.match(text)
+        place = next((index for index in level(tokens) if tokens[index].text == "=="), 0)
+        left, right = tokens[:place], tokens[place + 1 :]
+        if len(left) == len(right) == 1 and right[0].text in glossary.spatial:
+            glossary.aliases[left[0].text] = right
+            continue
+        if plain:
+            names = re.findall(r"\w+", plain[2] or "")
+            body = typeset(glossary.respelled(right, names)) if "\\" in text else text[plain.end() :].strip()
+            entry = Entry(
+                None, "the notation file", plain[1], f"{plain[0].strip()} {body}", dict(zip(names, names, strict=True))
+            )
+            _check(glossary, entry)
+        elif not (use := head_of(left)):
+            raise InputError("a definition is written name = formula, or name(x, y) = formula", text)
+        elif (entry := entry_for(glossary, use, right, "the notation file")).flaw:
+            raise InputError(entry.flaw, text)
+        glossary.own[entry.name] = entry
+    assume = (
+        typeset(glossary.respelled(phrase(text, glossary.own))) if "\\" in text else text for text in setting.assume
+    )
+    glossary.setting = replace(glossary.setting, assume=tuple(assume))
+    glossary.read("0 == 0")
+    return glossary
+
+
+def _check(glossary: Glossary, entry: Entry) -> None:
+    """Read a definition, and note what it depends on."""
+    signature, parameters = entry.text.partition("=")[0].rstrip(": "), {*entry.parameters.values()}
+    _, setting, reading = glossary.read(signature, new=entry)
+    term = reading.statement.claim
+    entry.letters = frozenset(map(str, term.symbols)) - parameters
+    entry.is_pointwise = term.pointwise and not parameters
+    if not entry.head and "bracket" in term.ops:
+        entry.functions = parameters or glossary.spatial
+    if (entry.is_pointwise or entry.letters.isdisjoint(glossary.spatial)) and parameters.issuperset(reading.unsure):
+        entry.plain = f"{signature} = {to_text(setting.scope.definitions[entry.name].body)}"
+
+
+def entry_for(glossary: Glossary, use: Use, body: Phrase, place: str) -> Entry:
+    """The definition that this left side and this formula make. One that cannot be read has a `flaw`."""
+    parts = [*use.parts("_"), *use.parts("^"), *(use.args or [])]
+    inner = [[token] for part in use.args or [] if "(" in keys(part) for token in part[1:]]
+    named = {symbol_of(part): part for part in parts + inner if symbol_of(part) and not part[0].is_upright}
+    called = {
+        name
+        for name in named
+        if name in (*_RESERVED, *glossary.arbitrary) or any(own.parameters for own in glossary.entries(name))
+    }
+    entry = Entry(
+        Head.of(
+            use, {name for name in named if name in letters(body) or (use.args and named[name] in use.args)} - called
+        ),
+        place,
+    )
+    try:
+        _fill(glossary, entry, use, body, {name: part for name, part in named.items() if name not in called})
+    except (InputError, Undecided) as why:
+        return Entry(entry.head, place, flaw=why.cause if isinstance(why, InputError) else str(why))
+    return entry
+
+
+def _fill(glossary: Glossary, entry: Entry, use: Use, body: Phrase, named: dict[str, Phrase]) -> None:
+    """A letter of the left side is a parameter if the formula depends on it, or on the function that it stands for."""
+    functions, found = glossary.functions_in(body), keys(body)
+    points = [
+        name
+        for name in named
+        if name not in (*functions, THETA.value) and conventions.is_taken_at(body, name, functions)
+    ]
+    twins = {
+        name: keys(glossary.aliases.get(name, []))[:1] or [conventions.function_for(name, functions)]
+        for name in named
+        if glossary.is_free(name)
+    }
+    twins = {
+        name: twin
+        for name, twin in twins.items()
+        if twin[0] and not any(conventions.is_taken_at(body, key, [name]) for key in found)
+    }
+    text = glossary.respelled(body, named.keys() - twins.keys())
+    held = {*letters(tokens := phrase(text)), *keys(tokens)}.union(*(own.letters for own in glossary.needed([text])))
+    for key, part in named.items():
+        name = read(written(part) + r"\,", Vocabulary(variables={}, symbols=glossary.declared)).value
+        name = twins[key][0] if key in twins and twins[key][0] in held else name
+        if not held.isdisjoint((key, name)) and key not in points:
+            entry.parameters[key] = name
+    head = entry.head = Head.of(use, entry.parameters)
+    has_bracket = any(token.opens_bracket for token in tokens) or any(own.functions for own in glossary.needed([text]))
+    entry.functions = [
+        name
+        for key, name in entry.parameters.items()
+        if has_bracket and (name in functions or any(conventions.is_taken_at(body, point, [key]) for point in {*found}))
+    ]
+    if not entry.functions:  # a prime is then a derivative in the first argument
+        entry.parameters = dict(sorted(entry.parameters.items(), key=lambda item: item[0] in head.orders))
+    is_at_point = head.words == points and len(points) == 1 and not entry.parameters
+    suffix = "".join(
+        word.replace("*", "star") for word in head.words if (word.isalnum() or word == "*") and not is_at_point
+    )
+    stem = f"{use.stem}_{suffix}" if suffix else use.stem
+    names = (stem if count == 1 else f"{stem}_v{count}" for count in range(1, len(glossary.shared.by_name) + 99))
+    taken = (glossary.ranged if head.args else glossary.declared, glossary.own, glossary.shared.by_name, _RESERVED)
+    entry.name = next(name for name in names if not any(name in group for group in taken))
+    signature = f"({', '.join(entry.parameters.values())})" if entry.parameters else ""
+    entry.text = f"{entry.name}{signature} = {typeset(text)}"
+    _check(glossary, entry)
+    entry.head = Head(use.stem, (), (), None) if entry.is_pointwise and is_at_point else head
+    is_letter = len(use.stem) == 1 or use.stem in GREEK_NAMES
+    entry.is_generic = is_letter and not (entry.functions or head.words or entry.letters & glossary.spatial)
+
+
+@dataclass(frozen=True)
+class Occasion:
+    """Where an equation stands."""
+
+    section: int
+    used: Collection[str]  # the letters in the displays of this section so far
+    ever: Collection[str]  # and in all
+    is_display: bool
+    is_cued: bool  # its sentence has a word such as "let"
+    explains: bool  # it follows a "where"
+
+
+def definitions_in(glossary: Glossary, chain: Chain, occasion: Occasion) -> dict[int, Entry]:
+    """The links that define a name, which is then in force. Links that are passed over for a later one have a flaw."""
+    found, count = dict[int, Entry](), len(chain.links)
+    for place, use in enumerate(map(head_of, chain.sides)):
+        link = chain.links[at := min(place, count - 1)]
+        is_due = link.is_defining if place == count else not place or link.is_defining or bool(use and use.args)
+        if not (use and is_due and link.is_equation and at not in found and use.stem != "Ebb"):
+            continue
+        last = next((later for later in range(at, count) if not chain.links[later].is_equation), count)
+        bodies = {later: chain.sides[later + 1] for later in range(place, last)} or {at: chain.sides[at]}
+        if not _is_new(glossary, use, chain.sides[place], bodies[at], link.is_defining, occasion):
+            continue
+        tried: dict[int, Entry] = {}
+        for later, body in bodies.items():
+            tried[later] = entry = entry_for(glossary, use, body, chain.links[later].place)
+            if not entry.flaw:
+                break
+        if entry.flaw:
+            if not place and use.stem not in glossary.declared and (occasion.is_display or not use.args):
+                found[at] = adopted(glossary, tried[at], occasion)
+        elif link.is_defining or _is_general(glossary, entry, use, body, occasion):
+            entry.is_local = (
+                entry.is_generic
+                and not entry.parameters
+                and not (link.is_defining or (entry.letters and occasion.is_display))
+            )
+            entry.is_partial = any(map(conventions.as_assumption, link.conditions))
+            found |= tried
+            adopted(glossary, entry, occasion)
+    return found
+
+
+def adopted(glossary: Glossary, entry: Entry, occasion: Occasion) -> Entry:
+    assert entry.head
+    entry.section, by_stem, shape = occasion.section, glossary.shared.by_stem, entry.head.shape
+    by_stem[shape.stem] = [*(own for own in by_stem.get(shape.stem, []) if own.head and own.head.shape != shape), entry]
+    glossary.shared.by_name[entry.name] = entry
+    return entry
+
+
+def _is_general(glossary: Glossary, entry: Entry, use: Use, body: Phrase, occasion: Occasion) -> bool:
+    """Not D(p, q) = 0, nor a value in one case, nor two letters that are said to be equal."""
+    unused = [symbol_of(arg) for arg in use.args or [] if symbol_of(arg) not in entry.parameters]
+    functions = glossary.functions_in(body)
+    if any(
+        conventions.function_for(name, functions)
+        or not (name.isupper() or conventions.is_taken_at(body, name, functions))
+        for name in unused
+    ):
+        return False
+    if use.args or entry.is_pointwise:
+        return bool(letters(body)) and (bool(use.args) or not symbol_of(body))
+    is_number = not entry.letters & glossary.spatial
+    return occasion.is_display or (
+        bool(entry.letters) and not symbol_of(body) and (occasion.is_cued or occasion.explains or not is_number)
+    )
+
+
+def _is_new(glossary: Glossary, use: Use, side: Phrase, body: Phrase, is_defining: bool, occasion: Occasion) -> bool:
+    known = None
+    with suppress(InputError):
+        known = glossary.lookup(use)
+    name, is_function = [*letters(side), use.stem][0], use.stem in glossary.spatial
+    if (use.stem in glossary.arbitrary and "^" not in use.scripts) or (known and known[0].section is None):
+        return False
+    if (not use.args and name in letters(body)) or (name in CONSTANTS and not use.args and not letters(body)):
+        return False
+    if known and known[0].head and (known[0].is_pointwise or bool(use.args) == bool(known[0].head.args)):
+        entry, values = known[0], [*map(symbol_of, known[1].values())]
+        is_elsewhere = entry.section != occasion.section
+        is_again = entry.is_generic and (
+            is_elsewhere or (occasion.is_cued and (occasion.is_display or bool(use.args))) or occasion.explains
+        )
+        return all(values) and len({*values}) == len(values) and (is_defining or is_again or bool(entry.flaw))
+    if is_function and not {*keys(use.scripts.get("_", []))} - {*"ijk", THETA.value}:
+        return use.stem not in occasion.ever and not glossary.functions_in(body).isdisjoint(keys(body))
+    is_given = name in glossary.ranged and not occasion.is_display
+    return bool(use.args) or is_defining or not (is_given or (name in occasion.used and not occasion.explains))
+
+
+def another_family(glossary: Glossary, chain: Chain) -> Use | None:
+    r"""The left side, if it fits a definition only loosely, as D_\beta fits D_\alpha. It may then be a new name."""
+    use = head_of(chain.sides[0]) if chain.links[0].is_equation else None
+    known = glossary.lookup(use) if use else None
+    if not (use and known and (head := known[0].head)):
+        return None
+    orders = [symbol_of(known[1][order]) for order in head.orders]
+    return use if (all(orders) and orders != head.orders) or (head.upper and "^" not in use.scripts) else None

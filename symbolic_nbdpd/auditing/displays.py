@@ -1,0 +1,357 @@
+"""A display as chains of relations, each with its place, its label and the conditions that trail it."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from itertools import accumulate
+
+from symbolic_nbdpd.auditing.phrases import Phrase, kind_at, letters, level, mates, phrase, split, symbol_of, written
+from symbolic_nbdpd.errors import InputError
+from symbolic_nbdpd.syntax.latex.layout import OPERATORS, PUNCTUATION, RELATIONS
+from symbolic_nbdpd.syntax.latex.lexer import ARGUMENT, GROUP, STACKED
+from symbolic_nbdpd.syntax.latex.spellings import PROSE, words
+from symbolic_nbdpd.syntax.latex.tokens import CLOSERS, TIGHT, WIDE, Token
+from symbolic_nbdpd.syntax.macros import Piece, spelled
+from symbolic_nbdpd.syntax.manuscript import LABEL, Manuscript
+
+_OTHER_SIGNS = re.compile(
+    r"""\\(?:approx\w*|simeq|propto|[lg]\w*sim|ll|gg|su[bp]set\w*|notin|not|cong|asymp|doteq|prec\w*|succ\w*|perp|mapsto
+    |x\w*arrow|rightsquigarrow|leadsto|overset|underset|stackrel)(?![A-Za-z])|[≈≃∝≪≫⊂⊆]""",
+    re.VERBOSE,
+)
+_SIGNED = re.compile(r"[=<>≤≥∈≔]|\\(?:[lgn]eq?|[lg]eqslant|in|subset\w*|equiv|coloneqq|triangleq)\b")
+_TAG = re.compile(rf"\\tag\*?\s*({GROUP})")
+_UNPRINTED = re.compile(rf"\\(?:label|tag\*?)\s*{GROUP}|\\(?:nonumber|notag|qed(?:here)?)\b")
+_ARRAY = re.compile(
+    rf"\A\s*(?:\\left\s*\\\{{\s*)?\\begin\{{(array|aligned|cases)\}}(?:(?<=y\}}){GROUP})?(.*)\\end\{{\1\}}[\s.,]*(?:\\right\s*\.)?",
+    re.DOTALL,
+)
+_CONDITIONING = words("for if when whenever provided given assuming st such subject with where as forall whence")
+_PLAIN = words(
+    "and or equivalently then so thus hence therefore ie all any every each that to also while whereas we have"
+)
+_REASON = re.compile(r"[(\[]|by\b|using|from|since|because|due|def|see|[A-Z]")
+
+
+@dataclass
+class Link:
+    """One relation. Its sides are those of its chain."""
+
+    sign: Token
+    place: str
+    label: str | None = None
+    conditions: list[Phrase] = field(default_factory=list)
+    doubts: list[str] = field(default_factory=list)  # why it may fail, and be no error
+
+    @property
+    def note(self) -> str:
+        """What stands over or under the sign."""
+        stacked = (
+            ARGUMENT.search(self.sign.typed) if self.sign.typed.startswith((r"\over", r"\under", r"\stack")) else None
+        )
+        return stacked[0].strip()[1:-1] if stacked else ""
+
+    @property
+    def bare_sign(self) -> str:
+        stacked = ARGUMENT.search(self.sign.typed) if self.note else None
+        found = stacked and STACKED.match(self.sign.typed, stacked.end())
+        return found[1] or found[2] if found else written([self.sign])
+
+    @property
+    def is_defining(self) -> bool:
+        signs = r":=|=:|[≔≕≜]|\\(?:coloneq|eqqcolon|triangleq|doteq)"
+        return bool(re.match(signs, self.bare_sign) or re.search(r"(?i)\bdef\b|\\(?:triangle|Delta)\b", self.note))
+
+    @property
+    def is_equation(self) -> bool:
+        return self.sign.text == "==" or self.bare_sign in ("=", r"\doteq")
+
+
+@dataclass
+class Chain:
+    sides: list[Phrase]
+    links: list[Link]
+    lead: set[str]  # the words and signs before it
+    row: int
+    is_condition: bool = False
+    labels: set[str] = field(default_factory=set)
+
+    def part(self, index: int) -> Phrase:
+        return [*self.sides[index], self.links[index].sign, *self.sides[index + 1]]
+
+    @property
+    def whole(self) -> Phrase:
+        return self.sides[0] + [
+            token for link, side in zip(self.links, self.sides[1:], strict=True) for token in (link.sign, *side)
+        ]
+
+    @property
+    def is_range(self) -> bool:
+        """Whether it only confines a letter, as 0 < t <= 1, a < b and n = 2 do."""
+        is_plain = [bool(symbol_of(side)) or not {*letters(side)} - {"pi", "e"} for side in self.sides]
+        is_member = bool(self.links) and self.links[0].sign.kind in ("in", "to")
+        return bool(self.links) and any(map(symbol_of, self.sides[:2])) and (is_member or all(is_plain))
+
+
+def is_sign(token: Token) -> bool:
+    return token.kind in (*RELATIONS, "in", "to", "sim") or (
+        token.kind == "bad" and bool(_OTHER_SIGNS.match(token.typed))
+    )
+
+
+def _with_formulas_outside_text(parts: Sequence[Piece]) -> list[Piece]:
+    r"""\text{for $x > 0$} as \text{for }x > 0\text{}."""
+    kept, is_open = list[Piece](), False
+    for part in parts:
+        is_switch = part.text in ("$", r"\(", r"\)")
+        kept.append(part._replace(text=r"\text{ " if is_open else " }") if is_switch else part)
+        is_open ^= is_switch
+    return kept
+
+
+class _Splitter:
+    def __init__(self, parts: Sequence[Piece]) -> None:
+        self._parts = parts = _with_formulas_outside_text(parts)
+        texts = spelled(parts)
+        self._ends, self._text = list(accumulate(map(len, texts))), "".join(texts).replace("\n", " ")
+        text = _UNPRINTED.sub(lambda found: " " * len(found[0]), self._text)
+        if array := _ARRAY.match(text):
+            text = " " * array.start(2) + array[2] + " " * (array.end() - array.end(2)) + text[array.end() :]
+        self.tokens = phrase(text)
+        self._rows = [token.at for token in self.tokens if token.kind == "break" and token.typed.startswith("\\\\")]
+        self.chains: list[Chain] = []
+        self._main: Chain | None = None  # the last that is no condition or note
+        self._groups: list[tuple[Chain | None, int, list[Chain]]] = []  # conditions, after so many links of a chain
+        self._notes: list[tuple[Chain | None, str]] = []
+
+    def _is_gap(self, index: int) -> bool:
+        token, near = self.tokens[index], (kind_at(self.tokens, index - 1), kind_at(self.tokens, index + 1))
+        if token.kind == "prose" and token.text.isalnum() and token.text not in (*PROSE, "implies", *_PLAIN):
+            is_name = near[1] in ("(", "[", "_", "^", *OPERATORS, *RELATIONS) and " " not in token.typed.strip()
+            return not (is_name or near[0] in ("_", "^", *OPERATORS, *RELATIONS))
+        is_in_number = token.kind == "," and near == ("number", "number") and self.tokens[index + 1].gap == TIGHT
+        return token.kind in ("break", "prose", "forall", ":", *PUNCTUATION) and not is_in_number
+
+    def chunks(self) -> list[tuple[Phrase, Phrase]]:
+        """The runs of a formula, each with the breaks, punctuation and words before it."""
+        found: list[tuple[Phrase, Phrase]] = [([], [])]
+        top = {*level(self.tokens)}
+        for index, token in enumerate(self.tokens):
+            is_gap = index in top and self._is_gap(index)
+            is_wide = index in top and token.width >= WIDE and token.text != "d"
+            if found[-1][1] and (is_gap or is_wide):
+                found.append(([] if is_gap else [token._replace(kind="break", text="quad", typed=r"\quad ")], []))
+            found[-1][not is_gap].append(token)
+        return found
+
+    def read(self) -> list[Chain]:
+        chunks = self.chunks()
+        for (gap, run), (later, following) in zip(chunks, [*chunks[1:], ([], [])], strict=True):
+            self._note_words(gap)
+            if run:
+                heads_next = bool(following) and is_sign(following[0])
+                has_sign = any(is_sign(run[index]) for index in level(run))
+                self._take(gap, run, has_sign or (heads_next and all(token.text == "&" for token in later)), heads_next)
+        self._attach()
+        return [chain for chain in self.chains if chain.links]
+
+    def _note_words(self, gap: Phrase) -> None:
+        for text in (token.text.strip(" ,.;~") for token in gap if token.kind == "prose"):
+            if not (_words(text) <= _CONDITIONING | _PLAIN | {"implies", "iff"} or _REASON.match(text)):
+                self._notes.append((self._main, f"the words '{text}' may qualify it"))
+
+    def _take(self, gap: Phrase, run: Phrase, has_sign: bool, heads_next: bool) -> None:
+        """`has_sign` says that a relation is in the run or in its next cell, and `heads_next` that one follows it."""
+        last, main = self.chains[-1] if self.chains else None, self._main
+        is_soft = all(token.kind == "break" for token in gap)
+        is_new_row = any(token.text == "row" for token in gap)
+        is_indented = is_new_row and gap[-1].text != "row"
+        if last and is_soft and kind_at(last.sides[-1], len(last.sides[-1]) - 1) in ("", *OPERATORS, *CLOSERS):
+            return self._extend(last, gap + run if run[0].kind == "-" and last.sides[-1] else run)
+        if is_sign(run[0]) and last and not any(token.kind == "prose" for token in gap[-1:]):
+            return self._extend(
+                main
+                if main and last.links and is_new_row
+                else last
+                if is_soft and not self._is_note(last)
+                else main or last,
+                run,
+            )
+        if run[0].kind in OPERATORS and main and (is_soft or is_indented):
+            if run[0].kind != "-" or not has_sign or not main.links:
+                return self._extend(main, run)
+            if is_indented and not any(token.kind in PUNCTUATION for token in gap):
+                self._extend(main, run)
+                return self._notes.append((main, "a row that starts with a minus may head another equation"))
+        is_aside = (
+            run[0].kind == "(" and mates(run).get(0) == len(run) - 1 and (not is_new_row or has_sign) and bool(main)
+        )
+        if (
+            last
+            and is_soft
+            and not is_aside
+            and last is main
+            and not (has_sign or heads_next if last.links else is_new_row)
+        ):
+            return self._extend(last, gap + run)
+        if main and is_soft and is_new_row and heads_next and not has_sign and main.links and gap[-1].text == "quad":
+            main.links[-1].doubts.append("the next row may go on with it")
+        return self._begin(gap, run[1:-1] if is_aside else run, is_aside=is_aside)
+
+    def _is_note(self, chain: Chain) -> bool:
+        return chain.is_condition and not chain.links and "aside" in chain.lead
+
+    def _begin(self, gap: Phrase, run: Phrase, *, is_aside: bool) -> None:
+        lead = {word for token in gap for word in (_words(token.text) if token.kind == "prose" else [token.kind])}
+        lead |= {"aside"} if is_aside else set()
+        if (
+            is_aside
+            and run
+            and (inner := [index for index in level(run) if run[index].kind in (",", ";", "forall", "prose")])
+        ):
+            for before, part in zip([None, *inner], split(run, inner), strict=True):
+                self._begin([] if before is None else [run[before]], part, is_aside=True) if part else None
+            return None
+        last, main = self.chains[-1] if self.chains else None, self._main
+        chain = self._extended(Chain([[]], [], lead, bisect_right(self._rows, run[0].at if run else 0)), run)
+        is_arrow = not lead.isdisjoint(("implies", "iff"))
+        if is_arrow and last and not (last.links or chain.links):  # it is the relation itself
+            sign = next(token for token in gap if token.kind == "prose")
+            return self._extend(last, [sign._replace(kind="sim"), *run])
+        goes_on = last and last.is_condition and ("and" in lead or (not chain.links and "," in lead))
+        is_range = chain.is_range and ((main and not main.is_range) or (last and last.is_condition))
+        chain.is_condition = (
+            not is_arrow and "then" not in lead and bool(lead & _CONDITIONING or is_aside or goes_on or is_range)
+        )
+        if last and not last.links and "," in lead and symbol_of(last.sides[0]) and chain.is_range:  # as in x, y > 0
+            for listed in self._listed():
+                listed.sides, listed.links = [listed.sides[0], *chain.sides[1:]], chain.links
+                listed.is_condition = chain.is_condition = chain.is_condition or bool(self._main)
+        if ":" in lead and last and not (last.links or last.is_condition):
+            self._notes.append((chain, f"{written(last.sides[0])} names it, as a hypothesis is named"))
+        self.chains.append(chain)
+        self._main = self._main if chain.is_condition or (main and not chain.links and "," in lead) else chain
+        if chain.is_condition:
+            count = len(self._main.links) if self._main else 0
+            if not self._groups or self._groups[-1][0] is not self._main or self._groups[-1][1] != count:
+                self._groups.append((self._main, count, []))
+            self._groups[-1][2].extend(
+                one for one in self.chains[-9:] if one is chain or (one.links and one.links is chain.links)
+            )
+        return None
+
+    def _listed(self) -> list[Chain]:
+        count = next(
+            (n for n, one in enumerate(reversed(self.chains)) if one.links or not symbol_of(one.sides[0])),
+            len(self.chains),
+        )
+        return self.chains[len(self.chains) - count :]
+
+    def _extend(self, chain: Chain, run: Phrase) -> None:
+        self._extended(chain, run)
+        self._main = self._main if chain.is_condition else chain
+
+    def _extended(self, chain: Chain, run: Phrase) -> Chain:
+        places = [index for index in level(run) if is_sign(run[index])]
+        first, *others = split(run, places)
+        chain.sides[-1:] = [chain.sides[-1] + first, *others]
+        for sign in (run[index] for index in places):
+            place = self._parts[min(bisect_right(self._ends, sign.at), len(self._parts) - 1)].place
+            chain.links.append(Link(sign, place.replace(", line ", ":")))
+        return chain
+
+    def _attach(self) -> None:
+        """Conditions go to their own chain, and to earlier ones that have none if they end the row or the display."""
+        mains, done = [chain for chain in self.chains if chain.links and not chain.is_condition], 0
+        for number, (owner, count, group) in enumerate(self._groups):
+            conditions = [chain.whole for chain in group if chain.links and not self._is_listing(chain)]
+            place = next((index for index, chain in enumerate(mains) if chain is owner), len(mains) - 1)
+            is_last = place == len(mains) - 1
+            own = [other for other in self._groups if other[0] is owner and any(chain.links for chain in other[2])]
+            for chain in mains[min(done, place) : place + 1]:
+                first = max([other[1] for other in self._groups[:number] if other[0] is chain], default=0)
+                is_case = chain is owner and len(own) > 1
+                for link in chain.links[first:count] if is_case else chain.links:
+                    if chain is owner or is_last or chain.row == group[0].row:
+                        link.conditions += conditions
+                        link.doubts += ["its rows may be cases"] * (is_case and first > 0)
+                        link.doubts += ["it may be meant only for the values listed"] * any(
+                            map(self._is_listing, group)
+                        )
+            done = place + 1 if owner else 0
+        for owner, note in self._notes:
+            for link in (link for chain in ([owner] if owner else mains) for link in chain.links):
+                link.doubts.append(note)
+        self._label(mains)
+
+    def _is_listing(self, chain: Chain) -> bool:
+        """Whether more values follow an equation, as in k = 1, 2."""
+        place = next(index for index, other in enumerate(self.chains) if other is chain)
+        later = self.chains[place + 1 : place + 2]
+        return bool(
+            chain.links and chain.links[0].is_equation and later and not later[0].links and "," in later[0].lead
+        )
+
+    def _label(self, mains: list[Chain]) -> None:
+        """A link has the label of its row, or else the next in its chain, or the display's only one."""
+        marks = [(bisect_right(self._rows, at.start()), at[1].strip()) for at in LABEL.finditer(self._text)]
+        tags = [(bisect_right(self._rows, at.start()), at[1][1:-1]) for at in _TAG.finditer(self._text)]
+        marks = marks or [(row, tag) for row, tag in tags if re.fullmatch(r"[A-Z]?[\d.]+[a-z]?", tag)]
+        for chain, following in zip(mains, [*(chain.row for chain in mains[1:]), len(self._rows) + 1], strict=False):
+            own = [mark for mark in marks if chain.row <= mark[0] < max(following, chain.row + 1)]
+            is_inner = len(marks) == 1 and bool(re.search(r"\\begin\{(?:split|aligned|gathered|array)", self._text))
+            own = marks if is_inner else own
+            chain.labels = {label for _, label in own}
+            for link in chain.links:
+                row = bisect_right(self._rows, link.sign.at)
+                link.label = next((label for at, label in own if at >= row), own[-1][1] if own else None)
+
+
+def _words(text: str) -> set[str]:
+    return set(re.findall("[a-z]+", re.sub(r"\.\s*", "", text.lower())))
+
+
+def file_and_line(place: str) -> tuple[str, int]:
+    file, line = re.split(r"(?::|, line )(?=\d+$)", place)
+    return file, int(line)
+
+
+def chains_in(
+    paper: Manuscript, is_silent_before: Callable[[int], bool]
+) -> tuple[dict[int, list[Chain]], dict[int, str]]:
+    """Of each formula, and why some cannot be read. A display that starts with a sign goes on from the last."""
+    bodies, flaws, last = dict[int, list[Piece]](), dict[int, str](), None
+    for index, formula in enumerate(paper.formulas):
+        try:
+            parts = paper.expanded(formula)
+        except InputError as error:
+            parts, flaws[index] = list(formula.body), error.cause
+        is_next = last is not None and formula.is_display and index not in flaws and is_silent_before(index)
+        start = [token for token in phrase("".join(spelled(parts))) if token.kind != "break"][:1] if is_next else []
+        if last is not None and start and (is_sign(start[0]) or start[0].kind in OPERATORS):
+            bodies[last] += [Piece("\\\\", formula.place), Piece("&", formula.place), *parts]
+        else:
+            bodies[index], last = parts, index if formula.is_display else None
+    found = {
+        index: chains_of(parts)
+        for index, parts in bodies.items()
+        if paper.formulas[index].is_display or _SIGNED.search("".join(spelled(parts)))
+    }
+    for index in (index for index, chains in found.items() if not chains):  # a macro that is not known may hide a sign
+        unknown = (token.text for token in phrase("".join(spelled(bodies[index]))) if token.kind == "bad")
+        if why := next(unknown, ""):
+            flaws.setdefault(index, why)
+    return found, flaws
+
+
+def chains_of(parts: Sequence[Piece]) -> list[Chain]:
+    r"""The chains of a formula, its conditions among them.
+
+    >>> from symbolic_nbdpd.auditing.phrases import keys
+    >>> from symbolic_nbdpd.syntax.macros import pieces
+    >>> main, _ = chains_of(list(pieces(r"a &= -b \\ &\le c!, \quad c > 0.", "")))
+    >>> [(*keys(main.part(index)), *map(written, link.conditions)) for index, link in enumerate(main.links)]
+    [('a', '==', '-', 'b', 'c > 0'), ('-', 'b', '<=', 'c', '!', 'c > 0')]
+    """
+    return _Splitter(parts).read() if parts else []

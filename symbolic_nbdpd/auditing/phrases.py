@@ -1,0 +1,136 @@
+"""Runs of tokens that can be cut, compared and written out again. Each token holds all of its source as `typed`."""
+
+import re
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from itertools import pairwise
+
+from symbolic_nbdpd.syntax.latex.lexer import Lexer
+from symbolic_nbdpd.syntax.latex.spellings import FOREIGN, OWN_NAMES
+from symbolic_nbdpd.syntax.latex.tokens import CLOSERS, SPACED, Token
+from symbolic_nbdpd.syntax.vocabulary import Vocabulary
+
+Phrase = list[Token]
+WORDS = ("name", "run", "prose")
+_ENDS = frozenset(CLOSERS.values())
+_TAKERS = (
+    "^",
+    "_",
+    "frac",
+    "binom",
+    "sqrt",
+    "substack",
+    "/",
+    "bad",
+    "run",
+    "]",
+)  # braces after these are an argument's
+_ACRONYM = re.compile(r"(?<![\\A-Za-z])[A-Z]{2,}(?=\s*(?:_(?:\w|\\\w+|\{[^{}]*\}))?\s*(?:\\[a-z]*left|\\big\w*)?[(\[])")
+
+
+def phrase(text: str, names: Collection[str] = ()) -> Phrase:
+    """The tokens that print, without the braces that change nothing. An acronym before arguments is one name."""
+    lexer = Lexer(
+        text + r" \relax", Vocabulary(dict.fromkeys([*filter(str.isalpha, names), *_ACRONYM.findall(text)], 0), {})
+    )
+    tokens = [*lexer, Token("layout", "", len(text), SPACED, "")]
+    tokens = [one._replace(typed=lexer.text[one.at : other.at]) for one, other in pairwise(tokens)]
+    tokens = [token for token in tokens if token.kind != "layout"]
+    pairs = mates(tokens)
+    idle = {place for pair in pairs.items() if _is_idle(tokens, pairs, pair[0]) for place in pair}
+    kept: Phrase = []
+    for index, token in enumerate(tokens):
+        if index not in idle:
+            kept.append(token._replace(width=token.width + tokens[index - 1].width) if index - 1 in idle else token)
+        elif kept and token.typed.strip() not in "{}":  # spacing follows it
+            kept[-1] = kept[-1]._replace(typed=kept[-1].typed + "".join(re.findall(r"\\[,;: ]", token.typed)))
+    return kept
+
+
+def _is_idle(tokens: Phrase, pairs: dict[int, int], start: int) -> bool:
+    """Whether braces are no argument, and hold nothing that they could be meant to keep together."""
+    if tokens[start].kind != "{":
+        return False
+    before, after = kind_at(tokens, start - 1), kind_at(tokens, pairs[start] + 1)
+    first = next((opener for opener in range(start) if pairs.get(opener) == start - 1), start - 1)
+    is_second = kind_at(tokens, first - 1) in ("frac", "binom", "bad") and (before == "}" or first == start - 1)
+    inner = tokens[start + 1 : pairs[start]]
+    kinds = [inner[index].kind for index in level(inner)]
+    if before in _TAKERS or is_second or "over" in kinds or (before == "name" and tokens[start - 1].text in OWN_NAMES):
+        return False
+    if after in ("^", "_", "!"):
+        return len(kinds) == 1 or (bool(inner) and kinds[0] in ("name", "‖") and kinds[-1] in (*CLOSERS, "‖", "{"))
+    is_alone = before in ("", "break", "relation", *CLOSERS) and after in ("", "break", "relation", ",", ".", *_ENDS)
+    return is_alone or "relation" in kinds or not {"+", "-"} & {*kinds}
+
+
+def kind_at(tokens: Sequence[Token], index: int) -> str:
+    return tokens[index].kind if 0 <= index < len(tokens) else ""
+
+
+def mates(tokens: Sequence[Token]) -> dict[int, int]:
+    """Where each delimiter or environment closes. Any parenthesis closes any other, as in (0, 1]."""
+    found, opened = {}, list[int]()
+    for index, token in enumerate(tokens):
+        is_environment = token.kind == "bad" and token.typed.startswith((r"\begin", r"\end"))
+        if token.kind in CLOSERS or (is_environment and token.typed[1] == "b"):
+            opened.append(index)
+        elif token.kind in _ENDS or is_environment:
+            alike = (start for start in reversed(opened) if (tokens[start].kind == "{") == (token.kind == "}"))
+            if (start := next(alike, None)) is not None:
+                found[start] = index
+                opened.remove(start)
+    return found
+
+
+def level(tokens: Sequence[Token], start: int = 0) -> Iterator[int]:
+    """The places from `start` to the end of its group, passing over the groups within."""
+    pairs = mates(tokens)
+    ends = {*pairs.values()}
+    while start < len(tokens) and start not in ends:
+        yield start
+        start = pairs.get(start, start) + 1
+
+
+def split(tokens: Phrase, places: Iterable[int]) -> list[Phrase]:
+    """The parts between the tokens at these places."""
+    return [tokens[start + 1 : end] for start, end in pairwise([-1, *places, len(tokens)])]
+
+
+def keys(tokens: Iterable[Token]) -> list[str]:
+    """What prints, whatever its font and size."""
+    shown = (token for token in tokens if token.kind not in ("{", "}"))
+    return [token.text if token.kind in (*WORDS, "number", "relation") else token.kind for token in shown]
+
+
+def letters(tokens: Phrase) -> list[str]:
+    """Each name that is no function of the notation, with its subscript if that is one number or letter."""
+    places = (
+        at for at, token in enumerate(tokens) if token.kind in WORDS and token.text not in (*OWN_NAMES, *FOREIGN, "oo")
+    )
+    return [symbol_of(tokens[at : at + 3]) or symbol_of(tokens[at : at + 5]) or tokens[at].text for at in places]
+
+
+def raw(text: str) -> Token:
+    """TeX that is only written out."""
+    return Token("raw", "", 0, SPACED, text)
+
+
+def written(tokens: Iterable[Token]) -> str:
+    text = ""
+    for token in tokens:
+        text += " " * bool(token.typed[:1].isalpha() and re.search(r"\\[A-Za-z]+\Z", text[-30:])) + token.typed
+    return re.sub(r"(?:\s|\\[,;:! ]|\\$|~)+$", "", " ".join(text.split()))
+
+
+def typeset(text: str) -> str:
+    """A text that the reader takes as TeX, where `ab` is a product."""
+    return text if "\\" in text or "{" in text else rf"\displaystyle {text}"
+
+
+def symbol_of(tokens: Phrase) -> str:
+    """The letter that stands alone, with any subscript after an underscore; or else nothing."""
+    found = keys(tokens)
+    is_indexed = found[1:2] == ["_"] and all(word.isalnum() for word in found[2:]) and tokens[-1].kind != ")"
+    is_whole = len(tokens) == 3 or (kind_at(tokens, 2) == "{" and mates(tokens).get(2) == len(tokens) - 1)
+    is_symbol = kind_at(tokens, 0) == "name" and found[0] != "oo" and (len(found) == 1 or (is_indexed and is_whole))
+    return "".join(found) if is_symbol else ""

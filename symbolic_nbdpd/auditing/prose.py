@@ -1,0 +1,124 @@
+"""The words and the small formulas round a display. They can hold back a refutation, and never give a verdict."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from symbolic_nbdpd.syntax.macros import text_of
+from symbolic_nbdpd.syntax.manuscript import Formula
+
+_MARKUP = re.compile(
+    r"\\(?:label|\w*ref|cite\w*)\s*(?:\[[^\]]*\])?[\w:,-]*(?:\.\w+)*|\\[A-Za-z]+|\b(?:e\.g|i\.e|[Ee]qs?|al|cf|resp)\.|[~*_]"
+)
+_STOP = re.compile(r"[.!?](?:\s|$)|[。．]|\n\s*\n")
+_CLAUSE = re.compile(
+    r"(?i).*\b(?:then|we (?:have|get|obtain|find|see)|gives?|yields?|implies|follows|shows?|hence|thus)\b", re.DOTALL
+)
+_POSED = re.compile(
+    r"""(?ix)\b(?:solv\w+|solutions?|roots?|(?:estimating|likelihood|normal|score|differential|fixed.point)\ equations?
+    |such\ that|subject\ to|constraints?|conditions?|criterion|suppos\w+|assum\w+|provided|whenever|if|iff|unless
+    |requir\w+|needs?|must|suffices|equat(?:e|ing)|to\ zero|stationary|optimum|maximi[sz]er|minimi[sz]er|called|said
+    |equivalent\ to|amounts\ to|false|wrong|incorrect\w*|fails?|conjectur\w+|whether|not)\b"""
+)
+_SOME = re.compile(
+    r"""(?ix)\b(?:for\ some|there\ (?:exists?|is\ an?|are)|(?:small|large)\ enough|sufficiently|for\ (?:small|large)
+    |with\ (?:high\ )?probability|asymptotically|approximately|up\ to|at\ the\ (?:optimum|minimum|maximum|solution)
+    |solv\w+|solutions?|roots?|(?:is|are)\ (?:false|wrong)|not\ (?:hold|true))\b"""
+)
+_DEFINING = re.compile(
+    r"(?i)\b(?:let|defin\w+|denot\w+|put|set(?:ting)?|tak(?:e|ing)|choos\w+|consider\w*|writ\w+|where|with|example|case)\b"
+)
+_GIVEN = re.compile(r"(?i)\b(?:if|when|whenever|suppos\w+|assum\w+|such that|provided|given|satisf\w+)\b")
+_WHERE = re.compile(r"[\s,]*(?:[Ww]here|with|in which|[Hh]ere)\b")
+_BITS = re.compile(r"(?i)\bbits\b|\bbase[ -]*(?:2|two|10)\b|binary logarithm")
+_NATS = re.compile(r"(?i)\bnats\b|natural log")
+_NEAREST = 12  # formulas on each side
+
+
+def _words(text: str) -> str:
+    return _MARKUP.sub(" ", text)
+
+
+@dataclass
+class Surroundings:
+    sentence: str = ""  # up to the display, with a $ for each formula
+    rest: str = ""  # of that sentence
+    near: list[int] = field(default_factory=list)  # the formulas in it, in the one before, and earlier in its theorem
+    explaining: list[int] = field(default_factory=list)  # those after a "where"
+
+    def doubt(self, *, is_alone: bool) -> str:
+        """Words by which a relation may be posed, if it is no step of a chain, or meant for some values only."""
+        clause = _CLAUSE.sub("", self.sentence)
+        if given := [*_GIVEN.finditer(clause)]:  # after "If x > 0," the claim itself follows
+            clause = clause[: given[-1].start()] if re.search(r",\s*$|\$", clause[given[-1].end() :]) else clause
+        found = (is_alone and _POSED.search(clause)) or _SOME.search(
+            f"{self.sentence} {re.split(r'which|and |so ', self.rest)[0]}"
+        )
+        return f"the words '{found[0]}' may make it a condition or an equation to be solved" if found else ""
+
+    @property
+    def is_defining(self) -> bool:
+        return bool(_DEFINING.search(self.sentence))
+
+    @property
+    def is_supposed(self) -> bool:
+        return bool(_GIVEN.search(self.sentence))
+
+    @property
+    def has_hypothesis(self) -> bool:
+        return bool(_GIVEN.search(f"{self.sentence} {self.rest}"))
+
+
+class Prose:
+    def __init__(self, formulas: Sequence[Formula], last: str) -> None:
+        self._formulas, self._texts = formulas, [*(_words(formula.before) for formula in formulas), _words(last)]
+        whole = " ".join(self._texts)
+        self.has_matrices = bool(re.search(r"(?i)\bmatri(?:x|ces)\b", whole))
+        self.may_count_bits = bool(_BITS.search(whole)) and not _NATS.search(whole)
+
+    def is_silent_before(self, index: int) -> bool:
+        return not re.search(r"[^\W\d]{2}", self._texts[index])
+
+    def _ends_sentence(self, index: int) -> bool:
+        return bool(
+            re.search(r"\.(?:\s|\\[,;:]|\\(?:label|tag|end)\{[^{}]*\})*$", text_of(self._formulas[index].body[-20:]))
+        )
+
+    def around(self, index: int) -> Surroundings:
+        found, stops, own = Surroundings(), 0, self._formulas[index]
+        for at in range(index, max(index - _NEAREST, -1), -1):
+            text, is_beside = self._texts[at], at and self._formulas[at - 1].is_display
+            parts = _STOP.split(
+                (text.rstrip() if self._formulas[at].is_display else text).lstrip("\n " if is_beside else "")
+            )
+            found.sentence = found.sentence if stops else f"{parts[-1]} {found.sentence}"
+            stops += len(parts) - 1 + (bool(at) and self._ends_sentence(at - 1))
+            if not at or (
+                stops > 1
+                and not (
+                    own.blocks
+                    and self._formulas[at - 1].blocks[-1:] == own.blocks[-1:]
+                    and own.blocks[-1].name != "proof"
+                )
+            ):
+                break
+            if stops and is_beside:
+                break
+            found.sentence = found.sentence if stops else f"$ {found.sentence}"
+            found.near += [] if is_beside else [at - 1]
+        is_where = bool(_WHERE.match(self._texts[index + 1]))
+        for at in range(index + 1, min(index + _NEAREST, len(self._texts))):
+            if self._ends_sentence(at - 1) and not (is_where and at == index + 1):
+                break
+            first, *others = _STOP.split(self._texts[at].strip("\n "))
+            found.rest += f"{first} $ "
+            if others or at == len(self._formulas):
+                break
+            is_display = self._formulas[at].is_display
+            found.explaining += (
+                [at] if is_where and not (is_display and (at > index + 1 or len(first.split()) > 2)) else []
+            )
+            if is_display:
+                break
+            found.near.append(at)
+        return found

@@ -1,0 +1,221 @@
+"""Integrals, sums and extrema over a number; and formulas in cases, with indicators and positive parts."""
+
+from symbolic_nbdpd.syntax.latex import calls, operators
+from symbolic_nbdpd.syntax.latex.cursor import PARENTHESES
+from symbolic_nbdpd.syntax.latex.integrals import differential
+from symbolic_nbdpd.syntax.latex.layout import RELATIONS
+from symbolic_nbdpd.syntax.latex.reader import POINT, Reader
+from symbolic_nbdpd.syntax.latex.scripts import scripted
+from symbolic_nbdpd.syntax.latex.spellings import ELEMENTARY
+from symbolic_nbdpd.syntax.latex.tokens import CLOSERS, Token
+from symbolic_nbdpd.syntax.plain import chain
+from symbolic_nbdpd.terms.tree import INFINITY, ONE, ZERO, Node, symbol
+
+_UNDEFINED = Node("call", (ZERO,), "log")  # where no case applies
+
+
+def _scripts(reader: Reader) -> tuple[dict[str, int], int]:
+    """Where each bound of the sign at hand starts, and the place after them."""
+    found, index = dict[str, int](), reader.index + 1
+    while (mark := reader.tokens[index].kind) in ("_", "^") and mark not in found and index + 1 < reader.end:
+        found[mark], index = index + 1, reader.after(index + 1)
+    return found, index
+
+
+def _bound(reader: Reader, place: int) -> Node:
+    reader.index = place
+    if reader.peek().kind == "number" and len(reader.peek().text) > 1:
+        raise reader.error("put braces round this bound", reader.peek())
+    return reader.argument()
+
+
+def _is_over_number(reader: Reader, letter: str, places: range) -> bool:
+    """Whether these tokens hold no function on the space, and the letter is neither a point nor an index in them."""
+    for index in places:
+        token, following = reader.tokens[index : index + 2]
+        if token.kind == "name" and (reader.may_depend(symbol(token.text), POINT) or token.text == reader.model_point):
+            return False
+        is_point = following.kind == "(" and [other.text for other in reader.inside(index + 1)] == [letter]
+        is_index = following.kind == "_" and letter in (
+            other.text for other in (reader.tokens[index + 2], *reader.inside(index + 2))
+        )
+        if (
+            token.kind == "name"
+            and (is_point or is_index)
+            and not reader.names.get(token.text)
+            and token.text not in ELEMENTARY
+        ):
+            return False
+    return not reader.on_space(letter)
+
+
+def _ranging(reader: Reader, name: str, start: Token, body: Node, variable: Node, *ends: Node) -> Node:
+    operators.check_moved(reader, body, variable.value, start)
+    return reader.placed(Node("call", (body, variable, *ends), name), start)
+
+
+def integral(reader: Reader) -> Node | None:
+    r"""\int_a^b f\,dx, if it is no bracket. One over the whole line is so only where x itself stands in it."""
+    place, start, (bounds, first) = reader.index, reader.peek(), _scripts(reader)
+    is_line = [token.text for token in reader.tokens[place + 2 : first] if token.kind not in "{}"] == ["Rbb"]
+    end = differential(reader, first) if len(bounds) == 2 or is_line else None
+    if end is None or not _is_over_number(reader, letter := reader.tokens[end + 1].text, range(first, end + 2)):
+        return None
+    low, high = (-INFINITY, INFINITY) if is_line else (_bound(reader, bounds[mark]) for mark in "_^")
+    reader.index = place
+    if (low, high) == (-INFINITY, INFINITY) and not any(token.text == letter for token in reader.tokens[first:end]):
+        return None
+    reader.index = first
+    reader.stops.add(end)
+    body = reader.sum() if first < end else ONE
+    if reader.index != end:
+        raise reader.unexpected("the differential is due here")
+    reader.index += 1
+    variable = operators.bound_variable(reader)
+    if reader.peek().kind in ("^", "_", "'") or (reader.peek().kind == "/" and reader.peek(1).text == letter):
+        raise reader.error("put parentheses round the integral", reader.peek())
+    if reader.lone_at(reader.index):
+        raise reader.ambiguous("a factor", f"the point of a measure {letter}", reader.peek())
+    return _ranging(reader, "integral", start, body, variable, low, high)
+
+
+def summation(reader: Reader) -> Node | None:
+    r"""\sum_{k=a}^b f and \sum_{k \ge a} f, where k is a number in f."""
+    start, (bounds, first) = reader.peek(), _scripts(reader)
+    lower = reader.inside(bounds["_"]) if "_" in bounds else []
+    if len(lower) < 3 or lower[0].kind != "name" or lower[1].text != ("==" if "^" in bounds else ">="):
+        return None
+    ends = (at for at in reader.level(first + 1) if reader.tokens[at].kind in ("+", "-", ",", *RELATIONS))
+    term = range(first, next(ends, max(map(reader.after, reader.level(first)), default=first)))
+    if not _is_over_number(reader, lower[0].text, term) or not any(
+        reader.tokens[at].text == lower[0].text for at in term
+    ):
+        return None
+    reader.index = bounds["_"] + 1
+    variable = operators.bound_variable(reader)
+    reader.expect("relation")
+    low = reader.sum()
+    reader.expect("}")
+    high = _bound(reader, bounds["^"]) if "^" in bounds else INFINITY
+    reader.index = first
+    return _ranging(reader, "sum", start, operators.operand_of(reader, start, variable), variable, low, high)
+
+
+def named(reader: Reader) -> Node:
+    r"""\sin x, \max(a, b) and \sup_x f; and the plain integral(f, x, a, b) and its like."""
+    start, name = reader.peek(), reader.peek().text
+    if name in ELEMENTARY:
+        return calls.elementary(reader, scripted(reader))
+    if reader.peek(1).kind == "_":
+        bounds, first = _scripts(reader)
+        reader.index = bounds["_"] + (reader.tokens[bounds["_"]].kind == "{")
+        variable = operators.bound_variable(reader)
+        rest = [token.text or token.kind for token in reader.tokens[reader.index : first] if token.kind not in "{}"]
+        if name not in ("sup", "inf") or (rest and (rest != ["in", "Rbb"] or reader.is_in_use(variable.value))):
+            raise reader.error(r"write \sup_x or \inf_x, and give the range of x as an assumption", start)
+        reader.index = first
+        body = operators.operand_of(reader, start, variable)
+        reader.open_ended |= {POINT + variable.value: start} if variable.value in reader.open_ended else {}
+        return (
+            reader.placed(Node("call", (body, variable), name), start)
+            if reader.on_space(variable.value)
+            else _ranging(reader, name, start, body, variable)
+        )
+    reader.index += 1
+    if reader.arguments_at(reader.index) is None:
+        raise reader.error(f"{name} takes its arguments in parentheses", start)
+    return reader.placed(Node("call", tuple(calls.arguments(reader, has_relations=name == "cases")), name), start)
+
+
+def _condition(reader: Reader) -> Node:
+    """A relation, in delimiters or not."""
+    start, is_enclosed = reader.peek(), reader.peek().kind in (*PARENTHESES, "{")
+    is_enclosed = is_enclosed and reader.tokens[reader.after(reader.index)].kind not in (
+        *RELATIONS,
+        "in",
+        "+",
+        "-",
+        "^",
+        "/",
+        "name",
+    )
+    if is_enclosed:
+        return _enclosed(reader)
+    if (found := reader.claim()).op not in ("rel", "and"):
+        raise reader.error("a condition is due here", start)
+    return found
+
+
+def _enclosed(reader: Reader) -> Node:
+    outer, reader.closer = reader.closer, CLOSERS[reader.take().kind]
+    found = _condition(reader)
+    reader.expect(reader.closer)
+    reader.closer = outer
+    return found
+
+
+def cases(reader: Reader) -> Node:
+    """Rows of a value and its condition. Without an "otherwise", the formula is undefined where none holds."""
+    start, outer, args = reader.take(), reader.closer, list[Node]()
+    reader.closer = CLOSERS["cases"]
+    while not reader.accept(reader.closer):
+        if len(args) % 2:
+            raise reader.error("no case can follow the one for all other values", reader.peek())
+        args.append(reader.sum())
+        reader.accept(",")
+        reader.expect("when", "a condition is due here, after an &")
+        args += [] if reader.accept("otherwise") else [_condition(reader)]
+        while reader.peek().kind in (",", ";", ".", "case"):
+            reader.index += 1
+        if reader.peek(-1).kind != "case" and reader.peek().kind != reader.closer:
+            raise reader.unexpected("one condition is due for each case")
+    reader.closer = outer
+    if len(args) < 2:
+        raise reader.error("a case with a condition is due here", start)
+    return reader.placed(
+        Node("call", tuple(args if len(args) % 2 else [*args, reader.placed(_UNDEFINED, start)]), "cases"), start
+    )
+
+
+def indicator(reader: Reader) -> Node:
+    r"""1\{x > 0\}, 1_{x > 0} and 1_{[a, b]}(x), with a bold or a blackboard 1."""
+    start, has_script = reader.take(), reader.accept("_")
+    if reader.peek().kind not in (("{",) if has_script else PARENTHESES):
+        raise reader.error(r"an indicator takes a condition, as in \mathbb{1}\{x > 0\}", start)
+    kinds = [token.kind for token in reader.inside(reader.index)]
+    if (
+        has_script
+        and kinds[:1] in (["("], ["["])
+        and "," in kinds
+        and reader.tokens[reader.after(reader.index)].kind == "("
+    ):
+        reader.index += 2
+        low = reader.sum()
+        reader.expect(",")
+        high, closer = reader.sum(), reader.take()
+        reader.expect("}")
+        member, signs = reader.group(), ["<=" if kind in "[]" else "<" for kind in (kinds[0], closer.kind)]
+        condition = chain(
+            *(() if low is -INFINITY else (low, signs[0])), member, *(() if high is INFINITY else (signs[1], high))
+        )
+    else:
+        condition = _enclosed(reader)
+    if reader.lone_at(reader.index):
+        raise reader.ambiguous("a factor", "the argument of the indicator", reader.peek())
+    return reader.placed(Node("call", (ONE, condition, ZERO), "cases"), start)
+
+
+def positive_part(reader: Reader, node: Node) -> Node:
+    """(x)_+, and in TeX (x)^+, after a group that has just been read."""
+    kinds = [reader.peek(ahead).kind for ahead in range(4)]
+    length = 2 if kinds[1] == "+" else 4 if kinds[1:] == ["{", "+", "}"] else 0
+    is_part = kinds[0] == "_" or (
+        kinds[0] == "^"
+        and reader.tex
+        and not reader.at_side()
+        and (length == 4 or reader.peek(2).kind not in ("name", "number"))
+    )
+    if not (length and is_part):
+        return node
+    reader.index += length
+    return reader.placed(Node("call", (node, ZERO), "max"), reader.peek(-1))

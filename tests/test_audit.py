@@ -1,0 +1,233 @@
+"""Audits of whole manuscripts: each relation's status, TeX's own rules, the notation file and the outputs."""
+
+import json
+import re
+import shutil
+import subprocess
+from fractions import Fraction
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+
+import symbolic_nbdpd as nb
+from symbolic_nbdpd.cli import main
+
+PAPER = Path(__file__).parent / "manuscripts" / "divergences.tex"
+NOTATION = PAPER.with_suffix(".toml")
+WANTS = re.compile(r"% want: ([a-z ]+)(?:: (.*))?")
+
+
+@pytest.fixture(scope="module")
+def audited():
+    return nb.audit(PAPER, NOTATION)
+
+
+@pytest.fixture
+def audit(tmp_path):
+    def run(text, notation="", name="paper.tex", **others):
+        for own, content in {name: text, "notation.toml": notation or "", **others}.items():
+            (tmp_path / own.replace("_", ".")).write_text(content, encoding="utf-8")
+        return nb.audit(tmp_path / name, None if notation is None else tmp_path / "notation.toml")
+
+    return run
+
+
+def statuses(found):
+    return " ".join(statement.status for statement in found)
+
+
+def test_each_relation_has_its_status_on_its_line(audited):
+    lines = enumerate(PAPER.read_text().splitlines(), 1)
+    wants = {number: found for number, line in lines if (found := WANTS.search(line)) and found[1] != "skipped"}
+    assert {
+        number: statuses(one for one in audited if one.line == number) for number in {one.line for one in audited}
+    } == {number: found[1].strip() for number, found in wants.items()}
+    assert {one.line: ", ".join(one.needs) for one in audited if one.needs} == {
+        n: found[2] for n, found in wants.items() if found[2]
+    }
+
+
+def test_a_finding_has_its_label_witness_and_repair(audited):
+    swapped, _, shifted, reversed_, *_ = (one for one in audited if one.status == "refuted")
+    assert (swapped.label, swapped.read_as) == ("eq:swapped", "KL(q, p) == H_v2(p, q) - H(q)")
+    assert Fraction(shifted.witness["left"]) > Fraction(shifted.witness["right"])
+    assert (shifted.assumptions, reversed_.repair) == (["t > 0"], "log(t) <= t - 1")
+    assert [one.label for one in audited if one.line in (20, 21, 22)] == ["eq:two"] * 3
+
+
+def test_the_claim_file_gives_the_same_verdicts(audited, tmp_path):
+    (path := tmp_path / "claims.toml").write_text(audited.claim_file())
+    found = nb.verify(path)
+    assert found
+    decided = [one for one in audited if one.status in ("proved", "refuted", "conditional")]
+    assert [(one.verdict, one.read_as) for one in found] == [(one.verdict.verdict, one.read_as) for one in decided]
+
+
+@pytest.mark.parametrize(
+    ("text", "notation", "wanted"),
+    [
+        (r"\[ K(P\|Q) \ge 0 \iff K(P\|Q) = 0 \] with $K(P\|Q) = 0$. \[ K(P\|Q) \le 0 \]", "", "unread unread unread"),
+        (r"If $n = 2k$, all is well. \[ n = 2k + 0 \cdot n \]", "", "conditional"),
+        (r"Let $u = t^2$. \[ |u| = u \] \section{Next} \[ |u| = u \]", "", "proved conditional"),
+        (r"\[ F(t) = 2G(t), \quad \text{where } G(t) = t^2 \] \[ F(1) = 2 \]", "", "definition definition proved"),
+        (r"\[ 2(a+b) =: S \] \[ S/2 = a + b \]", "", "definition proved"),
+        (r"\[ A = 2 B \] where $B = C^2$ and $C = t + 1$. \[ A \ge 2(t+1)^2 \]", "", "definition proved"),
+        (r"\[ \sum_i p_i^s \le \sum_i p_i^s + s^2 \]", "", "proved"),
+        (
+            r"\[ \sum_i p_i \log\frac{p_i}{q_i} - p_i + q_i \ge 0 \qquad \sum_i p_i - q_i + 1 = 1 \]",
+            "",
+            "proved unread",
+        ),
+        (r"In bits, \[ \log 8 = 3 \qquad \log 8 = 4 \]", "", "conditional refuted"),
+        (r"\[ \log 8 = 3 \qquad \ln 8 = 3 \]", "log_base = 2", "proved refuted"),
+        (r"\[ \sum_{i \in I} p_i = 1 \] \[ \sum_{i \in J} p_i = 1 \]", "", "proved unread"),
+        (r"\[ \sum_{i \in I} p_i = 1 \] for $I \subset J$. \[ \sum_{i \in J} p_i = 1 \]", "", "unread proved"),
+        (r"\[ \sum_{i \in I} p_i = 1 \] \[ \sum_{i \in J} p_i = 1 \]", "spaces = ['J']", "proved proved"),
+        (
+            r"\[ \chi^2(P\|Q) \ge d_{\rm KL}(P, Q) \]",
+            "define = ['chi2(a, b) = <a^2/b> - 1', 'dKL(a, b) = <a*log(a/b)>']",
+            "proved",
+        ),
+        (r"\[ \mathrm{KL}(p\|q) := \int p\log\frac{q}{p} \]", "define = ['KL(a, b) = <a*log(a/b)>']", "refuted"),
+        (
+            r"\[ \mathbb{E}[X^2] \ge \mathbb{E}[X]^2 \]",
+            "variables = ['X']\ndefine = ['\\mathbb{E}[X] = \\int pX']",
+            "proved",
+        ),
+        (
+            r"\[ K(B(t)\|B(t)) = 0 \]",
+            r"define = ['K(B(a)\|B(b)) = a\log\frac{a}{b}']" + "\nassume = ['t > 0']",
+            "proved",
+        ),
+        (r"\[ H^2(p,q) = 1 - \int\sqrt{pq} \] \[ H(p,q)^2 = H^2(q,p) \]", "", "definition proved"),
+        (
+            r"\[ D_f(p,q) = \int q f(p/q) \] For $f(t) = t^2$, \[ D_f(p,q) = \int p^2/q \]",
+            "functions = ['f(t)']",
+            "definition conditional",
+        ),
+        (r"\[ f(\tfrac{a+b}{2}) \le \tfrac{f(a) + f(b)}{2} \]", "functions = ['f(t)']", "undecided"),
+        (r"The matrix is a projection: \[ M^3 = M^2 - M^2 + 2M^2 \]", "", "undecided"),
+        (r"\[ \boxed{(a+b)^2 = a^2 + b^2} \] \[ x \cdot 1 = 0,5 \] \[ a \eqdef b \]", "", "refuted unread unread"),
+        (
+            r"\begin{proof}\label{pf} \[ |t| = t \] \end{proof} \[ |t| = t \]",
+            "[[part]]\nlabels = ['pf']\nassume = ['t > 1']",
+            "proved conditional",
+        ),
+        ("\\[ p + 1 > 1 \\]\n\\[ p + 1 > 1 \\]", "[[part]]\nlines = [2, 2]\nreals = ['p']", "proved conditional"),
+        ("\\[ 1 = 2 \\]\n\\newcommand{\\k}[x]{1}\\input{gone}\\[ 1 = 1 \\] \\[ 1 = ", "", "refuted proved"),
+    ],
+)
+def test_statuses(audit, text, notation, wanted):
+    assert statuses(audit(text, notation)) == wanted
+
+
+def test_markdown(audit):
+    text = "# Costs of $5, 50% off\n$\\newcommand{\\sq}[1]{#1^2}$\n\n$$(a+b)^2$$\n\n$$= \\sq a + 2ab$$\n$$+ b^2.$$\n"
+    text += "```\n$$1 = 2$$\n```\n> $$\n> 1 + 1\n> = 3\n> $$ (7)\n```math\n2 > 1\n```\n<!-- $$1 = 2$$ -->\n"
+    found = audit(text, name="note.md")
+    assert [(one.line, one.label, one.status) for one in found] == [
+        (6, None, "proved"),
+        (13, "7", "refuted"),
+        (16, None, "proved"),
+    ]
+
+
+def test_a_proposal_gives_no_verdict_until_it_is_confirmed(audit):
+    text = r"\[ \sum_i f_i \log\frac{f_i}{g_i} \ge 0 \] \[ \sum_i y_i^2 \le 0 \] \[ \int p \le 1 \] \[ 2 > 1 \]"
+    found = audit(text, None)
+    assert statuses(found) == "unread unread unread proved"
+    assert "densities = ['f', 'g', 'p']\nmeasures = ['y']" in found.proposal
+    assert statuses(audit(text, found.proposal)) == "proved refuted proved proved"
+
+
+@pytest.mark.parametrize(
+    ("notation", "complaint"),
+    [
+        ("density = ['p']", "did you mean densities"),
+        ("[[part]]\nlabels = ['eq:onf']", "part 1: no display or theorem is labelled 'eq:onf'; did you mean eq:one"),
+        ("[[part]]\nskip = true", "say what it is for"),
+        ("[[part]]\nlines = [3, 1]", "first, last"),
+        ("[[part]]\nfile = 'other.tex'", "no file of the manuscript"),
+        ("[part]\nlines = [1, 2]", "double brackets"),
+        ("assume = ['t >']", r"notation\.toml: a formula is due"),
+        (r"define = ['\chi^2(p,q) = \oops']", "oops is not part"),
+        ("log_base = 'two'", "whole number"),
+    ],
+)
+def test_a_bad_notation_file_is_named(audit, notation, complaint):
+    with pytest.raises(nb.InputError, match=complaint):
+        audit(r"\[ 1 = 1 \label{eq:one} \]", notation)
+
+
+def test_the_command(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("paper.tex").write_text("\\include{part}\\include{gone}\n\\[ 1 < 2 \\]")
+    Path("part.tex").write_text("\n\\[ (a-b)^2\n = a^2 + 2ab + b^2 \\label{sq} \\]")
+    done = CliRunner().invoke(main, ["audit", "paper.tex", "--claims", "claims.toml"])
+    assert done.exit_code == 1
+    assert done.stdout.startswith("part.tex:3: refuted (sq): (a-b)^2 = a^2 + 2ab + b^2\n")
+    assert "repair      (a - b)^2 == a^2 - 2*a*b + b^2" in done.stdout
+    assert "there is no file gone.tex" in done.stdout
+    assert done.stdout.endswith(
+        "2 statements: 1 refuted, 0 conditional, 0 undecided, 0 unread, 1 proved, 0 definitions\n"
+    )
+    assert len(nb.verify("claims.toml")) == 2
+    Path("notation.toml").write_text("[[part]]\nfile = 'part.tex'\nskip = true")
+    done = CliRunner().invoke(main, ["audit", "paper.tex", "--notation", "notation.toml", "--json"])
+    (only,) = json.loads(done.stdout)["statements"]
+    assert (done.exit_code, only["file"], only["line"], only["label"], only["status"]) == (
+        0,
+        "paper.tex",
+        2,
+        None,
+        "proved",
+    )
+    assert CliRunner().invoke(main, ["audit", "paper.tex", "--claims", "paper.tex"]).exit_code == 2
+
+
+# What stands before a display, in a group of its own. Whether \cc is then read, or may be refused.
+TEX_RULES = {
+    r"\newcommand\set[1]{\renewcommand\cc{#1}}\set{2}": True,
+    r"\newenvironment{two}{\renewcommand\cc{2}}{}\begin{two}\end{two}": False,
+    r"\newcommand\opt[2][3]{#1#2}\def\cc{\opt[]{2}}": True,
+    r"\newcommand\opt[2][3]{#1#2}\def\cc{\opt{2}}": True,
+    r"{\global\def\cc{2}}": True,
+    r"{\def\cc{2}}": True,
+    r"\[\def\cc{2}\]": True,
+    r"\(\def\cc{2}\)": True,
+    r"\begin{equation}\gdef\cc{2}\end{equation}": True,
+    r"\let\old\cc\def\cc{2}\let\cc\old": True,
+    r"\iffalse\def\cc{2}\else\def\cc{3}\fi": True,
+    r"\input{amssym.def}\include{gone}": True,
+    r"\providecommand\cc{2}": True,
+    r"$\def\cc{2}$": False,
+    r"\ifthenelse{1=1}{\renewcommand\cc{2}}{}": False,
+    r"\ifnum1<2 \def\cc{2}\fi": False,
+    r"\def\two{2}\edef\cc{\two}\def\two{3}": False,
+    r"\expandafter\def\csname cc\endcsname{2}": False,
+}
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
+def test_macros_mean_what_pdflatex_prints(audit, tmp_path):
+    """Copies of standard packages lie beside the manuscript. A box's trace shows the digits that are set."""
+    packages = ["amsmath", "hyperref", "ifthen"]
+    for path in subprocess.check_output(["kpsewhich", *(f"{name}.sty" for name in packages)], text=True).split():
+        shutil.copy(path, tmp_path)
+    start = rf"\documentclass{{article}}\usepackage{{{','.join(packages)}}}\begin{{document}}"
+    start += r"\showboxbreadth99 \showboxdepth9 "
+    cases = "\n".join(rf"\gdef\cc{{1}}\begingroup {rule} SHOW\endgroup" for rule in TEX_RULES)
+    (tmp_path / "shown.tex").write_text(
+        start + cases.replace("SHOW", r"\setbox0\hbox{$\cc$}\showbox0 ") + r"\end{document}"
+    )
+    subprocess.run(["pdflatex", "-interaction=batchmode", "-draftmode", "shown.tex"], cwd=tmp_path, capture_output=True)
+    boxes = (tmp_path / "shown.log").read_text("latin-1").split(r"> \box0=")[1:]
+    printed = ["".join(re.findall(r"/10 (\d)", box.partition("! OK")[0])) for box in boxes]
+    found = [
+        one
+        for one in audit(start + cases.replace("SHOW", r"\[ \frac{\cc}{1} > 0 \]") + r"\end{document}")
+        if ">" in one.text
+    ]
+    for (rule, is_read), digits, statement in zip(TEX_RULES.items(), printed, found, strict=True):
+        assert statement.read_as == f"{digits}/1 > 0" or (statement.status == "unread" and not is_read), rule
