@@ -142,7 +142,9 @@ def _at_norm(root: Node) -> Node:
             return {Z: function("exp", LOG_N), HIGH: ONE, STEP: -LOG_N}.get(node)
         if node.op == "pow":
             base, exponent = map(again, node.args)
-            return function("exp", exponent * LOG_N) if node.args[0] is Z and exponent.symbols else base**exponent
+            if not (exponent.symbols and Z.value in node.args[0].symbols):
+                return base**exponent
+            return function("exp", exponent * (LOG_N if node.args[0] is Z else function("log", base)))  # pow is slower
         if node.op == "add" and node.args[1:] == (ONE,):  # so that gamma + 1 cancels 1 + gamma
             return Node("add", (ONE, again(node.args[0])))
         if node.op == "fn" and node.symbols == {HIGH.value}:
