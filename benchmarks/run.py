@@ -8,7 +8,17 @@ from importlib.metadata import version
 from pathlib import Path
 
 HERE = Path(__file__).parent
-TOPICS = ("commands", "deciding", "numeric", "losses", "noisy_labels", "objective", "coverage_of_fits", "bounds")
+TOPICS = (
+    "commands",
+    "deciding",
+    "numeric",
+    "losses",
+    "noisy_labels",
+    "objective",
+    "coverage_of_fits",
+    "regression",
+    "bounds",
+)
 
 
 def main() -> None:

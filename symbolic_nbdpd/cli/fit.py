@@ -79,6 +79,8 @@ def command(
       nbdpd fit lives.csv --column hours --model weibull --generator bh --set kappa=2 --gamma 0.3
       nbdpd fit claims.csv --model poisson --formula "count ~ age + region + offset(log(years))"
     """
+    from inspect import signature
+
     from symbolic_nbdpd.defaults import GAMMA
     from symbolic_nbdpd.stats.tables import Format, read_frame
 
@@ -97,6 +99,7 @@ def command(
     click.echo(data.note, err=True)
     columns = {name: text for name, text in settings.items() if formula and text in data.frame.columns}
     numbers, ties = read_settings({name: text for name, text in settings.items() if name not in columns})
+    ties += [f"{name} == {numbers.pop(name)!r}" for name in signature(fit).parameters if name in numbers]
     found = fit(
         data.frame,
         model,

@@ -46,8 +46,8 @@ def _typed(density: Density) -> Any:
         """SciPy gives the parameters again with each x."""
 
         def method(_: object, x: Any, *theta: Any) -> Array:
-            x, *theta = np.broadcast_arrays(x, *theta)
-            points, places = np.unique(np.reshape(theta, (len(theta), -1)), axis=1, return_inverse=True)
+            x, *arrays = np.broadcast_arrays(x, *theta)
+            points, places = np.unique(np.reshape(arrays, (len(theta), -1)), axis=1, return_inverse=True)
             values = np.empty(x.size)
             for place, point in enumerate(points.T.tolist()):
                 values[places == place] = function(x.ravel()[places == place].astype(float), tuple(point))

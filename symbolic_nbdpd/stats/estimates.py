@@ -17,14 +17,18 @@ _COLLAPSED_ON_A_POLE = 0.75  # the same where the variance is infinite: the few 
 _ON_BOUNDARY = 0.02  # standard errors
 
 
+class InfiniteLoss(FitError):
+    """At the start a pole of the density is too strong for this power."""
+
+
 def estimate(loss: Loss, start: Point) -> Fit:
     """The local minimum that is reached from `start`. One that is no fit to the data is a FitError."""
     space, total = loss.space, round(loss.total)
     try:
         theta = descend(loss, start)
     except OutOfRange as error:
-        advice = loss.advice if isinstance(error, NotFinite) else ""
-        raise FitError(f"the fit cannot start: {error}{advice}") from None
+        kind, advice = (InfiniteLoss, loss.advice) if isinstance(error, NotFinite) else (FitError, "")
+        raise kind(f"the fit cannot start: {error}{advice}") from None
     has_variance, weighted = loss.has_variance(theta), loss.kept(theta)
     least = _COLLAPSED if has_variance else _COLLAPSED_ON_A_POLE
     if weighted < least * total and weighted < least * loss.kept(start):

@@ -13,7 +13,7 @@ from symbolic_nbdpd.stats.distributions import frozen
 from symbolic_nbdpd.stats.frames import Factor
 from symbolic_nbdpd.stats.losses import LOW_WEIGHT
 from symbolic_nbdpd.stats.plots import legend_above, write_panels
-from symbolic_nbdpd.stats.quadrature import Array
+from symbolic_nbdpd.stats.quadrature import Array, Index
 from symbolic_nbdpd.stats.regression.results import Regression
 from symbolic_nbdpd.stats.regression.starts import sampled
 from symbolic_nbdpd.stats.results import Fit
@@ -32,7 +32,7 @@ def fit_plot(found: Fit, path: str | Path, label: str = X.value) -> None:
     curves = {found.loss.setting.replace(GAMMA.value, "γ") or "the fit": found}
     curves |= {"maximum likelihood": fits[0.0]} if found.gamma and 0.0 in fits else {}
     names = [*found.params][-_MOST_PATHS:] if len(fits) > 1 else []
-    shown = sampled(found.n, None, _MOST_TYPED if found.density.typed else _MOST_POINTS)
+    shown = sampled(np.ones(found.n), _MOST_TYPED if found.density.typed else _MOST_POINTS)
     weights, residuals = np.asarray(found.weights)[shown], _residuals(found, shown)
     low = (weights < LOW_WEIGHT) & (abs(residuals) > 2)
 
@@ -54,11 +54,11 @@ def fit_plot(found: Fit, path: str | Path, label: str = X.value) -> None:
     write_panels(path, 1 + -(-len(names) // 3), 3, str(found).partition("\nparameter")[0].replace("\n", ": "), draw)
 
 
-def _law(found: Fit, shown: Array) -> Any:
+def _law(found: Fit, shown: Index) -> Any:
     return frozen(found.density, {k: v[shown] if np.ndim(v) else v for k, v in found.of_rows().items()})
 
 
-def _residuals(found: Fit, shown: Array) -> Array:
+def _residuals(found: Fit, shown: Index) -> Array:
     """Each observation's level under its model, as a normal quantile. That of a count is drawn within its step."""
     law, x, share = _law(found, shown), found.data[shown], np.random.default_rng(0).random(shown.size)
     with np.errstate(all="ignore"):
@@ -74,18 +74,20 @@ def _residual_range(residuals: Array) -> tuple[float, float]:
 
 def _is_skewed(values: Array) -> bool:
     low, middle, high = np.quantile(values, [0.05, 0.5, 0.95])
-    return bool(values.min() >= 0 and high - middle > 3 * (middle - low) and high > 10 * values[values > 0].min())
+    return bool(
+        values.min() >= 0 and high - middle > 3 * (middle - low) and values.max() > 10 * values[values > 0].min()
+    )
 
 
-def _range(axis: Any, which: str, values: Array, kept: Array, is_log: bool | None = None) -> tuple[float, float]:
+def _range(own: Any, values: Array, kept: Array, is_log: bool | None = None) -> tuple[float, float]:
     """Sets one scale, logarithmic if the values that count are skewed, and gives ends that hold all but the far."""
-    own = getattr(axis, f"{which}axis")
     own.get_major_locator().set_params(nbins=5)
     if _is_skewed(kept) if is_log is None else is_log:
         scale = {"value": "log"} if kept.min() > 0 else {"value": "symlog", "linthresh": kept[kept > 0].min()}
-        getattr(axis, f"set_{which}scale")(**scale)
+        getattr(own.axes, f"set_{own.axis_name}scale")(**scale)
         own.set_major_formatter("{x:g}")
         own.set_minor_formatter("")
+        own.get_major_locator().set_params(subs=(1, 2, 5) if kept.max() < 200 * kept.min() else (1,))
     transform = own.get_transform()
     places, (low, high) = transform.transform(values), np.quantile(transform.transform(kept), [0.05, 0.95])
     width = high - low or np.ptp(transform.transform(kept)) or 1.0
@@ -94,7 +96,7 @@ def _range(axis: Any, which: str, values: Array, kept: Array, is_log: bool | Non
     return tuple(transform.inverted().transform([near.min() - margin, near.max() + margin]))
 
 
-def _points(axis: Any, across: Array, up: Array, low: Array, *ranges: tuple[float, float]) -> None:
+def _points(axis: Any, across: Array, up: Array, low: Index, *ranges: tuple[float, float]) -> None:
     (left, right), (bottom, top) = ranges
     marks = np.select([up > top, up < bottom, across > right, across < left], [*"^v><"], ".")
     for mark, is_low in sorted({*zip(marks.tolist(), low.tolist(), strict=True)}):
@@ -104,7 +106,7 @@ def _points(axis: Any, across: Array, up: Array, low: Array, *ranges: tuple[floa
     axis.set(xlim=ranges[0], ylim=ranges[1])
 
 
-def _quantiles(axis: Any, residuals: Array, low: Array) -> None:
+def _quantiles(axis: Any, residuals: Array, low: Index) -> None:
     """The rows of low weight take no rank from the others, and stand beyond them."""
     expected, count = np.empty(residuals.size), np.count_nonzero(~low)
     expected[~low] = ndtri((residuals[~low].argsort().argsort() + 0.5) / count)
@@ -124,9 +126,9 @@ def _histogram(axis: Any, found: Fit, curves: dict[str, Fit], kept: Array, label
         x = np.unique(np.rint(np.linspace(low, high, 200)))
         widths, factor = np.diff(edges), np.ones(x.size)
     else:
-        ends = np.clip(_range(axis, X.value, kept, kept[kept != 0]), density.lower, density.upper)
+        ends: Any = np.clip(_range(axis.xaxis, kept, kept[kept != 0]), density.lower, density.upper)
         ends = (transform := axis.xaxis.get_transform()).transform(ends)
-        edges, x = (transform.inverted().transform(np.linspace(*ends, size)) for size in (bins + 1, 402))
+        edges, x = (transform.inverted().transform(np.linspace(ends[0], ends[1], size)) for size in (bins + 1, 402))
         widths, factor = np.diff(transform.transform(edges)), np.gradient(x, transform.transform(x))[1:-1]
         x = x[1:-1]
     heights = np.histogram(found.data, edges, weights=found.counts)[0] / (found.loss.total * widths)
@@ -140,7 +142,7 @@ def _histogram(axis: Any, found: Fit, curves: dict[str, Fit], kept: Array, label
     axis.set_ylabel("density" if axis.get_xscale() == "linear" else "density of the logarithm")
 
 
-def _scatter(axis: Any, found: Regression, curves: dict[str, Fit], shown: Array, low: Array) -> None:
+def _scatter(axis: Any, found: Regression, curves: dict[str, Fit], shown: Index, low: Index) -> None:
     """The response against the formula's only column, with the fitted curves; or else against its fitted centre."""
     formula, x = found.design.formula, found.data[shown]
     names = {name for one in formula.covariates for name in one.columns}
@@ -154,13 +156,13 @@ def _scatter(axis: Any, found: Regression, curves: dict[str, Fit], shown: Array,
     if isinstance(values, Factor) or found.design.levels or found.rows.columns:
         across, name = centre(found), f"fitted {kind}"
         axis.plot(np.sort(across), np.sort(across), label=next(iter(curves)))
-        ends = _range(axis, X.value, across, across[~low], _is_skewed(x[~low]))
+        ends = _range(axis.xaxis, across, across[~low], _is_skewed(x[~low]))
     else:
-        ends = _range(axis, X.value, across := values[shown], values[shown][~low])
+        ends = _range(axis.xaxis, across := values[shown], values[shown][~low])
         order = np.argsort(across)
         for (title, one), line in zip(curves.items(), ("-", "--"), strict=False):
             axis.plot(across[order], centre(one)[order], line, label=title)
-    _points(axis, across, x, low, ends, _range(axis, "y", x, x[~low]))
+    _points(axis, across, x, low, ends, _range(axis.yaxis, x, x[~low]))
     axis.set(xlabel=name, ylabel=formula.response.text)
 
 

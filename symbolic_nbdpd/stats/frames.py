@@ -5,6 +5,7 @@ import sys
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
+from unicodedata import normalize
 
 import numpy as np
 
@@ -32,9 +33,11 @@ def as_factor(values: Values) -> Factor:
 
 
 def of_texts(cells: Sequence[str], absent: Callable[[str], object] = _ABSENT_TEXT.fullmatch) -> Factor:
-    levels = sorted(level for level in set(cells) if not absent(level))
+    """Texts that look the same are one level."""
+    tidy = {cell: normalize("NFC", " ".join(cell.split())) for cell in set(cells)}
+    levels = sorted({level for level in tidy.values() if not absent(level)})
     places = {level: place for place, level in enumerate(levels)}
-    return Factor(np.array([places.get(cell, -1) for cell in cells], int), levels)
+    return Factor(np.array([places.get(tidy[cell], -1) for cell in cells], int), levels)
 
 
 @dataclass(frozen=True)
@@ -53,11 +56,7 @@ class Frame:
 
     def place(self, row: int) -> str:
         if self.unit == "line":
-            return (
-                f"line {self.labels[row]} (row {row + 1} of the data)"
-                if not self.dropped
-                else f"line {self.labels[row]}"
-            )
+            return f"line {self.labels[row]}" + ("" if self.dropped else f" (row {row + 1} of the data)")
         return f"index {self.labels[row]}" if self.unit == "index" else f"row {self.labels[row]} of the data"
 
     def complete(self, missing: str) -> "Frame":
@@ -73,7 +72,7 @@ class Frame:
         if not lacking.any():
             return self
         if lacking.all():
-            raise InputError("every row has a missing value")
+            raise InputError(f"every row lacks a value, most often of {max(gaps, key=lambda name: gaps[name].sum())}")
         kept = np.flatnonzero(~lacking)
         columns = {
             k: v._replace(codes=v.codes[kept]) if isinstance(v, Factor) else v[kept] for k, v in self.columns.items()
@@ -124,23 +123,24 @@ def frame_of(columns: dict[str, Any], source: Any) -> Frame:
     indices = [one.index for one in (source, *columns.values()) if _is_pandas(one)]
     if not all(indices[0].equals(index) for index in indices[1:]):
         raise InputError(f"the Series among {', '.join(columns)} do not have the same index; align them first")
-    return (
-        Frame(values, indices[0], "index") if indices else Frame(values, range(1, 1 + max(sizes.values(), default=1)))
-    )
+    size = max(sizes.values(), default=1)
+    return Frame(values, indices[0], "index") if indices else Frame(values, range(1, 1 + size))
 
 
 def _values(name: str, data: Any) -> Values:
     if _is_pandas(data) and hasattr(data, "cat"):
         return Factor(data.cat.codes.to_numpy(), [*map(str, data.cat.categories)], is_declared=True)
     cells = np.ma.filled(data.astype(float), np.nan) if isinstance(data, np.ma.MaskedArray) else np.asarray(data)
-    if cells.ndim != 1 or not cells.size or cells.dtype.kind not in "fiubOUST":
+    if not cells.size:
+        raise InputError("there are no data")
+    if cells.ndim != 1 or cells.dtype.kind not in "fiubOUST":
         raise InputError(f"{name} must be one column of numbers or of text, not {cells.dtype} of shape {cells.shape}")
     if cells.dtype.kind in "fiub":
         return cells.astype(float, copy=False)
     objects = cells.tolist() if isinstance(data, np.ndarray) else [*data]  # a list keeps its nan among texts
     present = [one if isinstance(one, str) or str(one) not in ("None", "nan", "<NA>") else None for one in objects]
     if any(isinstance(one, str) for one in present):
-        return of_texts(["" if one is None else str(one) for one in present], lambda level: not level.strip())
+        return of_texts(["" if one is None else str(one) for one in present], lambda level: not level)
     try:
         return np.array(present, float)
     except (TypeError, ValueError) as error:

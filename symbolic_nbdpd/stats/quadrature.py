@@ -1,6 +1,7 @@
 """Nodes for integrals and sums that have no closed form, wherever on the line a density has its mass."""
 
 from collections.abc import Callable, Iterable
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,6 +9,7 @@ from numpy.typing import NDArray
 from symbolic_nbdpd.errors import Undecided
 
 Array = NDArray[np.float64]
+Index = NDArray[Any]  # places, or a mask
 
 MAX_PANELS = 20_000
 MAX_TERMS, _SHORT_SUM, _LARGEST_PEAK = 1_000_000, 2000, 1e10

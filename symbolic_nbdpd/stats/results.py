@@ -124,7 +124,9 @@ class Fit:
     def summary(self, level: float = 0.95) -> Summary:
         """The table with tests and intervals."""
         tests, intervals = self.pvalues, self.conf_int(level)
-        rows = [(*self._cells()[0], "z value", "P>|z|", f"[{(1 - level) / 2:g}", f"{(1 + level) / 2:g}]")]
+        rows: list[tuple[str, ...]] = [
+            (*self._cells()[0], "z value", "P>|z|", f"[{(1 - level) / 2:g}", f"{(1 + level) / 2:g}]")
+        ]
         for cells, (name, value), error in zip(
             self._cells()[1:], self.params.items(), self.stderr.values(), strict=True
         ):

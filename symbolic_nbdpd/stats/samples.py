@@ -1,13 +1,18 @@
 """One column of observations and its model: what a fit at any gamma needs of them."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
+from symbolic_nbdpd.errors import InputError
 from symbolic_nbdpd.stats import starts
-from symbolic_nbdpd.stats.densities import Density, Point
+from symbolic_nbdpd.stats.densities import BadObservation, Density, Point
+from symbolic_nbdpd.stats.descent import FitError
 from symbolic_nbdpd.stats.divergences import DivergenceLoss, with_numbers
 from symbolic_nbdpd.stats.estimates import estimate
+from symbolic_nbdpd.stats.frames import CASE_WEIGHTS, Frame
 from symbolic_nbdpd.stats.influence import MEstimator
 from symbolic_nbdpd.stats.losses import GeneratorLoss
 from symbolic_nbdpd.stats.objective import objective
@@ -36,6 +41,10 @@ class Sample:
         """The parameters of the density at a typical observation."""
         return theta
 
+    def evenness(self, theta: Point, gamma: float) -> float:
+        """The share of the efficiency that is left where the rows' models give them unequal weights."""
+        return 1.0
+
     def covariance_at_model(self, found: Fit, estimator: MEstimator) -> Array:
         """For one observation, given the estimator at the central point."""
         return estimator.covariance
@@ -46,3 +55,22 @@ class Sample:
 
     def reported(self, found: Fit) -> Fit:
         return found
+
+
+def checked(frame: Frame, density: Density, x: Array, names: Sequence[str]) -> Array:
+    """Refuse data to which these parameters cannot be fitted. Gives the case weights."""
+    density.require_smooth()
+    try:
+        density.check(x)
+    except BadObservation as error:
+        raise InputError(f"{frame.place(error.index)}: {error.complaint}") from None
+    counts = frame.numbers(CASE_WEIGHTS) if CASE_WEIGHTS in frame.columns else np.ones(x.size)
+    frame.refuse(~(counts >= 0) | np.isinf(counts), lambda row: f"a case weight cannot be {counts[row]:g}")
+    counted, size = x[counts > 0], len(names)
+    if counts.sum() <= size or counted.size < size:
+        what, found = ", ".join(names) if size < 10 else f"{size} parameters", min(counts.sum(), counted.size)
+        weighed = "; a case weight counts observations" if CASE_WEIGHTS in frame.columns else ""
+        raise InputError(f"a fit of {what} needs more than {size} observations, not {found:g}{weighed}")
+    if counted.min() == counted.max():
+        raise FitError(f"every observation is {counted[0]:.10g}, so the spread of the data cannot be estimated")
+    return counts

@@ -87,9 +87,8 @@ class DataTable:
         """`with_gaps`, a missing value is nan."""
         place = self.place(column)
         cells, name = [*map(str.strip, self.columns[place])], self.names[place]
-        gaps = (
-            {cell for cell in set(cells) if not cell[-1:].isdecimal() and MISSING.fullmatch(cell)} if with_gaps else ()
-        )
+        odd = {cell for cell in cells if not cell[-1:].isdecimal()} if with_gaps else ()
+        gaps = {cell for cell in odd if MISSING.fullmatch(cell) and "inf" not in cell.lower()}
         try:
             filled = ["0" if cell in gaps else cell for cell in cells] if gaps else cells
             values, mark = numbers(filled, self.declared.decimal or self._mark(), point_is_usual=self.separator != ";")

@@ -19,6 +19,7 @@ from symbolic_nbdpd.errors import InputError
 from symbolic_nbdpd.stats.coordinates import Coordinates
 from symbolic_nbdpd.stats.densities import OutOfRange, Point, density_of
 from symbolic_nbdpd.stats.descent import FitError
+from symbolic_nbdpd.stats.estimates import InfiniteLoss
 from symbolic_nbdpd.stats.influence import Estimator, ModelPoint
 from symbolic_nbdpd.stats.quadrature import Array
 from symbolic_nbdpd.stats.results import Fit
@@ -41,10 +42,7 @@ class _Trial(NamedTuple):
     fit: Fit
     estimator: Estimator  # at the fitted model; in a regression, at that of the middle row
     at_model: Array  # the covariance of the estimates, for one observation
-
-    @property
-    def is_efficient(self) -> bool:
-        return self.estimator.joint_efficiency >= LEAST_EFFICIENCY
+    is_efficient: bool
 
 
 def tuned(sample: Sample, generator: Generator, values: Mapping[str, float], start: Point) -> Fit:
@@ -52,10 +50,10 @@ def tuned(sample: Sample, generator: Generator, values: Mapping[str, float], sta
     pilot = _pilot(sample, start)
     error = sqrt(max(len(start) / 2, 1) / pilot.fit.loss.total)  # a chance distance grows with the dimension
     near, clear = AGREEMENT * error, _DISAGREEMENT * error
-    far, best, least, failures = max(_FAR, clear), None, inf, []
+    far, best, least, failures = max(_FAR, clear), None, inf, list[InputError]()
     first = _largest_power(sample, pilot.fit.theta, USUAL_POWER, USUAL_EFFICIENCY)
     for gamma in (*POWERS[first:], *reversed(POWERS[:first])):
-        if best and gamma < POWERS[first]:  # a smaller one is tried only while there is no fit at all
+        if gamma < POWERS[first] and (best or not isinstance(failures[0], InfiniteLoss)):  # only a pole calls for less
             break
         try:
             trial = _trial(sample, generator, gamma, values, start)
@@ -88,7 +86,9 @@ def _no_fit(cause: object) -> FitError:
 def _trial(sample: Sample, generator: Generator, gamma: float, values: Mapping[str, float], start: Point) -> _Trial:
     found = sample.estimate(generator, gamma, values, start)
     estimator = ModelPoint(sample.density, sample.central(found.theta)).estimator(slopes_of(generator)(gamma, values))
-    return _Trial(found, estimator, sample.covariance_at_model(found, estimator))
+    share = sample.evenness(found.theta, gamma)
+    at_model = sample.covariance_at_model(found, estimator) / share
+    return _Trial(found, estimator, at_model, share * estimator.joint_efficiency >= LEAST_EFFICIENCY)
 
 
 def _largest_power(sample: Sample, theta: Point, most: float, efficiency: float) -> int:
@@ -99,7 +99,10 @@ def _largest_power(sample: Sample, theta: Point, most: float, efficiency: float)
         return POWERS.index(most)
     for index in range(POWERS.index(most), 0, -1):
         with suppress(OutOfRange):
-            if Estimator(point, POWERS[index], 0.0).joint_efficiency >= efficiency:
+            if (
+                Estimator(point, POWERS[index], 0.0).joint_efficiency * sample.evenness(theta, POWERS[index])
+                >= efficiency
+            ):
                 return index
     return 0
 
@@ -152,7 +155,7 @@ def _small_sample(trial: _Trial) -> Array:
     factor is the jackknife's, for k parameters.
     """
     found = trial.fit
-    if not trial.estimator.joint_efficiency:
+    if not (trial.estimator.joint_efficiency and np.isfinite(found.covariance).all()):
         return found.covariance
     at_model = trial.at_model / (total := found.loss.total)
     ratios, axes = eigh(found.covariance, at_model)

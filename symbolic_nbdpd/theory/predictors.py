@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
+from unicodedata import normalize
 
 from symbolic_nbdpd.errors import InputError, suggestion
 from symbolic_nbdpd.syntax.formulas import formula
@@ -112,6 +113,11 @@ def _argument(tokens: _Tokens, functions: Sequence[str]) -> _Tokens:
     return tokens[2:-1] if is_call and len([*_parts(tokens[1:], "*/^:")]) == 1 else ()
 
 
+def _folded(name: str) -> str:
+    """A column is found in any case, as --column finds it."""
+    return normalize("NFKC", name).casefold()
+
+
 def _covariate(tokens: _Tokens, names: Sequence[str] | None) -> Covariate:
     whole, start = tokens[0].string, tokens[0].start()
     text = whole[start : tokens[-1].end()]
@@ -123,6 +129,8 @@ def _covariate(tokens: _Tokens, names: Sequence[str] | None) -> Covariate:
         if name is None or (name in CONSTANTS and name not in (names or ())):
             pieces.append("" if token[0] == "I" else token[0])  # R's I(a*b) is (a*b)
             continue
+        alike = [other for other in names or () if _folded(other) == _folded(name)]
+        name = alike[0] if len({*alike}) == 1 else name
         if names is not None and name not in names:
             listed = ", ".join(other if other.isidentifier() else f"`{other}`" for other in names[:20] if other)
             advice = suggestion(name, names) or f"; there are {listed or 'no names, since there is no header'}"
@@ -130,7 +138,7 @@ def _covariate(tokens: _Tokens, names: Sequence[str] | None) -> Covariate:
         columns += [name] if name not in columns else []
         pieces.append(slot(columns.index(name)).value)
     if len(tokens) == len(columns) == 1:
-        return column(columns[0])
+        return column(columns[0])._replace(text=text.strip("`'\""))
     try:
         value = bare(formula(parse_plain(" ".join(pieces)).text))  # so that no slip is read as LaTeX
     except InputError as error:

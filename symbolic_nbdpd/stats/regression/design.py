@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from itertools import product
 from math import prod
+from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 
@@ -18,11 +20,11 @@ _Coding = tuple[int | None, ...]  # for each covariate of a term, a level of it;
 
 
 def values_of(covariate: Covariate, frame: Frame) -> Values:
-    """Text is a factor, unless it looks like numbers with a slip among them."""
+    """Text is a factor, unless it seems to hold a slip."""
     if covariate.value is not slot(0):
         slots = [slot(index).value for index in range(len(covariate.columns))]
         for name in (name for name in covariate.columns if isinstance(frame.columns[name], Factor)):
-            _refuse_numerals(name, frame)
+            _refuse_slips(name, frame)
             raise InputError(f"{name} holds text, so {covariate.text} has no value; an interaction is written a:b")
         try:
             with np.errstate(all="ignore"):
@@ -31,19 +33,25 @@ def values_of(covariate: Covariate, frame: Frame) -> Values:
             raise InputError(f"a constant in {covariate.text} is no finite real number") from None
     elif isinstance(values := frame.columns[covariate.columns[0]], Factor):
         if not covariate.is_factor:
-            _refuse_numerals(covariate.text, frame)
+            _refuse_slips(covariate.columns[0], frame)
         return as_factor(values)
     frame.refuse(~np.isfinite(values), lambda row: f"{covariate.text} is {values[row]}, which is not a finite number")
     return as_factor(values) if covariate.is_factor else values
 
 
-def _refuse_numerals(name: str, frame: Frame) -> None:
+def _refuse_slips(name: str, frame: Frame) -> None:
+    """Numbers with a text among them, or one level in two spellings."""
     codes, levels, is_declared = frame.columns[name]
-    numeric = np.array([is_number(level.strip()) for level in levels])[codes]
-    if not is_declared and 2 * numeric.sum() > numeric.size:
-        advice = f"or write factor({name}) if these are categories"
-        frame.refuse(~numeric, lambda row: f"{shown(levels[codes[row]])} in {name} is not a number; mend it, {advice}")
-        raise InputError(f"{name} holds numbers as text; convert it, {advice}")
+    numeric, advice = np.array([*map(is_number, levels)]), f"mend it, or write factor({name}) if that is meant"
+    if not is_declared and 2 * numeric[codes].sum() > codes.size:
+        frame.refuse(~numeric[codes], lambda row: f"{shown(levels[codes[row]])} in {name} is not a number; {advice}")
+        raise InputError(f"{name} holds numbers as text, such as {shown(levels[numeric.argmin()])}; {advice}")
+    usual: dict[str, str] = {}
+    for place in () if is_declared else np.argsort(-np.bincount(codes), kind="stable"):
+        level = levels[place]
+        if (other := usual.setdefault(normalize("NFKC", level).casefold().rstrip("."), level)) != level:
+            cause = f"{shown(level)} in {name} may be {shown(other)} in another spelling; {advice}"
+            frame.refuse(codes == place, lambda _, cause=cause: cause)  # type: ignore[misc]
 
 
 def _products(formula: Formula) -> Iterator[str]:
@@ -59,24 +67,31 @@ class Design:
     """The coding of a formula's terms, as the frame of the fit settles it. A factor's first level is its baseline."""
 
     def __init__(self, formula: Formula, frame: Frame) -> None:
-        self.formula, values = formula, self._values(formula, frame)
+        self.formula, values = formula, {one: values_of(one, frame) for one in formula.covariates}
         self.levels = {one: found.levels for one, found in values.items() if isinstance(found, Factor)}
         self.names, self.columns = [INTERCEPT] if formula.intercept else [], list[tuple[Term, _Coding]]()
         self.groups, self.notes = dict[str, list[str]](), [*_products(formula)]
         for one, levels in self.levels.items():
             if len(levels) < 2 or (len(levels) > max(10, len(frame.labels) / 2) and not one.is_factor):
-                sample = ", ".join(map(shown, levels[:3]))
-                raise InputError(f"{one.text} has {len(levels)} level(s) in {len(frame.labels)} rows: {sample}")
-        spanned = {frozenset(term.covariates) for term in formula.terms} | ({frozenset()} if self.names else set())
+                count = f"{len(levels)} level(s) in {len(frame.labels)} rows, such as {shown(levels[0])}"
+                raise InputError(f"{one.text} is taken as a factor, and has {count}")
+        spanned: set[frozenset[Covariate]] = {frozenset(term.covariates) for term in formula.terms} | (
+            {frozenset()} if self.names else set()
+        )
         for term in formula.terms:
             for name, coding in self._codings(term, spanned, len(frame.labels)):
                 self.names.append(name)
                 self.columns.append((term, coding))
                 self.groups.setdefault(term.text, []).append(name)
 
-    @staticmethod
-    def _values(formula: Formula, frame: Frame) -> dict[Covariate, Values]:
-        return {one: values_of(one, frame) for one in formula.covariates}
+    def response(self, frame: Frame, *, is_binary: bool) -> Array:
+        x, text = values_of(self.formula.response, frame), self.formula.response.text
+        if not isinstance(x, Factor):
+            return x.astype(float)
+        if len(x.levels) != 2 or not is_binary:
+            raise InputError(f"the response {text} holds text, which can stand only for the two values of bernoulli")
+        self.notes.append(f"{text} counts as 1 where it is {x.levels[1]!r}, and as 0 where it is {x.levels[0]!r}")
+        return x.codes.astype(float)
 
     def _codings(self, term: Term, spanned: set[frozenset[Covariate]], rows: int) -> Iterator[tuple[str, _Coding]]:
         """A factor loses its first level where the term without that factor is in the model too."""
@@ -96,9 +111,9 @@ class Design:
         if is_partition:  # its columns add up to an intercept
             spanned.add(frozenset())
 
-    def matrix(self, frame: Frame) -> tuple[Array, Array | None, list[Array]]:
+    def matrix(self, frame: Frame) -> tuple[Array, Array, list[Any]]:
         """A row for each coefficient; the offset; and for each term in factors alone, the cell of each row."""
-        values = {one: self._coded(one, found, frame) for one, found in self._values(self.formula, frame).items()}
+        values = {one: self._coded(one, values_of(one, frame), frame) for one in self.formula.covariates}
         matrix = np.empty((len(self.names), len(frame.labels)))
         matrix[: self.formula.intercept] = 1.0
         for row, (term, coding) in zip(matrix[int(self.formula.intercept) :], self.columns, strict=True):
@@ -111,10 +126,9 @@ class Design:
             for _, own in self.formula.terms
             if self.levels.keys() >= {*own}
         ]
-        offsets = [values[one] for one in self.formula.offsets]
-        return matrix, np.sum(offsets, axis=0) if offsets else None, cells
+        return matrix, sum((values[one] for one in self.formula.offsets), np.zeros(matrix.shape[1])), cells
 
-    def _coded(self, covariate: Covariate, values: Values, frame: Frame) -> Array:
+    def _coded(self, covariate: Covariate, values: Values, frame: Frame) -> Any:
         if covariate not in self.levels or covariate in self.formula.offsets:
             return frame.numbers(covariate.columns[0]) if isinstance(values, Factor) else values
         (codes, levels, _), known = as_factor(values), {level: k for k, level in enumerate(self.levels[covariate])}

@@ -10,7 +10,7 @@ import numpy as np
 from symbolic_nbdpd.stats.densities import BLOCK, Density, OutOfRange, Parameters, Point
 from symbolic_nbdpd.stats.losses import LOW_WEIGHT, Loss, Neighbourhood
 from symbolic_nbdpd.stats.programs import FAULTS
-from symbolic_nbdpd.stats.quadrature import Array
+from symbolic_nbdpd.stats.quadrature import Array, Index
 from symbolic_nbdpd.stats.regression.row_losses import CrossEntropy, row_loss
 from symbolic_nbdpd.stats.regression.row_models import RowModel, finite, row_model
 from symbolic_nbdpd.theory.models import Model
@@ -48,8 +48,8 @@ class Rows:
     space: Coefficients
     x: Array
     design: Array
-    offset: Array | None = None
-    counts: Array | None = None  # the case weights
+    offset: Array
+    counts: Array  # the case weights
     columns: tuple[Array, ...] = ()
 
     @property
@@ -59,12 +59,17 @@ class Rows:
     def blocks(self) -> Iterator[slice]:
         return (slice(start, start + BLOCK) for start in range(0, self.x.size, BLOCK))
 
+    def subset(self, chosen: Index) -> "Rows":
+        """These rows, each counted once."""
+        parts = self.x[chosen], self.design[:, chosen], self.offset[chosen], np.ones(chosen.size)
+        return Rows(self.model, self.space, *parts, tuple(column[chosen] for column in self.columns))
+
     def point(self, theta: Point, block: Any = slice(None)) -> list[Any]:
         """The parameters of some rows' models."""
         count = self.space.count
         if not count:
             return [*theta]
-        eta = np.array(theta[:count]) @ self.design[:, block] + (0.0 if self.offset is None else self.offset[block])
+        eta = np.array(theta[:count]) @ self.design[:, block] + self.offset[block]
         if self.row_model.is_logarithmic:
             eta.clip(-_LARGEST_LOG, _LARGEST_LOG, out=eta)
         return [eta, *theta[count:], *(column[block] for column in self.columns)]
@@ -72,11 +77,6 @@ class Rows:
     def spread(self, rows: Array, block: slice) -> Array:
         """Derivatives in a row's parameters as those in all the parameters."""
         return np.concatenate([self.design[:, block] * rows[0], rows[1:]]) if self.space.count else rows
-
-    def summed_slopes(self, rows: Array, weights: Array, block: slice) -> Array:
-        if not self.space.count:
-            return rows @ weights
-        return np.concatenate([self.design[:, block] @ (rows[0] * weights), rows[1:] @ weights])
 
     def summed(self, pairs: Sequence[Any], weights: Any, block: slice) -> Array:
         """The weighted sum over some rows of a matrix in their parameters, as a matrix in all the parameters."""
@@ -115,13 +115,13 @@ class RowsLoss(Loss):
         self.gamma, self.setting = cross_entropy.gamma, cross_entropy.setting
         self.advice = "; try a smaller gamma" if self.gamma else ""
         if not (cross_entropy.is_free_of_units or self.density.model.discrete):
-            self.notes = ("the generator is not a power of z, so the fit depends on the units of the data",)
+            self.notes = ("the divergence is not homogeneous in the densities, so the fit depends on the units",)
         self._numbers = tuple(cross_entropy.values.values())
         self._row_loss = row_loss(
             cross_entropy.formula, tuple(cross_entropy.values), rows.row_model, cross_entropy.is_affine
         )
-        self._mass = np.full(rows.x.size, 1 / rows.x.size) if rows.counts is None else rows.counts / self.total
-        self._pass, self._at_model = (lru_cache(maxsize=size)(f) for size, f in ((2, self._passed), (1, self._expect)))
+        self._mass = rows.counts / self.total
+        self._pass, self._at_model = lru_cache(maxsize=2)(self._passed), lru_cache(maxsize=1)(self._expect)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return RowsLoss, (self.cross_entropy, self.rows)
@@ -132,7 +132,7 @@ class RowsLoss(Loss):
 
     @cached_property
     def total(self) -> float:
-        return self.x.size if self.rows.counts is None else float(self.rows.counts.sum())
+        return float(self.rows.counts.sum())
 
     def _arguments(self, theta: Point, block: slice) -> list[Any]:
         return self._row_loss.arguments(self.x[block], self.rows.point(theta, block), self._numbers)
@@ -148,7 +148,7 @@ class RowsLoss(Loss):
                 mass = self._mass[block]
                 for part, own in enumerate(rows[..., block]):
                     means[part] += own[0] @ mass
-                    gradients[part] += data.summed_slopes(own[1 : 1 + size], mass, block)
+                    gradients[part] += data.spread(own[1 : 1 + size], block) @ mass
                     hessians[part] += data.summed(own[1 + size : -1], mass, block)
             value, *outer = self._row_loss.outer(*means.tolist(), *self._numbers)
         except FAULTS as error:
@@ -188,30 +188,28 @@ class RowsLoss(Loss):
     def log_weights(self, theta: Point) -> Array:
         return np.log(self._at_model(theta)[0])
 
-    def is_kept(self, theta: Point) -> Array:
+    def is_kept(self, theta: Point) -> Index:
         return self._at_model(theta)[0] >= LOW_WEIGHT
 
     def kept(self, theta: Point) -> int:
         return round(self.total * float(self._mass @ self.is_kept(theta)))
 
     def has_variance(self, theta: Point) -> bool:
-        first, *rest = self.rows.point(theta)[: self.density.size]
-        ends = (
-            f(np.broadcast_to(first, self.x.shape)[self.is_kept(theta)], initial=np.median(first))
-            for f in (np.min, np.max)
-        )
+        """The rows at the ends of eta's range decide."""
+        first, *rest = self.rows.point(theta)
+        kept = np.broadcast_to(first, self.x.shape)[self.is_kept(theta)]
+        ends = {float(kept.min()), float(kept.max())} if kept.size and not self.density.model.discrete else ()
         gamma = max(self._row_loss.powers(*self._numbers), default=1.0) - 1
-        return self.density.model.discrete or all(
-            self.density.is_finite((end, *rest), 2 * gamma) for end in {*map(float, ends)}
-        )
+        return all(self.density.is_finite((end, *rest), 2 * gamma) for end in ends)
 
     def expected_hessian(self, theta: Point) -> Array:
         """As far as the weighted squares of the scores give it."""
-        weights, total = self._pass(theta).weights * self._mass / self._at_model(theta)[2], 0
+        weights, total = self._pass(theta).weights * self._mass / self._at_model(theta)[2], np.zeros(())
         for block in self.rows.blocks():
             scores = finite(self.rows.row_model.log_p(self.x[block], self.rows.point(theta, block)))[1:]
-            total += self.rows.summed([scores[a] * scores[b] for a, b in self.density.pairs], weights[block], block)
-        return np.asarray(total)
+            squares = [scores[a] * scores[b] for a, b in self.density.pairs]
+            total = total + self.rows.summed(squares, weights[block], block)
+        return total
 
     def pulls(self, theta: Point) -> Iterator[Array]:
         found, unit = self._pass(theta), self._at_model(theta)[2]
@@ -220,4 +218,4 @@ class RowsLoss(Loss):
             pulls = self.rows.spread(np.tensordot(found.slopes / unit, rows[:, 1 : 1 + self.density.size], 1), block)
             if found.drifts.any():
                 pulls += found.drifts @ (rows[:, 0] - found.means[:, None]) / unit
-            yield pulls if self.rows.counts is None else pulls * np.sqrt(self.rows.counts[block])
+            yield pulls * np.sqrt(self.rows.counts[block])

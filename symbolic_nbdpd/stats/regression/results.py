@@ -36,7 +36,7 @@ class Regression(Fit):
         wanted = [name for one in self.design.formula.covariates for name in one.columns]
         frame = frame_of(columns_of(data, wanted), data).complete("raise")
         matrix, offset, _ = self.design.matrix(frame)
-        return self._quantity(np.array(self.theta[: len(matrix)]) @ matrix + (0.0 if offset is None else offset), frame)
+        return self._quantity(np.array(self.theta[: len(matrix)]) @ matrix + offset, frame)
 
     @np.errstate(over="ignore")
     def _quantity(self, eta: Array, frame: Frame | None) -> Any:

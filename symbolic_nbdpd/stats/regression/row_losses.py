@@ -32,17 +32,16 @@ class CrossEntropy(NamedTuple):
     gamma: float | None
     setting: str
     is_affine: bool = True  # in q
-    is_free_of_units: bool = True  # unless a generator is known not to be
+    is_free_of_units: bool = True
 
 
 def cross_entropy(phi: Generator | Divergence, gamma: float | None, values: Mapping[str, float]) -> CrossEntropy:
     if isinstance(phi, Divergence):
         tuned = with_numbers(phi, gamma, values)
-        if not tuned.derived.is_linear:
-            raise InputError("this divergence is not linear in q, so one observation cannot stand for a row's density")
-        return CrossEntropy(
-            _reduced(tuned.derived.divergence), tuned.values, tuned.gamma, str(tuned), tuned.derived.is_affine
-        )
+        if not (own := tuned.derived).is_linear:
+            raise InputError("a formula or case weights need a divergence whose brackets are linear in q, unlike this")
+        traits = own.is_affine, own.is_free_of_units
+        return CrossEntropy(_reduced(own.divergence), tuned.values, tuned.gamma, str(tuned), *traits)
     slopes = slopes_of(phi)(gamma, values)
     setting = f"gamma = {slopes.gamma:g}"
     if slopes.gamma < _LEAST_POWER:
@@ -90,8 +89,7 @@ class RowLoss:
         self.model, self._integrands = model, dict[Node, Node]()
         slots = {node: symbol(f"part#{k}") for k, node in enumerate(n for n in walk(formula) if n.op == "bracket")}
         outer, parts = rewrite(formula, lambda node, _: slots.get(node)), [self._part(n.args[0]) for n in slots]
-        names = [*slots.values()]
-        terms = parts
+        names, terms = [*slots.values()], parts
         if is_affine:
             whole = _gathered(substitute(outer, {name.value: part for name, part in zip(names, parts, strict=True)}))
             terms = [term for term in (whole.args if whole.op == "add" else [whole]) if term.symbols - {*values}]
@@ -129,13 +127,11 @@ class RowLoss:
 
     def parts(self, arguments: list[Any], out: Any) -> None:
         """For each part, its jet and then the weight of the score, as rows of `out`."""
-        for attempt in (arguments, None):
+        for row, value in zip(out, self._parts(*arguments), strict=True):
+            row[:] = value
+        if not np.isfinite(out.sum()):
             size = 1 + self.model.size + len(self.model.density.pairs)
-            found = self._parts(*(attempt or [*finite(arguments[:size]), *arguments[size:]]))
-            for row, value in zip(out, found, strict=True):
-                row[:] = value
-            if np.isfinite(out.sum()):
-                return
+            out[:] = np.broadcast_arrays(out[0], *self._parts(*finite(arguments[:size]), *arguments[size:]))[1:]
 
 
 def _power(integrand: Node) -> Node | None:

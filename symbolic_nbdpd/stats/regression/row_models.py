@@ -5,7 +5,8 @@ row's parameters, of which eta is an array, and then any column on which the sup
 """
 
 from collections.abc import Callable, Sequence
-from functools import cache, lru_cache
+from fractions import Fraction
+from functools import cache, cached_property, lru_cache
 from itertools import combinations_with_replacement
 from typing import Any
 
@@ -19,7 +20,7 @@ from symbolic_nbdpd.stats.programs import compiled
 from symbolic_nbdpd.stats.quadrature import Array
 from symbolic_nbdpd.terms.derivative import variation
 from symbolic_nbdpd.terms.substitution import substitute
-from symbolic_nbdpd.terms.tree import Node, bare, function, symbol
+from symbolic_nbdpd.terms.tree import ONE, Node, bare, function, symbol
 from symbolic_nbdpd.theory.links import ETA, is_location
 from symbolic_nbdpd.theory.models import Model, log_density, score_slopes, scores
 from symbolic_nbdpd.theory.moments import brackets
@@ -30,7 +31,7 @@ _TO_SERIES = np.linalg.inv(chebyshev.chebvander(_KNOTS, _KNOTS.size - 1))
 _FEW_POINTS = 40  # of a support that is summed over for every row
 _REACH, _COUNT_REACH, _COARSE_REACH = 10.0, (-30.0, 12.0), (-30.0, 21.0)  # of eta; past 12, log p has too few digits
 _FARTHEST = 1e120  # a larger score is cut to this, so that a weight of 0 still cancels its square
-_STEP = 1e-4  # in gamma, for the mean of log p
+_STEP = Fraction(1, 10_000)  # in gamma, for the mean of log p
 
 
 def jet_of(value: Node, size: int) -> list[Node]:
@@ -58,7 +59,8 @@ class RowModel:
         jet = [log_density(model), *scores(model).values(), *score_slopes(model).values()]
         self._log_p = compiled(jet, [X.value, *self.arguments], [X.value, *self.arrays])
         self._is_shared = not self.has_predictor or is_location(model, ETA.value)  # all rows have the same brackets
-        self._panel = lru_cache(maxsize=512)(self._series)
+        self.is_logarithmic = has_predictor and ETA not in dict(model.replaced).values()  # so eta has no units
+        self._panel, self._shared = lru_cache(maxsize=512)(self._series), lru_cache(maxsize=8)(self._at)
         try:
             self._closed = None if self.arguments[self.size :] else brackets(model)
         except Undecided:
@@ -87,15 +89,20 @@ class RowModel:
             return closed
         jet = chained(integrand, [jet_of(LOG_P, self.size)], self.size)
         at_zero = 0 if power else substitute(integrand, {LOG_P.value: -700})  # a constant has no finite bracket
-        program, exponent = (
-            self._integrands([jet[0] - at_zero, *jet[1:]], values),
-            compiled([power or LOG_P**0], values),
-        )
-        return lambda point, numbers: self._summed(program, numbers, exponent(*numbers)[0] - 1, point, is_jet=True)
+        program, gamma = self._integrands([jet[0] - at_zero, *jet[1:]], values), compiled([(power or ONE) - 1], values)
+        return lambda point, numbers: self._summed(program, numbers, gamma(*numbers)[0], point, is_jet=True)
 
-    def expected(self, point: Sequence[Any]) -> Sequence[Any]:
-        """The mean of log p under each row's model, then the Fisher information of each pair."""
-        return _expected(self)(point)
+    @cached_property
+    def expected(self) -> Callable[[Sequence[Any]], Sequence[Any]]:
+        """At a point, the mean of log p under each row's model, then the Fisher information of each pair."""
+        if self._closed:
+            typical = substitute(self._closed.log_mass / GAMMA, {GAMMA.value: _STEP})
+            information = (substitute(entry, {GAMMA.value: 0}) for entry in self._closed.covariance.values())
+            closed = compiled([typical, *information], self.arguments, self.arrays)
+            return lambda point: closed(*point)
+        jet, p = jet_of(LOG_P, self.size), function("exp", LOG_P)
+        program = self._integrands([p * LOG_P, *(p * jet[1 + a] * jet[1 + b] for a, b in self.density.pairs)], [])
+        return lambda point: self._summed(program, (), 0.0, point, is_jet=False)
 
     def _integrands(self, formulas: Sequence[Node], values: Sequence[str]) -> Callable[..., Any]:
         arrays = [one.value for one in jet_of(LOG_P, self.size)]
@@ -121,7 +128,7 @@ class RowModel:
         """Brackets with no closed form. They are smooth in eta, so a few values of it serve for all the rows."""
         density, eta, rest = self.density, point[0], tuple(point[self.has_predictor :])
         if self._is_shared:
-            return _remembered(self._at, program, numbers, gamma, (0.0,) * self.has_predictor + rest)
+            return self._shared(program, numbers, gamma, (0.0,) * self.has_predictor + rest)
         if density.model.discrete and (density.upper - density.lower < _FEW_POINTS or self.arguments[self.size :]):
             x, step = np.arange(density.lower, density.upper + 1)[:, None], max(1, 8 * BLOCK // eta.size)
             return sum(self._on_nodes(program, numbers, point, x[k : k + step], 1.0) for k in range(0, x.size, step))
@@ -138,28 +145,6 @@ class RowModel:
         if is_jet and (near != eta).any():  # beyond its reach, a bracket goes on as a power of the mean
             found *= np.exp(np.nan_to_num(found[1] / found[0]) * (eta - near))
         return found
-
-    @property
-    def is_logarithmic(self) -> bool:
-        """Whether the link is other than the identity, so that eta has no units."""
-        return self.has_predictor and all(value is not ETA for _, value in self.density.model.replaced)
-
-
-@cache
-def _expected(model: RowModel) -> Callable[[Sequence[Any]], Sequence[Any]]:
-    if closed := model._closed:
-        typical = substitute(closed.log_mass, {GAMMA.value: symbol("step#0")}) / symbol("step#0")
-        information = (substitute(entry, {GAMMA.value: 0}) for entry in closed.covariance.values())
-        program = compiled([typical, *information], [*model.arguments, "step#0"], model.arrays)
-        return lambda point: program(*point, _STEP)
-    jet, p = jet_of(LOG_P, model.size), function("exp", LOG_P)
-    program = model._integrands([p * LOG_P, *(p * jet[1 + a] * jet[1 + b] for a, b in model.density.pairs)], [])
-    return lambda point: model._summed(program, (), 0.0, point, is_jet=False)
-
-
-@lru_cache(maxsize=16)
-def _remembered(function: Callable[..., Array], *arguments: Any) -> Array:
-    return function(*arguments)
 
 
 def finite(jet: Sequence[Any]) -> list[Any]:

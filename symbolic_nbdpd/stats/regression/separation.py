@@ -4,14 +4,14 @@ import numpy as np
 from scipy.optimize import linprog
 
 from symbolic_nbdpd.stats.descent import FitError
-from symbolic_nbdpd.stats.quadrature import Array
+from symbolic_nbdpd.stats.quadrature import Index
 from symbolic_nbdpd.stats.regression.losses import Rows
 from symbolic_nbdpd.stats.regression.starts import sampled
 
 _MARGIN, _ROWS = 1e-7, 300
 
 
-def refuse_separation(rows: Rows, kept: Array, where: str = "") -> None:
+def refuse_separation(rows: Rows, kept: Index, where: str = "") -> None:
     """Look for a direction that raises eta only where x is greatest, and lowers it only where x is least.
 
     A few rows are tried first. Those that their direction fails on are added, until none is or no direction is left.
@@ -19,7 +19,7 @@ def refuse_separation(rows: Rows, kept: Array, where: str = "") -> None:
     density, design = rows.space.density, rows.design[:, kept]
     signs = ((rows.x == (rows.columns[0] if rows.columns else density.upper)) * 1.0 - (rows.x == density.lower))[kept]
     design = design / np.maximum(abs(design).max(axis=0), 1e-300)
-    gain, chosen = design @ signs, sampled(signs.size, None, _ROWS)
+    gain, chosen = design @ signs, sampled(np.ones(signs.size), _ROWS)
     while signs.any():
         ends, inner = chosen[signs[chosen] != 0], chosen[signs[chosen] == 0]
         bounds = -(design[:, ends] * signs[ends]).T
