@@ -132,6 +132,7 @@ def test_each_of_many_levels_starts_at_its_own_bulk():
     ("name", "ours", "theirs", "family"),
     [
         ("normal", "y ~ g + h + g:h + log(b) + b^2 + g:a", "y ~ g*h + np.log(b) + I(b**2) + g:a", "Gaussian"),
+        ("normal", "y ~ sin(b) + cases(1, b > 2, 0)", "y ~ np.sin(b) + np.heaviside(b - 2, 0)", "Gaussian"),
         ("normal", "y ~ g + a:b - 1", "y ~ g + a:b - 1", "Gaussian"),
         ("bernoulli", "hit ~ g + a", "hit ~ g + a", "Binomial"),
         ("poisson", "count ~ g + a + offset(log(b))", "count ~ g + a", "Poisson"),
@@ -143,7 +144,8 @@ def test_maximum_likelihood_agrees_with_statsmodels(name, ours, theirs, family):
     offset = np.log(TABLE.b) if name == "poisson" else None
     model = smf.glm(theirs, TABLE, family=getattr(sm.families, family)(*links), offset=offset)
     reference = model.fit(cov_type="HC0", tol=1e-13)
-    names = [key.replace("np.", "").replace("I(b ** 2)", "b^2") for key in reference.params.index]
+    spelled = {"I(b ** 2)": "b^2", "np.heaviside(b - 2, 0)": "cases(1, b > 2, 0)"}
+    names = [spelled.get(key, key).replace("np.", "") for key in reference.params.index]
     np.testing.assert_allclose([found.params[key] for key in names], reference.params, atol=1e-6)
     np.testing.assert_allclose([found.conf_int()[key] for key in names], reference.conf_int(), atol=1e-5)
     np.testing.assert_allclose([found.pvalues[key] for key in names], reference.pvalues, atol=1e-5)
@@ -331,6 +333,15 @@ def test_a_table_with_text_gaps_and_spaces_in_its_names(tmp_path):
     assert found["params"] == pytest.approx(wanted.params) and found["dropped"] == 2
     assert found["tests"]["g"]["pvalue"] == pytest.approx(wanted.wald_test("g").pvalue)
     assert found["notes"] == ["H counts as 1 where it is 'yes', and as 0 where it is 'no'"]
+
+
+def test_a_table_of_text_alone(tmp_path):
+    TABLE[["h", "g"]].to_csv(tmp_path / "t.csv", index=False)
+    found = json.loads(
+        run("fit", tmp_path / "t.csv", "--model", "bernoulli", "--formula", "h ~ 0 + g", "--json").stdout
+    )
+    shares = (TABLE.h == "yes").groupby(TABLE.g).mean()
+    np.testing.assert_allclose([*found["params"].values()], np.log(shares / (1 - shares)), atol=1e-7)
 
 
 def test_pandas_is_not_needed():

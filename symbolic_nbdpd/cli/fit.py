@@ -1,5 +1,7 @@
 """nbdpd fit"""
 
+import re
+
 import click
 
 from symbolic_nbdpd.cli import options
@@ -99,7 +101,10 @@ def command(
     click.echo(data.note, err=True)
     columns = {name: text for name, text in settings.items() if formula and text in data.frame.columns}
     numbers, ties = read_settings({name: text for name, text in settings.items() if name not in columns})
-    ties += [f"{name} == {numbers.pop(name)!r}" for name in signature(fit).parameters if name in numbers]
+    for name in numbers.keys() & signature(fit).parameters.keys():  # no keyword can pass these
+        if name not in re.findall(r"\w+", f"{model} {generator}"):
+            raise click.UsageError(f"there is no parameter {name} to set")
+        ties.append(f"{name} == {numbers.pop(name)!r}")
     found = fit(
         data.frame,
         model,

@@ -17,12 +17,13 @@ from symbolic_nbdpd.terms.tree import Node, bare, walk
 
 FAULTS = (ArithmeticError, ValueError)
 _CONSTANTS = {"pi": "math.pi", "e": "math.e", "oo": "math.inf"}
-_UFUNCS = ("exp", "expm1", "log", "log1p", "sqrt", "sinh", "cosh", "tanh", "atan")
+_UFUNCS = ("exp", "expm1", "log", "log1p", "sqrt", "sinh", "cosh", "tanh", "atan", "sin", "cos")
 # name: the call on floats, and the function of arrays. Any other name is a helper that the caller supplies.
 _CALLS = {
     **{name: (f"math.{name}({{}})", f"np.{name}") for name in _UFUNCS},
     "abs": ("abs({})", "np.abs"),
     "sign": ("float(np.sign({}))", "np.sign"),
+    "erf": ("math.erf({})", "special.erf"),
     "Gamma": ("math.gamma({})", "special.gamma"),
     "lgamma": ("math.lgamma({})", "special.gammaln"),
     "digamma": ("float(special.psi({}))", "special.psi"),
@@ -112,6 +113,8 @@ class Program:
             case "fn":
                 scalar, array = _CALLS[node.value]
                 return f"{array}({', '.join(args)})" if self._is_array(node) else scalar.format(*args)
+            case "cases":
+                return f"np.where({args[0]} {node.value} 0, {args[1]}, {args[2]})[()]"
             case "rel" | "and" | "or":
                 return f" {node.value or node.op} ".join(args)
         raise Undecided(f"a '{node.op}' cannot be evaluated numerically")

@@ -1,6 +1,7 @@
 """Nodes for integrals and sums that have no closed form, wherever on the line a density has its mass."""
 
 from collections.abc import Callable, Iterable
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,6 @@ Index = NDArray[Any]  # places, or a mask
 
 MAX_PANELS = 20_000
 MAX_TERMS, _SHORT_SUM, _LARGEST_PEAK = 1_000_000, 2000, 1e10
-_COUNTS = np.unique(np.rint(np.sinh(np.arange(-30, 30.1, 0.2))))  # in steps of a fifth, out to 5e12
 _NODES, _WEIGHTS = np.polynomial.legendre.leggauss(16)
 _OFFSETS = 4.0 ** np.arange(-250, 251)
 _NEGLIGIBLE_PANEL, _NEGLIGIBLE_TAIL = 40.0, 60.0  # in log units below the largest
@@ -120,6 +120,12 @@ def cumulative(function: Callable[[Array], Array], nodes: Array, weights: Array,
     return (np.cumsum(areas) - areas)[panel] + (function(points) * shares).sum(axis=1)
 
 
+@cache
+def _probes(origin: float, lower: float, upper: float) -> Array:
+    """Whole numbers in steps of a fifth, out to 5e12."""
+    return np.unique((origin + np.rint(np.sinh(np.arange(-30, 30.1, 0.2)))).clip(lower, upper))
+
+
 @np.errstate(all="ignore")
 def summation_nodes(log_term: Callable[[Array], Array], lower: float, upper: float) -> tuple[Array, Array]:
     """Nodes and weights for a sum over the whole numbers of an interval, but for a fraction of about 1e-26.
@@ -132,11 +138,11 @@ def summation_nodes(log_term: Callable[[Array], Array], lower: float, upper: flo
     1.20205690316
     """
     origin = min(max(lower, 0.0), upper)
-    x, width = np.unique((origin + _COUNTS).clip(lower, upper)), np.inf
+    x, width = _probes(origin, lower, upper), np.inf
     while True:
         sizes = np.fmax(log_term(x), -np.inf) + np.log1p(abs(x - origin))
-        kept = np.flatnonzero(sizes >= sizes.max() - _NEGLIGIBLE_TAIL)
-        if not abs(x[sizes.argmax()] - origin) < _LARGEST_PEAK:
+        kept = (sizes >= sizes[peak := sizes.argmax()] - _NEGLIGIBLE_TAIL).nonzero()[0]
+        if not abs(x[peak] - origin) < _LARGEST_PEAK:
             raise Undecided(f"a sum is not finite, or has its largest terms beyond {_LARGEST_PEAK:g}")
         low, high = x[max(kept[0] - 1, 0)], x[min(kept[-1] + 1, x.size - 1)]
         if high - low < _SHORT_SUM or high - low > width / 2:

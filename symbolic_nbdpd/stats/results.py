@@ -16,6 +16,7 @@ from symbolic_nbdpd.stats.hypotheses import WaldTest, wald_test
 from symbolic_nbdpd.stats.losses import LOW_WEIGHT, Loss
 from symbolic_nbdpd.stats.quadrature import Array
 from symbolic_nbdpd.terms.text import to_text
+from symbolic_nbdpd.theory.models import Model
 
 _LONGEST_REACH = 100  # on a logarithm; beyond it an interval is the whole range
 
@@ -51,6 +52,10 @@ class Fit:
     @property
     def density(self) -> Density:
         return self.loss.density
+
+    @property
+    def model(self) -> Model:
+        return self.density.model
 
     @property
     def n(self) -> int:
@@ -148,7 +153,7 @@ class Fit:
         return "\n".join([f"`{self._title()}`", "", head.replace("`", ""), "|---|--:|--:|", *rows, *notes])
 
     def _title(self) -> str:
-        model, low = self.density.model, int((self.weights < LOW_WEIGHT).sum())
+        model, low = self.model, int((self.weights < LOW_WEIGHT).sum())
         held = (f"{name} = {to_text(value)}" for name, value in model.replaced if not value.symbols)
         size = f"n = {self.n} ({low} with weight under {LOW_WEIGHT})"
         counted = f"case weights add up to {self.loss.total:.10g}" if self.loss.total != self.n else ""

@@ -29,7 +29,7 @@ def separator_of(text: str, decimal: str | None) -> str:
     masked = _QUOTED.sub(_mask, text[:_CHARACTERS])
     written = [line.strip(" ") for line in masked.split("\n")[:_LINES] if line.strip(" \t,;|")]
     lines = [_PADDING.sub(r"\1", line) for line in written]
-    body = [line for line in lines if re.search(r"\d", line) and not line.startswith("# ")]
+    body = [line for line in lines if re.search(r"\d", line) and not line.startswith("# ")] or lines
     numbers = [line for line in body if is_number(line)]
     if 2 * len(numbers) > len(body) and not any(map(_is_row, body[body.index(numbers[0]) :])):
         return _within_numbers(numbers, lines[: lines.index(numbers[0])][-1:], decimal)

@@ -136,7 +136,7 @@ def read_frame(
     with_gaps: bool = False,
 ) -> Data:
     """The columns that a formula uses, and any of the `others` that there are; or else one column of numbers."""
-    hint = read_formula(formula).response.columns[0] if formula else column
+    hint = read_formula(formula).response.columns[0] if formula is not None else column
     try:
         if Path(path).stat().st_size > MAX_BYTES:
             raise InputError(f"it is over {MAX_BYTES >> 20} MiB; load it yourself and pass the array to nb.fit")

@@ -86,9 +86,8 @@ def _no_fit(cause: object) -> FitError:
 def _trial(sample: Sample, generator: Generator, gamma: float, values: Mapping[str, float], start: Point) -> _Trial:
     found = sample.estimate(generator, gamma, values, start)
     estimator = ModelPoint(sample.density, sample.central(found.theta)).estimator(slopes_of(generator)(gamma, values))
-    share = sample.evenness(found.theta, gamma)
-    at_model = sample.covariance_at_model(found, estimator) / share
-    return _Trial(found, estimator, at_model, share * estimator.joint_efficiency >= LEAST_EFFICIENCY)
+    is_efficient = sample.evenness(found.theta, gamma) * estimator.joint_efficiency >= LEAST_EFFICIENCY
+    return _Trial(found, estimator, sample.covariance_at_model(found, estimator), is_efficient)
 
 
 def _largest_power(sample: Sample, theta: Point, most: float, efficiency: float) -> int:

@@ -16,7 +16,7 @@ _TOKEN = re.compile(
     r"""(?P<quoted>`[^`]*`|"[^"]*"|'[^']*')|(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?"""
     r"|(?P<name>[^\W\d][\w.]*+)(?P<call>(?=\s*\())?|\*\*|\S"
 )
-_ARITHMETIC = {"num", "sym", "const", "add", "mul", "neg", "div", "pow", "fn"}
+_ARITHMETIC = {"num", "sym", "const", "add", "mul", "neg", "div", "pow", "fn", "cases"}
 _FACTOR, _OFFSET = ("factor", "C"), ("offset",)
 _Tokens = Sequence[re.Match[str]]
 

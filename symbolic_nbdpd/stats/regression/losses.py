@@ -211,6 +211,17 @@ class RowsLoss(Loss):
             total = total + self.rows.summed(squares, weights[block], block)
         return total
 
+    @np.errstate(all="ignore")
+    def spread_at_model(self, theta: Point) -> Array:
+        """The information again, with each row's weight times its typical weight, against the mean of those."""
+        ratios, _, unit, _ = self._at_model(theta)
+        weights, total = self._pass(theta).weights / unit, np.zeros(())
+        squares = np.where(ratios > 0, weights**2 / ratios, 0.0) * self._mass * (ratios @ self._mass)
+        for block in self.rows.blocks():
+            pairs = self.rows.row_model.expected(self.rows.point(theta, block))[1:]
+            total = total + self.rows.summed(pairs, squares[block], block)
+        return total
+
     def pulls(self, theta: Point) -> Iterator[Array]:
         found, unit = self._pass(theta), self._at_model(theta)[2]
         for block in self.rows.blocks():

@@ -12,6 +12,7 @@ from symbolic_nbdpd.stats.regression.design import Design
 from symbolic_nbdpd.stats.regression.losses import Rows, RowsLoss
 from symbolic_nbdpd.stats.results import Fit
 from symbolic_nbdpd.theory.links import ETA, Link
+from symbolic_nbdpd.theory.models import Model
 
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)
@@ -23,6 +24,10 @@ class Regression(Fit):
     def rows(self) -> Rows:
         assert isinstance(self.loss, RowsLoss)
         return self.loss.rows
+
+    @property
+    def model(self) -> Model:
+        return self.rows.model
 
     @property
     def fittedvalues(self) -> Any:

@@ -102,9 +102,11 @@ class RegressionSample(WeightedSample):
 
     @np.errstate(all="ignore")
     def covariance_at_model(self, found: Fit, estimator: MEstimator) -> Array:
-        """That of maximum likelihood, with each parameter's efficiency at the central row."""
+        """That of likelihood with the rows' typical weights, over each parameter's efficiency at the central row."""
+        assert isinstance(found.loss, RowsLoss)
         losses = np.r_[np.full(self.rows.space.count - 1, estimator.efficiency[0]), estimator.efficiency] ** -0.5
-        return np.linalg.inv(found.loss.around(found.theta).information) * np.outer(losses, losses)
+        bread = np.linalg.inv(found.loss.around(found.theta).information)
+        return bread @ found.loss.spread_at_model(found.theta) @ bread * np.outer(losses, losses)
 
     def _leverage(self, found: Fit) -> Iterator[str]:
         """No weight sees that a row is wrong if the fit has come to it; but the rows of low leverage then disagree."""
