@@ -71,6 +71,13 @@ def test_the_claim_file_gives_the_same_verdicts(audited, tmp_path):
         (r"If $n = 2k$, all is well. \[ n = 2k + 0 \cdot n \]", "", "conditional"),
         (r"Let $u = t^2$. \[ |u| = u \] \section{Next} \[ |u| = u \]", "", "proved conditional"),
         (r"\[ F(t) = 2G(t), \quad \text{where } G(t) = t^2 \] \[ F(1) = 2 \]", "", "definition definition proved"),
+        (r"\begin{proof} Let $u = t^2$. \[ u \ge 0 \] \end{proof} \[ |u| = u \]", "", "proved conditional"),
+        (r"Let $u = t^2$. For $u < 0$, \[ |u| = u \]", "", "undecided"),
+        (
+            r"\[ \sum_{i=1}^n p_i^2 \ge \frac1n \] \[ \sum_{x\in\mathcal X} p(x)^2 \ge 2/|\mathcal X| \]",
+            "",
+            "proved refuted",
+        ),
         (r"\[ 2(a+b) =: S \] \[ S/2 = a + b \]", "", "definition proved"),
         (r"\[ A = 2 B \] where $B = C^2$ and $C = t + 1$. \[ A \ge 2(t+1)^2 \]", "", "definition proved"),
         (r"\[ \sum_i p_i^s \le \sum_i p_i^s + s^2 \]", "", "proved"),

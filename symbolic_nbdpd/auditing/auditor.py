@@ -3,20 +3,23 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import cache, partial
+from itertools import filterfalse
+from math import inf
 from os import PathLike
 from os.path import realpath
 from typing import Any
 
 from symbolic_nbdpd.auditing import conventions, defining
+from symbolic_nbdpd.auditing.defining import Occasion
 from symbolic_nbdpd.auditing.displays import Chain, Link, chains_in, file_and_line
 from symbolic_nbdpd.auditing.glossary import Entry, Glossary, Names
 from symbolic_nbdpd.auditing.heads import head_of
 from symbolic_nbdpd.auditing.notation import Notation, Part, Proposal, load_notation
-from symbolic_nbdpd.auditing.phrases import keys, letters, typeset, written
-from symbolic_nbdpd.auditing.prose import Prose, Surroundings
+from symbolic_nbdpd.auditing.phrases import keys, letters, symbol_of, typeset, written
+from symbolic_nbdpd.auditing.prose import Prose
 from symbolic_nbdpd.auditing.results import Audit, Statement
 from symbolic_nbdpd.auditing.weighing import IN_BITS, Need, Weighing, needs_in
 from symbolic_nbdpd.claims import DEFAULT_TIMEOUT
@@ -24,10 +27,19 @@ from symbolic_nbdpd.claims.checking import seconds
 from symbolic_nbdpd.claims.files import path_of
 from symbolic_nbdpd.errors import InputError, Undecided, internal_error, suggestion
 from symbolic_nbdpd.syntax.arguments import Texts, texts
-from symbolic_nbdpd.syntax.manuscript import Manuscript
+from symbolic_nbdpd.syntax.manuscript import Block, Manuscript
 from symbolic_nbdpd.verdicts import Verdict
 
-_REMEMBERED = 30  # conditions from earlier in the manuscript that are tried
+_SOON = 2  # displays
+_REMEMBERED = 40  # conditions from earlier in the manuscript that are tried
+_ASIDES = ("proof", "example", "remark", "exercise", "solution")  # what they define ends with them
+_HINTS = {  # for what the reader says, the declaration that would help
+    r"(\w+)(?:\(\.\.\.\) can be read as the product \S+ or as a function, and none| is not (?:defined;|a function;))": (
+        r"\1 has no definition before this; give one under define, or declare it, as in functions = ['\1(t)']"
+    ),
+    r"only the \w+ over the whole sample space": r"\g<0> can be stated; if its set is that, list it under spaces",
+    r"write an expectation": r"this mean has no declared density; try define = ['\\mathbb{E}[U] = \\int pU']",
+}
 _ARROWS = {"implies", "iff"}
 _BITS = r"the text speaks of bits or of a base; \log is natural unless the notation file has log_base = 2"
 
@@ -69,7 +81,8 @@ class _Auditor:
         self.may_count_bits = self.prose.may_count_bits and not self.names.log_base
         self.glossary, self.needs = cache(self._glossary), cache(self._needs)
         self.found: dict[int, list[Statement]] = {}
-        self.section, self.used, self.ever, self.earlier = 0, set[str](), set[str](), list[Need]()
+        self.section, self.used, self.ever, self.done = 0, set[str](), set[str](), 0
+        self.earlier: list[tuple[Need, float]] = []  # conditions so far, and the display up to which each is tried
         labels = {*paper.labels}.union(
             *(chain.labels for chain in shown), *(block.labels for one in paper.formulas for block in one.blocks)
         )
@@ -101,12 +114,16 @@ class _Auditor:
         return None if any(part.skip for part in parts) else self.glossary(parts)
 
     def run(self, progress: Callable[[int, int], None]) -> Audit:
-        done = 0
+        blocks: tuple[Block, ...] = ()
         for index in self.chains:
             if (formula := self.paper.formulas[index]).section != self.section:
-                self._enter(formula.section)
+                self.section, self.used = formula.section, set()
+                self._end(lambda entry: entry.is_local)
+            if blocks != (blocks := formula.blocks):
+                self._end(lambda entry: entry.block not in (None, *blocks))
             self._visit(index)
-            progress(done := done + formula.is_display, len(self.displays))
+            self.done += formula.is_display
+            progress(self.done, len(self.displays))
         notes = [
             *self.paper.files.absent,
             *(fault.cause for fault in self.paper.faults),
@@ -115,69 +132,72 @@ class _Auditor:
         statements = [statement for index in self.displays for statement in self.found[index]]
         return Audit(statements, notes, str(self.proposal) if self.proposal else None)
 
-    def _enter(self, section: int) -> None:
+    def _end(self, has_ended: Callable[[Entry], bool]) -> None:
         """What was only a passing value of a letter becomes a condition that may be tried."""
-        self.section, self.used, self.earlier = section, set(), [need for need in self.earlier if need.is_range]
         for stem, entries in self.names.by_stem.items():
-            self.names.by_stem[stem] = [entry for entry in entries if not entry.is_local]
-            texts = (f"{stem} =={entry.plain.partition('=')[2]}" for entry in entries if entry.is_local and entry.plain)
-            self.earlier += [Need(text, frozenset([stem]), text, is_range=False) for text in texts]
+            ended, entries[:] = [*filter(has_ended, entries)], filterfalse(has_ended, entries)
+            texts = (
+                f"{stem} =={own.plain.partition('=')[2]}"
+                for own in ended
+                if own.is_generic and own.plain and not own.parameters
+            )
+            self.earlier += [(Need(text, frozenset([stem]), text, is_range=False), inf) for text in texts]
+
+    def _remember(self, needs: Iterable[Need | None]) -> None:
+        """A range may hold for the rest of the manuscript. A value or an equation is soon left behind."""
+        more = [(need, inf if need.is_range else self.done + _SOON) for need in needs if need]
+        self.earlier = [(need, last) for need, last in self.earlier + more if last >= self.done][-_REMEMBERED:]
 
     def _visit(self, index: int, *, explains: bool = False) -> None:
         """What follows a "where" is taken first, since the rest may need it."""
         if index in self.found or index not in self.chains:
             return
-        self.found[index], chains, formula = [], self.chains[index], self.paper.formulas[index]
-        if not chains:
-            self.found[index] = (
-                [Statement(*file_and_line(formula.place), None, "", **_unread(self.flaws[index]))]
-                if index in self.flaws
-                else []
-            )
-            return
+        found, chains, formula = self.found.setdefault(index, []), self.chains[index], self.paper.formulas[index]
+        if not chains and index in self.flaws:
+            found.append(Statement(*file_and_line(formula.place), None, "", **_unread(self.flaws[index])))
         around, defined = self.prose.around(index), dict[int, dict[int, Entry]]()
         wheres = {
-            later: self.chains[later][0] for later in around.explaining if formula.is_display and self.chains.get(later)
+            at: self.chains[at][0].sides for at in around.explaining if formula.is_display and self.chains.get(at)
         }
-        names = {name for chain in wheres.values() for name in keys(chain.sides[0][:1])}
-        for later in sorted(wheres, key=lambda later: len(names.intersection(keys(wheres[later].sides[1])))):
+        names = {name for sides in wheres.values() for name in keys(sides[0][:1])}
+        for later in sorted(wheres, key=lambda later: len(names.intersection(keys(wheres[later][1])))):
             self._visit(later, explains=True)
-        occasion = defining.Occasion(
-            self.section, self.used, self.ever, formula.is_display, around.is_defining, explains
+        block = next((block for block in formula.blocks[::-1] if block.name.startswith(_ASIDES)), None)
+        occasion = Occasion(
+            self.section,
+            block,
+            self.used,
+            self.ever,
+            formula.is_display,
+            around,
+            explains,
         )
         for place, chain in reversed([*enumerate(chains)]):
             if chain.is_condition and chain.lead & {"where", "with", "and"}:
-                defined[place] = self._definitions(
-                    index, place, around, replace(occasion, explains=True, is_display=False)
-                )
-                for link in (
-                    (link for other in chains for link in other.links)
-                    if any(not own.flaw for own in defined[place].values())
-                    else ()
-                ):
-                    link.conditions = [condition for condition in link.conditions if condition != chain.whole]
+                defined[place] = self._definitions(index, place, replace(occasion, explains=True, is_display=False))
+        taken = [
+            chains[place].whole for place, entries in defined.items() if any(not own.flaw for own in entries.values())
+        ]
         for place, chain in enumerate(chains):
-            defined[place] = (
-                defined.get(place, {}) if chain.is_condition else self._definitions(index, place, around, occasion)
-            )
-            self.found[index] += (
-                self._statements(index, place, defined[place], around, occasion) if formula.is_display else []
-            )
+            for link in chain.links:
+                link.conditions = [condition for condition in link.conditions if condition not in taken]
+            defined[place] = defined.get(place, {}) if chain.is_condition else self._definitions(index, place, occasion)
+            found += self._statements(index, place, defined[place], occasion) if formula.is_display else []
         if formula.is_display:
-            self.used.update(*(letters(chain.whole) for chain in chains))
-            self.ever.update(*(keys(chain.whole) for chain in chains))
-        elif not any(not own.flaw for entries in defined.values() for own in entries.values()):
-            self.earlier = [*self.earlier, *filter(None, self.needs(index))][-_REMEMBERED:]
+            free = {name for chain in chains for name in letters(chain.whole) + keys(chain.whole)}
+            free = {name for name in free if not any(not own.flaw for own in self.names.by_stem.get(name, []))}
+            self.used |= {name for chain in chains for name in letters(chain.whole)} & free
+            self.ever |= free
+        elif all(own.flaw for entries in defined.values() for own in entries.values()):
+            if anew := {symbol_of(side) for chain in chains if chain.is_range for side in chain.sides}:
+                self._end(lambda entry: entry.is_local and entry.name in anew)
+            self._remember(self.needs(index))
 
-    def _definitions(
-        self, index: int, place: int, around: Surroundings, occasion: defining.Occasion
-    ) -> dict[int, Entry]:
-        chain, is_inline = self.chains[index][place], not (occasion.is_display or occasion.explains)
-        is_posed = any(other.lead & _ARROWS for other in self.chains[index][place : place + 2]) or (
-            is_inline and around.is_supposed
-        )
+    def _definitions(self, index: int, place: int, occasion: Occasion) -> dict[int, Entry]:
+        chain = self.chains[index][place]
+        is_premise = any(other.lead & _ARROWS for other in self.chains[index][place : place + 2])
         glossary = self._in_force(index, chain, chain.links[0])
-        if not glossary or self._flaw(index, chain) or (is_posed and not chain.links[0].is_defining):
+        if not glossary or self._flaw(index, chain) or (is_premise and not chain.links[0].is_defining):
             return {}
         return defining.definitions_in(glossary, chain, occasion)
 
@@ -189,9 +209,7 @@ class _Auditor:
         chains = [(self._in_force(index, chain, chain.links[0]), chain) for chain in self.chains.get(index, [])]
         return [need for glossary, chain in chains if glossary for need in needs_in(glossary, chain)]
 
-    def _statements(
-        self, index: int, place: int, defined: dict[int, Entry], around: Surroundings, occasion: defining.Occasion
-    ) -> Iterator[Statement]:
+    def _statements(self, index: int, place: int, defined: dict[int, Entry], occasion: Occasion) -> Iterator[Statement]:
         chain = self.chains[index][place]
         for at, link in enumerate(chain.links):
             shown = partial(Statement, *file_and_line(link.place), link.label, written(chain.part(at)))
@@ -201,19 +219,15 @@ class _Auditor:
                 continue
             try:
                 yield shown(
-                    **_defined(defined[at])
-                    if at in defined
-                    else self._weighed(glossary, index, place, at, around, occasion)
+                    **_defined(defined[at]) if at in defined else self._weighed(glossary, index, place, at, occasion)
                 )
             except InputError as error:
                 yield shown(**_unread(error.cause))
             except Exception as error:  # nothing stops the rest
                 yield shown(**_unread(str(error if isinstance(error, Undecided) else internal_error(error))))
 
-    def _weighed(
-        self, glossary: Glossary, index: int, place: int, at: int, around: Surroundings, occasion: defining.Occasion
-    ) -> dict[str, Any]:
-        siblings = self.chains[index]
+    def _weighed(self, glossary: Glossary, index: int, place: int, at: int, occasion: Occasion) -> dict[str, Any]:
+        siblings, around = self.chains[index], occasion.words
         chain, link = siblings[place], siblings[place].links[at]
         if why := self._flaw(index, chain) or ("" if all(chain.sides[at : at + 2]) else "a side of it is missing"):
             raise InputError(why)
@@ -241,10 +255,8 @@ class _Auditor:
         uses = {"uses": tuple(f"{entry.name} ({entry.place})" for entry in entries)}
         if weighing.verdict:
             return {"status": "proved", "verdict": weighing.verdict, "claim": weighing.claim} | uses
-        if not at and (use := defining.another_family(glossary, chain)):
-            return _defined(
-                defining.adopted(glossary, defining.entry_for(glossary, use, chain.sides[1], link.place), occasion)
-            )
+        if not at and (entry := defining.redefined(glossary, chain, occasion)):
+            return _defined(entry)
         near = [need for other in around.near for need in self.needs(other)]
         near += [IN_BITS] * (self.may_count_bits and r"\log" in " ".join((statement, *weighing.claim.define)))
         others = [
@@ -270,11 +282,14 @@ class _Auditor:
             *self._doubts(glossary, chain, link, entries),
         ]
         outcome = weighing.outcome(
-            [*filter(None, near)], [*filter(None, others), *reversed(self.earlier)], doubts, is_range=chain.is_range
+            [*filter(None, near)],
+            [*filter(None, others), *(need for need, last in self.earlier[::-1] if last >= self.done)],
+            doubts,
+            is_range=chain.is_range,
         )
         if outcome["status"] == "undecided" and outcome["verdict"].witness and len(chain.links) == 1:
             own = Need(weighing.verdict.read_as, frozenset(weighing.letters), statement, is_range=False)
-            self.earlier += [*filter(None, needs_in(glossary, chain))] or [own]
+            self._remember([*filter(None, needs_in(glossary, chain))] or [own])
         return outcome | uses
 
     def _doubts(self, glossary: Glossary, chain: Chain, link: Link, entries: list[Entry]) -> Iterator[str]:
@@ -283,7 +298,9 @@ class _Auditor:
             yield f"it may say what {use.stem} is in one case"
         if link.note.strip() == "!" or re.search(r"[=<>]|\\(?:[lg]eq?|in|to)\b", link.note):
             yield "the note on its sign may be a condition"
-        for name in sorted(name for name in glossary.spatial if f" {name} [" in " ".join(["", *keys(chain.whole)])):
+        for name in sorted(
+            glossary.spatial.intersection(re.findall(r"(?<!_ )(?<!sim )\b(\w+) \[", " ".join(keys(chain.whole))))
+        ):
             yield f"{name}[...] may be an integral"
         for entry in entries:
             if entry.is_generic and entry.section not in (None, self.section):
@@ -293,6 +310,8 @@ class _Auditor:
 
 
 def _unread(reason: str) -> dict[str, Any]:
+    hints = (found.expand(hint) for said, hint in _HINTS.items() if (found := re.match(said, reason)))
+    reason = next(hints, reason)
     return {"status": "unread", "verdict": Verdict("undecided", reason=reason)}
 
 

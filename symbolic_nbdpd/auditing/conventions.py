@@ -106,7 +106,13 @@ def is_taken_at(tokens: Phrase, letter: str, functions: Collection[str]) -> bool
 
 
 def with_spaces(tokens: Phrase, spaces: Collection[str], functions: Collection[str]) -> Phrase:
-    """Sums and integrals over the manuscript's sample space, without their bounds and with their reach."""
+    """Sums and integrals over the manuscript's sample space, without bounds and with their reach; and its size."""
+    for at in reversed(range(len(tokens) - 2)):
+        if [token.kind for token in tokens[at : at + 3]] == ["|", "name", "|"] and tokens[at + 1].text in {
+            *spaces,
+            "Xcal",
+        }:
+            tokens = [*tokens[:at], raw(r"\left(\sum 1\right)"), *tokens[at + 3 :]]
     index = len(tokens)
     while (index := index - 1) >= 0:
         if tokens[index].kind in ("sum", "int"):

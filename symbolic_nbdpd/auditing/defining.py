@@ -7,13 +7,15 @@ from dataclasses import dataclass, replace
 
 from symbolic_nbdpd.auditing import conventions
 from symbolic_nbdpd.auditing.displays import Chain
-from symbolic_nbdpd.auditing.glossary import Entry, Glossary, Names
+from symbolic_nbdpd.auditing.glossary import Entry, Glossary, Names, Values
 from symbolic_nbdpd.auditing.heads import Head, Use, head_of
 from symbolic_nbdpd.auditing.phrases import Phrase, keys, letters, level, phrase, symbol_of, typeset, written
+from symbolic_nbdpd.auditing.prose import Surroundings
 from symbolic_nbdpd.claims.claim import Claim
 from symbolic_nbdpd.defaults import THETA
 from symbolic_nbdpd.errors import InputError, Undecided
-from symbolic_nbdpd.syntax.latex.spellings import FOREIGN, GREEK_NAMES, OWN_NAMES
+from symbolic_nbdpd.syntax.latex.spellings import FOREIGN, GREEK_NAMES, INDEX_LETTERS, OWN_NAMES
+from symbolic_nbdpd.syntax.manuscript import Block
 from symbolic_nbdpd.syntax.reading import read
 from symbolic_nbdpd.syntax.vocabulary import Vocabulary
 from symbolic_nbdpd.terms.text import to_text
@@ -59,10 +61,11 @@ def _check(glossary: Glossary, entry: Entry) -> None:
     _, setting, reading = glossary.read(signature, new=entry)
     term = reading.statement.claim
     entry.letters = frozenset(map(str, term.symbols)) - parameters
+    entry.spatial = entry.letters & glossary.spatial
     entry.is_pointwise = term.pointwise and not parameters
     if not entry.head and "bracket" in term.ops:
         entry.functions = parameters or glossary.spatial
-    if (entry.is_pointwise or entry.letters.isdisjoint(glossary.spatial)) and parameters.issuperset(reading.unsure):
+    if (entry.is_pointwise or not entry.spatial) and parameters.issuperset(reading.unsure):
         entry.plain = f"{signature} = {to_text(setting.scope.definitions[entry.name].body)}"
 
 
@@ -74,7 +77,8 @@ def entry_for(glossary: Glossary, use: Use, body: Phrase, place: str) -> Entry:
     called = {
         name
         for name in named
-        if name in (*_RESERVED, *glossary.arbitrary) or any(own.parameters for own in glossary.entries(name))
+        if name in (*_RESERVED, *glossary.arbitrary)
+        or any(own.head and own.head.args for own in glossary.entries(name))
     }
     entry = Entry(
         Head.of(
@@ -136,7 +140,7 @@ def _fill(glossary: Glossary, entry: Entry, use: Use, body: Phrase, named: dict[
     _check(glossary, entry)
     entry.head = Head(use.stem, (), (), None) if entry.is_pointwise and is_at_point else head
     is_letter = len(use.stem) == 1 or use.stem in GREEK_NAMES
-    entry.is_generic = is_letter and not (entry.functions or head.words or entry.letters & glossary.spatial)
+    entry.is_generic = is_letter and not (entry.functions or head.words or entry.spatial)
 
 
 @dataclass(frozen=True)
@@ -144,10 +148,11 @@ class Occasion:
     """Where an equation stands."""
 
     section: int
+    block: Block | None  # the proof or example that it is in
     used: Collection[str]  # the letters in the displays of this section so far
     ever: Collection[str]  # and in all
     is_display: bool
-    is_cued: bool  # its sentence has a word such as "let"
+    words: Surroundings
     explains: bool  # it follows a "where"
 
 
@@ -156,12 +161,13 @@ def definitions_in(glossary: Glossary, chain: Chain, occasion: Occasion) -> dict
     found, count = dict[int, Entry](), len(chain.links)
     for place, use in enumerate(map(head_of, chain.sides)):
         link = chain.links[at := min(place, count - 1)]
-        is_due = link.is_defining if place == count else not place or link.is_defining or bool(use and use.args)
-        if not (use and is_due and link.is_equation and at not in found and use.stem != "Ebb"):
+        if not use or not link.is_equation or at in found or use.stem == "Ebb":
             continue
+        is_first = not place and (occasion.is_display or occasion.explains or not occasion.words.is_supposed)
         last = next((later for later in range(at, count) if not chain.links[later].is_equation), count)
         bodies = {later: chain.sides[later + 1] for later in range(place, last)} or {at: chain.sides[at]}
-        if not _is_new(glossary, use, chain.sides[place], bodies[at], link.is_defining, occasion):
+        is_due = link.is_defining or is_first or (0 < place < count and use.args)
+        if not (is_due and _is_new(glossary, use, chain.sides[place], bodies[at], link.is_defining, occasion)):
             continue
         tried: dict[int, Entry] = {}
         for later, body in bodies.items():
@@ -172,11 +178,8 @@ def definitions_in(glossary: Glossary, chain: Chain, occasion: Occasion) -> dict
             if not place and use.stem not in glossary.declared and (occasion.is_display or not use.args):
                 found[at] = adopted(glossary, tried[at], occasion)
         elif link.is_defining or _is_general(glossary, entry, use, body, occasion):
-            entry.is_local = (
-                entry.is_generic
-                and not entry.parameters
-                and not (link.is_defining or (entry.letters and occasion.is_display))
-            )
+            is_passing = not (link.is_defining or entry.parameters or (entry.letters and occasion.is_display))
+            entry.is_local = entry.is_generic and is_passing
             entry.is_partial = any(map(conventions.as_assumption, link.conditions))
             found |= tried
             adopted(glossary, entry, occasion)
@@ -185,7 +188,8 @@ def definitions_in(glossary: Glossary, chain: Chain, occasion: Occasion) -> dict
 
 def adopted(glossary: Glossary, entry: Entry, occasion: Occasion) -> Entry:
     assert entry.head
-    entry.section, by_stem, shape = occasion.section, glossary.shared.by_stem, entry.head.shape
+    by_stem, shape = glossary.shared.by_stem, entry.head.shape
+    entry.section, entry.block = occasion.section, None if entry.functions else occasion.block
     by_stem[shape.stem] = [*(own for own in by_stem.get(shape.stem, []) if own.head and own.head.shape != shape), entry]
     glossary.shared.by_name[entry.name] = entry
     return entry
@@ -193,49 +197,66 @@ def adopted(glossary: Glossary, entry: Entry, occasion: Occasion) -> Entry:
 
 def _is_general(glossary: Glossary, entry: Entry, use: Use, body: Phrase, occasion: Occasion) -> bool:
     """Not D(p, q) = 0, nor a value in one case, nor two letters that are said to be equal."""
-    unused = [symbol_of(arg) for arg in use.args or [] if symbol_of(arg) not in entry.parameters]
     functions = glossary.functions_in(body)
-    if any(
-        conventions.function_for(name, functions)
-        or not (name.isupper() or conventions.is_taken_at(body, name, functions))
-        for name in unused
-    ):
-        return False
+    for name in (name for name in map(symbol_of, use.args or []) if name not in entry.parameters):
+        if conventions.function_for(name, functions) or not (
+            name.isupper() or conventions.is_taken_at(body, name, functions)
+        ):
+            return False
     if use.args or entry.is_pointwise:
         return bool(letters(body)) and (bool(use.args) or not symbol_of(body))
-    is_number = not entry.letters & glossary.spatial
-    return occasion.is_display or (
-        bool(entry.letters) and not symbol_of(body) and (occasion.is_cued or occasion.explains or not is_number)
-    )
+    is_meant = occasion.words.is_defining or occasion.explains or not entry.is_generic
+    return occasion.is_display or (bool(entry.letters) and not symbol_of(body) and is_meant)
 
 
 def _is_new(glossary: Glossary, use: Use, side: Phrase, body: Phrase, is_defining: bool, occasion: Occasion) -> bool:
     known = None
     with suppress(InputError):
         known = glossary.lookup(use)
-    name, is_function = [*letters(side), use.stem][0], use.stem in glossary.spatial
-    if (use.stem in glossary.arbitrary and "^" not in use.scripts) or (known and known[0].section is None):
+    name, is_function, is_in_body = [*letters(side), use.stem][0], use.stem in glossary.spatial, use.stem in keys(body)
+    if use.stem in glossary.arbitrary and not ("^" in use.scripts or (use.scripts and is_in_body)):
         return False
-    if (not use.args and name in letters(body)) or (name in CONSTANTS and not use.args and not letters(body)):
+    if (known and known[0].section is None) or (
+        not use.args and (name in letters(body) or (name in CONSTANTS and not letters(body)))
+    ):
         return False
     if known and known[0].head and (known[0].is_pointwise or bool(use.args) == bool(known[0].head.args)):
-        entry, values = known[0], [*map(symbol_of, known[1].values())]
-        is_elsewhere = entry.section != occasion.section
-        is_again = entry.is_generic and (
-            is_elsewhere or (occasion.is_cued and (occasion.is_display or bool(use.args))) or occasion.explains
+        is_again = occasion.explains or (not occasion.is_display and _may_be_reused(known[0], occasion))
+        return _are_letters(known[1]) and (is_defining or (is_again and not known[0].functions) or bool(known[0].flaw))
+    if is_function and {*keys(use.scripts.get("_", []))} <= {*INDEX_LETTERS, THETA.value}:
+        return (
+            use.stem not in occasion.ever and not is_in_body and not glossary.functions_in(body).isdisjoint(keys(body))
         )
-        return all(values) and len({*values}) == len(values) and (is_defining or is_again or bool(entry.flaw))
-    if is_function and not {*keys(use.scripts.get("_", []))} - {*"ijk", THETA.value}:
-        return use.stem not in occasion.ever and not glossary.functions_in(body).isdisjoint(keys(body))
-    is_given = name in glossary.ranged and not occasion.is_display
-    return bool(use.args) or is_defining or not (is_given or (name in occasion.used and not occasion.explains))
+    is_taken = (
+        name in occasion.used
+        if occasion.is_display
+        else name in glossary.ranged or (name in occasion.ever and not occasion.explains)
+    )
+    return bool(use.args) or is_defining or not is_taken
 
 
-def another_family(glossary: Glossary, chain: Chain) -> Use | None:
-    r"""The left side, if it fits a definition only loosely, as D_\beta fits D_\alpha. It may then be a new name."""
+def _are_letters(values: Values) -> bool:
+    return len({*map(symbol_of, values.values())} - {""}) == len(values)
+
+
+def _may_be_reused(entry: Entry, occasion: Occasion) -> bool:
+    is_letter = entry.head and not entry.functions and (len(entry.head.stem) == 1 or entry.head.stem in GREEK_NAMES)
+    is_cued = not occasion.words.is_derived if occasion.is_display else occasion.words.is_defining
+    return bool(is_letter) and (is_cued or entry.section != occasion.section)
+
+
+def redefined(glossary: Glossary, chain: Chain, occasion: Occasion) -> Entry | None:
+    r"""An equation that is not proved may give a letter a new meaning, or define D_\beta beside D_\alpha."""
     use = head_of(chain.sides[0]) if chain.links[0].is_equation else None
     known = glossary.lookup(use) if use else None
-    if not (use and known and (head := known[0].head)):
+    if not (use and known and (head := known[0].head) and _are_letters(known[1])):
         return None
-    orders = [symbol_of(known[1][order]) for order in head.orders]
-    return use if (all(orders) and orders != head.orders) or (head.upper and "^" not in use.scripts) else None
+    is_loose = [symbol_of(known[1][order]) for order in head.orders] != head.orders or (
+        head.upper and "^" not in use.scripts
+    )
+    is_again = (
+        known[0].section is not None and _may_be_reused(known[0], occasion) and use.stem not in keys(chain.sides[1])
+    )
+    entry = entry_for(glossary, use, chain.sides[1], chain.links[0].place) if is_loose or is_again else None
+    is_general = entry and (entry.flaw or _is_general(glossary, entry, use, chain.sides[1], occasion))
+    return adopted(glossary, entry, occasion) if entry and is_general else None

@@ -6,6 +6,7 @@ import re
 from collections.abc import Collection, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 
 from symbolic_nbdpd.auditing import conventions
 from symbolic_nbdpd.auditing.heads import Head, Use, use_at
@@ -13,6 +14,7 @@ from symbolic_nbdpd.auditing.phrases import WORDS, Phrase, keys, kind_at, letter
 from symbolic_nbdpd.claims.claim import Claim
 from symbolic_nbdpd.claims.setting import Reading, Setting
 from symbolic_nbdpd.errors import InputError
+from symbolic_nbdpd.syntax.manuscript import Block
 
 _USED = re.compile(r"\\mathit\{(\w+)\}")
 Read = tuple[Claim, Setting, Reading]
@@ -31,10 +33,12 @@ class Entry:
     functions: Collection[str] = ()  # those that are functions on the space
     plain: str = ""  # the text without the marks of its space, if that means the same
     letters: frozenset[str] = frozenset()  # on which it depends
+    spatial: frozenset[str] = frozenset()  # those of them that are functions on the space
     is_pointwise: bool = False
     is_generic: bool = False  # a bare letter, for a number or a function of numbers, which may be used again
     flaw: str = ""  # why it could not be read
     section: int | None = None  # None for the notation file's
+    block: Block | None = None  # with which it ends
     is_local: bool = False  # it ends with its section
     is_partial: bool = False  # it has conditions
 
@@ -64,7 +68,8 @@ class Glossary:
 
     def entries(self, stem: str) -> list[Entry]:
         own = [entry for entry in self.own.values() if (entry.head.stem if entry.head else entry.name) == stem]
-        return own + self.shared.by_stem.get(stem, [])
+        shared = self.shared.by_stem.get(stem, [])  # of which some were made where the letters had other sorts
+        return own + [entry for entry in shared if entry.name not in self.declared and entry.spatial <= self.spatial]
 
     def functions_in(self, tokens: Phrase) -> set[str]:
         """The functions on the space, with those of these letters that are defined as such."""
@@ -205,6 +210,19 @@ class Glossary:
             raise
 
 
+@lru_cache(maxsize=256)
 def _read(claim: Claim) -> Read:
-    setting = Setting(claim)
-    return claim, setting, setting.read(setting.parse(claim.statement))
+    r"""Where the n of \sum_{i=1}^n stands elsewhere too, it is defined as the number of points."""
+    try:
+        setting = Setting(claim)
+        return claim, setting, setting.read(setting.parse(claim.statement))
+    except InputError as error:
+        size = re.match(r"(\w) is the size of the space", error.cause)
+        if not size or (count := rf"{size[1]} = \sum 1") in claim.define:
+            raise
+    bounds = re.compile(
+        rf"(\\sum\s*(?:\\limits\s*)?_\{{\s*\w)\s*=\s*1\s*\}}\s*\^\s*(?:\{{\s*{size[1]}\s*\}}|{size[1]})"
+    )
+    statement, *define = (bounds.sub(r"\1} ", text) for text in (claim.statement, *claim.define))
+    declared = replace(claim.declared, entries=tuple(entry for entry in claim.declared.entries if entry[0] != size[1]))
+    return _read(replace(claim, statement=statement, define=(count, *define), declared=declared))

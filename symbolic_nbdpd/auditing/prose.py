@@ -26,7 +26,12 @@ _SOME = re.compile(
     |solv\w+|solutions?|roots?|(?:is|are)\ (?:false|wrong)|not\ (?:hold|true))\b"""
 )
 _DEFINING = re.compile(
-    r"(?i)\b(?:let|defin\w+|denot\w+|put|set(?:ting)?|tak(?:e|ing)|choos\w+|consider\w*|writ\w+|where|with|example|case)\b"
+    r"""(?ix)\b(?:let|defin\w+|denot\w+|put|set(?:ting)?|tak(?:e|ing)|choos\w+|consider\w*|writ\w+|where|with|example
+    |case|given\ by)\b"""
+)
+_DERIVING = re.compile(
+    r"""(?ix)^\W*$|\b(?:then|so|thus|hence|therefore|simplif\w+|expand\w*|rewrit\w+|rearrang\w+|factor\w*|equival\w+|also
+    |that\ is|becomes|reduces|gives|yields|get|obtain|have|or|equals|find|follows|recall)\b"""
 )
 _GIVEN = re.compile(r"(?i)\b(?:if|when|whenever|suppos\w+|assum\w+|such that|provided|given|satisf\w+)\b")
 _WHERE = re.compile(r"[\s,]*(?:[Ww]here|with|in which|[Hh]ere)\b")
@@ -59,6 +64,10 @@ class Surroundings:
     @property
     def is_defining(self) -> bool:
         return bool(_DEFINING.search(self.sentence))
+
+    @property
+    def is_derived(self) -> bool:
+        return bool(_DERIVING.search(self.sentence)) and not self.is_defining
 
     @property
     def is_supposed(self) -> bool:

@@ -18,12 +18,14 @@ from symbolic_nbdpd.auditing.phrases import keys, letters, symbol_of, typeset, w
 from symbolic_nbdpd.claims.claim import Claim
 from symbolic_nbdpd.claims.running import verdict_on
 from symbolic_nbdpd.errors import InputError, Undecided
+from symbolic_nbdpd.search.deciding import Decision
 from symbolic_nbdpd.syntax.latex.spellings import GREEK_NAMES, NUMBER_LETTERS
 from symbolic_nbdpd.terms.text import to_text
 from symbolic_nbdpd.terms.tree import INFINITY, ZERO, Node, is_whole, walk
 from symbolic_nbdpd.verdicts import Verdict
 
 _POSITIVE, _BELOW_ONE, _ABOVE_ONE = "{} > 0", "0 < {} < 1", "{} > 1"
+_PROVING = partial(Decision, refuting=False)
 _MIXED = 3  # the most symbols whose ranges are tried in every mixture
 _PATIENCE = 3  # undecided tries after which no more are made
 
@@ -87,8 +89,6 @@ class Weighing:
     def __init__(self, read: Callable[[Sequence[str]], Read], timeout: float) -> None:
         self._read, self._timeout = read, timeout
         self.claim, self._setting, self._reading = read(())
-        self.verdict = verdict_on(self.claim, timeout)
-        self._tried: dict[frozenset[Need], tuple[Claim, Verdict] | None] = {frozenset(): (self.claim, self.verdict)}
         term, facts = self._reading.statement.claim, self._reading.statement.hypotheses
         self.letters = _names(term)
         self._ranged = {
@@ -102,8 +102,10 @@ class Weighing:
             {*self._reading.unsure} - GREEK_NAMES - NUMBER_LETTERS
         )  # a range would make them constants
         self._free = sorted(name for name in numbers - self._ranged - {*self._unsure} if name.isidentifier())
+        self.verdict = verdict_on(self.claim, timeout, 0, *[_PROVING] * bool(self._free))  # a witness is due in a range
+        self._tried: dict[frozenset[Need], tuple[Claim, Verdict] | None] = {frozenset(): (self.claim, self.verdict)}
 
-    def _under(self, needs: Sequence[Need]) -> Verdict | None:
+    def _under(self, needs: Sequence[Need], *options: object) -> Verdict | None:
         """None, if these cannot hold together with the assumptions."""
         if (key := frozenset(needs)) not in self._tried:
             self._tried[key] = None
@@ -111,8 +113,14 @@ class Weighing:
                 claim = self._read([need.assumption for need in needs if need.assumption])[0]
                 for need in needs:
                     claim = need.change(claim) if need.change else claim
-                self._tried[key] = claim, verdict_on(claim, self._timeout)
+                self._tried[key] = claim, verdict_on(claim, self._timeout, 0, *options)
         return found[1] if (found := self._tried[key]) else None
+
+    def _can_hold(self, needs: Sequence[Need]) -> bool:
+        with suppress(InputError, Undecided):
+            claim = self._read([need.assumption for need in needs])[0]
+            return not needs or bool(verdict_on(replace(claim, statement="0 == 0"), self._timeout))
+        return False
 
     def _outcome(self, status: str, needs: Sequence[Need] = (), **changes: Any) -> dict[str, Any]:
         claim, verdict = self._tried[frozenset(needs)] or (self.claim, self.verdict)
@@ -167,11 +175,11 @@ class Weighing:
         self, near: Sequence[Need], far: Sequence[Need], doubts: Sequence[str], *, is_range: bool
     ) -> dict[str, Any]:
         """Of a claim that is not proved. What is said `near` it needs a witness too; what is `far` is only tried."""
-        if is_range or "time limit" in (self.verdict.reason or ""):
+        if is_range:
             return self._doubted([], "it may be a condition") if self.verdict.witness else self._outcome("undecided")
         near, far = ([need for need in dict.fromkeys(needs) if self._bears(need)] for needs in (near, far))
         stated, cases = [need for need in near if need.is_range], [need for need in near if not need.is_range]
-        stated, domain = stated if self._under(stated) is not None else [], self._domain()
+        stated, domain = stated if self._can_hold(stated) else [], self._domain()
         latest = {need.letters: need for need in reversed(far) if need.is_range and need.letters <= {*self._free}}
         earlier = [need for need in latest.values() if not any(need.letters & other.letters for other in stated)]
         cells = self._natural(stated)[: 1 if self._is_apart() else None]
@@ -180,7 +188,7 @@ class Weighing:
         ]
         due += [[*cells[0], *domain, side] for side in self._sides()]
         others = (self._natural([*stated, *earlier, need])[0] + domain for need in far if not need.is_range)
-        patience = _PATIENCE
+        patience = 1 if "time limit" in (self.verdict.reason or "") else _PATIENCE
         for trial in {
             frozenset(trial): trial for trial in (self._natural(stated + earlier)[0], *due, *others)
         }.values():
@@ -206,7 +214,7 @@ class Weighing:
 
     def _least(self, needs: list[Need]) -> dict[str, Any]:
         for need in needs[::-1]:
-            needs = fewer if self._under(fewer := [other for other in needs if other is not need]) else needs
+            needs = fewer if self._under(fewer := [other for other in needs if other is not need], _PROVING) else needs
         return self._outcome("conditional", needs)
 
     def _bears(self, need: Need) -> bool:
@@ -244,9 +252,10 @@ class Weighing:
         lone, is_equation = sorted(left ^ right), written.value == "=="
         given = {*scope.variables, *(name for need in stated for name in need.letters)}
         once = [name for name in lone if name in self._free and name not in given and _count(written, name) <= 1]
+        settled = {name for need in needs if need.change for name in need.letters}
         unknown = [
             name
-            for name in sorted(self.letters & scope.functions.keys())
+            for name in sorted(self.letters & scope.functions.keys() - settled)
             if (name in lone if is_equation else name not in " ".join(self._reading.shown))
         ]
         if written.value == "!=":

@@ -26,10 +26,11 @@ _CRITERIA = ("norm-based", "affine-slope", "level-curves")  # the theorems that 
 Outcome = Result | TheoremResult
 
 
-def verdict_on(claim: Claim, timeout: float, lane: int = 0) -> Verdict:
+def verdict_on(claim: Claim, timeout: float, lane: int = 0, *options: object) -> Verdict:
+    """The `options` are those of `judging.judge`."""
     start = perf_counter()
     try:
-        verdict = worker.run("judging.judge", claim, timeout=timeout, lane=lane)
+        verdict = worker.run("judging.judge", claim, *options, timeout=timeout, lane=lane)
     except Undecided as why:
         return Verdict(
             "undecided", reason=str(why), id=claim.id, read_as=claim.statement, seconds=perf_counter() - start

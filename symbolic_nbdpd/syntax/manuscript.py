@@ -33,7 +33,7 @@ _HEADINGS = (r"\chapter", r"\section", r"\subsection", r"\subsubsection")
 _LONGEST = 5000  # pieces between dollar signs
 
 
-@dataclass
+@dataclass(eq=False)
 class Block:
     """An environment of the text, such as a theorem."""
 
