@@ -107,7 +107,7 @@ def main() -> None:
     jax_job = jitted()
     for name, (point, sample) in CASES.items():
         ours, plain = objective(named("combined"), name), lambdified(name)
-        for n, target in ((10**3, "10×"), (10**6, "30×")):
+        for n, target in ((10**3, "12×"), (10**6, "35×")):
             x = sample(n)
             loss, gradient, hessian = ours(x, point, **SETTINGS)
             np.testing.assert_allclose(plain(x, point), [loss, *gradient, *hessian[np.triu_indices(len(point))]], 1e-8)

@@ -10,6 +10,10 @@ import sympy
 from mpmath import mp
 
 import symbolic_nbdpd as nb
+from symbolic_nbdpd.api import requested
+from symbolic_nbdpd.syntax.symbolic import to_sympy
+from symbolic_nbdpd.terms.text import to_text
+from symbolic_nbdpd.theory.symbolic import OfDivergence
 
 DPD = "<p^(1+a)> - (1+1/a)*<q*p^a>"
 A, B = "(1 + l*(1-a))", "(a - l*(1-a))"
@@ -302,3 +306,67 @@ def test_an_estimator_is_derived_where_the_formula_is_defined(formula, condition
     derivation = nb.derive(formula)
     assert derivation.conditions == conditions
     assert derivation.text("efficiency") == "1"
+
+
+@pytest.mark.parametrize(
+    ("formula", "family", "tuning"),
+    [(DPD, "nb", {"a": 0.5}), ("log(z)", "fdpd", {"gamma": 0.25}), (S_DIVERGENCE, "nb", {"a": 0.25, "l": -0.5})],
+)
+def test_a_models_formulas_give_the_numerical_influence(formula, family, tuning):
+    sheet, _ = requested(formula, [], family, None, False, "gamma", None)
+    known = {"x": 1.5, "shape": 3, "scale": 0.7, **tuning}
+    for kind in ("where_", "psi_", "influence_"):
+        for entry in (entry for entry in sheet.entries if entry.key.startswith(kind)):
+            value = to_sympy(entry.value).xreplace({sympy.Symbol(name): sympy.S(v) for name, v in known.items()})
+            known[entry.key.removeprefix("where_")] = float(value)
+    expected = nb.asymptotics(formula, "gamma", (3, 0.7), family=family, **tuning).influence(1.5)
+    assert {name: known[f"influence_{name}"] for name in expected} == pytest.approx(expected, rel=1e-10)
+    assert r"\mathrm{IF}(x, \mathit{scale})" in sheet.latex()
+
+
+def test_a_bracket_with_no_closed_form_stays_in_a_models_formulas():
+    sheet, _ = requested(HELLINGER, [], "nb", "influence", False, "poisson", None)
+    assert [to_text(entry.value) for entry in sheet.entries[-3:]] == ["x/mean - 1", "<p*s_mean^2>", "s_mean/I_1"]
+
+
+def test_a_range_is_found_on_which_the_formula_is_real():
+    bridge = nb.derive("log(l + (1-l)*<p^2>)/(2*(1-l)) - log(l + (1-l)*<q*p>)/(1-l)")
+    blended = nb.derive("<(q - p)^2/(w*sqrt(q) + (1-w)*sqrt(p))^2>")
+    assert (blended.conditions, blended.text("influence")) == (("w > 0", "w < 1"), "s/<p*s^2>")
+    p, s = np.array([0.2, 0.3, 0.5]), np.array([4.0, -1, -1])
+    assert bridge.lambdify("influence")(p, s, l=1) == pytest.approx(nb.derive(DPD).lambdify("influence")(p, s, a=1))
+
+
+def test_an_infinite_bracket_is_named():
+    with pytest.raises(nb.InputError, match=re.escape("J has <s^2>, which is infinite")):
+        nb.efficiency("<q/p - log(q/p) - 1>", "poisson", (2,))
+
+
+@pytest.mark.parametrize(
+    ("formula", "family", "depends"),
+    [
+        (EXPONENTIAL_POLYNOMIAL, "bregman", True),
+        ("z^2", "bregman", False),
+        ("-log(<q*p>^2/<p^2>)", "nb", False),
+        ("-<q*p>/norm(p, 2)", "nb", False),
+        ("log(1 + <p^2>)/2 - log(1 + <q*p>)", "nb", True),
+    ],
+)
+def test_a_fit_that_depends_on_the_units_says_so(formula, family, depends):
+    x = np.random.default_rng(0).normal(0, 1, 50)
+    first, second = (nb.fit(x * unit, "normal", formula, family=family) for unit in (1, 10))
+    assert any("units" in note for note in first.notes) == depends
+    assert (second.params["sigma"] != pytest.approx(10 * first.params["sigma"])) == depends
+
+
+def test_only_what_the_kernel_confirms_of_sympys_derivation_is_shown(monkeypatch):
+    monkeypatch.setattr(OfDivergence, "slope", property(lambda own: nb.Bracket(own.p * own.psi * own.s)))
+    derivation = nb.derive(HELLINGER)
+    assert derivation.text("psi") == "-s/2"
+    with pytest.raises(nb.Undecided, match="did not confirm"):
+        derivation.text("influence")
+
+
+def test_a_bracket_has_no_derivative_in_its_integrand():
+    with pytest.raises(sympy.core.function.ArgumentIndexError):
+        nb.Bracket(sympy.Symbol("p") ** 2).fdiff()

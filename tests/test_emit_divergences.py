@@ -134,6 +134,12 @@ def test_gradients_are_those_of_the_generator(q, power):
     )
 
 
+def test_jax_differentiates_the_close_form():
+    jax, q, logits = library("jax"), np.array([0.25 + 1e-9, 0.25 - 1e-9, 0.5]), np.log([1, 1, 2])
+    found = jax.grad(lambda x: load(KL, "jax").divergence(q, jax.nn.softmax(x)))(logits)
+    assert np.asarray(found) == pytest.approx([-1e-9, 1e-9, 0], abs=1e-15)
+
+
 def test_lambdify_of_a_family_and_of_the_estimator():
     q, p, s = [0.1, 0.9], [0.25, 0.75], [3, -1]
     holder = pickle.loads(pickle.dumps(nb.derive("-z^(1+gamma)", family="holder").lambdify("cross_entropy")))
@@ -262,6 +268,14 @@ def test_what_has_no_loss_says_so():
     assert "not linear in q" in emit(HELLINGER, "--model", "normal", "--only", "loss").stderr
     assert "not least at p = q" in emit("<q*p>").stderr
     assert "smooth density" in emit("dp", "--model", "exp(-abs(x - m))/2").stderr
+
+
+def test_a_loss_on_counts_needs_the_power_of_q_to_be_positive():
+    source, x = emit(POWER, "--model", "poisson", "--only", "loss").stdout, np.array([0, 4, 4, 60])
+    exec(source, found := {})
+    assert "NaN unless 1 + l > 0" in source
+    assert found["loss"](x, 3.5, -0.5) == pytest.approx(2 * by_definition(HELLINGER, "poisson", (3.5,), None))
+    assert np.isnan(found["loss"](x, 3.5, -1.5))
 
 
 def test_a_familys_module():

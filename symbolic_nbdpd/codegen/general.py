@@ -14,7 +14,7 @@ from symbolic_nbdpd.terms.substitution import substitute
 from symbolic_nbdpd.terms.tree import ONE, ZERO, Node, function, is_whole, multiply, relation, rewrite, symbol
 from symbolic_nbdpd.terms.variables import Sort, Variable, plain_name
 from symbolic_nbdpd.theory.divergences import Divergence
-from symbolic_nbdpd.theory.estimators import FREQUENCY, minimum_divergence
+from symbolic_nbdpd.theory.estimators import FREQUENCY
 from symbolic_nbdpd.theory.models import Model
 
 _WEIGHTS, _NODES, _LOG_P_THERE = (symbol(f"{name}#0") for name in ("weights", "nodes", "log_p_there"))
@@ -110,14 +110,15 @@ class BracketCode:
         arguments = [LOG_Q.value, LOG_P.value, S.value, _WEIGHTS.value]
         self._define("estimator", arguments, forms(term, self.divergence.ranges), _value)
 
-    def of_model(self, name: str, term: Node, model: Model) -> None:
+    def of_model(
+        self, name: str, term: Node, model: Model, needs: Sequence[Node] = (), *, is_mean: bool = False
+    ) -> None:
         """A term of the estimator at an observation or on a sample. One with the score is taken for each parameter."""
         here, there = (
             [symbol(Variable(f"{S.value}_{parameter}{place}#0", Sort.VARIABLE)) for parameter in model.parameters]
             for place in ("", "_there")
         )
-        is_mean = name != "psi" and not minimum_divergence(self.divergence).is_affine
-        ranges, finite = self.divergence.ranges, dict[Node, None]()
+        ranges, finite = (*self.divergence.ranges, *needs), dict[Node, None]()
 
         def of_bracket(integrand: Node, again: _Again) -> Node:
             if LOG_Q.value in integrand.symbols:  # q is a factor of the integrand
@@ -133,7 +134,7 @@ class BracketCode:
             finite.clear()
             scores = here if S.value in term.symbols else [ONE]
             found = [_code(substitute(form.numerator, {S.value: score}) / below, of_bracket) for score in scores]
-            return [only_if([*finite], each if is_mean else _at_each_point(each)) for each in found]
+            return [only_if([*needs, *finite], each if is_mean else _at_each_point(each)) for each in found]
 
         given = [
             Unpacked([X, *map(symbol, model.parameters)], "point"),

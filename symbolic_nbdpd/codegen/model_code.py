@@ -67,7 +67,7 @@ def model_code(model: Model, printer: Printer) -> ModelCode:
     if ranges:
         note += f"\nfor {ranges}{' and a whole x' if model.discrete else ''}; elsewhere the results are NaN."
     return ModelCode(
-        functions, note + "\nA result is NaN too where a bracket of the model is infinite or is not found."
+        functions, note + "\nA result is NaN where a closed form is infinite, or a quadrature misses mass."
     )
 
 

@@ -11,6 +11,7 @@ from symbolic_nbdpd.codegen.model_code import model_code
 from symbolic_nbdpd.codegen.pieces import Pieces, pieces
 from symbolic_nbdpd.codegen.printer import Printer
 from symbolic_nbdpd.codegen.regression import regression_code
+from symbolic_nbdpd.codegen.signatures import OF_MASSES, OF_MODEL, OF_SAMPLE, public_functions, wanted_texts
 from symbolic_nbdpd.codegen.specialising import class_loss, is_curved, is_plain
 from symbolic_nbdpd.defaults import GAMMA, X
 from symbolic_nbdpd.errors import InputError, Undecided, suggestion
@@ -19,7 +20,7 @@ from symbolic_nbdpd.terms.functions import is_kink
 from symbolic_nbdpd.terms.text import to_text
 from symbolic_nbdpd.terms.tree import walk
 from symbolic_nbdpd.theory.bridge.arguments import given_as_text
-from symbolic_nbdpd.theory.divergences import Divergence, read_divergence, require_smooth, where_least
+from symbolic_nbdpd.theory.divergences import Divergence, read_divergence, require_smooth, where_defined, where_least
 from symbolic_nbdpd.theory.estimators import minimum_divergence
 from symbolic_nbdpd.theory.generators import Generator
 from symbolic_nbdpd.theory.links import linked, require_row_loss
@@ -60,54 +61,6 @@ The code computes these in forms that keep their digits as q -> p, and where a d
 Masses are scaled to sum to 1; they, and any ranges above, are not checked."""
 _LAYOUT = "A distribution lies on the last axis, and all else broadcasts."
 _R_LAYOUT = "A distribution is a vector, or a row of a matrix."
-
-_PUBLIC = {
-    "divergence": '''\
-def divergence(q, p{values}, weights=1):
-    """The divergence of the model p from the data q. On a grid, q and p are densities and `weights` the cells."""
-    return _of_masses(_divergence, q, p, weights, {packed})''',
-    "cross_entropy": '''\
-def cross_entropy(q, p{values}, weights=1):
-    """The cross-entropy of the model p against the data q."""
-    return _of_masses(_cross_entropy, q, p, weights, {packed})''',
-    "loss_from_logits": '''\
-def loss_from_logits(logits, labels{values}, average=True, axis=-1, ignore_index=-100, class_weights=None):
-    """The cross-entropy of softmax(logits) against labels: classes from {first}, or masses shaped like logits.
-
-    The classes lie on `axis`. The mean leaves out labels equal to `ignore_index`, and is weighted by `class_weights`.
-    """
-    return _of_logits(logits, labels, {packed}, average, axis, ignore_index, class_weights)''',
-    "binary_loss_from_logits": '''\
-def binary_loss_from_logits(logits, labels{values}, average=True, ignore_index=-100, class_weights=None):
-    """The cross-entropy of sigmoid(logits) against labels of the same shape: 0, 1, or the probability of 1."""
-    return _of_binary_logits(logits, labels, {packed}, average, ignore_index, class_weights)''',
-}
-_PUBLIC_WITH_MODEL = {
-    "loss": '''\
-def loss(x, {model}{values}):
-    """The cross-entropy against each observation. Its mean is what an estimate minimises."""
-    return _squeezed(_of_points(_loss, (x, {model}), {packed}))''',
-    "gradient": '''\
-def gradient(x, {model}{values}):
-    """The derivatives of each observation's loss in ({model}), {where}."""
-    return _of_points(_gradient, (x, {model}), {packed})''',
-    "psi": '''\
-def psi(x, {model}{values}):
-    """The estimating function{scale}"""
-    return _of_points(_model_psi, (x, {model}), {packed})''',
-}
-_PUBLIC_WITH_SAMPLE = {
-    "loss": '''\
-def loss(x, {model}{values}):
-    """The formula against the whole sample x, which an estimate minimises. It is no mean of a loss at each point."""
-    return _squeezed(_of_sample(_loss, (x, {model}), {packed}))''',
-    "gradient": '''\
-def gradient(x, {model}{values}):
-    """The derivatives of the sample's loss in ({model})."""
-    return _of_sample(_gradient, (x, {model}), {packed})''',
-}
-_PSI_SCALE = ": the gradient times gamma*N^(1+2*gamma). At gamma = 0 it is 0; use `gradient` there."
-_PSI_OF_BRACKETS = ": how the gradient changes as the data move from the model towards each observation."
 
 
 class _Code(NamedTuple):
@@ -160,20 +113,20 @@ def module(generator: Generator | Divergence, lang: str, model: Model | None = N
     if (lang, {*only}) == ("torch", {"loss_from_logits"}) and isinstance(generator, Generator) and is_plain(generator):
         return source.template("linear.py")
     barred = _R_BARRED if lang == "r" else set()
-    printer, texts = Printer(reserved=barred), _wanted(only, model)
+    printer, texts = Printer(reserved=barred), wanted_texts(only, model)
     values = (GAMMA.value, *generator.parameters) if isinstance(generator, Generator) else generator.values
     if model:
         require_apart(values, model)
     names = identifiers([*values, *((X.value, *model.parameters) if model else ())], _ARGUMENTS | barred)
     functions, notes = source.definitions("formulation"), _renamings(names)
-    if model and not texts.keys().isdisjoint(_PUBLIC_WITH_MODEL):
+    if model and not texts.keys().isdisjoint(OF_MODEL):
         of_model = model_code(model, printer)
         functions, notes = functions | of_model.functions, [of_model.note, *notes]
     if isinstance(generator, Generator):
         code = _of_generator(generator, lang, printer, texts)
     else:
         code = _of_divergence(generator, lang, printer, texts, model, only)
-    public = _public(names, values, generator, model, lang, texts)
+    public = public_functions(names, values, generator, model, lang, texts)
     header, functions = "\n\n".join([code.header, *notes]), functions | code.functions
     switches = code.switches | {
         "_GENERATED": isinstance(generator, Generator),
@@ -216,37 +169,29 @@ def _of_divergence(
         ranges=ranges and f"\n    for {ranges}",
         layout=_layout(lang),
     )
-    if not texts.keys().isdisjoint(_PUBLIC):
+    if not texts.keys().isdisjoint(OF_MASSES):
         code.of_masses()
-    if model and not texts.keys().isdisjoint(_PUBLIC_WITH_MODEL):
-        require_smooth(divergence)
-        derived, of_sample = minimum_divergence(divergence), [name for name in _PUBLIC_WITH_SAMPLE if name in texts]
+    if model and not texts.keys().isdisjoint(OF_MODEL):
+        require_smooth(defined := where_defined(divergence))
+        derived, of_sample = minimum_divergence(defined), [name for name in OF_SAMPLE if name in texts]
+        derived.require_finite(model)
         code.of_model("psi", derived.psi, model)
         try:
             for name in of_sample:
                 derived.require_sample(discrete=model.discrete)
-                code.of_model(name, derived.loss if name == "loss" else derived.gradient, model)
-                texts[name] = texts[name] if derived.is_affine else _PUBLIC_WITH_SAMPLE[name]
+                term = derived.loss if name == "loss" else derived.gradient
+                code.of_model(name, term, model, derived.on_samples, is_mean=not derived.is_affine)
+                texts[name] = texts[name] if derived.is_affine else OF_SAMPLE[name]
         except (InputError, Undecided) as error:
             if only:
                 raise
             header += "\n\n" + textwrap.fill(f"There is no loss or gradient: {error}.", source.WIDTH - 2)
             for name in of_sample:
                 del texts[name]
+        if derived.on_samples and not texts.keys().isdisjoint(of_sample):
+            header += f"\n\nThe loss and its gradient are NaN unless {', '.join(map(to_text, derived.on_samples))}."
     switches = code.switches | dict.fromkeys(("_CURVED", "_SPECIALISED", "_EAGER"), False)
     return _Code(header, source.definitions("brackets") | code.functions, switches)
-
-
-def _wanted(only: Sequence[str], model: Model | None) -> dict[str, str]:
-    offered = _PUBLIC | _PUBLIC_WITH_MODEL if model else _PUBLIC
-    for name in only:
-        if name in _PUBLIC_WITH_MODEL and not model:
-            raise InputError(f"{name} is a function of a model: give --model too")
-        if name not in offered:
-            raise InputError(
-                f"there is no function {name!r}{suggestion(name, offered) or '; use ' + ', '.join(offered)}"
-            )
-    return {name: text for name, text in offered.items() if name in only or not only}
 
 
 def _require_digits(parts: Pieces, used: Collection[str]) -> None:
@@ -259,32 +204,6 @@ def _require_digits(parts: Pieces, used: Collection[str]) -> None:
                 f"relative error of {error:.0e} for some z and parameters. Keep the parameters away from where phi "
                 "cancels, with --assume or --set, or use lambdify, which takes that piece from mpmath"
             )
-
-
-def _public(
-    names: dict[str, str],
-    parameters: Sequence[str],
-    generator: Generator | Divergence,
-    model: Model | None,
-    lang: str,
-    texts: dict[str, str],
-) -> dict[str, str]:
-    """The functions that users call. A value that the user fixed for a generator's gamma is its default."""
-    values = [names[name] for name in parameters]
-    fixed = dict(generator.fixed).get(GAMMA.value) if isinstance(generator, Generator) else None
-    signature = ", ".join(values)
-    if fixed and not fixed.symbols:
-        default = f"gamma={Printer().expression(fixed)}"
-        signature = ", ".join([default, "*", *values[1:]]) if values[1:] else default
-    fields = {
-        "values": signature and f", {signature}",
-        "packed": f"({values[0]},)" if len(values) == 1 else f"({', '.join(values)})",
-        "model": ", ".join(names[name] for name in model.parameters) if model else "",
-        "first": 1 if lang == "r" else 0,
-        "where": "as columns" if lang == "r" else "on a new last axis",
-        "scale": _PSI_SCALE if isinstance(generator, Generator) else _PSI_OF_BRACKETS,
-    }
-    return {name: text.format(**fields) for name, text in texts.items()}
 
 
 def _layout(lang: str) -> str:

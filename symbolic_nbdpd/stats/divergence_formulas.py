@@ -30,6 +30,7 @@ class DivergenceFormulas:
         require_smooth(divergence)
         self._model, self._sheet, self.finite = model, Sheet(divergence, model, assumed), dict[Node, None]()
         derived, sheet, self._named = minimum_divergence(divergence), self._sheet, dict[Node, Node]()
+        derived.require_finite(model)
         own = {name: sheet.letter(f"s_{name}", sheet.set(with_powers(score))) for name, score in scores(model).items()}
         self._scores = {name: symbol(Variable(letter.value, Sort.VARIABLE)) for name, letter in own.items()}
 
@@ -38,6 +39,7 @@ class DivergenceFormulas:
 
         self.is_at_one_point = derived.is_linear and derived.is_affine
         loss = derived.loss if self.is_at_one_point else derived.reduced(divergence.formula)
+        self.finite |= dict.fromkeys(derived.on_samples if self.is_at_one_point else ())
         self.loss = self._with_model(loss, at_one_point=self.is_at_one_point)
         psi = {name: self._with_model(at(derived.psi, name)) for name in own}
         slopes = {(a, b): self._with_model(at(derived.slope(self._scores[b]), a)) for a, b in score_slopes(model)}

@@ -117,6 +117,7 @@ class DivergenceEstimator(MEstimator):
 
     def __init__(self, point: ModelPoint, divergence: Tuned) -> None:
         self.point, self.divergence, self.gamma, self.rho = point, divergence, divergence.gamma, None
+        divergence.derived.require_finite(point.density.model)
         self._at_model = divergence.at_model.at(point.density, point.theta)
         self._inverse = _slope(self._at_model, point.density, point.theta)[1]
 
@@ -145,6 +146,7 @@ class DivergenceLoss(Loss):
     def __init__(self, divergence: Tuned, density: Density, x: Array) -> None:
         self.divergence, self.density, self.x, self.gamma = divergence, density, x, divergence.gamma
         self.setting = str(divergence)
+        divergence.derived.require_finite(density.model)
         divergence.derived.require_sample(discrete=density.model.discrete)
         if density.model.discrete:
             points, self._places, counts = np.unique(x, return_inverse=True, return_counts=True)

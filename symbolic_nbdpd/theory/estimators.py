@@ -5,17 +5,20 @@ data move from p towards one point, so no linearity in q is needed.
 """
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cached_property, lru_cache
 
 from symbolic_nbdpd import search
 from symbolic_nbdpd.defaults import P, Q, S
 from symbolic_nbdpd.errors import InputError, Undecided
+from symbolic_nbdpd.search.expansion import Expansion
 from symbolic_nbdpd.terms.derivative import gateaux_gradient, model_moves, variation
 from symbolic_nbdpd.terms.substitution import fresh, replace_at_point, substitute
 from symbolic_nbdpd.terms.text import to_text
 from symbolic_nbdpd.terms.tree import INFINITY, ONE, ZERO, Node, bare, bracket, limit, relation, rewrite, symbol, walk
 from symbolic_nbdpd.terms.variables import Sort, Variable
 from symbolic_nbdpd.theory.divergences import Divergence
+from symbolic_nbdpd.theory.models import Model
 
 FREQUENCY = symbol(Variable("frequency#0", Sort.MEASURE))
 ESTIMATOR = ("estimating_equation", "psi", "slope", "variance", "influence", "efficiency")
@@ -87,12 +90,24 @@ class MinimumDivergence:
         rate = substitute(bare(variation(rewrite(self.equation, rule), {unit: ONE})), {unit.value: ONE})
         return S.value not in self.reduced(rate / self.equation).symbols
 
+    @cached_property
+    def on_samples(self) -> tuple[Node, ...]:
+        """What the loss needs beyond the ranges: that the powers of q, and those of p alone, vanish with them."""
+        integrands = (node.args[0] for node in walk(self.reduced(self.divergence.formula)) if node.op == "bracket")
+        powers = ((n.args, Q if Q.value in f.symbols else P) for f in integrands for n in walk(f) if n.op == "pow")
+        exponents = dict.fromkeys(power for (base, power), density in powers if base is density and power.symbols)
+
+        def has_sign(power: Node) -> bool:
+            return any(search.holds(relation(power, kind, 0), self.divergence.ranges) for kind in "><")
+
+        return tuple(relation(Expansion().tidy(power), ">", 0) for power in exponents if not has_sign(power))
+
     def without_data(self, integrand: Node, density: Node = Q) -> Node | None:
         """The limit of an integrand, linear in any score, as a density tends to 0; None if it is infinite."""
         small = fresh("h", integrand, *self.divergence.ranges)
-        body = replace_at_point(integrand, {density: small, S: ONE})
+        body = limit(replace_at_point(integrand, {density: small, S: ONE}), small, 0, "+", relation(small, ">", 0))
         try:
-            found = self.reduced(limit(body, small, 0, "+", relation(small, ">", 0)))
+            found = search.normal_form(body, (*self.divergence.ranges, *self.on_samples))
         except Undecided:
             where = f"the limit of {to_text(integrand)} as {to_text(density)} tends to 0"
             raise Undecided(f"{where} was not found; assume the ranges of the parameters") from None
@@ -113,6 +128,19 @@ class MinimumDivergence:
                 "this divergence is not linear in q, so a sample cannot stand for the data's density; "
                 "it fits only a discrete model"
             )
+
+    def require_finite(self, model: Model) -> None:
+        """On an unbounded support, refuse a bracket of J whose integrand is seen not to vanish with p."""
+        if None in model.ends() and self._lasting:
+            raise InputError(f"J has {to_text(self._lasting[0])}, which is infinite on an unbounded support")
+
+    @cached_property
+    def _lasting(self) -> list[Node]:
+        found = []
+        for node in (node for node in walk(self.slope()) if node.op == "bracket"):
+            with suppress(Undecided):
+                found += [] if self.without_data(node.args[0], P) is ZERO else [node]
+        return found
 
     @cached_property
     def loss(self) -> Node:
