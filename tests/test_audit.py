@@ -78,6 +78,22 @@ def test_the_claim_file_gives_the_same_verdicts(audited, tmp_path):
             "",
             "proved refuted",
         ),
+        (
+            r"\[ d_a(p,q) = \int \frac{p^a(x) - q^a(x)}{a} q(x)dx \] \[ d_0(p,q) = \int q\log\frac pq, \quad d_0(q,q) = d_1(p,p) \]",
+            "",
+            "definition definition proved",
+        ),
+        (
+            r"\[ \mathbb{E}_p Y^2 \ge \mathbb{E}_p Y \mathbb{E}_p Y \qquad \mathbb{E}_p Y/Y = 1 \]",
+            "variables = ['Y']",
+            "proved unread",
+        ),
+        (r"\[ t\,I(t > 0) = t 1_{t \ge 0} \qquad \sum_{k=1}^n 2k = n(n+1), \quad n \ge 1 \]", "", "proved proved"),
+        (
+            r"\[ \ln_q(t) = \frac{t^{1-q}-1}{1-q} \xrightarrow{q\to1} \ln t \]",
+            "densities = []",
+            "definition conditional",
+        ),
         (r"\[ 2(a+b) =: S \] \[ S/2 = a + b \]", "", "definition proved"),
         (r"\[ A = 2 B \] where $B = C^2$ and $C = t + 1$. \[ A \ge 2(t+1)^2 \]", "", "definition proved"),
         (r"\[ \sum_i p_i^s \le \sum_i p_i^s + s^2 \]", "", "proved"),

@@ -129,6 +129,7 @@ class _Auditor:
             *(fault.cause for fault in self.paper.faults),
             *[_BITS] * self.may_count_bits,
         ]
+        notes += [] if self.displays else [f"{self.paper.path} has no display"]
         statements = [statement for index in self.displays for statement in self.found[index]]
         return Audit(statements, notes, str(self.proposal) if self.proposal else None)
 
@@ -250,7 +251,12 @@ class _Auditor:
                     assume.append(text)
             except (InputError, Undecided):
                 doubts.append(f"its condition {written(condition)} is unread")
-        weighing = Weighing(lambda more: glossary.read(statement, [*assume, *more]), self.timeout)
+        try:
+            weighing = Weighing(lambda more: glossary.read(statement, [*assume, *more]), self.timeout)
+        except InputError as error:
+            if not at and "denominator" in error.cause and (entry := defining.defined_apart(glossary, chain, occasion)):
+                return _defined(entry)
+            raise
         entries = glossary.needed([statement])
         uses = {"uses": tuple(f"{entry.name} ({entry.place})" for entry in entries)}
         if weighing.verdict:

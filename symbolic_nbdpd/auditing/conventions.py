@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Callable, Collection, Sequence
-from itertools import pairwise
+from itertools import accumulate, pairwise
 
 from symbolic_nbdpd.auditing.displays import Link
 from symbolic_nbdpd.auditing.heads import use_at
 from symbolic_nbdpd.auditing.phrases import Phrase, keys, kind_at, level, mates, phrase, raw, symbol_of, written
 from symbolic_nbdpd.errors import InputError
+from symbolic_nbdpd.syntax.latex.layout import RELATIONS
 from symbolic_nbdpd.syntax.latex.lexer import GROUP, is_qualified
 from symbolic_nbdpd.syntax.latex.spellings import GREEK_NAMES, SPACES, SPELLINGS
 
@@ -88,6 +89,35 @@ def with_measures(tokens: Phrase, functions: Collection[str], is_free: Callable[
     return tokens
 
 
+def with_operands(tokens: Phrase) -> Phrase:
+    r"""A mean without brackets takes its term, up to the next mean. I(x > 0) and 1_{x > 0} are indicators."""
+    for index in reversed([at for at, token in enumerate(tokens) if token.text in ("Ebb", "I", "1")]):
+        use = use_at(tokens, index, mates(tokens))
+        if tokens[index].text != "Ebb":
+            inner = (
+                tokens[index + 1 : use.args_at if use.scripts else use.end]
+                if use.scripts or tokens[index].text == "I"
+                else []
+            )
+            if (
+                any(token.kind in RELATIONS for token in inner)
+                and "^" not in use.scripts
+                and kind_at(tokens, index - 1) not in ("^", "_")
+            ):
+                tokens = [*tokens[:index], raw(r"\mathbb{1}"), *tokens[index + 1 :]]
+        elif use.args is None and (top := list(level(tokens, use.args_at))):
+            bars = accumulate(tokens[at].kind == "|" for at in top)
+            stops = (
+                at
+                for at, count in zip(top, bars, strict=True)
+                if not count % 2 and (tokens[at].opens_bracket or tokens[at].kind in "+-,/")
+            )
+            end = next(stops, mates(tokens).get(top[-1], top[-1]) + 1)
+            if end > use.args_at and (kind_at(tokens, end) != "/" or keys(tokens[end + 1 : end + 2]) == ["Ebb"]):
+                tokens = [*tokens[: use.args_at], *phrase("["), *tokens[use.args_at : end], *phrase("]"), *tokens[end:]]
+    return tokens
+
+
 def index_set(tokens: Phrase, index: int, pairs: dict[int, int]) -> tuple[str, str]:
     """The letter that a sum or an integral binds, and the set over which it runs, if they are written."""
     use = use_at(tokens, index, pairs)
@@ -101,7 +131,10 @@ def index_set(tokens: Phrase, index: int, pairs: dict[int, int]) -> tuple[str, s
 def is_taken_at(tokens: Phrase, letter: str, functions: Collection[str]) -> bool:
     """Whether one of these functions is written with this letter as its point or index."""
     pairs = mates(tokens)
-    uses = (use_at(tokens, index, pairs) for index, token in enumerate(tokens) if token.text in functions)
+    places = (
+        at for at, token in enumerate(tokens) if token.text in functions and kind_at(tokens, at - 1) not in ("^", "_")
+    )
+    uses = (use_at(tokens, index, pairs) for index in places)
     return any([letter] in map(keys, [*use.parts("_"), *(use.args or [])[:1]]) for use in uses)
 
 

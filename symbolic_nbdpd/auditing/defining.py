@@ -72,7 +72,7 @@ def _check(glossary: Glossary, entry: Entry) -> None:
 def entry_for(glossary: Glossary, use: Use, body: Phrase, place: str) -> Entry:
     """The definition that this left side and this formula make. One that cannot be read has a `flaw`."""
     parts = [*use.parts("_"), *use.parts("^"), *(use.args or [])]
-    inner = [[token] for part in use.args or [] if "(" in keys(part) for token in part[1:]]
+    inner = [[token] for part in (parts if use.args else []) if "(" in keys(part) for token in part[1:]]
     named = {symbol_of(part): part for part in parts + inner if symbol_of(part) and not part[0].is_upright}
     called = {
         name
@@ -243,6 +243,13 @@ def _may_be_reused(entry: Entry, occasion: Occasion) -> bool:
     is_letter = entry.head and not entry.functions and (len(entry.head.stem) == 1 or entry.head.stem in GREEK_NAMES)
     is_cued = not occasion.words.is_derived if occasion.is_display else occasion.words.is_defining
     return bool(is_letter) and (is_cued or entry.section != occasion.section)
+
+
+def defined_apart(glossary: Glossary, chain: Chain, occasion: Occasion) -> Entry | None:
+    """A member that its family's formula leaves undefined, as it may D_0."""
+    use = head_of(chain.sides[0]) if chain.links[0].is_equation else None
+    entry = entry_for(glossary, use, chain.sides[1], chain.links[0].place) if use and use.scripts else None
+    return adopted(glossary, entry, occasion) if entry and entry.parameters and not entry.flaw else None
 
 
 def redefined(glossary: Glossary, chain: Chain, occasion: Occasion) -> Entry | None:

@@ -6,7 +6,18 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate
 
-from symbolic_nbdpd.auditing.phrases import Phrase, kind_at, letters, level, mates, phrase, split, symbol_of, written
+from symbolic_nbdpd.auditing.phrases import (
+    Phrase,
+    keys,
+    kind_at,
+    letters,
+    level,
+    mates,
+    phrase,
+    split,
+    symbol_of,
+    written,
+)
 from symbolic_nbdpd.errors import InputError
 from symbolic_nbdpd.syntax.latex.layout import OPERATORS, PUNCTUATION, RELATIONS
 from symbolic_nbdpd.syntax.latex.lexer import ARGUMENT, GROUP, STACKED
@@ -168,7 +179,10 @@ class _Splitter:
         is_new_row = any(token.text == "row" for token in gap)
         is_indented = is_new_row and gap[-1].text != "row"
         if last and is_soft and kind_at(last.sides[-1], len(last.sides[-1]) - 1) in ("", *OPERATORS, *CLOSERS):
-            return self._extend(last, gap + run if run[0].kind == "-" and last.sides[-1] else run)
+            run = (
+                run[1:] if run[0].kind in ("+", "*") and keys(last.sides[-1][-1:]) == [run[0].kind] else run
+            )  # repeated
+            return self._extend(last, gap + run if run and run[0].kind == "-" and last.sides[-1] else run)
         if is_sign(run[0]) and last and not any(token.kind == "prose" for token in gap[-1:]):
             return self._extend(
                 main
@@ -348,7 +362,6 @@ def chains_in(
 def chains_of(parts: Sequence[Piece]) -> list[Chain]:
     r"""The chains of a formula, its conditions among them.
 
-    >>> from symbolic_nbdpd.auditing.phrases import keys
     >>> from symbolic_nbdpd.syntax.macros import pieces
     >>> main, _ = chains_of(list(pieces(r"a &= -b \\ &\le c!, \quad c > 0.", "")))
     >>> [(*keys(main.part(index)), *map(written, link.conditions)) for index, link in enumerate(main.links)]

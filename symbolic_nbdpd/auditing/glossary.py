@@ -14,6 +14,7 @@ from symbolic_nbdpd.auditing.phrases import WORDS, Phrase, keys, kind_at, letter
 from symbolic_nbdpd.claims.claim import Claim
 from symbolic_nbdpd.claims.setting import Reading, Setting
 from symbolic_nbdpd.errors import InputError
+from symbolic_nbdpd.syntax.declarations import Declarations
 from symbolic_nbdpd.syntax.manuscript import Block
 
 _USED = re.compile(r"\\mathit\{(\w+)\}")
@@ -110,7 +111,7 @@ class Glossary:
     def respelled(self, tokens: Phrase, hidden: Collection[str] = ()) -> str:
         """A formula with each defined name as a plain call. The `hidden` letters are parameters."""
         tokens = [part for token in tokens for part in self.aliases.get(token.text, [token])]
-        functions = self.functions_in(tokens)
+        functions, tokens = self.functions_in(tokens), conventions.with_operands(tokens)
         tokens = conventions.with_measures(tokens, functions, lambda name: name not in hidden and self.is_free(name))
         tokens = conventions.with_spaces(tokens, self.shared.spaces, {*functions, *hidden})
         text = self._calls(tokens, {*hidden, *conventions.bound_in(tokens, functions)})
@@ -212,11 +213,14 @@ class Glossary:
 
 @lru_cache(maxsize=256)
 def _read(claim: Claim) -> Read:
-    r"""Where the n of \sum_{i=1}^n stands elsewhere too, it is defined as the number of points."""
+    r"""Where the n of \sum_{i=1}^n stands elsewhere too, it is the number of points. The ends of a sum are whole."""
     try:
         setting = Setting(claim)
         return claim, setting, setting.read(setting.parse(claim.statement))
     except InputError as error:
+        ends = re.match(r"(.*) is not known to be a whole number; declare", error.cause)
+        if whole := ends and {*re.findall(r"[A-Za-z]\w*", ends[1])} - {entry[0] for entry in claim.declared.entries}:
+            return _read(replace(claim, declared=claim.declared + Declarations.of({"integers": sorted(whole)})))
         size = re.match(r"(\w) is the size of the space", error.cause)
         if not size or (count := rf"{size[1]} = \sum 1") in claim.define:
             raise

@@ -4,7 +4,7 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 
 from symbolic_nbdpd.auditing.phrases import WORDS, Phrase, keys, kind_at, level, mates, split, symbol_of
-from symbolic_nbdpd.syntax.latex.spellings import FOREIGN, GREEK_NAMES, OWN_NAMES
+from symbolic_nbdpd.syntax.latex.spellings import BASES, FOREIGN, GREEK_NAMES, OWN_NAMES
 from symbolic_nbdpd.syntax.latex.tokens import THIN
 
 
@@ -63,7 +63,11 @@ def head_of(side: Phrase) -> Use | None:
         kind_at(arg, 0) in WORDS and not {"+", "-", "/", "*", "==", "^"} & {*keys(arg)} for arg in use.args or []
     )
     is_power = not use.args and kind_at(use.scripts.get("^", []), 0) in ("number", "-")
-    is_known = use.stem in OWN_NAMES and bool(use.args) and not lower & GREEK_NAMES
+    is_known = (
+        use.stem in OWN_NAMES
+        and bool(use.args)
+        and not any(key.isalpha() and key not in (*BASES, "e") for key in lower)
+    )
     return (
         use
         if use.end == len(side)

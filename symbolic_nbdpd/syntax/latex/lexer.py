@@ -40,6 +40,7 @@ _PIECE = re.compile(
     re.VERBOSE | re.DOTALL,
 )
 _NUMBERED = re.compile(r"(?:\s+|(?<!\d\.))\((?:[A-Z]\.?)?\d+(?:\.\d+)*[a-z]?\)\s*\Z")
+_OTHERWISE = ("otherwise", "else", "elsewhere", "o.w", "o/w")
 _NO_BARS = r"(?:[^|()]|\([^|()]*\))*"
 _DOUBLE_BARS = re.compile(rf"\|\|[_₀-₉]|[(\[]{_NO_BARS}\|\|{_NO_BARS}[)\]]")  # a norm, or a pair
 # Over a relation, a reference, a reason or a query. Any other note may change it, as in "equal up to a constant".
@@ -115,11 +116,11 @@ class Lexer(Words):
     def _add(self, kind: str, text: str = "", typed: str = "") -> None:
         """Within cases, a break parts the rows or sets off a condition, as a word such as "if" does."""
         word = text.strip(" ,.~\\").lower() if self._open_cases and kind in ("prose", "run", "break") else ""
-        is_word = word in ("if", "for", "when", "otherwise", "else", "elsewhere")
+        is_word = word in ("if", "for", "when", *_OTHERWISE)
         if (word == "&" or is_word) and self.tokens[-1].kind != "when":
             super()._add("when")
         self._width = 0 if self._open_cases and self.tokens[-1].kind in ("when", "case", ",") else self._width
-        if word in ("row", "otherwise", "else", "elsewhere"):
+        if word in ("row", *_OTHERWISE):
             super()._add("case" if word == "row" else "otherwise")
         elif not (is_word or word in ("&", "quad")):
             super()._add(kind, text, typed)
