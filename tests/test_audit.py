@@ -79,7 +79,7 @@ def test_the_claim_file_gives_the_same_verdicts(audited, tmp_path):
             "proved refuted",
         ),
         (
-            r"\[ d_a(p,q) = \int \frac{p^a(x) - q^a(x)}{a} q(x)dx \] \[ d_0(p,q) = \int q\log\frac pq, \quad d_0(q,q) = d_1(p,p) \]",
+            r"\[ d_a(p,q) = \int \frac{p^a(x) - q^a}{a}q\,dx \] \[ d_0(p,q) = \int q\log\frac pq, d_0(q,q) = 0 \]",
             "",
             "definition definition proved",
         ),
@@ -93,6 +93,22 @@ def test_the_claim_file_gives_the_same_verdicts(audited, tmp_path):
             r"\[ \ln_q(t) = \frac{t^{1-q}-1}{1-q} \xrightarrow{q\to1} \ln t \]",
             "densities = []",
             "definition conditional",
+        ),
+        (r"\[ \sum_{\substack{a \in A \\ p(a) > 0}} p(a) = \sum_{a: q(a) > 0} q(a) \]", "", "proved"),
+        (
+            r"\[ \bar f(t) = t \] \section{Another} \[ \bar f(t) = t^2, \quad \bar f(2) = 4 \]",
+            "",
+            "definition definition proved",
+        ),
+        (
+            r"\[ H(X) = -\sum_x P_X(x)\log P_X(x) \] \[ H(X) = H(Y) \] \[ P_X(x) = x \]",
+            "densities = ['P_X']\nvariables = ['X', 'Y']",
+            "definition unread undecided",
+        ),
+        (
+            r"\[ 1 = 1 \quad \mbox{(by \emph{this} rule)} \qquad \sum_i p_if(q_i) = \sum_i p_i f(q_i) \]",
+            "functions = ['f(t)']",
+            "proved proved",
         ),
         (r"\[ 2(a+b) =: S \] \[ S/2 = a + b \]", "", "definition proved"),
         (r"\[ A = 2 B \] where $B = C^2$ and $C = t + 1$. \[ A \ge 2(t+1)^2 \]", "", "definition proved"),

@@ -111,6 +111,7 @@ divergence(v; q\|p) + D_2(q : p) :: divergence(v, q, p) + D(2, q, p)
 \mathbb{1}_{[0,1)}(x) :: cases(1, 0 <= x < 1, 0)
 (x-1)_+^2 + [x]^{+} :: max(x-1, 0)^2 + max(x, 0)
 \binom{n}{k} :: Gamma(n+1)/(Gamma(k+1)*Gamma((n-k)+1))
+{n \choose k} :: Gamma(n+1)/(Gamma(k+1)*Gamma((n-k)+1))
 cases(x, x ≥ 0, -x) + integral(x², x, 0, 1) :: cases(x, x >= 0, -x) + integral(x^2, x, 0, 1)
 \underbrace{(a+b)}_{=c} \mathrel{\le} \mleft( x^{} \mright) + \log_b x :: a + b <= x + log(x)/log(b)
 \mathrm{KL}[q || p] + \mathrm{KL}(q \mid\mid p) + {\cal A} + \tilde{\mathbf{y}} :: KL(q, p) + KL(q, p) + Acal + ybmtilde

@@ -121,7 +121,10 @@ class _Auditor:
                 self._end(lambda entry: entry.is_local)
             if blocks != (blocks := formula.blocks):
                 self._end(lambda entry: entry.block not in (None, *blocks))
-            self._visit(index)
+            try:
+                self._visit(index)
+            except Exception as error:  # nothing stops the rest
+                self.found[index] = [Statement(*file_and_line(formula.place), None, "", **_unread(_reason(error)))]
             self.done += formula.is_display
             progress(self.done, len(self.displays))
         notes = [
@@ -222,10 +225,8 @@ class _Auditor:
                 yield shown(
                     **_defined(defined[at]) if at in defined else self._weighed(glossary, index, place, at, occasion)
                 )
-            except InputError as error:
-                yield shown(**_unread(error.cause))
-            except Exception as error:  # nothing stops the rest
-                yield shown(**_unread(str(error if isinstance(error, Undecided) else internal_error(error))))
+            except Exception as error:
+                yield shown(**_unread(_reason(error)))
 
     def _weighed(self, glossary: Glossary, index: int, place: int, at: int, occasion: Occasion) -> dict[str, Any]:
         siblings, around = self.chains[index], occasion.words
@@ -313,6 +314,12 @@ class _Auditor:
                 yield f"{entry.name} is defined in another section ({entry.place}), and may be something else here"
             if entry.is_partial and not entry.functions:
                 yield f"{entry.name} is defined only under a condition ({entry.place})"
+
+
+def _reason(error: Exception) -> str:
+    if isinstance(error, InputError):
+        return error.cause
+    return str(error if isinstance(error, Undecided) else internal_error(error))
 
 
 def _unread(reason: str) -> dict[str, Any]:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Sequence
 from itertools import accumulate, pairwise
 
 from symbolic_nbdpd.auditing.displays import Link
-from symbolic_nbdpd.auditing.heads import use_at
+from symbolic_nbdpd.auditing.heads import Use, use_at
 from symbolic_nbdpd.auditing.phrases import Phrase, keys, kind_at, level, mates, phrase, raw, symbol_of, written
 from symbolic_nbdpd.errors import InputError
 from symbolic_nbdpd.syntax.latex.layout import RELATIONS
@@ -13,6 +13,7 @@ from symbolic_nbdpd.syntax.latex.lexer import GROUP, is_qualified
 from symbolic_nbdpd.syntax.latex.spellings import GREEK_NAMES, SPACES, SPELLINGS
 
 _EXPECTATIONS = ("E", "Ebb", "Ebm", "Ecal")
+_SUPPORT = "support"  # of a density, which is the whole space
 _EXTREMA = {"sup": "sup", "max": "sup", "inf": "inf", "min": "inf"}
 _NAMED_SET = re.compile(r"[A-Z]\w*(?:\^\w)?|\[\w\]|[01]\.\.(?:oo|\|\w+\|)")
 _POSITIVE = re.compile(r"Rbb[_^](?:\+\+?|>=?0)|Rbb\^\*_\+|Rbb_\+\^\*")
@@ -118,14 +119,16 @@ def with_operands(tokens: Phrase) -> Phrase:
     return tokens
 
 
-def index_set(tokens: Phrase, index: int, pairs: dict[int, int]) -> tuple[str, str]:
+def index_set(sign: Use) -> tuple[str, str]:
     """The letter that a sum or an integral binds, and the set over which it runs, if they are written."""
-    use = use_at(tokens, index, pairs)
-    low, high = keys(use.scripts.get("_", [])), keys(use.scripts.get("^", []))
-    if low[1:2] == ["in"] or (low[1:2] in (["=="], [">="]) and tokens[index].kind == "sum"):
-        return low[0], "".join(low[2:] if low[1] == "in" else [*low[2:], "..", *(high or ["oo"])])
-    is_set = tokens[index].kind == "int" and not high and "".join(low)[:1].isupper()
-    return ("", "".join(low)) if is_set else (low[0] if len(low) == 1 and not high else "", "")
+    low, high = (" ".join(keys(sign.scripts.get(script, []))).removeprefix("substack ") for script in "_^")
+    if found := re.fullmatch(
+        r"(\w+) (?:in supp \( \w+ \)|(?:in \w+ )?(?:[:,|]|break) [pqPQ](?: _ \w)? \( \1 \) > 0)", low
+    ):
+        return found[1], _SUPPORT
+    if found := re.fullmatch(r"(\w+) (in|==|>=) (.*)", low):
+        return found[1], (found[3] if found[2] == "in" else f"{found[3]}..{high or 'oo'}").replace(" ", "")
+    return ("", "") if high else ("", low.replace(" ", "")) if low[:1].isupper() else (low * low.isalpha(), "")
 
 
 def is_taken_at(tokens: Phrase, letter: str, functions: Collection[str]) -> bool:
@@ -140,24 +143,24 @@ def is_taken_at(tokens: Phrase, letter: str, functions: Collection[str]) -> bool
 
 def with_spaces(tokens: Phrase, spaces: Collection[str], functions: Collection[str]) -> Phrase:
     """Sums and integrals over the manuscript's sample space, without bounds and with their reach; and its size."""
-    for at in reversed(range(len(tokens) - 2)):
-        if [token.kind for token in tokens[at : at + 3]] == ["|", "name", "|"] and tokens[at + 1].text in {
-            *spaces,
-            "Xcal",
-        }:
-            tokens = [*tokens[:at], raw(r"\left(\sum 1\right)"), *tokens[at + 3 :]]
-    index = len(tokens)
-    while (index := index - 1) >= 0:
-        if tokens[index].kind in ("sum", "int"):
-            pairs = mates(tokens)
-            (letter, space), start = index_set(tokens, index, pairs), use_at(tokens, index, pairs).args_at
-            if letter and is_taken_at(tokens, letter, functions):
-                tokens = _with_reach(tokens, index, start, letter) if tokens[index].kind == "sum" else tokens
-            elif letter:
+    for index in reversed(range(len(tokens))):
+        if keys(tokens[index : index + 3]) in (["|", space, "|"] for space in spaces):
+            tokens = [*tokens[:index], raw(r"\left(\sum 1\right)"), *tokens[index + 3 :]]
+        elif tokens[index].kind in ("sum", "int"):
+            use = use_at(tokens, index, mates(tokens))
+            letter, space = index_set(use)
+            if letter and not is_taken_at(tokens, letter, functions) and (".." in space or space not in spaces):
                 continue
-            if space in spaces:
-                bound = [raw("_{"), use_at(tokens, index, pairs).scripts["_"][0], raw("} ")] if letter else []
-                tokens = [*tokens[: index + 1], *bound, *tokens[start:]]
+            tokens = (
+                _with_reach(tokens, index, use.args_at, letter) if letter and tokens[index].kind == "sum" else tokens
+            )
+            if space in spaces or space == _SUPPORT:
+                bound = [token for token in use.scripts["_"] if token.text == letter][:1]
+                tokens = [
+                    *tokens[: index + 1],
+                    *([raw("_{"), *bound, raw("} ")] if letter else []),
+                    *tokens[use.args_at :],
+                ]
     return tokens
 
 
@@ -276,7 +279,9 @@ def spaces_of(formulas: Collection[Phrase]) -> set[str]:
             bool(tokens) and bool((use := use_at(tokens, 0, pairs)).args) and keys(tokens[use.end :][:1]) == ["=="]
         )
         sets = (
-            index_set(tokens, index, pairs)[1] for index, token in enumerate(tokens) if token.kind in ("sum", "int")
+            index_set(use_at(tokens, index, pairs))[1]
+            for index, token in enumerate(tokens)
+            if token.kind in ("sum", "int")
         )
         sets = (
             space
@@ -286,4 +291,4 @@ def spaces_of(formulas: Collection[Phrase]) -> set[str]:
             and not re.search(rf"(?<!\w){re.escape(space)}(?:==\\{{|\^c)", text)
         )
         found |= {*list(sets)[: None if is_definition else not found]}
-    return found
+    return found | {"Xcal"}

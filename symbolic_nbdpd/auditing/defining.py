@@ -14,7 +14,7 @@ from symbolic_nbdpd.auditing.prose import Surroundings
 from symbolic_nbdpd.claims.claim import Claim
 from symbolic_nbdpd.defaults import THETA
 from symbolic_nbdpd.errors import InputError, Undecided
-from symbolic_nbdpd.syntax.latex.spellings import FOREIGN, GREEK_NAMES, INDEX_LETTERS, OWN_NAMES
+from symbolic_nbdpd.syntax.latex.spellings import ACCENTS, FOREIGN, GREEK_NAMES, INDEX_LETTERS, OWN_NAMES, is_random
 from symbolic_nbdpd.syntax.manuscript import Block
 from symbolic_nbdpd.syntax.reading import read
 from symbolic_nbdpd.syntax.vocabulary import Vocabulary
@@ -42,7 +42,7 @@ def glossary_for(setting: Claim, shared: Names) -> Glossary:
                 None, "the notation file", plain[1], f"{plain[0].strip()} {body}", dict(zip(names, names, strict=True))
             )
             _check(glossary, entry)
-        elif not (use := head_of(left)):
+        elif not (use := head_of(glossary.resolved(left))):
             raise InputError("a definition is written name = formula, or name(x, y) = formula", text)
         elif (entry := entry_for(glossary, use, right, "the notation file")).flaw:
             raise InputError(entry.flaw, text)
@@ -71,15 +71,12 @@ def _check(glossary: Glossary, entry: Entry) -> None:
 
 def entry_for(glossary: Glossary, use: Use, body: Phrase, place: str) -> Entry:
     """The definition that this left side and this formula make. One that cannot be read has a `flaw`."""
+    body = glossary.resolved(body)
     parts = [*use.parts("_"), *use.parts("^"), *(use.args or [])]
     inner = [[token] for part in (parts if use.args else []) if "(" in keys(part) for token in part[1:]]
     named = {symbol_of(part): part for part in parts + inner if symbol_of(part) and not part[0].is_upright}
-    called = {
-        name
-        for name in named
-        if name in (*_RESERVED, *glossary.arbitrary)
-        or any(own.head and own.head.args for own in glossary.entries(name))
-    }
+    called = {name for name in named if any(own.head and own.head.args for own in glossary.entries(name))}
+    called = called - glossary.spatial | _RESERVED | glossary.arbitrary.keys()
     entry = Entry(
         Head.of(
             use, {name for name in named if name in letters(body) or (use.args and named[name] in use.args)} - called
@@ -114,7 +111,7 @@ def _fill(glossary: Glossary, entry: Entry, use: Use, body: Phrase, named: dict[
     text = glossary.respelled(body, named.keys() - twins.keys())
     held = {*letters(tokens := phrase(text)), *keys(tokens)}.union(*(own.letters for own in glossary.needed([text])))
     for key, part in named.items():
-        name = read(written(part) + r"\,", Vocabulary(variables={}, symbols=glossary.declared)).value
+        name = to_text(read(typeset(written(part)), Vocabulary(variables={}, symbols=glossary.declared)))
         name = twins[key][0] if key in twins and twins[key][0] in held else name
         if not held.isdisjoint((key, name)) and key not in points:
             entry.parameters[key] = name
@@ -139,8 +136,7 @@ def _fill(glossary: Glossary, entry: Entry, use: Use, body: Phrase, named: dict[
     entry.text = f"{entry.name}{signature} = {typeset(text)}"
     _check(glossary, entry)
     entry.head = Head(use.stem, (), (), None) if entry.is_pointwise and is_at_point else head
-    is_letter = len(use.stem) == 1 or use.stem in GREEK_NAMES
-    entry.is_generic = is_letter and not (entry.functions or head.words or entry.spatial)
+    entry.is_generic = _is_letter(use.stem) and not (entry.functions or head.words or entry.spatial)
 
 
 @dataclass(frozen=True)
@@ -158,7 +154,7 @@ class Occasion:
 
 def definitions_in(glossary: Glossary, chain: Chain, occasion: Occasion) -> dict[int, Entry]:
     """The links that define a name, which is then in force. Links that are passed over for a later one have a flaw."""
-    found, count = dict[int, Entry](), len(chain.links)
+    found, count, chain = dict[int, Entry](), len(chain.links), _resolved(glossary, chain)
     for place, use in enumerate(map(head_of, chain.sides)):
         link = chain.links[at := min(place, count - 1)]
         if not use or not link.is_equation or at in found or use.stem == "Ebb":
@@ -179,11 +175,15 @@ def definitions_in(glossary: Glossary, chain: Chain, occasion: Occasion) -> dict
                 found[at] = adopted(glossary, tried[at], occasion)
         elif link.is_defining or _is_general(glossary, entry, use, body, occasion):
             is_passing = not (link.is_defining or entry.parameters or (entry.letters and occasion.is_display))
-            entry.is_local = entry.is_generic and is_passing
+            entry.is_local = is_passing and (entry.is_generic or not entry.letters)
             entry.is_partial = any(map(conventions.as_assumption, link.conditions))
             found |= tried
             adopted(glossary, entry, occasion)
     return found
+
+
+def _resolved(glossary: Glossary, chain: Chain) -> Chain:
+    return replace(chain, sides=[*map(glossary.resolved, chain.sides)])
 
 
 def adopted(glossary: Glossary, entry: Entry, occasion: Occasion) -> Entry:
@@ -199,7 +199,7 @@ def _is_general(glossary: Glossary, entry: Entry, use: Use, body: Phrase, occasi
     """Not D(p, q) = 0, nor a value in one case, nor two letters that are said to be equal."""
     functions = glossary.functions_in(body)
     for name in (name for name in map(symbol_of, use.args or []) if name not in entry.parameters):
-        if conventions.function_for(name, functions) or not (
+        if (conventions.function_for(name, functions) and not is_random(name)) or not (
             name.isupper() or conventions.is_taken_at(body, name, functions)
         ):
             return False
@@ -235,25 +235,31 @@ def _is_new(glossary: Glossary, use: Use, side: Phrase, body: Phrase, is_definin
     return bool(use.args) or is_defining or not is_taken
 
 
+def _is_letter(stem: str) -> bool:
+    plain = re.sub(f"(?<=.)(?:{'|'.join(ACCENTS.values())})", "", stem)
+    return len(plain) == 1 or stem in GREEK_NAMES or plain in GREEK_NAMES
+
+
 def _are_letters(values: Values) -> bool:
     return len({*map(symbol_of, values.values())} - {""}) == len(values)
 
 
 def _may_be_reused(entry: Entry, occasion: Occasion) -> bool:
-    is_letter = entry.head and not entry.functions and (len(entry.head.stem) == 1 or entry.head.stem in GREEK_NAMES)
+    is_letter = entry.head and not entry.functions and _is_letter(entry.head.stem)
     is_cued = not occasion.words.is_derived if occasion.is_display else occasion.words.is_defining
     return bool(is_letter) and (is_cued or entry.section != occasion.section)
 
 
 def defined_apart(glossary: Glossary, chain: Chain, occasion: Occasion) -> Entry | None:
     """A member that its family's formula leaves undefined, as it may D_0."""
-    use = head_of(chain.sides[0]) if chain.links[0].is_equation else None
+    use = head_of(glossary.resolved(chain.sides[0])) if chain.links[0].is_equation else None
     entry = entry_for(glossary, use, chain.sides[1], chain.links[0].place) if use and use.scripts else None
     return adopted(glossary, entry, occasion) if entry and entry.parameters and not entry.flaw else None
 
 
 def redefined(glossary: Glossary, chain: Chain, occasion: Occasion) -> Entry | None:
     r"""An equation that is not proved may give a letter a new meaning, or define D_\beta beside D_\alpha."""
+    chain = _resolved(glossary, chain)
     use = head_of(chain.sides[0]) if chain.links[0].is_equation else None
     known = glossary.lookup(use) if use else None
     if not (use and known and (head := known[0].head) and _are_letters(known[1])):

@@ -32,6 +32,8 @@ _OTHER_SIGNS = re.compile(
     re.VERBOSE,
 )
 _SIGNED = re.compile(r"[=<>≤≥∈≔]|\\(?:[lgn]eq?|[lg]eqslant|in|subset\w*|equiv|coloneqq|triangleq)\b")
+_WORDS = re.compile(rf"(\\(?:text(?:rm)?|mbox)\s*)({GROUP})")
+_FONTS = re.compile(r"\\(?:emph|text[a-z]+)\b|[{}]")
 _TAG = re.compile(rf"\\tag\*?\s*({GROUP})")
 _UNPRINTED = re.compile(rf"\\(?:label|tag\*?)\s*{GROUP}|\\(?:nonumber|notag|qed(?:here)?)\b")
 _ARRAY = re.compile(
@@ -116,7 +118,8 @@ def _with_formulas_outside_text(parts: Sequence[Piece]) -> list[Piece]:
     kept, is_open = list[Piece](), False
     for part in parts:
         is_switch = part.text in ("$", r"\(", r"\)")
-        kept.append(part._replace(text=r"\text{ " if is_open else " }") if is_switch else part)
+        text = re.sub(r"(?<=_[a-z])(?=[fnst]\b)", " ", part.text)  # a script is one letter, even in p_if(x)
+        kept.append(part._replace(text=(r"\text{ " if is_open else " }") if is_switch else text))
         is_open ^= is_switch
     return kept
 
@@ -127,6 +130,9 @@ class _Splitter:
         texts = spelled(parts)
         self._ends, self._text = list(accumulate(map(len, texts))), "".join(texts).replace("\n", " ")
         text = _UNPRINTED.sub(lambda found: " " * len(found[0]), self._text)
+        text = _WORDS.sub(
+            lambda found: found[1] + _FONTS.sub(lambda mark: " " * len(mark[0]), found[2][1:-1]).join("{}"), text
+        )
         if array := _ARRAY.match(text):
             text = " " * array.start(2) + array[2] + " " * (array.end() - array.end(2)) + text[array.end() :]
         self.tokens = phrase(text)

@@ -10,7 +10,17 @@ from functools import lru_cache
 
 from symbolic_nbdpd.auditing import conventions
 from symbolic_nbdpd.auditing.heads import Head, Use, use_at
-from symbolic_nbdpd.auditing.phrases import WORDS, Phrase, keys, kind_at, letters, mates, phrase, raw, written
+from symbolic_nbdpd.auditing.phrases import (
+    WORDS,
+    Phrase,
+    keys,
+    kind_at,
+    mates,
+    phrase,
+    raw,
+    symbol_of,
+    written,
+)
 from symbolic_nbdpd.claims.claim import Claim
 from symbolic_nbdpd.claims.setting import Reading, Setting
 from symbolic_nbdpd.errors import InputError
@@ -108,10 +118,19 @@ class Glossary:
                     return entry, {script: use.scripts[script] for script in left if script in use.scripts}
         return None
 
+    def resolved(self, tokens: Phrase) -> Phrase:
+        """With each other letter for a function as that, and each declared name such as P_X as one token."""
+        tokens = [part for token in tokens for part in self.aliases.get(token.text, [token])]
+        for at in reversed([at for at, token in enumerate(tokens) if kind_at(tokens, at + 1) == "_"]):
+            end = at + (5 if kind_at(tokens, at + 2) == "{" else 3)
+            for name in self.spatial & {(own := symbol_of(tokens[at:end])), own.replace("_", "")}:
+                tokens[at:end] = [tokens[at]._replace(text=name, typed=rf"\mathit{{{name}}}")]
+        return tokens
+
     def respelled(self, tokens: Phrase, hidden: Collection[str] = ()) -> str:
         """A formula with each defined name as a plain call. The `hidden` letters are parameters."""
-        tokens = [part for token in tokens for part in self.aliases.get(token.text, [token])]
-        functions, tokens = self.functions_in(tokens), conventions.with_operands(tokens)
+        tokens = conventions.with_operands(self.resolved(tokens))
+        functions = self.functions_in(tokens)
         tokens = conventions.with_measures(tokens, functions, lambda name: name not in hidden and self.is_free(name))
         tokens = conventions.with_spaces(tokens, self.shared.spaces, {*functions, *hidden})
         text = self._calls(tokens, {*hidden, *conventions.bound_in(tokens, functions)})
@@ -174,7 +193,7 @@ class Glossary:
             conventions.with_functions(tokens, functions, lambda name: name not in hidden and self.is_free(name)),
             hidden,
         )
-        names = {*keys(shown := phrase(text)), *letters(shown), *(name.replace("_", "") for name in letters(shown))}
+        names = {*keys(phrase(text))}
         names = names.union(*(own.letters for own in self.needed([text]) if own.is_pointwise))
         if taker and names.isdisjoint((*self.spatial, *hidden)):
             raise InputError(

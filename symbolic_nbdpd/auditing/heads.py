@@ -55,7 +55,11 @@ def _arguments(inner: Phrase) -> tuple[list[Phrase], bool]:
 
 def head_of(side: Phrase) -> Use | None:
     """A side that is one name, with scripts and letters for arguments."""
-    if kind_at(side, 0) not in WORDS or side[0].text in (*FOREIGN, "oo", "lim") or not side[0].text.isalnum():
+    if (
+        kind_at(side, 0) not in WORDS
+        or side[0].text in (*FOREIGN, "oo", "lim")
+        or not side[0].text.replace("_", "").isalnum()
+    ):
         return None
     use = use_at(side, 0, mates(side))
     lower = {*keys(use.scripts.get("_", []))}

@@ -18,7 +18,7 @@ _POSED = re.compile(
     r"""(?ix)\b(?:solv\w+|solutions?|roots?|(?:estimating|likelihood|normal|score|differential|fixed.point)\ equations?
     |such\ that|subject\ to|constraints?|conditions?|criterion|suppos\w+|assum\w+|provided|whenever|if|iff|unless
     |requir\w+|needs?|must|suffices|equat(?:e|ing)|to\ zero|stationary|optimum|maximi[sz]er|minimi[sz]er|called|said
-    |equivalent\ to|amounts\ to|false|wrong|incorrect\w*|fails?|conjectur\w+|whether|not)\b"""
+    |equivalent\ to|amounts\ to|false|wrong|incorrect|fails?|conjectur\w+|whether|not)\b"""
 )
 _SOME = re.compile(
     r"""(?ix)\b(?:for\ some|there\ (?:exists?|is\ an?|are)|(?:small|large)\ enough|sufficiently|for\ (?:small|large)

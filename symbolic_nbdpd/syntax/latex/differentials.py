@@ -49,7 +49,7 @@ def _out_of_numerator(tokens: list[Token]) -> list[Token]:
 
 def _as_fraction(group: list[Token]) -> list[Token]:
     opener, closer = group[0], group[-1]
-    lines = [index for index, token in enumerate(group) if token.kind == "over"] if is_d(group[1]) else []
+    lines = [index for index, token in enumerate(group) if token[:2] == ("over", "")] if is_d(group[1]) else []
     if len(lines) != 1 or not is_d(group[lines[0] + 1]):
         return []
     above, below = group[: lines[0]], group[lines[0] + 1 :]

@@ -250,10 +250,7 @@ class _Grammar(Reader):
                 return ranges.indicator(self)
             case "binom":
                 self.index += 1
-                whole, part = self.argument(), self.argument()
-                rest = Node("add", (whole, Node("neg", (part,))))
-                top, *bottom = (self.placed(_factorial(one), token) for one in (whole, part, rest))
-                return Node("div", (top, product(bottom)))
+                return self._binomial(self.argument(), self.argument(), token)
             case "{":
                 return braces.group(self)
             case "⟨" | "<":
@@ -292,7 +289,8 @@ class _Grammar(Reader):
         self.closer = closer + opener.text  # after \left|, a bar without a side opens another pair
         node = self.sum()
         if closer == "}" and self.accept("over"):
-            node = Node("div", (node, self.sum()))
+            line = self.peek(-1)
+            node = self._binomial(node, self.sum(), line) if line.text else Node("div", (node, self.sum()))
         if not self.accept(closer):
             if closer in ("⟩", ">") and self.peek().kind == ",":
                 raise self.error("a bracket holds one integrand; write an inner product as ⟨f*g⟩", self.peek())
@@ -311,6 +309,11 @@ class _Grammar(Reader):
         if token.kind == "name":
             return self.take_atom()
         raise self.unexpected("an argument in braces is due here")
+
+    def _binomial(self, whole: Node, part: Node, token: Token) -> Node:
+        rest = Node("add", (whole, Node("neg", (part,))))
+        top, *bottom = (self.placed(_factorial(one), token) for one in (whole, part, rest))
+        return Node("div", (top, product(bottom)))
 
     def _root(self) -> Node:
         self.index += 1

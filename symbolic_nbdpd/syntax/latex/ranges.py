@@ -106,7 +106,7 @@ def named(reader: Reader) -> Node:
     start, name = reader.peek(), reader.peek().text
     if name in ELEMENTARY:
         return calls.elementary(reader, scripted(reader))
-    if reader.peek(1).kind == "_":
+    if reader.peek(1).kind == "_" and reader.peek(2).kind != "end":
         bounds, first = _scripts(reader)
         reader.index = bounds["_"] + (reader.tokens[bounds["_"]].kind == "{")
         variable = operators.bound_variable(reader)

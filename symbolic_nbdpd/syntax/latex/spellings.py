@@ -58,7 +58,7 @@ ACCENTS = {
     "overline": "bar",
     **dict.fromkeys(["bm", "boldsymbol", "mathbf", "pmb"], "bm"),
     **dict.fromkeys(["mathbbm", "mathds"], "bb"),
-    **{name: name.removeprefix("math") for name in words("mathscr mathfrak vec")},
+    **{name: name.removeprefix("math") for name in words("mathscr mathfrak vec cal")},
 }
 DISPLAYS = words("equation displaymath math dmath multline align flalign alignat gather eqnarray")
 INNER_DISPLAYS = words("split aligned alignedat gathered multlined")
@@ -120,6 +120,7 @@ SPELLINGS: dict[str, tuple[str, str]] = {
     **_each(r"\rVert", "‖", "closes"),
     **_each(r"\frac \dfrac \tfrac \cfrac \nicefrac \sfrac", "frac"),
     **_each(r"\over", "over"),
+    **_each(r"\choose", "over", "binom"),
     **_each(r"\binom \dbinom \tbinom", "binom"),
     **_each("𝟙", "indicator"),
     **_each(r"\sqrt", "sqrt"),
