@@ -16,9 +16,10 @@ from symbolic_nbdpd.errors import Undecided
 from symbolic_nbdpd.kernel.balls import enclose
 from symbolic_nbdpd.kernel.domain import Invalid
 from symbolic_nbdpd.kernel.integrals import stretched
-from symbolic_nbdpd.kernel.obligations import Obligations
+from symbolic_nbdpd.kernel.obligations import Obligations, inside
 from symbolic_nbdpd.precision import working_precision
 from symbolic_nbdpd.terms.derivative import derivative
+from symbolic_nbdpd.terms.substitution import fresh, substitute
 from symbolic_nbdpd.terms.tree import ZERO, Node, bare, is_whole, relation, walk
 
 BITS, MAX_EVALUATIONS = 64, 4000
@@ -26,20 +27,30 @@ _MEROMORPHIC = ("exp", "sinh", "cosh", "tanh", "sin", "cos", "erf", "Gamma", "di
 
 
 class Tails(NamedTuple):
+    """With no terms, the interval is finite and is integrated as it stands."""
+
     u: Node
-    terms: tuple[Node, ...]  # of the stretched integrand
-    ends: tuple[int, int]  # of the segment, one on each side of 0
+    terms: tuple[Node, ...] = ()  # of the stretched integrand
+    ends: tuple[int, int] = (-1, 1)  # of the segment, one on each side of 0
 
 
 def value(must: Obligations, body: Node, x: Node, ends: Node, *, plan: Tails) -> Node:
-    u, whole, (low, high) = plan.u, Node("add", (ZERO, *plan.terms)), plan.ends
-    if must.node.symbols or whole.symbols != u.symbols or u.op != "sym" or u.value.sort != "real" or not low < 0 < high:
+    (first, last), u, (low, high) = ends.args, plan.u, plan.ends
+    if must.node.symbols or u is not fresh("u", must.node) or not low < 0 < high:
         raise Invalid("this is no integral of numbers")
-    must.less(ends.args[0], "<", ends.args[1])
-    must.show(relation(stretched(body, x, ends.args[0], ends.args[1], u), "==", whole))
+    must.less(first, "<", last)
+    whole = Node("add", (ZERO, *plan.terms))
+    if plan.terms:
+        must.show(relation(stretched(body, x, first, last, u), "==", whole))
+    else:
+        (low, high), half = (-1, 1), (last - first) / 2
+        whole = half * substitute(body, {x.value: first + half * (u + 1)})
+        must.show(relation(body, "==", body), *inside(first, "<", x, last))
+    if not whole.symbols <= u.symbols:
+        raise Invalid("a term has a symbol of its own")
     with working_precision(BITS):
         error = arb(0)
-        for term, end in ((term, end) for term in plan.terms for end in plan.ends):
+        for term, end in ((term, end) for term in plan.terms for end in (low, high)):
             must.show(relation(u * derivative(u**4 * term**2, u), "<=", 0), relation(u / end, ">=", 1))
             error += abs(end * enclose(term, {u.value: end}))
         parts = list(walk(bare(whole)))

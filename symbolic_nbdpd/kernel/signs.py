@@ -80,7 +80,11 @@ class Signs(Powers):
             finally:
                 self._depth -= 1
                 self.found[key] = signs
-        return self.found[key] if is_monic or lead > 0 else negated(self.found[key])
+            if self._depth and self._effort < 0 and signs not in _SETTLED:  # asked afresh, it may be answered
+                del self.found[key]
+        else:
+            signs = self.found[key]
+        return signs if is_monic or lead > 0 else negated(signs)
 
     def _unaided(self, fact: Poly) -> int:
         """The signs of a fact's polynomial that follow from the bounds on its atoms."""

@@ -84,7 +84,8 @@ def _shifted_value(field: Powers, order: int, value: Ratio) -> Ratio:
     if _is_small(value) and (rational := value.rational) is not None:
         start = field.number(rational - rational.ceil() + 1)
     else:
-        starts = (atom.args[0] for atom in field.of_kind("gamma", order))
+        starts = [atom.args[0] for atom in field.of_kind("gamma", order)]
+        starts += [start + field.number(fmpq(1, 2)) for start in starts if order < 0]  # for the duplication formula
         start = next((s for s in starts if (n := (value - s).integer) is not None and abs(n) <= MAX_SHIFT), value)
     result, shift = _at_start(field, order, start), (value - start).integer or 0
     for step in range(min(shift, 0), max(shift, 0)):

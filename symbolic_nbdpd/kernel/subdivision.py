@@ -16,7 +16,7 @@ from symbolic_nbdpd.precision import working_precision
 from symbolic_nbdpd.terms.derivative import derivative
 from symbolic_nbdpd.terms.tree import Node, relation, walk
 
-BITS, MAX_BOXES = 128, 1500
+BITS, MAX_BOXES = 128, 1000
 Box = Mapping[Node, tuple[fmpq, fmpq]]
 
 

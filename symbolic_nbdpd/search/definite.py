@@ -6,13 +6,16 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import cmp_to_key
 from itertools import pairwise
+from math import perm
 
 from symbolic_nbdpd.errors import Undecided
 from symbolic_nbdpd.kernel.balls import enclose
 from symbolic_nbdpd.kernel.closed_forms import Plan
-from symbolic_nbdpd.kernel.domain import ABSENT, NEGATIVE, POSITIVE, SIGNS, SIGNUM
-from symbolic_nbdpd.kernel.integrals import Pieces, Primitive, Term, converges, on_the_line, stretched
+from symbolic_nbdpd.kernel.domain import ABSENT, NEGATIVE, NIL, NONZERO, POSITIVE, SIGNUM
+from symbolic_nbdpd.kernel.integrals import Pieces, Primitive, Term, converges, stretched
+from symbolic_nbdpd.kernel.limits import in_field
 from symbolic_nbdpd.kernel.normal_form import NormalForm
+from symbolic_nbdpd.kernel.obligations import inside
 from symbolic_nbdpd.kernel.quadrature import Tails
 from symbolic_nbdpd.kernel.ratios import Atom, Ratio
 from symbolic_nbdpd.kernel.rules import ENDS, infinite_signs, resolved_side
@@ -20,10 +23,11 @@ from symbolic_nbdpd.search.landmarks import zeros
 from symbolic_nbdpd.search.moving import atom_of, degree, moving, terms
 from symbolic_nbdpd.terms.derivative import variation
 from symbolic_nbdpd.terms.functions import is_kink
-from symbolic_nbdpd.terms.substitution import fresh, substitute
-from symbolic_nbdpd.terms.tree import ONE, Node, bare, limit, number, rewrite, walk
+from symbolic_nbdpd.terms.substitution import fresh
+from symbolic_nbdpd.terms.tree import ONE, PI, ZERO, Node, add, bare, function, limit, rewrite, walk
 
 BEYOND = "an integrand is not a sum of Gaussian, gamma and beta integrands"
+MAX_BORDERS = 8
 SEGMENTS = (4, 8, 12, 20, 40, 80, 160, 320)  # where the tails may start
 Piece = tuple[Term, ...] | Primitive
 
@@ -46,7 +50,9 @@ def by_primitives(field: NormalForm, node: Node) -> list[Plan]:
             return _table_terms(*args)  # type: ignore[arg-type]
         return _primitive(*args)  # type: ignore[arg-type]
 
-    poles = [part.args[1] for part in walk(node.args[0]) if part.op == "div"]
+    poles = [
+        part.args[1] for part in walk(node.args[0]) if part.op == "div" and node.args[1].value in part.args[1].symbols
+    ]
     return _in_pieces(field, node, either, [*_kinks(node), *poles])
 
 
@@ -64,6 +70,8 @@ def _in_pieces(field: NormalForm, node: Node, planned: Callable[..., Piece], bor
     if not (direction := _order(field, *ends.args)):
         return [Pieces(False, (), ())]
     (first, last), cuts = ends.args[::-direction], list[Node]()
+    if len(borders) > MAX_BORDERS:
+        raise Undecided("an integrand has too many cases")
     for border in (border for border in borders if x.value in border.symbols):
         for cut in _zeros_within(field, border, x, first, last):
             is_inside = _order(field, first, cut) < 0 and _order(field, cut, last) < 0
@@ -74,14 +82,16 @@ def _in_pieces(field: NormalForm, node: Node, planned: Callable[..., Piece], bor
 
 
 def _zeros_within(field: NormalForm, formula: Node, x: Node, first: Node, last: Node) -> list[Node]:
-    """The formula may be real only between the ends."""
-    if formula.ops.isdisjoint(("fn", "pow", "given", "cases")) or {first, last} <= ENDS.keys():
-        plain = rewrite(formula, lambda part, again: again(part.args[0]) if part.value == "abs" else None)
-        return list(zeros(field, bare(plain), atom_of(field, x)))
-    u = fresh("u", formula, first, last)
-    point, _ = on_the_line(first, last, u)
-    found = zeros(field, substitute(formula, {x.value: point}), atom_of(field, u))
-    return [field.tree(field.convert(substitute(point, {u.value: zero}))) for zero in found]
+    """The formula may be real only between the ends. Each of its own kinks and cases is taken both ways."""
+    for node in (node for node in walk(formula) if is_kink(node) or node.op == "cases"):
+        inner = node.args[0] if node.value == "abs" else ONE
+        ways = (
+            rewrite(formula, lambda part, _: way if part is node else None) for way in node.args[1:] or (inner, -inner)
+        )  # noqa: B023
+        if x.value in node.symbols:
+            return [zero for way in ways for zero in _zeros_within(field, way, x, first, last)]
+    domain = field.domain.where(*inside(first, "<", x, last))
+    return in_field(domain, lambda own: list(zeros(own, bare(formula), atom_of(own, x))))
 
 
 def _table_terms(field: NormalForm, body: Node, x: Node, lower: Node, upper: Node) -> tuple[Term, ...]:
@@ -131,24 +141,45 @@ def _rate(field: NormalForm, rise: Ratio, u: Atom) -> Node:
 
 
 def _primitive(field: NormalForm, body: Node, x: Node, lower: Node, upper: Node) -> Primitive:
-    from symbolic_nbdpd.search.primitives import antiderivative
+    def job(own: NormalForm) -> Node:
+        parts = terms(own, own.convert(body), atom_of(own, x))
+        return add(*(own.tree(constant) * _antiderivative(own, part, x) for constant, part in parts))
 
-    inner = {x.value: on_the_line(lower, upper, fresh("u", body, lower, upper))[0]}
-
-    def signs(term: Node) -> int:
-        return field.decide(field.convert(substitute(term, inner)))
-
-    def smooth(part: Node, again: Callable[[Node], Node]) -> Node | None:
-        if part.op == "cases":
-            return again(part.args[1 if signs(part.args[0]) & SIGNS[part.value] else 2])
-        if is_kink(part):
-            return number(SIGNUM[signs(part.args[0])]) * (again(part.args[0]) if part.value == "abs" else ONE)
-        return again(part.args[0]) if part.op == "given" else None
-
-    formula = antiderivative(field, rewrite(body, smooth), x, signs)
+    formula = in_field(field.domain.where(*inside(lower, "<", x, upper)), job)
     ends = (limit(formula, x, end, "" if end in ENDS else side) for end, side in ((lower, "+"), (upper, "-")))
     below, above = (limit_value(field, end) for end in ends)
     return Primitive(formula, (below, above))
+
+
+def _antiderivative(field: NormalForm, part: Ratio, x: Node) -> Node:
+    """Of x^k*exp(b*x - a*x^2) by parts, which spares the import of SymPy; of anything else as SymPy has it."""
+    atom, line = atom_of(field, x), field.convert(x)
+    k = degree(part, atom)
+    rise = part / line**k
+    exponent = field.log(rise) if field.sign(rise) == POSITIVE else part
+    is_polynomial = moving(exponent, atom) <= {atom} and not exponent.den.degrees()[atom.slot] and exponent is not part
+    c, b, minus_a, *higher = (
+        field.ratio(each, exponent.den) for each in [*field.coefficients(exponent.num, atom), *[field.zero.num] * 3]
+    )
+    if is_polynomial and not any(higher) and (signs := field.decide(minus_a)) != POSITIVE:
+        if signs == NIL and field.decide(b, (NONZERO, NIL)) == NIL:
+            return field.tree(rise) * x ** (k + 1) / (k + 1)
+        return _moment(k, x, *map(field.tree, (rise, c, b)), field.tree(-minus_a) if signs != NIL else None)
+    from symbolic_nbdpd.search.primitives import antiderivative
+
+    return antiderivative(field, field.tree(part), x)
+
+
+def _moment(k: int, x: Node, rise: Node, c: Node, b: Node, a: Node | None) -> Node:
+    """An antiderivative of x^k*rise, where rise is exp(c + b*x - a*x^2)."""
+    if a is None:
+        return rise * add(*(perm(k, i) * (-1) ** i * x ** (k - i) / b ** (i + 1) for i in range(k + 1)))
+    root = function("sqrt", a)
+    height = function("exp", c + b**2 / (4 * a)) * function("sqrt", PI) / (2 * root)
+    moments = [ZERO, height * function("erf", root * x - b / (2 * root))]
+    for n in range(k):
+        moments.append((b * moments[-1] + n * moments[-2] - x**n * rise) / (2 * a))
+    return moments[-1]
 
 
 def limit_value(field: NormalForm, node: Node) -> Node:
@@ -163,10 +194,23 @@ def in_balls(field: NormalForm, node: Node) -> list[Plan]:
         return []
     u = fresh("u", node)
     value = field.convert(stretched(body, x, ends.args[0], ends.args[1], u))
-    parts = tuple(field.tree(constant * part) for constant, part in terms(field, value, atom_of(field, u)))
+
+    def termwise(value: Ratio) -> list[Node]:
+        """Over one denominator, an exponent would be enclosed far more widely."""
+        written = (field.tree(constant * part) for constant, part in terms(field, value, atom_of(field, u)))
+        return [
+            rewrite(
+                term,
+                lambda n, _: function("exp", add(*termwise(field.convert(n.args[0])))) if n.value == "exp" else None,
+            )
+            for term in written
+        ]
+
+    parts = tuple(termwise(value))
 
     def start(side: int) -> int:
         small = (n for n in SEGMENTS if all(abs(enclose(part, {u.value: side * n})) < 1e-14 for part in parts))
         return side * next(small, SEGMENTS[-1])
 
-    return [Tails(u, parts, (start(-1), start(1)))]
+    direct: list[Plan] = [Tails(u)] if ENDS.keys().isdisjoint(ends.args) else []
+    return [*direct, Tails(u, parts, (start(-1), start(1)))]

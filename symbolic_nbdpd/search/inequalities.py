@@ -14,6 +14,7 @@ from symbolic_nbdpd.kernel import analysis, rules
 from symbolic_nbdpd.kernel.cases import MAX_SPLITS
 from symbolic_nbdpd.kernel.domain import (
     ANY,
+    MAX_STEPS,
     NEGATIVE,
     NIL,
     NONNEGATIVE,
@@ -46,7 +47,7 @@ from symbolic_nbdpd.terms.tree import INFINITY, Node, add, bare, in_brackets, re
 from symbolic_nbdpd.terms.variables import plain_name
 
 DEPTHS = (2, 3, 4, 6)  # derivatives and bounds in a row
-FIRST_STEPS = 12_000  # for the least depth
+FIRST_STEPS = 12_000  # for the least depth, in one variable
 MAX_GOALS = 250
 GLANCES = (0, 1, 2, 4, 8, 9, 10, 11)  # the attempts at a point that shows a goal false
 Premises = list[Theorem] | None  # none are needed where the field knows the sign; None, if it is not shown
@@ -56,21 +57,21 @@ class _Failed(Exception):
     """One case has no proof, so the others need none."""
 
 
-def shows(claim: Node, domain: Domain) -> Theorem | None:
-    """That a relation is defined, and holds, on all of the domain."""
-    search = _Search()
-    with suppress(Exhausted), domain.ledger.at_most(FIRST_STEPS):
+def shows(claim: Node, domain: Domain, goes_on: Callable[[], bool] = lambda: True) -> Theorem | None:
+    """That a relation is defined, and holds, on all of the domain. `goes_on` is asked once a quick search has failed."""
+    search, is_single = _Search(), len(claim.symbols) == 1 and "bracket" not in claim.ops
+    with suppress(Exhausted), domain.ledger.at_most(FIRST_STEPS if is_single else MAX_STEPS):
         if theorem := search.prove(claim, domain, DEPTHS[0]):
             return theorem
     search.is_thorough = True
-    return next(filter(None, (search.prove(claim, domain, depth) for depth in DEPTHS[1:])), None)
+    return next(filter(None, (search.prove(claim, domain, depth) for depth in DEPTHS[1:])), None) if goes_on() else None
 
 
-def along(formula: Node, x: Node, anchor: Node, domain: Domain) -> Theorem | None:
-    """That a formula is at least 0, by the mean value theorem from a given anchor."""
+def along(formula: Node, x: Node, anchor: Node, domain: Domain, wanted: int = NONNEGATIVE) -> Theorem | None:
+    """A formula's sign, by the mean value theorem from a given anchor."""
     search = _Search()
     search.is_thorough = True
-    return in_field(domain, lambda field: search.through(field, formula, x, anchor, NONNEGATIVE, domain, DEPTHS[1]))
+    return in_field(domain, lambda field: search.through(field, formula, x, anchor, wanted, domain, DEPTHS[1]))
 
 
 def impossible(case: Domain, domain: Domain) -> Theorem | None:

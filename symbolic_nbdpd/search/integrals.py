@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
-from itertools import combinations, count, permutations
+from itertools import combinations, count, permutations, product
 from typing import NamedTuple
 
 from flint import fmpq
@@ -201,15 +201,17 @@ def products(field: NormalForm, formula: Node) -> Iterator[Callable[[], Theorem]
     densities = [symbol(name) for name in functions_in(formula) if name.sort is Sort.DENSITY]
     values = {node: field.convert(node) for node in (*written, *densities)} if len(written) <= MAX_BRACKETS else {}
     triples = [(f, g, h) for f, g, h in permutations(values, 3) if not values[f] ** 2 - values[g] * values[h]]
+
+    def shares(square: Node) -> list[Ratio]:
+        """1, and the 1 - mean/u of a square that is w*u^2 for a density w."""
+        means = ((mean, weight) for mean, own, weight in triples if own is square and weight in densities)
+        each = (field.one - field.convert(bracket(mean) * weight) / values[mean] for mean, weight in means)
+        return [field.one, *each]
+
     for f, g, h in triples:
-        yield partial(analysis.schwarz_product, field, f, g, h)
-        for mean, _, weight in (triple for triple in triples if triple[1] is g and triple[2] in densities):
-            with suppress(Undecided):
-                centred = (
-                    field.tree(values[x] * (field.one - field.convert(bracket(mean) * weight) / values[mean]) ** k)
-                    for x, k in ((f, 1), (g, 2))
-                )
-                yield partial(analysis.schwarz_product, field, *centred, h)
+        for first, second in product(shares(g), shares(h)):
+            centred = values[f] * first * second, values[g] * first**2, values[h] * second**2
+            yield partial(analysis.schwarz_product, field, *map(field.tree, centred))
 
 
 def triangle_bounds(field: NormalForm, formula: Node) -> Iterator[Bound]:

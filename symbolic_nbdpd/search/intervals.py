@@ -278,16 +278,15 @@ class Intervals:
 def _factors(field: NormalForm, formula: Node, t: Node) -> list[tuple[Node, int, bool]]:
     """Formulas and powers whose product it is, each with whether it is ready to be differentiated. None, if it is itself."""
     value = field.convert(formula)
-    powers = field.factors(value)[1]
+    scale, powers = field.factors(value)
     parts = [(field.whole(factor), power) for factor, power in powers]
     unsure = [(part, power) for part, power in parts if field.sign(part) not in (POSITIVE, NEGATIVE)]
     if len(parts) > 1 or parts[0][1] != 1:
-        rest = value
-        for part, power in unsure:
-            rest /= part**power
+        sure = (Node("pow", (field.tree(part), number(power))) for part, power in parts if (part, power) not in unsure)
+        rest = Node("mul", (rational_tree(scale), *sure))
         if any(power < 0 for _, power in unsure):
             raise Undecided("a denominator has no sign that is seen")
-        return [(field.tree(rest), 1, False), *((field.tree(part), power, False) for part, power in unsure)]
+        return [(rest, 1, False), *((field.tree(part), power, False) for part, power in unsure)]
     atom = atom_of(field, t)
     own = sorted(moving(value, atom), key=lambda part: (part.logarithm is None and part is not atom, RANK(part)))
     tops = [part for part in own if all(part not in other.below for other in own)]

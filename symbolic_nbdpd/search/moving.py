@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from symbolic_nbdpd.errors import Undecided
 from symbolic_nbdpd.kernel.brackets import pieces
 from symbolic_nbdpd.kernel.normal_form import NormalForm
 from symbolic_nbdpd.kernel.ratios import Atom, Ratio
@@ -9,8 +10,10 @@ from symbolic_nbdpd.terms.tree import Node
 
 
 def atom_of(field: NormalForm, variable: Node) -> Atom:
-    (atom,) = field.convert(variable).atoms
-    return atom
+    value = field.convert(variable)
+    for atom in (atom for atom in value.atoms if atom.poly == value.num):
+        return atom
+    raise Undecided("the range of a variable is one point")
 
 
 def moving(value: Ratio, atom: Atom) -> set[Atom]:

@@ -69,24 +69,20 @@ class _Twin:
         return _FUNCTIONS[expression.func](*map(self.term, expression.args))
 
 
-def antiderivative(field: NormalForm, integrand: Node, x: Node, signs: Callable[[Node], int]) -> Node:
-    """`signs` gives those of a formula on the interval, so that each logarithm is real there."""
-    twin, parts = _Twin(field, integrand, x), []
-    formula, variable = twin.formula, twin.variable
-    formula = formula.replace(sympy.log, lambda inner: sympy.expand_log(sympy.log(inner.factor()), force=True))
-    for term in sympy.Add.make_args(sympy.expand(formula, power_exp=False, power_base=False, log=False)):
-        constant, part = term.as_independent(variable, as_Add=False)
-        is_nested = any(call.args[0].has(sympy.exp, sympy.log, sympy.gamma) for call in part.atoms(sympy.Function))
-        if sympy.count_ops(part) > (MAX_NESTED if is_nested else MAX_OPERATIONS):
-            raise Undecided("no antiderivative was found")
-        method = ratint if part.is_rational_function(variable) and not part.is_polynomial(variable) else manualintegrate
-        parts.append(twin.term(constant * _quietly(method, sympy.powsimp(part), variable)))
+def antiderivative(field: NormalForm, term: Node, x: Node) -> Node:
+    """The field's domain has the interval, on which each logarithm has to be real."""
+    twin = _Twin(field, term, x)
+    formula, variable = sympy.powsimp(twin.formula), twin.variable
+    is_nested = any(call.args[0].has(sympy.exp, sympy.log, sympy.gamma) for call in formula.atoms(sympy.Function))
+    if sympy.count_ops(formula) > (MAX_NESTED if is_nested else MAX_OPERATIONS):
+        raise Undecided("no antiderivative was found")
 
     def real(part: Node, again: Callable[[Node], Node]) -> Node | None:
-        is_negative = part.value == "log" and signs(inner := again(part.args[0])) == NEGATIVE
+        is_negative = part.value == "log" and field.sign(field.convert(inner := again(part.args[0]))) == NEGATIVE
         return function("log", -inner) if is_negative else None
 
-    return rewrite(add(*parts), real)
+    method = ratint if formula.is_rational_function(variable) else manualintegrate
+    return rewrite(twin.term(_quietly(method, formula, variable)), real)
 
 
 def antidifference(field: NormalForm, term: Node, k: Node) -> Node:

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
+from functools import cache
 from typing import NamedTuple
 
 from symbolic_nbdpd.errors import InputError, Undecided
@@ -22,8 +23,9 @@ from symbolic_nbdpd.kernel.domain import (
 from symbolic_nbdpd.kernel.limits import in_field
 from symbolic_nbdpd.kernel.normal_form import NormalForm
 from symbolic_nbdpd.kernel.problem import Goal
-from symbolic_nbdpd.kernel.refutation import Counterexample, without_limits
+from symbolic_nbdpd.kernel.refutation import Counterexample, refute, without_limits
 from symbolic_nbdpd.kernel.theorem import Theorem
+from symbolic_nbdpd.search.descent import narrow_failures
 from symbolic_nbdpd.search.inequalities import impossible, shows
 from symbolic_nbdpd.search.sampling import AIMED_FROM, PLAIN_ATTEMPTS
 from symbolic_nbdpd.search.variation import by_total_variation
@@ -69,13 +71,21 @@ def outcome_of(goal: Goal, steps: int = MAX_STEPS, *, refuting: bool = True) -> 
             raise _Refuted(found)
         domain.ledger.allow(left)
 
+    @cache
+    def descend() -> bool:
+        for found in filter(None, (refute(goal, point, shows) for point in narrow_failures(goal))):
+            raise _Refuted(found)
+        return True
+
     def search(case: Domain, why: Undecided) -> Theorem | None:
-        theorem = (_shown(claim, case) if isinstance(why, rules.Open) else None) or impossible(case, domain)
+        theorem = (_shown(claim, case, descend) if isinstance(why, rules.Open) else None) or impossible(case, domain)
         if not theorem:
             note(case, why)
         return theorem
 
     for otherwise in (glance, search):
+        if otherwise is search and (theorem := by_total_variation(claim, domain)):
+            return theorem
         domain.ledger.allow(steps)
         latest = []
         try:
@@ -86,8 +96,6 @@ def outcome_of(goal: Goal, steps: int = MAX_STEPS, *, refuting: bool = True) -> 
             return refuted.found
         except Undecided as why:
             obstacles = obstacles or [Obstacle(domain, claim, str(why))]
-    if theorem := by_total_variation(claim, domain):
-        return theorem
     where = ", ".join(map(to_text, obstacles[0].case.facts[len(domain.facts) :]))
     reason = f"{obstacles[0].reason}{where and f' (where {where})'}; no witness was found"
     return (witness(goal, obstacles, range(ALL_ATTEMPTS)) if refuting else None) or reason
@@ -108,10 +116,10 @@ def witness(
     return None
 
 
-def _shown(claim: Node, case: Domain) -> Theorem | None:
+def _shown(claim: Node, case: Domain, goes_on: Callable[[], bool]) -> Theorem | None:
     def job(field: NormalForm) -> Theorem | None:
         if rules.ENDS.keys().isdisjoint((plain := rules.resolved(field, claim)).args):
-            theorem = shows(plain, case)
+            theorem = shows(plain, case, goes_on)
             return theorem and (theorem if plain is claim else rules.by_parts(field, claim, gap(plain), [theorem]))
         return _finite(field, claim)
 

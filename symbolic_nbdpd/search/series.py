@@ -7,6 +7,7 @@ from itertools import product
 
 from symbolic_nbdpd.errors import Undecided
 from symbolic_nbdpd.kernel.closed_forms import Plan
+from symbolic_nbdpd.kernel.domain import NEGATIVE, NONNEGATIVE, POSITIVE, Empty
 from symbolic_nbdpd.kernel.limits import in_field
 from symbolic_nbdpd.kernel.normal_form import NormalForm
 from symbolic_nbdpd.kernel.obligations import INFINITIES, inside
@@ -28,6 +29,8 @@ def unrolled(field: NormalForm, node: Node) -> list[Plan]:
 def by_table(field: NormalForm, node: Node) -> list[Plan]:
     body, k, ends = node.args
     first, last = ends.args
+    if "fn" not in body.ops and last is not INFINITY:
+        return []
     gammas = (part.args[0] for part in walk(body) if part.value == "Gamma" and k.value in part.symbols)
     shapes = [ONE, *(point - k + first for point in gammas)]  # the a of Gamma(n + a), if n starts at 0
     for (name, row), skipped in product(TABLE.items(), range(MAX_SKIPPED + 1)):
@@ -38,9 +41,11 @@ def by_table(field: NormalForm, node: Node) -> list[Plan]:
             a = field.tree(field.convert(shape if row.is_finite or shape is ONE else shape - start))
             rest = substitute(body, {k.value: k + first - start}) / row.weight(k, a)
             domain = field.domain.where(*inside(ONE * start, "<=", k, a if row.is_finite else INFINITY))
-            with suppress(Undecided):
-                if k.value not in a.symbols:
-                    return [Series(name, a, start, in_field(domain, lambda own: _powers(own, rest, k)))]  # noqa: B023
+            with suppress(Undecided, Empty):
+                found = in_field(domain, lambda own: _powers(own, rest, k)) if k.value not in a.symbols else ()  # noqa: B023
+                needs = (part for _, _, r in found for part in row.positive(r, a))
+                if found and all(field.sign(field.convert(part)) & POSITIVE for part in needs):
+                    return [Series(name, a, start, found)]
     return []
 
 
@@ -62,6 +67,11 @@ def telescoped(field: NormalForm, node: Node) -> list[Plan]:
 
     body, k, ends = node.args
     formula, x = antidifference(field, bare(body), k), fresh("x", node)
+    if (
+        ends.args[1] is not INFINITY
+        and field.decide(field.convert(ends.args[1] - ends.args[0] + 1), (NONNEGATIVE, NEGATIVE)) == NEGATIVE
+    ):
+        raise Undecided("a sum may run backwards; assume that its last index is at least its first")
     field.convert(substitute(formula, {k.value: ends.args[0]}))  # its constants may call for cases
     if ends.args[1] is not INFINITY:
         return [Telescoped(formula)]

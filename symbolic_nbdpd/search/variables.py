@@ -74,10 +74,12 @@ def on_interval(field: NormalForm, value: Ratio, wanted: int) -> Theorem:
 
 def on_box(field: NormalForm, value: Ratio) -> Theorem:
     box: dict[Node, tuple[fmpq, fmpq]] = {}
-    for atom in (atoms := _symbols(value)):
+    if not 1 < len(atoms := _symbols(value)) <= MAX_SIDES:
+        raise Undecided("the symbols are not kept to a small box")
+    for atom in atoms:
         ends = (end for end, _ in _ends(field, field.whole(atom.poly)))
         low, high = (fmpq(0) if end.value == 0 else constant_bounds(end)[side] for side, end in enumerate(ends))
-        if low is None or high is None or not 1 < len(atoms) <= MAX_SIDES:
+        if low is None or high is None:
             raise Undecided("the symbols are not kept to a small box")
         box[symbol(atom.label)] = low, high
     return by_subdivision(field, field.tree(value), box)

@@ -106,11 +106,14 @@ class _Pair:
         least = field.tree(field.convert(substitute(above, {t.value: ONE})))
         values = {v.value: self.distance, y.value: bracket(sign * self.integrand)}
         ranges = [relation(v, ">=", 0), relation(v, "<", 1)]
-        known = [relation(y, ">=", least), relation(y, "<=", 0)][: 1 + (least.op == "num" and least.value < 0)]
+        known = [relation(y, ">=", least), relation(y, "<", 0)][: 1 + (least.op == "num" and least.value < 0)]
         lemmas = {fact: lemma for fact in known if (lemma := shows(substitute(fact, values), field.domain))}
         for bound in self._bounds(formula, points.value, above, least):
             if self._is_likely(points.value, bound, formula):
-                general = shows(having(formula, wanted), field.domain.where(*ranges, *lemmas, relation(y, ">=", bound)))
+                freed = field.domain.where(*ranges, *lemmas, relation(y, ">=", bound))
+                general = shows(having(formula, wanted), freed, lambda: False) or along(
+                    formula, y, bound, freed, wanted
+                )
                 if general and (lemma := points.bound(bound, self._on_two_points)):
                     special = rules.instance(field, general, values, [lemma, *lemmas.values()])
                     return _restated(self.claim, special, field.domain)
@@ -164,7 +167,7 @@ class _Pair:
                 least, slack = self._number(bound, v=v), 1e-9 * v**2 + 1e-14
                 if any(self._number(value, v=v, b=(1 - v) * share) < least - slack for share in _GRID):
                     return False
-                if v < 0.98 and self._number(formula, v=v, y=least + 1e-15) < -1e-7:
+                if v < 0.98 and min(self._number(formula, v=v, y=least + step) for step in (1e-15, 1e-3)) < -1e-7:
                     return False
         except Undecided:
             return False
