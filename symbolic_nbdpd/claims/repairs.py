@@ -19,7 +19,7 @@ from symbolic_nbdpd.kernel.points import Point, with_functions
 from symbolic_nbdpd.kernel.refutation import Counterexample
 from symbolic_nbdpd.precision import working_precision
 from symbolic_nbdpd.search.deciding import Decision, posed
-from symbolic_nbdpd.search.normal_forms import constant_between
+from symbolic_nbdpd.search.normal_forms import constant_between, simplified
 from symbolic_nbdpd.search.spaces import functions_for, space
 from symbolic_nbdpd.terms.text import to_text
 from symbolic_nbdpd.terms.tree import INFINITY, ZERO, Node, add, bare, multiply, number, relation, walk
@@ -55,13 +55,16 @@ def repair(setting: Setting, reading: Reading, found: Counterexample) -> str | N
 
 
 def _candidates(reading: Reading, found: Counterexample) -> Iterator[Node]:
-    """One term's sign changed; a constant added; a constant factor; the value that a limit has."""
+    """One term's sign changed; a constant added; a constant factor; the value that a limit or an integral has."""
     claim, written, point, there = found.goal.claim, reading.written, found.point, found.there
+    closed_forms = [value for node, value in found.goal.problem.record.items() if node.op != "diff" and value.args]
     for index in (1, 0):
-        if not any(node.op == "call" and node.value in BUILTINS for node in walk(written.args[index])):
+        is_worked_out = not set(walk(claim.args[index])).isdisjoint(closed_forms)
+        if not is_worked_out and not any(n.op == "call" and n.value in BUILTINS for n in walk(written.args[index])):
             for flipped in _agreeing(point, claim, index):
                 yield written.with_args(*(flipped if i == index else side for i, side in enumerate(written.args)))
     (left, right), (a, b) = written.args, there.args
+    is_closed = claim.args[0] in closed_forms
     valued = claim.args[0].op == "lim" and "lim" not in claim.args[1].ops and a is not ABSENT
     if {a, b}.isdisjoint(NOT_NUMBERS) and not (valued and is_constant(a)):
         for op, undo in (("add", sub), ("mul", truediv)):
@@ -73,6 +76,9 @@ def _candidates(reading: Reading, found: Counterexample) -> Iterator[Node]:
                     yield relation(left, "==", (add if op == "add" else multiply)(*parts))
     if valued:
         yield relation(left, "==", a)
+    with suppress(Undecided, InputError):
+        if is_closed:
+            yield relation(left, "==", simplified(claim.args[0], found.goal.domain))
 
 
 def _close(a: Value, b: Value) -> bool:

@@ -118,10 +118,11 @@ class TwoPoints:
         """That the divergence is at least a formula in v."""
         t, b, v, premises = self.t, self.b, self.v, []
         p, q, integrand = (at_point(term, "#") for term in (self.p, self.q, self.integrand))
+        values = [p.value, q.value, *(name.value("#") for name in functions_in(self.integrand))]
         if (
             least.pointwise
             or not least.symbols.isdisjoint((t.value, b.value))
-            or any(self.domain.mentions(f.value) for f in (p, q))
+            or any(self.domain.mentions(value) or value in self.integrand.symbols for value in values)
         ):
             raise Invalid("the bound is no formula in the total variation")
         goals = [
@@ -181,7 +182,7 @@ def integrate_strictly(
     whole, there = integrate(field, terms, point, weak), at_point(add(*terms), point)
     different = relation(at_point(apart[0], point), "!=", at_point(apart[1], point))
     premise_on(field.domain.where(different), strict, having(there, POSITIVE))
-    is_taken = any(map(field.domain.mentions, different.symbols))
+    is_taken = any(field.domain.mentions(value) or value in add(*terms).symbols for value in different.symbols)
     if is_taken or not within(stated(whole)[1], NONNEGATIVE) or not are_apart(field, *apart):
         raise Invalid("the integrand is not shown to be positive on a set of positive measure")
     return inferred(having(stated(whole)[0], POSITIVE), field.domain, [whole, strict], by=("strict integral",))

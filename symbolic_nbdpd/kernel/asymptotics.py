@@ -20,7 +20,7 @@ from symbolic_nbdpd.kernel.series import Series
 from symbolic_nbdpd.terms.derivative import variation
 from symbolic_nbdpd.terms.substitution import substitute
 from symbolic_nbdpd.terms.text import to_text
-from symbolic_nbdpd.terms.tree import BINDERS, INFINITY, ONE, PI, Node, function, symbol
+from symbolic_nbdpd.terms.tree import BINDERS, INFINITY, ONE, PI, Node, function, symbol, walk
 
 MAX_POLE = 50
 
@@ -240,6 +240,7 @@ class Expansion:
         derived = [node.with_args(function, score, slot, present)]
         while len(derived) < self.zero.depth:
             derived.append(variation(derived[-1], {slot: ONE}))
+            self.field.ledger.spend(sum(len(part.args) for part in walk(derived[-1])))
         at = {slot.value: self.field.tree(constant)}
         return small.taylor(lambda k: self.field.convert(substitute(derived[k], at)) * fmpq(1, factorial(k)))
 

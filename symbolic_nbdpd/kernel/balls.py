@@ -94,7 +94,8 @@ class Evaluator:
             case "ball":
                 return arb.union(*(arb(fmpq(*end.as_integer_ratio())) for end in node.value[:2]))
             case "integrable":
-                return self(node.args[0])
+                self(node.args[0])
+                return fmpq(0)
             case "cases":
                 if (signs := signs_of(self(node.args[0]))) == ANY:
                     raise Imprecise("a point is too near the border of two cases")

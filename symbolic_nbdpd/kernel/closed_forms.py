@@ -114,6 +114,8 @@ class ClosedForms:
     def _checked(self, node: Node, plan: Plan, facts: tuple[Node, ...], hypotheses: tuple[Node, ...]) -> Node:
         if (node.op, type(plan)) not in _RULES or not all(f.op == "rel" and _is_constant(f, node) for f in hypotheses):
             raise Invalid("this is no plan for it")
+        if any("bracket" in fact.ops for fact in hypotheses):
+            raise Invalid("a plan cannot take a bracket to be finite")
         obligations = Obligations(node, facts + hypotheses, self.prove)
         value = _RULES[node.op, type(plan)](obligations, *node.args, plan=plan)
         if not _is_constant(value, node):

@@ -59,7 +59,13 @@ def may_compare_infinities(fact: Node, finite: tuple[Node, ...] = ()) -> bool:
     if fact.op != "rel":
         return fact.op in ("forall", "and") and any(may_compare_infinities(part, finite) for part in fact.args)
     cores = {_core(side) for side in fact.args}
-    return fact.value in ("==", "<=", ">=") and sum(core.op == "bracket" and core not in finite for core in cores) == 2
+    return fact.value in ("==", "<=", ">=") and sum(_may_be_infinite(core, finite) for core in cores) == 2
+
+
+def _may_be_infinite(core: Node, finite: tuple[Node, ...]) -> bool:
+    if core.op == "cases":
+        return any(_may_be_infinite(_core(value), finite) for value in core.args[1:])
+    return core.op == "bracket" and core not in finite
 
 
 def _core(side: Node) -> Node:

@@ -23,9 +23,11 @@ def value(must: Obligations, body: Node, x: Node, _: Node, *confined: Node, plan
         raise Invalid("this is no value of the variable")
     if (plan.limit and sort is not Sort.REAL) or (sort is Sort.INTEGER and not is_whole(point)):
         raise Invalid("this is no value of the variable's sort")
+    if any("bracket" in fact.ops for fact in confined):
+        raise Invalid("a bracket in the range of the variable may be infinite")
     best = plan.limit or substitute(body, {x.value: point})
     if plan.limit:
-        if "bracket" in body.ops or any(fact.op != "rel" or not fact.ops.isdisjoint(_UNCLEAR) for fact in confined):
+        if "bracket" in body.ops or any(fact.op != "rel" or "apply" in fact.ops for fact in confined):
             raise Invalid("it is not known that the point can be approached")
         must.tends(body, x, point, plan.side, best, *confined)
     else:
@@ -38,6 +40,3 @@ def value(must: Obligations, body: Node, x: Node, _: Node, *confined: Node, plan
         relation(body, "==", body) if is_unbounded else relation(body, "<=" if is_upper else ">=", best), *confined
     )
     return total(best)
-
-
-_UNCLEAR = ("bracket", "apply")  # a limit passes over a range that holds these

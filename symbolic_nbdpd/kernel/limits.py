@@ -99,7 +99,7 @@ def without_limits(field: NormalForm, root: Node) -> Node:
     """The term with the value of each limit in its place, and with each interchange done."""
 
     def rule(node: Node, _: object) -> Node | None:
-        if node.op in ("lim", "dominated"):
+        if node.op in ("lim", "dominated", "cases") and has_limits(node):  # none is taken in a case that is not
             return field.tree(field.convert(node))
         return None if has_limits(node) else node
 

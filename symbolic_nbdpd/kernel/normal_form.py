@@ -22,6 +22,7 @@ from symbolic_nbdpd.kernel.domain import (
     Domain,
     Invalid,
     NotReal,
+    NoValue,
     ZeroDenominator,
     gap,
     plus,
@@ -131,12 +132,12 @@ class NormalForm(Facts):
             return self.convert(node.args[1 if signs & wanted else 2])
         try:
             first, second = map(self.convert, node.args[1:])
-        except (NotReal, ZeroDenominator) as why:
+        except (NotReal, NoValue, ZeroDenominator) as why:
             raise Undecided(f"{why}, in a case that may not arise") from None
         below, at, above = (first if wanted & sign else second for sign in (NEGATIVE, NIL, POSITIVE))
         odd, even = (above - below) * fmpq(1, 2), (above + below) * fmpq(1, 2)
         slope, rest = divmod(odd.num, test.num)
-        if not rest:  # the two values agree where the choice changes
+        if not rest and above is not below:  # the two values agree where the choice changes
             return even + self.ratio(slope * test.den, odd.den) * self.abs(test)
         return at + odd * self.signum(test) + (even - at) * self.signum(test) ** 2
 

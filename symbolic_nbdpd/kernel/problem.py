@@ -26,6 +26,7 @@ from symbolic_nbdpd.kernel.domain import (
     having,
     may_compare_infinities,
 )
+from symbolic_nbdpd.kernel.obligations import inside
 from symbolic_nbdpd.kernel.points import Point, defined_ranges
 from symbolic_nbdpd.kernel.theorem import Prove, Theorem, certify, inferred, premise_on
 from symbolic_nbdpd.terms.derivative import (
@@ -37,11 +38,11 @@ from symbolic_nbdpd.terms.derivative import (
     outside_exponents,
     written_brackets,
 )
-from symbolic_nbdpd.terms.statement import Statement
+from symbolic_nbdpd.terms.statement import Statement, Support
 from symbolic_nbdpd.terms.substitution import at_point, fresh, substitute
 from symbolic_nbdpd.terms.text import to_text
 from symbolic_nbdpd.terms.tree import INFINITY, RANGING, Node, bracket, links, relation, rewrite, symbol, walk
-from symbolic_nbdpd.terms.variables import Variable
+from symbolic_nbdpd.terms.variables import Sort, Variable
 
 
 @dataclass(frozen=True, init=False)
@@ -73,15 +74,20 @@ class Problem:
         usable = (fact for fact in hypotheses if fact.op != "finite" and fact not in self._unused)
         facts = tuple(sorted(usable, key=_simplest_first))
         if statement.support and statement.support.typed:
-            self._check_density(statement.support.typed, Domain(facts), prove)
+            self._check_density(statement.support, statement.support.typed, Domain(facts), prove)
         self.stricter = (*(link for fact in statement.stricter for link in links(self.prepared(fact))), *self._unused)
         self.provisos = _provisos(self.claim, facts)
         self.domain = Domain(facts + self.provisos, denominators(self.claim), ledger, finite, assumed)
         self.goals = list(self._goals(self.claim, self.domain))
 
-    def _check_density(self, density: Node, domain: Domain, prove: Prove) -> None:
+    def _check_density(self, support: Support, density: Node, domain: Domain, prove: Prove) -> None:
+        """The facts speak of one point, so the density is taken at another too."""
+        other = fresh("x", density, *domain.facts, sort=Sort.INTEGER if support.discrete else Sort.REAL)
+        kind = "<=" if support.discrete else "<"
+        domain = domain.where(*inside(support.lower or -INFINITY, kind, other, support.upper or INFINITY))
         for claim, what in (
             (relation(density, ">", 0), "be positive"),
+            (relation(substitute(density, {support.point.value: other}), ">", 0), "be positive"),
             (relation(bracket(density), "==", 1), "have mass 1"),
         ):
             if (
@@ -220,7 +226,7 @@ def _provisos(claim: Node, facts: tuple[Node, ...]) -> tuple[Node, ...]:
     if "apply" not in claim.ops:
         return ()
     arguments: dict[Node, int] = {}  # with the signs that would put it outside the claim's meaning
-    for node in walk(claim):
+    for node in walk(claim, below=lambda node: node.args[:1] if node.op == "cases" else node.args):
         if node.op == "given" and node.value == SMOOTH:
             arguments |= {need.args[0]: NONPOSITIVE for need in node.args[1:]}
         elif node.op == "lim" and INFINITY not in walk(node.args[2]):

@@ -10,7 +10,7 @@ from flint import arb, fmpq, fmpq_poly, fmpz
 
 from symbolic_nbdpd.errors import Undecided
 from symbolic_nbdpd.kernel.angles import is_exact, turn
-from symbolic_nbdpd.kernel.balls import enclose
+from symbolic_nbdpd.kernel.balls import constant_bounds
 from symbolic_nbdpd.kernel.domain import NEGATIVE, NIL, POSITIVE
 from symbolic_nbdpd.kernel.powers import Powers
 from symbolic_nbdpd.kernel.ratios import Ratio
@@ -35,7 +35,8 @@ def atan(field: Powers, value: Ratio) -> Ratio:
     if rational is not None and rational.height_bits() <= 16:
         return _angle(field, int(rational.q), int(rational.p))
     if all(atom.constant and atom.kind in ("root", "log") for atom in value.all_atoms):
-        count = (enclose(field.tree(value), {}).atan() * 24 / arb.pi()).unique_fmpz()
+        low, high = constant_bounds(field.tree(value))
+        count = None if low is None else (arb(low).union(arb(high)).atan() * 24 / arb.pi()).unique_fmpz()
         if count is not None and abs(count) < 12 and is_exact(fmpq(count, 24)):
             cosine, sine = turn(field, angle := field.convert(PI) * fmpq(count, 24))
             if not (cosine * value) ** 2 - sine**2:
@@ -112,7 +113,7 @@ def _at_start(field: Powers, order: int, start: Ratio) -> Ratio:
             twice = start + atom.args[0] + field.number(-half)
             scale = field.exp(field.log(pi) * half - field.log(field.number(2)) * (twice - 1))
             return scale * _shifted_value(field, -1, twice) / field.whole(atom.poly)
-    if order == 0 and (share := start.rational) is not None and share != 1 and is_exact(fmpq(1, share.q)):
+    if order == 0 and (share := start.rational) is not None and share < 1 and is_exact(fmpq(1, share.q)):
         return _by_gauss(field, share)
     for atom in field.of_kind("gamma", order):
         if ((start + atom.args[0]).integer or 0) == 1:

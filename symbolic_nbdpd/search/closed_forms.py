@@ -61,5 +61,6 @@ def _hypotheses(assumed: Collection[Node], node: Node) -> list[Node]:
         return part.args if is_open or part.op == "ends" else ()
 
     fixed = (part for part in walk(node.args[0], node.args[2], below=below) if name not in part.symbols)
+    fixed = (part for part in fixed if "bracket" not in part.ops)
     partial = (part for part in fixed if part.symbols and not part.ops.isdisjoint(("div", "pow", "fn", "given")))
     return ranges + [relation(part, "==", part) for part in partial if part.op not in ("rel", "or", "ends")]

@@ -87,7 +87,7 @@ def _zeros_within(field: NormalForm, formula: Node, x: Node, first: Node, last: 
         inner = node.args[0] if node.value == "abs" else ONE
         ways = (
             rewrite(formula, lambda part, _: way if part is node else None) for way in node.args[1:] or (inner, -inner)
-        )  # noqa: B023
+        )
         if x.value in node.symbols:
             return [zero for way in ways for zero in _zeros_within(field, way, x, first, last)]
     domain = field.domain.where(*inside(first, "<", x, last))

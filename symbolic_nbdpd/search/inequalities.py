@@ -47,7 +47,7 @@ from symbolic_nbdpd.terms.tree import INFINITY, Node, add, bare, in_brackets, re
 from symbolic_nbdpd.terms.variables import plain_name
 
 DEPTHS = (2, 3, 4, 6)  # derivatives and bounds in a row
-FIRST_STEPS = 12_000  # for the least depth, in one variable
+FIRST_STEPS = 12_000  # for the least depth, if one variable or one ratio of densities is all that varies
 MAX_GOALS = 250
 GLANCES = (0, 1, 2, 4, 8, 9, 10, 11)  # the attempts at a point that shows a goal false
 Premises = list[Theorem] | None  # none are needed where the field knows the sign; None, if it is not shown
@@ -59,7 +59,7 @@ class _Failed(Exception):
 
 def shows(claim: Node, domain: Domain, goes_on: Callable[[], bool] = lambda: True) -> Theorem | None:
     """That a relation is defined, and holds, on all of the domain. `goes_on` is asked once a quick search has failed."""
-    search, is_single = _Search(), len(claim.symbols) == 1 and "bracket" not in claim.ops
+    search, is_single = _Search(), len([n for n in claim.symbols if not n.pointwise]) == ("bracket" not in claim.ops)
     with suppress(Exhausted), domain.ledger.at_most(FIRST_STEPS if is_single else MAX_STEPS):
         if theorem := search.prove(claim, domain, DEPTHS[0]):
             return theorem

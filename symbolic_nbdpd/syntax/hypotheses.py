@@ -15,7 +15,7 @@ from symbolic_nbdpd.terms.derivative import applications, names_in, outside_expo
 from symbolic_nbdpd.terms.statement import Statement, Support
 from symbolic_nbdpd.terms.substitution import at_point, substitute
 from symbolic_nbdpd.terms.text import to_text
-from symbolic_nbdpd.terms.tree import INFINITY, Node, bare, bracket, function, links, relation, symbol, walk
+from symbolic_nbdpd.terms.tree import INFINITY, RANGING, Node, bare, bracket, function, links, relation, symbol, walk
 from symbolic_nbdpd.terms.variables import Sort, Variable, plain_name
 
 # The ops that elaboration takes as they are.
@@ -136,7 +136,7 @@ class Hypotheses:
         scope.local |= {name} if value.pointwise else set()
         if value.op in ("sym", "apply"):  # either side may be the one that was meant to be fixed
             scope.tied.setdefault(name, set()).add(value.value if value.op == "sym" else value.value[0])
-        if not value.ops.isdisjoint(("fn", "pow")):
+        if not value.ops.isdisjoint(("fn", "pow", *RANGING)):
             scope.ranges.append(written)
         return True
 
@@ -212,7 +212,7 @@ class Hypotheses:
                 is_bounded = fact in (relation(side, "<", INFINITY), relation(INFINITY, ">", side))
                 finite = [Node("finite", (side,))] if is_bounded and side.op == "bracket" else []
                 facts += [relation(side, "==", side), *finite]
-                shown += [to_text(link)] if not side.ops.isdisjoint(("bracket", "lim")) else []
+                shown += [to_text(link)] if not side.ops.isdisjoint(("bracket", "lim", *RANGING)) else []
             else:
                 has_value = fact.value == "==" and any(side.value in fixed for side in link.args if side.op == "sym")
                 finite = (
@@ -296,5 +296,5 @@ def _apart(fact: Node, link: Node) -> list[Node]:
 def _says_nothing(fact: Node) -> bool:
     """Whether a fact is `v == v` for a value that is defined everywhere."""
     return fact is relation(fact.args[0], "==", fact.args[0]) and fact.ops.isdisjoint(
-        ("div", "pow", "fn", "lim", "bracket", "given")
+        ("div", "pow", "fn", "lim", "bracket", "given", "cases", *RANGING)
     )

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from typing import Self
 
-from symbolic_nbdpd.defaults import THETA
+from symbolic_nbdpd.defaults import THETA, X
 from symbolic_nbdpd.errors import InputError, Undecided
 from symbolic_nbdpd.syntax.environment import Environment
 from symbolic_nbdpd.terms.derivative import differentiated
@@ -111,6 +111,8 @@ class Operators(Environment):
         for end in (end for end in (support.lower, support.upper) if end and end.symbols) if support else ():
             if self.term(end) is not root.term(end):
                 raise Undecided(f"the model's support ends at {to_text(end)}, which is moved here; write an integral")
+        if not support and X.value in self.scope.uses(written) and not self.scope.is_function(X.value):
+            self._refuse_members(written)
         term = as_formula(self.in_bracket().term(written))
         for fact in (
             (fact for node in walk(term) if node.op == "lim" for fact in node.args[3:]) if "lim" in term.ops else ()
@@ -118,6 +120,13 @@ class Operators(Environment):
             if fact.pointwise or any(copy.value in fact.symbols for copy in self.scope.at_one_point):
                 raise Undecided(f"{to_text(fact)} holds at one point, so it cannot confine a limit within a bracket")
         return term
+
+    def _refuse_members(self, written: Node) -> None:
+        scope = self.scope
+        calls = {node.value for node, _ in scope.written_out(written) if node.op == "call"}
+        for name in sorted(calls.difference(scope.definitions, scope.functions).intersection(scope.builtins)):
+            if X.value in scope.builtins[name].names:
+                raise Undecided(f"with no model, no bracket runs over the {X.value} of {name}; write an integral")
 
     def substitution(self, body: Node, variable: Node, written: Node) -> Node:
         name = check_bindable(variable, "the variable of subs")

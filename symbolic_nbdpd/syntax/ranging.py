@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from typing import Self
 
+from symbolic_nbdpd.defaults import THETA, X
 from symbolic_nbdpd.errors import InputError, Undecided
 from symbolic_nbdpd.syntax.operators import as_formula, assuming, check_bindable, parted
 from symbolic_nbdpd.syntax.quantifiers import Quantifiers
 from symbolic_nbdpd.terms.substitution import substitute
 from symbolic_nbdpd.terms.text import to_text
 from symbolic_nbdpd.terms.tree import INFINITY, ZERO, Node, bare, cases, given, links
-from symbolic_nbdpd.terms.variables import Sort
+from symbolic_nbdpd.terms.variables import Sort, plain_name
 
 
 class Ranging(Quantifiers):
@@ -62,7 +63,10 @@ class Ranging(Quantifiers):
             score = scope.score_of(declared)
             if scope.support or sort is Sort.SCORE or any(key.rstrip("'") == score for key in self.mentions(written)):
                 raise Undecided(f"{name} belongs to a model, so {op} cannot move it alone; declare another name")
+        self._check_range(op, name)
         copy, inner = self._bound(op, name, sort, written)
+        if declared and is_function and scope.score_of(declared):
+            self.anchor(copy, frozenset(THETA.symbols))
         confined = [] if is_function else inner.confining({name}, written)
         scope.quantified.add(copy)
         body, ranges = parted(as_formula(inner.term(written)))
@@ -74,6 +78,15 @@ class Ranging(Quantifiers):
         outer = [substitute(fact, {copy.value: self.term(variable)}) for fact in ranges]
         scope.limits.append(({name}, outer))
         return assuming(self._checked(Node(op, (body, copy, ZERO, *dict.fromkeys(own)))), outer)
+
+    def _check_range(self, op: str, name: str) -> None:
+        scope = self.scope
+        for other, own in scope.definitions.items():
+            if own.kind == "fixed" and name in scope.uses(own.body):
+                raise Undecided(f"{other} is fixed to a formula in {name}, which may confine {op}; define it instead")
+        for other, value in self.outside_definitions().bound.items():
+            if value in scope.quantified and any({name, other} <= scope.uses(fact) for fact in scope.ranges):
+                raise Undecided(f"an assumption confines {name} by {other}, which is bound outside {op}")
 
     def _variable(self, op: str, written: Node, variable: Node) -> str:
         name = check_bindable(variable, f"the variable of {op}")
@@ -90,6 +103,8 @@ class Ranging(Quantifiers):
         return copy, inner
 
     def _checked(self, node: Node) -> Node:
+        if not self.scope.support and plain_name(node.args[1].value) == X.value and node.args[0].pointwise:
+            raise Undecided(f"with no model, no density moves with {X.value}; write a bracket, or rename it")
         if self.scope.has_logic and "bracket" in node.args[0].ops:
             raise Undecided(f"in a theorem, {node.op} cannot range over a bracket")
         return node

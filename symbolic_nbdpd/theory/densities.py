@@ -90,6 +90,8 @@ def support_of(text: str | None) -> tuple[tuple[Node, ...], bool]:
             cause = "a support is an interval such as x > 0 or 0 < x < 1, whose ends cannot move with a parameter"
             raise InputError(cause, text or "")
         turned = bound if bound.args[0] is X else relation(X, bound.value.translate(_TURNED), bound.args[0])
+        if turned.args[1] is (INFINITY if turned.value[0] == ">" else -INFINITY):
+            raise InputError("the support is empty", text or "")
         bounds += [turned] if INFINITY not in walk(bound) else []
     if len({bound.value[0] for bound in bounds}) < len(bounds):
         raise InputError("a support has at most one end on each side", text or "")
