@@ -19,8 +19,11 @@ NOT_THE_LETTER = {
     ("cli.efficiency", "gamma"): 1,  # a JSON key
     ("cli.fit", "gamma"): 1,  # a JSON key
     ("kernel.probes", "gamma"): 1,  # the Gamma function
-    ("kernel.special", "gamma"): 3,  # the Gamma function
+    ("kernel.special", "gamma"): 4,  # the Gamma function
+    ("kernel.signs", "gamma"): 1,  # the Gamma function
     ("kernel.trees", "gamma"): 2,  # the Gamma function
+    ("stats.distributions", "gamma"): 1,  # the model
+    ("theory.links", "gamma"): 1,  # the model
     ("stats.starts", "gamma"): 1,  # the model
     ("stats.tradeoff", "gamma"): 1,  # the model
     ("syntax.latex.scripts", "x"): 1,  # typed for a times sign

@@ -125,7 +125,7 @@ class TwoPoints:
             or any(self.domain.mentions(value) or value in self.integrand.symbols for value in values)
         ):
             raise Invalid("the bound is no formula in the total variation")
-        goals = [
+        goals: list[tuple[Node, tuple[Node, ...]]] = [
             (relation(self.value, ">=", least), (relation(b, ">", 0), relation(v, ">=", 0), relation(b + v, "<", 1)))
         ]
         for shape, side in zip(self.shapes, (">=", "<="), strict=True):
@@ -178,7 +178,7 @@ def are_apart(field: NormalForm, p: Node, q: Node) -> bool:
 def integrate_strictly(
     field: NormalForm, terms: Sequence[Node], point: str, weak: Theorem, apart: tuple[Node, Node], strict: Theorem
 ) -> Theorem:
-    """If the sum is at least 0, and positive wherever two densities that are not the same differ, so is its integral."""
+    """A sum that is at least 0, and positive wherever two distinct densities differ, has a positive integral."""
     whole, there = integrate(field, terms, point, weak), at_point(add(*terms), point)
     different = relation(at_point(apart[0], point), "!=", at_point(apart[1], point))
     premise_on(field.domain.where(different), strict, having(there, POSITIVE))

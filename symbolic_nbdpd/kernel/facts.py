@@ -150,7 +150,7 @@ class Facts(Signs):
 
     def _restrict(self, factor: Poly, signs: int, again: bool = False) -> None:
         known = self.learnt.get(self.key(factor), ANY) if again else self.sign(self.whole(factor))
-        if within(known, signs) and (again or all(atom.poly != factor for atom in self.of_kind("log"))):
+        if within(known, signs) and (again or signs == ANY or all(atom.poly != factor for atom in self.of_kind("log"))):
             return
         signs &= known
         if not signs:
@@ -164,7 +164,9 @@ class Facts(Signs):
             self.loose.append((factor, signs))
         if (log_equivalent := self.log_equivalent(factor, atoms)) is not None:
             self.learn(log_equivalent, signs, again=True)
-        if atoms[1:] and (powers := self.power_equivalent(factor, max(atoms, key=RANK))) is not None:
+        if (top := max(atoms, key=RANK)).kind == "log" and top.poly != factor and not again:
+            self._restrict(top.poly, self.sign(self.whole(top.poly)))  # which then bounds the argument
+        if atoms[1:] and (powers := self.power_equivalent(factor, top)) is not None:
             self.learn(powers, signs, again=True)
         if signs & NONZERO != NONZERO and signs != NIL:
             self._round(factor, atoms, signs)

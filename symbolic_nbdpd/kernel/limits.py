@@ -51,6 +51,13 @@ DOMINATED_CONVERGENCE = "dominated convergence"
 T = TypeVar("T")
 
 
+class _Cancelled(Undecided):
+    def __init__(self) -> None:
+        super().__init__(
+            f"the first {STAGES[-1][0]} terms of a series cancel, or a term is zero in a way that is not seen"
+        )
+
+
 class _Oscillates(Undecided):
     def __init__(self) -> None:
         super().__init__("the formula oscillates, and no rule settles its limit")
@@ -62,7 +69,7 @@ def _has_phase(names: Iterable[str]) -> bool:
 
 class _WithLimits(NormalForm):
     def __init__(self, domain: Domain, size: int) -> None:
-        self._valueless: dict[Node, NoValue] = {}
+        self._valueless: dict[Node, Undecided] = {}
         self.record: dict[Node, tuple[Node, list[Approach]]] = {}  # of each limit, for people: its body and its sides
         super().__init__(domain, size)
 
@@ -71,8 +78,8 @@ class _WithLimits(NormalForm):
             raise self._valueless[node]
         try:
             return _analysis(self, node)
-        except NoValue as stop:
-            self._valueless[node] = stop
+        except (NoValue, _Cancelled, _Oscillates) as stop:
+            self._valueless |= {node: stop} if isinstance(stop, NoValue) or not self._loading else {}
             raise
 
 
@@ -144,9 +151,7 @@ class Approach:
             if domination.is_used:
                 self.domain.ledger.uses[DOMINATED_CONVERGENCE] = None
             return result
-        raise Undecided(
-            f"the first {STAGES[-1][0]} terms of a series cancel, or a term is zero in a way that is not seen"
-        )
+        raise _Cancelled
 
     def sign(self, formula: Node) -> int:
         return self.deepened(lambda expansion, _: expansion.of(formula).sign())

@@ -82,7 +82,7 @@ class Problem:
 
     def _check_density(self, support: Support, density: Node, domain: Domain, prove: Prove) -> None:
         """The facts speak of one point, so the density is taken at another too."""
-        other = fresh("x", density, *domain.facts, sort=Sort.INTEGER if support.discrete else Sort.REAL)
+        other = fresh(support.point.value, density, *domain.facts, sort=Sort.INTEGER if support.discrete else Sort.REAL)
         kind = "<=" if support.discrete else "<"
         domain = domain.where(*inside(support.lower or -INFINITY, kind, other, support.upper or INFINITY))
         for claim, what in (

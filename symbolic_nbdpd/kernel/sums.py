@@ -77,7 +77,7 @@ def unrolled(must: Obligations, body: Node, k: Node, ends: Node, *, plan: Unroll
 
 
 def telescoped(must: Obligations, body: Node, k: Node, ends: Node, *, plan: Telescoped) -> Node:
-    (first, last), x = ends.args, fresh("x", must.node, plan.formula)
+    (first, last), x = ends.args, fresh("t", must.node, plan.formula)
 
     def at(point: Node) -> Node:
         return substitute(plan.formula, {k.value: point})

@@ -83,15 +83,17 @@ def _in_pieces(field: NormalForm, node: Node, planned: Callable[..., Piece], bor
 
 def _zeros_within(field: NormalForm, formula: Node, x: Node, first: Node, last: Node) -> list[Node]:
     """The formula may be real only between the ends. Each of its own kinks and cases is taken both ways."""
-    for node in (node for node in walk(formula) if is_kink(node) or node.op == "cases"):
-        inner = node.args[0] if node.value == "abs" else ONE
-        ways = (
-            rewrite(formula, lambda part, _: way if part is node else None) for way in node.args[1:] or (inner, -inner)
-        )
-        if x.value in node.symbols:
-            return [zero for way in ways for zero in _zeros_within(field, way, x, first, last)]
+    kinks = (node for node in walk(formula) if (is_kink(node) or node.op == "cases") and x.value in node.symbols)
+    if kink := next(kinks, None):
+        inner = kink.args[0] if kink.value == "abs" else ONE
+        ways = (_replaced(formula, kink, way) for way in kink.args[1:] or (inner, -inner))
+        return [zero for way in ways for zero in _zeros_within(field, way, x, first, last)]
     domain = field.domain.where(*inside(first, "<", x, last))
     return in_field(domain, lambda own: list(zeros(own, bare(formula), atom_of(own, x))))
+
+
+def _replaced(formula: Node, old: Node, new: Node) -> Node:
+    return rewrite(formula, lambda part, _: new if part is old else None)
 
 
 def _table_terms(field: NormalForm, body: Node, x: Node, lower: Node, upper: Node) -> tuple[Term, ...]:
@@ -164,7 +166,9 @@ def _antiderivative(field: NormalForm, part: Ratio, x: Node) -> Node:
     if is_polynomial and not any(higher) and (signs := field.decide(minus_a)) != POSITIVE:
         if signs == NIL and field.decide(b, (NONZERO, NIL)) == NIL:
             return field.tree(rise) * x ** (k + 1) / (k + 1)
-        return _moment(k, x, *map(field.tree, (rise, c, b)), field.tree(-minus_a) if signs != NIL else None)
+        return _moment(
+            k, x, field.tree(rise), field.tree(c), field.tree(b), field.tree(-minus_a) if signs != NIL else None
+        )
     from symbolic_nbdpd.search.primitives import antiderivative
 
     return antiderivative(field, field.tree(part), x)

@@ -58,8 +58,9 @@ class _Failed(Exception):
 
 
 def shows(claim: Node, domain: Domain, goes_on: Callable[[], bool] = lambda: True) -> Theorem | None:
-    """That a relation is defined, and holds, on all of the domain. `goes_on` is asked once a quick search has failed."""
-    search, is_single = _Search(), len([n for n in claim.symbols if not n.pointwise]) == ("bracket" not in claim.ops)
+    """That a relation is defined, and holds, on all of the domain. `goes_on` is asked after a quick search."""
+    free = sum(not name.pointwise for name in claim.symbols) - sum(fact.value == "==" for fact in domain.facts)
+    search, is_single = _Search(), free <= ("bracket" not in claim.ops)
     with suppress(Exhausted), domain.ledger.at_most(FIRST_STEPS if is_single else MAX_STEPS):
         if theorem := search.prove(claim, domain, DEPTHS[0]):
             return theorem

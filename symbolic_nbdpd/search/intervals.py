@@ -276,7 +276,7 @@ class Intervals:
 
 
 def _factors(field: NormalForm, formula: Node, t: Node) -> list[tuple[Node, int, bool]]:
-    """Formulas and powers whose product it is, each with whether it is ready to be differentiated. None, if it is itself."""
+    """Its factors and their powers, each with whether it is ready to be differentiated. None, if it is its own."""
     value = field.convert(formula)
     scale, powers = field.factors(value)
     parts = [(field.whole(factor), power) for factor, power in powers]

@@ -37,12 +37,12 @@ class _Twin:
     """A formula in SymPy. Each constant is a symbol of its own, which has the constant's sign."""
 
     def __init__(self, field: NormalForm, formula: Node, variable: Node) -> None:
-        self.variable = sympy.Symbol("x", real=True)
-        self._terms, own = {self.variable: variable}, {"x": self.variable}
+        self.variable = sympy.Symbol("t", real=True)
+        self._terms, own = {self.variable: variable}, {"t": self.variable}
 
         def named(part: Node, _: object) -> Node | None:
             if part is variable or variable.value in part.symbols:
-                return symbol("x") if part is variable else None
+                return symbol("t") if part is variable else None
             if not (value := field.convert(part)).atoms or not part.symbols:
                 return field.tree(value)
             signs, name = field.sign(value), f"c{len(own)}"

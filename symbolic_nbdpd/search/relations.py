@@ -35,6 +35,7 @@ from symbolic_nbdpd.terms.text import to_text
 from symbolic_nbdpd.terms.tree import Node, add, function, functions_in, symbol
 
 ALL_ATTEMPTS = 200
+SEARCH_STEPS = (130_000, 60_000)  # for an inequality, and for an equation that the normal form does not show
 MAX_OBSTACLES = 12  # cases in which a witness is sought
 Outcome = Theorem | Counterexample | str  # the last says why there is neither
 
@@ -86,7 +87,7 @@ def outcome_of(goal: Goal, steps: int = MAX_STEPS, *, refuting: bool = True) -> 
     for otherwise in (glance, search):
         if otherwise is search and (theorem := by_total_variation(claim, domain)):
             return theorem
-        domain.ledger.allow(steps)
+        domain.ledger.allow(min(steps, SEARCH_STEPS[claim.value == "=="]) if otherwise is search else steps)
         latest = []
         try:
             if theorem := rules.by_cases(claim, domain, otherwise, signs=otherwise is search, leave_out=True):
@@ -106,6 +107,9 @@ def witness(
 ) -> Counterexample | None:
     """A witness is sought on the whole domain, then in each case where the proof stopped."""
     places = [(goal.domain, goal.claim)] if anywhere and ("lim" not in goal.claim.ops or not obstacles) else []
+    attempts = (
+        attempts if goal.claim.symbols or goal.claim.ops & {"bracket", "apply"} or goal.domain.facts else attempts[:1]
+    )
     places += [obstacle[:2] for obstacle in obstacles[:MAX_OBSTACLES]]
     for index, place in enumerate(dict.fromkeys(places)):
         with suppress(Undecided):  # each has steps of its own, so that an empty case leaves some for the others

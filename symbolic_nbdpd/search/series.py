@@ -66,7 +66,7 @@ def telescoped(field: NormalForm, node: Node) -> list[Plan]:
     from symbolic_nbdpd.search.primitives import antidifference
 
     body, k, ends = node.args
-    formula, x = antidifference(field, bare(body), k), fresh("x", node)
+    formula, x = antidifference(field, bare(body), k), fresh("t", node)
     if (
         ends.args[1] is not INFINITY
         and field.decide(field.convert(ends.args[1] - ends.args[0] + 1), (NONNEGATIVE, NEGATIVE)) == NEGATIVE

@@ -15,11 +15,11 @@ from symbolic_nbdpd.errors import Undecided
 from symbolic_nbdpd.kernel import rules
 from symbolic_nbdpd.kernel.analysis import TwoPoints
 from symbolic_nbdpd.kernel.balls import enclose
-from symbolic_nbdpd.kernel.domain import MAX_STEPS, SIGNS, Domain, Empty, Split, gap, having
+from symbolic_nbdpd.kernel.domain import MAX_STEPS, SIGNS, Domain, Empty, Exhausted, Split, gap, having
 from symbolic_nbdpd.kernel.limits import in_field
 from symbolic_nbdpd.kernel.normal_form import NormalForm
 from symbolic_nbdpd.kernel.theorem import Theorem
-from symbolic_nbdpd.search.inequalities import along, impossible, shows
+from symbolic_nbdpd.search.inequalities import FIRST_STEPS, along, impossible, shows
 from symbolic_nbdpd.terms.derivative import derivative
 from symbolic_nbdpd.terms.substitution import fresh, substitute
 from symbolic_nbdpd.terms.tree import ONE, ZERO, Node, add, bare, bracket, function, functions_in, relation, symbol
@@ -60,7 +60,7 @@ class _Pair:
     def __init__(self, field: NormalForm, claim: Node, p: Node, q: Node) -> None:
         self.field, self.claim, self.p, self.q = field, claim, p, q
         beside = (claim, *field.domain.facts)
-        self.v, self.y, self.b, self.t = (fresh(name, *beside) for name in ("v", "D", "b", "t"))
+        self.v, self.y, self.b, self.t = (fresh(name, *beside) for name in ("v", "D", "b", "a"))
         self.distance = bracket(function("abs", p - q)) / 2
         self.integrand: Node | None = None  # of D
 
@@ -107,13 +107,15 @@ class _Pair:
         values = {v.value: self.distance, y.value: bracket(sign * self.integrand)}
         ranges = [relation(v, ">=", 0), relation(v, "<", 1)]
         known = [relation(y, ">=", least), relation(y, "<", 0)][: 1 + (least.op == "num" and least.value < 0)]
+        known = known if y.value in bare(derivative(formula, y)).symbols else []  # they keep the claim defined
         lemmas = {fact: lemma for fact in known if (lemma := shows(substitute(fact, values), field.domain))}
         for bound in self._bounds(formula, points.value, above, least):
             if self._is_likely(points.value, bound, formula):
                 freed = field.domain.where(*ranges, *lemmas, relation(y, ">=", bound))
-                general = shows(having(formula, wanted), freed, lambda: False) or along(
-                    formula, y, bound, freed, wanted
-                )
+                general = None
+                with suppress(Exhausted), freed.ledger.at_most(FIRST_STEPS // 2):
+                    general = shows(having(formula, wanted), freed, lambda: False)
+                general = general or along(formula, y, bound, freed, wanted)
                 if general and (lemma := points.bound(bound, self._on_two_points)):
                     special = rules.instance(field, general, values, [lemma, *lemmas.values()])
                     return _restated(self.claim, special, field.domain)
@@ -157,7 +159,7 @@ class _Pair:
 
     def _number(self, formula: Node, **values: float | Fraction) -> float:
         """Any other symbol is taken to be 1/2."""
-        at = {name: Fraction(1, 2) for name in formula.symbols}
+        at: dict[str, Fraction] = dict.fromkeys(formula.symbols, Fraction(1, 2))
         at |= {getattr(self, key).value: Fraction(value) for key, value in values.items()}
         return float(enclose(formula, at))
 

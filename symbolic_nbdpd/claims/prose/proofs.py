@@ -10,15 +10,16 @@ from symbolic_nbdpd.claims.prose.obligations import obligations
 from symbolic_nbdpd.claims.prose.outline import Step, headed, listed
 from symbolic_nbdpd.claims.prose.signs import by_normal_form, signs_in
 from symbolic_nbdpd.claims.prose.spelling import ELIDED, WORDS, Spelling, looked_up, shortest
-from symbolic_nbdpd.kernel.analysis import Path
+from symbolic_nbdpd.kernel.analysis import Path, TwoPoints
 from symbolic_nbdpd.kernel.brackets import pieces
 from symbolic_nbdpd.kernel.domain import NIL, POSITIVE, SIGNS, Domain, gap, having
 from symbolic_nbdpd.kernel.normal_form import NormalForm
 from symbolic_nbdpd.kernel.problem import Problem
 from symbolic_nbdpd.kernel.rules import ENDS, stated
+from symbolic_nbdpd.kernel.subdivision import Box
 from symbolic_nbdpd.kernel.theorem import Theorem
 from symbolic_nbdpd.terms.substitution import at_point
-from symbolic_nbdpd.terms.tree import FALSE, PI, ZERO, Node, bare, bracket, function, relation, symbol, walk
+from symbolic_nbdpd.terms.tree import FALSE, PI, RANGING, ZERO, Node, bare, bracket, function, relation, symbol, walk
 from symbolic_nbdpd.terms.variables import Sort, Variable
 
 
@@ -63,11 +64,17 @@ def worked_out(say: Spelling, problem: Problem) -> list[Step]:
         form = say(shortest(bare(value), problem.domain))
         if node.op == "diff":
             steps += [Step(f"Differentiating, {say(node, 120)} = {form}.")] if len(say(node, 10**5)) <= 120 else []
+        elif node.op in RANGING:
+            steps.append(Step(f"In closed form, {say(node, 200)} = {form}."))
         elif node.args[0].op != "sym":
             kernel = "Gaussian" if any(part.op == "div" and part.args[0] is PI for part in walk(value)) else "Gamma"
             integral = say(bracket(_on_support(node.args[0], problem)))
             name = "another bracket" if ELIDED in integral else integral
-            steps.append(Step(f"Over the model's support, {name} is a {kernel} integral, and equals {form}."))
+            is_tabled = (
+                problem.statement.support and not problem.statement.support.discrete and "cases" not in value.ops
+            )
+            known = f"is a {kernel} integral, and equals" if is_tabled and "ball" not in value.ops else "equals"
+            steps.append(Step(f"Over the model's support, {name} {known} {form}."))
     return steps
 
 
@@ -85,6 +92,12 @@ class Proof:
             "instance": self._instance,
             "mean value": lambda theorem, *_: self._mean_value([theorem]),
             "integral": self._integral,
+            "strict integral": self._strict_integral,
+            "two points": self._two_points,
+            "balls": self._balls,
+            "cylinders": lambda *_: [
+                Step("It holds at a point of each cell of a cylindrical decomposition, and so throughout.")
+            ],
             "majorants": self._majorants,
             "classical": self._classical,
             "obligations": lambda theorem, _, *rest: obligations(say, self.steps, theorem, *rest),
@@ -170,7 +183,12 @@ class Proof:
 
     def _logarithms(self, theorem: Theorem, _domain: Domain, premises: Sequence[Theorem]) -> list[Step]:
         compared = f"{self.say(stated(theorem)[0])} is a difference of two positive quantities"
-        return [self.lemma(premises[0], f"{compared}. Taking their logarithms, it is enough that {{}}.")]
+        kind = (
+            "logarithms"
+            if any(part.value == "log" for part in walk(premises[0].conclusion))
+            else "logarithms or powers"
+        )
+        return [self.lemma(premises[0], f"{compared}. Taking their {kind}, it is enough that {{}}.")]
 
     def _instance(
         self, _: Theorem, domain: Domain, premises: Sequence[Theorem], values: Mapping[Variable, Node]
@@ -242,6 +260,29 @@ class Proof:
             Step(f"Integrating{f', with {listed(masses)},' if masses else ''} gives {say(having(short, signs))}."),
         ]
 
+    def _strict_integral(self, _theorem: Theorem, _domain: Domain, premises: Sequence[Theorem]) -> list[Step]:
+        strictly = self.lemma(
+            premises[1], "It is strict, since the densities differ on a set of positive measure, and there {}."
+        )
+        return [*self.steps(premises[0]), strictly]
+
+    def _two_points(
+        self, theorem: Theorem, domain: Domain, premises: Sequence[Theorem], points: TwoPoints
+    ) -> list[Step]:
+        say, (p, q) = self.say, map(self.say, (points.p, points.q))
+        b, v = say(points.b), say(points.v)
+        masses = f"Where {q} > {p}, let {p} have the mass {b}, and {q} the mass {b} + {v}"
+        least = f"{say(bracket(points.integrand))} >= {say(shortest(points.value, _domain(premises[0])))}"
+        return [
+            Step(f"{masses}. The integrand is convex, so Jensen's inequality on that set and off it gives {least}."),
+            self.lemma(premises[0], "On two points, {}."),
+            Step(f"So {say(say.tidy(theorem.conclusion, domain))}."),
+        ]
+
+    def _balls(self, _theorem: Theorem, _domain: Domain, _: object, box: Box, count: int) -> list[Step]:
+        sides = listed([f"{float(low):.6g} <= {self.say(x)} <= {float(high):.6g}" for x, (low, high) in box.items()])
+        return [Step(f"For {sides}, this is shown with rigorous error bounds, on {(count + 1) // 2} part(s).")]
+
     def _majorants(
         self, _theorem: Theorem, _domain: Domain, _: object, bounds: Mapping[Node, tuple[Node, Theorem]]
     ) -> list[Step]:
@@ -262,10 +303,12 @@ class Proof:
 
         claim, terms = theorem.conclusion, [term for term, _ in signs]
         if "Hölder" in name:
-            name += "" if claim.value == "<=" else ", reversed,"
+            name += "" if claim.value[0] == "<" else ", reversed,"
             at = f" for {say(terms[0])} and {say(terms[1])}, with the weights {say(constant)} and {say(1 - constant)}"
         elif "Jensen" in name:
             at = f" for the convex function exp and the mean of log({say(terms[0] / terms[1])}) under {say(terms[1])}"
+        elif "Schwarz" in name and terms[1:]:
+            at = f" for the roots of {say(terms[0])} and {say(terms[1])}"
         elif "Schwarz" in name:
             root, middle = function("sqrt", terms[0]), claim.args[1].args[0].args[0].args[0]
             at = f" for {say(root)} and {say(middle / root)}"
