@@ -47,9 +47,8 @@ def process(*arguments: str) -> str:
 
 def main() -> None:
     print("## Audit\n\nA generated manuscript, as a whole process; the best of three. A slow claim takes over 0.1 s.\n")
-    print(
-        "| Pages | Statements | Refuted | s | In slow claims | The rest, in imports of SymPy |\n|---|---|---|---|---|---|"
-    )
+    print("| Pages | Statements | Refuted | s | In slow claims | The rest, in imports of SymPy |")
+    print("|---" * 6 + "|")
     with tempfile.TemporaryDirectory() as folder:
         paper, notation = Path(folder) / "paper.tex", Path(folder) / "notation.toml"
         notation.write_text("densities = ['p', 'q']\nassume = ['beta > 0']")

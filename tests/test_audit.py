@@ -146,6 +146,19 @@ def test_the_claim_file_gives_the_same_verdicts(audited, tmp_path):
             "definition conditional",
         ),
         (r"\[ f(\tfrac{a+b}{2}) \le \tfrac{f(a) + f(b)}{2} \]", "functions = ['f(t)']", "undecided"),
+        (
+            r"Let $f'(1) = 0$. \[ 1 = 1 \] So \[ 2 = 2 \] and \[ 3 = 3. \] Good. Then \[ f(t) + f'(1) = f(t) \]",
+            "functions = ['f(t)']",
+            "proved proved proved conditional",
+        ),
+        (r"\[ \sum_i 2^{-L_i} \le 1 \qquad \sum_i L_i^2 \le 0 \]", "variables = ['L']", "undecided refuted"),
+        (
+            r"\[ \int_x (\frac{d\mu}{d\nu}(x))^2 \partial\nu \ge \frac{\mu(\mathcal X)^2}{\nu(\mathcal X)} \]",
+            "measures = ['mu', 'nu']",
+            "proved",
+        ),
+        (r"\[ H(X) \ge 0 \quad H(XY) = H(X) \]", "define = ['H(X) = <p^2>']", "proved unread"),
+        (r"\[ V(2) = 4 \]", "define = ['V(X) = X^2']", "proved"),
         (r"The matrix is a projection: \[ M^3 = M^2 - M^2 + 2M^2 \]", "", "undecided"),
         (r"\[ \boxed{(a+b)^2 = a^2 + b^2} \] \[ x \cdot 1 = 0,5 \] \[ a \eqdef b \]", "", "refuted unread unread"),
         (

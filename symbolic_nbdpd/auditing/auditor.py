@@ -38,6 +38,7 @@ _HINTS = {  # for what the reader says, the declaration that would help
         r"\1 has no definition before this; give one under define, or declare it, as in functions = ['\1(t)']"
     ),
     r"only the \w+ over the whole sample space": r"\g<0> can be stated; if its set is that, list it under spaces",
+    r"(\\\w+ is not part of the notation); did you mean": r"\1",
     r"write an expectation": r"this mean has no declared density; try define = ['\\mathbb{E}[U] = \\int pU']",
 }
 _ARROWS = {"implies", "iff"}
@@ -148,8 +149,8 @@ class _Auditor:
             self.earlier += [(Need(text, frozenset([stem]), text, is_range=False), inf) for text in texts]
 
     def _remember(self, needs: Iterable[Need | None]) -> None:
-        """A range may hold for the rest of the manuscript. A value or an equation is soon left behind."""
-        more = [(need, inf if need.is_range else self.done + _SOON) for need in needs if need]
+        """A range, or what is said of a function, may hold from there on. A value or an equation is soon left."""
+        more = [(need, inf if need.is_range or need.is_of_function else self.done + _SOON) for need in needs if need]
         self.earlier = [(need, last) for need, last in self.earlier + more if last >= self.done][-_REMEMBERED:]
 
     def _visit(self, index: int, *, explains: bool = False) -> None:

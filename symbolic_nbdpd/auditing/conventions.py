@@ -45,12 +45,12 @@ def with_functions(tokens: Phrase, functions: Collection[str], is_free: Callable
 
 
 def with_measures(tokens: Phrase, functions: Collection[str], is_free: Callable[[str], bool]) -> Phrase:
-    r"""E_P[...], dP/dQ and \int ... dP, as formulas in the densities."""
+    r"""E_P[...], dP/dQ, \int ... dP and P(\mathcal X), as formulas in the densities."""
     tokens, pairs = list(tokens), mates(tokens)
 
-    def law(index: int) -> Phrase:
+    def law(index: int, sign: str = "d") -> Phrase:
         """The function after a d, if a measure is written there."""
-        is_measure = keys(tokens[index : index + 1]) == ["d"] and kind_at(tokens, index + 1) == "name"
+        is_measure = keys(tokens[index : index + 1]) == [sign] and kind_at(tokens, index + 1) == "name"
         found = with_functions(tokens[index + 1 : index + 2], functions, is_free) if is_measure else []
         return found if found and found[0].text in functions and tokens[index + 1].text not in "pqfg" else []
 
@@ -68,17 +68,25 @@ def with_measures(tokens: Phrase, functions: Collection[str], is_free: Callable[
                 tokens[index] = token._replace(text="Ebb", typed=r"\mathbb{E}")
         elif token.kind == "frac" and pairs.get(index + 1) == index + 4 and pairs.get(index + 5) == index + 8:
             if (top := law(index + 2)) and (bottom := law(index + 6)):
+                point = tokens[index + 9 : index + 12]
+                if keys(point) == ["(", "x", ")"]:
+                    tokens[index + 9 : index + 12] = [raw("")] * 3
+                    top, bottom = ([one._replace(typed=f"{one.typed}(x)")] for one in (*top, *bottom))
                 tokens[index + 2 : index + 4], tokens[index + 6 : index + 8] = [raw(""), *top], [raw(""), *bottom]
+        elif token.text in functions and keys(tokens[index + 1 : index + 4]) == ["(", "Xcal", ")"]:
+            tokens[index : index + 4] = [raw(r"\left\langle "), token, raw(r"\right\rangle "), raw("")]
         elif token.kind == "int":
             use = use_at(tokens, index, pairs)
+            has_d = any(tokens[at].text == "d" for at in level(tokens, use.args_at))
+            sign = "partial" if keys(use.scripts.get("_", [])) == ["x"] and not has_d else "d"
             end = next(
-                (at for at in level(tokens, use.args_at) if tokens[at].text == "d" or tokens[at].kind == "int"), 0
+                (at for at in level(tokens, use.args_at) if keys([tokens[at]]) == [sign] or tokens[at].kind == "int"), 0
             )
             if (
                 end
-                and (weight := law(end))
+                and (weight := law(end, sign))
                 and "^" not in use.scripts
-                and " ".join(keys(use.scripts.get("_", []))) in ("", *SPACES)
+                and " ".join(keys(use.scripts.get("_", []))) in ("", "x", *SPACES)
             ):
                 last = end + (5 if keys(tokens[end + 2 : end + 5 : 2]) == ["(", ")"] else 2)
                 closing = rf"\right)\cdot {written([*weight, *tokens[end + 2 : last]])}\right\rangle "

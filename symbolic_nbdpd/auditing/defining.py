@@ -35,8 +35,9 @@ def glossary_for(setting: Claim, shared: Names) -> Glossary:
         if len(left) == len(right) == 1 and right[0].text in glossary.spatial:
             glossary.aliases[left[0].text] = right
             continue
-        if plain:
-            names = re.findall(r"\w+", plain[2] or "")
+        names = re.findall(r"\w+", plain[2] or "") if plain else []
+        unused = {name for name in names if is_random(name)} - {*letters(glossary.resolved(right))}
+        if plain and not unused:  # H(X) = <-p*log(p)> does not define H(Y)
             body = typeset(glossary.respelled(right, names)) if "\\" in text else text[plain.end() :].strip()
             entry = Entry(
                 None, "the notation file", plain[1], f"{plain[0].strip()} {body}", dict(zip(names, names, strict=True))

@@ -123,9 +123,8 @@ class Proposal:
             ):
                 defined.add(use.stem)
             self._note(chain.whole)
-        names = sorted(
-            {*self._placed, *(name for name in self._paired if not function_for(name, self._placed))} - defined
-        )
+        laws = {name for name in self._paired if function_for(name, self._placed - {name})}  # P, beside p
+        names = sorted((self._placed | self._paired) - laws - defined)
         self.keys = {
             "densities": [name for name in names if name.removesuffix("bm").partition("_")[0] in _DENSITIES],
             "variables": [name for name in names if is_random(name)],

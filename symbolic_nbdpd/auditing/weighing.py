@@ -22,6 +22,7 @@ from symbolic_nbdpd.search.deciding import Decision
 from symbolic_nbdpd.syntax.latex.spellings import GREEK_NAMES, NUMBER_LETTERS
 from symbolic_nbdpd.terms.text import to_text
 from symbolic_nbdpd.terms.tree import INFINITY, ZERO, Node, is_whole, walk
+from symbolic_nbdpd.terms.variables import Sort, Variable
 from symbolic_nbdpd.verdicts import Verdict
 
 _POSITIVE, _BELOW_ONE, _ABOVE_ONE = "{} > 0", "0 < {} < 1", "{} > 1"
@@ -39,6 +40,7 @@ class Need:
     assumption: str = ""
     change: Callable[[Claim], Claim] | None = None  # where it is no assumption
     is_range: bool = True
+    is_of_function: bool = False  # a property of an arbitrary function
 
 
 def _in_bits(claim: Claim) -> Claim:
@@ -76,7 +78,9 @@ def needs_in(glossary: Glossary, chain: Chain) -> list[Need | None]:
     names = {*map(str, reading.statement.claim.symbols), *(glossary.arbitrary.keys() & keys(tokens))}
     is_condition = names and (chain.is_range or symbol_of(chain.sides[0]) or not all(map(letters, chain.sides)))
     is_range = chain.is_range and not chain.links[0].is_equation
-    return [Need(to_text(reading.written), frozenset(names), text, is_range=is_range) if is_condition else None]
+    lasts = names <= glossary.arbitrary.keys()
+    need = Need(to_text(reading.written), frozenset(names), text, is_range=is_range, is_of_function=lasts)
+    return [need if is_condition else None]
 
 
 def _range(form: str, name: str) -> Need:
@@ -273,6 +277,9 @@ class Weighing:
             and not self._with_sign("!=", [*stated, *self._domain()])
         ):
             return "it may be an equation to be solved"
+        bounded = [name for name in lone if scope.variables.get(name, Variable(name)).sort is Sort.VARIABLE]
+        if bounded and not (left and right) and not is_equation and ZERO not in term.args:
+            return f"it may be a constraint on {bounded[0]}"
         weaker = self._with_sign(written.value + "=", needs) if written.value in "<>" else None
         return "perhaps only where its sides are equal" if weaker is not None and not weaker.witness else ""
 
