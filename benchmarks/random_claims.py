@@ -1,4 +1,4 @@
-"""Compare verdicts with the tests' interpreter: `python benchmarks/random_claims.py COUNT [FIRST_SEED]`.
+"""Compare verdicts with the tests' interpreter: `python benchmarks/random_claims.py COUNT [FIRST_SEED [FAMILY ...]]`.
 
 Each seed gives two claims: a random one, and a variant that is renamed, has parts moved into definitions, or is spelled
 in LaTeX or Unicode. A fault is printed as soon as it is found, and the exit status is then 1.
@@ -6,6 +6,7 @@ in LaTeX or Unicode. A fault is printed as soon as it is found, and the exit sta
 
 import sys
 from collections import Counter
+from collections.abc import Sequence
 from importlib import import_module
 from pathlib import Path
 from time import process_time
@@ -21,12 +22,12 @@ def table(title: str, counts: Counter) -> str:
     return "".join(f"| {' | '.join(line)} |\n" for line in lines)
 
 
-def main(count: int, first: int = 0) -> int:
+def main(count: int, first: int = 0, families: Sequence[str] = ()) -> int:
     sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
     trials = import_module("interpreter.trials").Trials(SECONDS)
     for seed in range(first, first + (count + 1) // 2):
         known = len(trials.faults)
-        trials.run(seed)
+        trials.run(seed, families[seed % len(families)] if families else None)
         for fault in trials.faults[known:]:
             print(fault, flush=True)
     outcomes = trials.outcomes.copy()
@@ -41,4 +42,4 @@ def main(count: int, first: int = 0) -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(main(*map(int, sys.argv[1:])))
+    sys.exit(main(*map(int, sys.argv[1:3]), families=sys.argv[3:]))

@@ -7,6 +7,7 @@ from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
 from fractions import Fraction
 from multiprocessing import get_context
+from pathlib import Path
 from random import Random
 from types import SimpleNamespace
 
@@ -39,6 +40,13 @@ from symbolic_nbdpd.errors import InputError
         ("signs", 50, 0.05, 0.4),
         ("limits", 35, 0.05, 0.5),
         ("values", 25, 0.15, 0.3),
+        ("circular", 25, 0.4, 0.05),
+        ("ranging", 16, 0.3, 0.15),
+        ("closed forms", 14, 0, 0.4),
+        ("moments", 10, 0, 0.5),
+        ("divergences", 8, 0.05, 0.4),
+        ("one variable", 10, 0.05, 0.3),
+        ("polynomials", 15, 0.2, 0.2),
     ],
 )
 def test_the_interpreter_agrees(family, seeds, proved, refuted):
@@ -61,6 +69,7 @@ def test_the_interpreter_agrees(family, seeds, proved, refuted):
         (sabotage.arguments_in_reverse, "identities"),
         (sabotage.densities_exchanged, "derived"),
         (sabotage.wrong_derivative, "values"),
+        (sabotage.ends_exchanged, "closed forms"),
         (sabotage.misread_latex, "inequalities"),
     ],
 )
@@ -69,6 +78,15 @@ def test_a_planted_fault_is_found(plant, family):
         assert process.submit(sabotage.first_fault, plant, family, 300).result()
 
 
+def test_no_verdict_on_a_mutant_is_wrong():
+    claims, trials = nb.load_claims(Path(__file__).parent / "claims" / "further.toml"), Trials(seconds=0.3, points=3)
+    for claim in Random(0).sample([claim for claim in claims if not claim.id.endswith(OWN_MEANINGS)], 30):
+        trials.run_mutants(claim, 2)
+    assert not trials.faults, "\n".join(trials.faults)
+    assert trials.audits["proofs", "confirmed"] >= 6 and trials.audits["witnesses", "confirmed"] >= 20, trials.audits
+
+
+OWN_MEANINGS = ("-meaning", "-is-a-symbol")  # the interpreter lets no claim take a reserved name for its own use
 PROVED = {"verdict": "proved", "witness": None}
 
 
@@ -90,6 +108,13 @@ PROVED = {"verdict": "proved", "witness": None}
         ("<p*s^2> == 0", {"witness": {"parameters": {}, "p": ["1"], "s": ["1"], "weights": ["1"]}}),
         ("phi(1) > 0; phi'(z) > 0", {"witness": {"parameters": {}, "functions": {"phi(z)": "-z"}}}),
         ("phi(2) == 0", {"witness": {"parameters": {}, "functions": {"phi(z)": "abs(z - 1)"}}}),
+        ("integral(1/x, x, -1, 1) == 0", PROVED),
+        ("integral(1/x, x, 1, oo) == 0", PROVED),
+        ("sum((-1)^k, k, 0, oo) == 1/2", PROVED),
+        ("sup(y^3 - 3*y, y) == 2", PROVED),
+        ("inf(y + 1/y, y) == 2; y > 2", PROVED),
+        ("asin(sin(x)) == x", PROVED),
+        ("integral(abs(x), x, 0, a) == a^2/2", {"witness": {"parameters": {"a": "2"}}}),
         ("x + 1 == x", {"repair": "x + 1 == x + 2"}),
     ],
 )
@@ -112,6 +137,13 @@ def test_a_forged_verdict_is_caught(text, forged):
         ("lim(lim(h/(h + t), t -> 0), h -> 0)", [], None, 1),
         ("<p*(x - mu)^4>/sigma^4", [], "normal", 3),
         ("<p*x*s_shape>/scale", [], "gamma", 1),
+        ("integral(abs(w - 1/3) + sign(w^2 - 1/4), w, 1, 0)", [], None, -5 / 18),
+        ("integral(1/sqrt(1 - w^2), w, -1, 1)/pi", [], None, 1),
+        ("diff(integral(cases(1, w < y, 0), w, 0, 2), y)", [], None, 1),
+        ("sum(1/k^2, k, 1, oo)/pi^2 + sum((-1)^k/k, k, 1, oo)/log(2)", [], None, -5 / 6),
+        ("sup(atan(w), w)/pi + inf(abs(w - y), w)", [], None, 1 / 2),
+        ("<p*(x - mean)^2>/mean", [], "poisson", 1),
+        ("<abs(exponential(1) - exponential(2))>", [], "exponential", 1 / 2),
     ],
 )
 def test_the_interpreter_on_known_values(formula, define, model, value):

@@ -6,7 +6,7 @@ environments, so it shares no reading, elaboration, substitution or differentiat
 | Job | Modules |
 |---|---|
 | Syntax | `trees`, `printing`, `cases` |
-| Meaning | `evaluation`, `environments`, `numerics`, `derived`, `models`, `points` |
-| Random claims | `templates`, `generating`, `variants` |
+| Meaning | `evaluation`, `environments`, `binders`, `numerics`, `ranges`, `derived`, `models`, `points` |
+| Random claims | `templates`, `further`, `generating`, `variants`, `mutants` |
 | Comparison | `auditing`, `trials`, `sabotage` |
 """

@@ -9,10 +9,10 @@ from random import Random
 
 from interpreter.cases import Case, Definition
 from interpreter.environments import Missing
-from interpreter.evaluation import ORDER, Effort, Interpreter
+from interpreter.evaluation import Effort, Interpreter
 from interpreter.numerics import NoLimit, Undefined, Unsettled, close
-from interpreter.points import Point, points
-from interpreter.trees import Tree, parse
+from interpreter.points import BOUNDARIES, DENSE, Point, points
+from interpreter.trees import ORDER, Tree, parse
 
 # A fault must show at each of these in turn, since rounding can fake one. The last is for a power such as h^14.
 EFFORTS = (Effort(), Effort(100, 4), Effort(45, 20))
@@ -71,7 +71,7 @@ def _fault_of_sort(case, point):
             f, s, slope = columns[density], columns[key], columns.get(key + "'")
             if mass(f, s) or (slope and mass(f, slope) + mass(f, s, s)):
                 return f"{key} is no score"
-    return next((f"{key} is no integer" for key in case.integers if point.values.get(key, 0) % 1), None)
+    return next((f"{key} is no integer" for key in case.whole if point.values.get(key, 0) % 1), None)
 
 
 class Audit:
@@ -81,7 +81,7 @@ class Audit:
         self.case, self.seed, self.count, self.tally = case, seed, count, Counter() if tally is None else tally
 
     def _points(self):
-        return points(self.case, Random(self.seed), self.count)
+        return points(self.case, Random(self.seed), self.count, DENSE if self.count > 40 else BOUNDARIES)
 
     def of_proof(self, conditions, kind="proofs"):
         conditions, held = [text for text in conditions if "< oo" not in text], []

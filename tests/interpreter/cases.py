@@ -5,10 +5,8 @@ from functools import cached_property
 from typing import NamedTuple
 
 from interpreter.derived import GENERATORS, QUANTITIES
-from interpreter.models import MODELS
-from interpreter.trees import OPERATORS, Tree, links, name, parse
-
-CONSTANTS = ("pi", "e", "oo")
+from interpreter.models import MODELS, model_of
+from interpreter.trees import CONSTANTS, OPERATORS, Tree, links, name, parse
 
 
 class Definition(NamedTuple):
@@ -33,6 +31,7 @@ class Case:
     measures: tuple = ()
     variables: tuple = ()
     integers: tuple = ()
+    support: str | None = None  # of a typed model
 
     @staticmethod
     def of(statement, assume=(), define=(), functions=(), model=None, **sorts):
@@ -46,13 +45,15 @@ class Case:
         found, waiting = set(), [tree]
         while waiting:
             node = waiting.pop()
-            waiting += node.args if operators or node.op not in OPERATORS else node.args[::2]
+            waiting += node.args if operators or node.op not in OPERATORS else (node.args[0], *node.args[2:])
             if node.op in ("name", "call") and (word := node.value.rstrip("'")) not in found:
                 found.add(word)
                 if word in self.define:
                     found |= self.mentions(self.define[word].body, operators) - {*self.define[word].parameters}
                 elif word in GENERATORS:
                     waiting += map(parse, GENERATORS[word])
+            if node.op == "call" and node.value in MODELS.keys() - self.define.keys():
+                found.add("x")
             if node.op == "call" and node.value in QUANTITIES and node.value not in self.define:
                 found |= {"gamma", "z"} if node.args[1:] else {"gamma", "z", "p", "q", "s"}
         return found
@@ -60,6 +61,15 @@ class Case:
     @cached_property
     def names(self):
         return set().union(*map(self.mentions, (self.claim, *self.assume)))
+
+    @cached_property
+    def family(self):
+        return self.model and model_of(self.model, self.support)
+
+    @cached_property
+    def whole(self):
+        """The integers, with those of a discrete model."""
+        return {*self.integers, *(("x", "trials") if self.model and self.family.is_discrete else ())}
 
     @cached_property
     def on_the_space(self):
@@ -73,11 +83,13 @@ class Case:
         if self.names & (QUANTITIES.keys() - {"bregman"}):
             added.append("gamma > 0")
         if self.model:
-            added += MODELS[self.model].ranges
+            added += self.family.ranges
         return tuple(self._in_full(link) for fact in (*map(parse, added), *self.assume) for link in links(fact))
 
     def _in_full(self, fact):
         used = self.mentions(fact)
+        if fact.op == "!=" and all(side.op == "name" and side.value in self.densities for side in fact.args):
+            return parse("<abs({} - {})> > 0".format(*(side.value for side in fact.args)))
         for function, (z, *_) in self.functions.items():
             if fact.op != "forall" and {function, z} <= used:
                 return Tree("forall", (Tree(">", (name(z), parse("0"))), fact))

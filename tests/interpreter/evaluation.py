@@ -7,17 +7,17 @@ from typing import NamedTuple
 from mpmath import mp
 
 from interpreter import numerics
+from interpreter.binders import BRANCHING, Binders
 from interpreter.derived import GENERATORS, QUANTITIES, Quantities
 from interpreter.environments import Argument, Env, Missing, Store, constant, family, passing
 from interpreter.models import MODELS, bound_names
 from interpreter.numerics import NoLimit, Undefined, Unsettled, close, derivative, divide, power, real, total
-from interpreter.trees import Tree, links, name, number, parse, quantified
+from interpreter.trees import ORDER, Tree, links, name, number, parse, quantified
 
 PROBES = tuple(map(Fraction, ("0", "1/100", "1/3", "1", "5/2", "12", "-1/100", "-1", "-12")))  # for a `forall`
-ORDER = {"==": operator.eq, "!=": operator.ne, ">=": operator.ge, ">": operator.gt, "<=": operator.le, "<": operator.lt}
 _ARITHMETIC = {"+": total, "-": lambda a, b: total(a, -b), "*": operator.mul, "/": divide, "^": power}
 _SUMS = (_ARITHMETIC["+"], _ARITHMETIC["-"])
-_CONSTANTS = {"pi": mp.pi, "e": mp.e, "oo": mp.inf}
+_CONSTANTS = {"pi": mp.pi, "e": mp.e, "oo": mp.inf, "EulerGamma": mp.euler}
 
 
 class Effort(NamedTuple):
@@ -25,16 +25,17 @@ class Effort(NamedTuple):
     cancellation: int = 3  # see numerics.limit
 
 
-class Interpreter:
+class Interpreter(Binders):
     """A case at one point. Its methods raise `Undefined` outside the domain, and `Unsettled` if they cannot tell."""
 
     def __init__(self, case, point, effort=Effort()):  # noqa: B008 (it is frozen)
         self.case, self.point, self.effort = case, point, effort
         self.depth, self.inexact, self.moved_by_limit = 0, False, False
+        self.rough = False  # whether a quadrature, or the like, has been used
         entries = {key: constant(value) for key, value in point.values.items()}
         place, formulas = 0, case.fixed
         if case.model:
-            formulas = {key: parse(text) for key, text in bound_names(case.model).items()} | formulas
+            formulas = {key: parse(text) for key, text in bound_names(case.family).items()} | formulas
             place = lambda: real(Store(point.values)["x"])  # noqa: E731
             entries["x"] = lambda store, place: place()
         else:
@@ -61,7 +62,7 @@ class Interpreter:
         self.inexact = False
         left, right = (self._value(side, env) for side in claim.args)
         tolerance = 10.0 ** -(self.effort.digits // 3 if self.inexact else self.effort.digits - 10)
-        if self.inexact and self.case.model:
+        if self.inexact and self.rough:
             tolerance = numerics.QUADRATURE_ERROR
         return ORDER[claim.op](left, left if close(left, right, tolerance, self.inexact) else right)
 
@@ -86,7 +87,13 @@ class Interpreter:
         if op == "neg":
             return -self._value(args[0], env)
         if op == "bracket":
-            return self._once(tree, env, lambda: self._bracket(lambda at: self._value(args[0], env.at(at)), env))
+            return self._once(
+                tree, env, lambda: self._bracket(lambda at: self._value(args[0], env.at(at)), env, args[0])
+            )
+        if op in ("integral", "sum"):
+            return self._between(tree, env)
+        if op in ("sup", "inf"):
+            return self._extremum(tree, env)
         return {"call": self._call, "subs": self._subs, "diff": self._diff, "lim": self._lim}[op](tree, env)
 
     def _strict(self, operation, args, env):
@@ -94,8 +101,12 @@ class Interpreter:
         if self.inexact and not all(map(mp.isfinite, values)):
             raise Unsettled("arithmetic on an infinite limit")
         result = operation(*values)
-        is_rough = self.inexact and self.case.model and not self.depth and operation in _SUMS
-        if is_rough and abs(result) < numerics.QUADRATURE_ERROR * abs(values[0]):
+        is_rough = self.inexact and self.rough and operation in _SUMS
+        if operation is divide:
+            self._chosen(values[1] > 0)
+        if is_rough and self.moved_by_limit and abs(result) < 1e-4 * abs(values[0]):
+            raise Unsettled("a limit would magnify the error of a quadrature")
+        if is_rough and not self.depth and abs(result) < numerics.QUADRATURE_ERROR * abs(values[0]):
             return mp.zero
         if not self.depth and result and abs(mp.mag(result)) > 120:
             raise Unsettled("a number is so large or small that a sum may lose a term")
@@ -123,19 +134,22 @@ class Interpreter:
             return self._defined(word, (), 0, env)
         return +_CONSTANTS[word] if word in _CONSTANTS else env.store[word](env.store, env.place)
 
-    def _bracket(self, integrand, env):
+    def _bracket(self, integrand, env, written=None):
         if not self.case.model:
             return total(*(real(weight) * integrand(place) for place, weight in enumerate(self.point.weights)))
         if self.moved_by_limit:
             raise Unsettled("a limit would magnify the error of the quadrature")
-        x, slope = map(parse, MODELS[self.case.model][-2:])
+        model, used = self.case.family, self.case.mentions(written) if written else set()
+        if not model.x or used & {*BRANCHING, *MODELS} - {"gamma"}:
+            return self._over_support(integrand, env, not used & BRANCHING and "abs" not in model.density)
+        x, slope = parse(model.x), parse(model.slope)
 
         def mapped(t):
             there = Env(env.store, None, {"t": passing(t)})
             place = self._value(x, there)
             return integrand(lambda: place) * self._value(slope, there)
 
-        return self._deeper(numerics.integral, mapped)
+        return self._roughly(numerics.integral, mapped)
 
     def _call(self, tree, env):
         word = tree.value.rstrip("'")
@@ -145,7 +159,11 @@ class Interpreter:
         if word in self.case.functions:
             return self._strict(lambda *values: self._applied(word, order, *values), tree.args, env)
         if word in numerics.FUNCTIONS:
-            return self._strict(lambda *values: numerics.function(word, *values), tree.args, env)
+            return self._strict(lambda *values: self._function(word, *values), tree.args, env)
+        if word == "cases":
+            return self._cases(tree, env)
+        if word in MODELS:
+            return self._member(tree, env)
         if word == "norm":
             f, exponent = tree.args[0], self._value(tree.args[1], env)
             size = self._once(
@@ -155,6 +173,12 @@ class Interpreter:
         if word in QUANTITIES:
             return self._deeper(QUANTITIES[word], self._once(tree, env, lambda: self._quantities(tree, env)), env.place)
         raise Unsettled(f"{word} is not interpreted")
+
+    def _function(self, word, *values):
+        result = numerics.function(word, *values)
+        if word in BRANCHING:
+            self._chosen(values.index(result) if values[1:] else values[0] > 0)
+        return result
 
     def _defined(self, word, args, order, env):
         parameters, body = definition = self.case.define[word]

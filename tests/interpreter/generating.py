@@ -5,9 +5,10 @@ from dataclasses import replace
 from fractions import Fraction
 from functools import partial
 
-from interpreter import templates
+from interpreter import further, templates
 from interpreter.cases import Case, Definition
-from interpreter.trees import OPERATORS, RELATIONS, Tree, links, name, number, parse, replaced, walk
+from interpreter.models import MODELS
+from interpreter.trees import OPERATORS, RANGING, RELATIONS, Tree, links, name, number, parse, replaced, walk
 
 _OPTIONS = {kind: [*map(parse, options.split(" | "))] for kind, options in templates.KINDS.items()}
 _SIGNS = ("!=", "<", "<=", "<=", ">", ">=", ">=")
@@ -39,10 +40,10 @@ def _filled(rng, template, kinds=None, model=None, depths=(0, 1, 1, 2)):
     slots = {}
 
     def fill(tree):
-        if tree.op != "name" or not re.fullmatch(r"[A-Z]\d", tree.value):
+        if tree.op != "name" or not re.fullmatch(r"[A-Z]+\d", tree.value):
             return tree.mapped(fill)
         if tree.value not in slots:
-            slots[tree.value] = grown(rng, (kinds or {}).get(tree.value[0], tree.value[0]), rng.choice(depths))
+            slots[tree.value] = grown(rng, (kinds or {}).get(kind := tree.value[:-1], kind), rng.choice(depths))
         return slots[tree.value]
 
     statement, *rest = template.split("; ")
@@ -71,12 +72,13 @@ def _declared(case, ranges=True):
     )
 
 
-def _places(tree, path=()):
+def places(tree, path=()):
     """Every part, except the variable of an operator, the order of a derivative and what is to be a name."""
     yield path, tree
     kept = {"diff": (0,), "lim": (0,), "subs": (0, 2), "forall": (1,)}.get(tree.op, range(len(tree.args)))
+    kept = [place for place in kept if place != 1 or tree.op not in RANGING]
     for place in kept:
-        yield from _places(tree.args[place], (*path, place))
+        yield from places(tree.args[place], (*path, place))
 
 
 def _changes(node):
@@ -99,7 +101,7 @@ def _changes(node):
 
 def _mutated(rng, case):
     claim = links(case.claim)[0]
-    options = [(path, new) for path, node in _places(claim) for new in _changes(node)]
+    options = [(path, new) for path, node in places(claim) for new in _changes(node)]
     path, new = rng.choices(options, [1 / (1 + len(path)) for path, _ in options])[0]
     return replace(case, claim=replaced(claim, path, new))
 
@@ -155,6 +157,38 @@ def _value(rng):
     return _declared(_filled(rng, guess, depths=(1, 2, 3) if "B" in guess else (0, 1))), False
 
 
+def _closed_form(rng):
+    return _declared(_filled(rng, rng.choice(further.CLOSED_FORMS), depths=(0, 1, 1))), False
+
+
+def _moment(rng):
+    """A guess at a bracket under any model, named or typed."""
+    model, support = rng.choice([*((key, None) for key in (*MODELS, *further.MEMBERS)), *further.TYPED])
+    guess = rng.choice(further.MOMENTS + 3 * further.MEMBERS.get(model, ())) + ("" if model in MODELS else "; b > 0")
+    return _declared(replace(_filled(rng, guess, model=model, depths=[0]), support=support)), False
+
+
+def _divergences(rng):
+    """Its constant is often one that is sharp for some pair, or is just beside that."""
+    constant = rng.choice(["1", "1", "2", "1/2", "1/2", "1/4", "1/8", "4", "log(2)", f"{rng.randint(1, 30)}/20"])
+    guess = f"Z1 {rng.choice(['>=', '>=', '>'])} {constant}*{rng.choice(['1', '1', '1', '(99/100)', '(101/100)'])}*Z2"
+    return _declared(_filled(rng, guess + rng.choice(["", "; p != q"]), depths=(0, 0, 1))), False
+
+
+def _one_variable(rng):
+    low = rng.choice([-3, -1, 0, 0, 0, 1])
+    high = f"x {rng.choice(['<', '<='])} {low} + {rng.choice(['1/2', '1', '2', 'pi/2'])}"
+    guess = f"H1 + {rng.randint(0, 10)}/10 {rng.choice(['>', '>='])} H2; x {rng.choice(['>', '>='])} {low}"
+    return _declared(_filled(rng, guess + rng.choice([f"; {high}", f"; {high}", ""]))), False
+
+
+def _polynomial(rng):
+    left = rng.choice(["POLY1^2 + POLY2^2", "POLY1^2 + x^4 + y^4 + N1", "POLY1*POLY2"])
+    right = rng.choice([f"{rng.randint(16, 22)}/10*POLY1*POLY2", "POLY3", "0"])
+    ranges = rng.sample(["x > 0", "y >= 0", "x <= y", "x + y <= 1", "x*y >= 1", "c > x", "x^2 <= y"], rng.randint(0, 3))
+    return _declared(_filled(rng, "; ".join([f"{left} {rng.choice(['>', '>=', '>='])} {right}", *ranges]))), False
+
+
 _LOW = (0, 0, 1)
 FAMILIES = {  # each with its weight. A family gives a case, and whether that is true by construction
     "identities": (14, partial(_from, templates.IDENTITIES)),
@@ -171,4 +205,12 @@ FAMILIES = {  # each with its weight. A family gives a case, and whether that is
     "signs": (3, _sign),
     "limits": (4, _limit),
     "values": (4, _value),
+    "circular": (5, partial(_from, further.CIRCULAR, depths=(0, 1, 1))),
+    "ranging": (5, partial(_from, further.RANGING, depths=_LOW)),
+    "closed forms": (4, _closed_form),
+    "moments": (1, _moment),
+    "divergences": (2, _divergences),
+    "one variable": (2, _one_variable),
+    "polynomials": (2, _polynomial),
 }
+CLOSE_CALLS = ("divergences", "one variable", "polynomials")  # these may fail in a narrow range, so need many points

@@ -10,6 +10,7 @@ QUADRATURE_ERROR = 1e-9
 _LARGEST = 4000  # bits of an exponent
 _RENAMED = {"abs": "fabs", "Gamma": "gamma"}
 FUNCTIONS = {"exp", "log", "sqrt", "abs", "sign", "sinh", "cosh", "tanh", "atan", "Gamma", "digamma", "polygamma"}
+FUNCTIONS |= {"sin", "cos", "tan", "asin", "acos", "erf", "erfc", "Beta", "min", "max"}
 
 
 class Undefined(ArithmeticError):
@@ -67,6 +68,23 @@ def power(base, exponent):
 
 def function(name, *args):
     x = args[-1]
+    if name in ("min", "max"):
+        return (min if name == "min" else max)(args)
+    if name == "Beta":
+        return function("Gamma", args[0]) * function("Gamma", x) / function("Gamma", total(*args))
+    if name == "tan":
+        return divide(function("sin", x), function("cos", x))
+    if name in ("sin", "cos"):
+        if mp.mag(x) > mp.prec - 2 * GUARD:
+            raise Unsettled("an angle is too large for the precision")
+        value = getattr(mp, name)(x)
+        return value if mp.mag(value) > mp.mag(x) + GUARD - mp.prec else mp.zero
+    if name in ("asin", "acos"):
+        if (excess := total(abs(x), -1)) > 0:
+            raise Undefined(f"{name} of {mp.nstr(x)}")
+        return getattr(mp, name)(x if excess else mp.sign(x))
+    if name in ("erf", "erfc") and mp.mag(x) > 400:
+        raise Unsettled(f"the argument of {name} is too large")
     if (name == "log" and x <= 0) or (name == "sqrt" and x < 0):
         raise Undefined(f"{name} of {mp.nstr(x)}")
     if name in ("Gamma", "digamma", "polygamma") and x <= 0 and mp.isint(x):

@@ -7,16 +7,17 @@ from math import factorial
 from random import Random
 from typing import NamedTuple
 
-from interpreter.cases import CONSTANTS, Definition
+from interpreter.cases import Definition
 from interpreter.derived import QUANTITIES
 from interpreter.environments import JETS
-from interpreter.evaluation import ORDER, Interpreter
-from interpreter.models import MODELS
+from interpreter.evaluation import Interpreter
 from interpreter.numerics import FUNCTIONS
-from interpreter.trees import parse
+from interpreter.trees import CONSTANTS, ORDER, parse
 
 _SIZES = "0 1 1 2 1/2 3 1/3 7/5 9/10 11/10 6 1/50"
 BOUNDARIES = tuple(sign * Fraction(size) for sign, count in ((1, 12), (-1, 8)) for size in _SIZES.split()[:count])
+DENSE = (*BOUNDARIES, *(Fraction(k, 13) for k in range(-40, 66)), *(Fraction(k) ** n for k in (9, -9) for n in (-3, 1)))
+SPACES = 64  # beyond so many seeds, densities are nearly the same, or have nearly all their mass at one point
 SMOOTH = (  # in z, and in w for a second argument
     "(1 + w/3 + w^2)*(sqrt(1 + z^2) + z^4/9) + (2 + w)*z + exp(w)",
     "(z - 1 - w)^3/5 - 2*z + 1/(1 + z^2)",
@@ -59,6 +60,8 @@ def _space(seed, densities, scores, measures, variables):
     masses, columns = {}, {}
     for key in densities:
         counts = rng.sample(range(1, 20), size)
+        if seed >= SPACES:
+            counts = [count + 300 for count in counts] if seed % 3 == 0 else [count**4 for count in counts]
         masses[key] = masses[densities[0]] if masses and seed % 4 == 3 else [Fraction(n, sum(counts)) for n in counts]
         columns[key] = tuple(mass / weight for mass, weight in zip(masses[key], weights, strict=True))
     for key, density in scores:
@@ -70,7 +73,7 @@ def _space(seed, densities, scores, measures, variables):
 
 def _choices(case, key, values):
     """The values that meet the plainest assumptions on a name."""
-    if key in case.integers:
+    if key in case.whole:
         values = map(Fraction, (0, 1, 2, 3, 4, 5, -1, -2, -3))
     bounds = [fact for fact in case.facts if fact.op in ORDER and [arg.op for arg in fact.args] == ["name", "num"]]
     bounds = [(ORDER[fact.op], fact.args[1].value) for fact in bounds if fact.args[0].value == key]
@@ -79,14 +82,14 @@ def _choices(case, key, values):
 
 def points(case, rng, count, values=BOUNDARIES, smooth=SMOOTH, draws=8, generic=False):
     """Up to `count` points that meet the assumptions. Unless they are `generic`, some have equal densities."""
-    parameters = [prefix + key for key in MODELS[case.model].scores for prefix in ("", "d_")] if case.model else []
+    parameters = [prefix + key for key in case.family.scores for prefix in ("", "d_")] if case.model else []
     names = {*case.names, *parameters, *("x" if case.model else "")} - case.on_the_space
     names -= {*case.define, *case.functions, *CONSTANTS, *FUNCTIONS, *QUANTITIES, "norm"}
     choices = {key: _choices(case, key, values) for key in sorted(names)}
     sorts = case.densities, tuple(case.scores.items()), case.measures, case.variables
     facts = sorted(case.facts, key=lambda fact: fact.op == "forall")
     for _ in range(count * draws):
-        seed = 4 * rng.randrange(16) + (1 if generic else rng.randrange(4))
+        seed = 4 * rng.randrange(SPACES // 4 * (3 if values is DENSE else 1)) + (1 if generic else rng.randrange(4))
         functions = {key: Definition(("z", "w"), parse(rng.choice(smooth))) for key in case.functions}
         point = Point({key: rng.choice(own) for key, own in choices.items()}, *_space(seed, *sorts), functions)
         met = False

@@ -1,6 +1,6 @@
 """Trees as text: the plain spelling, and LaTeX and Unicode in a random choice of the forms that the manual lists."""
 
-from interpreter.trees import RELATIONS, links, name, number, walk
+from interpreter.trees import RANGING, RELATIONS, links, name, number, walk
 
 SUM, PRODUCT, POWER, ATOM = range(4)
 _GREEK = dict(
@@ -21,6 +21,7 @@ class Plain:
             rest = (f" {self.signs[RELATIONS.index(link.op)]} {self(link.args[1])}" for link in links(tree))
             return self(links(tree)[0].args[0]) + "".join(rest)
         method = {"+": "plus", "-": "plus", "*": "times", "/": "over", "^": "power"}.get(tree.op, tree.op)
+        method = "ranging" if method in RANGING else method
         text, level = getattr(self, method)(tree, *tree.args)
         return text if level >= least else self.group(text)
 
@@ -28,7 +29,7 @@ class Plain:
         return f"({text})"
 
     def num(self, tree):
-        return str(tree.value), ATOM
+        return str(tree.value), ATOM if tree.value.denominator == 1 else PRODUCT
 
     def name(self, tree):
         return tree.value, ATOM
@@ -53,6 +54,9 @@ class Plain:
 
     def call(self, tree, *args):
         return f"{self(name(tree.value))}({', '.join(map(self, args))})", ATOM
+
+    def ranging(self, tree, *args):
+        return f"{tree.op}({', '.join(map(self, args))})", ATOM
 
     def forall(self, _, scope, claim):
         return f"forall({self(scope)}, {self(claim)})", ATOM
@@ -166,9 +170,22 @@ class Latex(Plain):
             "log": [r"\log({})", r"\ln\left({}\right)"],
             "atan": [r"\arctan({})"],
             "norm": [r"\lVert {}\rVert_{{{}}}"],
-            **{word: [rf"\{word}({{}})"] for word in ("sinh", "cosh", "tanh", "Gamma")},
+            **{word: [rf"\{word}({{}})"] for word in ("sinh", "cosh", "tanh", "Gamma", "sin", "cos", "tan")},
+            **{f"a{word}": [rf"\arc{word}({{}})"] for word in ("sin", "cos")},
         }.get(tree.value)
+        if tree.value == "cases":
+            rows = [rf"{self(a)} & {self(b)} \\ " for a, b in zip(args[::2], args[1::2], strict=False)]
+            return rf"\begin{{cases}} {''.join(rows)}{self(args[-1])} & \text{{otherwise}} \end{{cases}}", SUM
         return (self.rng.choice(forms).format(*map(self, args)), POWER) if forms else super().call(tree, *args)
+
+    def ranging(self, tree, body, variable, *ends):
+        inner, x = self(body, PRODUCT), self(variable)
+        if not ends:
+            return rf"\{tree.op}_{{{x}}} {self(body, ATOM)}", SUM
+        low, high = map(self, ends)
+        if tree.op == "sum":
+            return rf"\sum_{{{x} = {low}}}^{{{high}}} {inner}", SUM
+        return rf"\int_{{{low}}}^{{{high}}} {inner}\,d{x}", SUM
 
     def forall(self, _, scope, claim):
         return rf"\forall {self(scope)}: {self(claim)}", ATOM

@@ -45,6 +45,10 @@ def wrong_derivative():
     table["exp"] = replace(table["exp"], slope=table["sinh"].slope)
 
 
+def ends_exchanged():
+    _wrap("syntax.ranging.Ranging.between", lambda original, *args: original(*args[:-2], *args[:-3:-1]))
+
+
 def misread_latex():
     table = import_module("symbolic_nbdpd.syntax.latex.spellings").SPELLINGS
     table[r"\leq"] = table[r"\geq"]

@@ -3,6 +3,8 @@
 After a template's semicolons come its assumptions and, with a single `=`, its definitions.
 """
 
+from interpreter import further
+
 # Real; Unsafe (it may not be real); positiVe; an Exponent; a Number; smooth (P), and free of x too (Q); an Integrand, a
 # positive one (J), one that moves with Theta, one under a Model; a formula in h that is Small, of any Order, or Large;
 # a Generator, and a Convex one.
@@ -31,6 +33,7 @@ KINDS = {
     "B": "P | P | B + B | B*B | diff(B, x) | diff(B, y) | subs(B, x -> P) | subs(B, y -> B) | subs(B, a -> V)"
     " | lim(B, x -> Q) | lim(B, y -> N) | <p*B>",
     "F": "phi(V) | phi(a) | phi'(a) | phi(a*b) | chi(a, x) | chi'(b, P) | F + F | F*F | P*F | phi(1 + F^2)",
+    **further.KINDS,
 }
 RANGES = {"a": "a > 0", "b": "b > 0", "t": "t > 0", "gamma": "gamma > 0"}
 

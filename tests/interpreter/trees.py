@@ -1,12 +1,16 @@
 """Syntax trees, and a parser for the plain spelling."""
 
+import operator
 import re
 from fractions import Fraction
 from functools import lru_cache
 from typing import Any, NamedTuple
 
 RELATIONS = ("==", "!=", "<=", ">=", "<", ">")
-OPERATORS = ("lim", "subs", "diff")  # their arguments are a body, a variable, and a point or an order
+CONSTANTS = ("pi", "e", "oo", "EulerGamma")
+ORDER = {"==": operator.eq, "!=": operator.ne, ">=": operator.ge, ">": operator.gt, "<=": operator.le, "<": operator.lt}
+RANGING = ("integral", "sum", "sup", "inf")
+OPERATORS = ("lim", "subs", "diff", *RANGING)  # their arguments are a body, a variable, and a point, an order or ends
 _TOKEN = re.compile(r"\d+\.?\d*(?:e[-+]?\d+)?|[A-Za-z]\w*'*|->|[=!<]=|>=(?!=)|\S")
 
 

@@ -6,16 +6,20 @@ from contextlib import contextmanager
 from random import Random
 from time import process_time
 
+import sympy  # noqa: F401 (the package loads it on first use, and a time limit must not cut that short)
+
 from interpreter import variants
 from interpreter.auditing import Audit
-from interpreter.generating import FAMILIES
+from interpreter.generating import CLOSE_CALLS, FAMILIES
+from interpreter.mutants import case_of, mutants
 from interpreter.printing import Latex, Plain, Unicode
-from interpreter.trees import Tree, name
+from interpreter.trees import RANGING, Tree, name, walk
 from symbolic_nbdpd.claims.checking import claim_of
 from symbolic_nbdpd.claims.judging import judge
 from symbolic_nbdpd.errors import InputError, internal_error
 
 DECIDED = ("proved", "refuted")
+MANY_POINTS = 80
 REWRITINGS = {"renamed": variants.renamed, "shadowed": variants.shadowed, "abstracted": variants.abstracted}
 SPELLINGS = {"LaTeX": Latex, "Unicode": Unicode}
 VARIANTS = (  # the changes that are made, in order
@@ -64,6 +68,7 @@ def written(case, spelling=Plain, rng=None):
         "define": [f"{text(heads[key])} = {text(body)}" for key, (_, body) in case.define.items()],
         "functions": [f"{key}({', '.join(variables)})" for key, variables in case.functions.items()],
         "model": case.model,
+        "support": case.support,
         **{sort: list(getattr(case, sort)) for sort in ("measures", "variables", "integers")},
     }
     if spelling is not Plain and rng.random() < 0.8:  # else a letter under an integral may be a function
@@ -76,7 +81,7 @@ def written(case, spelling=Plain, rng=None):
 
 
 def verdict_on(given):
-    texts = ("claim", "assume", "define", "functions", "model")
+    texts = ("claim", "assume", "define", "functions", "model", "support")
     sorts = {key: value for key, value in given.items() if key not in texts}
     return judge(claim_of(**{key: given[key] for key in texts if key in given}, sorts=sorts))
 
@@ -108,7 +113,8 @@ class Trials:
         drawn = rng.choices(list(FAMILIES), [weight for weight, _ in FAMILIES.values()])[0]
         case, is_true = FAMILIES[family := family or drawn][1](rng)
         self.true_by_construction += 2 * is_true
-        first, _ = self._try(seed, family, case, given := written(case), self.points, is_original=True)
+        points = MANY_POINTS if family in CLOSE_CALLS else self.points
+        first, _ = self._try(seed, family, case, given := written(case), points, is_original=True)
         changes, spelling = rng.choice(VARIANTS), Plain
         for change in changes:
             spelling = SPELLINGS.get(change, spelling)
@@ -122,6 +128,13 @@ class Trials:
             self.variants.update((change, "kept" if second in DECIDED else second) for change in ("any", *changes))
             if second not in DECIDED:
                 self.declined.append((seed, why, other))
+
+    def run_mutants(self, claim, count, family="mutants"):
+        """Of a claim from a file."""
+        case = case_of(claim)
+        is_slow = any(node.op in (*RANGING, "lim") for node in walk(case.claim))
+        for mutant in mutants(case, Random(claim.id), count):
+            self._try(claim.id, family, mutant, written(mutant), self.points if is_slow else MANY_POINTS)
 
     def _try(self, seed, family, case, given, points, is_original=False):
         audit, verdict, fault, why = Audit(case, seed, 1 if case.model else points, self.audits), None, None, ""

@@ -2,11 +2,11 @@
 
 from dataclasses import replace
 
-from interpreter.cases import CONSTANTS, Definition
+from interpreter.cases import Definition
 from interpreter.derived import GENERATORS, QUANTITIES
 from interpreter.models import MODELS, bound_names
 from interpreter.numerics import FUNCTIONS
-from interpreter.trees import OPERATORS, RELATIONS, Tree, name, quantified, replaced, walk
+from interpreter.trees import CONSTANTS, OPERATORS, RANGING, RELATIONS, Tree, name, quantified, replaced, walk
 
 LOADED = ("p", "q", "s", "x", "z", "theta", "gamma")  # the letters that have a meaning by default
 LETTERS = (*LOADED, "y", "a", "b", "h", "t", "f", "g", "w", "c", "alpha", "kappa", "mu")
@@ -27,8 +27,8 @@ def _implied(case):
     """The names that mean something which the case does not spell out."""
     found = {*CONSTANTS, *(z for variables in case.functions.values() for z in variables)}
     if case.model:
-        parameters = MODELS[case.model].scores
-        found |= {"x", "q", "theta", *bound_names(case.model), *parameters, *(f"d_{key}" for key in parameters)}
+        parameters = case.family.scores
+        found |= {"x", "q", "theta", *bound_names(case.family), *parameters, *(f"d_{key}" for key in parameters)}
     if case.names & QUANTITIES.keys():
         found |= {"gamma", "z", "kappa", "lambda1", "lambda2", "t"}
     return found
@@ -42,7 +42,8 @@ def _with_names(tree, new):
 
 def renamed(case, rng):
     """Every name changed at once, one to one, with the declarations to match."""
-    fixed = {*_implied(case), *case.define, *case.functions, *FUNCTIONS, *QUANTITIES, *GENERATORS, "norm"}
+    fixed = {*_implied(case), *case.define, *case.functions, *FUNCTIONS, *QUANTITIES, *GENERATORS, *MODELS}
+    fixed |= {"norm", "cases"}
     calls = [node for node in _nodes(case) if node.op == "call"]
     if any(node.value in QUANTITIES and len(node.args) == 1 for node in calls) or any(
         len(node.args) != len(case.define[node.value].parameters) for node in calls if node.value in case.define
@@ -80,7 +81,7 @@ def _with_bound_renamed(case, tree, rng, wanted, parameters=()):
     if tree.op == "call" and tree.value not in FUNCTIONS:
         return tree
     tree = tree.mapped(lambda arg: _with_bound_renamed(case, arg, rng, wanted, parameters))
-    if tree.op not in ("lim", "subs", "forall"):
+    if tree.op not in ("lim", "subs", "forall", *RANGING):
         return tree
     old, body = (quantified(tree), tree) if tree.op == "forall" else (tree.args[1].value, tree.args[0])
     inside = case.mentions(body)
@@ -91,7 +92,7 @@ def _with_bound_renamed(case, tree, rng, wanted, parameters=()):
         return tree
     new = {old: rng.choice(free)}
     changed = _with_names(tree, new)
-    return changed if tree.op == "forall" else changed.having(2, tree.args[2])
+    return changed if tree.op == "forall" else changed._replace(args=changed.args[:2] + tree.args[2:])
 
 
 def shadowed(case, rng):
@@ -125,7 +126,7 @@ def _wrapping(case, part, rng):
     inputs = [
         0,
         *rng.choice([(), (1,)]),
-        *((2,) if part.op != "diff" and "oo" not in case.mentions(part.args[2]) else ()),
+        *(k for k, arg in enumerate(part.args[2:], 2) if part.op != "diff" and "oo" not in case.mentions(arg)),
     ]
     own = rng.sample([word for word in LETTERS if word != part.args[1].value], len(inputs))
     body = part
