@@ -22,7 +22,7 @@ from symbolic_nbdpd.kernel.theorem import Theorem
 from symbolic_nbdpd.search.closed_forms import proposed
 from symbolic_nbdpd.search.inequalities import shows
 from symbolic_nbdpd.terms.logic import defined, negation
-from symbolic_nbdpd.terms.tree import FALSE, ZERO, Node, bare, is_spatial, relation, symbol, walk
+from symbolic_nbdpd.terms.tree import FALSE, RANGING, ZERO, Node, bare, is_spatial, relation, symbol, walk
 
 MAX_LIGHT = 10  # different parts of a fact
 MAX_COMPARED = 4  # of the latest facts, with a goal that may be a multiple of one
@@ -58,7 +58,7 @@ class _Failed(Exception):
 
 class Relations:
     def __init__(self) -> None:
-        self._decider = Decider(lambda facts: partial(proposed, facts))
+        self._decider = Decider(lambda facts: partial(proposed, facts, in_passing=True))
 
     def shown(self, goal: Node, facts: Sequence[Sequent], effort: int) -> Sequent | None:
         if not any(map(_is_spatial, (goal, *(fact.conclusion for fact in facts if is_plain(fact.conclusion))))):
@@ -113,7 +113,8 @@ class Relations:
             next(cases(domain, partial(compare, claim.args[0].args[1].args)), None)  # one case suggests the factor
 
         together = Node("add", (gap(goal), *(gap(fact.conclusion) for fact in known)))
-        self._decider.decided(defined(together), facts, look, unused)
+        if together.ops.isdisjoint(RANGING):  # a closed form would ask `look` for proofs
+            self._decider.decided(defined(together), facts, look, unused)
         for fact, factor, signs in found:
             values = (*goal.args, factor, *fact.conclusion.args)
             rule = _multiple(goal.value, signs, fact.conclusion.value)

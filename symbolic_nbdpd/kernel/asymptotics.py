@@ -46,6 +46,7 @@ class Expansion:
         self.infinite = point in (INFINITY, -INFINITY)
         step = self.zero.like([(scales.power(scales.variable, 1 if self.infinite else -1), self.field.number(side))])
         self.done = {variable: step if self.infinite else self._constant(self.field.convert(point)) + step}
+        self.is_rough = False  # see `_exp`
         self.two_sided = True  # every function so far is a quotient of analytic ones, so the other side is the same
 
     def _constant(self, value: Ratio) -> Series:
@@ -122,6 +123,13 @@ class Expansion:
         return self._exp(exponent * base.log())
 
     def _exp(self, series: Series) -> Series:
+        """Of an exponent that falls, and whose terms that grow are not all known, only a bound is given."""
+        scales = self.scales
+        if series.rest and series.terms and scales.compare(series.rest, scales.one) >= 0:
+            scale, coefficient = series.terms[0]
+            if self.is_rough and not coefficient.pointwise and self.field.sign(coefficient) == NEGATIVE:
+                self.two_sided = False
+                return series.like([], scales.exp([(scale, coefficient * fmpq(1, 2))]))
         self.two_sided &= not series.parts()[0].terms
         return series.exp()
 

@@ -17,6 +17,7 @@ from symbolic_nbdpd.kernel.asymptotics import Expansion
 from symbolic_nbdpd.kernel.brackets import is_mass, pieces
 from symbolic_nbdpd.kernel.domain import (
     ABSENT,
+    NEGATIVE,
     NIL,
     NONZERO,
     POSITIVE,
@@ -41,12 +42,13 @@ from symbolic_nbdpd.kernel.series import Shallow
 from symbolic_nbdpd.terms.derivative import derivative
 from symbolic_nbdpd.terms.substitution import fresh, substitute
 from symbolic_nbdpd.terms.text import to_text
-from symbolic_nbdpd.terms.tree import INFINITY, PI, Node, bracket, in_brackets, links, rewrite, walk
+from symbolic_nbdpd.terms.tree import INFINITY, PI, Node, add, bracket, in_brackets, links, rewrite, walk
 
 # The terms that a series keeps, and the order to which a bracket is dominated. The lower that is, the less is assumed.
 STAGES = ((2, 0), (2, 1), (3, 1), (3, 2), (5, 2), (5, 3), (5, 4), (8, 6), (13, 10), (21, 16))
 SIZES = (24, 64, 200, 1000)  # atoms
 PHASES = [Fraction(k, 12) for k in (0, 12, 6, 3, 4, 18)]  # multiples of pi
+MAX_DOMINANT = 4  # terms that are tried
 DOMINATED_CONVERGENCE = "dominated convergence"
 T = TypeVar("T")
 
@@ -120,8 +122,11 @@ def has_limits(node: Node) -> bool:
 class Approach:
     """One variable nearing a point from one side."""
 
-    def __init__(self, scales: Scales, domain: Domain, variable: Node, point: Node, side: int) -> None:
+    def __init__(
+        self, scales: Scales, domain: Domain, variable: Node, point: Node, side: int, *, is_rough: bool = False
+    ) -> None:
         self.scales, self.domain, self.variable, self.point, self.side = scales, domain, variable, point, side
+        self._is_rough = is_rough
         self.both_sides = False  # whether the claim's brackets are finite on the other side too
         self._stages: dict[tuple[int, int, bool], tuple[Expansion, Domination]] = {}
         self.record: tuple[Node, Expansion, Domination] | None = None  # for people: what gave the limit
@@ -134,6 +139,7 @@ class Approach:
             if (stage := (depth, order, self.both_sides)) not in self._stages:
                 domination = Domination(self.variable, self.point, self.near, self.both_sides, order)
                 expansion = Expansion(self.scales, self.variable, self.point, self.side, depth, domination.remainder)
+                expansion.is_rough = self._is_rough
                 self._stages[stage] = expansion, domination
             expansion, domination = self._stages[stage]
             try:
@@ -186,6 +192,30 @@ class Approach:
 
         return self.deepened(job)
 
+    def by_dominant_term(self, body: Node) -> Ratio | Node | None:
+        """The limit of a sum that is a multiple, in the limit, of one of its terms, whose logarithm is unbounded."""
+
+        def splits(field: NormalForm) -> list[tuple[Node, Node]]:
+            value = field.convert(body)
+            terms = (field.ratio(field.monomial(powers), value.den) for _, powers in field.terms(value.num))
+            positive = [term for term in terms if field.sign(term) == POSITIVE][:MAX_DOMINANT]
+            return [(field.tree(field.log(term)), _termwise(field, value / term)) for term in positive]
+
+        def roughly(term: Node) -> Ratio | Node | None:
+            with suppress(_Cancelled):
+                own = Approach(self.scales, self.domain, self.variable, self.point, self.side, is_rough=True)
+                return own.limit(term)[0]
+            return None
+
+        field = self.scales.field
+        for logarithm, quotient in self.near(splits) if "bracket" not in body.ops and not body.pointwise else ():
+            multiple = roughly(quotient)
+            if isinstance(multiple, Ratio) and (signs := field.sign(multiple)) in (POSITIVE, NEGATIVE):
+                size = roughly(logarithm)
+                if size is INFINITY or size is -INFINITY:
+                    return field.zero if size is -INFINITY else INFINITY if signs == POSITIVE else -INFINITY
+        return None
+
     def near(self, job: Callable[[NormalForm], T]) -> T:
         """Do a job with the variable so near its point that every sign that depends on it has settled."""
         for _ in range(30):
@@ -203,6 +233,13 @@ class Approach:
             except Empty:
                 break
         raise Undecided("a limit depends on too many cases")
+
+
+def _termwise(field: NormalForm, value: Ratio) -> Node:
+    """Each term over the denominator on its own, so that the exponents in it are joined."""
+    return add(
+        *(field.tree(field.ratio(field.monomial(powers) * c, value.den)) for c, powers in field.terms(value.num))
+    )
 
 
 def _analysis(field: _WithLimits, node: Node) -> Ratio:
@@ -284,6 +321,10 @@ def _limit(node: Node, body: Node, confined: list[Node], allowed: list[Approach]
     for approach in allowed:
         try:
             value, two_sided = approach.limit(body)
+        except _Cancelled:
+            if (dominant := None if has_limits(body) else approach.by_dominant_term(body)) is None:
+                raise
+            value, two_sided = dominant, False
         except _Oscillates:
             if clear == confined and _has_two_cluster_points(approach, body):
                 raise NoValue(node, ABSENT, f"{to_text(node)} oscillates") from None

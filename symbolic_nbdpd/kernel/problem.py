@@ -65,7 +65,9 @@ class Problem:
         self.record: dict[Node, Node] = {}  # for people: each derivative and each closed form
         self.claim = self.prepared(statement.claim)
         hypotheses = dict.fromkeys(link for fact in statement.hypotheses for link in links(self.prepared(fact)))
-        assumed = tuple(written_brackets(*filter(_bounds_brackets, hypotheses)))
+        written = (link for fact in statement.hypotheses for link in links(fact))
+        exact = (self.prepared(link) for link in written if not _may_diverge(link))
+        assumed = tuple(written_brackets(*filter(_bounds_brackets, exact)))
         finite = tuple(dict.fromkeys([*assumed, *written_brackets(self.claim, *_at_equal_densities(self.claim))]))
         is_of_size = _speaks_of_infinity(self.claim)
         self._unused = tuple(
@@ -196,6 +198,11 @@ class Problem:
 def _simplest_first(fact: Node) -> tuple[int, int, str]:
     """What is proved then cannot depend on the order in which the assumptions were written."""
     return len(fact.symbols), fact.depth, repr(fact) if fact.depth < 8 else repr(sorted(fact.symbols))
+
+
+def _may_diverge(fact: Node) -> bool:
+    """An integral or a sum may be infinite where its closed form does not hold."""
+    return any(side.op != "bracket" and not side.ops.isdisjoint(RANGING) for side in fact.args)
 
 
 def _bounds_brackets(fact: Node) -> bool:

@@ -9,6 +9,7 @@ from symbolic_nbdpd.errors import Undecided
 from symbolic_nbdpd.kernel.cases import cases
 from symbolic_nbdpd.kernel.closed_forms import Plan
 from symbolic_nbdpd.kernel.domain import Domain, Ledger, Split, gap
+from symbolic_nbdpd.kernel.integrals import ABSOLUTE
 from symbolic_nbdpd.kernel.normal_form import NormalForm
 from symbolic_nbdpd.kernel.obligations import MAX_STEPS
 from symbolic_nbdpd.search import definite, extrema, series
@@ -23,11 +24,16 @@ _PLANNERS: dict[str, tuple[Planner, ...]] = {
 }
 
 
-def proposed(assumed: Collection[Node], node: Node, facts: tuple[Node, ...]) -> Iterator[tuple[Plan, list[Node]]]:
-    """Each plan is tried first on the whole domain, and then, if the plans depend on a sign, in each case."""
+def proposed(
+    assumed: Collection[Node], node: Node, facts: tuple[Node, ...], *, in_passing: bool = False
+) -> Iterator[tuple[Plan, list[Node]]]:
+    """Each plan is tried first on the whole domain, and then, if the plans depend on a sign, in each case.
+
+    `in_passing`, a bracket may well stay as it is, so it is only looked up in the table.
+    """
     hypotheses, split = _hypotheses(assumed, node), None
     domain = Domain((*facts, *hypotheses), ledger=Ledger(MAX_STEPS))
-    for planner in _PLANNERS[node.op]:
+    for planner in _PLANNERS[node.op][: 1 if in_passing and node.value == ABSOLUTE else None]:
         found = list(cases(domain, lambda field: _planned(planner, field, node)))  # noqa: B023
         plans = dict.fromkeys(chain.from_iterable(outcome for _, outcome in found if isinstance(outcome, list)))
         is_mixed = len(plans) > 1 and len(found) > 1 and node.op == "integral"  # no one of these can serve

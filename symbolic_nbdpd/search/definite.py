@@ -154,7 +154,7 @@ def _primitive(field: NormalForm, body: Node, x: Node, lower: Node, upper: Node)
 
 
 def _antiderivative(field: NormalForm, part: Ratio, x: Node) -> Node:
-    """Of x^k*exp(b*x - a*x^2) by parts, which spares the import of SymPy; of anything else as SymPy has it."""
+    """Of x^k*exp(b*x - a*x^2) and x^b*log(x)^k by parts, which spares the import of SymPy; or else as SymPy has it."""
     atom, line = atom_of(field, x), field.convert(x)
     k = degree(part, atom)
     rise = part / line**k
@@ -169,6 +169,12 @@ def _antiderivative(field: NormalForm, part: Ratio, x: Node) -> Node:
         return _moment(
             k, x, field.tree(rise), field.tree(c), field.tree(b), field.tree(-minus_a) if signs != NIL else None
         )
+    for logarithm in (other for other in part.all_atoms if other.kind == "log" and other.args[0].num == atom.poly):
+        u, j = field.whole(logarithm.poly), degree(part, logarithm)
+        if field.sign(rise := part * line / u**j) == POSITIVE and not moving(b := field.log(rise) / u, atom):
+            if field.decide(b, (NONZERO, NIL)) == NIL:
+                return field.tree(u) ** (j + 1) / (j + 1)
+            return _moment(j, field.tree(u), field.tree(rise), ZERO, field.tree(b), None)
     from symbolic_nbdpd.search.primitives import antiderivative
 
     return antiderivative(field, field.tree(part), x)

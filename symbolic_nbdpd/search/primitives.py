@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable
 from fractions import Fraction
+from itertools import count
 from typing import Any
 
 import sympy
 from sympy.concrete.gosper import gosper_sum
+from sympy.integrals.heurisch import heurisch
 from sympy.integrals.manualintegrate import manualintegrate
 from sympy.integrals.rationaltools import ratint
 
@@ -18,10 +21,10 @@ from symbolic_nbdpd.syntax.symbolic import SYMPY_CONSTANTS, SYMPY_FUNCTIONS, to_
 from symbolic_nbdpd.terms.functions import COMPOSITES
 from symbolic_nbdpd.terms.tree import Node, add, function, multiply, number, rewrite, symbol
 
-MAX_OPERATIONS, MAX_NESTED = (
-    25,
-    6,
-)  # of one term, and of one with nested functions; SymPy's time on more is out of all proportion
+MAX_OPERATIONS = 25  # of one term
+MAX_CALLS = (
+    1_500_000  # of Python functions, for one term. SymPy has no limit of its own, and can take minutes to give up
+)
 _FUNCTIONS: dict[Any, Callable[..., Node]] = {
     **{kind: lambda *args, name=name: function(name, *args) for name, kind in SYMPY_FUNCTIONS.items()},
     **{getattr(sympy, name): COMPOSITES[name] for name in ("tan", "asin", "acos", "erfc")},
@@ -72,26 +75,29 @@ class _Twin:
 def antiderivative(field: NormalForm, term: Node, x: Node) -> Node:
     """The field's domain has the interval, on which each logarithm has to be real."""
     twin = _Twin(field, term, x)
-    formula, variable = sympy.powsimp(twin.formula), twin.variable
-    is_nested = any(call.args[0].has(sympy.exp, sympy.log, sympy.gamma) for call in formula.atoms(sympy.Function))
-    if sympy.count_ops(formula) > (MAX_NESTED if is_nested else MAX_OPERATIONS):
+    formula, variable = sympy.powsimp(twin.formula, force=True), twin.variable
+    if sympy.count_ops(formula) > MAX_OPERATIONS:
         raise Undecided("no antiderivative was found")
 
     def real(part: Node, again: Callable[[Node], Node]) -> Node | None:
         is_negative = part.value == "log" and field.sign(field.convert(inner := again(part.args[0]))) == NEGATIVE
         return function("log", -inner) if is_negative else None
 
-    method = ratint if formula.is_rational_function(variable) else manualintegrate
-    return rewrite(twin.term(_quietly(method, formula, variable)), real)
+    found = _quietly(ratint if formula.is_rational_function(variable) else heurisch, formula, variable)
+    if found is None and any(power.exp.is_Rational and power.exp.q == 2 for power in formula.atoms(sympy.Pow)):
+        found = _quietly(manualintegrate, formula, variable)
+    if found is None:
+        raise Undecided("no antiderivative was found")
+    return rewrite(twin.term(found), real)
 
 
 def antidifference(field: NormalForm, term: Node, k: Node) -> Node:
     """By Gosper's algorithm; or, of partial fractions, as polygamma functions."""
     twin = _Twin(field, term, k)
     formula, variable = twin.formula, twin.variable
-    if (whole := _quietly(gosper_sum, formula, variable)) is not None:
-        return twin.term(whole)
     is_rational, parts = formula.is_rational_function(variable), []
+    if not is_rational and (whole := _quietly(gosper_sum, formula, variable)) is not None:
+        return twin.term(whole)
     for part in sympy.Add.make_args(_quietly(sympy.apart, formula, variable) if is_rational else formula.expand()):
         constant, own = part.factor().as_independent(variable, as_Add=False)
         base, power = own.as_base_exp()
@@ -109,8 +115,21 @@ def antidifference(field: NormalForm, term: Node, k: Node) -> Node:
     return add(*parts)
 
 
+class _Spent(BaseException):
+    """Not an Exception, which SymPy would catch."""
+
+
 def _quietly(method: Callable[..., Any], formula: Any, variable: Any) -> Any:
+    calls, earlier = count(), sys.gettrace()
+
+    def counted(*_: object) -> None:
+        if next(calls) > MAX_CALLS:
+            raise _Spent
+
+    sys.settrace(counted)
     try:
         return method(formula, variable)
-    except (NotImplementedError, ValueError, TypeError, sympy.BasePolynomialError):
+    except (_Spent, NotImplementedError, ValueError, TypeError, sympy.BasePolynomialError):
         raise Undecided("no closed form was found") from None
+    finally:
+        sys.settrace(earlier)

@@ -220,7 +220,7 @@ class Hypotheses:
                     if has_value and {side.op for side in fact.args} == {"bracket"}
                     else []
                 )
-                facts += [fact, *here, *finite, *_apart(fact, link)]
+                facts += [fact, *here, *finite, *(() if scope.support else _apart(fact, link))]
                 shown += [
                     to_text(link) + "".join(f" for every {name} > 0" for name in firsts),
                     *(to_text(link) for _ in here),

@@ -111,7 +111,7 @@ class Operators(Environment):
         for end in (end for end in (support.lower, support.upper) if end and end.symbols) if support else ():
             if self.term(end) is not root.term(end):
                 raise Undecided(f"the model's support ends at {to_text(end)}, which is moved here; write an integral")
-        if not support and X.value in self.scope.uses(written) and not self.scope.is_function(X.value):
+        if not support and X.value in self.mentions(written) and not self.scope.is_function(X.value):
             self._refuse_members(written)
         term = as_formula(self.in_bracket().term(written))
         for fact in (
@@ -123,7 +123,8 @@ class Operators(Environment):
 
     def _refuse_members(self, written: Node) -> None:
         scope = self.scope
-        calls = {node.value for node, _ in scope.written_out(written) if node.op == "call"}
+        texts = (written, *(arg for frame in self.frames() for arg in frame.arguments.values()))
+        calls = {node.value for text in texts for node, _ in scope.written_out(text) if node.op == "call"}
         for name in sorted(calls.difference(scope.definitions, scope.functions).intersection(scope.builtins)):
             if X.value in scope.builtins[name].names:
                 raise Undecided(f"with no model, no bracket runs over the {X.value} of {name}; write an integral")

@@ -10,7 +10,7 @@ from symbolic_nbdpd.syntax.operators import as_formula, assuming, check_bindable
 from symbolic_nbdpd.syntax.quantifiers import Quantifiers
 from symbolic_nbdpd.terms.substitution import substitute
 from symbolic_nbdpd.terms.text import to_text
-from symbolic_nbdpd.terms.tree import INFINITY, ZERO, Node, bare, cases, given, links
+from symbolic_nbdpd.terms.tree import INFINITY, ZERO, Node, bare, cases, given, links, symbol
 from symbolic_nbdpd.terms.variables import Sort, plain_name
 
 
@@ -87,6 +87,9 @@ class Ranging(Quantifiers):
         for other, value in self.outside_definitions().bound.items():
             if value in scope.quantified and any({name, other} <= scope.uses(fact) for fact in scope.ranges):
                 raise Undecided(f"an assumption confines {name} by {other}, which is bound outside {op}")
+        for other, argument in (pair for frame in self.frames() for pair in frame.arguments.items()):
+            if argument is not symbol(other) and any({name, other} <= scope.uses(fact) for fact in scope.ranges):
+                raise Undecided(f"an assumption confines {name} by {other}, which is a parameter here too; rename one")
 
     def _variable(self, op: str, written: Node, variable: Node) -> str:
         name = check_bindable(variable, f"the variable of {op}")
