@@ -92,6 +92,6 @@ def model_of(text, support=None):
 
 def bound_names(model):
     """The formula for each name that the model binds."""
-    density, scores, *_ = model
+    scores = {name: text for name, text in model.scores.items() if name not in model.ends[:2]}  # an end is held
     score = " + ".join(f"d_{name}*s_{name}" if len(scores) > 1 else f"s_{name}" for name in scores)
-    return {"p": density, "s": score, **{f"s_{name}": text for name, text in scores.items()}}
+    return {"p": model.density, "s": score, **{f"s_{name}": text for name, text in scores.items()}}
