@@ -159,6 +159,7 @@ def test_the_claim_file_gives_the_same_verdicts(audited, tmp_path):
         ),
         (r"\[ H(X) \ge 0 \quad H(XY) = H(X) \]", "define = ['H(X) = <p^2>']", "proved unread"),
         (r"\[ V(2) = 4 \]", "define = ['V(X) = X^2']", "proved"),
+        (r"\[ \frac{|b-a|}{b-a} + ab = 1 + ab \qquad \frac{a}{b-a} = \frac{b}{b-a} + 1 \]", "", "conditional refuted"),
         (r"The matrix is a projection: \[ M^3 = M^2 - M^2 + 2M^2 \]", "", "undecided"),
         (r"\[ \boxed{(a+b)^2 = a^2 + b^2} \] \[ x \cdot 1 = 0,5 \] \[ a \eqdef b \]", "", "refuted unread unread"),
         (

@@ -7,6 +7,7 @@ from itertools import accumulate, pairwise
 from symbolic_nbdpd.auditing.displays import Link
 from symbolic_nbdpd.auditing.heads import Use, use_at
 from symbolic_nbdpd.auditing.phrases import Phrase, keys, kind_at, level, mates, phrase, raw, symbol_of, written
+from symbolic_nbdpd.defaults import X
 from symbolic_nbdpd.errors import InputError
 from symbolic_nbdpd.syntax.latex.layout import RELATIONS
 from symbolic_nbdpd.syntax.latex.lexer import GROUP, is_qualified
@@ -69,16 +70,16 @@ def with_measures(tokens: Phrase, functions: Collection[str], is_free: Callable[
         elif token.kind == "frac" and pairs.get(index + 1) == index + 4 and pairs.get(index + 5) == index + 8:
             if (top := law(index + 2)) and (bottom := law(index + 6)):
                 point = tokens[index + 9 : index + 12]
-                if keys(point) == ["(", "x", ")"]:
+                if keys(point) == ["(", X.value, ")"]:
                     tokens[index + 9 : index + 12] = [raw("")] * 3
-                    top, bottom = ([one._replace(typed=f"{one.typed}(x)")] for one in (*top, *bottom))
+                    top, bottom = ([one._replace(typed=f"{one.typed}({X.value})")] for one in (*top, *bottom))
                 tokens[index + 2 : index + 4], tokens[index + 6 : index + 8] = [raw(""), *top], [raw(""), *bottom]
         elif token.text in functions and keys(tokens[index + 1 : index + 4]) == ["(", "Xcal", ")"]:
             tokens[index : index + 4] = [raw(r"\left\langle "), token, raw(r"\right\rangle "), raw("")]
         elif token.kind == "int":
             use = use_at(tokens, index, pairs)
             has_d = any(tokens[at].text == "d" for at in level(tokens, use.args_at))
-            sign = "partial" if keys(use.scripts.get("_", [])) == ["x"] and not has_d else "d"
+            sign = "partial" if keys(use.scripts.get("_", [])) == [X.value] and not has_d else "d"
             end = next(
                 (at for at in level(tokens, use.args_at) if keys([tokens[at]]) == [sign] or tokens[at].kind == "int"), 0
             )
@@ -86,7 +87,7 @@ def with_measures(tokens: Phrase, functions: Collection[str], is_free: Callable[
                 end
                 and (weight := law(end, sign))
                 and "^" not in use.scripts
-                and " ".join(keys(use.scripts.get("_", []))) in ("", "x", *SPACES)
+                and " ".join(keys(use.scripts.get("_", []))) in ("", X.value, *SPACES)
             ):
                 last = end + (5 if keys(tokens[end + 2 : end + 5 : 2]) == ["(", ")"] else 2)
                 closing = rf"\right)\cdot {written([*weight, *tokens[end + 2 : last]])}\right\rangle "

@@ -27,6 +27,7 @@ from symbolic_nbdpd.verdicts import Verdict
 
 _POSITIVE, _BELOW_ONE, _ABOVE_ONE = "{} > 0", "0 < {} < 1", "{} > 1"
 _PROVING = partial(Decision, refuting=False)
+_LENGTH = re.compile(r"[a-z]\w* - [a-z]\w*")
 _MIXED = 3  # the most symbols whose ranges are tried in every mixture
 _PATIENCE = 3  # undecided tries after which no more are made
 
@@ -132,8 +133,9 @@ class Weighing:
         return {"status": status, "claim": claim, "verdict": replace(verdict, **changes), "needs": shown}
 
     def _domain(self) -> list[Need]:
-        """That each logarithm and root is of a positive number, where that is a formula in the free reals."""
-        nodes = walk(self._reading.statement.claim)
+        """That each logarithm and root is of a positive number, and a first divisor b - a is one, in the free reals."""
+        nodes = [*walk(self._reading.statement.claim)]
+        lengths = [node.args[1] for node in nodes if node.op == "div" and _LENGTH.fullmatch(to_text(node.args[1]))]
         bases = (
             node.args[0]
             for node in nodes
@@ -141,7 +143,7 @@ class Weighing:
         )
         own = (
             base
-            for base in bases
+            for base in (*bases, *lengths[:1])
             if base.args and base.symbols & {*self._free} and base.symbols <= {*self._free, *self._ranged}
         )
         texts = (f"{to_text(base)} > 0" for base in own if base.ops.isdisjoint(("bracket", "apply", "lim")))
