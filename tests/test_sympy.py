@@ -101,6 +101,16 @@ def verdicts(outcome, *cases):
             (eq(Integral(t * P(t), (t, -oo, oo)), mu), {"model": "normal"}),
             (eq(Integral(t * P(t), (t, 0, oo)), 1 / Symbol("rate")), {"model": "exponential"}),
             eq(Piecewise((x, x > 0), (-x, True)), Abs(x)),
+            ge(x**2, Piecewise((log(x), x > 0), (0, True))),
+            eq(where((x > 0) & (y > 0)) + where((x <= 0) | (y <= 0)), 1),
+            sympy.Eq(Limit(sympy.sin(z) / z, z, 0), 1),
+            eq(sympy.cot(x) * sympy.tan(x), sympy.erf(x) + sympy.erfc(x)),
+            (eq(sympy.asin(u) + sympy.acos(u), sympy.pi / 2), {"assume": [u < 1]}),
+            eq(sympy.beta(u, 2), 1 / (u * (u + 1))),
+            eq(Integral(log(t) * exp(-t), (t, 0, oo)), -sympy.EulerGamma),
+            eq(Integral(exp(-(t**2)), (t, x, 0)), -sympy.sqrt(sympy.pi) * sympy.erf(x) / 2),
+            ge(sympy.Max(Symbol("max"), y, 1), sympy.Min(Symbol("max"), x)),
+            eq(Sum(k, (k, n + 3, n)), -2 * n - 3),
             eq(Piecewise((x, x > y), (y, x <= y)), sympy.Max(x, y)),
             (ge(x, Piecewise((log(x), x > 0), (0, True))), {"assume": [x > 0]}),
             ge(Bracket(q * log(q / p)), 0),
@@ -135,6 +145,10 @@ def verdicts(outcome, *cases):
             (eq(Limit(Abs(x) / x, x, 0, "+-"), sympy.sign(x)), {"assume": [x > 0]}),
             eq(Sum(k, (k, 1, 4)), 11),
             eq(Integral(t, (t, 0, 1)), 1),
+            eq(Integral(1 / t**2, (t, -1, 1)), -2),
+            ge(Sum(k**2, (k, 1, n)), 0),
+            eq(Symbol("EulerGamma"), sympy.EulerGamma),
+            eq(Function("max")(x, y), sympy.Max(x, y)),
             ge(1, Integral(P(x) ** 2, LINE)),
             eq(Piecewise((1, x >= 0), (0, True)), Piecewise((1, x > 0), (0, True))),
         ),
@@ -151,17 +165,15 @@ def test_verdicts(outcome, claim, keys):
         (sympy.Ne(Symbol("m", prime=True), 4, evaluate=False), {}, "prime=True"),
         (sympy.Ne(2 * Symbol("m", irrational=True), 1, evaluate=False), {}, "irrational=True"),
         (eq(Limit(f(x), x, 0), f(0)), {}, "need not be continuous"),
-        (eq(Integral(1 / t**2, (t, -1, 1)), -2), {}, "Integral.*not confirmed"),
-        (eq(Integral(t**y, (t, 0, 1)), 1 / (y + 1)), {}, "Integral.*not confirmed"),
-        (eq(Integral(t, (t, -oo, oo)), 0), {}, "infinite"),
+        (eq(Integral(t**y, (t, 0, 1)), 1 / (y + 1)), {}, "defined only where"),
+        (eq(Integral(t, (t, -oo, oo)), 0), {}, "no closed form"),
         (eq(Integral(P(x), (x, 0, 1)), 1), {}, "Integral"),
         (eq(Integral(x * P(x), LINE), x), {}, "only under a model"),
         (eq(Integral(P(x) + 1, LINE), oo), {}, ""),
-        (eq(Sum(1 / (k * (k + 1)), (k, -3, oo)), -Rational(1, 3)), {}, "Sum.*not confirmed"),
-        (eq(Sum(x**k, (k, 0, oo)), 1 / (1 - x)), {}, "Sum"),
+        (eq(Sum(1 / (k * (k + 1)), (k, -3, oo)), -Rational(1, 3)), {}, "no closed form"),
+        (eq(Sum(x**k, (k, 0, oo)), 1 / (1 - x)), {}, "defined only where"),
         (eq(Sum(k, (k, 1, u)), u * (u + 1) / 2), {}, "whole numbers"),
         (eq(Sum(y, (x, 1, 2)), 2 * y), {"define": ["y = x^2"]}, "may or may not move"),
-        (ge(x**2, Piecewise((log(x), x > 0), (0, True))), {}, "Piecewise"),
         (eq(Limit(y, u, 0, "+-"), 0), {"define": [sympy.Eq(y, exp(-1 / u))]}, "take one side"),
         (eq(Integral(y * P(t), (t, -oo, oo)), y), {"model": "normal", "define": [sympy.Eq(y, x)]}, "Integral"),
         (eq(Integral(Symbol("s_mu") * P(t), (t, -oo, oo)), 0), {"model": "normal"}, "Integral"),
@@ -171,7 +183,7 @@ def test_verdicts(outcome, claim, keys):
             {"define": [sympy.Eq(y, sympy.sign(x))], "assume": [2 * y < 1]},
             "",
         ),
-        (ge(Piecewise((1, x > 0)), 0), {}, "may have no value"),
+        (ge(Piecewise((1, x > 0)), 0), {}, "where x < 0"),
         (eq(Derivative(Piecewise((x, x >= 0), (-x, True)), x), 1), {"assume": [x >= 0]}, "x != 0"),
     ],
 )
@@ -196,6 +208,7 @@ def test_what_has_no_exact_form_is_undecided(claim, keys, reason):
         (lambda: nb.check(eq(Bracket(p), Bracket(Symbol("p", positive=True)))), "which differ"),
         (lambda: nb.check(eq(Bracket(Symbol("w", negative=True)), 1), densities=["w"]), "declared as a density"),
         (lambda: nb.check(eq(sympy.besselj(0, x), 1)), "no besselj"),
+        (lambda: nb.check(eq(sympy.Max(x, y), x), define=["max(a, b) = a"]), "rename it"),
         (lambda: nb.check(eq(Integral(x, x), 1)), "both ends"),
         (lambda: nb.check(eq(Subs(x * y, (x, y), (y, x)), 1)), "nest one Subs"),
         (lambda: nb.verify(assume=[n > 1]), "declares its own names"),
@@ -259,6 +272,16 @@ def test_an_arbitrary_generator():
 
 def test_an_integral_as_a_generator():
     assert nb.derive(Integral(exp(t), (t, 0, z))).phi == exp(z) - 1
+
+
+def test_a_parameter_may_turn_a_sum_backwards():
+    assert not nb.check(eq(f(-3), 0), define=[sympy.Eq(f(count), Sum(k, (k, 1, count)))])
+    assert "cases" in nb.check(eq(Subs(Sum(k, (k, 1, count)), count, -3), 3)).read_as
+
+
+def test_cases_come_back_as_they_went_in():
+    given = Piecewise((z**2, z < 1), (2 * z - 1, True))
+    assert nb.derive(given).phi == given
 
 
 def test_a_bracket_is_linear():

@@ -49,9 +49,7 @@ def check(
     """
     sorts = dict(zip(SORTS, (densities, scores, measures, variables, reals, integers), strict=True))
     try:
-        stated, reported = _stated(
-            claim, assume, define, functions, model, tex, sorts, seconds(timeout), support=support
-        )
+        stated, reported = _stated(claim, assume, define, functions, model, tex, sorts, support=support)
     except Undecided as why:
         return Verdict("undecided", reason=str(why), read_as=_as_given(claim))
     verdict = reported(verdict_on(stated, seconds(timeout)))
@@ -69,7 +67,7 @@ def claim_of(
     support: str | None = None,
 ) -> Claim:
     """The claim that the arguments of `check` describe."""
-    return _stated(claim, assume, define, functions, model, tex, sorts or {}, DEFAULT_TIMEOUT, support=support)[0]
+    return _stated(claim, assume, define, functions, model, tex, sorts or {}, support=support)[0]
 
 
 def _stated(
@@ -80,7 +78,6 @@ def _stated(
     model: str | None,
     tex: str | PathLike[str] | None,
     sorts: Mapping[str, object],
-    timeout: float,
     *,
     has_space: bool = False,
     support: str | None = None,
@@ -98,7 +95,7 @@ def _stated(
     if any(map(is_symbolic, flattened([statement, *parts.values(), *sorts.values()]))):
         from symbolic_nbdpd.claims.symbolic import SymbolicClaim
 
-        found = SymbolicClaim(own, statement, parts, sorts, timeout, has_space=has_space)
+        found = SymbolicClaim(own, statement, parts, sorts, has_space=has_space)
         return found.claim(), found.reported
     more: dict[str, Any] = {key: getattr(own, key) + texts(group) for key, group in parts.items()}
     declared_once(texts(parts["functions"]))
@@ -110,13 +107,13 @@ def _as_given(claim: object) -> str:
     return claim.statement if isinstance(claim, Claim) else shown(claim)
 
 
-def _for_files(assume: Sequence[object], timeout: float) -> tuple[str, ...]:
+def _for_files(assume: Sequence[object]) -> tuple[str, ...]:
     """Assumptions for the claims of files, whose names and sorts are their own."""
     if not any(map(is_symbolic, assume)):
         return texts(assume)
     from symbolic_nbdpd.claims.symbolic import SymbolicClaim
 
-    found = SymbolicClaim(Claim(""), "", {"assume": assume, "define": (), "functions": ()}, {}, timeout)
+    found = SymbolicClaim(Claim(""), "", {"assume": assume, "define": (), "functions": ()}, {})
     if not found.is_only_text or found.claim().define:
         raise InputError("a file declares its own names, so a symbol for it has one of those, and at most a sign")
     return found.claim().assume
@@ -135,7 +132,7 @@ def results_of(
 
 def verify(*files: Paths, assume: Formulas = (), timeout: float = DEFAULT_TIMEOUT) -> Verification:
     """Decide every claim and theorem of these files, or else of the paper. Bad input raises `InputError`."""
-    return verified(load_files(files), _for_files(listed(assume), seconds(timeout)), timeout)
+    return verified(load_files(files), _for_files(listed(assume)), seconds(timeout))
 
 
 def verified(files: Sequence[ClaimFile], assume: Texts, timeout: float, others: Iterable[str] = ()) -> Verification:
@@ -163,9 +160,7 @@ def identify(
     'z'
     """
     try:
-        claim, reported = _stated(
-            formula, assume, define, functions, None, None, sorts, seconds(timeout), has_space=True
-        )
+        claim, reported = _stated(formula, assume, define, functions, None, None, sorts, has_space=True)
         found = worker.run("judging.identified", claim, timeout=seconds(timeout))
     except Undecided as why:
         return Identification(None, None, Verdict("undecided", reason=str(why), read_as=_as_given(formula)))

@@ -7,13 +7,11 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
-from functools import partial
 from typing import Any
 
 import sympy
 from sympy.core.function import AppliedUndef, UndefinedFunction
 
-from symbolic_nbdpd.claims import worker
 from symbolic_nbdpd.claims.claim import Claim
 from symbolic_nbdpd.defaults import GAMMA, THETA, X
 from symbolic_nbdpd.errors import InputError
@@ -29,7 +27,6 @@ from symbolic_nbdpd.terms.tree import Node, relation, symbol, walk
 from symbolic_nbdpd.terms.variables import Sort
 from symbolic_nbdpd.theory.bridge.call import Call
 from symbolic_nbdpd.theory.bridge.names import Atom, described, spelled, words_of
-from symbolic_nbdpd.theory.bridge.primitives import Known
 from symbolic_nbdpd.theory.densities import model_of
 from symbolic_nbdpd.verdicts import Verdict
 
@@ -49,7 +46,6 @@ class SymbolicClaim:
         statement: object,
         parts: Mapping[str, Sequence[Any]],
         sorts: Mapping[str, Any],
-        timeout: float,
         *,
         has_space: bool = False,
     ) -> None:
@@ -81,30 +77,30 @@ class SymbolicClaim:
             self._head(part) for part in (*base.define, *base.functions, *parts["define"], *parts["functions"])
         }
         self._sorts = base.declared + Declarations.of({key: self._named(names) for key, names in sorts.items()})
+        for name in sorted(call.names.written & {*self._heads, *(name for name, _, _ in self._sorts.entries)}):
+            raise InputError(f"{name} is given a meaning here, and is also the notation's name for SymPy's; rename it")
         facts = list(self._facts())
-        self._variables = variables_of(spelled_declarations(self._sorts))
-        on_space = {name for name, variable in self._variables.items() if variable.pointwise}
+        variables = variables_of(spelled_declarations(self._sorts))
+        on_space = {name for name, variable in variables.items() if variable.pointwise}
         of_model = roles - {GAMMA.value, *model.parameters} if model else ()
         assume = (*base.assume, *parts["assume"])
         moving = {*self._heads, *on_space, *of_model}.union(*map(call.names.used_in, _equations(assume)))
         links = (*base.define, *parts["define"], *_equations(assume))
         call.translation = replace(
             call.translation,
-            known=Known((), self._variables, moving),
+            moving=moving,
             on_space=on_space,
             pointwise=_pointwise(call, {*on_space, *of_model}, links, moving),
             assumed=on_space.union(*map(call.names.used_in, assume), *(fact.symbols for fact in facts)),
             whole_line=call.names.fresh("overLine"),
             model=model,
-            propose=partial(worker.run, "proposals.proposed", timeout=timeout),
         )
         self._statement, self._ranges = statement, facts
 
     def claim(self) -> Claim:
-        """Raises `Undecided` for an integral, a sum or cases that the notation cannot put exactly."""
+        """Raises `Undecided` for an integral or a sum that the notation cannot put exactly."""
         call, base, parts = self._call, self._base, self._parts
         define = [self._definition(given) for given in parts["define"]]
-        call.know(self._ranges)
         assume = [*call.assumptions(parts["assume"]), *map(to_text, self._ranges)]
         statement, line = call.text(self._statement), call.translation.whole_line
         integrand = call.names.fresh("w")
@@ -175,10 +171,8 @@ class SymbolicClaim:
     def _definition(self, given: Any) -> str:
         if not isinstance(given, sympy.Eq):
             return self._call.text(given)
-        call = self._call  # a parameter takes any argument, and a substitution may move an integer to any real
-        integers = (name for name, variable in self._variables.items() if variable.sort is Sort.INTEGER)
-        body = call.translation.freeing((*call.names.used_in(sympy.Tuple(*given.lhs.args)), *integers))
-        return f"{call.text(given.lhs)} = {to_text(body(given.rhs))}"
+        body = replace(self._call.translation, is_in_range=False)
+        return f"{self._call.text(given.lhs)} = {to_text(body(given.rhs))}"
 
     def _facts(self) -> Iterator[Node]:
         """The relations that the atoms' assumptions give. Their sorts are declared on the way."""

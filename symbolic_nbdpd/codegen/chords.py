@@ -45,6 +45,11 @@ def _rule(node: Node, chords: dict[Node, Node]) -> Node:
         return _power(node.args[0], node.args[1], chords)
     if node.op == "fn":
         return _function(node, chords[node.args[-1]])
+    if node.op == "cases":  # that of one value, unless the ends lie in different cases
+        test, first, second = node.args
+        across = (_high(node) - node) / WIDTH
+        at_high = ((chords[first], across), (across, chords[second]))
+        return node.with_args(test, *(node.with_args(_high(test), *pair) for pair in at_high))
     return arithmetic_rule(node, chords, lambda part: part, _high)
 
 
@@ -98,6 +103,9 @@ def _function(node: Node, slope: Node) -> Node:
             return slope / (low * exprel(_log_ratio(low, slope)))
         case "abs":
             return slope * (low + high) / (node + _high(node))
+        case "sin" | "cos":
+            middle = function("cos", (low + high) / 2) if node.value == "sin" else -function("sin", (low + high) / 2)
+            return slope * middle * Node("cases", (rise, ONE, 2 * function("sin", rise / 2) / rise), "==")
         case "sinh" | "cosh":
             middle = function("cosh" if node.value == "sinh" else "sinh", (low + high) / 2)
             return slope * middle * function("exp", rise / 2) * exprel(-rise)

@@ -11,6 +11,7 @@ from symbolic_nbdpd.codegen.chords import arithmetic_rule
 from symbolic_nbdpd.defaults import P, Q
 from symbolic_nbdpd.errors import Undecided
 from symbolic_nbdpd.search.expansion import Expansion, Terms
+from symbolic_nbdpd.terms.functions import FUNCTIONS
 from symbolic_nbdpd.terms.substitution import substitute
 from symbolic_nbdpd.terms.text import to_text
 from symbolic_nbdpd.terms.tree import ONE, ZERO, Node, add, bracket, function, is_whole, rewrite, symbol, walk
@@ -92,6 +93,19 @@ def _rule(node: Node, slopes: dict[Node, Node], variable: Node) -> Node:
         power, log = args[1] if node.op == "pow" else ONE / 2, function("log", args[0])
         rate = low(power) * of_log(args[0]) + slopes.get(power, ZERO) * log
         return function(_DIFFERENCE, low(power * log), power * log) * rate
-    if node.op == "fn":
-        raise Undecided(f"no rule gives the divided difference of {node.value}")
+    if node.op == "fn" and node.value in FUNCTIONS and not FUNCTIONS[node.value].smooth:
+        return _mean_slope(node.value, low(args[0]), slopes[args[0]] * variable) * slopes[args[0]]
+    if node.op == "cases" and variable.value not in args[0].symbols:
+        return node.with_args(args[0], slopes[args[1]], slopes[args[2]])
+    if node.op in ("fn", "cases"):
+        raise Undecided(f"no rule gives the divided difference of {to_text(node)}")
     return arithmetic_rule(node, slopes, low, lambda part: part)
+
+
+def _mean_slope(name: str, start: Node, step: Node) -> Node:
+    """(f(start + step) - f(start))/step, for a function that is smooth on the whole line."""
+    nodes = (start + step * (1 + side * function("sqrt", ONE * 3 / 5)) / 2 for side in (-1, 0, 1))
+    mean = add(*(weight * FUNCTIONS[name].slope(at) for weight, at in zip((5, 8, 5), nodes, strict=True))) / 18
+    chord = (function(name, start + step) - function(name, start)) / step
+    short = function("_epsilon", step) ** (ONE / 9)  # over such a step, three Gauss nodes give the mean
+    return Node("cases", (function("abs", step) - short, mean, chord), "<")

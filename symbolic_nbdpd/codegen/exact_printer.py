@@ -8,6 +8,7 @@ from fractions import Fraction
 from itertools import count
 from typing import NamedTuple
 
+from symbolic_nbdpd.codegen.lowering import lowered
 from symbolic_nbdpd.errors import InputError
 from symbolic_nbdpd.terms.tree import Node, symbol, walk
 from symbolic_nbdpd.terms.variables import plain_name
@@ -16,6 +17,7 @@ _ROOM = 100  # for the parts of a formula on one line
 TEST, SUM, PRODUCT, SIGNED, POWER, ATOM = range(6)  # how tightly each form binds
 _OWN = {"exprel", "exp_tail", "polygamma", "mean_slope", "power_chord", "if_positive"}  # the formulation defines these
 _CALLED = {"abs", "atan", "cosh", "exp", "expm1", "floor", "lgamma", "log", "log1p", "sign", "sinh", "sqrt", "tanh"}
+_CALLED |= {"sin", "cos", "erf", "erfc"}
 _RESERVED = {*_CALLED, *keyword.kwlist, "where", "inf", "pi", "nan", "values", "point", "mpf"}
 Printed = tuple[str, int]
 
@@ -66,7 +68,7 @@ class ExactPrinter:
         given: Sequence[Unpacked] = (),
     ) -> str:
         """A function of `arguments` and of a tuple of `values`, in which what is used twice is computed once."""
-        roots = [result] if isinstance(result, Node) else list(result)
+        roots = [lowered(root) for root in ([result] if isinstance(result, Node) else result)]
         local = [*arguments, *(own for each in given for own in each.names)]
         self._names = {own: plain_name(own) for own in local if "#" in own}
         others = (own for own in [*local, *(values or ())] if own not in self._names)

@@ -8,7 +8,6 @@ from symbolic_nbdpd.codegen.differences import LOG_P, LOG_Q, LOG_RATIO
 from symbolic_nbdpd.codegen.exact_printer import ExactPrinter, Unpacked
 from symbolic_nbdpd.codegen.model_code import only_if
 from symbolic_nbdpd.codegen.rewrites import NEAR, Form, factored_exponents, forms, size
-from symbolic_nbdpd.codegen.source import with_lgamma
 from symbolic_nbdpd.defaults import S, X
 from symbolic_nbdpd.terms.substitution import substitute
 from symbolic_nbdpd.terms.tree import ONE, ZERO, Node, function, is_whole, multiply, relation, rewrite, symbol
@@ -126,7 +125,7 @@ class BracketCode:
                 return function("_sample_mean", at_point, X) if is_mean else at_point
             if closed := closed_form(integrand, model, dict(zip(here, model.parameters, strict=True)), ranges):
                 finite.update(dict.fromkeys(closed[1]))
-                return with_lgamma(closed[0])
+                return closed[0]
             moved = {old.value: new for old, new in zip([LOG_P, *here], [_LOG_P_THERE, *there], strict=True)}
             return function("_sum", _WEIGHTS * substitute(again(integrand), moved))
 

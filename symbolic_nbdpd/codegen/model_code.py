@@ -5,9 +5,10 @@ from dataclasses import dataclass
 
 from symbolic_nbdpd.codegen.closed import known_brackets
 from symbolic_nbdpd.codegen.factoring import factored
+from symbolic_nbdpd.codegen.lowering import NAN, fused
 from symbolic_nbdpd.codegen.precise import constant
 from symbolic_nbdpd.codegen.printer import Printer
-from symbolic_nbdpd.codegen.source import definitions, with_lgamma
+from symbolic_nbdpd.codegen.source import definitions
 from symbolic_nbdpd.defaults import GAMMA, X
 from symbolic_nbdpd.errors import Undecided
 from symbolic_nbdpd.terms.derivative import arbitrary, derivative
@@ -15,7 +16,6 @@ from symbolic_nbdpd.terms.text import to_text
 from symbolic_nbdpd.terms.tree import ONE, ZERO, Node, bare, function, relation, rewrite, symbol, walk
 from symbolic_nbdpd.theory.models import Model, log_density, scores
 
-_NAN = Node("const", (), "nan")
 _U = symbol("u#0")
 _MAX_COUNTS = 8192
 
@@ -31,8 +31,7 @@ def model_code(model: Model, printer: Printer) -> ModelCode:
     point = (X.value, *model.parameters)
 
     def define(name: str, arguments: Sequence[str], result: Node | list[Node], doc: str) -> dict[str, str]:
-        shown = with_lgamma(result) if isinstance(result, Node) else [*map(with_lgamma, result)]
-        return {name: printer.function(name, arguments, point, shown, doc, packed="point")}
+        return {name: printer.function(name, arguments, point, result, doc, packed="point")}
 
     inside = [*model.ranges, *([relation(X, "==", function("floor", X))] if model.discrete else [])]
     functions = define("_log_density", [], only_if(inside, log_density(model)), "log p(x).")
@@ -87,7 +86,7 @@ def _placed(model: Model) -> list[Node]:
     return [end + (growth if lower else -growth), growth] if end else [_U, Node("add", (ONE, Node("mul", (ZERO, _U))))]
 
 
-def only_if(relations: Sequence[Node], value: Node, otherwise: Node = _NAN) -> Node:
+def only_if(relations: Sequence[Node], value: Node, otherwise: Node = NAN) -> Node:
     if not relations:
         return value
     return function("where", Node("and", tuple(relations)) if len(relations) > 1 else relations[0], value, otherwise)
@@ -104,7 +103,7 @@ def _slope(root: Node) -> Node:
     def rule(node: Node, again: Callable[[Node], Node]) -> Node | None:
         return function(("lgamma", "digamma")[node.value[1][0]], again(node.args[0])) if node.op == "apply" else None
 
-    return _shortest(rewrite(bare(derivative(with_lgamma(root, arbitrary), GAMMA)), rule))
+    return _shortest(rewrite(bare(derivative(fused(root, arbitrary), GAMMA)), rule))
 
 
 def _shortest(root: Node) -> Node:

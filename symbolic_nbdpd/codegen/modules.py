@@ -16,13 +16,11 @@ from symbolic_nbdpd.codegen.specialising import class_loss, is_curved, is_plain
 from symbolic_nbdpd.defaults import GAMMA, X
 from symbolic_nbdpd.errors import InputError, Undecided, suggestion
 from symbolic_nbdpd.syntax.formulas import assumptions
-from symbolic_nbdpd.terms.functions import is_kink
 from symbolic_nbdpd.terms.text import to_text
-from symbolic_nbdpd.terms.tree import walk
 from symbolic_nbdpd.theory.bridge.arguments import given_as_text
 from symbolic_nbdpd.theory.divergences import Divergence, read_divergence, require_smooth, where_defined, where_least
 from symbolic_nbdpd.theory.estimators import minimum_divergence
-from symbolic_nbdpd.theory.generators import Generator
+from symbolic_nbdpd.theory.generators import Generator, turns
 from symbolic_nbdpd.theory.links import linked, require_row_loss
 from symbolic_nbdpd.theory.models import Model, confined, require_apart, resolve
 from symbolic_nbdpd.theory.predictors import read_formula
@@ -137,7 +135,8 @@ def module(generator: Generator | Divergence, lang: str, model: Model | None = N
     )
     if isinstance(generator, Generator):
         _require_digits(pieces(generator), helpers)
-    if model and "_rule" in helpers and not model.discrete and any(map(is_kink, walk(model.density))):
+    is_rough = model and not model.discrete and any(X.value in turn.symbols for turn in turns(model.density))
+    if is_rough and "_rule" in helpers:
         raise Undecided("a bracket of this model has no closed form, and the emitted quadrature needs a smooth density")
     return _r_module(header, public, helpers) if lang == "r" else _python_module(header, public, helpers, lang)
 

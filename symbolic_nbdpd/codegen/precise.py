@@ -17,7 +17,7 @@ from symbolic_nbdpd.codegen.exact_printer import ExactPrinter
 from symbolic_nbdpd.errors import InputError
 from symbolic_nbdpd.terms.tree import Node
 
-_SAME = ("atan", "cosh", "floor", "log", "log1p", "sign", "sinh", "sqrt", "tanh")
+_SAME = ("atan", "cos", "cosh", "erf", "erfc", "floor", "log", "log1p", "sign", "sin", "sinh", "sqrt", "tanh")
 
 
 class Arithmetic:
@@ -31,6 +31,7 @@ class Arithmetic:
         self.vocabulary: dict[str, Any] = {name: np.frompyfunc(getattr(context, name), 1, 1) for name in _SAME} | {
             "mpf": context.mpf,
             "pi": context.pi,
+            "nan": context.nan,
             "exp": np.frompyfunc(self._exp, 1, 1),
             "expm1": np.frompyfunc(self._expm1, 1, 1),
             "lgamma": np.frompyfunc(context.loggamma, 1, 1),
@@ -113,7 +114,7 @@ def limiting(root: Node, arguments: Sequence[str], values: Sequence[str], bits: 
         def moved(point: Sequence[Any], size: Any) -> Any:
             try:
                 beside = (wide.number(x) + size * max(0, i + 1 - len(arguments)) for i, x in enumerate(point))
-                return context.mpf(run(*beside))
+                return context.mpf(np.asarray(run(*beside), object).item())
             except (ArithmeticError, TypeError, ValueError):
                 return context.nan
 

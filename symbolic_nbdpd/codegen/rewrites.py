@@ -186,11 +186,16 @@ def factored_exponents(term: Node) -> Node:
 
 
 def _from_model(node: Node, ranges: tuple[Node, ...]) -> Node:
-    """With each largest smooth part that vanishes at q = p written as its rise from there."""
+    """With each largest smooth part that vanishes at q = p, or factor of an integrand, as its rise from there."""
     if Q.value not in node.symbols or not node.args:
         return node
-    if not _vanishes(node, ranges):
-        return node.with_args(*(_from_model(arg, ranges) for arg in node.args))
+    with suppress(Undecided):
+        if not (node.pointwise and node.op in ("mul", "div", "pow")) and _vanishes(node, ranges):
+            return _rise(node, ranges)
+    return node.with_args(*(_from_model(arg, ranges) for arg in node.args))
+
+
+def _rise(node: Node, ranges: tuple[Node, ...]) -> Node:
     t = fresh("t", node)
     path = substitute(in_logs(node), {LOG_Q.value: LOG_P + t * LOG_RATIO})
     slope = substitute(bare(gateaux_gradient(node, Q)), {Q.value: P})
@@ -210,6 +215,7 @@ def _vanishes(node: Node, ranges: tuple[Node, ...]) -> bool:
     moving = [part for part in walk(node) if Q.value in part.symbols]
     bases = [part.args[0] for part in moving if part.op == "pow" and not is_whole(part.args[1])]
     bases += [part.args[-1] for part in moving if part.op == "fn" and FUNCTIONS[part.value].smooth]
+    bases += [part.args[0] for part in moving if part.op == "cases"]
     return is_zero(node) and not any(map(is_zero, bases))
 
 
@@ -222,6 +228,8 @@ def size(node: Node) -> Node:
     inner, own = node.args[0], function("abs", node)
     if node.op == "neg" or node.value == "abs":
         return size(inner)
+    if node.op == "cases":
+        return node.with_args(inner, *map(size, node.args[1:]))
     if node.op == "div":
         return size(inner) / function("abs", node.args[1])
     if node.op == "pow" and is_whole(node.args[1]) and node.args[1].value > 0:

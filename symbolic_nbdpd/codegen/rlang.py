@@ -9,7 +9,7 @@ from symbolic_nbdpd.codegen.source import WIDTH, template
 
 KEYWORDS = {"if", "else", "repeat", "while", "function", "for", "in", "next", "break", "TRUE", "FALSE", "NULL", "Inf"}
 KEYWORDS |= {"NaN", "NA", "NA_integer_", "NA_real_", "NA_complex_", "NA_character_"}
-RENAMED = {"inf": "Inf", "nan": "NaN", "where": ".where", "len": "length"}
+RENAMED = {"inf": "Inf", "nan": "NaN", "where": ".where", "erf": ".erf", "erfc": ".erfc", "len": "length"}
 _OR, _AND, _COMPARE, _SUM, _PRODUCT, _SIGNED, _POWER, _ATOM = range(8)  # how tightly each form binds
 _OPERATORS: dict[type, tuple[str, int]] = {
     ast.BitOr: (" | ", _OR),

@@ -6,8 +6,6 @@ from functools import cache
 from importlib.resources import files
 from itertools import dropwhile, takewhile
 
-from symbolic_nbdpd.terms.tree import Node, function, rewrite
-
 WIDTH = 120
 
 
@@ -82,14 +80,3 @@ def preamble(name: str, used: Iterable[str] | None = None) -> str:
             lines.append("")
         lines += own
     return "\n".join(lines)
-
-
-def with_lgamma(root: Node, call: Callable[[str, Node], Node] = function) -> Node:
-    """With log(Gamma(u)) as one function, since Gamma itself overflows."""
-
-    def rule(node: Node, again: Callable[[Node], Node]) -> Node | None:
-        if node.op == "fn" and node.value == "log" and node.args[0].op == "fn" and node.args[0].value == "Gamma":
-            return call("lgamma", again(node.args[0].args[0]))
-        return None
-
-    return rewrite(root, rule)

@@ -36,11 +36,12 @@ class Generated:
         self.values, self.q, self.p = values, q, p
         self.generator = admissible_generator(Generator(as_tree(exact(generator.phi, values))))
         self.phi = self.generator.phi
+        phi = self.phi if generator.phi.ops & tree.RANGING else generator.phi
         self.integrals: dict[str, Integral] = {}
         self._powers: dict[str, tuple[Real, Real]] = {}
         self.parts = [
-            self._named(derived("cross_entropy", generator.phi)),
-            -self._named(derived("entropy", generator.phi)),
+            self._named(derived("cross_entropy", phi)),
+            -self._named(derived("entropy", phi)),
         ]
 
     @cached_property

@@ -77,7 +77,8 @@ class Tuned:
             rewrite(form.numerator, rule) / multiply(*form.denominators),
             loaded(*definitions("brackets").values()),
         )
-        return Brackets([term], self.values, exp_difference=lambda *nodes: helpers["_exp_difference"](nodes))
+        own = {"exp_difference": lambda *nodes: helpers["_exp_difference"](nodes), "_epsilon": helpers["_epsilon"]}
+        return Brackets([term], self.values, **own)
 
     def _empirical(self, node: Node, _: object) -> Node | None:
         """A bracket, parted into its value for no data and what the observed points add."""

@@ -11,23 +11,24 @@ from typing import Any
 
 import numpy as np
 
-from symbolic_nbdpd.codegen.source import with_lgamma
+from symbolic_nbdpd.codegen.lowering import lowered
 from symbolic_nbdpd.errors import Undecided
 from symbolic_nbdpd.terms.tree import Node, bare, walk
 
 FAULTS = (ArithmeticError, ValueError)
-_CONSTANTS = {"pi": "math.pi", "e": "math.e", "oo": "math.inf"}
+_CONSTANTS = {"pi": "math.pi", "e": "math.e", "oo": "math.inf", "nan": "math.nan"}
 _UFUNCS = ("exp", "expm1", "log", "log1p", "sqrt", "sinh", "cosh", "tanh", "atan", "sin", "cos")
 # name: the call on floats, and the function of arrays. Any other name is a helper that the caller supplies.
 _CALLS = {
     **{name: (f"math.{name}({{}})", f"np.{name}") for name in _UFUNCS},
     "abs": ("abs({})", "np.abs"),
     "sign": ("float(np.sign({}))", "np.sign"),
-    "erf": ("math.erf({})", "special.erf"),
+    **{name: (f"math.{name}({{}})", f"special.{name}") for name in ("erf", "erfc")},
     "Gamma": ("math.gamma({})", "special.gamma"),
     "lgamma": ("math.lgamma({})", "special.gammaln"),
     "digamma": ("float(special.psi({}))", "special.psi"),
     "polygamma": ("float(polygamma(special, {}, {}))", "special.polygamma"),
+    "where": ("({1} if {0} else {2})", "np.where"),
     "exprel": ("(math.expm1({0}) / {0} if {0} else 1.0)", "special.exprel"),
 }
 _OPERATORS = {"add": ("+", "np.add"), "mul": ("*", "np.multiply"), "div": ("/", "np.divide"), "pow": ("**", "np.power")}
@@ -56,7 +57,7 @@ class Program:
 
     def names(self, formulas: Iterable[Node]) -> list[str]:
         """Add the lines that some formulas still need, and give the names of their values."""
-        roots = [with_lgamma(bare(formula)) for formula in formulas]
+        roots = [lowered(bare(formula)) for formula in formulas]
         nodes = list(walk(*roots, below=lambda node: () if node in self._names else node.args))
         uses = Counter([*roots, *roots])
         for node in nodes:
@@ -73,9 +74,9 @@ class Program:
 
     def store(self, node: Node, target: str) -> None:
         """Add the lines that leave an array formula in the array called `target`, with no copy if that can be done."""
-        node = with_lgamma(node)
+        node = lowered(node)
         ufunc = _OPERATORS.get(node.op, ("", ""))[1] if len(node.args) == 2 else ""
-        if node.op == "fn" and node.value != "polygamma":
+        if node.op == "fn" and node.value not in ("polygamma", "where"):
             ufunc = _CALLS[node.value][1]
         if ufunc and node not in self._names:
             self.assign(f"{ufunc}({', '.join(self.names(node.args))}, {target})")
@@ -113,8 +114,6 @@ class Program:
             case "fn":
                 scalar, array = _CALLS[node.value]
                 return f"{array}({', '.join(args)})" if self._is_array(node) else scalar.format(*args)
-            case "cases":
-                return f"np.where({args[0]} {node.value} 0, {args[1]}, {args[2]})[()]"
             case "rel" | "and" | "or":
                 return f" {node.value or node.op} ".join(args)
         raise Undecided(f"a '{node.op}' cannot be evaluated numerically")

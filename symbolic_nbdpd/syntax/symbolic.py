@@ -64,6 +64,8 @@ def _built(node: Node, args: list[sympy.Expr], own: Mapping[str, Any]) -> sympy.
             return args[0]
         case "rel":
             return sympy.Rel(*args, node.value, evaluate=False)
+        case "cases":
+            return sympy.Piecewise((args[1], sympy.Rel(args[0], 0, node.value)), (args[2], True))
         case "apply":
             slots = [sympy.Dummy(Z.value) for _ in args]
             function = own.get(node.value.name, sympy.Function(node.value.name))

@@ -13,8 +13,9 @@ from symbolic_nbdpd.terms.derivative import derivative
 from symbolic_nbdpd.terms.statement import Statement
 from symbolic_nbdpd.terms.text import to_text
 from symbolic_nbdpd.terms.tree import Node, given, relation, symbol
+from symbolic_nbdpd.theory.closing import closed_generator
 from symbolic_nbdpd.theory.constructions import admissibility_of
-from symbolic_nbdpd.theory.generators import POSITIVE_POWER, Generator, read_generator
+from symbolic_nbdpd.theory.generators import POSITIVE_POWER, Generator
 from symbolic_nbdpd.verdicts import Verdict, witness_rows
 
 MAX_BOXES = 40
@@ -52,7 +53,7 @@ class Admissibility:
 def admissibility(generator: Generator) -> Admissibility:
     """Raises `InputError`, with a witness, if the generator fails and no range of its parameters is found to mend it.
 
-    >>> [to_text(condition) for condition in admissibility(read_generator("z^kappa")).conditions]
+    >>> [to_text(condition) for condition in admissibility(closed_generator("z^kappa")).conditions]
     ['kappa >= 1']
     """
     fixed = [
@@ -116,5 +117,5 @@ def _ranges(box: dict[str, str]) -> Iterator[Node]:
 
 def admissible_generator(spec: object, assume: Iterable[str] = ()) -> Generator:
     """A generator as users give it, with ranges under which it is admissible."""
-    generator = read_generator(spec, assume)
+    generator = closed_generator(spec, assume)
     return replace(generator, ranges=generator.ranges + admissibility(generator).conditions)

@@ -1,6 +1,6 @@
 """Any cross-entropy or divergence in brackets of the data q and the model p: read, checked, and given its tuning."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from itertools import chain, product
@@ -15,7 +15,20 @@ from symbolic_nbdpd.syntax.formulas import assumptions, formula
 from symbolic_nbdpd.terms.derivative import derivative, smoothness
 from symbolic_nbdpd.terms.substitution import substitute
 from symbolic_nbdpd.terms.text import to_text
-from symbolic_nbdpd.terms.tree import INFINITY, Node, bare, bracket, is_spatial, number, relation, rewrite, symbol, walk
+from symbolic_nbdpd.terms.tree import (
+    INFINITY,
+    Node,
+    bare,
+    bracket,
+    function,
+    is_spatial,
+    number,
+    relation,
+    rewrite,
+    symbol,
+    walk,
+)
+from symbolic_nbdpd.theory.closing import closed, closed_generator
 from symbolic_nbdpd.theory.constructions import FAMILIES, derived
 from symbolic_nbdpd.theory.generators import (
     NAMED,
@@ -62,11 +75,11 @@ class Divergence:
         return self.formula - self.entropy
 
 
-def separable(function: Node) -> Node:
+def separable(convex: Node) -> Node:
     """The Bregman divergence of a convex function of z, point by point."""
-    slope = arranged(bare(derivative(function, Z)), [relation(Z, ">", 0)])
-    at_model = substitute(function + slope * (Q - Z), {Z.value: P})
-    return bracket(substitute(function, {Z.value: Q}) - at_model)
+    slope = arranged(bare(derivative(convex, Z)), [relation(Z, ">", 0)])
+    at_model = substitute(convex + slope * (Q - Z), {Z.value: P})
+    return bracket(substitute(convex, {Z.value: Q}) - at_model)
 
 
 def read_divergence(spec: object, assume: Iterable[str] = (), family: str = "nb") -> Divergence | None:
@@ -82,25 +95,28 @@ def read_divergence(spec: object, assume: Iterable[str] = (), family: str = "nb"
             given = spec if isinstance(spec, str) else "an arbitrary function"
             raise InputError(f"{given} stands for a generator phi; the family {family} needs a formula in z")
         return None
-    written = formula(text := as_text(spec))
+    written, relations = formula(text := as_text(spec)), assumptions(assume)
     if "bracket" in written.ops and Z.value not in written.symbols:
         if family != "nb":
             raise InputError(f"a formula in brackets is its own divergence; the family {family} needs a formula in z")
         with pointing_into(text):
-            found = Divergence(_checked(written))
+            found = Divergence(closed(_checked(written), relations))
     elif family == "nb":
         return None
     elif family == SEPARABLE:
-        found = Divergence(separable(read_generator(spec).phi))
+        found = Divergence(separable(_function(spec, relations)))
     else:
-        found = Divergence(bare(derived("cross_entropy", read_generator(spec).phi, family)), (POSITIVE_POWER,))
-    relations = assumptions(assume)
+        found = Divergence(bare(derived("cross_entropy", _function(spec, relations), family)), (POSITIVE_POWER,))
     ranges, fixed = with_assumptions(found.ranges, (), relations)
     known = {*found.parameters}.union(*(value.symbols for value in fixed.values()))
     for bound in relations:
         for name in sorted(bound.symbols - known):
             raise _no_parameter(name, found, to_text(bound))
     return _with_values(replace(found, ranges=tuple(ranges)), fixed)
+
+
+def _function(spec: object, relations: Iterable[Node]) -> Node:
+    return closed_generator(replace(read_generator(spec), ranges=tuple(relations))).phi
 
 
 def _checked(written: Node) -> Node:
@@ -149,8 +165,8 @@ def _with_values(divergence: Divergence, values: Mapping[str, Node]) -> Divergen
     ranges = [substitute(bound, plain) for bound in divergence.ranges]
     for bound in divergence.ranges:
         there = substitute(bound, values)
-        closed = there if edges.isdisjoint(bound.symbols) else relation(there.args[0], "==", there.args[1])
-        if not (there.symbols or search.holds(there) or search.holds(closed)):
+        edge = there if edges.isdisjoint(bound.symbols) else relation(there.args[0], "==", there.args[1])
+        if not (there.symbols or search.holds(there) or search.holds(edge)):
             raise InputError(f"the values that are set lie outside the range {to_text(bound)}")
     found = substitute(divergence.excess if edges else divergence.formula, plain)
     for name in sorted(edges):
@@ -229,8 +245,14 @@ def _smoothness(divergence: Divergence) -> Iterator[Node]:
     """The relations under which the formula is smooth in q and p."""
     names = {node: symbol(f"bracket#{i}") for i, node in enumerate(walk(divergence.formula)) if node.op == "bracket"}
     values = {name.value: node for node, name in names.items()}
+
+    def rule(node: Node, again: Callable[[Node], Node]) -> Node | None:
+        if node.op == "cases":  # smooth where both values are, away from their border
+            return Node("add", (function("abs", again(node.args[0])), *map(again, node.args[1:])))
+        return names.get(node)
+
     for part in (divergence.formula, *(node.args[0] for node in names)):
-        needs = smoothness(rewrite(part, lambda node, _: names.get(node)), {P.value, Q.value, *values})
+        needs = smoothness(rewrite(part, rule), {P.value, Q.value, *values})
         yield from (substitute(need, values) for need in needs)
 
 

@@ -18,6 +18,7 @@ from symbolic_nbdpd.terms.text import to_text
 from symbolic_nbdpd.terms.tree import INFINITY, ONE, ZERO, Node, bare, bracket, limit, relation, rewrite, symbol, walk
 from symbolic_nbdpd.terms.variables import Sort, Variable
 from symbolic_nbdpd.theory.divergences import Divergence
+from symbolic_nbdpd.theory.generators import turns
 from symbolic_nbdpd.theory.models import Model
 
 FREQUENCY = symbol(Variable("frequency#0", Sort.MEASURE))
@@ -74,6 +75,8 @@ class MinimumDivergence:
         def rate(term: Node) -> Node:
             return bare(variation(term, {Q: ONE}, in_brackets=False))
 
+        if any(Q.value in turn.symbols and turn.pointwise for turn in turns(self.equation)):
+            return False
         integrands = (node.args[0] for node in walk(self.equation) if node.op == "bracket")
         return all(self.reduced(rate(rate(integrand))) is ZERO for integrand in integrands)
 

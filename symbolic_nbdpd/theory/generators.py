@@ -11,6 +11,7 @@ from symbolic_nbdpd.kernel.domain import POSITIVE
 from symbolic_nbdpd.syntax.arguments import as_text
 from symbolic_nbdpd.syntax.formulas import assumptions, formula
 from symbolic_nbdpd.syntax.hypotheses import fixing
+from symbolic_nbdpd.terms.functions import is_kink
 from symbolic_nbdpd.terms.substitution import substitute
 from symbolic_nbdpd.terms.text import to_text
 from symbolic_nbdpd.terms.tree import Node, function, functions_in, number, relation, walk
@@ -112,3 +113,8 @@ def checked(phi: Node, variable: str = Z.value) -> Node:
     for name in functions_in(phi):
         raise InputError(f"a generator cannot depend on {name}, which varies over the sample space", culprit=name)
     return phi
+
+
+def turns(root: Node) -> list[Node]:
+    """The formulas at whose zeros an abs, a sign or cases may have a kink or a jump."""
+    return [node.args[0] for node in walk(root) if is_kink(node) or node.op == "cases"]

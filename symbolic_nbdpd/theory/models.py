@@ -1,12 +1,13 @@
 """Models, each defined once, by its density: the built-in ones, and any that a user types."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache
 
 from symbolic_nbdpd import search
 from symbolic_nbdpd.defaults import GAMMA, X, Z
-from symbolic_nbdpd.errors import InputError, pointing_into
+from symbolic_nbdpd.errors import InputError, Undecided, pointing_into
 from symbolic_nbdpd.search.expansion import Expansion, is_positive
 from symbolic_nbdpd.syntax.formulas import assumptions, formula
 from symbolic_nbdpd.syntax.hypotheses import fixing
@@ -14,6 +15,7 @@ from symbolic_nbdpd.terms.derivative import derivative
 from symbolic_nbdpd.terms.substitution import substitute
 from symbolic_nbdpd.terms.text import to_text
 from symbolic_nbdpd.terms.tree import INFINITY, ONE, ZERO, E, Node, add, bare, function, multiply, symbol, walk
+from symbolic_nbdpd.theory.closing import closed
 from symbolic_nbdpd.theory.densities import MODEL_NAMES, named_density, support_of
 
 
@@ -117,7 +119,10 @@ def confined(model: Model, relations: Iterable[Node]) -> Model:
     parameters = tuple(name for name in model.parameters if name not in values)
     if not parameters:
         raise InputError("the model needs parameters to estimate, and has none that is not held fixed", model.name)
-    return replace(with_values(model, values), parameters=parameters, ranges=ranges)
+    model = replace(with_values(model, values), parameters=parameters, ranges=ranges)
+    with suppress(Undecided):  # further ranges may still come
+        return replace(model, density=closed(model.density, ranges))
+    return model
 
 
 def with_values(model: Model, values: Mapping[str, Node]) -> Model:
@@ -154,7 +159,7 @@ def log_density(model: Model) -> Node:
     'log(rate) - rate*x'
     """
     logs, rest = [], []
-    for base, power, sure in _factors(model.density, ONE):
+    for base, power, sure in _factors(closed(model.density, model.ranges), ONE):
         if base is E:
             logs.append(power)
         elif sure or is_positive(base, model.positive) or base.value == "Gamma":
@@ -198,6 +203,10 @@ def scores(model: Model) -> dict[str, Node]:
     """
     for name in model.bounding:
         raise InputError(f"the support of the {model.name} model moves with {name}, so that must be set to a number")
+    for test in (node.args[0] for node in walk(model.density) if node.op == "cases" and not model.discrete):
+        if X.value in test.symbols and len(test.symbols) > 1:
+            cause = f"the density may jump at {to_text(test)} == 0, which moves with a parameter, so it has no score"
+            raise InputError(f"{cause}; if it is continuous, write it with abs, min or max")
     return {name: _slope(model, log_density(model), name) for name in model.parameters}
 
 

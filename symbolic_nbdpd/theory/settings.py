@@ -12,6 +12,7 @@ from symbolic_nbdpd.terms.substitution import fresh, substitute
 from symbolic_nbdpd.terms.text import to_text
 from symbolic_nbdpd.terms.tree import INFINITY, ZERO, Node, bare, limit, relation, walk
 from symbolic_nbdpd.theory.admissibility import admissible_generator
+from symbolic_nbdpd.theory.closing import closed_generator
 from symbolic_nbdpd.theory.generators import NAMED, POSITIVE_POWER, Generator, read_generator
 
 Assignment = tuple[str, Node]
@@ -58,7 +59,7 @@ def settled(spec: object, assume: Iterable[str] = (), family: str = "nb") -> Set
     """
     if family != "nb" and isinstance(spec, str) and spec.strip() in NAMED:
         raise InputError(f"{spec} names a generator phi; the family {family} needs a formula in z")
-    accept = admissible_generator if family == "nb" else read_generator
+    accept = admissible_generator if family == "nb" else closed_generator
     relations, free = assumptions(assume), read_generator(spec)
     _check_names(relations, {*free.phi.symbols, GAMMA.value} - {Z.value})
     values = dict(read_generator(free, map(to_text, relations)).fixed)

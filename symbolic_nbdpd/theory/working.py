@@ -11,9 +11,9 @@ from symbolic_nbdpd.defaults import GAMMA, P, Q, Z
 from symbolic_nbdpd.syntax.reading import read
 from symbolic_nbdpd.terms.derivative import arbitrary, derivative, gateaux_gradient, instantiate
 from symbolic_nbdpd.terms.substitution import substitute
-from symbolic_nbdpd.terms.tree import Node, add, bare, relation, rewrite, walk
+from symbolic_nbdpd.terms.tree import Node, add, bare, relation, rewrite
 from symbolic_nbdpd.theory.constructions import FAMILIES, general, norm_functional, point_loss
-from symbolic_nbdpd.theory.generators import POSITIVE_POWER
+from symbolic_nbdpd.theory.generators import POSITIVE_POWER, turns
 
 _MANY_TERMS = 8  # a function with more is not arranged as a whole
 _LONG = 240  # somewhat longer than the psi of (17)
@@ -150,6 +150,7 @@ def requirements(function: Node, family: str) -> dict[str, Node]:
 
 
 def has_kink_at_one(function: Node) -> bool:
-    """Whether an abs or a sign turns at z = 1, where every norm tends as gamma tends to 0."""
-    turning = (node.args[0] for node in walk(function) if node.op == "fn" and node.value in ("abs", "sign"))
-    return any(search.holds(relation(substitute(inner, {Z.value: 1, GAMMA.value: 0}), "==", 0)) for inner in turning)
+    """Whether the function may turn at z = 1, where every norm tends as gamma tends to 0."""
+    return any(
+        search.holds(relation(substitute(inner, {Z.value: 1, GAMMA.value: 0}), "==", 0)) for inner in turns(function)
+    )

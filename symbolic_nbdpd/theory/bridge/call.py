@@ -1,21 +1,18 @@
 """All the formulas of one call, texts and SymPy's, under one set of names."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
-from dataclasses import replace
 from typing import Any
 
 import sympy
 from sympy.logic.boolalg import BooleanAtom
 
-from symbolic_nbdpd.errors import InputError, Undecided
+from symbolic_nbdpd.errors import InputError
 from symbolic_nbdpd.syntax.arguments import as_text, is_symbolic
-from symbolic_nbdpd.syntax.reading import MAX_NESTING, read
+from symbolic_nbdpd.syntax.reading import MAX_NESTING
 from symbolic_nbdpd.terms.text import to_text
-from symbolic_nbdpd.terms.tree import Node, links, symbol
+from symbolic_nbdpd.terms.tree import Node, symbol
 from symbolic_nbdpd.theory.bridge.facts import Facts
 from symbolic_nbdpd.theory.bridge.names import Atom, Names
-from symbolic_nbdpd.theory.bridge.primitives import Known
 from symbolic_nbdpd.theory.bridge.translation import Translation
 
 
@@ -44,7 +41,7 @@ class Call:
             self.expressions, (given for given in formulas if isinstance(given, str)), roles, barred, pinned
         )
         self.facts = {atom: Facts.of(atom) for atom in self.names.of}
-        self.translation = Translation(self.names, Known((), {}))
+        self.translation = Translation(self.names)
 
     def text(self, given: Any) -> str:
         if not is_symbolic(given):
@@ -59,12 +56,7 @@ class Call:
         return to_text(self.translation(given))
 
     def assumptions(self, assume: Iterable[object]) -> list[str]:
-        """The texts of some assumptions. Integrals, sums and cases are read in their light from here on."""
-        found = [self.text(part) for given in assume for part in self._conjuncts(given)]
-        for text in found:
-            with suppress(InputError):
-                self.know(links(read(text)))
-        return found
+        return [self.text(part) for given in assume for part in self._conjuncts(given)]
 
     def _conjuncts(self, given: Any) -> Iterator[object]:
         """SymPy makes True of what the symbols' own assumptions say. A text may need a symbol that is lost so."""
@@ -75,14 +67,6 @@ class Call:
                 yield from self._conjuncts(part)
         elif given is not sympy.true or self._has_text:
             yield given
-
-    def know(self, facts: Iterable[Node]) -> None:
-        """Those that use a definition or an arbitrary function are passed over."""
-        for fact in facts:
-            with suppress(InputError, Undecided):
-                known = self.translation.known
-                if known.meaning(fact).op == "rel":
-                    self.translation = replace(self.translation, known=known.adding(fact))
 
     def ranges(self, atom: Atom) -> list[Node]:
         """What a symbol's assumptions say of its sign and size."""

@@ -1,15 +1,18 @@
 """A generator and a model in SymPy's terms. Their symbols' assumptions become ranges, and the support."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 import sympy
 from sympy.core.function import AppliedUndef, UndefinedFunction
 
+from symbolic_nbdpd import search
 from symbolic_nbdpd.defaults import GAMMA, X, Z
-from symbolic_nbdpd.errors import InputError
+from symbolic_nbdpd.errors import InputError, Undecided
 from symbolic_nbdpd.syntax.arguments import is_symbolic
 from symbolic_nbdpd.syntax.bracket import Bracket, can_be
+from symbolic_nbdpd.syntax.formulas import assumptions
 from symbolic_nbdpd.syntax.vocabulary import DEFAULT_VARIABLES
 from symbolic_nbdpd.terms.text import to_text
 from symbolic_nbdpd.terms.tree import Node, relation, symbol
@@ -47,9 +50,12 @@ def translated(given: Given, beside: Sequence[object]) -> Given:
         {names[atom] for atom in atoms_of(filter(is_symbolic, formulas))[0]} | call.names.words | _of_named(generator)
     )
     symbols = (atom for atom in call.symbols if atom in call.names.free and names[atom] in used - {*DEFAULT_VARIABLES})
-    call.know(relation(symbol(name), ">", 0) for name in positive)
-    stated = [*given.assume], _bounds(call, support)
-    assume, supports = _with_ranges(call, stated, [bound for atom in symbols for bound in call.ranges(atom)], model)
+    usual = [relation(symbol(name), ">", 0) for name in positive]
+    assume, supports = call.assumptions(given.assume), call.assumptions(_bounds(call, support))
+    stated = [*usual, *_relations([*assume, *supports])]
+    for bound in (bound for atom in symbols for bound in call.ranges(atom)):
+        if not any(_implies(facts, bound) for facts in (usual, stated)):
+            (supports if model is not None and X.value in bound.symbols else assume).append(to_text(bound))
 
     def text(formula: Any) -> Any:
         return call.text(formula) if is_symbolic(formula) else formula
@@ -66,19 +72,19 @@ def translated(given: Given, beside: Sequence[object]) -> Given:
     )
 
 
-def _with_ranges(
-    call: Call, stated: tuple[list[object], list[object]], ranges: list[Node], model: object
-) -> tuple[list[str], list[str]]:
-    """The assumptions and the support that are stated, with those of the symbols' ranges that they do not imply."""
-    usual = call.translation.known
-    call.know(ranges)
-    before = len(call.translation.known.facts)
-    assume, supports = map(call.assumptions, stated)
-    explicit = usual.adding(*call.translation.known.facts[before:])
-    for bound in ranges:
-        if not usual.holds(bound) and not explicit.holds(bound):
-            (supports if model is not None and X.value in bound.symbols else assume).append(to_text(bound))
-    return assume, supports
+def _relations(texts: Sequence[str]) -> list[Node]:
+    """Those that use an arbitrary function are passed over."""
+    found = list[Node]()
+    for text in texts:
+        with suppress(InputError, Undecided):
+            found += assumptions(text)
+    return found
+
+
+def _implies(facts: Sequence[Node], bound: Node) -> bool:
+    with suppress(InputError):
+        return search.holds(bound, facts)
+    return False
 
 
 def _of_named(generator: object) -> set[str]:

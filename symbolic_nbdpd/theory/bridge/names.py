@@ -17,6 +17,7 @@ from symbolic_nbdpd.syntax.scope import OPERATORS
 from symbolic_nbdpd.syntax.vocabulary import DEFAULT_VARIABLES, Vocabulary
 from symbolic_nbdpd.terms.functions import FUNCTIONS
 from symbolic_nbdpd.terms.tree import CONSTANTS, walk
+from symbolic_nbdpd.theory.bridge.functions import NAMES
 from symbolic_nbdpd.theory.builtins import BUILTINS
 from symbolic_nbdpd.theory.generators import NAMED, named
 
@@ -88,6 +89,8 @@ class Names:
         self.words = set[str]().union(*map(words_of, texts))
         self.meant, self._barred = {*self.words, *roles}, barred
         self.free, bound = atoms_of(expressions)
+        parts = (part for given in expressions for part in sympy.preorder_traversal(given))
+        self.written = {NAMES.get(type(part), NAMES.get(part, "")) for part in parts} - {""}  # SymPy's, as spelled
         own = {spelled(atom.name) for atom in (*self.free, *bound)}
         implicit = {name for row in NAMED for name in named(row).phi.symbols}
         self._taken = {name.replace("_", "") for name in (*self.meant, *own, *implicit, *_RESERVED, *_CALLED)}
@@ -111,7 +114,7 @@ class Names:
         self.of |= {atom: self.fresh(atom.name) for atom in atoms if atom not in self.of}
 
     def _may_keep(self, atom: Atom, name: str) -> bool:
-        if not _NAME.fullmatch(name) or name in _RESERVED or self._barred(atom, name):
+        if not _NAME.fullmatch(name) or name in _RESERVED or name in self.written or self._barred(atom, name):
             return False
         if isinstance(atom, UndefinedFunction) and name in _CALLED:
             return False

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from typing import Any
@@ -16,34 +16,31 @@ from symbolic_nbdpd.errors import InputError, Undecided
 from symbolic_nbdpd.syntax.arguments import shown
 from symbolic_nbdpd.syntax.bracket import Bracket, outside_brackets
 from symbolic_nbdpd.syntax.plain import product
+from symbolic_nbdpd.syntax.scope import EULER
 from symbolic_nbdpd.syntax.symbolic import SYMPY_CONSTANTS, to_sympy
-from symbolic_nbdpd.terms.text import to_text
-from symbolic_nbdpd.terms.tree import INFINITY, ONE, ZERO, Node, bracket, limit, number, symbol, walk
-from symbolic_nbdpd.terms.variables import Sort
+from symbolic_nbdpd.terms.tree import INFINITY, ONE, Node, bracket, limit, number, relation, symbol
 from symbolic_nbdpd.theory.bridge.functions import by_cases, call, spelled_call
 from symbolic_nbdpd.theory.bridge.names import Names
-from symbolic_nbdpd.theory.bridge.primitives import Known, Proposer, integral, proposed, telescoped
 from symbolic_nbdpd.theory.densities import Named
 
-MAX_WRITTEN_OUT = 10_000  # characters of a sum
-
-_CONSTANTS = {value: Node("const", (), name) for name, value in SYMPY_CONSTANTS.items()} | {-sympy.oo: -INFINITY}
+_CONSTANTS = {value: Node("const", (), name) for name, value in SYMPY_CONSTANTS.items()}
+_CONSTANTS |= {-sympy.oo: -INFINITY, sympy.EulerGamma: symbol(EULER)}
 _WHOLE_LINE = (-sympy.oo, sympy.oo)
 
 
 @dataclass(frozen=True)
 class Translation:
-    """One place in an expression: what is `known` there, and what stands for the variables of sums and integrals."""
+    """One place in an expression: what stands there for the variables that are `bound`."""
 
     names: Names
-    known: Known
+    moving: Collection[str] = ()  # the names that may stand for formulas
     on_space: Collection[str] = ()  # the names of the functions on the sample space
     pointwise: Collection[str] = ()  # those, a model's point and scores, and the names that may be formulas in any
     assumed: Collection[str] = ()  # the names that an assumption or a sort confines
     whole_line: str = ""  # the name of a definition that integrates over the line
     model: Named | None = None
-    propose: Proposer = proposed
     bound: Mapping[sympy.Symbol, Node] = field(default_factory=dict)
+    is_in_range: bool = True  # or else a symbol may be given a value that its assumptions exclude
     point: sympy.Symbol | None = None  # at which functions on the space are written here
 
     def __call__(self, given: Any) -> Node:
@@ -74,7 +71,7 @@ class Translation:
             case sympy.Subs():
                 return self._substituted(given)
             case sympy.Piecewise():
-                return by_cases(given, self, self.known)
+                return by_cases(given, self)
             case sympy.Integral() | sympy.Sum():
                 return self._summed(given, given.limits)
         is_call = isinstance(given, Application | sympy.UnevaluatedExpr)
@@ -86,14 +83,8 @@ class Translation:
         bound = {**self.bound, variable: value}
         if variable in self.names.of and value is symbol(self.names.of[variable]):
             del bound[variable]
-        return replace(self, bound=bound, point=None if variable == self.point else self.point)
-
-    def freeing(self, names: Iterable[str]) -> Translation:
-        """Where these names may be given any real values, whatever their sorts and ranges."""
-        return replace(self, known=replace(self.known, facts=()).with_sort(Sort.REAL, *names))
-
-    def knowing(self, keep: Callable[[Node], bool]) -> Translation:
-        return replace(self, known=replace(self.known, facts=tuple(filter(keep, self.known.facts))))
+        point = None if variable == self.point else self.point
+        return replace(self, bound=bound, point=point, is_in_range=self.is_in_range and variable in bound)
 
     def _symbol(self, given: sympy.Symbol) -> Node:
         if given == self.point and not self.model:
@@ -140,11 +131,9 @@ class Translation:
         return None
 
     def _integrand(self, given: Any, point: sympy.Symbol | None) -> Node:
-        """What is assumed of a function's value at one point is not known of its other values."""
         if self.point is not None and self.point != point and self.point in given.free_symbols:
             raise Undecided(f"{shown(given)} is integrated at one point and depends on another, {self.point}")
-        here = self.knowing(lambda fact: fact.symbols.isdisjoint((*self.known.moving, X.value)))
-        return replace(here, point=point)(given)
+        return replace(self, point=point)(given)
 
     def _own(self, variable: Any) -> Node:
         """The name that an operator of the notation binds for a variable."""
@@ -156,17 +145,16 @@ class Translation:
 
     def _limit(self, body: Any, variable: Any, point: Any, direction: sympy.Symbol) -> Node:
         own, side = self._own(variable), "" if point.is_infinite or direction.name == "+-" else direction.name
-        formulas = {*self.known.moving} - {*self.on_space}
+        formulas = {*self.moving} - {*self.on_space}
         if not side and not point.is_infinite and not {own.value, *formulas}.isdisjoint(self.assumed):
             # `lim` passes only through the values that the assumptions allow, which may all lie on one side
             is_parameter = own is THETA or own.value in (self.model.parameters if self.model else ())
-            if (self.names.used_in(body) - {own.value}) & ({*self.known.moving} if is_parameter else formulas):
+            if (self.names.used_in(body) - {own.value}) & ({*self.moving} if is_parameter else formulas):
                 raise Undecided(f"the assumptions may confine {variable}, which moves other names; take one side")
             own = symbol(self.names.fresh(variable.name))
         return limit(self.binding(variable, own)(body), own, self(point), side)
 
     def _derivative(self, body: Any, counts: tuple[Any, ...]) -> Node:
-        """A derivative looks to both sides of a point, so only an open range is known within it."""
         if not counts:
             return self(body)
         variable, order = counts[-1]
@@ -180,8 +168,7 @@ class Translation:
                 in_slot = tuple((slot if other == variable else other, times) for other, times in counts)
                 return self.binding(slot, self(variable))._derivative(body.xreplace({variable: slot}), in_slot)
         own = self._own(variable)
-        near = self.knowing(lambda fact: _is_open(fact) and fact.symbols.isdisjoint(self.known.moving))
-        inner = near.binding(variable, own)._derivative(body, counts[:-1])
+        inner = self.binding(variable, own)._derivative(body, counts[:-1])
         slope = call("diff", inner, own, *(() if order == 1 else (self(order),)))
         is_elsewhere = variable in self.bound or (variable in self.names.of and self(variable) is not own)
         return Node("subs", (slope, own, self(variable))) if is_elsewhere else slope
@@ -190,7 +177,7 @@ class Translation:
         if len(given.variables) > 1 and given.point.has(*given.variables):
             raise InputError(f"{shown(given)} may substitute in turn or all at once; nest one Subs in another")
         owns = list(map(self._own, given.variables))
-        inner = self.freeing(own.value for own in owns)
+        inner = self
         for variable, own in zip(given.variables, owns, strict=True):
             inner = inner.binding(variable, own)
         result = inner(given.expr)
@@ -202,18 +189,17 @@ class Translation:
         """The outermost of the `limits` of an integral or a sum, over the others."""
         if not limits:
             return self(given.function)
-        (variable, *ends), kind = limits[-1], type(given).__name__
+        variable, *ends = limits[-1]
         if len(ends) != 2:
             raise InputError(f"both ends are due in {shown(given)}")
         body = given.func(given.function, *limits[:-1]) if limits[:-1] else given.function
         if (type(given), *ends) == self._whole_space and self._is_of_space(body, variable):
             integrand = self._integrand(body, variable)
             return bracket(integrand) if self.model else call(self.whole_line, integrand)
-        name = self.names.fresh(variable.name)
         try:
-            return self._closed(body, variable, name, ends, is_sum=isinstance(given, sympy.Sum))
+            return self._between(body, variable, *ends, is_sum=isinstance(given, sympy.Sum))
         except Undecided as why:
-            raise Undecided(f"the notation has no {kind}, and {shown(given)} was not put otherwise: {why}") from None
+            raise Undecided(f"{shown(given)} has no form in the notation: {why}") from None
 
     @property
     def _whole_space(self) -> tuple[Any, ...]:
@@ -226,7 +212,7 @@ class Translation:
         """To SymPy a symbol is constant in an integral, so one that is a function on the space does not fit."""
         own = (part for part in outside_brackets(integrand) if isinstance(part, sympy.Symbol) and part != variable)
         others = {self.names.of.get(part) for part in own}
-        is_apart = others.isdisjoint({*self.pointwise, *(self.known.moving if self._is_shared(variable) else ())})
+        is_apart = others.isdisjoint({*self.pointwise, *(self.moving if self._is_shared(variable) else ())})
         uses = (use for use in integrand.atoms(AppliedUndef) if self.names.of[use.func] in self.on_space)
         return is_apart and any(use.args == (variable,) for use in uses)
 
@@ -234,42 +220,31 @@ class Translation:
         """Whether a bound variable means something elsewhere in the call, so that a name there may depend on it."""
         return variable in self.names.of or variable.name in self.names.meant
 
-    def _closed(self, body: Any, variable: sympy.Symbol, name: str, ends: list[Any], *, is_sum: bool) -> Node:
+    def _between(self, body: Any, variable: sympy.Symbol, low: Any, high: Any, *, is_sum: bool) -> Node:
         if self._is_shared(variable):
             atoms = (*body.free_symbols - {variable}, *(use.func for use in body.atoms(AppliedUndef)))
-            for other in sorted({self.names.of.get(atom, "") for atom in atoms}.intersection(self.known.moving)):
+            for other in sorted({self.names.of.get(atom, "") for atom in atoms}.intersection(self.moving)):
                 raise Undecided(f"{other} may or may not move with {variable}; write it out, or rename the variable")
-        numbers = {key: sympy.Rational(value.value) for key, value in self.bound.items() if value.op == "num"}
-        low, high = (end.xreplace(numbers) if end.has(*numbers) else end for end in ends)
-        if is_sum and low.is_Integer and high.is_Integer:
-            indices = range(low, high + 1) if low <= high else range(high + 1, low)
-            terms: list[Node] = []
-            for index in indices:
-                terms.append(self.binding(variable, number(index))(body))
-                if len(indices) * len(to_text(terms[-1])) > MAX_WRITTEN_OUT:
-                    break
-            else:
-                total = Node("add", tuple(terms)) if terms[1:] else terms[0] if terms else ZERO
-                return total if low <= high else -total
-        if is_sum and not all(end.is_integer or end in _WHOLE_LINE for end in (low, high)):
+        own = symbol(self.names.fresh(variable.name))
+        term, first, last = self.binding(variable, own)(body), self(low), self(high)
+        if not is_sum:
+            return call("integral", term, own, first, last)
+        whole = {outer: sympy.Dummy(integer=True) for outer in self.bound}
+        if not all(end.xreplace(whole).is_integer or end in _WHOLE_LINE for end in (low, high)):
             raise Undecided("its ends are not known to be whole numbers")
-        term, primitive = self.binding(variable, symbol(name))(body), self.propose(body, variable, is_sum)
-        if primitive is None:
-            raise Undecided("SymPy proposed no closed form")
-        try:
-            closing = telescoped if is_sum else integral
-            return closing(
-                self.known, term, lambda at: self.binding(variable, at)(primitive), name, [self(low), self(high)]
-            )
-        except InputError as error:
-            raise Undecided(error.cause) from None
+        forwards = call("sum", term, own, first, last)
+        count = (high - low + 1).xreplace(whole)
+        if low is -sympy.oo or high is sympy.oo or (count.is_nonnegative and (self.is_in_range or count.is_Integer)):
+            return forwards
+        if low.is_infinite or high.is_infinite:
+            raise Undecided("it runs backwards from infinity")
+        backwards = -call("sum", term, own, last + 1, first - 1)  # as SymPy has it
+        if count.is_Integer or (count.is_negative and self.is_in_range):
+            return backwards
+        return call("cases", forwards, relation(first, "<=", last + 1), backwards)
 
 
 def _decimal(given: sympy.Float) -> Fraction:
     """The shortest decimal that rounds to a Float. SymPy prints one that may round to its neighbour."""
     texts = (to_str(given._mpf_, digits) for digits in range(1, repr_dps(given._prec) + 2))
     return Fraction(next(text for text in texts if sympy.Float(text, precision=given._prec)._mpf_ == given._mpf_))
-
-
-def _is_open(fact: Node) -> bool:
-    return fact.value in ("<", ">", "!=") and all(node.value != "sign" for node in walk(fact))
