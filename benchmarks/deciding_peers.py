@@ -61,7 +61,7 @@ def stated(claim: Claim) -> Problem:
             return tree.number(powers[2] == 0) if powers in MASSES else named(powers, powers[2] == 0)
         if node.op == "lim":
             return limit(node.value, *map(again, node.args))
-        if node.op in ("apply", "diff", "member", "at") or node.value == "polygamma":
+        if node.op in ("apply", "diff", "member", "at", "cases", *tree.RANGING) or node.value == "polygamma":
             raise CannotState
         return None
 

@@ -142,6 +142,8 @@ class Expansion:
                 return special.hyperbolic(name, self._exp(series), (-series).exp(), self._constant(field.one))
             case "sqrt":
                 return self._power(series, self._constant(field.number(fmpq(1, 2))), node)
+            case "abs" if self.scales.phases and series.terms and field.sign(series.terms[0][1]) & NIL:
+                return series.like([], series.size)
             case "abs":
                 return -series if self._signed(series) == NEGATIVE else series
             case "sign":

@@ -86,7 +86,7 @@ def _shifted_value(field: Powers, order: int, value: Ratio) -> Ratio:
         start = field.number(rational - rational.ceil() + 1)
     else:
         starts = [atom.args[0] for atom in field.of_kind("gamma", order)]
-        starts += [start + field.number(fmpq(1, 2)) for start in starts if order < 0]  # for the duplication formula
+        starts += [start + field.number(fmpq(1, 2)) for start in starts]  # for the duplication formula
         start = next((s for s in starts if (n := (value - s).integer) is not None and abs(n) <= MAX_SHIFT), value)
     result, shift = _at_start(field, order, start), (value - start).integer or 0
     for step in range(min(shift, 0), max(shift, 0)):
@@ -108,11 +108,17 @@ def _at_start(field: Powers, order: int, start: Ratio) -> Ratio:
         return at_one * (2 ** (order + 1) - 1) if order else at_one - field.log(field.number(4))
     if order > 0 and order % 2 and start.rational == 1:  # Euler's values of zeta at even numbers
         return (pi * 2) ** (order + 1) * (abs(fmpq.bernoulli(order + 1)) / (2 * order + 2))
-    for atom in field.of_kind("gamma", -1) if order < 0 and start.rational is None else ():
+    for atom in field.of_kind("gamma", order) if start.rational is None else ():
         if ((start - atom.args[0]) * 2).integer in (1, -1):  # the same formula
-            twice = start + atom.args[0] + field.number(-half)
+            twice, other = start + atom.args[0] + field.number(-half), field.whole(atom.poly)
+            if order >= 0:
+                return (
+                    _shifted_value(field, order, twice) * 2 ** (order + 1)
+                    - other
+                    - field.log(field.number(4)) * (order == 0)
+                )
             scale = field.exp(field.log(pi) * half - field.log(field.number(2)) * (twice - 1))
-            return scale * _shifted_value(field, -1, twice) / field.whole(atom.poly)
+            return scale * _shifted_value(field, -1, twice) / other
     if order == 0 and (share := start.rational) is not None and share < 1 and is_exact(fmpq(1, share.q)):
         return _by_gauss(field, share)
     for atom in field.of_kind("gamma", order):

@@ -41,6 +41,11 @@ TABLE = {
         lambda r, a: [a, 1 - r, 1 + r],
     ),
     "logarithmic": Row(lambda n, a: 1 / n, lambda r, a: -function("log", 1 - r), lambda r, a: [1 - r, 1 + r], first=1),
+    "arctangent": Row(
+        lambda n, a: 1 / (2 * n + 1),
+        lambda r, a: function("atan", function("sqrt", -r)) / function("sqrt", -r),
+        lambda r, a: [-r, 1 + r],
+    ),
     "binomial": Row(
         lambda n, a: 1 / (_gamma(n + 1) * _gamma(a - n + 1)),
         lambda r, a: (1 + r) ** a / _gamma(a + 1),

@@ -23,7 +23,7 @@ from symbolic_nbdpd.terms.tree import Node, add, function, multiply, number, rew
 
 MAX_OPERATIONS = 25  # of one term
 MAX_CALLS = (
-    1_500_000  # of Python functions, for one term. SymPy has no limit of its own, and can take minutes to give up
+    1_100_000  # of Python functions, for one term. SymPy has no limit of its own, and can take minutes to give up
 )
 _FUNCTIONS: dict[Any, Callable[..., Node]] = {
     **{kind: lambda *args, name=name: function(name, *args) for name, kind in SYMPY_FUNCTIONS.items()},
@@ -129,7 +129,7 @@ def _quietly(method: Callable[..., Any], formula: Any, variable: Any) -> Any:
     sys.settrace(counted)
     try:
         return method(formula, variable)
-    except (_Spent, NotImplementedError, ValueError, TypeError, sympy.BasePolynomialError):
+    except (_Spent, NotImplementedError, ArithmeticError, ValueError, TypeError, sympy.BasePolynomialError):
         raise Undecided("no closed form was found") from None
     finally:
         sys.settrace(earlier)

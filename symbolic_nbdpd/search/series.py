@@ -44,7 +44,7 @@ def by_table(field: NormalForm, node: Node) -> list[Plan]:
             with suppress(Undecided, Empty):
                 found = in_field(domain, lambda own: _powers(own, rest, k)) if k.value not in a.symbols else ()  # noqa: B023
                 needs = (part for _, _, r in found for part in row.positive(r, a))
-                if found and all(field.sign(field.convert(part)) & POSITIVE for part in needs):
+                if k.value not in a.symbols and all(field.sign(field.convert(part)) & POSITIVE for part in needs):
                     return [Series(name, a, start, found)]
     return []
 
