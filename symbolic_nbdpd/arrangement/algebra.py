@@ -8,6 +8,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from fractions import Fraction
+from functools import lru_cache
 from math import floor, gcd, lcm
 from typing import Any, NamedTuple
 
@@ -96,6 +97,7 @@ def _operands(node: Node) -> tuple[Node, ...]:
     return node.args if node.op in ARITHMETIC else node.args[:1] if is_integer_power(node) else ()
 
 
+@lru_cache(1000)
 def _priority(base: Node) -> tuple[Any, ...]:
     """The order in which variables are eliminated: values at a point, the data, the model, then parameters."""
     score = base.op == "sym" and base.value.sort is Sort.SCORE

@@ -57,11 +57,15 @@ class Product(NamedTuple):
     size: Fraction
     powers: frozenset[tuple[Factor, int]] = frozenset()
 
+    def __hash__(self) -> int:
+        return hash((self.size.numerator, self.powers))
+
     def times(self, other: Product, power: int = 1) -> Product:
         powers = dict(self.powers)
         for factor, count in other.powers:
             powers[factor] = powers.get(factor, 0) + power * count
-        return Product(self.size * other.size**power, frozenset(pair for pair in powers.items() if pair[1]))
+        size = self.size if other.size == 1 else self.size * other.size**power
+        return Product(size, frozenset(pair for pair in powers.items() if pair[1]))
 
     def factors(self) -> list[tuple[Factor, int]]:
         return sorted(self.powers, key=lambda pair: pair[0].serial)
@@ -89,6 +93,7 @@ def _negated(form: Form) -> Form:
     return tuple(-term for term in form)
 
 
+@lru_cache(20_000)
 def form_length(form: Form) -> int:
     return length(summed(form))
 
@@ -171,7 +176,8 @@ class Search:
     def shortest(self, product: Product) -> Form:
         """The terms of the shortest grouping found."""
         if product not in self._forms:
-            self._forms[product] = min(self._groupings(product), key=form_length) if product.size else ()
+            forms = list(self._groupings(product)) if product.size else [()]
+            self._forms[product] = min(forms, key=form_length) if forms[1:] else forms[0]
         return self._forms[product]
 
     def _groupings(self, product: Product) -> Iterator[Form]:
@@ -231,7 +237,7 @@ class Search:
         def estimate(halves: Halves) -> int:
             return sum(6 if f.base else f.weight for half in halves for f, _ in half.times(scale).powers)
 
-        return sorted(factor.halves, key=estimate)
+        return sorted(factor.halves, key=estimate) if factor.halves[1:] else factor.halves
 
     def _keeps_data_apart(self, halves: Halves) -> bool:
         """Whether the data are in one half only, and there in no sum with the model. The loss is then plain to see."""

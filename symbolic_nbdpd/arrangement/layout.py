@@ -25,6 +25,10 @@ class Summand(NamedTuple):
     below: tuple[Node, ...] = ()
     turnable: tuple[Node, ...] = ()  # a sum above the line that can take a sign in, and its negative
 
+    def __hash__(self) -> int:
+        """A Fraction's own takes a modular inverse."""
+        return hash((self.size.numerator, self.above, self.below))
+
     def __neg__(self) -> "Summand":
         if not self.turnable:
             return self._replace(size=-self.size)

@@ -1,7 +1,7 @@
 """The pass over the data. They enter the loss, its gradient and its Hessian only through a few weighted sums.
 
 With w = p^gamma/A, those are sum (w - 1)/gamma, sum w, sum w s_i and sum w (gamma s_i s_j + s_ij). Multiplied out,
-each is a combination of sums of w times a monomial in the data, such as (x - mu)^4. One small matrix product gives
+each is a combination of sums of w times a monomial in the data, such as (x - mu)^4. One table of dot products gives
 them all: a few monomials, times w, against a few more.
 """
 
@@ -32,7 +32,7 @@ def _workspace(_thread: int, size: int, plain: int, weighted: int) -> tuple[Any,
     memory = np.ones((plain + weighted + 1) * stride + 8)
     start = -memory.ctypes.data % 64 // 8
     rows = memory[start : start + memory.size - 8].reshape(-1, stride)[:, :size]
-    return rows[:plain].T, rows[plain:-1], *rows
+    return rows[:plain], rows[plain:-1, None], *rows
 
 
 def _small_power(w: Array, ones: Array, gamma: float) -> float:
@@ -116,7 +116,7 @@ def weighted_sums(model: Model) -> Callable[..., tuple[float, ...]]:
     small = program.assign(f"small_power(w0, row0, {gamma}) if {gamma} < {SMALL_POWER} else np.exp(w0, w0)")
     for head in heads[1:]:
         program.assign(f"np.multiply(w0, {rows[head]}, {weighted[head]})")
-    table = program.assign("np.matmul(weighted, plain).tolist()")
+    table = program.assign("np.vecdot(weighted, plain).tolist()")
     sums = {m: f"{table}[{heads.index(head)}][{plain.index(rest)}]" for m, (head, rest) in splits.items()}
     program.names(coefficient for result in results for coefficient in result.values())
     totals = [" + ".join(f"{program.name(c)} * {sums[m]}" for m, c in result.items()) or "0.0" for result in results]

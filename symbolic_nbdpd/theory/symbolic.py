@@ -16,7 +16,7 @@ from symbolic_nbdpd.syntax.bracket import Bracket
 from symbolic_nbdpd.syntax.symbolic import SYMPY_CONSTANTS, SYMPY_FUNCTIONS, to_sympy
 from symbolic_nbdpd.terms.derivative import arbitrary, derivative
 from symbolic_nbdpd.terms.substitution import substitute
-from symbolic_nbdpd.terms.tree import ZERO, Node, add, bare, bracket, function, multiply, number, relation, symbol
+from symbolic_nbdpd.terms.tree import Node, add, bare, bracket, cases, function, multiply, number, relation, symbol
 from symbolic_nbdpd.theory.constructions import FAMILIES, PSI_SCALE, norm_functional
 
 _PHI = FAMILIES["nb"]
@@ -42,6 +42,11 @@ class Calculus:
         return to_sympy(term, self._symbol, {_PHI: lambda z: _Phi(0, z)})
 
     def term(self, expression: sympy.Expr) -> Node:
+        if expression.is_Piecewise and expression.args[-1].cond is sympy.true:
+            (value, test), *others = expression.args
+            if test.is_Relational:
+                chosen = relation(self.term(test.lhs), test.rel_op, self.term(test.rhs))
+                return cases(self.term(value), chosen, self.term(sympy.Piecewise(*others)))
         args = [self.term(arg) for arg in expression.args]
         if expression.is_Symbol:
             return self._terms[expression]
@@ -52,8 +57,8 @@ class Calculus:
         if isinstance(expression, _Phi):
             slope = bare(derivative(arbitrary(_PHI, Z), Z, int(expression.args[0])))
             return substitute(slope, {Z.value: args[1]})
-        if isinstance(expression, Bracket | sympy.DiracDelta):  # a formula is differentiated only away from its kinks
-            return bracket(args[0]) if isinstance(expression, Bracket) else ZERO
+        if isinstance(expression, Bracket):
+            return bracket(args[0])
         if name := _NAMES.get(expression.func if args else expression):
             return function(name, *args) if args else Node("const", (), name)
         raise Undecided(f"SymPy's derivation has {expression}, which the notation lacks")
@@ -64,14 +69,17 @@ class Calculus:
         return term
 
     def variation(self, formula: sympy.Expr, density: sympy.Symbol, direction: sympy.Expr) -> sympy.Expr:
-        """The Gateaux derivative: the rate of change as a density moves in a direction."""
-        inner = {each: sympy.Dummy(real=density.is_real) for each in _outer_brackets(formula) if each.has(density)}
-        opened = formula.xreplace(inner)
-        rates = (
-            opened.diff(name) * Bracket(self.variation(each.args[0], density, direction))
-            for each, name in inner.items()
-        )
-        return sympy.Add(opened.diff(density) * direction, *rates).xreplace({v: k for k, v in inner.items()})
+        """The Gateaux derivative: the rate of change as a density moves in a direction, away from any kink."""
+        if not formula.has(density):
+            return sympy.S.Zero
+        if formula.is_Symbol:
+            return direction
+        if formula.is_Piecewise:
+            return sympy.Piecewise(*((self.variation(value, density, direction), test) for value, test in formula.args))
+        rates = [self.variation(arg, density, direction) for arg in formula.args]
+        if formula.is_Add or isinstance(formula, Bracket):
+            return formula.func(*rates)
+        return sympy.Add(*(_partial(formula, place) * rate for place, rate in enumerate(rates) if rate != 0))
 
     def gradient(self, formula: sympy.Expr, density: sympy.Symbol) -> sympy.Expr:
         """The function G for which the Gateaux derivative in any direction h is <G*h>."""
@@ -86,8 +94,14 @@ class Calculus:
         return self.variation(formula, self.p, self.p * self.s)
 
 
-def _outer_brackets(formula: sympy.Basic) -> list[Bracket]:
-    return [formula] if isinstance(formula, Bracket) else [b for arg in formula.args for b in _outer_brackets(arg)]
+def _partial(formula: sympy.Expr, place: int) -> sympy.Expr:
+    """The derivative in one argument. `diff` would first ask of every part whether it is zero, which is slow."""
+    args = formula.args
+    if formula.is_Mul:
+        return sympy.Mul(*args[:place], *args[place + 1 :])
+    if formula.is_Pow:
+        return formula * (sympy.log(args[0]) if place else args[1] / args[0])
+    return sympy.S.Zero if isinstance(formula, sympy.sign) else formula.fdiff(place + 1)
 
 
 class OfGenerator(Calculus):
