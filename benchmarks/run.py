@@ -11,6 +11,7 @@ HERE = Path(__file__).parent
 TOPICS = (
     "commands",
     "deciding",
+    "audit",
     "numeric",
     "losses",
     "noisy_labels",

@@ -126,11 +126,11 @@ def test_a_broken_sampler_refutes_nothing_true(claim, monkeypatch):
         found = point(attempt)
         return found and Point(found.values, found.space, found.functions, found.ledger)
 
-    point = sampling._Attempt.point
+    point, goals = sampling._Attempt.point, posed(statement_of(claim)).goals  # an extremum's closed form needs samples
     monkeypatch.setattr(sampling, "space", spoiled)
     monkeypatch.setattr(sampling, "Point", Careless)
     monkeypatch.setattr(sampling._Attempt, "point", unchecked)
-    for goal in posed(statement_of(claim)).goals:
+    for goal in goals:
         for each in criteria.consequences(goal) if goal.claim.op == "predicate" else [goal]:
             assert relations.witness(each, [], range(6)) is None
 

@@ -51,6 +51,8 @@ def time_limit(seconds):
     signal.setitimer(signal.ITIMER_VIRTUAL, seconds, 0.1)  # again, in case a destructor swallows the first
     try:
         yield
+    except SystemError as error:  # what comes of any exception in a callback of Arb's
+        raise error.__cause__ if isinstance(error.__cause__, OutOfTime) else error from None
     finally:
         signal.setitimer(signal.ITIMER_VIRTUAL, 0)
         signal.signal(signal.SIGVTALRM, before)
