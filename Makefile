@@ -24,4 +24,5 @@ benchmarks: .venv/installed  ## measure everything, and rewrite docs/benchmarks.
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install -q -e ".[test,lint]"
+	$(BIN)/python -m compileall -q symbolic_nbdpd
 	touch $@

@@ -9,7 +9,7 @@ from pathlib import Path
 from statistics import median
 
 import numpy as np
-from timing import best_times
+from timing import best_times, compile_package
 
 MIXTURES = "--q '0.9*normal(0, 1) + 0.1*normal(8, 2)' --p 'normal(0, 1.5)'"
 COMMANDS = {  # with the most that each may take, in imports of SymPy
@@ -44,6 +44,7 @@ def process(folder: str, *arguments: str) -> None:
 
 
 def main() -> None:
+    compile_package()
     with tempfile.TemporaryDirectory() as folder:
         for name, rows in (("small.csv", 100), ("large.csv", 1_000_000)):
             np.savetxt(Path(folder) / name, np.random.default_rng(0).weibull(3, rows), "%.6f", header="x", comments="")

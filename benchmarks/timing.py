@@ -1,7 +1,14 @@
 """Side-by-side timing."""
 
+import compileall
 from collections.abc import Callable
+from pathlib import Path
 from time import perf_counter
+
+
+def compile_package() -> None:
+    """As pip does, and did for the peer. A checkout has no byte code where PYTHONDONTWRITEBYTECODE is set."""
+    compileall.compile_dir(Path(__file__).parents[1] / "symbolic_nbdpd", quiet=1)
 
 
 def best_times(*jobs: Callable[[], object], rounds: int = 5, least: float = 0.05) -> list[float]:
