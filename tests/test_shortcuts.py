@@ -55,6 +55,6 @@ def test_a_lane_is_handed_the_criteria_that_are_proved(monkeypatch):
         return real(job, *arguments, timeout=timeout, lane=lane)
 
     monkeypatch.setattr(worker, "run", run)
-    monkeypatch.setattr(running, "_processors", lambda: 1)
+    monkeypatch.setattr(running.worker, "most_lanes", lambda: 1)
     next(outcome for outcome in running.outcomes_of(files, (), 60) if late)
     assert late == [{library._citations().resolve(name, "") for name in ("norm-based", "affine-slope", "level-curves")}]

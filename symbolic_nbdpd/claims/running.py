@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import suppress
@@ -73,7 +72,7 @@ def outcomes_of(files: Sequence[ClaimFile], assume: tuple[str, ...], timeout: fl
     order = TopologicalSorter({key: [e for e in cited.values() if e in theorems] for key, cited in theorems.items()})
     batches = [file.claims[start : start + _BATCH] for file in files for start in range(0, len(file.claims), _BATCH)]
     work = sum(map(len, batches)) + CLAIMS_FOR_A_THEOREM * len(theorems)
-    lanes = range(max(1, min(_processors(), worker.MAX_LANES, work // CLAIMS_FOR_A_LANE)))
+    lanes = range(max(1, min(worker.most_lanes(), work // CLAIMS_FOR_A_LANE)))
     idle, news = list(reversed(lanes)), dict[int, list[TheoremResult]]()
     ready, busy, is_stopped = list[Theorem](), dict[Future[list[Outcome]], int](), False
 
@@ -115,7 +114,3 @@ def outcomes_of(files: Sequence[ClaimFile], assume: tuple[str, ...], timeout: fl
             while busy := {future: lane for future, lane in busy.items() if not future.done()}:
                 worker.interrupt(busy.values())
                 wait(busy, timeout=0.05)
-
-
-def _processors() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -149,6 +149,18 @@ def run(job: str, *arguments: object, timeout: float, lane: int = 0) -> Any:
     return answer
 
 
+def most_lanes() -> int:
+    """As many as can work at once."""
+    return min(MAX_LANES, len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1)
+
+
+def start(lanes: int = 1) -> None:
+    """Let some processes load the prover while the caller reads its input. `run` reports a failure to start."""
+    for lane in _lanes[:lanes]:
+        with lane.asking, suppress(Undecided):
+            lane.running()
+
+
 def interrupt(lanes: Iterable[int]) -> None:
     """End the processes of these lanes. A question that one of them has been asked is then undecided."""
     for worker in filter(None, (_lanes[lane].worker for lane in lanes)):

@@ -4,6 +4,7 @@ import sys
 
 import click
 
+from symbolic_nbdpd.claims import worker
 from symbolic_nbdpd.cli import options
 from symbolic_nbdpd.cli.output import print_json
 
@@ -44,6 +45,7 @@ def command(
       nbdpd check "lim(divergence(bh), gamma -> 0) == kappa*<q*log(q/p)>"
       nbdpd check "log(x) <= x - 1" --assume "x > 0" --explain
     """
+    worker.start()
     from symbolic_nbdpd.claims.checking import check, claim_of, seconds
     from symbolic_nbdpd.claims.slips import refuse_slips
 

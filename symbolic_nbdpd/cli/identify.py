@@ -4,6 +4,7 @@ import sys
 
 import click
 
+from symbolic_nbdpd.claims import worker
 from symbolic_nbdpd.cli import options
 from symbolic_nbdpd.cli.output import print_json
 
@@ -33,6 +34,7 @@ def command(
     Example:
       nbdpd identify "-(1+gamma)/gamma*log(<q*p^gamma>) + log(<p^(1+gamma)>)"
     """
+    worker.start()
     from symbolic_nbdpd.claims.checking import claim_of, identify, seconds
     from symbolic_nbdpd.claims.slips import refuse_slips
     from symbolic_nbdpd.defaults import GAMMA

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from symbolic_nbdpd.claims import worker
 from symbolic_nbdpd.cli import options
 from symbolic_nbdpd.cli.output import print_json
 
@@ -49,6 +50,7 @@ def command(
       nbdpd verify
       nbdpd verify my_paper.toml --timeout 5
     """
+    worker.start(1 if files else worker.most_lanes())
     from symbolic_nbdpd.claims.checking import results_of
     from symbolic_nbdpd.claims.files import load_files
     from symbolic_nbdpd.claims.verification import Verification
