@@ -53,6 +53,11 @@ REFUSED = {
     "a score without its derivatives": lambda: with_values(assumed(term("<p*s''> == <p*s>")), {"s": ONE}),
     "a range on everywhere": lambda: assumed(Node("everywhere", (FALSE, POSITIVE))),
     "a function without a value on the cells": lambda: on_cells(assumed(term("<p*q> > 0")), [ONE], {"p": [ONE]}),
+    "a null set at one point": lambda: calculus.almost_everywhere(term("q == p"), term("q"), term("p")),
+    "a null set along a model": lambda: calculus.almost_everywhere(
+        term("lim(<q*log(q/p)>, theta -> 1) == 0"), term("q"), term("p")
+    ),
+    "a null set between numbers": lambda: calculus.almost_everywhere(term("a == b"), A, B),
     "a proof of something else": lambda: formal.established(Statement(POSITIVE), shown(term("a^2 >= 0")), None, shown),
     "a proof that assumes more": lambda: formal.established(Statement(POSITIVE), assumed(POSITIVE), None, shown),
     "an example that is assumed": lambda: formal.established(

@@ -51,6 +51,14 @@ ALONE = [
     ("proved", {"given": ["or(a > 1, a < -1)"], "then": ["a^2 > 1"], "example": "a = 2"}),
     ("proved", {"given": ["gamma > 0"], "then": ["equivalent(cross_entropy(ps), fdpd(log(z)))"]}),
     ("proved", {"model": "normal", "then": ["<p*x> == mu"]}),
+    ("proved", {"then": ["iff(<q*log(q/p)> == 0, p == q)"]}),
+    ("proved", {"then": ["iff(divergence(dp) == 0, p == q)"]}),
+    ("proved", {"functions": ["f(z)"], "given": ["f''(z) > 0", "f(1) == 0"], "then": ["iff(<p*f(q/p)> == 0, p == q)"]}),
+    ("proved", {"given": ["<sqrt(p*q)> >= 1"], "then": ["p == q"]}),
+    ("unproved", {"functions": ["f(z)"], "given": ["f''(z) >= 0", "<p*f(q/p)> == f(1)"], "then": ["p == q"]}),
+    ("unproved", {"then": ["iff(<q*(q - p)> == 0, p == q)"]}),
+    ("unproved", {"then": ["implies(p == q, diff(<q*p>, theta) == 0)"]}),
+    ("unproved", {"then": ["implies(p == q, <q*log(q/p)> > 0)"]}),
     ("refuted", {"given": ["a > 0"], "then": ["a > 0", "log(a) > 0"]}),
     ("refuted", {"functions": ["phi(z)"], "given": ["admissible(phi)"], "then": ["divergence(phi) < 0"]}),
     ("proved", {"then": ["divergence(ps) >= 0", "gamma > -1"]}),  # each conclusion has the ranges that any brings
@@ -243,6 +251,12 @@ def test_a_failed_step_shows_its_goal_and_the_facts_at_hand(saved):
     assert done.exit_code == 3
     assert (row["status"], row["step"], row["goal"], row["facts"]) == ("unproved", "a > 2", "a > 2", ["a > 1", "a > 0"])
     assert "  step        a > 2\n  goal        a > 2\n  at hand     a > 1\n              a > 0\n" in done.stdout
+
+
+def test_a_failed_part_is_shown_as_it_was_written(result):
+    stop = result(then=["iff(divergence(dp) == 1, p == q)"]).found.stop
+    assert (stop.goal, stop.facts[-1]) == ("p == q", "divergence(dp) == 1")
+    assert result(then=["exists(t > 0, t*log(t) > c)"]).found.stop.goal == "exists(t > 0, t*log(t) > c)"
 
 
 def test_a_caption_is_not_what_is_proved(saved):

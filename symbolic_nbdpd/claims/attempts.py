@@ -22,7 +22,7 @@ from symbolic_nbdpd.syntax.elaboration import elaborated
 from symbolic_nbdpd.syntax.operators import as_formula, is_claim
 from symbolic_nbdpd.terms.statement import Statement
 from symbolic_nbdpd.terms.text import to_text
-from symbolic_nbdpd.terms.tree import TRUE, Node, symbol
+from symbolic_nbdpd.terms.tree import FALSE, TRUE, Node, symbol, walk
 from symbolic_nbdpd.verdicts import Verdict
 
 Cited = Mapping[str, Lemma | Claim | Theorem | None]  # None, if it is not proved
@@ -117,8 +117,11 @@ class Attempt:
     def text_of(self, claim: Node) -> str:
         """A claim as it was written, if it was; else with its definitions expanded."""
         for text in (*self.theorem.given, *self.theorem.then) if self.conclusion not in self.read.texts else ():
-            with suppress(Undecided):
-                self.read.claim(text, self._names(self.conclusion).union(self.theorem.exists))
+            parts = (to_text(node) for node in walk(self.stated.setting.parse(text).tree) if node.op == "rel")
+            for part in (text, *parts):
+                with suppress(InputError, Undecided):
+                    self.read.claim(part, self._names(self.conclusion).union(self.theorem.exists))
+        self.read.texts[FALSE] = "a contradiction"
         self.read.texts.setdefault(self.conclusion, " and ".join(self.theorem.then))
         return " ".join(self.read.texts.get(claim, "").split()) or to_text(claim)
 

@@ -12,7 +12,7 @@ from symbolic_nbdpd.errors import Undecided
 from symbolic_nbdpd.kernel import rules
 from symbolic_nbdpd.kernel.atomic import Decider, is_plain
 from symbolic_nbdpd.kernel.cases import cases
-from symbolic_nbdpd.kernel.domain import ANY, NIL, SIGNS, Domain, gap, having, times, within
+from symbolic_nbdpd.kernel.domain import ANY, NEGATIVE, NIL, POSITIVE, SIGNS, Domain, gap, having, times, within
 from symbolic_nbdpd.kernel.instances import with_values
 from symbolic_nbdpd.kernel.limits import has_limits
 from symbolic_nbdpd.kernel.normal_form import NormalForm
@@ -22,7 +22,19 @@ from symbolic_nbdpd.kernel.theorem import Theorem
 from symbolic_nbdpd.search.closed_forms import proposed
 from symbolic_nbdpd.search.inequalities import shows
 from symbolic_nbdpd.terms.logic import defined, negation
-from symbolic_nbdpd.terms.tree import FALSE, RANGING, ZERO, Node, bare, is_spatial, relation, symbol, walk
+from symbolic_nbdpd.terms.tree import (
+    FALSE,
+    RANGING,
+    ZERO,
+    Node,
+    bare,
+    function,
+    functions_in,
+    is_spatial,
+    relation,
+    symbol,
+    walk,
+)
 
 MAX_LIGHT = 10  # different parts of a fact
 MAX_COMPARED = 4  # of the latest facts, with a goal that may be a multiple of one
@@ -32,6 +44,13 @@ _is_spatial = lru_cache(maxsize=1 << 12)(is_spatial)
 
 def is_atomic(claim: Node) -> bool:
     return is_plain(claim) or claim.op in ("finite", "line", "integer")
+
+
+def same_functions(claim: Node) -> tuple[Node, ...]:
+    """The two functions of `p == q`, which a theorem states as <|q - p|> == 0."""
+    is_null = (claim.op, claim.value) == ("rel", "==") and claim.args[1] is ZERO and claim.args[0].op == "bracket"
+    pair = [symbol(name) for name in reversed(functions_in(claim))] if is_null else []
+    return tuple(pair) if len(pair) == 2 and claim.args[0].args[0] is function("abs", pair[0] - pair[1]) else ()
 
 
 def _is_equation(claim: Node) -> bool:
@@ -166,11 +185,28 @@ def _quickly(claim: Node, domain: Domain) -> Theorem | None:
 
 def _thoroughly(effort: int, claim: Node, domain: Domain) -> Theorem | None:
     domain.ledger.allow(effort)
-    if claim is not FALSE:
-        return shows(claim, domain)
+    facts = [fact for fact in reversed(domain.facts) if fact.op == "rel"]
+    if claim is FALSE:
+        return _contradiction(facts, domain)
+    if same_functions(claim):
+        return _by_contraposition(claim, [fact for fact in facts if "bracket" in fact.ops], domain)
+    return shows(claim, domain)
+
+
+def _by_contraposition(claim: Node, facts: Sequence[Node], domain: Domain) -> Theorem | None:
+    """Where the densities differ an inequality is strict, and that denies one of the facts."""
+
+    def settle(case: Domain) -> Theorem | None:
+        return _quickly(claim, case) if case.facts[-1].value == claim.value else _contradiction(facts, case)
+
+    return _quickly(claim, domain) or rules.by_split(claim, domain, gap(claim), (POSITIVE, NIL, NEGATIVE), settle)
+
+
+def _contradiction(facts: Sequence[Node], domain: Domain) -> Theorem | None:
+    """That the domain is empty, perhaps since the others deny one of the first few of these facts."""
     if theorem := rules.absurd(domain):
         return theorem
-    for fact in [fact for fact in reversed(domain.facts) if fact.op == "rel"][:3]:
+    for fact in facts[:3]:
         rest = replace(domain, facts=tuple(other for other in domain.facts if other is not fact))
         if (lemma := shows(negation(fact), rest)) and (theorem := rules.absurd(domain, lemma)):
             return theorem

@@ -8,9 +8,10 @@ from functools import partial
 from itertools import count, repeat
 
 from symbolic_nbdpd.deduction.guesses import witnesses
-from symbolic_nbdpd.deduction.relations import Relations, is_atomic, is_definedness
+from symbolic_nbdpd.deduction.relations import Relations, is_atomic, is_definedness, same_functions
 from symbolic_nbdpd.errors import Undecided
 from symbolic_nbdpd.kernel import sequents
+from symbolic_nbdpd.kernel.calculus import almost_everywhere
 from symbolic_nbdpd.kernel.domain import MAX_STEPS
 from symbolic_nbdpd.kernel.instances import with_values
 from symbolic_nbdpd.kernel.sequents import Sequent, assumed, checked, cut, immediate
@@ -166,7 +167,10 @@ class Routine:
             return restored(sequents.obtained(fact, variable, shown), facts)
 
         def at(value: Node) -> Sequent:
-            return self.discharged(self.exhibited(goal, value), facts, min(effort, BRIEF))
+            try:
+                return self.discharged(self.exhibited(goal, value), facts, min(effort, BRIEF))
+            except Stuck:  # the user knows nothing of this guess
+                raise Stuck(goal, facts, "no value was guessed that serves; give one with take") from None
 
         others = [fact for fact in reversed(facts) if is_existential(fact.conclusion) and fact.conclusion.op == goal.op]
         others.sort(
@@ -206,7 +210,13 @@ class Routine:
     def _atomic(self, goal: Node, facts: Facts, effort: int) -> Sequent:
         if goal.pointwise:
             facts = added(facts, *(sequents.specialised(f) for f in facts if f.conclusion.op == "everywhere"))
-
+        for fact in facts if goal.op == "rel" and not is_definedness(goal) else ():
+            if (pair := same_functions(fact.conclusion)) and goal.symbols >= fact.conclusion.symbols:
+                with suppress(Undecided):
+                    rest = tuple(other for other in facts if other is not fact)
+                    rule = cut(almost_everywhere(goal, *pair), fact)
+                    needs = (need for need in rule.hypotheses if need not in fact.hypotheses)
+                    return cut(rule, *(self.show(need, rest, effort) for need in needs))
         if not any(fact.conclusion.op in ("implies", "or") for fact in facts):
             return self._decided(goal, facts, effort)
         for again in () if is_definedness(goal) else self._by_implications(goal, facts, 0):

@@ -13,6 +13,7 @@ from symbolic_nbdpd.terms.substitution import fresh, replace_at_point, substitut
 from symbolic_nbdpd.terms.tree import INFINITY, Node, bracket, forall, function, limit, links, relation, symbol
 
 _WEAK = {"==": "==", ">": ">=", ">=": ">=", "<": "<=", "<=": "<="}
+_ALGEBRA = {"num", "sym", "const", "add", "mul", "neg", "div", "pow", "fn", "apply", "given", "cases", "bracket"}
 
 
 def _require_real(variable: Node) -> None:
@@ -82,6 +83,16 @@ def integrated(integrand: Node, vanishing: Node | None = None) -> Sequent:
     null = (relation(bracket(part), "==", 0) for part in (vanishing, function("abs", vanishing)))
     strict = implies(relation(total, "==", 0), Node("and", tuple(null)))
     return deduced(Node("and", (relation(total, ">=", 0), strict)), conditions)
+
+
+def almost_everywhere(claim: Node, one: Node, other: Node) -> Sequent:
+    """A bracket does not tell apart two functions whose difference has a size that integrates to 0."""
+    if checked(claim).op != "rel" or claim.pointwise or not claim.ops - {"rel", "or"} <= _ALGEBRA:
+        raise Invalid("a relation between brackets, with no limit or derivative, is due")
+    if not all(part.op == "sym" and part.pointwise for part in (one, other)):
+        raise Invalid("two functions on the space are due")
+    same = relation(bracket(function("abs", one - other)), "==", 0)
+    return deduced(claim, [same, substitute(claim, {one.value: other}), defined(gap(claim))])
 
 
 def compared(integrand: Node, bound: Node) -> Sequent:
