@@ -70,7 +70,8 @@ class SymbolicClaim:
         self._of_model = [X.value, *model.parameters] if model else []
         letters = {*DEFAULT_VARIABLES} - {getattr(name, "name", None) for name in declared}
         roles = {*self._of_model, *(f"{score}_{name}" for score in DEFAULT_VARIABLES for name in self._of_model)}
-        roles |= {*(letters if self._has_space else ()), *((GAMMA.value,) if isinstance(statement, str) else ())}
+        roles |= {*letters, THETA.value} if self._has_space else set()
+        roles |= GAMMA.symbols if isinstance(statement, str) else set()
         self._call = call = Call([*formulas, *declared], roles, self._is_barred, {})
         self._smooth = {use.func for part in _within(formulas, sympy.Derivative) for use in part.atoms(AppliedUndef)}
         self._heads = {
@@ -82,16 +83,17 @@ class SymbolicClaim:
         facts = list(self._facts())
         variables = variables_of(spelled_declarations(self._sorts))
         on_space = {name for name, variable in variables.items() if variable.pointwise}
-        of_model = roles - {GAMMA.value, *model.parameters} if model else ()
+        of_model = roles - {GAMMA.value, THETA.value, *model.parameters} if model else ()
         assume = (*base.assume, *parts["assume"])
         moving = {*self._heads, *on_space, *of_model}.union(*map(call.names.used_in, _equations(assume)))
         links = (*base.define, *parts["define"], *_equations(assume))
+        ranges = (*facts, *(model.ranges if model else ()))
         call.translation = replace(
             call.translation,
             moving=moving,
             on_space=on_space,
             pointwise=_pointwise(call, {*on_space, *of_model}, links, moving),
-            assumed=on_space.union(*map(call.names.used_in, assume), *(fact.symbols for fact in facts)),
+            assumed=on_space.union(*map(call.names.used_in, assume), *(fact.symbols for fact in ranges)),
             whole_line=call.names.fresh("overLine"),
             model=model,
         )
@@ -252,6 +254,7 @@ def _pointwise(call: Call, found: set[str], links: Iterable[Any], moving: set[st
     """With some names that vary over the space, the `moving` ones that definitions and equations may tie to them."""
     groups = [
         {call.names.of.get(atom, "") for atom in link.free_symbols.intersection(outside_brackets(link))}
+        | {call.names.of[use.func] for use in link.atoms(AppliedUndef)}.difference(found)
         if isinstance(link, sympy.Basic)
         else call.names.used_in(link)
         for link in links

@@ -159,9 +159,7 @@ class Elaboration(Ranging):
         own = scope.definitions.get(THETA.value)
         is_formula = own and not own.arity and not scope.follows_model(own.body)
         if own and not own.arity and not is_formula:
-            for name in sorted(
-                name for name in scope.uses(own.body) if self.owner(name) and not scope.is_function(name)
-            ):
+            for name in sorted(filter(self.owner, scope.uses(own.body))):
                 raise Undecided(f"{THETA.value} moves with {name}, and is given by the model that it moves")
         if not is_formula and not self.owner(THETA.value):
             return node

@@ -68,6 +68,14 @@ class Named(NamedTuple):
     def counts(self) -> list[str]:
         return self.bounding if self.discrete else []
 
+    @property
+    def ends(self) -> tuple[Node | None, Node | None]:
+        """Of the support, where they are finite. Those of a discrete one belong to it."""
+        steps = {">": 1, "<": -1} if self.discrete else {}
+        bounds = (bound for bound in self.ranges if bound.args[0] is X)
+        found = {bound.value[0]: bound.args[1] + steps.get(bound.value, 0) for bound in bounds}
+        return found.get(">"), found.get("<")
+
 
 @cache
 def named_density(name: str) -> Named:
@@ -118,12 +126,6 @@ def _score(model: Named, parameter: str, is_typed: bool) -> Node:
     return in_field(Domain(model.ranges), lambda field: field.tree(field.convert(slope)))
 
 
-def _end(model: Named, side: str) -> Node | None:
-    for bound in (bound for bound in model.ranges if bound.args[0] is X and bound.value[0] == side):
-        return bound.args[1] + ({">": 1, "<": -1}.get(bound.value, 0) if model.discrete else 0)
-    return None
-
-
 def bind_model(scope: Scope, name: str, support: str | None = None) -> None:
     """Put a model's names into a scope. With several parameters, the score is that in the direction (d_mu, d_sigma).
 
@@ -151,5 +153,5 @@ def bind_model(scope: Scope, name: str, support: str | None = None) -> None:
     scope.variables, scope.model_ranges = {**scope.variables, **variables}, model.ranges
     for key, body in (formulas | {str(density): model.density}).items():
         scope.define(key, Definition((), body, "model"))
-    ends, typed = (_end(model, side) for side in "><"), symbol(str(density)) if is_typed else None
-    scope.support = Support(symbol(point), next(ends), next(ends), model.discrete, model.parameters, typed)
+    typed = symbol(str(density)) if is_typed else None
+    scope.support = Support(symbol(point), *model.ends, model.discrete, model.parameters, typed)

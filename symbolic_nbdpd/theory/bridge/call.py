@@ -38,7 +38,7 @@ class Call:
         self.expressions: list[Any] = list(filter(is_symbolic, formulas))
         _check_depth(self.expressions)
         self.names = Names(
-            self.expressions, (given for given in formulas if isinstance(given, str)), roles, barred, pinned
+            self.expressions, [given for given in formulas if isinstance(given, str)], roles, barred, pinned
         )
         self.facts = {atom: Facts.of(atom) for atom in self.names.of}
         self.translation = Translation(self.names)

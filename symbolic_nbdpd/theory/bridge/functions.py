@@ -23,6 +23,8 @@ NAMES = {
     sympy.Sum: "sum",
     sympy.Piecewise: "cases",
 }
+# The further names that a translation uses, to which a claim must then give no meaning of its own.
+SPELLED_WITH = {sympy.cot: ("cos", "sin"), sympy.sec: ("cos",), sympy.csc: ("sin",), sympy.Sum: ("cases",)}
 
 
 def call(name: str, *args: Node) -> Node:

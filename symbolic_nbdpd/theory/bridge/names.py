@@ -17,7 +17,7 @@ from symbolic_nbdpd.syntax.scope import OPERATORS
 from symbolic_nbdpd.syntax.vocabulary import DEFAULT_VARIABLES, Vocabulary
 from symbolic_nbdpd.terms.functions import FUNCTIONS
 from symbolic_nbdpd.terms.tree import CONSTANTS, walk
-from symbolic_nbdpd.theory.bridge.functions import NAMES
+from symbolic_nbdpd.theory.bridge.functions import NAMES, SPELLED_WITH
 from symbolic_nbdpd.theory.builtins import BUILTINS
 from symbolic_nbdpd.theory.generators import NAMED, named
 
@@ -70,6 +70,14 @@ def words_of(text: str) -> set[str]:
     return words
 
 
+def _hidden_in(text: str) -> set[str]:
+    """The symbols that a text may use through the notation's names. A model's name alone, as gamma, is a symbol."""
+    words = words_of(text)
+    called = (name for name in words & BUILTINS.keys() if BUILTINS[name].is_typeset or re.search(rf"{name}\s*\(", text))
+    rows = (named(name).phi.symbols for name in words & NAMED.keys())
+    return set[str]().union(*(BUILTINS[name].names for name in called), *rows)
+
+
 class Names:
     """An atom keeps its name, and with it what texts and the notation mean by that, unless another has it too.
 
@@ -81,16 +89,18 @@ class Names:
     def __init__(
         self,
         expressions: Sequence[Any],
-        texts: Iterable[str],
+        texts: Sequence[str],
         roles: Collection[str],
         barred: Callable[[Atom, str], bool],
         pinned: Mapping[Atom, str],
     ) -> None:
         self.words = set[str]().union(*map(words_of, texts))
         self.meant, self._barred = {*self.words, *roles}, barred
+        self._hidden = set[str]().union(*map(_hidden_in, texts))
         self.free, bound = atoms_of(expressions)
-        parts = (part for given in expressions for part in sympy.preorder_traversal(given))
+        parts = [part for given in expressions for part in sympy.preorder_traversal(given)]
         self.written = {NAMES.get(type(part), NAMES.get(part, "")) for part in parts} - {""}  # SymPy's, as spelled
+        self.written.update(*(SPELLED_WITH.get(type(part), ()) for part in parts))
         own = {spelled(atom.name) for atom in (*self.free, *bound)}
         implicit = {name for row in NAMED for name in named(row).phi.symbols}
         self._taken = {name.replace("_", "") for name in (*self.meant, *own, *implicit, *_RESERVED, *_CALLED)}
@@ -129,6 +139,10 @@ class Names:
             return words_of(given)
         atoms = atoms_of([given])[0] if isinstance(given, sympy.Basic) else ()
         return {self.of[atom] for atom in atoms if atom in self.of}
+
+    def is_shared(self, variable: sympy.Symbol) -> bool:
+        """Whether a bound variable may mean something elsewhere in the call, as any may in a manuscript's equation."""
+        return variable in self.of or spelled(variable.name) in self.meant | self._hidden or "eq" in self.words
 
     def fresh(self, like: str) -> str:
         """A name that stands nowhere in the call."""

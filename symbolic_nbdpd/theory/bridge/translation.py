@@ -148,7 +148,7 @@ class Translation:
         formulas = {*self.moving} - {*self.on_space}
         if not side and not point.is_infinite and not {own.value, *formulas}.isdisjoint(self.assumed):
             # `lim` passes only through the values that the assumptions allow, which may all lie on one side
-            is_parameter = own is THETA or own.value in (self.model.parameters if self.model else ())
+            is_parameter = own is THETA or own.value in ((X.value, *self.model.parameters) if self.model else ())
             if (self.names.used_in(body) - {own.value}) & ({*self.moving} if is_parameter else formulas):
                 raise Undecided(f"the assumptions may confine {variable}, which moves other names; take one side")
             own = symbol(self.names.fresh(variable.name))
@@ -174,7 +174,8 @@ class Translation:
         return Node("subs", (slope, own, self(variable))) if is_elsewhere else slope
 
     def _substituted(self, given: sympy.Subs) -> Node:
-        if len(given.variables) > 1 and given.point.has(*given.variables):
+        may_move = given.point.has(*given.variables) or self.names.used_in(given.point).intersection(self.moving)
+        if len(given.variables) > 1 and may_move:
             raise InputError(f"{shown(given)} may substitute in turn or all at once; nest one Subs in another")
         owns = list(map(self._own, given.variables))
         inner = self
@@ -204,24 +205,22 @@ class Translation:
     @property
     def _whole_space(self) -> tuple[Any, ...]:
         """The operator that runs over the sample space, and its ends."""
-        ends = (bound.args[1] for bound in (self.model.ranges if self.model else ()) if bound.args[0] is X)
+        lower, upper = self.model.ends if self.model else (None, None)
         kind = sympy.Sum if self.model and self.model.discrete else sympy.Integral
-        return kind, next(map(to_sympy, ends), -sympy.oo), sympy.oo
+        return kind, to_sympy(lower or -INFINITY), to_sympy(upper or INFINITY)
 
     def _is_of_space(self, integrand: Any, variable: sympy.Symbol) -> bool:
         """To SymPy a symbol is constant in an integral, so one that is a function on the space does not fit."""
         own = (part for part in outside_brackets(integrand) if isinstance(part, sympy.Symbol) and part != variable)
         others = {self.names.of.get(part) for part in own}
-        is_apart = others.isdisjoint({*self.pointwise, *(self.moving if self._is_shared(variable) else ())})
+        if variable.name != X.value:  # a defined function may hold an x, which the bracket would take for this point
+            others |= {self.names.of[use.func] for use in integrand.atoms(AppliedUndef)}.difference(self.on_space)
+        is_apart = others.isdisjoint({*self.pointwise, *(self.moving if self.names.is_shared(variable) else ())})
         uses = (use for use in integrand.atoms(AppliedUndef) if self.names.of[use.func] in self.on_space)
         return is_apart and any(use.args == (variable,) for use in uses)
 
-    def _is_shared(self, variable: sympy.Symbol) -> bool:
-        """Whether a bound variable means something elsewhere in the call, so that a name there may depend on it."""
-        return variable in self.names.of or variable.name in self.names.meant
-
     def _between(self, body: Any, variable: sympy.Symbol, low: Any, high: Any, *, is_sum: bool) -> Node:
-        if self._is_shared(variable):
+        if self.names.is_shared(variable):
             atoms = (*body.free_symbols - {variable}, *(use.func for use in body.atoms(AppliedUndef)))
             for other in sorted({self.names.of.get(atom, "") for atom in atoms}.intersection(self.moving)):
                 raise Undecided(f"{other} may or may not move with {variable}; write it out, or rename the variable")
