@@ -173,7 +173,7 @@ class SymbolicClaim:
     def _definition(self, given: Any) -> str:
         if not isinstance(given, sympy.Eq):
             return self._call.text(given)
-        body = replace(self._call.translation, is_in_range=False)
+        body = replace(self._call.translation, is_in_range=False, is_definition=True)
         return f"{self._call.text(given.lhs)} = {to_text(body(given.rhs))}"
 
     def _facts(self) -> Iterator[Node]:

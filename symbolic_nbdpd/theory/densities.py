@@ -100,7 +100,10 @@ def support_of(text: str | None) -> tuple[tuple[Node, ...], bool]:
         turned = bound if bound.args[0] is X else relation(X, bound.value.translate(_TURNED), bound.args[0])
         if turned.args[1] is (INFINITY if turned.value[0] == ">" else -INFINITY):
             raise InputError("the support is empty", text or "")
-        bounds += [turned] if INFINITY not in walk(bound) else []
+        if turned.args[1] not in (INFINITY, -INFINITY):
+            if INFINITY in walk(bound):
+                raise InputError("an end of a support is a number, oo or -oo, with no arithmetic on oo", text or "")
+            bounds.append(turned)
     if len({bound.value[0] for bound in bounds}) < len(bounds):
         raise InputError("a support has at most one end on each side", text or "")
     return tuple(bounds), bool(discrete)

@@ -41,6 +41,7 @@ class Translation:
     model: Named | None = None
     bound: Mapping[sympy.Symbol, Node] = field(default_factory=dict)
     is_in_range: bool = True  # or else a symbol may be given a value that its assumptions exclude
+    is_definition: bool = False  # so that a symbol may be given an argument
     point: sympy.Symbol | None = None  # at which functions on the space are written here
 
     def __call__(self, given: Any) -> Node:
@@ -133,6 +134,9 @@ class Translation:
     def _integrand(self, given: Any, point: sympy.Symbol | None) -> Node:
         if self.point is not None and self.point != point and self.point in given.free_symbols:
             raise Undecided(f"{shown(given)} is integrated at one point and depends on another, {self.point}")
+        for name in sorted({other.name for other in given.free_symbols & self.bound.keys() - {point}}):
+            if name in self.pointwise:
+                raise Undecided(f"{name} is bound outside a bracket, and varies within it; rename the variable")
         return replace(self, point=point)(given)
 
     def _own(self, variable: Any) -> Node:
@@ -195,12 +199,22 @@ class Translation:
             raise InputError(f"both ends are due in {shown(given)}")
         body = given.func(given.function, *limits[:-1]) if limits[:-1] else given.function
         if (type(given), *ends) == self._whole_space and self._is_of_space(body, variable):
-            integrand = self._integrand(body, variable)
-            return bracket(integrand) if self.model else call(self.whole_line, integrand)
+            return self._over_space(body, variable)
         try:
             return self._between(body, variable, *ends, is_sum=isinstance(given, sympy.Sum))
         except Undecided as why:
             raise Undecided(f"{shown(given)} has no form in the notation: {why}") from None
+
+    def _over_space(self, body: Any, variable: sympy.Symbol) -> Node:
+        """A symbol is constant there. A definition puts it in by `subs`, which declines one that is given a point."""
+        moved = {own for part in body.atoms(sympy.Derivative, sympy.Subs) for own in part.variables}
+        moved |= {part.args[1] for part in body.atoms(sympy.Limit)}
+        constants = body.free_symbols.intersection(outside_brackets(body)) - {variable, *self.bound, *moved}
+        for constant in sympy.ordered(constants if self.is_definition else ()):
+            own = symbol(self.names.fresh(constant.name))
+            return Node("subs", (self.binding(constant, own)._over_space(body, variable), own, self(constant)))
+        integrand = self._integrand(body, variable)
+        return bracket(integrand) if self.model else call(self.whole_line, integrand)
 
     @property
     def _whole_space(self) -> tuple[Any, ...]:
