@@ -88,6 +88,14 @@ def test_a_file_that_is_not_text_is_named(saved):
         nb.verify(saved("PK\3\4\0\0"))
 
 
+def test_a_file_of_settings_is_passed_over_only_beside_one_that_includes_it(saved):
+    path = saved("include = ['common.toml']\n" + claim("a", "y == 1"))
+    (common := path.with_name("common.toml")).write_text("define = ['y = 1']")
+    assert [verdict.verdict for verdict in nb.verify(common, path)] == ["proved"]
+    with pytest.raises(nb.InputError, match="there is no"):
+        nb.verify(common)
+
+
 def test_included_settings_and_manuscripts_are_found_beside_the_file(saved):
     saved("assume = ['x > 0']\ndefine = ['f(x) = log(x^2)']\ntex = 'paper.tex'", "common.toml")
     saved(r"\begin{equation}\label{one} f = 2\log x.\end{equation}", "paper.tex")

@@ -140,7 +140,11 @@ def load_files(paths: Sequence[Paths] = ()) -> list[ClaimFile]:
         named.setdefault(os.path.realpath(path), path)
     if paths and not named:  # as when a glob matches nothing: the paper must not pass in its place
         raise InputError("the list of claim files is empty")
-    files = [_load(path) for path in named.values() or paper_files()]
+    tops = {path: _top(path, ()) for path in named.values() or paper_files()}
+    included = {(path.parent / name).resolve() for path, top in tops.items() for name in top.get("include", ())}
+    files = [  # *.toml also matches a file of settings that the others include
+        _load(path, top) for path, top in tops.items() if top.keys() & _TABLES or path.resolve() not in included
+    ]
     citations, order = Citations(files), TopologicalSorter[Theorem]()
     for theorem in (theorem for file in files for theorem in file.theorems):
         order.add(theorem, *(entry for entry in citations.cited_by(theorem).values() if isinstance(entry, Theorem)))
@@ -163,8 +167,7 @@ def load_claims(*paths: Paths) -> list[Claim]:
     return [claim for file in load_files(paths) for claim in file.claims]
 
 
-def _load(path: Path) -> ClaimFile:
-    top = _top(path, ())
+def _load(path: Path, top: Mapping[str, Any]) -> ClaimFile:
     tables = {kind: list(_tables(path, kind, top.get(kind, []))) for kind in _TABLES}
     seen: set[str] = set()
     for table in tables["claim"] + tables["lemma"] + tables["theorem"]:
