@@ -1,6 +1,8 @@
 """`loss_from_logits` beside the loss that a user would write by hand: time and memory, forward and backward."""
 
+import ctypes
 import os
+import platform
 import sys
 from functools import cache, partial
 from importlib.util import find_spec
@@ -19,7 +21,8 @@ INTRODUCTION = f"""## Training losses
 `loss_from_logits`, forward and backward, over the loss written by hand from `softmax`, `**` and a gather. Single
 precision, class labels, one core; PyTorch is eager, and JAX is under `jit`. A time is the range over
 γ = {", ".join(f"{gamma:g}" for gamma in GAMMAS)}; the target is at most 1.5 for the first size and 1 for the others.
-Memory is what is kept for the backward pass, at worst over the two larger sizes.
+Memory is what is kept for the backward pass, at worst over all sizes and γ. `ps` alone is the module of 50 lines.
+The allocator keeps what is freed, so that neither side pays for page faults; with them the loss by hand is slower.
 """
 
 
@@ -39,9 +42,9 @@ BY_HAND = {  # in a = sum(p^(1+g)) and b = p[label]^g
 
 
 @cache
-def emitted(name, lang):
+def emitted(name, lang, alone):
     namespace = {}
-    exec(module(read_generator(name), lang, only=["loss_from_logits"]), namespace)
+    exec(module(read_generator(name), lang, only=["loss_from_logits"] if alone else ()), namespace)
     return namespace["loss_from_logits"]
 
 
@@ -55,13 +58,13 @@ def by_hand(name, softmax, taken):
     return loss
 
 
-def in_torch(name, logits, labels, values):
+def in_torch(name, ours, logits, labels, values):
     """For the loss by hand and then ours: a job that gives the gradient, and the bytes kept for the backward pass."""
     import torch
 
     torch.set_num_threads(1)
     x, y = torch.tensor(logits, requires_grad=True), torch.tensor(labels)
-    for loss in by_hand(name, lambda x: x.softmax(-1), lambda p, y: p.gather(-1, y)), emitted(name, "torch"):
+    for loss in by_hand(name, lambda x: x.softmax(-1), lambda p, y: p.gather(-1, y)), ours:
         kept = {}
 
         def keep(tensor, kept=kept):
@@ -73,24 +76,25 @@ def in_torch(name, logits, labels, values):
         yield (lambda loss=loss: torch.autograd.grad(loss(x, y, *values), x)[0]), sum(kept.values())
 
 
-def in_jax(name, logits, labels, values):
+def in_jax(name, ours, logits, labels, values):
     import jax
 
     jax.config.update("jax_cpu_enable_async_dispatch", False)
     x, y = jax.numpy.asarray(logits), jax.numpy.asarray(labels)
-    for loss in by_hand(name, jax.nn.softmax, partial(jax.numpy.take_along_axis, axis=-1)), emitted(name, "jax"):
+    for loss in by_hand(name, jax.nn.softmax, partial(jax.numpy.take_along_axis, axis=-1)), ours:
         step = jax.jit(jax.value_and_grad(lambda x, y, loss=loss: loss(x, y, *values)))
         kept = jax.eval_shape(lambda x, y, loss=loss: jax.vjp(lambda x: loss(x, y, *values), x)[1], x, y)
         size = sum(part.size * part.dtype.itemsize for part in jax.tree.leaves(kept))
         yield (lambda step=step: jax.block_until_ready(step(x, y))[1]), size
 
 
-def ratios(lang, name, shape, gamma):
+def ratios(lang, name, shape, gamma, alone=False):
     """Our time and memory over those of the loss by hand."""
     rng = np.random.default_rng(0)
     logits, labels = rng.normal(0, 2, shape).astype(np.float32), rng.integers(shape[1], size=shape[0])
     values = (gamma, *(VALUES[parameter] for parameter in read_generator(name).parameters))
-    (plain, plain_bytes), (ours, our_bytes) = {"torch": in_torch, "jax": in_jax}[lang](name, logits, labels, values)
+    jobs = {"torch": in_torch, "jax": in_jax}[lang](name, emitted(name, lang, alone), logits, labels, values)
+    (plain, plain_bytes), (ours, our_bytes) = jobs
     expected, found = np.asarray(plain()), np.asarray(ours())
     assert abs(found - expected).max() < 1e-3 * abs(expected).max(), (lang, name, shape, gamma)
     before, after = best_times(plain, ours, rounds=9 if logits.size > 10**6 else 40, least=0.002)
@@ -100,13 +104,16 @@ def ratios(lang, name, shape, gamma):
 def main(languages):
     if hasattr(os, "sched_setaffinity"):  # XLA has no switch for one thread
         os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
+    if platform.libc_ver()[0] == "glibc":
+        for option in (-1, -3):  # M_TRIM_THRESHOLD and M_MMAP_THRESHOLD
+            ctypes.CDLL(None).mallopt(option, 2**30)
     print(INTRODUCTION)
     print(f"| Library | Generator | {' | '.join(f'{n} × {k:,}' for n, k in SHAPES)} | Memory |\n" + "|---" * 6 + "|")
     for lang in filter(find_spec, languages):
-        for name in BY_HAND:
-            found = np.array([[ratios(lang, name, shape, gamma) for gamma in GAMMAS] for shape in SHAPES])
+        for name, alone in [*((name, False) for name in BY_HAND), *([("ps", True)] if lang == "torch" else [])]:
+            found = np.array([[ratios(lang, name, shape, gamma, alone) for gamma in GAMMAS] for shape in SHAPES])
             times = " | ".join(f"{row.min():.2f}–{row.max():.2f}" for row in found[..., 0])
-            print(f"| {lang} | `{name}` | {times} | {found[1:, :, 1].max():.2f} |", flush=True)
+            print(f"| {lang} | `{name}`{' alone' if alone else ''} | {times} | {found[..., 1].max():.3f} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -109,7 +109,7 @@ def test_one_array_is_kept_for_the_backward_pass(key):
     torch, jax, labels, kept = library("torch"), library("jax"), np.zeros(8, int), []
     with torch.autograd.graph.saved_tensors_hooks(lambda x: kept.append(x.untyped_storage().nbytes()), lambda x: x):
         load(key, "torch").loss_from_logits(torch.zeros(8, 1000, requires_grad=True), torch.tensor(labels), 0.5)
-    assert 32_000 <= sum(kept) < 32_500
+    assert 32_000 <= sum(kept) <= 32_000 + 8 * 12  # the loss by hand keeps each row's label and its probability
     logits, loss = np.zeros((8, 1000), np.float32), load(key, "jax").loss_from_logits
     backward = jax.eval_shape(lambda x: jax.vjp(lambda x: loss(x, labels, 0.5), x)[1], logits)
     assert 32_000 <= sum(x.size * x.dtype.itemsize for x in jax.tree.leaves(backward)) < 32_500

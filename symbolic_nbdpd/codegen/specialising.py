@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from symbolic_nbdpd import search
-from symbolic_nbdpd.codegen.chords import HIGH, STEP, WIDTH, exprel
+from symbolic_nbdpd.codegen.chords import HIGH, STEP, WIDTH, ends_of_ratio, exprel
 from symbolic_nbdpd.codegen.exact_printer import ExactPrinter
 from symbolic_nbdpd.codegen.pieces import pieces, plain
 from symbolic_nbdpd.defaults import GAMMA, Z
@@ -30,17 +30,17 @@ class ClassLoss:
     loss: Node
     in_log_n: Node
     weight: Node  # minus the derivative in LOG_RATIO
-    fall: Node  # (phi(1) - phi(N))/gamma, the largest of the terms that cancel in the loss; 0 if none do
+    rise: Node  # phi(N) - phi(1), the largest of the terms that cancel in gamma times the loss; 0 if none do
 
     def function(self, printer: ExactPrinter, values: tuple[str, ...]) -> str:
         """The function that the template calls."""
-        arguments = [LOG_RATIO] if self.fall is ZERO else [LOG_RATIO, LOG_N]
-        results = [self.loss, self.weight] + ([] if self.fall is ZERO else [self.in_log_n, self.fall])
-        doc = "The loss, and minus its derivative in log_ratio = log(p/N) at the class." if self.fall is ZERO else _DOC
+        arguments = [LOG_RATIO] if self.rise is ZERO else [LOG_RATIO, LOG_N]
+        results = [self.loss, self.weight] + ([] if self.rise is ZERO else [self.in_log_n, self.rise])
+        doc = "The loss, and minus its derivative in log_ratio = log(p/N) at the class." if self.rise is ZERO else _DOC
         return printer.function("_specialised", [node.value for node in arguments], values, results, doc)
 
 
-_DOC = "The loss, minus its derivative in log_ratio = log(p/N), its derivative in log_n, and its largest term."
+_DOC = "The loss, minus its derivative in log_ratio = log(p/N), its derivative in log_n, and phi(N) - phi(1)."
 
 
 @lru_cache(maxsize=64)
@@ -98,15 +98,17 @@ def _in_terms_of(root: Node, brackets: dict[Node, Node], assumed: list[Node]) ->
 def _proposal(generator: Generator) -> ClassLoss | None:
     """The loss is (phi(1) - phi(N) + phi'(N)*(N - cosine))/gamma, in which N drops out if phi is linear."""
     parts = pieces(generator)
-    slope, curvature = (_at_norm(part) for part in (parts.slope, parts.curvature * Z))
+    logs = _shared_logs(_written_out(parts.chord))
+    slope, curvature = (_at_norm(part, logs) for part in (parts.slope, parts.curvature * Z))
     weight = _times(slope, function("exp", GAMMA * LOG_RATIO))
     if not is_curved(generator):
         return ClassLoss(-(slope * function("expm1", GAMMA * LOG_RATIO) / GAMMA), ZERO, weight, ZERO)
     if "_chord" in parts.inexact or any(map(_is_bare_difference, walk(parts.chord))):
         return None
-    fall = _at_norm(_written_out(parts.chord) * WIDTH) / GAMMA
-    excess = (function("expm1", LOG_N) - function("expm1", GAMMA * LOG_RATIO)) / GAMMA
-    return ClassLoss(Node("add", (fall, _times(slope, excess))), curvature * excess, weight, fall)
+    rise = _at_norm(-(_written_out(parts.chord) * WIDTH), logs)
+    excess = function("expm1", LOG_N) - function("expm1", GAMMA * LOG_RATIO)
+    loss = Node("add", (_times(slope, excess), -rise)) / GAMMA
+    return ClassLoss(loss, _times(_cancelled(curvature / GAMMA), excess), weight, rise)
 
 
 def _times(shared: Node, factor: Node) -> Node:
@@ -126,13 +128,22 @@ def _written_out(root: Node) -> Node:
         if node.op == "fn" and node.value == "power_chord":
             return again(exprel(-(node.args[0] * node.args[1])) / exprel(-node.args[1]))
         if node.op == "fn" and node.value == "exprel":
-            return function("expm1", again(node.args[0])) / again(node.args[0])
+            x = again(node.args[0])
+            if (-x).value == "log1p" and (ends := ends_of_ratio(change := (-x).args[0])):
+                return -(change * ends[0] / ends[1]) / x
+            return function("expm1", x) / x
         return None
 
     return rewrite(root, rule)
 
 
-def _at_norm(root: Node) -> Node:
+def _shared_logs(chord: Node) -> dict[Node, Node]:
+    """The logarithm of each base that the chord has already as a ratio to that at y. A logarithm is slow in XLA."""
+    ratios = ((node, ends_of_ratio(node.args[0])) for node in walk(chord) if node.value == "log1p")
+    return {ends[0]: function("log", ends[1]) - ratio for ratio, ends in ratios if ends} | {Z: LOG_N}
+
+
+def _at_norm(root: Node, logs: dict[Node, Node]) -> Node:
     """A piece of phi at z = N and y = 1."""
 
     def rule(node: Node, again: _Again) -> Node | None:
@@ -144,7 +155,8 @@ def _at_norm(root: Node) -> Node:
             base, exponent = map(again, node.args)
             if not (exponent.symbols and Z.value in node.args[0].symbols):
                 return base**exponent
-            return function("exp", exponent * (LOG_N if node.args[0] is Z else function("log", base)))  # pow is slower
+            log = again(logs.get(node.args[0]) or function("log", node.args[0]))
+            return function("exp", exponent * log)  # pow is slower
         if node.op == "add" and node.args[1:] == (ONE,):  # so that gamma + 1 cancels 1 + gamma
             return Node("add", (ONE, again(node.args[0])))
         if node.op == "fn" and node.symbols == {HIGH.value}:
