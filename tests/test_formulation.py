@@ -191,20 +191,20 @@ def test_the_terms_of_a_class_are_its_loss_and_its_gradient_in_the_logits(curved
     def specialised(*given):
         return [Tree(substitute(bare(part), {"r": given[0].node, "l": given[-2].node})) for part in parts]
 
-    run = formulation(text=TEXT + template("classes.py"), _specialised=specialised, _either=far)
-    tilted, rest = (exp(power * x[1]) + exp(power * x[2]) for power in (1 + gamma, 1))
-    found = (
-        run["_curved_terms"](0, x[0], tilted, rest, [gamma]) if curved else run["_linear_terms"](x[0], tilted, [gamma])
-    )
-    log_p = [own - log(exp(x[0]) + rest) for own in x]
+    plainly = {"_either": far, "_widened": lambda function, rows, values: function(*rows, values)}
+    run = formulation(text=TEXT + template("classes.py"), _specialised=specialised, **plainly)
+    tilted, total = (sum(exp(power * own) for own in x) for power in (1 + gamma, 1))
+    if curved:
+        found, pull, push = run["_curved_terms"](0, x[0], log(tilted), log(total), [gamma])
+    else:
+        (found, pull), push = run["_linear_terms"](x[0], log(tilted), [gamma]), 0
+    log_p = [own - log(total) for own in x]
     log_n = log(sum(exp((1 + gamma) * own) for own in log_p)) / (1 + gamma)
     loss = specialised(log_p[0] - log_n, log_n, None)[0]
-    other = found[2] * exp((1 + gamma) * x[1]) + (found[3] * exp(x[1]) if curved else 0)
-    for part, expected in (
-        (found[0], loss),
-        *zip((found[1], other), (derivative(loss.node, own.node) for own in x[:2]), strict=True),
-    ):
-        assert verdict(part, expected) == "proved"
+    assert verdict(found, loss) == "proved"
+    others = [pull * exp((1 + gamma) * own) / tilted - push * exp(own) / total for own in x[1:]]
+    for part, own in zip([-sum(others), *others], x, strict=True):
+        assert verdict(part, derivative(loss.node, own.node)) == "proved"
 
 
 def remainder(sides):
