@@ -235,3 +235,11 @@ def test_fixing_a_redundant_parameter_identifies_the_other():
     found = nb.fit(NOISE, "exp(-(x-a-b)^2/2)/sqrt(2*pi)", gamma=0, assume=["b == 1"])
     assert found.params == pytest.approx({"a": NOISE.mean() - 1})
     assert run("derive", "dp", "--model", "exp(-(x-a-b)^2/2)/sqrt(2*pi)", "--set", "b=1").exit_code == 0
+
+
+@pytest.mark.parametrize("gamma", [0, 0.1])
+def test_a_bump_that_narrows_onto_tied_values_is_a_collapse(gamma):
+    mixture = "(exp(-x^2/2) + exp(-(x - m)^2/(2*c^2))/c)/(2*sqrt(2*pi))"
+    x = np.rint(np.random.default_rng(0).normal(size=200))
+    with pytest.raises(nb.InputError, match=r"narrows onto the value -?0, which is 76 of the 200"):
+        nb.fit(x, mixture, gamma=gamma, assume=["c > 0"], start={"m": 0.05, "c": 0.2})

@@ -153,3 +153,19 @@ def test_a_derivation_gives_the_objective():
 def test_bad_arguments_are_refused(name, x, theta, settings, cause):
     with pytest.raises(nb.InputError, match=cause):
         objective(named("bh"), name)(x, theta, **{"gamma": 0.5, "kappa": 2, **settings})
+
+
+@pytest.mark.parametrize("gamma", [0, 0.01, 0.5])
+@pytest.mark.parametrize("far", [3.0, 1e5])
+def test_repeated_counts_weigh_as_often_as_they_stand(gamma, far):
+    """The first sample is tallied. With the far count it is not, and takes two blocks."""
+    own, values, counts = objective(named("dp"), "poisson"), [0, 2, 7, far], [5000, 3000, 999, 1]
+    each = [own([value], (2.5,), gamma=gamma) for value in values]
+    wanted = [np.average(part, axis=0, weights=counts) for part in zip(*each, strict=True)]
+    assert_close(own(np.repeat(values, counts), (2.5,), gamma=gamma), wanted, 1e-12)
+
+
+@pytest.mark.parametrize("bad", [-1, 2.5, np.nan, np.inf])
+def test_a_tally_hides_no_bad_count(bad):
+    with pytest.raises(nb.InputError, match="row 3"):
+        objective(named("dp"), "poisson")([1, 1, bad], (2.5,), gamma=0.5)

@@ -23,6 +23,7 @@ _NEAR, _EXACT, _LEAST_ACCURACY = 1e-3, 1e-10, 1e-5  # lengths of a Newton step, 
 _RADIUS = 0.5
 _RIDGE = 2e-6  # the least eigenvalue of the scores' correlation at which the objective's Hessian keeps three digits
 _DIFFERENCE = 3e-3
+_SPIKE = 1e3  # the distance from a value to the next, over the width of a bump that has collapsed onto it
 _WEAK, _WITHOUT_END, _LONGEST_LOG = 5.0, 60.0, 1.5  # of a logarithm: its spread, its standard error, and a step in it
 _HALVINGS, _BENT = 6, 0.05  # of a step along which the gradient is integrated, while it is this far from linear
 
@@ -179,13 +180,23 @@ def descend(loss: Loss, theta: Point) -> Point:
 
 @np.errstate(all="ignore")
 def _refuse_collapse(loss: Loss, theta: Point) -> None:
-    """Stop if one value has all the weight and the density is narrowing onto it: the loss then falls without end."""
-    if loss.density.model.discrete or loss.gamma == 0:
+    """Stop if the density, or one of its bumps, is narrowing onto one value: the loss then falls without end."""
+    density, x = loss.density, loss.x
+    if density.model.discrete:
         return
     logs = np.nan_to_num(loss.log_weights(theta), nan=-np.inf)
-    kept = loss.x[logs > logs.max() - 25]
-    if kept.size and kept.min() == kept.max() and np.isfinite(logs.max()):
-        raise FitError(
-            f"the scale collapses{loss.where}: the density narrows onto the value {kept[0]:.10g}, which is "
-            f"{kept.size} of the {loss.x.size} observations, and gives the others no weight{loss.advice}"
-        )
+    value = x[logs.argmax()]
+    if np.isfinite(logs.max()) and (x[logs > logs.max() - 25] == value).all():
+        rest = ", and gives the others no weight"
+    elif loss.space.names == density.names:
+        log_p = np.nan_to_num(density.log_p(x, theta), nan=-np.inf)
+        value, rest = x[log_p.argmax()], ""
+        room = abs(np.r_[x[x != value], density.lower, density.upper] - value).min()  # a pole at an end has none
+        if not log_p.max() + np.log(room) > np.log(_SPIKE):
+            return
+    else:
+        return
+    raise FitError(
+        f"the scale collapses{loss.where}: the density narrows onto the value {value:.10g}, which is "
+        f"{np.count_nonzero(x == value)} of the {x.size} observations{rest}{loss.advice}"
+    )

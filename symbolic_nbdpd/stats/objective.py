@@ -5,7 +5,7 @@ T of w s. An error in log(A)/gamma cancels between the terms of the loss, which 
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cache, reduce
 from operator import add
 from typing import Any
@@ -103,7 +103,7 @@ class Objective:
         require_apart(generator.parameters, model)
         self.density, self.slopes = density_of(model), slopes_of(generator)
         self.density.require_smooth()
-        self.generator, self.parameters = generator, model.parameters
+        self.generator, self.parameters, self._is_discrete = generator, model.parameters, model.discrete
         self._sums, self._chain_rule = weighted_sums(model), _chain_rule(self.density.size)
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -122,8 +122,8 @@ class Objective:
         shift = derivatives[0] / max(gamma, 1e-16) if gamma else 0.0
         height = shift / (1 + gamma)
         scaled = phi.scaled(gamma * height)
-        if n <= BLOCK:
-            sums = self._block(x, x.astype(float, copy=False), theta, gamma, shift)
+        if n <= BLOCK and not self._is_discrete:
+            sums = self._block(x, x.astype(float, copy=False), None, theta, gamma, shift)
         else:
             sums = self._all_blocks(x, theta, gamma, shift)
         rise = n * phi.rise(origin, height)
@@ -134,12 +134,13 @@ class Objective:
         return results[0], flat[1 : size + 1], flat[size + 1 :].reshape(size, size)
 
     def _all_blocks(self, x: Array, theta: Point, gamma: float, shift: float) -> Point:
-        sums = (self._block(x, block, theta, gamma, shift) for block in blocks(x))
+        parts = _tallies(x) if self._is_discrete else ((block, None) for block in blocks(x))
+        sums = (self._block(x, block, counts, theta, gamma, shift) for block, counts in parts)
         return reduce(lambda total, part: tuple(map(add, total, part)), sums)
 
-    def _block(self, x: Array, block: Array, theta: Point, gamma: float, shift: float) -> Point:
+    def _block(self, x: Array, block: Array, counts: Any, theta: Point, gamma: float, shift: float) -> Point:
         try:
-            sums = self._sums(block, *theta, gamma, shift, gamma or 1.0)
+            sums = self._sums(block, counts, *theta, gamma, shift, gamma or 1.0)
         except FAULTS:
             raise self.density.beyond(theta) from None
         if math.isfinite(sum(sums)) and self.density.admits(block):
@@ -152,8 +153,22 @@ class Objective:
         far = gamma * (known - shift) < (_LOG_NO_WEIGHT / 4 if self.density.typed else _LOG_NO_WEIGHT)
         if not far.any():
             return sums
-        first, *rest = self._sums(block[~far], *theta, gamma, shift, gamma) if not far.all() else [0.0] * len(sums)
-        return first - int(far.sum()) / gamma, *rest
+        lost, counts = (far.sum(), None) if counts is None else (counts[far].sum(), counts[~far])
+        near = self._sums(block[~far], counts, *theta, gamma, shift, gamma) if not far.all() else [0.0] * len(sums)
+        return near[0] - float(lost) / gamma, *near[1:]
+
+
+def _tallies(x: Array) -> Iterator[tuple[Array, Array]]:
+    """Blocks of values, and how often each stands in the data. Few distinct counts cost few special functions."""
+    for start in range(0, x.size, 4 * BLOCK):
+        part = x[start : start + 4 * BLOCK]
+        whole = part.astype(np.intp)
+        if whole.view(np.uintp).max() < BLOCK and (whole == part).all():  # a negative one is vast without its sign
+            counts = np.bincount(whole)
+            (values,) = counts.nonzero()
+            yield values.astype(float), counts[values].astype(float)
+        else:
+            yield from ((block, np.ones(block.size)) for block in blocks(part))
 
 
 def objective(generator: Generator, model: Model | str) -> Objective:

@@ -20,7 +20,7 @@ from symbolic_nbdpd.terms.text import to_text
 from symbolic_nbdpd.terms.tree import ONE, Node, symbol
 from symbolic_nbdpd.theory.models import Model, expansion, log_density, score_slopes, scores
 
-_SHIFT, _SCALE = symbol("shift#0"), symbol("scale#0")
+_SHIFT, _SCALE, _COUNTS = symbol("shift#0"), symbol("scale#0"), symbol("counts#0")
 SMALL_POWER = 1 / 16  # below it, w - 1 needs expm1
 _Factors = tuple[Node, ...]  # of a monomial, repeated as their powers say
 
@@ -35,13 +35,13 @@ def _workspace(_thread: int, size: int, plain: int, weighted: int) -> tuple[Any,
     return rows[:plain], rows[plain:-1, None], *rows
 
 
-def _small_power(w: Array, ones: Array, gamma: float) -> float:
+def _small_power(w: Array, counts: Array, gamma: float) -> float:
     """sum (w - 1)/gamma from log w, which is turned into w; at gamma = 0, from the limit of log(w)/gamma."""
     if not gamma:
-        total = float(w.dot(ones))
+        total = float(w.dot(counts))
         w.fill(1.0)
         return total
-    total = float(np.expm1(w).dot(ones)) / gamma
+    total = float(np.expm1(w).dot(counts)) / gamma
     np.exp(w, w)
     return total
 
@@ -88,7 +88,10 @@ def _splits(wanted: set[_Factors], plain: list[_Factors]) -> dict[_Factors, tupl
 
 @cache
 def weighted_sums(model: Model) -> Callable[..., tuple[float, ...]]:
-    """The function of (a block of data, *parameters, gamma, log(A)/gamma, gamma or else 1) that gives the sums."""
+    """The function of (a block of data, counts, *parameters, gamma, log(A)/gamma, gamma or else 1) for the sums.
+
+    For a discrete model, the counts say how often each value was observed. Any other takes None.
+    """
     first = scores(model)
     second = (GAMMA * first[a] * first[b] + slope for (a, b), slope in score_slopes(model).items())
     log_w = _combination(model, _SCALE * (log_density(model) - _SHIFT))
@@ -98,7 +101,7 @@ def weighted_sums(model: Model) -> Callable[..., tuple[float, ...]]:
     splits = _splits({monomial for result in results for monomial in result}, plain)
     heads = list(dict.fromkeys([(), *(head for head, _ in splits.values())]))
 
-    program = Program([X.value, *model.parameters, GAMMA.value, _SHIFT.value, _SCALE.value], [X.value])
+    program = Program([X.value, _COUNTS.value, *model.parameters, GAMMA.value, _SHIFT.value, _SCALE.value], [X.value])
     rows = {monomial: f"row{index}" for index, monomial in enumerate(plain)}
     weighted = {head: f"w{index}" for index, head in enumerate(heads)}
     shape = f"{program.name(X)}.size, {len(plain)}, {len(heads)}"
@@ -112,13 +115,16 @@ def weighted_sums(model: Model) -> Callable[..., tuple[float, ...]]:
     for monomial, coefficient in terms.items():
         term = f"np.multiply({rows[monomial]}, {coefficient}, spare)" if monomial else coefficient
         program.assign(f"np.add(w0, {term}, w0)")
-    gamma = program.name(GAMMA)
-    small = program.assign(f"small_power(w0, row0, {gamma}) if {gamma} < {SMALL_POWER} else np.exp(w0, w0)")
+    gamma, counts = program.name(GAMMA), program.name(_COUNTS) if model.discrete else "row0"
+    small = program.assign(f"small_power(w0, {counts}, {gamma}) if {gamma} < {SMALL_POWER} else np.exp(w0, w0)")
+    if model.discrete:
+        program.assign(f"np.multiply(w0, {counts}, w0)")
     for head in heads[1:]:
         program.assign(f"np.multiply(w0, {rows[head]}, {weighted[head]})")
     table = program.assign("np.vecdot(weighted, plain).tolist()")
     sums = {m: f"{table}[{heads.index(head)}][{plain.index(rest)}]" for m, (head, rest) in splits.items()}
     program.names(coefficient for result in results for coefficient in result.values())
     totals = [" + ".join(f"{program.name(c)} * {sums[m]}" for m, c in result.items()) or "0.0" for result in results]
-    excess = f"{small} if {gamma} < {SMALL_POWER} else ({sums[()]} - row0.size) / {gamma}"
+    total = f"float({counts}.dot(row0))" if model.discrete else "row0.size"
+    excess = f"{small} if {gamma} < {SMALL_POWER} else ({sums[()]} - {total}) / {gamma}"
     return program.function([excess, *totals], workspace=_workspace, get_ident=get_ident, small_power=_small_power)

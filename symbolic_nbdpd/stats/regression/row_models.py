@@ -139,9 +139,11 @@ class RowModel:
         if not density.model.discrete:
             low, high = np.rint(np.median(eta)) + np.array([-_REACH, _REACH])
         near = eta.clip(low, high - 1e-9)
-        panels, places = np.unique(np.floor(near), return_inverse=True)
-        series = np.stack([self._panel(program, numbers, gamma, rest, one) for one in panels.tolist()], axis=-1)
-        found = chebyshev.chebval(2 * (near % 1) - 1, series[..., places], tensor=False)
+        panels = np.floor(near)
+        powers = chebyshev.chebvander(2 * (near - panels) - 1, _KNOTS.size - 1).T
+        found = np.zeros(())
+        for one in np.unique(panels).tolist():
+            found = np.where(panels == one, self._panel(program, numbers, gamma, rest, one).T @ powers, found)
         if is_jet and (near != eta).any():  # beyond its reach, a bracket goes on as a power of the mean
             found *= np.exp(np.nan_to_num(found[1] / found[0]) * (eta - near))
         return found
