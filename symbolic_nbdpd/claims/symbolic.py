@@ -14,23 +14,27 @@ from sympy.core.function import AppliedUndef, UndefinedFunction
 
 from symbolic_nbdpd.claims.claim import Claim
 from symbolic_nbdpd.defaults import GAMMA, THETA, X
-from symbolic_nbdpd.errors import InputError
-from symbolic_nbdpd.syntax.arguments import flattened, is_symbolic, listed
+from symbolic_nbdpd.errors import InputError, Undecided
+from symbolic_nbdpd.syntax.arguments import flattened, is_symbolic, listed, shown
 from symbolic_nbdpd.syntax.bracket import Bracket, can_be, outside_brackets
 from symbolic_nbdpd.syntax.declarations import Declarations, variables_of
 from symbolic_nbdpd.syntax.definitions import spelled as spelled_declarations
+from symbolic_nbdpd.syntax.latex.spellings import SPELLINGS
 from symbolic_nbdpd.syntax.reading import read
 from symbolic_nbdpd.syntax.vocabulary import DEFAULT_VARIABLES
-from symbolic_nbdpd.terms.functions import FUNCTIONS
 from symbolic_nbdpd.terms.text import to_text
 from symbolic_nbdpd.terms.tree import Node, relation, symbol, walk
 from symbolic_nbdpd.terms.variables import Sort
 from symbolic_nbdpd.theory.bridge.call import Call
 from symbolic_nbdpd.theory.bridge.names import Atom, described, spelled, words_of
+from symbolic_nbdpd.theory.builtins import BUILTINS
 from symbolic_nbdpd.theory.densities import model_of
 from symbolic_nbdpd.verdicts import Verdict
 
+_IS = "|".join(re.escape(sign) for sign, meaning in SPELLINGS.items() if meaning == ("relation", "=="))
+_EQUALS = re.compile(rf"(?<![<>!])(?:{_IS})")
 _HEAD = re.compile(r"\s*(?:any\s+)?([^=:(]*)")
+_SUMMED = (sympy.Integral, sympy.Sum)
 _ON_SPACE = ("densities", "scores", "measures", "variables")
 
 
@@ -59,12 +63,13 @@ class SymbolicClaim:
             for part in _within(formulas, Bracket, sympy.Integral, *((sympy.Sum,) if base.model else ()))
             for use in part.atoms(AppliedUndef)
         }
+        said = (*base.assume, *base.define, *parts["assume"], *parts["define"])
         self._has_space = (
             has_space
             or isinstance(statement, str)
             or bool(base.model or any(sorts.get(key) for key in _ON_SPACE) or _within(formulas, Bracket))
             or any(function.name in DEFAULT_VARIABLES for function in self._integrated)
-            or any(_speaks_of_space(text) for text in formulas if isinstance(text, str))
+            or any(_speaks_of_space(text) for text in said if isinstance(text, str))
         )
         model = model_of(base.model, base.support) if base.model else None
         self._of_model = [X.value, *model.parameters] if model else []
@@ -80,20 +85,26 @@ class SymbolicClaim:
         self._sorts = base.declared + Declarations.of({key: self._named(names) for key, names in sorts.items()})
         for name in sorted(call.names.written & {*self._heads, *(name for name, _, _ in self._sorts.entries)}):
             raise InputError(f"{name} is given a meaning here, and is also the notation's name for SymPy's; rename it")
+        spelt = {*call.names.words, *call.names.of.values()} - {spelled(name) for name, _, _ in self._sorts.entries}
+        self._declare(reals=[] if self._has_space else sorted(spelt.intersection(DEFAULT_VARIABLES) - self._heads))
         facts = list(self._facts())
         variables = variables_of(spelled_declarations(self._sorts))
         on_space = {name for name, variable in variables.items() if variable.pointwise}
         of_model = roles - {GAMMA.value, THETA.value, *model.parameters} if model else ()
         assume = (*base.assume, *parts["assume"])
-        moving = {*self._heads, *on_space, *of_model}.union(*map(call.names.used_in, _equations(assume)))
+        unclear = (text for text in (*base.define, *parts["define"]) if not self._head(text).isidentifier())
+        moving = {*self._heads, *on_space, *of_model}.union(*map(call.names.used_in, (*_equations(assume), *unclear)))
         links = (*base.define, *parts["define"], *_equations(assume))
         ranges = (*facts, *(model.ranges if model else ()))
+        assumed = on_space.union(*map(call.names.used_in, assume), *(fact.symbols for fact in ranges))
+        if call.names.hidden:  # a derived quantity brings ranges, of whatever is put for its symbols
+            assumed.update(call.names.of.values())
         call.translation = replace(
             call.translation,
             moving=moving,
             on_space=on_space,
             pointwise=_pointwise(call, {*on_space, *of_model}, links, moving),
-            assumed=on_space.union(*map(call.names.used_in, assume), *(fact.symbols for fact in ranges)),
+            assumed=assumed,
             whole_line=call.names.fresh("overLine"),
             model=model,
         )
@@ -173,6 +184,7 @@ class SymbolicClaim:
     def _definition(self, given: Any) -> str:
         if not isinstance(given, sympy.Eq):
             return self._call.text(given)
+        _decline_idle(given)
         body = replace(self._call.translation, is_in_range=False, is_definition=True)
         return f"{self._call.text(given.lhs)} = {to_text(body(given.rhs))}"
 
@@ -181,8 +193,7 @@ class SymbolicClaim:
         call, variables = self._call, variables_of(spelled_declarations(self._sorts))
         for atom, name in list(call.names.of.items()):
             facts, own, said = call.facts[atom], variables.get(name), list[str]()
-            is_number = not self._has_space and name in DEFAULT_VARIABLES and name not in self._declared
-            if own and own.pointwise and not is_number:
+            if own and own.pointwise:
                 if own.positive and not can_be(atom, own):
                     raise InputError(f"{name} is declared as a {own.sort}, which {described(atom)} cannot be")
                 yield from () if own.positive or own.sort is Sort.SCORE else facts.ranges(symbol(name))
@@ -197,8 +208,6 @@ class SymbolicClaim:
                 if facts["integer"] and name not in (*self._heads, *self._of_model):
                     said = ["integer", "even", "odd"]
                     yield from self._whole(name, 1 if facts["odd"] else 0 if facts["even"] else None)
-                elif is_number and name not in self._heads:
-                    self._declare(reals=name)
                 unsaid = facts.beyond(*said)
             if unsaid:
                 self._unsaid[atom] = unsaid
@@ -212,7 +221,7 @@ class SymbolicClaim:
         self._declare(reals=name, integers=half)
         yield relation(symbol(name), "==", 2 * symbol(half) + remainder)
 
-    def _declare(self, **names: str) -> None:
+    def _declare(self, **names: str | list[str]) -> None:
         self._sorts += Declarations.of(names)
 
     def _slots(self, function: Atom) -> tuple[Node, ...]:
@@ -236,17 +245,27 @@ def _within(formulas: Iterable[Any], *kinds: type) -> list[Any]:
     return [part for given in formulas if isinstance(given, sympy.Basic) for part in given.atoms(*kinds)]
 
 
+def _decline_idle(definition: sympy.Eq) -> None:
+    """An operator whose formula lacks its variable may be meant to move that in the arguments, as a text's does."""
+    for part in sympy.ordered(definition.rhs.atoms(sympy.Limit, sympy.Derivative, sympy.Subs, *_SUMMED)):
+        inner = part.args[:-1] if isinstance(part, _SUMMED) else part.args[:1]
+        variables = part.args[1:2] if isinstance(part, sympy.Limit) else part.variables
+        free = sympy.Tuple(inner[0], *(limit[1:] for limit in inner[1:])).free_symbols
+        for own in (own for own in variables if not own.free_symbols & free and free & {*definition.lhs.args}):
+            raise Undecided(f"{shown(part)} may or may not move {own} in the arguments; write the definition as text")
+
+
 def _speaks_of_space(text: str) -> bool:
-    """Whether a text has a bracket, or a call that may hide one."""
+    """Whether a text has a bracket, or a name that may hide one, or cannot be read without the call's other names."""
+    hiding = {"norm", *(name for name, builtin in BUILTINS.items() if builtin.is_typeset)}
     with suppress(InputError):
-        return any(
-            node.op == "bracket" or (node.op == "call" and node.value not in FUNCTIONS) for node in walk(read(text))
-        )
+        parts = walk(read(text.replace(":=", "=")))
+        return any(node.op in ("bracket", "label") or (node.op == "call" and node.value in hiding) for node in parts)
     return True
 
 
 def _equations(assume: Sequence[Any]) -> list[Any]:
-    texts = (text for text in assume if isinstance(text, str) and re.search(r"(?<![<>!])=", text))
+    texts = (text for text in assume if isinstance(text, str) and _EQUALS.search(text))
     return [*_within(assume, sympy.Eq), *texts]
 
 

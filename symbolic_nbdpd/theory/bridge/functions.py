@@ -46,7 +46,7 @@ def spelled_call(kind: Any, *args: Node) -> Node | None:
         case sympy.factorial, (u,):
             return call("Gamma", u + 1)
         case sympy.loggamma, (u,):
-            return call("log", call("Gamma", u))
+            return call("log", call("Gamma", u + 1)) - call("log", u)  # SymPy's is real only for u > 0
         case sympy.log, (u, base):
             return call("log", u) / call("log", base)
         case sympy.UnevaluatedExpr | sympy.re | sympy.conjugate | sympy.Max | sympy.Min, (u,):

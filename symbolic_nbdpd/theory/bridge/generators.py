@@ -129,7 +129,7 @@ def _bounds(call: Call, support: Any) -> list[object]:
             (sympy.Gt if support.left_open else sympy.Ge, support.start),
             (sympy.Lt if support.right_open else sympy.Le, support.end),
         )
-        return [kind(point, end, evaluate=False) for kind, end in ends if end.is_finite]
+        return [kind(point, end, evaluate=False) for kind, end in ends if not end.is_infinite]
     if isinstance(support, str):
         return list(support.split(",")) if support else []
     return [] if support is None or support is sympy.true else [support]

@@ -24,6 +24,7 @@ from symbolic_nbdpd.theory.generators import NAMED, named
 Atom = Any  # a symbol or an undefined function
 
 _NAME = re.compile(r"[A-Za-z][A-Za-z0-9_]*")
+_LETTER = re.compile(r"(?:\\[A-Za-z]+|[^\W\d_])(?:_\{[^{}]*\}|_\\[A-Za-z]+|_\w|[₀-₉]+)?")  # with any subscript
 _RESERVED = {*FUNCTIONS, *CONSTANTS, *OPERATORS, *NAMED, FORALL}
 _CALLED = {*CONNECTIVES, *BUILTINS}  # a symbol may have one of these names
 
@@ -66,8 +67,10 @@ def words_of(text: str) -> set[str]:
     """All that may be a name in a text, in any spelling."""
     words = {*_NAME.findall(text), *(spelled(letter) for letter in text if not letter.isascii())}
     with suppress(InputError):
-        words |= {node.value.rstrip("'") for node in walk(read(text)) if node.op in ("sym", "call")}
-    return words
+        return words | {node.value.rstrip("'") for node in walk(read(text)) if node.op in ("sym", "call")}
+    # It may need the call's own functions in order to be read. If it is typeset, each letter may be a symbol.
+    is_typeset = not text.isascii() or any(sign in text for sign in "\\{[|$")
+    return words.union(map(spelled, _LETTER.findall(text))) if is_typeset else words
 
 
 def _hidden_in(text: str) -> set[str]:
@@ -96,7 +99,7 @@ class Names:
     ) -> None:
         self.words = set[str]().union(*map(words_of, texts))
         self.meant, self._barred = {*self.words, *roles}, barred
-        self._hidden = set[str]().union(*map(_hidden_in, texts))
+        self.hidden = set[str]().union(*map(_hidden_in, texts))
         self.free, bound = atoms_of(expressions)
         parts = [part for given in expressions for part in sympy.preorder_traversal(given)]
         self.written = {NAMES.get(type(part), NAMES.get(part, "")) for part in parts} - {""}  # SymPy's, as spelled
@@ -136,13 +139,13 @@ class Names:
     def used_in(self, given: Any) -> set[str]:
         """The names that are free in an expression, or may be in a text."""
         if isinstance(given, str):
-            return words_of(given)
+            return words_of(given) | _hidden_in(given)
         atoms = atoms_of([given])[0] if isinstance(given, sympy.Basic) else ()
         return {self.of[atom] for atom in atoms if atom in self.of}
 
     def is_shared(self, variable: sympy.Symbol) -> bool:
         """Whether a bound variable may mean something elsewhere in the call, as any may in a manuscript's equation."""
-        return variable in self.of or spelled(variable.name) in self.meant | self._hidden or "eq" in self.words
+        return variable in self.of or spelled(variable.name) in self.meant | self.hidden or "eq" in self.words
 
     def fresh(self, like: str) -> str:
         """A name that stands nowhere in the call."""

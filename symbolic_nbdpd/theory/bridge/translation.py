@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
+from functools import partial
 from typing import Any
 
 import sympy
@@ -18,7 +19,7 @@ from symbolic_nbdpd.syntax.bracket import Bracket, outside_brackets
 from symbolic_nbdpd.syntax.plain import product
 from symbolic_nbdpd.syntax.scope import EULER
 from symbolic_nbdpd.syntax.symbolic import SYMPY_CONSTANTS, to_sympy
-from symbolic_nbdpd.terms.tree import INFINITY, ONE, Node, bracket, limit, number, relation, symbol
+from symbolic_nbdpd.terms.tree import INFINITY, ONE, ZERO, Node, add, bracket, limit, number, relation, symbol
 from symbolic_nbdpd.theory.bridge.functions import by_cases, call, spelled_call
 from symbolic_nbdpd.theory.bridge.names import Names
 from symbolic_nbdpd.theory.densities import Named
@@ -152,7 +153,8 @@ class Translation:
         formulas = {*self.moving} - {*self.on_space}
         if not side and not point.is_infinite and not {own.value, *formulas}.isdisjoint(self.assumed):
             # `lim` passes only through the values that the assumptions allow, which may all lie on one side
-            is_parameter = own is THETA or own.value in ((X.value, *self.model.parameters) if self.model else ())
+            parameters = {THETA.value, *(self.model.parameters if self.model else ())}
+            is_parameter = bool(parameters & {own.value, *formulas} or (self.model and own is X))
             if (self.names.used_in(body) - {own.value}) & ({*self.moving} if is_parameter else formulas):
                 raise Undecided(f"the assumptions may confine {variable}, which moves other names; take one side")
             own = symbol(self.names.fresh(variable.name))
@@ -206,15 +208,13 @@ class Translation:
             raise Undecided(f"{shown(given)} has no form in the notation: {why}") from None
 
     def _over_space(self, body: Any, variable: sympy.Symbol) -> Node:
-        """A symbol is constant there. A definition puts it in by `subs`, which declines one that is given a point."""
-        moved = {own for part in body.atoms(sympy.Derivative, sympy.Subs) for own in part.variables}
-        moved |= {part.args[1] for part in body.atoms(sympy.Limit)}
-        constants = body.free_symbols.intersection(outside_brackets(body)) - {variable, *self.bound, *moved}
-        for constant in sympy.ordered(constants if self.is_definition else ()):
-            own = symbol(self.names.fresh(constant.name))
-            return Node("subs", (self.binding(constant, own)._over_space(body, variable), own, self(constant)))
-        integrand = self._integrand(body, variable)
-        return bracket(integrand) if self.model else call(self.whole_line, integrand)
+        """A symbol is constant there. A definition has `subs` check that none is given a value at one point."""
+        integrand, whole = self._integrand(body, variable), bracket if self.model else partial(call, self.whole_line)
+        constants = body.free_symbols.intersection(outside_brackets(body)) - {variable, *self.bound}
+        if not (constants and self.is_definition):
+            return whole(integrand)
+        own, value = symbol(self.names.fresh("c")), add(*map(self, sympy.ordered(constants)))
+        return Node("subs", (whole(integrand * Node("pow", (own, ZERO))), own, value))
 
     @property
     def _whole_space(self) -> tuple[Any, ...]:
@@ -227,8 +227,9 @@ class Translation:
         """To SymPy a symbol is constant in an integral, so one that is a function on the space does not fit."""
         own = (part for part in outside_brackets(integrand) if isinstance(part, sympy.Symbol) and part != variable)
         others = {self.names.of.get(part) for part in own}
-        if variable.name != X.value:  # a defined function may hold an x, which the bracket would take for this point
-            others |= {self.names.of[use.func] for use in integrand.atoms(AppliedUndef)}.difference(self.on_space)
+        # A defined function may hold an x or a density, which the bracket would take at this point.
+        apart = (use for use in integrand.atoms(AppliedUndef) if variable.name != X.value or not use.has(variable))
+        others |= {self.names.of[use.func] for use in apart}.difference(self.on_space)
         is_apart = others.isdisjoint({*self.pointwise, *(self.moving if self.names.is_shared(variable) else ())})
         uses = (use for use in integrand.atoms(AppliedUndef) if self.names.of[use.func] in self.on_space)
         return is_apart and any(use.args == (variable,) for use in uses)
