@@ -1,9 +1,9 @@
 """The same claims through this package, stock SymPy and Maxima.
 
-    python benchmarks/deciding.py [--no-sympy] [--no-scaling] [--details]
+    python benchmarks/deciding.py [--no-sympy] [--no-scaling] [--details] [FILE ...]
 
-The claims are those of tests/claims/ and proofs/ that all three can state, by the rule in `deciding_peers.stated`.
-This package gets each as its author wrote it.
+The claims are those of the files, or else of tests/claims/ and proofs/, that all three can state, by the rule in
+`deciding_peers.stated`. This package gets each as its author wrote it.
 """
 
 import argparse
@@ -32,9 +32,9 @@ SCALED = (
 )
 
 
-def problems() -> list[Problem]:
+def problems(given: list[str]) -> list[Problem]:
     found, files = [], sorted((Path(__file__).parents[1] / "tests/claims").glob("*.toml"))
-    for claim in nb.load_claims(*files) + nb.load_claims():
+    for claim in nb.load_claims(given) if given else nb.load_claims(files) + nb.load_claims():
         with suppress(CannotState, Undecided):
             found.append(stated(claim))
     return found
@@ -84,7 +84,9 @@ def main() -> None:
     parser.add_argument("--no-sympy", action="store_true", help="skip SymPy, which takes minutes")
     parser.add_argument("--no-scaling", action="store_true", help="skip the long file")
     parser.add_argument("--details", action="store_true", help="list the misses and the slowest claims of each system")
-    options, cases = parser.parse_args(), problems()
+    parser.add_argument("files", nargs="*", help="claim files to use instead")
+    options = parser.parse_args()
+    cases, source = problems(options.files), ", ".join(options.files) or "tests/claims/ and proofs/"
     rounds = {"this package": [], **({"Maxima": []} if shutil.which("maxima") else {})}
     for name in [*rounds] * ROUNDS + ([] if options.no_sympy else ["SymPy"]):
         rounds.setdefault(name, []).append(afresh(one_round, name, cases))
@@ -95,7 +97,7 @@ def main() -> None:
     ours = times["this package"]
 
     print("## Deciding claims\n")
-    print(f"The {len(cases)} identities and limits of tests/claims/ and proofs/ that all three systems can state.")
+    print(f"The {len(cases)} identities and limits of {source} that all three systems can state.")
     print("They are this package's own tests, so the counts show where the peers fail, not how often it does.")
     print(f"Warm, reading included, {CAP} s cap; each claim's best of {ROUNDS} fresh processes (SymPy: one).\n")
     print("| system | right | wrong | undecided | total | median |\n|---|---|---|---|---|---|")
