@@ -26,6 +26,8 @@ def operand(reader: Reader, name: str) -> Node:
             raise reader.ambiguous("a group in parentheses", "it prints, without them", token)
         if token.kind != "{" or name == "sqrt":
             return inner
+        if reader.peek().kind == "!":
+            raise reader.ambiguous(f"{name}(a!)", f"({name} a)!", reader.peek())
     else:
         inner = reader.operand(reader.power)
     token = reader.peek()
