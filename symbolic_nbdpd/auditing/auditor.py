@@ -12,17 +12,22 @@ from os import PathLike
 from os.path import realpath
 from typing import Any
 
-from symbolic_nbdpd.auditing import conventions, defining
+from symbolic_nbdpd.auditing import defining
+from symbolic_nbdpd.auditing.chains import Chain, Link
 from symbolic_nbdpd.auditing.defining import Occasion
-from symbolic_nbdpd.auditing.displays import Chain, Link, chains_in, file_and_line
+from symbolic_nbdpd.auditing.displays import chains_in, file_and_line
+from symbolic_nbdpd.auditing.doubts import of_notation
 from symbolic_nbdpd.auditing.glossary import Entry, Glossary, Names
 from symbolic_nbdpd.auditing.heads import head_of
+from symbolic_nbdpd.auditing.needs import IN_BITS, Need, needs_in
 from symbolic_nbdpd.auditing.notation import Notation, Part, Proposal, load_notation
-from symbolic_nbdpd.auditing.phrases import keys, letters, symbol_of, typeset, written
+from symbolic_nbdpd.auditing.phrases import keys, letters, symbol_of, written
+from symbolic_nbdpd.auditing.posing import ARROWS, posed
 from symbolic_nbdpd.auditing.prose import Prose
 from symbolic_nbdpd.auditing.results import Audit, Statement
-from symbolic_nbdpd.auditing.weighing import IN_BITS, Need, Weighing, needs_in
-from symbolic_nbdpd.claims import DEFAULT_TIMEOUT
+from symbolic_nbdpd.auditing.spaces import spaces_of
+from symbolic_nbdpd.auditing.weighing import Weighing
+from symbolic_nbdpd.claims import DEFAULT_TIMEOUT, worker
 from symbolic_nbdpd.claims.checking import seconds
 from symbolic_nbdpd.claims.files import path_of
 from symbolic_nbdpd.errors import InputError, Undecided, internal_error, suggestion
@@ -41,7 +46,6 @@ _HINTS = {  # for what the reader says, the declaration that would help
     r"(\\\w+ is not part of the notation); did you mean": r"\1",
     r"write an expectation": r"this mean has no declared density; try define = ['\\mathbb{E}[U] = \\int pU']",
 }
-_ARROWS = {"implies", "iff"}
 _BITS = r"the text speaks of bits or of a base; \log is natural unless the notation file has log_base = 2"
 
 
@@ -62,6 +66,7 @@ def audit(
     >>> [(statement.status, *statement.needs) for statement in audit(path)]
     [('proved',), ('proved',), ('conditional', 't > 0')]
     """
+    worker.start()
     paper = Manuscript(path_of(manuscript))
     given = None if notation is None else load_notation(path_of(notation), paper.path.parent)
     return _Auditor(paper, given, texts(assume), seconds(timeout)).run(progress)
@@ -77,12 +82,13 @@ class _Auditor:
             None if notation else Proposal(shown),
             (notation or Notation()).for_text(shown, assume),
         )
-        spaces = conventions.spaces_of([chain.whole for chains in self.chains.values() for chain in chains])
+        spaces = spaces_of([chain.whole for chains in self.chains.values() for chain in chains])
         self.names = Names(spaces.union(self.notation.spaces), self.notation.log_base)
         self.may_count_bits = self.prose.may_count_bits and not self.names.log_base
         self.glossary, self.needs = cache(self._glossary), cache(self._needs)
         self.found: dict[int, list[Statement]] = {}
-        self.section, self.used, self.ever, self.done = 0, set[str](), set[str](), 0
+        self.used, self.ever, self.done = set[str](), set[str](), 0
+        self.defining = set[int]()  # the formulas of the text that define a name
         self.earlier: list[tuple[Need, float]] = []  # conditions so far, and the display up to which each is tried
         labels = {*paper.labels}.union(
             *(chain.labels for chain in shown), *(block.labels for one in paper.formulas for block in one.blocks)
@@ -117,8 +123,8 @@ class _Auditor:
     def run(self, progress: Callable[[int, int], None]) -> Audit:
         blocks: tuple[Block, ...] = ()
         for index in self.chains:
-            if (formula := self.paper.formulas[index]).section != self.section:
-                self.section, self.used = formula.section, set()
+            if (formula := self.paper.formulas[index]).section != self.names.section:
+                self.names.section, self.used = formula.section, set()
                 self._end(lambda entry: entry.is_local)
             if blocks != (blocks := formula.blocks):
                 self._end(lambda entry: entry.block not in (None, *blocks))
@@ -168,25 +174,20 @@ class _Auditor:
         for later in sorted(wheres, key=lambda later: len(names.intersection(keys(wheres[later][1])))):
             self._visit(later, explains=True)
         block = next((block for block in formula.blocks[::-1] if block.name.startswith(_ASIDES)), None)
-        occasion = Occasion(
-            self.section,
-            block,
-            self.used,
-            self.ever,
-            formula.is_display,
-            around,
-            explains,
-        )
+        occasion = Occasion(self.names.section, block, self.used, self.ever, formula.is_display, around, explains)
         for place, chain in reversed([*enumerate(chains)]):
+            stem = chain.sides[0][0].text if head_of(chain.sides[0]) else ""
             if chain.is_condition and chain.lead & {"where", "with", "and"}:
                 defined[place] = self._definitions(index, place, replace(occasion, explains=True, is_display=False))
-        taken = [
-            chains[place].whole for place, entries in defined.items() if any(not own.flaw for own in entries.values())
-        ]
+            elif place and stem in keys(chains[place - 1].sides[1]) and not chain.is_condition:
+                is_new = stem not in (*self.used, *keys(chains[place - 1].sides[0]))
+                defined |= {place: self._definitions(index, place, occasion)} if is_new else {}
+        taken = [chains[place].whole for place in defined if any(not own.flaw for own in defined[place].values())]
         for place, chain in enumerate(chains):
             for link in chain.links:
                 link.conditions = [condition for condition in link.conditions if condition not in taken]
-            defined[place] = defined.get(place, {}) if chain.is_condition else self._definitions(index, place, occasion)
+            if not defined.get(place):
+                defined[place] = {} if chain.is_condition else self._definitions(index, place, occasion)
             found += self._statements(index, place, defined[place], occasion) if formula.is_display else []
         if formula.is_display:
             free = {name for chain in chains for name in letters(chain.whole) + keys(chain.whole)}
@@ -197,13 +198,16 @@ class _Auditor:
             if anew := {symbol_of(side) for chain in chains if chain.is_range for side in chain.sides}:
                 self._end(lambda entry: entry.is_local and entry.name in anew)
             self._remember(self.needs(index))
+        else:
+            self.defining.add(index)
 
     def _definitions(self, index: int, place: int, occasion: Occasion) -> dict[int, Entry]:
         chain = self.chains[index][place]
-        is_premise = any(other.lead & _ARROWS for other in self.chains[index][place : place + 2])
+        is_premise = any(other.lead & ARROWS for other in self.chains[index][place : place + 2])
         glossary = self._in_force(index, chain, chain.links[0])
         if not glossary or self._flaw(index, chain) or (is_premise and not chain.links[0].is_defining):
             return {}
+        defining.add_instances(glossary, chain.whole, chain.links[0].place, occasion)
         return defining.definitions_in(glossary, chain, occasion)
 
     def _flaw(self, index: int, chain: Chain) -> str:
@@ -211,8 +215,10 @@ class _Auditor:
 
     def _needs(self, index: int) -> list[Need | None]:
         """The conditions in a formula of the text. None stands for one that cannot be read."""
-        chains = [(self._in_force(index, chain, chain.links[0]), chain) for chain in self.chains.get(index, [])]
-        return [need for glossary, chain in chains if glossary for need in needs_in(glossary, chain)]
+        chains = [] if index in self.defining else self.chains.get(index, [])
+        found = [(self._in_force(index, chain, chain.links[0]), chain) for chain in chains]
+        is_given = any(chain.links[0].is_equation for chain in chains) and self.prose.is_hypothesis(index)
+        return [need for own, chain in found if own for need in needs_in(own, chain, is_given=is_given)]
 
     def _statements(self, index: int, place: int, defined: dict[int, Entry], occasion: Occasion) -> Iterator[Statement]:
         chain = self.chains[index][place]
@@ -227,32 +233,17 @@ class _Auditor:
                     **_defined(defined[at]) if at in defined else self._weighed(glossary, index, place, at, occasion)
                 )
             except Exception as error:
+                defining.put_in_doubt(glossary, chain) if not at else None
                 yield shown(**_unread(_reason(error)))
 
     def _weighed(self, glossary: Glossary, index: int, place: int, at: int, occasion: Occasion) -> dict[str, Any]:
         siblings, around = self.chains[index], occasion.words
         chain, link = siblings[place], siblings[place].links[at]
-        if why := self._flaw(index, chain) or ("" if all(chain.sides[at : at + 2]) else "a side of it is missing"):
+        if why := self._flaw(index, chain):
             raise InputError(why)
         glossary.unread.clear()
-        sides, ranges = conventions.with_extrema(chain.sides[at : at + 2], glossary.spatial)
-        statement = typeset(conventions.stated(glossary.respelled(sides[0]), link, glossary.respelled(sides[1])))
-        assume = [typeset(glossary.respelled(own)) for own in ranges]
-        glossary.read(statement, assume)
-        doubts, unread = list(link.doubts), {entry.head.stem: entry.place for entry in glossary.unread if entry.head}
-        before, after = siblings[:place][-1:], siblings[place + 1 : place + 2]
-        premises = [other.whole for other in before if chain.lead & _ARROWS] + [
-            other.whole for other in after if "iff" in other.lead
-        ]
-        doubts += ["it may be a premise"] * any("implies" in other.lead for other in after)
-        doubts += ["it follows from something before it"] * bool(chain.lead & _ARROWS and not before)
-        for condition in filter(None, map(conventions.as_assumption, link.conditions + premises)):
-            try:
-                if not (conventions.is_approach(condition) and statement.startswith(r"\lim")):
-                    glossary.read(statement, [*assume, text := typeset(glossary.respelled(condition))])
-                    assume.append(text)
-            except (InputError, Undecided):
-                doubts.append(f"its condition {written(condition)} is unread")
+        statement, assume, doubts = posed(glossary, siblings, place, at)
+        unread = {entry.head.stem: entry.place for entry in glossary.unread if entry.head}
         try:
             weighing = Weighing(lambda more: glossary.read(statement, [*assume, *more]), self.timeout)
         except InputError as error:
@@ -265,56 +256,27 @@ class _Auditor:
             return {"status": "proved", "verdict": weighing.verdict, "claim": weighing.claim} | uses
         if not at and (entry := defining.redefined(glossary, chain, occasion)):
             return _defined(entry)
-        near = [need for other in around.near for need in self.needs(other)]
+        near = [need for other in around.near for need in self.needs(other) if need]
         near += [IN_BITS] * (self.may_count_bits and r"\log" in " ".join((statement, *weighing.claim.define)))
-        others = [
-            need
-            for other in siblings
-            if other is not chain and not other.is_condition
-            for need in needs_in(glossary, other)
-        ]
-        doubts += [
-            f"the definition of {name} is unread ({unread[name]})"
-            for name in sorted(unread)
-            if any(own.startswith(name) for own in weighing.letters)
-        ]
-        capitals = sorted(
-            name for name in weighing.letters - glossary.ranged if name[0].isupper() or name.endswith("bm")
-        )
-        doubts += [
-            f"{name} may be a matrix; if not, declare it in reals" for name in capitals if self.prose.has_matrices
-        ]
-        doubts += ["a hypothesis in its sentence is unread"] * (around.has_hypothesis and None in near)
-        doubts += [
-            *filter(None, [around.doubt(is_alone=len(chain.links) == 1)]),
-            *self._doubts(glossary, chain, link, entries),
-        ]
-        outcome = weighing.outcome(
-            [*filter(None, near)],
-            [*filter(None, others), *(need for need, last in self.earlier[::-1] if last >= self.done)],
-            doubts,
-            is_range=chain.is_range,
-        )
+        others = (other for other in siblings if other is not chain and not other.is_condition)
+        far = [need for other in others for need in needs_in(glossary, other) if need]
+        near += [need for need in far if re.match(r"\w+ ==", need.text)]
+        far += [need for need, last in self.earlier[::-1] if last >= self.done]
+        for name in sorted(name for name in unread if any(own.startswith(name) for own in weighing.letters)):
+            doubts.append(f"the definition of {name} is unread ({unread[name]})")
+        for name in sorted(weighing.letters - glossary.ranged) if self.prose.has_matrices else ():
+            doubts += [f"{name} may be a matrix; if not, declare it in reals"] * (
+                name[0].isupper() or name[-2:] == "bm"
+            )
+        for other in (other for other in around.near if None in self.needs(other) and self.prose.is_hypothesis(other)):
+            if letters(tokens := self.chains[other][0].whole):
+                doubts.append(f"the hypothesis {written(tokens)} is unread")
+        doubts += [around.doubt(is_alone=len(chain.links) == 1), *of_notation(glossary, chain, link, entries)]
+        outcome = weighing.outcome(near, far, doubts, is_range=chain.is_range, is_special=around.is_special)
         if outcome["status"] == "undecided" and outcome["verdict"].witness and len(chain.links) == 1:
             own = Need(weighing.verdict.read_as, frozenset(weighing.letters), statement, is_range=False)
             self._remember([*filter(None, needs_in(glossary, chain))] or [own])
         return outcome | uses
-
-    def _doubts(self, glossary: Glossary, chain: Chain, link: Link, entries: list[Entry]) -> Iterator[str]:
-        use = head_of(chain.sides[0]) if link is chain.links[0] and link.is_equation else None
-        if use and use.stem in glossary.declared and not glossary.lookup(use):
-            yield f"it may say what {use.stem} is in one case"
-        if link.note.strip() == "!" or re.search(r"[=<>]|\\(?:[lg]eq?|in|to)\b", link.note):
-            yield "the note on its sign may be a condition"
-        for name in sorted(
-            glossary.spatial.intersection(re.findall(r"(?<!_ )(?<!sim )\b(\w+) \[", " ".join(keys(chain.whole))))
-        ):
-            yield f"{name}[...] may be an integral"
-        for entry in entries:
-            if entry.is_generic and entry.section not in (None, self.section):
-                yield f"{entry.name} is defined in another section ({entry.place}), and may be something else here"
-            if entry.is_partial and not entry.functions:
-                yield f"{entry.name} is defined only under a condition ({entry.place})"
 
 
 def _reason(error: Exception) -> str:

@@ -4,17 +4,18 @@ import re
 from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
-from symbolic_nbdpd.auditing import conventions
-from symbolic_nbdpd.auditing.displays import Chain
+from symbolic_nbdpd.auditing.chains import Chain, as_assumption
 from symbolic_nbdpd.auditing.glossary import Entry, Glossary, Names, Values
-from symbolic_nbdpd.auditing.heads import Head, Use, head_of
-from symbolic_nbdpd.auditing.phrases import Phrase, keys, letters, level, phrase, symbol_of, typeset, written
+from symbolic_nbdpd.auditing.heads import Head, Use, head_of, use_at
+from symbolic_nbdpd.auditing.phrases import Phrase, keys, letters, level, mates, phrase, symbol_of, typeset, written
 from symbolic_nbdpd.auditing.prose import Surroundings
+from symbolic_nbdpd.auditing.spaces import is_taken_at
 from symbolic_nbdpd.claims.claim import Claim
 from symbolic_nbdpd.defaults import THETA
 from symbolic_nbdpd.errors import InputError, Undecided
-from symbolic_nbdpd.syntax.latex.spellings import ACCENTS, FOREIGN, GREEK_NAMES, INDEX_LETTERS, OWN_NAMES, is_random
+from symbolic_nbdpd.syntax.latex.spellings import ACCENTS, FOREIGN, GREEK_NAMES, OWN_NAMES, is_random
 from symbolic_nbdpd.syntax.manuscript import Block
 from symbolic_nbdpd.syntax.reading import read
 from symbolic_nbdpd.syntax.vocabulary import Vocabulary
@@ -22,6 +23,7 @@ from symbolic_nbdpd.terms.text import to_text
 from symbolic_nbdpd.terms.tree import CONSTANTS
 
 _PLAIN_HEAD = re.compile(r"\s*([A-Za-z]\w*)\s*(?:\(([\w\s,]*)\))?\s*:?=(?!=)", re.ASCII)
+_ARBITRARY = ("f", "g", "F", "phi")  # in the text, a formula for one of these is an example
 _RESERVED = {*OWN_NAMES, *CONSTANTS, *FOREIGN, "d", "Ebb"}
 
 
@@ -63,7 +65,9 @@ def _check(glossary: Glossary, entry: Entry) -> None:
     term = reading.statement.claim
     entry.letters = frozenset(map(str, term.symbols)) - parameters
     entry.spatial = entry.letters & glossary.spatial
-    entry.is_pointwise = term.pointwise and not parameters
+    entry.is_pointwise = term.pointwise and (
+        not parameters or (bool(entry.spatial) and parameters.isdisjoint(glossary.spatial))
+    )
     if not entry.head and "bracket" in term.ops:
         entry.functions = parameters or glossary.spatial
     if (entry.is_pointwise or not entry.spatial) and parameters.issuperset(reading.unsure):
@@ -73,17 +77,15 @@ def _check(glossary: Glossary, entry: Entry) -> None:
 def entry_for(glossary: Glossary, use: Use, body: Phrase, place: str) -> Entry:
     """The definition that this left side and this formula make. One that cannot be read has a `flaw`."""
     body = glossary.resolved(body)
+    if not use.args and not any(token.kind in "([" for last, token in pairwise(body) if last.text.isupper()):
+        body = glossary.senses(body).with_functions(body) if use.stem.isupper() else body  # a mixture of laws
     parts = [*use.parts("_"), *use.parts("^"), *(use.args or [])]
     inner = [[token] for part in (parts if use.args else []) if "(" in keys(part) for token in part[1:]]
     named = {symbol_of(part): part for part in parts + inner if symbol_of(part) and not part[0].is_upright}
     called = {name for name in named if any(own.head and own.head.args for own in glossary.entries(name))}
     called = called - glossary.spatial | _RESERVED | glossary.arbitrary.keys()
-    entry = Entry(
-        Head.of(
-            use, {name for name in named if name in letters(body) or (use.args and named[name] in use.args)} - called
-        ),
-        place,
-    )
+    likely = {name for name in named if name in letters(body) or (use.args and named[name] in use.args)}
+    entry = Entry(Head.of(use, likely - called), place, source=(use, body))
     try:
         _fill(glossary, entry, use, body, {name: part for name, part in named.items() if name not in called})
     except (InputError, Undecided) as why:
@@ -93,27 +95,20 @@ def entry_for(glossary: Glossary, use: Use, body: Phrase, place: str) -> Entry:
 
 def _fill(glossary: Glossary, entry: Entry, use: Use, body: Phrase, named: dict[str, Phrase]) -> None:
     """A letter of the left side is a parameter if the formula depends on it, or on the function that it stands for."""
-    functions, found = glossary.functions_in(body), keys(body)
-    points = [
-        name
-        for name in named
-        if name not in (*functions, THETA.value) and conventions.is_taken_at(body, name, functions)
-    ]
-    twins = {
-        name: keys(glossary.aliases.get(name, []))[:1] or [conventions.function_for(name, functions)]
-        for name in named
-        if glossary.is_free(name)
-    }
+    senses, found = glossary.senses(body), keys(body)
+    functions = senses.functions
+    points = [name for name in named if name not in (*functions, THETA.value) and is_taken_at(body, name, functions)]
     twins = {
         name: twin
-        for name, twin in twins.items()
-        if twin[0] and not any(conventions.is_taken_at(body, key, [name]) for key in found)
+        for name in filter(glossary.is_free, named)
+        if (twin := "".join(keys(glossary.aliases.get(name, []))) or senses.function_for(name))
+        and not any(is_taken_at(body, key, [name]) for key in found)
     }
     text = glossary.respelled(body, named.keys() - twins.keys())
     held = {*letters(tokens := phrase(text)), *keys(tokens)}.union(*(own.letters for own in glossary.needed([text])))
     for key, part in named.items():
         name = to_text(read(typeset(written(part)), Vocabulary(variables={}, symbols=glossary.declared)))
-        name = twins[key][0] if key in twins and twins[key][0] in held else name
+        name = twins[key] if twins.get(key) in held else name
         if not held.isdisjoint((key, name)) and key not in points:
             entry.parameters[key] = name
     head = entry.head = Head.of(use, entry.parameters)
@@ -121,14 +116,11 @@ def _fill(glossary: Glossary, entry: Entry, use: Use, body: Phrase, named: dict[
     entry.functions = [
         name
         for key, name in entry.parameters.items()
-        if has_bracket and (name in functions or any(conventions.is_taken_at(body, point, [key]) for point in {*found}))
+        if has_bracket and (name in functions or any(is_taken_at(body, point, [key]) for point in {*found}))
     ]
     if not entry.functions:  # a prime is then a derivative in the first argument
         entry.parameters = dict(sorted(entry.parameters.items(), key=lambda item: item[0] in head.orders))
-    is_at_point = head.words == points and len(points) == 1 and not entry.parameters
-    suffix = "".join(
-        word.replace("*", "star") for word in head.words if (word.isalnum() or word == "*") and not is_at_point
-    )
+    suffix = "".join(word for word in head.words if word.isalnum() and word not in points)
     stem = f"{use.stem}_{suffix}" if suffix else use.stem
     names = (stem if count == 1 else f"{stem}_v{count}" for count in range(1, len(glossary.shared.by_name) + 99))
     taken = (glossary.ranged if head.args else glossary.declared, glossary.own, glossary.shared.by_name, _RESERVED)
@@ -136,7 +128,9 @@ def _fill(glossary: Glossary, entry: Entry, use: Use, body: Phrase, named: dict[
     signature = f"({', '.join(entry.parameters.values())})" if entry.parameters else ""
     entry.text = f"{entry.name}{signature} = {typeset(text)}"
     _check(glossary, entry)
-    entry.head = Head(use.stem, (), (), None) if entry.is_pointwise and is_at_point else head
+    if entry.is_pointwise:
+        entry.head = Head.of(use.without_point(), entry.parameters)
+        entry.head = Head(use.stem, (), (), None) if head.words == points and not entry.parameters else entry.head
     entry.is_generic = _is_letter(use.stem) and not (entry.functions or head.words or entry.spatial)
 
 
@@ -155,12 +149,15 @@ class Occasion:
 
 def definitions_in(glossary: Glossary, chain: Chain, occasion: Occasion) -> dict[int, Entry]:
     """The links that define a name, which is then in force. Links that are passed over for a later one have a flaw."""
-    found, count, chain = dict[int, Entry](), len(chain.links), _resolved(glossary, chain)
+    found, count, chain = dict[int, Entry](), len(chain.links), glossary.in_names(chain)
     for place, use in enumerate(map(head_of, chain.sides)):
         link = chain.links[at := min(place, count - 1)]
         if not use or not link.is_equation or at in found or use.stem == "Ebb":
             continue
-        is_first = not place and (occasion.is_display or occasion.explains or not occasion.words.is_supposed)
+        is_member = use.stem in glossary.spatial and "_" in use.scripts  # which could mean nothing else
+        is_first = not place and (
+            occasion.is_display or occasion.explains or is_member or not occasion.words.is_supposed
+        )
         last = next((later for later in range(at, count) if not chain.links[later].is_equation), count)
         bodies = {later: chain.sides[later + 1] for later in range(place, last)} or {at: chain.sides[at]}
         is_due = link.is_defining or is_first or (0 < place < count and use.args)
@@ -176,15 +173,16 @@ def definitions_in(glossary: Glossary, chain: Chain, occasion: Occasion) -> dict
                 found[at] = adopted(glossary, tried[at], occasion)
         elif link.is_defining or _is_general(glossary, entry, use, body, occasion):
             is_passing = not (link.is_defining or entry.parameters or (entry.letters and occasion.is_display))
-            entry.is_local = is_passing and (entry.is_generic or not entry.letters)
-            entry.is_partial = any(map(conventions.as_assumption, link.conditions))
+            is_example = use.stem in _ARBITRARY and not (link.is_defining or occasion.is_display)
+            entry.is_local = (is_passing or is_example) and (entry.is_generic or not entry.letters)
+            if not entry.functions and any(map(as_assumption, link.conditions)):
+                entry.doubt = f"{entry.name} is defined only under a condition ({entry.place})"
+            elif is_passing and not (occasion.is_display or occasion.explains or occasion.words.is_defining):
+                is_reused = _is_letter(use.stem) and use.stem in glossary.shared.by_name
+                entry.doubt = f"{use.stem} has had other values than that of {entry.place}" * is_reused
             found |= tried
             adopted(glossary, entry, occasion)
     return found
-
-
-def _resolved(glossary: Glossary, chain: Chain) -> Chain:
-    return replace(chain, sides=[*map(glossary.resolved, chain.sides)])
 
 
 def adopted(glossary: Glossary, entry: Entry, occasion: Occasion) -> Entry:
@@ -198,11 +196,10 @@ def adopted(glossary: Glossary, entry: Entry, occasion: Occasion) -> Entry:
 
 def _is_general(glossary: Glossary, entry: Entry, use: Use, body: Phrase, occasion: Occasion) -> bool:
     """Not D(p, q) = 0, nor a value in one case, nor two letters that are said to be equal."""
-    functions = glossary.functions_in(body)
+    senses = glossary.senses(body)
     for name in (name for name in map(symbol_of, use.args or []) if name not in entry.parameters):
-        if (conventions.function_for(name, functions) and not is_random(name)) or not (
-            name.isupper() or conventions.is_taken_at(body, name, functions)
-        ):
+        is_law = (name in senses.functions or senses.function_for(name)) and not is_random(name)
+        if is_law or not (name.isupper() or name == THETA.value or is_taken_at(body, name, senses.functions)):
             return False
     if use.args or entry.is_pointwise:
         return bool(letters(body)) and (bool(use.args) or not symbol_of(body))
@@ -221,23 +218,20 @@ def _is_new(glossary: Glossary, use: Use, side: Phrase, body: Phrase, is_definin
         not use.args and (name in letters(body) or (name in CONSTANTS and not letters(body)))
     ):
         return False
-    if known and known[0].head and (known[0].is_pointwise or bool(use.args) == bool(known[0].head.args)):
+    bare = use.without_point()
+    if known and known[0].head and bool((bare if known[0].is_pointwise else use).args) == bool(known[0].head.args):
         is_again = occasion.explains or (not occasion.is_display and _may_be_reused(known[0], occasion))
         return _are_letters(known[1]) and (is_defining or (is_again and not known[0].functions) or bool(known[0].flaw))
-    if is_function and {*keys(use.scripts.get("_", []))} <= {*INDEX_LETTERS, THETA.value}:
-        return (
-            use.stem not in occasion.ever and not is_in_body and not glossary.functions_in(body).isdisjoint(keys(body))
-        )
-    is_taken = (
-        name in occasion.used
-        if occasion.is_display
-        else name in glossary.ranged or (name in occasion.ever and not occasion.explains)
-    )
+    if is_function and {*keys(bare.scripts.get("_", [])), *map(symbol_of, bare.args or [])} <= {THETA.value}:
+        is_unused = use.stem not in (*occasion.ever, *glossary.scores) and not is_in_body
+        return is_unused and not glossary.functions_in(body).isdisjoint(keys(body))
+    is_old = name in glossary.ranged or (name in occasion.ever and not occasion.explains)
+    is_taken = name in occasion.used if occasion.is_display else is_old
     return bool(use.args) or is_defining or not is_taken
 
 
 def _is_letter(stem: str) -> bool:
-    plain = re.sub(f"(?<=.)(?:{'|'.join(ACCENTS.values())})", "", stem)
+    plain = re.sub(f"(?<=.)(?:star|{'|'.join(ACCENTS.values())})", "", stem)
     return len(plain) == 1 or stem in GREEK_NAMES or plain in GREEK_NAMES
 
 
@@ -245,10 +239,26 @@ def _are_letters(values: Values) -> bool:
     return len({*map(symbol_of, values.values())} - {""}) == len(values)
 
 
+def _is_reusable(entry: Entry) -> bool:
+    return entry.head is not None and not entry.functions and _is_letter(entry.head.stem)
+
+
 def _may_be_reused(entry: Entry, occasion: Occasion) -> bool:
-    is_letter = entry.head and not entry.functions and _is_letter(entry.head.stem)
     is_cued = not occasion.words.is_derived if occasion.is_display else occasion.words.is_defining
-    return bool(is_letter) and (is_cued or entry.section != occasion.section)
+    return _is_reusable(entry) and (is_cued or entry.section != occasion.section)
+
+
+def add_instances(glossary: Glossary, tokens: Phrase, place: str, occasion: Occasion) -> None:
+    """D_f, for an arbitrary function f, defines D_g for each function g with which it is used."""
+    for index, token in enumerate(tokens := glossary.resolved(tokens) if glossary.arbitrary else []):
+        for own, body in filter(None, (entry.source for entry in glossary.entries(token.text))):
+            use, old = use_at(tokens, index, mates(tokens)), symbol_of(own.scripts.get("_", []))
+            name = (new := use.scripts.get("_", [token]))[0].text
+            is_function = name in glossary.arbitrary or any(one.parameters for one in glossary.entries(name))
+            if old in glossary.arbitrary and is_function and new != [token] and not glossary.lookup(use):
+                body = [part for one in body for part in (new if one.text == old else [one])]
+                entry = entry_for(glossary, replace(own, scripts=use.scripts), body, place)
+                adopted(glossary, entry, occasion).is_local = True
 
 
 def defined_apart(glossary: Glossary, chain: Chain, occasion: Occasion) -> Entry | None:
@@ -258,19 +268,26 @@ def defined_apart(glossary: Glossary, chain: Chain, occasion: Occasion) -> Entry
     return adopted(glossary, entry, occasion) if entry and entry.parameters and not entry.flaw else None
 
 
+def put_in_doubt(glossary: Glossary, chain: Chain) -> None:
+    """An equation that is unread may give a letter a new meaning."""
+    with suppress(InputError):
+        use = head_of(glossary.resolved(chain.sides[0])) if chain.links[0].is_equation else None
+        entry, values = (use and glossary.lookup(use)) or (None, {})
+        if entry and entry.section is not None and _is_reusable(entry) and _are_letters(values):
+            entry.doubt = f"{entry.name} may be defined anew in what is unread ({chain.links[0].place})"
+
+
 def redefined(glossary: Glossary, chain: Chain, occasion: Occasion) -> Entry | None:
     r"""An equation that is not proved may give a letter a new meaning, or define D_\beta beside D_\alpha."""
-    chain = _resolved(glossary, chain)
+    chain = glossary.in_names(chain)
     use = head_of(chain.sides[0]) if chain.links[0].is_equation else None
     known = glossary.lookup(use) if use else None
     if not (use and known and (head := known[0].head) and _are_letters(known[1])):
         return None
-    is_loose = [symbol_of(known[1][order]) for order in head.orders] != head.orders or (
-        head.upper and "^" not in use.scripts
-    )
-    is_again = (
-        known[0].section is not None and _may_be_reused(known[0], occasion) and use.stem not in keys(chain.sides[1])
-    )
+    is_loose = [symbol_of(known[1][order]) for order in head.orders] != head.orders
+    is_loose |= bool(head.upper) and "^" not in use.scripts
+    is_again = known[0].section is not None and _may_be_reused(known[0], occasion)
+    is_again &= use.stem not in keys(chain.sides[1])
     entry = entry_for(glossary, use, chain.sides[1], chain.links[0].place) if is_loose or is_again else None
     is_general = entry and (entry.flaw or _is_general(glossary, entry, use, chain.sides[1], occasion))
     return adopted(glossary, entry, occasion) if entry and is_general else None

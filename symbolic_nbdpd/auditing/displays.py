@@ -3,24 +3,13 @@
 import re
 from bisect import bisect_right
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
-from itertools import accumulate
+from itertools import accumulate, takewhile
 
-from symbolic_nbdpd.auditing.phrases import (
-    Phrase,
-    keys,
-    kind_at,
-    letters,
-    level,
-    mates,
-    phrase,
-    split,
-    symbol_of,
-    written,
-)
+from symbolic_nbdpd.auditing.chains import Chain, Link, is_approach
+from symbolic_nbdpd.auditing.phrases import Phrase, keys, kind_at, level, mates, phrase, split, symbol_of, written
 from symbolic_nbdpd.errors import InputError
 from symbolic_nbdpd.syntax.latex.layout import OPERATORS, PUNCTUATION, RELATIONS
-from symbolic_nbdpd.syntax.latex.lexer import ARGUMENT, GROUP, STACKED
+from symbolic_nbdpd.syntax.latex.lexer import GROUP
 from symbolic_nbdpd.syntax.latex.spellings import PROSE, words
 from symbolic_nbdpd.syntax.latex.tokens import CLOSERS, TIGHT, WIDE, Token
 from symbolic_nbdpd.syntax.macros import Piece, spelled
@@ -36,6 +25,8 @@ _WORDS = re.compile(rf"(\\(?:text(?:rm)?|mbox)\s*)({GROUP})")
 _FONTS = re.compile(r"\\(?:emph|text[a-z]+)\b|[{}]")
 _TAG = re.compile(rf"\\tag\*?\s*({GROUP})")
 _UNPRINTED = re.compile(rf"\\(?:label|tag\*?)\s*{GROUP}|\\(?:nonumber|notag|qed(?:here)?)\b")
+_COLON = rf"(?:\\mathrel\s*(?=\{{\s*(?:\\mathop\s*\{{?:|:|\\vcenter)){GROUP}|\\(?:vcent)?colon\b|:)"
+_DEFINING = re.compile(rf"{_COLON}(?:\s|\\!)*=|(=)(?:\s|\\!)*{_COLON}")
 _ARRAY = re.compile(
     rf"\A\s*(?:\\left\s*\\\{{\s*)?\\begin\{{(array|aligned|cases)\}}(?:(?<=y\}}){GROUP})?(.*)\\end\{{\1\}}[\s.,]*(?:\\right\s*\.)?",
     re.DOTALL,
@@ -45,66 +36,6 @@ _PLAIN = words(
     "and or equivalently then so thus hence therefore ie all any every each that to also while whereas we have"
 )
 _REASON = re.compile(r"[(\[]|by\b|using|from|since|because|due|def|see|[A-Z]")
-
-
-@dataclass
-class Link:
-    """One relation. Its sides are those of its chain."""
-
-    sign: Token
-    place: str
-    label: str | None = None
-    conditions: list[Phrase] = field(default_factory=list)
-    doubts: list[str] = field(default_factory=list)  # why it may fail, and be no error
-
-    @property
-    def note(self) -> str:
-        """What stands over or under the sign."""
-        stacked = (
-            ARGUMENT.search(self.sign.typed) if self.sign.typed.startswith((r"\over", r"\under", r"\stack")) else None
-        )
-        return stacked[0].strip()[1:-1] if stacked else ""
-
-    @property
-    def bare_sign(self) -> str:
-        stacked = ARGUMENT.search(self.sign.typed) if self.note else None
-        found = stacked and STACKED.match(self.sign.typed, stacked.end())
-        return found[1] or found[2] if found else written([self.sign])
-
-    @property
-    def is_defining(self) -> bool:
-        signs = r":=|=:|[≔≕≜]|\\(?:coloneq|eqqcolon|triangleq|doteq)"
-        return bool(re.match(signs, self.bare_sign) or re.search(r"(?i)\bdef\b|\\(?:triangle|Delta)\b", self.note))
-
-    @property
-    def is_equation(self) -> bool:
-        return self.sign.text == "==" or self.bare_sign in ("=", r"\doteq")
-
-
-@dataclass
-class Chain:
-    sides: list[Phrase]
-    links: list[Link]
-    lead: set[str]  # the words and signs before it
-    row: int
-    is_condition: bool = False
-    labels: set[str] = field(default_factory=set)
-
-    def part(self, index: int) -> Phrase:
-        return [*self.sides[index], self.links[index].sign, *self.sides[index + 1]]
-
-    @property
-    def whole(self) -> Phrase:
-        return self.sides[0] + [
-            token for link, side in zip(self.links, self.sides[1:], strict=True) for token in (link.sign, *side)
-        ]
-
-    @property
-    def is_range(self) -> bool:
-        """Whether it only confines a letter, as 0 < t <= 1, a < b and n = 2 do."""
-        is_plain = [bool(symbol_of(side)) or not {*letters(side)} - {"pi", "e"} for side in self.sides]
-        is_member = bool(self.links) and self.links[0].sign.kind in ("in", "to")
-        return bool(self.links) and any(map(symbol_of, self.sides[:2])) and (is_member or all(is_plain))
 
 
 def is_sign(token: Token) -> bool:
@@ -130,6 +61,7 @@ class _Splitter:
         texts = spelled(parts)
         self._ends, self._text = list(accumulate(map(len, texts))), "".join(texts).replace("\n", " ")
         text = _UNPRINTED.sub(lambda found: " " * len(found[0]), self._text)
+        text = _DEFINING.sub(lambda found: ("=:" if found[1] else ":=").ljust(len(found[0])), text)
         text = _WORDS.sub(
             lambda found: found[1] + _FONTS.sub(lambda mark: " " * len(mark[0]), found[2][1:-1]).join("{}"), text
         )
@@ -185,36 +117,22 @@ class _Splitter:
         is_new_row = any(token.text == "row" for token in gap)
         is_indented = is_new_row and gap[-1].text != "row"
         if last and is_soft and kind_at(last.sides[-1], len(last.sides[-1]) - 1) in ("", *OPERATORS, *CLOSERS):
-            run = (
-                run[1:] if run[0].kind in ("+", "*") and keys(last.sides[-1][-1:]) == [run[0].kind] else run
-            )  # repeated
-            return self._extend(last, gap + run if run and run[0].kind == "-" and last.sides[-1] else run)
+            is_repeated = run[0].kind in ("+", "*") and keys(last.sides[-1][-1:]) == [run[0].kind]
+            return self._extend(last, gap + run if run[0].kind == "-" and last.sides[-1] else run[is_repeated:])
         if is_sign(run[0]) and last and not any(token.kind == "prose" for token in gap[-1:]):
-            return self._extend(
-                main
-                if main and last.links and is_new_row
-                else last
-                if is_soft and not self._is_note(last)
-                else main or last,
-                run,
-            )
+            is_own = (is_soft or not (last.links or last.is_condition)) and not self._is_note(last)
+            return self._extend(last if is_own and not (last.links and is_new_row) else main or last, run)
         if run[0].kind in OPERATORS and main and (is_soft or is_indented):
             if run[0].kind != "-" or not has_sign or not main.links:
                 return self._extend(main, run)
             if is_indented and not any(token.kind in PUNCTUATION for token in gap):
                 self._extend(main, run)
                 return self._notes.append((main, "a row that starts with a minus may head another equation"))
-        is_aside = (
-            run[0].kind == "(" and mates(run).get(0) == len(run) - 1 and (not is_new_row or has_sign) and bool(main)
-        )
-        if (
-            last
-            and is_soft
-            and not is_aside
-            and last is main
-            and not (has_sign or heads_next if last.links else is_new_row)
-        ):
-            return self._extend(last, gap + run)
+        is_enclosed = run[0].kind == "(" and mates(run).get(0) == len(run) - 1
+        is_aside = is_enclosed and (not is_new_row or has_sign) and bool(main)
+        is_apart = is_aside or (has_sign or heads_next if main and main.links else is_new_row)
+        if main and last is main and is_soft and not is_apart:
+            return self._extend(main, gap + run)
         if main and is_soft and is_new_row and heads_next and not has_sign and main.links and gap[-1].text == "quad":
             main.links[-1].doubts.append("the next row may go on with it")
         return self._begin(gap, run[1:-1] if is_aside else run, is_aside=is_aside)
@@ -225,11 +143,7 @@ class _Splitter:
     def _begin(self, gap: Phrase, run: Phrase, *, is_aside: bool) -> None:
         lead = {word for token in gap for word in (_words(token.text) if token.kind == "prose" else [token.kind])}
         lead |= {"aside"} if is_aside else set()
-        if (
-            is_aside
-            and run
-            and (inner := [index for index in level(run) if run[index].kind in (",", ";", "forall", "prose")])
-        ):
+        if is_aside and (inner := [at for at in level(run) if run[at].kind in (",", ";", "forall", "prose")]):
             for before, part in zip([None, *inner], split(run, inner), strict=True):
                 self._begin([] if before is None else [run[before]], part, is_aside=True) if part else None
             return None
@@ -239,13 +153,21 @@ class _Splitter:
         if is_arrow and last and not (last.links or chain.links):  # it is the relation itself
             sign = next(token for token in gap if token.kind == "prose")
             return self._extend(last, [sign._replace(kind="sim"), *run])
-        goes_on = last and last.is_condition and ("and" in lead or (not chain.links and "," in lead))
+        goes_on = last and last.is_condition and ("and" in lead or ("," in lead and not (chain.links and last.links)))
         is_range = chain.is_range and ((main and not main.is_range) or (last and last.is_condition))
         chain.is_condition = (
             not is_arrow and "then" not in lead and bool(lead & _CONDITIONING or is_aside or goes_on or is_range)
         )
-        if last and not last.links and "," in lead and symbol_of(last.sides[0]) and chain.is_range:  # as in x, y > 0
-            for listed in self._listed():
+        if (
+            last
+            and not last.links
+            and chain.links
+            and "," in lead
+            and symbol_of(last.sides[0])
+            and (chain.is_range or goes_on)
+        ):  # x, y > 0
+            is_listed = (not one.links and symbol_of(one.sides[0]) for one in reversed(self.chains))
+            for listed in self.chains[len(self.chains) - len([*takewhile(bool, is_listed)]) :]:
                 listed.sides, listed.links = [listed.sides[0], *chain.sides[1:]], chain.links
                 listed.is_condition = chain.is_condition = chain.is_condition or bool(self._main)
         if ":" in lead and last and not (last.links or last.is_condition):
@@ -260,13 +182,6 @@ class _Splitter:
                 one for one in self.chains[-9:] if one is chain or (one.links and one.links is chain.links)
             )
         return None
-
-    def _listed(self) -> list[Chain]:
-        count = next(
-            (n for n, one in enumerate(reversed(self.chains)) if one.links or not symbol_of(one.sides[0])),
-            len(self.chains),
-        )
-        return self.chains[len(self.chains) - count :]
 
     def _extend(self, chain: Chain, run: Phrase) -> None:
         self._extended(chain, run)
@@ -294,7 +209,7 @@ class _Splitter:
                 is_case = chain is owner and len(own) > 1
                 for link in chain.links[first:count] if is_case else chain.links:
                     if chain is owner or is_last or chain.row == group[0].row:
-                        link.conditions += conditions
+                        link.conditions += [own for own in conditions if chain is owner or not is_approach(own)]
                         link.doubts += ["its rows may be cases"] * (is_case and first > 0)
                         link.doubts += ["it may be meant only for the values listed"] * any(
                             map(self._is_listing, group)

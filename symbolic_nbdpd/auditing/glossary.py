@@ -8,24 +8,19 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 
-from symbolic_nbdpd.auditing import conventions
+from symbolic_nbdpd.auditing.chains import Chain
+from symbolic_nbdpd.auditing.conventions import EMPIRICAL, FORMULAS, NAMES, with_base
 from symbolic_nbdpd.auditing.heads import Head, Use, use_at
-from symbolic_nbdpd.auditing.phrases import (
-    WORDS,
-    Phrase,
-    keys,
-    kind_at,
-    mates,
-    phrase,
-    raw,
-    symbol_of,
-    written,
-)
+from symbolic_nbdpd.auditing.phrases import WORDS, Phrase, keys, kind_at, mates, phrase, raw, symbol_of, written
+from symbolic_nbdpd.auditing.rewriting import Senses, plainer, rewritten
+from symbolic_nbdpd.auditing.spaces import bound_in, with_spaces
 from symbolic_nbdpd.claims.claim import Claim
 from symbolic_nbdpd.claims.setting import Reading, Setting
+from symbolic_nbdpd.defaults import THETA
 from symbolic_nbdpd.errors import InputError
 from symbolic_nbdpd.syntax.declarations import Declarations
 from symbolic_nbdpd.syntax.manuscript import Block
+from symbolic_nbdpd.terms.variables import Sort
 
 _USED = re.compile(r"\\mathit\{(\w+)\}")
 Read = tuple[Claim, Setting, Reading]
@@ -51,7 +46,8 @@ class Entry:
     section: int | None = None  # None for the notation file's
     block: Block | None = None  # with which it ends
     is_local: bool = False  # it ends with its section
-    is_partial: bool = False  # it has conditions
+    doubt: str = ""  # why it may not be meant where it is used
+    source: tuple[Use, Phrase] | None = None  # its two sides
 
 
 @dataclass
@@ -60,6 +56,7 @@ class Names:
 
     spaces: set[str]
     log_base: int | None
+    section: int = 0
     by_stem: dict[str, list[Entry]] = field(default_factory=dict)  # those in force
     by_name: dict[str, Entry] = field(default_factory=dict)
 
@@ -72,6 +69,9 @@ class Glossary:
         scope = Setting(self.setting).scope
         self.declared, self.arbitrary = {*scope.variables, *scope.functions, *scope.definitions}, scope.functions
         self.spatial = {name for name in scope.variables if scope.is_function(name)}
+        self.densities = [name for name, own in scope.variables.items() if own.sort is Sort.DENSITY]
+        self.measures = {name for name, own in scope.variables.items() if own.sort is Sort.MEASURE}
+        self.scores = {name: own.origin for name, own in scope.variables.items() if own.sort is Sort.SCORE}
         self.ranged = self.declared.union(*(keys(phrase(text)) + re.findall(r"\w+", text) for text in setting.assume))
         self.own: dict[str, Entry] = {}
         self.aliases: Values = {}  # other letters for declared functions
@@ -84,7 +84,7 @@ class Glossary:
 
     def functions_in(self, tokens: Phrase) -> set[str]:
         """The functions on the space, with those of these letters that are defined as such."""
-        stems = {stem for name in keys(tokens) for stem in conventions.plainer(name)}
+        stems = {stem for name in keys(tokens) for stem in plainer(name)}
         return self.spatial | {stem for stem in stems if any(own.is_pointwise for own in self.entries(stem))}
 
     def is_free(self, name: str) -> bool:
@@ -93,11 +93,22 @@ class Glossary:
         )
         return name not in self.declared and not any(letters)
 
+    def senses(self, tokens: Phrase, hidden: Collection[str] = ()) -> Senses:
+        """The `hidden` letters are parameters."""
+        return Senses(
+            self.functions_in(tokens),
+            lambda name: name not in hidden and self.is_free(name),
+            lambda name: name in self.declared or any(not own.flaw for own in self.entries(name)),
+            *(str(names[0]) if len(names) == 1 else "" for names in (self.densities, [*self.scores.values()])),
+        )
+
     def lookup(self, use: Use) -> tuple[Entry, Values] | None:
         """The definition that a use fits best. Raises `InputError` if two fit alike."""
         ranked: dict[tuple[object, ...], list[tuple[Entry, Head, Values]]] = {}
         for entry in self.entries(use.stem):
-            if (head := entry.head) and (values := head.fit(use, has_index=entry.is_pointwise)) is not None:
+            head, own = entry.head, use.without_point() if entry.is_pointwise else use
+            is_factor = use.stem in self.spatial and any(len(arg) > 1 for arg in own.args or [])  # as in p(1 - p)
+            if head and not is_factor and (values := head.fit(own)) is not None:
                 named = sum(order in keys(values[order]) for order in head.orders)
                 is_exact = bool(head.upper) == ("^" in use.scripts)
                 rank = bool(head.args), is_exact, not entry.flaw, len(head.words), named, entry.section is None
@@ -106,6 +117,14 @@ class Glossary:
         if len({tuple(head.orders) for _, head, _ in best}) > 1:
             raise InputError(f"this {use.stem} can be read as the one of {best[0][0].place} or of {best[-1][0].place}")
         return plain if not best or (plain and not best[-1][1].words) else best[-1][::2]
+
+    def _abridged(self, use: Use) -> tuple[Entry, Values] | None:
+        """A use that leaves out its arguments, which are then those of the definition."""
+        if use.args or use.stem in (*self.ranged, "d", "e"):
+            return None
+        own = (one for one in self.entries(use.stem)[::-1] if one.functions or one.section == self.shared.section)
+        uses = (replace(use, args=one.source[0].args) for one in own if one.source and one.source[0].args)
+        return next(filter(None, map(self.lookup, uses)), None)
 
     def _plain(self, use: Use) -> tuple[Entry, Values] | None:
         """A name in the plain spelling may hold the scripts, as dTV and chi2 do. The others are left to the reader."""
@@ -125,29 +144,28 @@ class Glossary:
             end = at + (5 if kind_at(tokens, at + 2) == "{" else 3)
             for name in self.spatial & {(own := symbol_of(tokens[at:end])), own.replace("_", "")}:
                 tokens[at:end] = [tokens[at]._replace(text=name, typed=rf"\mathit{{{name}}}")]
-        return tokens
+        return rewritten(tokens, NAMES, self.senses(tokens))
 
-    def respelled(self, tokens: Phrase, hidden: Collection[str] = ()) -> str:
-        """A formula with each defined name as a plain call. The `hidden` letters are parameters."""
-        tokens = conventions.with_operands(self.resolved(tokens))
-        functions = self.functions_in(tokens)
-        tokens = conventions.with_measures(tokens, functions, lambda name: name not in hidden and self.is_free(name))
-        tokens = conventions.with_spaces(tokens, self.shared.spaces, {*functions, *hidden})
-        text = self._calls(tokens, {*hidden, *conventions.bound_in(tokens, functions)})
-        return conventions.with_base(text, self.shared.log_base)
+    def in_names(self, chain: Chain) -> Chain:
+        return replace(chain, sides=[*map(self.resolved, chain.sides)])
+
+    def respelled(self, tokens: Phrase, hidden: Collection[str] = (), spaces: Collection[str] = ()) -> str:
+        """A formula with each defined name as a plain call. It may have `spaces` of its own."""
+        senses = self.senses(tokens := self.resolved(tokens), hidden)
+        tokens = with_spaces(tokens, {*self.shared.spaces, *spaces}, {*senses.functions, *hidden})
+        tokens = rewritten(tokens, FORMULAS, senses)
+        return with_base(self._calls(tokens, {*hidden, *bound_in(tokens, senses.functions)}), self.shared.log_base)
 
     def _calls(self, tokens: Phrase, hidden: Collection[str]) -> str:
         pairs, done, index = mates(tokens), tokens[:0], 0
         while index < len(tokens):
             token, before = tokens[index], kind_at(tokens, index - 1)
             is_label = before == "_" or [kind_at(tokens, index + step) for step in (-2, -1, 1)] == [*"_{}"]
-            is_name = (
-                token.kind in WORDS
-                and token.text not in hidden
-                and (not is_label or token.text in self.functions_in([token]) - self.spatial)
-            )
-            use = use_at(tokens[: index + 1] if before in ("^", "_") else tokens, index, pairs)
-            found = self.lookup(use) if is_name else None
+            is_name = not is_label or token.text in self.functions_in([token]) - self.spatial
+            found = None
+            if is_name and token.kind in WORDS and token.text not in hidden:
+                use = use_at(tokens[: index + 1] if before in ("^", "_") else tokens, index, pairs)
+                found = self.lookup(use) or self._abridged(use)
             if found and not (found[0].flaw and found[0].head and not found[0].head.args):
                 text, index = self._call(*found, use, hidden)
                 done.append(raw(text))
@@ -168,7 +186,10 @@ class Glossary:
                 return text, use.args_at
             args = [self._argument(arg, hidden, "" if entry.functions else None) for arg in use.args]
             return text + "({})".format((r" \| " if len(args) == 2 and "_" in values else ", ").join(args)), use.end
-        if not head.args and len(use.args or []) > 1:
+        shown = {*map(symbol_of, use.args or [[]])}  # as in Z(beta), after Z = <exp(-beta*U)>
+        is_idle = shown <= entry.letters - self.spatial | {THETA.value}
+        is_idle |= entry.is_pointwise and bool(entry.parameters) and use.at_point
+        if not (head.args or is_idle) and len(use.args or []) > 1:
             raise InputError(f"{use.stem} is defined without arguments ({entry.place})")
         limits, args = "", []
         for key, parameter in entry.parameters.items():
@@ -178,21 +199,16 @@ class Glossary:
             args.append(self._argument(value, hidden, use.stem if parameter in entry.functions else None))
         text += f"({', '.join(args)})" if args else ""
         for script, own in (("_", head.lower), ("^", head.upper)):
-            text += (
-                f"{script}{{{self._calls(use.scripts[script], hidden)}}}" if script in use.scripts and not own else ""
-            )
+            if script in use.scripts and not own and not (script == "_" and args):
+                text += f"{script}{{{self._calls(use.scripts[script], hidden)}}}"
         text = rf"\sqrt{{{text}}}" if head.upper and "^" not in use.scripts else text
-        return rf"\left({limits}{text}\right)" if limits else text, use.end if head.args else use.args_at
+        return rf"\left({limits}{text}\right)" if limits else text, use.end if head.args or is_idle else use.args_at
 
     def _argument(self, tokens: Phrase, hidden: Collection[str], taker: str | None) -> str:
         """With a `taker`, a letter may stand for a function on the space; if that has a name, one must."""
         if taker is None:
             return self._calls(tokens, hidden)
-        functions = self.functions_in(tokens)
-        text = self._calls(
-            conventions.with_functions(tokens, functions, lambda name: name not in hidden and self.is_free(name)),
-            hidden,
-        )
+        text = self._calls(self.senses(tokens, hidden).with_functions(tokens), hidden)
         names = {*keys(phrase(text))}
         names = names.union(*(own.letters for own in self.needed([text]) if own.is_pointwise))
         if taker and names.isdisjoint((*self.spatial, *hidden)):
@@ -220,6 +236,9 @@ class Glossary:
         assumed = () if new else (*self.setting.assume, *assume)
         entries = self.needed([new.text.partition("=")[2]] if new else [statement, *assumed])
         claim, last = replace(self.setting, statement=statement, assume=assumed), (new.text,) if new else ()
+        if any(EMPIRICAL in text for text in (statement, *assumed, *last, *(entry.text for entry in entries))):
+            laws = Declarations.of({"densities": [*map(str, self.densities), EMPIRICAL]})
+            claim = replace(claim, declared=claim.declared + laws)
         texts = tuple(entry.plain if entry.is_pointwise and entry.plain else entry.text for entry in entries)
         try:
             return _read(replace(claim, define=texts + last))

@@ -1,10 +1,10 @@
 """A name with its scripts and arguments, and the left side of a definition as a pattern that its uses fit."""
 
 from collections.abc import Collection
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from symbolic_nbdpd.auditing.phrases import WORDS, Phrase, keys, kind_at, level, mates, split, symbol_of
-from symbolic_nbdpd.syntax.latex.spellings import BASES, FOREIGN, GREEK_NAMES, OWN_NAMES
+from symbolic_nbdpd.syntax.latex.spellings import BASES, FOREIGN, GREEK_NAMES, INDEX_LETTERS, OWN_NAMES, POINT_LETTERS
 from symbolic_nbdpd.syntax.latex.tokens import THIN
 
 
@@ -21,6 +21,15 @@ class Use:
     def parts(self, script: str) -> list[Phrase]:
         tokens = self.scripts.get(script, [])
         return split(tokens, (i for i in level(tokens) if tokens[i].kind in (",", ";"))) if tokens else []
+
+    @property
+    def at_point(self) -> bool:
+        return bool(self.args) and symbol_of((self.args or [])[0]) in POINT_LETTERS
+
+    def without_point(self) -> "Use":
+        """As f, for f(x) and f_i."""
+        scripts = {key: own for key, own in self.scripts.items() if key == "^" or symbol_of(own) not in INDEX_LETTERS}
+        return replace(self, scripts=scripts, args=(self.args or [])[self.at_point :] or None)
 
 
 def use_at(tokens: Phrase, start: int, pairs: dict[int, int]) -> Use:
@@ -48,18 +57,14 @@ def _arguments(inner: Phrase) -> tuple[list[Phrase], bool]:
     if len(single) == 2 and single[0] + 1 == single[1]:
         return _arguments([*inner[: single[0]], inner[single[0]]._replace(kind="‖"), *inner[single[1] + 1 :]])
     bars = [found[0] for found in (single, double) if len(found) == 1]
-    return split(inner, sorted(bars + [index for index in top if inner[index].kind in (",", ";", ":")])), len(
-        single
-    ) == 1
+    commas = [index for index in top if inner[index].kind in (",", ";", ":")]
+    return split(inner, sorted(bars + commas)), len(single) == 1
 
 
 def head_of(side: Phrase) -> Use | None:
     """A side that is one name, with scripts and letters for arguments."""
-    if (
-        kind_at(side, 0) not in WORDS
-        or side[0].text in (*FOREIGN, "oo", "lim")
-        or not side[0].text.replace("_", "").isalnum()
-    ):
+    stem = side[0].text if kind_at(side, 0) in WORDS else ""
+    if stem in (*FOREIGN, "oo", "lim") or not stem.replace("_", "").isalnum():
         return None
     use = use_at(side, 0, mates(side))
     lower = {*keys(use.scripts.get("_", []))}
@@ -67,18 +72,9 @@ def head_of(side: Phrase) -> Use | None:
         kind_at(arg, 0) in WORDS and not {"+", "-", "/", "*", "==", "^"} & {*keys(arg)} for arg in use.args or []
     )
     is_power = not use.args and kind_at(use.scripts.get("^", []), 0) in ("number", "-")
-    is_known = (
-        use.stem in OWN_NAMES
-        and bool(use.args)
-        and not any(key.isalpha() and key not in (*BASES, "e") for key in lower)
-    )
-    return (
-        use
-        if use.end == len(side)
-        and is_lettered
-        and not (use.primes or is_power or is_known or lower & {"==", "to", "+"})
-        else None
-    )
+    is_known = stem in OWN_NAMES and use.args and not any(key.isalpha() for key in lower - BASES - {"e"})
+    is_other = use.primes or is_power or is_known or lower & {"==", "to", "+"}
+    return use if use.end == len(side) and is_lettered and not is_other else None
 
 
 Pattern = tuple[str, ...]  # keys; a parameter has a # before it
@@ -145,14 +141,9 @@ class Head:
         args = self.args and tuple(tuple("#" if key[0] == "#" else key for key in part) for part in self.args)
         return Head(self.stem, self.lower, self.upper, args, self.is_conditional)
 
-    def fit(self, use: Use, *, has_index: bool) -> dict[str, Phrase] | None:
-        """The value of each parameter. A power or an index may be left over, and H(p, q) is the root of H^2(p, q)."""
-        lower, upper = ("".join(keys(use.scripts.get(script, []))) for script in "_^")
-        pairs = (
-            []
-            if has_index and not self.lower and len(lower) == 1 and lower.isalpha()
-            else [(self.lower, use.parts("_"))]
-        )
+    def fit(self, use: Use) -> dict[str, Phrase] | None:
+        """The value of each parameter. A power may be left over, and H(p, q) is the root of H^2(p, q)."""
+        upper, pairs = "".join(keys(use.scripts.get("^", []))), [(self.lower, use.parts("_"))]
         if self.upper != (("2",),) or upper or not self.args:
             pairs += [(self.upper, use.parts("^"))] if self.upper or (self.args and not upper.isdigit()) else []
         pairs += [(self.args, use.args or [])] if self.args else []

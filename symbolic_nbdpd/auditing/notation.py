@@ -7,10 +7,11 @@ from os.path import realpath
 from pathlib import Path
 from typing import Any
 
-from symbolic_nbdpd.auditing.conventions import bound_in, function_for
-from symbolic_nbdpd.auditing.displays import Chain
+from symbolic_nbdpd.auditing.chains import Chain
 from symbolic_nbdpd.auditing.heads import head_of, use_at
 from symbolic_nbdpd.auditing.phrases import Phrase, keys, mates, phrase, symbol_of
+from symbolic_nbdpd.auditing.rewriting import plainer
+from symbolic_nbdpd.auditing.spaces import bound_in
 from symbolic_nbdpd.claims.claim import Claim
 from symbolic_nbdpd.claims.files import notation_in, setting_in
 from symbolic_nbdpd.defaults import THETA, S, X
@@ -25,7 +26,7 @@ from symbolic_nbdpd.syntax.latex.spellings import (
     words,
 )
 
-_OWN = ("labels", "lines", "file", "skip")
+_OWN: dict[str, Any] = {"labels": [], "lines": [1, 0], "file": "", "skip": False}
 _DENSITIES = words("p q f g h r P Q")
 _SCORES = words("s u")
 NOTHING = Claim("", declared=Declarations.of({"densities": [], "scores": {}}))
@@ -92,12 +93,7 @@ def _is_list(value: object, kind: type) -> bool:
 
 def _part(place: str, table: dict[str, Any], path: Path, folder: Path) -> Part:
     setting = setting_in(place, {key: value for key, value in table.items() if key not in _OWN}, path)
-    labels, lines, file, skip = (
-        table.get("labels", []),
-        table.get("lines", [1, 0]),
-        table.get("file", ""),
-        table.get("skip", False),
-    )
+    labels, lines, file, skip = (table.get(key, default) for key, default in _OWN.items())
     if not _is_list(labels, str):
         raise InputError(f"{place}: labels must be a list of texts, in quotes")
     if not _is_list(lines, int) or len(lines) != 2 or ("lines" in table and not 0 < lines[0] <= lines[1]):
@@ -123,7 +119,7 @@ class Proposal:
             ):
                 defined.add(use.stem)
             self._note(chain.whole)
-        laws = {name for name in self._paired if function_for(name, self._placed - {name})}  # P, beside p
+        laws = {name for name in self._paired if {*plainer(name)} & self._placed - {name}}  # P, beside p
         names = sorted((self._placed | self._paired) - laws - defined)
         self.keys = {
             "densities": [name for name in names if name.removesuffix("bm").partition("_")[0] in _DENSITIES],

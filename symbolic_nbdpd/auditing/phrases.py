@@ -5,25 +5,14 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import pairwise
 
 from symbolic_nbdpd.syntax.latex.lexer import Lexer
-from symbolic_nbdpd.syntax.latex.spellings import FOREIGN, OWN_NAMES
+from symbolic_nbdpd.syntax.latex.spellings import FOREIGN, GREEK_NAMES, OWN_NAMES, words
 from symbolic_nbdpd.syntax.latex.tokens import CLOSERS, SPACED, Token
 from symbolic_nbdpd.syntax.vocabulary import Vocabulary
 
 Phrase = list[Token]
 WORDS = ("name", "run", "prose")
 _ENDS = frozenset(CLOSERS.values())
-_TAKERS = (
-    "^",
-    "_",
-    "frac",
-    "binom",
-    "sqrt",
-    "substack",
-    "/",
-    "bad",
-    "run",
-    "]",
-)  # braces after these are an argument's
+_TAKERS = words("^ _ frac binom sqrt substack / bad run ]")  # braces after these are an argument's
 _ACRONYM = re.compile(r"(?<![\\A-Za-z])[A-Z]{2,}(?=\s*(?:_(?:\w|\\\w+|\{[^{}]*\}))?\s*(?:\\[a-z]*left|\\big\w*)?[(\[])")
 
 
@@ -36,7 +25,8 @@ def phrase(text: str, names: Collection[str] = ()) -> Phrase:
     tokens = [one._replace(typed=lexer.text[one.at : other.at]) for one, other in pairwise(tokens)]
     tokens = [token for token in tokens if token.kind != "layout"]
     pairs = mates(tokens)
-    idle = {place for pair in pairs.items() if _is_idle(tokens, pairs, pair[0]) for place in pair}
+    openers = {end: start for start, end in pairs.items()}
+    idle = {place for pair in pairs.items() if _is_idle(tokens, openers, *pair) for place in pair}
     kept: Phrase = []
     for index, token in enumerate(tokens):
         if index not in idle:
@@ -46,16 +36,17 @@ def phrase(text: str, names: Collection[str] = ()) -> Phrase:
     return kept
 
 
-def _is_idle(tokens: Phrase, pairs: dict[int, int], start: int) -> bool:
+def _is_idle(tokens: Phrase, openers: dict[int, int], start: int, end: int) -> bool:
     """Whether braces are no argument, and hold nothing that they could be meant to keep together."""
     if tokens[start].kind != "{":
         return False
-    before, after = kind_at(tokens, start - 1), kind_at(tokens, pairs[start] + 1)
-    first = next((opener for opener in range(start) if pairs.get(opener) == start - 1), start - 1)
+    before, after = kind_at(tokens, start - 1), kind_at(tokens, end + 1)
+    first = openers.get(start - 1, start - 1)
     is_second = kind_at(tokens, first - 1) in ("frac", "binom", "bad") and (before == "}" or first == start - 1)
-    inner = tokens[start + 1 : pairs[start]]
-    kinds = [inner[index].kind for index in level(inner)]
-    if before in _TAKERS or is_second or "over" in kinds or (before == "name" and tokens[start - 1].text in OWN_NAMES):
+    if before in _TAKERS or is_second or (before == "name" and tokens[start - 1].text in OWN_NAMES):
+        return False
+    inner = tokens[start + 1 : end]
+    if "over" in (kinds := [inner[index].kind for index in level(inner)]):
         return False
     if after in ("^", "_", "!"):
         return len(kinds) == 1 or (bool(inner) and kinds[0] in ("name", "‖") and kinds[-1] in (*CLOSERS, "‖", "{"))
@@ -113,6 +104,10 @@ def letters(tokens: Phrase) -> list[str]:
 def raw(text: str) -> Token:
     """TeX that is only written out."""
     return Token("raw", "", 0, SPACED, text)
+
+
+def spelling(name: str) -> str:
+    return rf"\{name} " if name in GREEK_NAMES else f"{name} " if len(name) == 1 else rf"\mathit{{{name}}}"
 
 
 def written(tokens: Iterable[Token]) -> str:

@@ -11,6 +11,7 @@ _MARKUP = re.compile(
     r"\\(?:label|\w*ref|cite\w*)\s*(?:\[[^\]]*\])?[\w:,-]*(?:\.\w+)*|\\[A-Za-z]+|\b(?:e\.g|i\.e|[Ee]qs?|al|cf|resp)\.|[~*_]"
 )
 _STOP = re.compile(r"[.!?](?:\s|$)|[。．]|\n\s*\n")
+_FULL_STOP = re.compile(r"\.(?:\s|\\[,;:]|\\(?:label|tag|end)\{[^{}]*\})*$")
 _CLAUSE = re.compile(
     r"(?i).*\b(?:then|we (?:have|get|obtain|find|see)|gives?|yields?|implies|follows|shows?|hence|thus)\b", re.DOTALL
 )
@@ -33,7 +34,10 @@ _DERIVING = re.compile(
     r"""(?ix)^\W*$|\b(?:then|so|thus|hence|therefore|simplif\w+|expand\w*|rewrit\w+|rearrang\w+|factor\w*|equival\w+|also
     |that\ is|becomes|reduces|gives|yields|get|obtain|have|or|equals|find|follows|recall)\b"""
 )
-_GIVEN = re.compile(r"(?i)\b(?:if|when|whenever|suppos\w+|assum\w+|such that|provided|given|satisf\w+)\b")
+_GIVEN = re.compile(r"(?i)\b(?:if|when|whenever|suppos\w+|assum\w+|such that|provided|given(?! by)|satisf\w+)\b")
+_SPECIAL = re.compile(
+    r"(?i)\b(?:if|when|suppos|assum|case|particular|special|example|taking|choos|setting|uniform|normal|gaussian)"
+)
 _WHERE = re.compile(r"[\s,]*(?:[Ww]here|with|in which|[Hh]ere)\b")
 _BITS = re.compile(r"(?i)\bbits\b|\bbase[ -]*(?:2|two|10)\b|binary logarithm")
 _NATS = re.compile(r"(?i)\bnats\b|natural log")
@@ -71,11 +75,11 @@ class Surroundings:
 
     @property
     def is_supposed(self) -> bool:
-        return bool(_GIVEN.search(self.sentence))
+        return bool(_GIVEN.search(re.split(r"(?i)\b(?:let|define|put|set)\b", self.sentence)[-1]))
 
     @property
-    def has_hypothesis(self) -> bool:
-        return bool(_GIVEN.search(f"{self.sentence} {self.rest}"))
+    def is_special(self) -> bool:
+        return bool(_SPECIAL.search(f"{self.sentence} {self.rest.partition('equality')[0]}"))
 
 
 class Prose:
@@ -88,30 +92,25 @@ class Prose:
     def is_silent_before(self, index: int) -> bool:
         return not re.search(r"[^\W\d]{2}", self._texts[index])
 
+    def is_hypothesis(self, index: int) -> bool:
+        """Whether a formula of the text follows a word such as "if" in its clause, and is no case of equality."""
+        sentence = self.around(index).sentence
+        return bool(_GIVEN.search(_CLAUSE.sub("", sentence))) and "equality" not in sentence.replace("inequality", "")
+
     def _ends_sentence(self, index: int) -> bool:
-        return bool(
-            re.search(r"\.(?:\s|\\[,;:]|\\(?:label|tag|end)\{[^{}]*\})*$", text_of(self._formulas[index].body[-20:]))
-        )
+        return bool(_FULL_STOP.search(text_of(self._formulas[index].body[-20:])))
 
     def around(self, index: int) -> Surroundings:
         found, stops, own = Surroundings(), 0, self._formulas[index]
         for at in range(index, max(index - _NEAREST, -1), -1):
             text, is_beside = self._texts[at], at and self._formulas[at - 1].is_display
-            parts = _STOP.split(
-                (text.rstrip() if self._formulas[at].is_display else text).lstrip("\n " if is_beside else "")
-            )
+            text = text.rstrip() if self._formulas[at].is_display else text
+            parts = _STOP.split(text.lstrip("\n " if is_beside else ""))
             found.sentence = found.sentence if stops else f"{parts[-1]} {found.sentence}"
             stops += len(parts) - 1 + (bool(at) and self._ends_sentence(at - 1))
-            if not at or (
-                stops > 1
-                and not (
-                    own.blocks
-                    and self._formulas[at - 1].blocks[-1:] == own.blocks[-1:]
-                    and own.blocks[-1].name != "proof"
-                )
-            ):
-                break
-            if stops and is_beside:
+            is_in_theorem = own.blocks and own.blocks[-1].name != "proof"
+            is_in_theorem = is_in_theorem and self._formulas[at - 1].blocks[-1:] == own.blocks[-1:]
+            if not at or (stops > 1 and not is_in_theorem) or (stops and is_beside):
                 break
             found.sentence = found.sentence if stops else f"$ {found.sentence}"
             found.near += [] if is_beside else [at - 1]
@@ -124,9 +123,8 @@ class Prose:
             if others or at == len(self._formulas):
                 break
             is_display = self._formulas[at].is_display
-            found.explaining += (
-                [at] if is_where and not (is_display and (at > index + 1 or len(first.split()) > 2)) else []
-            )
+            is_far = is_display and (at > index + 1 or len(first.split()) > 2)
+            found.explaining += [at] if is_where and not is_far else []
             if is_display:
                 break
             found.near.append(at)

@@ -18,6 +18,15 @@ _LIBRARIES = {
 }
 _IMPORTS = (r"\import", r"\inputfrom", r"\includefrom", r"\subimport", r"\subinputfrom", r"\subincludefrom")
 INCLUDERS = frozenset([*_LIBRARIES, *_IMPORTS, r"\input", r"\include", r"\subfile", r"\InputIfFileExists"])
+# What the physics package prints for its derivatives and delimiters.
+_PHYSICS = r"""
+\NewDocumentCommand\dv{s O{} m g}{\IfValueTF{#4}{\frac{d^{#2}#3}{d#4^{#2}}}{\frac{d^{#2}}{d#3^{#2}}}}
+\NewDocumentCommand\pdv{s O{} m g g}{\IfValueTF{#5}{\frac{\partial^2#3}{\partial#4\partial#5}}{\IfValueTF{#4}
+  {\frac{\partial^{#2}#3}{\partial#4^{#2}}}{\frac{\partial^{#2}}{\partial#3^{#2}}}}}
+\NewDocumentCommand\dd{O{} G{}}{\,\mathrm{d}^{#1}#2}\NewDocumentCommand\qty{g}{\IfValueT{#1}{\{#1\}}}
+\DeclarePairedDelimiter\abs\lvert\rvert\DeclarePairedDelimiter\norm\lVert\rVert\def\div{\divergence}
+\DeclarePairedDelimiter\pqty()\DeclarePairedDelimiter\bqty[]\def\qq#1{\quad\text{#1}\quad}
+"""
 
 
 class File(NamedTuple):
@@ -68,6 +77,9 @@ class Files:
             name, _, others = text_of(source.argument(owner)).partition(",")
             if others.strip():
                 source.push([owner, *pieces(f"{{{others}}}", owner.place)])
+            if name.strip() == "physics":
+                source.push(part._replace(place=owner.place) for part in pieces(_PHYSICS, ""))
+                return None
             path = self._found(current.folders, [name.strip() + _LIBRARIES[command]])
             return File(path, current.folders, is_library=True) if path and path not in self.contents else None
         folders = current.folders

@@ -17,7 +17,7 @@ _GLOBAL = re.compile(r"\\(?:cs|protected@)?[gx]|\\cs$")  # as \global, \xdef and
 # Other commands that change the macro which they name first: those of LaTeX's kernel, etoolbox, pgf and their like.
 _CHANGER = re.compile(
     r"""\\(?:cs[gex]?(?:def|undef|let)\w*|letcs|g?undef|@name\w*def|\w*(?:chardef|appto|preto|patch)\w*|g@addto@macro
-    |\w*(?:robustcmd|Command\w*|Macro|macro)|DeclarePairedDelimiterX\w*|futurelet|protected@[ex]def|read|cs)""",
+    |\w*(?:robustcmd|Command\w*|Macro|macro)|futurelet|protected@[ex]def|read|cs)""",
     re.VERBOSE,
 )
 _PROGRAMMING = re.compile(r"\\(?:.*@|if(?!f$)|endinput$)")

@@ -19,6 +19,8 @@ _PIECE = re.compile(
     |\\[A-Za-z@]+|\\.|\#+[1-9]?|[^\\%{}\[\]\#$\n]+|.""",
     re.VERBOSE | re.DOTALL,
 )
+_TEST = re.compile(r"\\(?:If(?:NoValue|Value|Boolean)(TF|T|F)|ifthenelse|ifblank|ifstrempty|@ifstar)")
+_OPENERS = dict(zip("moOgGs", ["", *"[[{{*"], strict=True))  # by the kinds of xparse
 
 
 class Piece(NamedTuple):
@@ -28,13 +30,24 @@ class Piece(NamedTuple):
     from_macro: bool = False
 
 
+Pieces = tuple[Piece, ...]
+_NO_VALUE, _STAR = (Piece("-NoValue-", ""),), (Piece(r"\BooleanTrue", ""),)
+
+
+class Parameter(NamedTuple):
+    opener: str = ""  # "[", "{" or "*", if its argument may be left out
+    default: Pieces = _NO_VALUE
+
+
 @dataclass(frozen=True)
 class Macro:
-    body: tuple[Piece, ...] = ()
-    arity: int = 0
-    default: tuple[Piece, ...] | None = None  # of the first argument, if that is optional
-    starred: bool = False  # passes over a star, as a paired delimiter does
+    body: Pieces = ()
+    parameters: tuple[Parameter, ...] = ()
     flaw: str = ""  # why it cannot be used
+
+
+def _mandatory(count: int) -> tuple[Parameter, ...]:
+    return (Parameter(),) * count
 
 
 def pieces(source: str, name: str) -> Iterator[Piece]:
@@ -65,11 +78,12 @@ def _body(template: str) -> tuple[Piece, ...]:
 # A macro that is a fraction's argument is all of that argument, even without braces.
 PRIMITIVES = {
     **{
-        name: Macro(_body(name + "{#1}{#2}"), 2)
+        name: Macro(_body(name + "{#1}{#2}"), _mandatory(2))
         for name in [r"\frac", r"\dfrac", r"\tfrac", r"\cfrac", r"\nicefrac", r"\sfrac"]
     },
-    r"\ensuremath": Macro(_body("#1"), 1),
-    **dict.fromkeys([r"\intertext", r"\shortintertext"], Macro(_body(r".\\"), 1)),  # it ends an equation
+    r"\ensuremath": Macro(_body("#1"), _mandatory(1)),
+    r"\mathchoice": Macro(_body("{#1}"), _mandatory(4)),
+    **dict.fromkeys([r"\intertext", r"\shortintertext"], Macro(_body(r".\\"), _mandatory(1))),  # ends an equation
 }
 
 
@@ -123,17 +137,18 @@ class Source:
         self.push(parts)
         raise InputError(f"{owner.place}: a '{closer}' is missing after {owner.text}")
 
+    def _given(self, parameter: Parameter, owner: Piece) -> Pieces:
+        if not parameter.opener:
+            return self.argument(owner)
+        if not self.accept(parameter.opener):
+            return parameter.default
+        return _STAR if parameter.opener == "*" else self.until("]" if parameter.opener == "[" else "}", owner)
+
     def expand(self, use: Piece, macro: Macro) -> None:
         """Replace a macro, whose name has just been read, and its arguments by its body."""
         if macro.flaw:
             raise InputError(f"{use.place}: {use.text} cannot be expanded: {macro.flaw}")
-        if macro.starred:
-            self.accept("*")
-        first = []
-        if macro.default is not None:
-            first.append(macro.default if (given := self.optional(use)) is None else given)
-        arguments = first + [self.argument(use) for _ in range(macro.arity - len(first))]
-        slots = {f"#{index + 1}": argument for index, argument in enumerate(arguments)}
+        slots = {f"#{index}": self._given(own, use) for index, own in enumerate(macro.parameters, 1)}
         for piece in reversed(macro.body):
             text = piece.text.replace("##", "#")  # a parameter of a definition within this one
             parts = slots.get(piece.text, (piece._replace(text=text, place=use.place, from_macro=True),))
@@ -151,7 +166,7 @@ Meanings = Callable[[str], Macro | None]
 def expanded(parts: Iterable[Piece], meaning: Meanings) -> list[Piece]:
     r"""The pieces with every macro replaced.
 
-    >>> square = {r"\sq": Macro(tuple(pieces("{#1}^2", "")), 1)}
+    >>> square = {r"\sq": Macro(tuple(pieces("{#1}^2", "")), _mandatory(1))}
     >>> text_of(expanded(pieces(r"\sq x + 1", ""), square.get))
     '{x}^2 + 1'
     """
@@ -160,9 +175,31 @@ def expanded(parts: Iterable[Piece], meaning: Meanings) -> list[Piece]:
         piece = source.waiting.pop()
         if piece.text[0] == "\\" and not piece.final and (macro := meaning(piece.text) or PRIMITIVES.get(piece.text)):
             source.expand(piece, macro)
+        elif test := _TEST.fullmatch(piece.text):
+            holds = _holds(source, piece, meaning)
+            branches = {letter: source.argument(piece) for letter in test[1] or "TF"}
+            source.push(branches.get("T" if holds else "F", ()))
         else:
             done.append(piece)
     return done
+
+
+def _holds(source: Source, test: Piece, meaning: Meanings) -> bool:
+    """The tests by which a macro tells which of its arguments are given."""
+    if test.text == r"\@ifstar":
+        return source.accept("*")
+    given = source.argument(test)
+    if test.text.startswith(r"\If"):
+        return given == _STAR if "Boolean" in test.text else (given == _NO_VALUE) == ("No" in test.text)
+    if test.text != r"\ifthenelse":
+        return not (text_of(given) if test.text == r"\ifblank" else given)
+    inner = Source(given)
+    if inner.accept(r"\isempty") and (own := [inner.argument(test)]) and not inner.peek():
+        return not text_of(own[0])
+    inner = Source(given)
+    if inner.accept(r"\equal") and (own := [inner.argument(test), inner.argument(test)]) and not inner.peek():
+        return len({"".join(part.text for part in expanded(text, meaning)) for text in own}) == 1
+    raise InputError(f"{test.place}: only \\equal and \\isempty are followed in {test.text}")
 
 
 def _new_command(source: Source, owner: Piece, meaning: Meanings) -> tuple[str, Macro | None]:
@@ -171,8 +208,9 @@ def _new_command(source: Source, owner: Piece, meaning: Meanings) -> tuple[str, 
     if not re.fullmatch("[0-9]?", count):
         raise InputError(f"{owner.place}: the number of arguments of {name} must be one digit")
     default, body = source.optional(owner), source.argument(owner)
+    first = () if default is None else (Parameter("[", default),)
     is_taken = owner.text == r"\providecommand" and meaning(name)
-    return name, meaning(name) if is_taken else Macro(body, int(count or 0), default)
+    return name, meaning(name) if is_taken else Macro(body, first + _mandatory(int(count or 0) - len(first)))
 
 
 def _def(source: Source, owner: Piece, meaning: Meanings) -> tuple[str, Macro | None]:
@@ -184,7 +222,7 @@ def _def(source: Source, owner: Piece, meaning: Meanings) -> tuple[str, Macro | 
         return name, Macro(body, flaw=f"its arguments are delimited ({owner.place})")
     if owner.text in (r"\edef", r"\xdef") and any(meaning(piece.text) for piece in body):
         return name, Macro(flaw=f"it is made by {owner.text} from other macros ({owner.place})")
-    return name, Macro(body, arity)
+    return name, Macro(body, _mandatory(arity))
 
 
 def _let(source: Source, owner: Piece, meaning: Meanings) -> tuple[str, Macro | None]:
@@ -205,15 +243,28 @@ def _operator(source: Source, owner: Piece, meaning: Meanings) -> tuple[str, Mac
 
 
 def _paired(source: Source, owner: Piece, meaning: Meanings) -> tuple[str, Macro | None]:
-    name, left, right = (source.argument(owner) for _ in range(3))
-    return text_of(name), Macro((*_body(r"\left"), *left, *_body(r" #2\right"), *right), 2, (), starred=True)
+    """A star and a size come before its own arguments."""
+    name, has_body = text_of(source.argument(owner)), "X" in owner.text
+    count = text_of(source.optional(owner) or ()) or "0" if has_body else "1"
+    parts = [source.argument(owner) for _ in range(5 if owner.text.endswith("PP") else 2 + has_body)]
+    before, left, right, after = parts[:4] if len(parts) == 5 else ((), *parts[:2], ())
+    body = (*before, *_body(r"\left"), *left, *_body(" "), *(parts[-1] if has_body else _body("#1")))
+    body += (*_body(r"\right"), *right, *after)
+    if not re.fullmatch("[0-7]", count) or any(part.text in (r"\renewcommand", r"\def", r"\let") for part in body):
+        return name, Macro(flaw=f"it defines macros of its own ({owner.place})")
+    shifted = {r"\delimsize": r"\middle", **{f"#{index}": f"#{index + 2}" for index in range(1, 8)}}
+    body = tuple(part._replace(text=shifted.get(part.text, part.text)) for part in body)
+    return name, Macro(body, (Parameter("*"), Parameter("["), *_mandatory(int(count))))
 
 
 def _document_command(source: Source, owner: Piece, meaning: Meanings) -> tuple[str, Macro | None]:
-    name, kinds, body = (source.argument(owner) for _ in range(3))
-    if set(text_of(kinds)) - {"m", " "}:
-        return text_of(name), Macro(body, flaw=f"it has arguments that are not mandatory ({owner.place})")
-    return text_of(name), Macro(body, text_of(kinds).count("m"))
+    name, kinds, body = text_of(source.argument(owner)), Source(source.argument(owner)), source.argument(owner)
+    found = list[Parameter]()
+    while kinds.peek():
+        if (kind := text_of(kinds.argument(owner))) not in _OPENERS:
+            return name, Macro(body, flaw=f"it has an argument of the kind {kind} ({owner.place})")
+        found.append(Parameter(_OPENERS[kind], kinds.argument(owner) if kind.isupper() else _NO_VALUE))
+    return name, Macro(body, tuple(found))
 
 
 # Each reads the definition that follows its command, and gives the name and its new meaning.
@@ -223,5 +274,5 @@ DEFINERS = {
     **dict.fromkeys([r"\NewDocumentCommand", r"\RenewDocumentCommand", r"\DeclareDocumentCommand"], _document_command),
     **dict.fromkeys([r"\let", r"\NewCommandCopy", r"\RenewCommandCopy", r"\DeclareCommandCopy"], _let),
     r"\DeclareMathOperator": _operator,
-    r"\DeclarePairedDelimiter": _paired,
+    **{rf"\DeclarePairedDelimiter{suffix}": _paired for suffix in ("", "X", "XPP")},
 }

@@ -36,6 +36,7 @@ def _converted(has_inline: bool, found: re.Match[str]) -> str:
     formula = shown or found["inline"] or found["round"] or found["tex"] or ""
     if (before + found[0]).lstrip().startswith(">"):
         formula = re.sub(r"\n[ \t]*(?:> ?)+", "\n", formula)
+    formula = re.sub(r"\(\\#(eq:[\w:-]+)\)", r"\\label{\1}", formula)  # as bookdown has it
     if found["heading"]:
         return r"\section{}"
     if not formula or _IS_TEX.match(formula):

@@ -1,0 +1,99 @@
+"""The sets over which sums and integrals run, and which of them are the whole sample space."""
+
+import re
+from collections.abc import Collection, Iterator, Sequence
+from itertools import pairwise
+
+from symbolic_nbdpd.auditing.heads import Use, use_at
+from symbolic_nbdpd.auditing.phrases import Phrase, keys, kind_at, mates, phrase, written
+from symbolic_nbdpd.defaults import X
+
+_SUPPORT = "support"  # of a density, which is the whole space
+_HALF_LINE, _DRAWN = "(0,oo)", X.value.upper()
+_NAMED_SET = re.compile(r"[A-Z](?!.*_[a-z]$)\w*(?:\^\w)?|\[\w\]|[01]\.\.(?:oo|\|\w+\|)|\(0,oo\)")
+
+
+def index_set(sign: Use) -> tuple[str, str]:
+    """The letter that a sum or an integral binds, and the set over which it runs, if they are written."""
+    low, high = (" ".join(keys(sign.scripts.get(script, []))).removeprefix("substack ") for script in "_^")
+    positive = r"(?:in \w+ )?(?:[:,|]|break) [pqPQ](?: _ \w)? (?:\( \1 \)|_ \1) > 0"
+    if found := re.fullmatch(rf"(\w+) (?:in supp \( \w+ \)|{positive})", low):
+        return found[1], _SUPPORT
+    if found := re.fullmatch(r"(\w+) (in|==|>=) (.*)", low):
+        return found[1], (found[3] if found[2] == "in" else f"{found[3]}..{high or 'oo'}").replace(" ", "")
+    if high:
+        return "", _HALF_LINE * (low == "0" and high in ("oo", "+ oo"))
+    return ("", low.replace(" ", "")) if low[:1].isupper() else (low * low.isalpha(), "")
+
+
+def _signs(tokens: Phrase) -> Iterator[tuple[int, Use]]:
+    places = [index for index, token in enumerate(tokens) if token.kind in ("sum", "int")]
+    pairs = mates(tokens) if places else {}
+    return ((index, use_at(tokens, index, pairs)) for index in places)
+
+
+def sets_in(tokens: Phrase) -> list[str]:
+    return [index_set(sign)[1] for _, sign in _signs(tokens)]
+
+
+def is_taken_at(tokens: Phrase, letter: str, functions: Collection[str]) -> bool:
+    """Whether one of these functions is written with this letter as its point or index."""
+    pairs = mates(tokens)
+    places = (at for at, token in enumerate(tokens) if token.text in functions and kind_at(tokens, at - 1) != "_")
+    uses = (use_at(tokens, index, pairs) for index in places if kind_at(tokens, index - 1) != "^")
+    return any([letter] in map(keys, [*use.parts("_"), *(use.args or [])[:1]]) for use in uses)
+
+
+def with_spaces(tokens: Phrase, spaces: Collection[str], functions: Collection[str]) -> Phrase:
+    """Sums and integrals over the sample space, without their bounds; and its size."""
+    for index, sign in reversed([*_signs(tokens)]):
+        letter, space = index_set(sign)
+        is_of_number = not (is_taken_at(tokens, letter, functions) if letter else {*keys(tokens)} & {*functions})
+        if space in (*spaces, _SUPPORT) and not (is_of_number and (".." in space or space == _HALF_LINE)):
+            bound = [token for token in sign.scripts["_"] if token.text == letter][:1]
+            tokens = [*tokens[: index + 1], *phrase(f"_{{{written(bound)}}} " * len(bound)), *tokens[sign.args_at :]]
+    if _DRAWN in functions and is_taken_at(tokens, X.value, functions) and any(_signs(tokens)):
+        tokens = _with_variable(tokens, functions)
+    for index in reversed([at for at, token in enumerate(tokens) if token.kind == "|"]):
+        if keys(tokens[index : index + 3]) in (["|", space, "|"] for space in spaces):
+            tokens = [*tokens[:index], *phrase(r"\left(\sum 1\right)"), *tokens[index + 3 :]]
+    return tokens
+
+
+def _with_variable(tokens: Phrase, functions: Collection[str]) -> Phrase:
+    """Where the point of an integral stands as a number, it is the value of the random variable with its capital."""
+    pairs = mates(tokens)
+    uses = {
+        at: use_at(tokens, at, pairs) for at, one in enumerate(tokens) if one.text in functions or one.opens_bracket
+    }
+    held = {
+        at
+        for start, use in uses.items()
+        for at in range(start, use.args_at + 2 * (use.stem in functions and bool(use.args)))
+    }
+    held |= {at + 1 for at, token in enumerate(tokens) if token.text == "d"}
+    held |= {at + 3 for at, token in enumerate(tokens) if token.text == "d" and kind_at(tokens, at + 2) == "("}
+    return [phrase(f"{_DRAWN} ")[0] if one.text == X.value and at not in held else one for at, one in enumerate(tokens)]
+
+
+def bound_in(tokens: Phrase, functions: Collection[str]) -> set[str]:
+    """The letters that a sum, a limit or a differential binds, and those at which a function is taken."""
+    text = " ".join(keys(tokens))
+    found = re.findall(r"\b(?:sum|lim|sup|inf|max|min) _ (\w+)", text)
+    found += re.findall(r"\bd (\w+)", text.partition("int ")[2])
+    found += [point for name, point in re.findall(r"(\w+) \( (\w+) \)", text) if name in functions]
+    return {*found} - {*functions}
+
+
+def spaces_of(formulas: Sequence[Phrase]) -> set[str]:
+    """The index sets that are the whole space: the first, and those in definitions; none that is shown as a part."""
+    found, named, text = set[str](), set[str](), " ".join("".join(keys(tokens)) for tokens in formulas)
+    parts = {one.text for tokens in formulas for one, other in pairwise(tokens) if other.typed.startswith(r"\subset")}
+    for tokens in formulas:
+        if sets := [space for space in sets_in(tokens) if _NAMED_SET.fullmatch(space) and space not in parts]:
+            use = use_at(tokens, 0, mates(tokens))
+            head = "".join(keys(tokens[: use.args_at])) if use.args and keys(tokens[use.end :][:1]) == ["=="] else ""
+            sets = [space for space in sets if not re.search(rf"(?<!\w){re.escape(space)}(?:==\\{{|\^c)", text)]
+            found |= {*sets[: None if head and head not in named else not found]}
+            named.add(head)
+    return found | {"Xcal"}
