@@ -176,8 +176,10 @@ def expanded(parts: Iterable[Piece], meaning: Meanings) -> list[Piece]:
         if piece.text[0] == "\\" and not piece.final and (macro := meaning(piece.text) or PRIMITIVES.get(piece.text)):
             source.expand(piece, macro)
         elif test := _TEST.fullmatch(piece.text):
-            holds = _holds(source, piece, meaning)
+            is_ahead = piece.text == r"\@ifstar"  # it tests what follows its branches
+            holds = not is_ahead and _holds(source, piece, meaning)
             branches = {letter: source.argument(piece) for letter in test[1] or "TF"}
+            holds = holds or (is_ahead and source.accept("*"))
             source.push(branches.get("T" if holds else "F", ()))
         else:
             done.append(piece)
@@ -186,8 +188,6 @@ def expanded(parts: Iterable[Piece], meaning: Meanings) -> list[Piece]:
 
 def _holds(source: Source, test: Piece, meaning: Meanings) -> bool:
     """The tests by which a macro tells which of its arguments are given."""
-    if test.text == r"\@ifstar":
-        return source.accept("*")
     given = source.argument(test)
     if test.text.startswith(r"\If"):
         return given == _STAR if "Boolean" in test.text else (given == _NO_VALUE) == ("No" in test.text)
