@@ -23,9 +23,10 @@ from symbolic_nbdpd.theory.admissibility import admissibility
 from symbolic_nbdpd.theory.algebra import Algebra
 from symbolic_nbdpd.theory.constructions import FAMILIES
 from symbolic_nbdpd.theory.divergences import REMARK_STEPS, Divergence
+from symbolic_nbdpd.theory.edges import tending
 from symbolic_nbdpd.theory.generators import POSITIVE_POWER, Generator, named
 from symbolic_nbdpd.theory.legend import letters
-from symbolic_nbdpd.theory.settings import Settled, tending
+from symbolic_nbdpd.theory.settings import Settled
 from symbolic_nbdpd.theory.working import LIMITS, LINES, Line, for_function, has_kink_at_one, requirements
 from symbolic_nbdpd.typeset import sheet
 from symbolic_nbdpd.typeset.sheet import Entry, Sheet

@@ -13,7 +13,8 @@ from symbolic_nbdpd.terms.derivative import derivative, model_moves, variation
 from symbolic_nbdpd.terms.substitution import substitute
 from symbolic_nbdpd.terms.tree import ONE, ZERO, Node, add, bare, bracket, multiply, relation, rewrite, symbol, walk
 from symbolic_nbdpd.theory.constructions import FAMILIES, MODEL_NORM, POWER_INTEGRAL
-from symbolic_nbdpd.theory.settings import Settled, tending
+from symbolic_nbdpd.theory.edges import tending
+from symbolic_nbdpd.theory.settings import Settled
 from symbolic_nbdpd.theory.working import LIMITS, LINES
 from symbolic_nbdpd.typeset.sheet import Entry, Step
 

@@ -9,7 +9,7 @@ from math import inf, nextafter
 from symbolic_nbdpd import search
 from symbolic_nbdpd.arrangement.arrange import arranged
 from symbolic_nbdpd.defaults import GAMMA, THETA, P, Q, X, Z
-from symbolic_nbdpd.errors import InputError, Undecided, pointing_into, suggestion
+from symbolic_nbdpd.errors import InputError, pointing_into, suggestion
 from symbolic_nbdpd.syntax.arguments import as_text
 from symbolic_nbdpd.syntax.formulas import assumptions, formula
 from symbolic_nbdpd.terms.derivative import derivative, smoothness
@@ -30,6 +30,7 @@ from symbolic_nbdpd.terms.tree import (
 )
 from symbolic_nbdpd.theory.closing import closed, closed_generator
 from symbolic_nbdpd.theory.constructions import FAMILIES, derived
+from symbolic_nbdpd.theory.edges import at_edge, edges, infinite_values
 from symbolic_nbdpd.theory.generators import (
     NAMED,
     POSITIVE_POWER,
@@ -38,7 +39,6 @@ from symbolic_nbdpd.theory.generators import (
     read_generator,
     with_assumptions,
 )
-from symbolic_nbdpd.theory.settings import tending
 from symbolic_nbdpd.verdicts import witness_rows
 
 SEPARABLE = "bregman"
@@ -107,12 +107,13 @@ def read_divergence(spec: object, assume: Iterable[str] = (), family: str = "nb"
         found = Divergence(separable(_function(spec, relations)))
     else:
         found = Divergence(bare(derived("cross_entropy", _function(spec, relations), family)), (POSITIVE_POWER,))
-    ranges, fixed = with_assumptions(found.ranges, (), relations)
+    finite, infinite = infinite_values(relations)
+    ranges, fixed = with_assumptions(found.ranges, (), finite)
     known = {*found.parameters}.union(*(value.symbols for value in fixed.values()))
     for bound in relations:
         for name in sorted(bound.symbols - known):
             raise _no_parameter(name, found, to_text(bound))
-    return _with_values(replace(found, ranges=tuple(ranges)), fixed)
+    return _with_values(replace(found, ranges=tuple(ranges)), fixed | infinite)
 
 
 def _function(spec: object, relations: Iterable[Node]) -> Node:
@@ -138,47 +139,28 @@ def _no_parameter(name: str, divergence: Divergence, text: str = "") -> InputErr
     return InputError(f"the divergence has no parameter {name}{advice}", text)
 
 
-def _denominators(divergence: Divergence) -> list[Node]:
-    """Those in the tuning parameters alone."""
-    below = (node.args[1] for node in walk(bare(divergence.formula)) if node.op == "div")
-    return [node for node in below if node.symbols and node.symbols <= set(divergence.parameters)]
-
-
 def where_defined(divergence: Divergence) -> Divergence:
-    """With the condition that a denominator is not zero, for each one that the ranges leave open."""
-    for node in _denominators(divergence):
-        if not search.holds(nonzero := relation(node, "!=", 0), divergence.ranges):
+    """With the condition that a denominator in the parameters is not zero, for each that the ranges leave open."""
+    for below in (node.args[1] for node in walk(bare(divergence.formula)) if node.op == "div"):
+        is_tuning = below.symbols and below.symbols <= {*divergence.parameters}
+        if is_tuning and not search.holds(nonzero := relation(below, "!=", 0), divergence.ranges):
             divergence = replace(divergence, ranges=(*divergence.ranges, nonzero))
     return divergence
 
 
 def _with_values(divergence: Divergence, values: Mapping[str, Node]) -> Divergence:
-    """A value that makes a denominator zero, as gamma = 0 often does, is a limit."""
+    """Terms in q alone may have no limit, so one is taken of the formula less its value at p = q."""
     check_exponents(substitute(divergence.formula, values))
-    below = _denominators(divergence)
-    plain: dict[str, Node] = {}
-    for name, value in sorted(values.items()):
-        denominators = (substitute(node, plain | {name: value}) for node in below if name in node.symbols)
-        if not any(search.holds(relation(node, "==", 0)) for node in denominators):
-            plain[name] = value
-    edges = values.keys() - plain.keys()
-    ranges = [substitute(bound, plain) for bound in divergence.ranges]
-    for bound in divergence.ranges:
-        there = substitute(bound, values)
-        edge = there if edges.isdisjoint(bound.symbols) else relation(there.args[0], "==", there.args[1])
-        if not (there.symbols or search.holds(there) or search.holds(edge)):
-            raise InputError(f"the values that are set lie outside the range {to_text(bound)}")
-    found = substitute(divergence.excess if edges else divergence.formula, plain)
-    for name in sorted(edges):
-        approach, ranges = ranges, [bound for bound in ranges if name not in bound.symbols]
-        where = f"as {name} tends to {to_text(values[name])}"
-        try:
-            found = search.normal_form(tending(found, name, values[name], approach), ranges)
-        except Undecided as why:
-            raise InputError(f"the limit of the divergence {where} was not found: {why}") from None
-        if INFINITY in walk(found):
-            raise InputError(f"the divergence has no finite limit {where}")
-    return Divergence(found, tuple(bound for bound in ranges if bound.symbols), (*divergence.fixed, *values.items()))
+    approached = edges(divergence.formula, divergence.ranges, values)
+    plain = {name: value for name, value in values.items() if name not in approached}
+    found = substitute(divergence.excess if approached else divergence.formula, plain)
+    ranges = tuple(there for bound in divergence.ranges if (there := substitute(bound, plain)).symbols)
+    for name, value in sorted(approached.items()):
+        found, ranges = at_edge(found, name, value, ranges)
+        if INFINITY in walk(found) or P.value not in found.symbols:
+            cause = "has no finite limit" if INFINITY in walk(found) else "vanishes"
+            raise InputError(f"the divergence {cause} as {name} tends to {to_text(value)}")
+    return Divergence(found, ranges, (*divergence.fixed, *values.items()))
 
 
 def tuned(divergence: Divergence, values: Mapping[str, float]) -> Divergence:

@@ -1,18 +1,19 @@
 """A generator with some symbols set. A value on the edge of a range, such as lambda2 = 0 or gamma = 0, is a limit."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from symbolic_nbdpd import search
 from symbolic_nbdpd.defaults import GAMMA, Z
-from symbolic_nbdpd.errors import InputError, Undecided, suggestion
+from symbolic_nbdpd.errors import InputError, suggestion
 from symbolic_nbdpd.syntax.formulas import assumptions
 from symbolic_nbdpd.syntax.hypotheses import fixing
-from symbolic_nbdpd.terms.substitution import fresh, substitute
+from symbolic_nbdpd.terms.substitution import substitute
 from symbolic_nbdpd.terms.text import to_text
-from symbolic_nbdpd.terms.tree import INFINITY, ZERO, Node, bare, limit, relation, walk
+from symbolic_nbdpd.terms.tree import INFINITY, ZERO, Node, relation, walk
 from symbolic_nbdpd.theory.admissibility import admissible_generator
 from symbolic_nbdpd.theory.closing import closed_generator
+from symbolic_nbdpd.theory.edges import at_edge, edges, infinite_values, tending
 from symbolic_nbdpd.theory.generators import NAMED, POSITIVE_POWER, Generator, read_generator
 
 Assignment = tuple[str, Node]
@@ -44,13 +45,6 @@ class Settled:
         return quantity
 
 
-def tending(body: Node, name: str, point: Node | int, ranges: Iterable[Node]) -> Node:
-    """The limit of `body` through the values of a symbol that the ranges allow."""
-    copy = fresh(name, body)
-    confined = (substitute(bound, {name: copy}) for bound in (*ranges, POSITIVE_POWER) if name in bound.symbols)
-    return limit(substitute(body, {name: copy}), copy, point, "", *dict.fromkeys(confined))
-
-
 def settled(spec: object, assume: Iterable[str] = (), family: str = "nb") -> Settled:
     """The generator under the assumptions, which may set its symbols. Only "nb" must be admissible.
 
@@ -60,21 +54,20 @@ def settled(spec: object, assume: Iterable[str] = (), family: str = "nb") -> Set
     if family != "nb" and isinstance(spec, str) and spec.strip() in NAMED:
         raise InputError(f"{spec} names a generator phi; the family {family} needs a formula in z")
     accept = admissible_generator if family == "nb" else closed_generator
-    relations, free = assumptions(assume), read_generator(spec)
-    _check_names(relations, {*free.phi.symbols, GAMMA.value} - {Z.value})
-    values = dict(read_generator(free, map(to_text, relations)).fixed)
+    given, free = assumptions(assume), read_generator(spec)
+    _check_names(given, {*free.phi.symbols, GAMMA.value} - {Z.value})
+    relations, infinite = infinite_values(given)
+    values = dict(read_generator(free, map(to_text, relations)).fixed) | infinite
     ranges = [*free.ranges, *(bound for bound in relations if not fixing(bound))]
-    approached = {name: value for name, value in values.items() if _is_edge(free.phi, ranges, values, name)}
-    kept = [bound for bound in relations if not (pair := fixing(bound)) or pair[0] not in approached]
-    approached.pop(GAMMA.value, None)
     if gamma := values.get(GAMMA.value):
         if INFINITY in walk(gamma) or search.holds(relation(gamma, "<", 0), ranges):
             raise InputError(f"the power gamma must be finite and at least 0; it is set to {to_text(gamma)}")
         gamma = ZERO if search.holds(relation(gamma, "==", 0), ()) else gamma
-    for bound in ranges:
-        there = substitute(bound, {name: value for name, value in values.items() if name not in approached})
-        if not there.symbols and not search.holds(there) and not (gamma is ZERO and GAMMA.value in bound.symbols):
-            raise InputError(f"the values that are set lie outside the range {to_text(bound)}")
+    approached = edges(free.phi, [*ranges, POSITIVE_POWER], values)
+    if gamma is not ZERO:
+        approached.pop(GAMMA.value, None)  # the formulas are derived with gamma as a symbol, and only 0 is a limit
+    kept = [bound for bound in relations if not (pair := fixing(bound)) or pair[0] not in approached]
+    approached.pop(GAMMA.value, None)
     source = generator = accept(spec, list(map(to_text, kept)))
     for name, value in approached.items():
         generator = accept(_limit_generator(generator, name, value))
@@ -91,42 +84,9 @@ def _check_names(relations: Sequence[Node], known: set[str]) -> None:
             raise InputError(f"{name} is not a parameter{advice}", to_text(bound))
 
 
-def _is_edge(phi: Node, ranges: Sequence[Node], values: dict[str, Node], name: str) -> bool:
-    """Whether a symbol's value is infinite, makes a denominator zero, or turns a strict bound into an equality."""
-    strict = (bound for bound in (*ranges, POSITIVE_POWER) if bound.op == "rel" and bound.value in ("<", ">", "!="))
-    gaps = [bound.args[0] - bound.args[1] for bound in strict]
-    gaps += [node.args[1] for node in walk(bare(phi)) if node.op == "div"]
-    return INFINITY in walk(values[name]) or any(
-        search.holds(relation(substitute(gap, {name: values[name]}), "==", 0), ())
-        for gap in gaps
-        if name in gap.symbols
-    )
-
-
-def _narrowed(ranges: Sequence[Node]) -> Iterator[list[Node]]:
-    """The ranges as they are, then without one of their ends, then without any."""
-    opened = {bound: Node("rel", bound.args, bound.value[0]) for bound in ranges if bound.value in ("<=", ">=")}
-    for changes in ({}, *({old: new} for old, new in opened.items()), opened):
-        yield [changes.get(bound, bound) for bound in ranges]
-
-
 def _limit_generator(generator: Generator, name: str, value: Node) -> Generator:
-    """The limit on the widest ranges where it has one form, and leaves out the fewest points."""
-    where, failures, found = f"as {name} tends to {to_text(value)}", [], []
-    for ranges in _narrowed(generator.ranges):
-        staying = tuple(bound for bound in ranges if name not in bound.symbols)
-        domain = (*staying, POSITIVE_POWER, relation(Z, ">", 0))
-        try:
-            phi = search.normal_form(tending(generator.phi, name, value, ranges), domain)
-        except Undecided as error:
-            failures.append(error)
-            continue
-        if INFINITY in walk(phi) or Z.value not in phi.symbols:
-            raise InputError(f"{where}, the generator tends to {to_text(phi)}, which is no generator")
-        real = search.decide(relation(phi, "==", phi), domain)
-        found.append((not real, len(real.conditions), replace(generator, phi=phi, ranges=staying, name=None)))
-        if real and not real.conditions:
-            break
-    if not found:
-        raise Undecided(f"the generator's limit {where} was not found: {failures[0]}")
-    return min(found, key=lambda choice: choice[:2])[2]
+    phi, ranges = at_edge(generator.phi, name, value, generator.ranges, (POSITIVE_POWER, relation(Z, ">", 0)))
+    if INFINITY in walk(phi) or Z.value not in phi.symbols:
+        where = f"as {name} tends to {to_text(value)}"
+        raise InputError(f"{where}, the generator tends to {to_text(phi)}, which is no generator")
+    return replace(generator, phi=phi, ranges=ranges, name=None)
