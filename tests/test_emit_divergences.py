@@ -31,6 +31,7 @@ LOGARITHMIC = "log(<q^(1+a)>)/(a*(1+a)) - log(<q*p^a>)/a + log(<p^(1+a)>)/(1+a);
 HELLINGER, KL, POWER = "<(sqrt(q) - sqrt(p))^2>", "<q*log(q/p)>", "<q*((q/p)^l - 1)>/(l*(l+1))"
 JS = "<q*log(2*q/(p+q)) + p*log(2*p/(p+q))>"
 POLYNOMIAL = "<exp(-q)/2 + 2*q^(5/4) - exp(-p)/2 - 2*p^(5/4) - (5/2*p^(1/4) - exp(-p)/2)*(q - p)>"
+SHARMA_MITTAL = "(<q^a*p^(1-a)>^((1-b)/(1-a)) - 1)/(b - 1); a > 0"
 SMALL = [2**-70, 1e-15, 1e-9, 1e-4, 0.06, 0.07, 0.25, 2]
 VALUES = {  # beside and away from each removable singularity
     S: [{"a": a, "l": (edge + step) / (1 - a)} for a in (2**-30, 0.25) for edge in (-1, a) for step in (2**-40, 0.3)],
@@ -40,6 +41,8 @@ VALUES = {  # beside and away from each removable singularity
     "-<q^a*p^b - a/(a+b)*q^(a+b) - b/(a+b)*p^(a+b)>/(a*b)": [{"a": a, "b": b} for a in SMALL for b in (-3e-9, *SMALL)],
     "2/a*<exp(a*p)*(p - 1/a) - exp(a*p)*q + exp(a*q)/a>": [{"a": a} for a in (0, -3, *SMALL)],
     "log(<q^a*p^(1-a)>)/(a-1)": [{"a": 1 + step} for step in (0, -0.5, *SMALL[1:])],
+    SHARMA_MITTAL: [{"a": 1 + a, "b": 1 + b} for a in (-0.5, *SMALL[1:-1]) for b in (-0.5, -3e-9, *SMALL[1:-1])],
+    "sqrt(log(<q^a*p^(1-a)>)/(a-1)); a > 0": [{"a": 1 + step} for step in (-0.5, *SMALL[1:])],
     **{key: [{}] for key in (HELLINGER, KL, JS, POLYNOMIAL, f"sqrt({JS})", "<abs(p - q)>", "<(p - q)^2/(p + q)>")},
     **{key: [{}] for key in ("<(q/norm(q, 2) - p/norm(p, 2))^2>", "<p*(cosh(q/(p+q) - 1/2) - 1)>")},
 }
@@ -90,6 +93,16 @@ def test_the_kernel_confirms_every_form(key, count):
     for form in found:
         for top in (form.numerator, form.close):
             assert search.holds(relation(written_out(top) / multiply(*form.denominators), "==", own.formula))
+
+
+def test_a_denominator_within_an_exponent_is_removed_for_the_gradient_too():
+    torch, (q, p) = library("torch"), np.array([[0.2, 0.8], [0.5, 0.5]])
+    values = torch.ones(2, dtype=torch.float64, requires_grad=True)
+    found, logs = load(SHARMA_MITTAL, "torch").divergence(q, p, *values), np.log(q / p)
+    kl = q @ logs
+    assert found.item() == pytest.approx(kl, rel=1e-13)
+    slopes = [(q @ logs**2 - kl**2) / 2, kl**2 / 2]
+    assert torch.autograd.grad(found, values)[0].tolist() == pytest.approx(slopes, rel=1e-12)
 
 
 def test_a_pole_that_is_not_removable_stays():

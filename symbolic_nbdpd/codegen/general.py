@@ -74,12 +74,11 @@ class BracketCode:
         given: Sequence[Unpacked] = (),
     ) -> None:
         """A function for each form, from its denominator, and one that takes each where it is wanted."""
-        values, cases = self.divergence.values, [{*form.near} for form in found]
+        values = self.divergence.values
         call = ", ".join([*map(plain_name, arguments), "values"])
         lines = [f"def _{name}_terms({call}):", f"found = _{name}_0({call})"]
         for index, form in enumerate(found):
-            # A denominator is kept from 0 where another form takes over, for the sake of gradients.
-            below = multiply(*(_kept_apart(d) if {*form.near, d} in cases else d for d in form.denominators))
+            below = multiply(*(form.guarded(pole, found) for pole in form.denominators))
             own = f"_{name}_{index}" if found[1:] else f"_{name}_terms"
             self.functions[own] = self.printer.function(own, arguments, values, results(form, below), "", given=given)
             if index:
@@ -148,7 +147,3 @@ class BracketCode:
 
 def _value(form: Form, below: Node) -> list[Node]:
     return [_code(form.numerator / below, _summed)]
-
-
-def _kept_apart(pole: Node) -> Node:
-    return function("where", relation(function("abs", pole), "<", NEAR), ONE, pole)

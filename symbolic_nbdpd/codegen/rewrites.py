@@ -5,12 +5,12 @@ difference. Where it proves that a term vanishes at q = p, so is the term, along
 """
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import lru_cache, reduce
-from itertools import combinations
+from itertools import combinations, filterfalse
 from operator import or_
 
 from symbolic_nbdpd import search
@@ -34,6 +34,7 @@ from symbolic_nbdpd.terms.tree import (
     multiply,
     relation,
     rewrite,
+    symbol,
     walk,
 )
 from symbolic_nbdpd.theory.divergences import REMARK_STEPS
@@ -52,6 +53,11 @@ class Form:
     close: Node | None  # the same for q close to p, in LOG_RATIO and LOG_P
     denominators: tuple[Node, ...]  # each as often as its power says
 
+    def guarded(self, pole: Node, found: Sequence["Form"]) -> Node:
+        """A denominator, kept from 0 where another of the forms takes over, for the sake of gradients."""
+        is_replaced = any({*other.near} == {*self.near, pole} for other in found)
+        return Node("cases", (function("abs", pole) - NEAR, ONE, pole), "<") if is_replaced else pole
+
 
 @lru_cache(maxsize=128)
 def forms(term: Node, ranges: tuple[Node, ...] = (), *, closely: bool = False) -> tuple[Form, ...]:
@@ -62,19 +68,77 @@ def forms(term: Node, ranges: tuple[Node, ...] = (), *, closely: bool = False) -
     >>> to_text(forms(formula("(<q*p^a> - 1)/a"))[1].numerator)
     '<exp_difference(a*log_p + log_q, log_q)*log_p>'
     """
-    numerator, poles = _cleared(bare(term))
+    outer, inner = _with_inner_quotients(bare(term), ranges)
+    own = _outer_forms(outer, ranges, [*inner] if closely else None)
+    if not inner:
+        return own
+    parts = {name: forms(quotient, ranges, closely=closely) for name, quotient in inner.items()}
+    poles = [*dict.fromkeys(pole for each in (own, *parts.values()) for form in each for pole in form.near)]
+    return tuple(_composed(own, parts, near) for near in _subsets(poles[:_MAX_POLES]))
+
+
+def _subsets(poles: Sequence[Node]) -> Iterator[tuple[Node, ...]]:
+    return (near for size in range(len(poles) + 1) for near in combinations(poles, size))
+
+
+def _outer_forms(term: Node, ranges: tuple[Node, ...], small: Sequence[Node] | None) -> tuple[Form, ...]:
+    """A close form is sought if `small` is given: the symbols for what vanishes at q = p."""
+    numerator, poles = _cleared(term)
     removable = [pole for pole in poles if _is_removable(numerator, pole, poles[pole], ranges)][:_MAX_POLES]
     tops = [in_logs(numerator)]
     with suppress(Undecided):
-        if closely and (close := _from_model(numerator, ranges)) is not numerator:
+        if small is not None and ((close := _from_model(numerator, ranges, small)) is not numerator or small):
             tops.append(gathered(substitute(in_logs(close), {LOG_Q.value: LOG_P + LOG_RATIO})))
     found = []
-    for near in (near for size in range(len(removable) + 1) for near in combinations(removable, size)):
+    for near in _subsets(removable):
         with suppress(Undecided):
             plain, *others = (_divided(top, [(pole, poles[pole]) for pole in near]) for top in tops)
             rest = tuple(pole for pole in poles.elements() if pole not in near)
             found.append(Form(near, plain, others[0] if others else None, rest))
     return tuple(found)
+
+
+def _with_inner_quotients(term: Node, ranges: tuple[Node, ...]) -> tuple[Node, dict[Node, Node]]:
+    """With a symbol for each removable quotient in a function or an exponent, as Renyi's is in Sharma and Mittal's."""
+    inner: dict[Node, Node] = {}
+
+    def named(argument: Node) -> Node | None:
+        top, poles = _cleared(argument)
+        factors = [*_factors(top)]
+        spatial = multiply(*filter(is_spatial, factors))
+        removable = Counter({pole: n for pole, n in poles.items() if _is_removable(spatial, pole, n, ranges)})
+        if not removable:
+            return None
+        name = inner.setdefault(spatial / multiply(*removable.elements()), fresh(f"quotient{len(inner)}", term))
+        return multiply(*filterfalse(is_spatial, factors), name) / multiply(*(poles - removable).elements())
+
+    def rule(node: Node, _: object) -> Node | None:
+        if node.op == "bracket" or not is_spatial(node):
+            return node
+        if node.op == "pow" and (exponent := named(node.args[1] * function("log", node.args[0]))):
+            return function("exp", exponent)
+        if node.op in ("fn", "pow") and (argument := named(node.args[0])):
+            return node.with_args(argument, *node.args[1:])
+        return None
+
+    outer = rewrite(term, rule)
+    hidden = {own for pair in inner.items() for part in pair for own in part.symbols}
+    if any(not hidden.isdisjoint(pole.symbols) for pole in _cleared(outer)[1]):  # a difference would miss them
+        return term, {}
+    return outer, {name: quotient for quotient, name in inner.items()}
+
+
+def _composed(outer: Sequence[Form], parts: Mapping[Node, Sequence[Form]], near: tuple[Node, ...]) -> Form:
+    def fitting(found: Sequence[Form]) -> Form:
+        return [form for form in found if {*form.near} <= {*near}][-1]
+
+    own, plain, close = fitting(outer), dict[str, Node](), dict[str, Node]()
+    for name, found in parts.items():
+        form = fitting(found)
+        below = multiply(*(pole if pole in near else form.guarded(pole, found) for pole in form.denominators))
+        plain[name.value] = form.numerator / below
+        close[name.value] = (form.close or substitute(form.numerator, {LOG_Q.value: LOG_P + LOG_RATIO})) / below
+    return Form(near, substitute(own.numerator, plain), own.close and substitute(own.close, close), own.denominators)
 
 
 def _cleared(node: Node) -> tuple[Node, _Poles]:
@@ -185,14 +249,22 @@ def factored_exponents(term: Node) -> Node:
     return rewrite(term, rule)
 
 
-def _from_model(node: Node, ranges: tuple[Node, ...]) -> Node:
+def _from_model(node: Node, ranges: tuple[Node, ...], small: Sequence[Node]) -> Node:
     """With each largest smooth part that vanishes at q = p, or factor of an integrand, as its rise from there."""
-    if Q.value not in node.symbols or not node.args:
+    if Q.value in node.symbols:
+        at_model = {Q.value: P}
+    else:
+        at_model = {name.value: ZERO for name in small if name.value in node.symbols}
+    if not (node.args and at_model):
         return node
     with suppress(Undecided):
-        if not (node.pointwise and node.op in ("mul", "div", "pow")) and _vanishes(node, ranges):
-            return _rise(node, ranges)
-    return node.with_args(*(_from_model(arg, ranges) for arg in node.args))
+        if not (node.pointwise and node.op in ("mul", "div", "pow")) and _vanishes(node, at_model, ranges):
+            if Q.value in at_model:
+                return _rise(node, ranges)
+            t = fresh("t", node)
+            path = substitute(node, {name: t * symbol(name) for name in at_model})
+            return substitute(difference(path, t), {t.value: ONE})
+    return node.with_args(*(_from_model(arg, ranges, small) for arg in node.args))
 
 
 def _rise(node: Node, ranges: tuple[Node, ...]) -> Node:
@@ -206,13 +278,13 @@ def _rise(node: Node, ranges: tuple[Node, ...]) -> Node:
     return substitute(difference(path - slope * mass, t, 2), {t.value: ONE})
 
 
-def _vanishes(node: Node, ranges: tuple[Node, ...]) -> bool:
+def _vanishes(node: Node, at_model: Mapping[str, Node], ranges: tuple[Node, ...]) -> bool:
     """Whether a term is 0 at q = p, and nothing in it has a kink there."""
 
     def is_zero(part: Node) -> bool:
-        return search.holds(relation(substitute(part, {Q.value: P}), "==", 0), ranges, REMARK_STEPS)
+        return search.holds(relation(substitute(part, at_model), "==", 0), ranges, REMARK_STEPS)
 
-    moving = [part for part in walk(node) if Q.value in part.symbols]
+    moving = [part for part in walk(node) if not part.symbols.isdisjoint(at_model)]
     bases = [part.args[0] for part in moving if part.op == "pow" and not is_whole(part.args[1])]
     bases += [part.args[-1] for part in moving if part.op == "fn" and FUNCTIONS[part.value].smooth]
     bases += [part.args[0] for part in moving if part.op == "cases"]
