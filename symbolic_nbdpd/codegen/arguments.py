@@ -47,11 +47,13 @@ def check_shapes(arrays: Mapping[str, Any], weights: Any, values: Mapping[str, A
     outer = {name: array.shape[:-1] for name, array in {**arrays, "weights": weights}.items()}
     outer |= {name: value.shape for name, value in values.items()}
     try:
-        np.broadcast_shapes(*outer.values())
+        if len(distinct := {*outer.values()} - {()}) > 1:
+            np.broadcast_shapes(*distinct)
     except ValueError:
         shapes = ", ".join(f"{name} has {shape}" for name, shape in outer.items() if shape)
         raise InputError(f"the shapes before the last axis do not broadcast: {shapes}") from None
-    if weights.size and not 0 <= weights.min() <= weights.max() < np.inf:
+    ends = (weights.min(initial=0), weights.max(initial=0)) if weights.ndim else (weights.item(),) * 2
+    if not 0 <= ends[0] <= ends[1] < np.inf:
         bad = ~np.isfinite(weights) | (weights < 0)
         raise InputError(f"weights must be finite and not negative, but {_first('weights', weights, bad)}")
 

@@ -149,6 +149,7 @@ def _of_generator(generator: Generator, lang: str, printer: Printer, wanted: Col
         functions |= source.definitions("classes") | {"_specialised": special.function(printer, parts.values)}
     switches = {
         "_CURVED": is_curved(generator),
+        "_GOOD_CHORD": "_chord" not in parts.inexact,
         "_SPECIALISED": special is not None,
         "_EAGER": special is not None and lang == "torch",  # each operation costs, however small its arrays
     }

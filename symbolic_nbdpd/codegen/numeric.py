@@ -17,6 +17,7 @@ from symbolic_nbdpd.codegen.pieces import pieces
 from symbolic_nbdpd.codegen.printer import Printer
 from symbolic_nbdpd.codegen.runtime import loaded
 from symbolic_nbdpd.codegen.source import decided, definitions
+from symbolic_nbdpd.codegen.specialising import is_curved
 from symbolic_nbdpd.defaults import GAMMA, P, Q, S, Z
 from symbolic_nbdpd.errors import InputError, suggestion
 from symbolic_nbdpd.theory.divergences import Divergence, require_smooth
@@ -41,6 +42,7 @@ def in_doubles(generator: Generator) -> dict[str, Any]:
     """The formulation for one generator, in NumPy."""
     namespace = loaded(*pieces(generator).functions(Printer()).values())
     namespace.update(_limiting(generator, 53, lambda found: found.astype(float)))
+    namespace.update(_CURVED=is_curved(generator), _GOOD_CHORD="_chord" not in pieces(generator).inexact)
     return namespace
 
 
@@ -159,10 +161,10 @@ class _Function:
     def _run(self, namespace: dict[str, Any], arrays: Sequence[Any], values: Sequence[Any]) -> Any:
         data = arrays[:1] if self.kernel == "_of_scores" and Q.value not in self.arrays else []  # at the model
         result = np.asarray(namespace[self.kernel](*data, *arrays, [value[..., None] for value in values]))
-        shape = np.broadcast_shapes(
-            result.shape, *((*x.shape[:-1], 1) for x in arrays), *((*x.shape, 1) for x in values)
-        )
-        result = result if shape == result.shape else np.broadcast_to(result, shape).copy()
+        outer = {*(x.shape[:-1] for x in arrays), *(x.shape for x in values)} - {(), result.shape[:-1]}
+        if outer:  # an argument on which the result does not depend
+            shape = np.broadcast_shapes(result.shape, *((*own, 1) for own in outer))
+            result = np.broadcast_to(result, shape).copy()
         return result if self.what in ("psi", "influence") else result[..., 0]
 
     def _precisely(self, arrays: Sequence[Any], values: Sequence[Any], has_gamma: bool) -> Any:

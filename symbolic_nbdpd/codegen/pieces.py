@@ -7,7 +7,7 @@ cancel exactly), and the one kept is the one that does best against high precisi
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import chain
 from math import factorial
 
@@ -34,13 +34,15 @@ from symbolic_nbdpd.terms.tree import (
     symbol,
     walk,
 )
-from symbolic_nbdpd.theory.escort import EXCESS, FIRST, MEANS, SCORES, SECOND, WEIGHT, gradient
+from symbolic_nbdpd.theory import escort
+from symbolic_nbdpd.theory.escort import EXCESS, FIRST, MEANS, SCORES, SECOND, WEIGHT
 from symbolic_nbdpd.theory.generators import Generator
 
 MAX_NODES = 2000
 TOLERATED = 1e-13
 _MAX_SERIES = 6  # functions whose series are tried one by one
 _POSITIVE_NORM = (relation(Z, ">", 0),)
+_TOTAL_DOC = "The divergence, from phi's Bregman remainder over gamma, phi'(N), and (M - B/N^gamma)/gamma."
 _SLOPE_DOC = (
     "The gradient, from N phi'(N), N^2 phi''(N), w = p^gamma/A, (w - 1)/gamma, the score, and its mean under p w."
 )
@@ -58,20 +60,30 @@ class Pieces:
     inexact: dict[str, tuple[Node, float]]  # the functions that cancel in every form: as derived, and the worst error
 
     def functions(self, printer: ExactPrinter) -> dict[str, str]:
-        """The functions that the formulation calls: the generator's three, and the derived gradient of the loss."""
+        """The functions that the formulation calls: the generator's three, and those derived for every generator."""
         chord_doc = "(phi(y) - phi(z))/(y - z), where step = log(y/z) > 0."
-        letters = [letter.value for letter in (FIRST, SECOND, WEIGHT, EXCESS, SCORES[0], MEANS[0])]
-        slope = factored(gradient(), [FIRST.value, SECOND.value])
-        far = factored(substitute(GAMMA * slope, {WEIGHT.value: ZERO, EXCESS.value: -1 / GAMMA}), ())
-        return {
-            "_loss_slope": printer.function("_loss_slope", letters, None, slope, _SLOPE_DOC),
-            "_far_slope": printer.function(
-                "_far_slope", letters[1::4], None, far, "gamma times that, at a weight of 0."
-            ),
+        return {name: _printed(printer, name, *derived) for name, derived in _derived().items()} | {
             "_slope": printer.function("_slope", [Z.value], self.values, self.slope, "phi'(z)."),
             "_curvature": printer.function("_curvature", [Z.value], self.values, self.curvature, "phi''(z)."),
             "_chord": printer.function("_chord", ENDS, self.values, self.chord, chord_doc),
         }
+
+
+@cache
+def _derived() -> dict[str, tuple[list[Node], Node, str]]:
+    """The arguments of each function, its formula, and its description."""
+    slope = factored(escort.gradient(), [FIRST.value, SECOND.value])
+    far = factored(substitute(GAMMA * slope, {WEIGHT.value: ZERO, EXCESS.value: -1 / GAMMA}), ())
+    return {
+        "_total": ([escort.REMAINDER, escort.SLOPE, escort.GAP], escort.divergence(), _TOTAL_DOC),
+        "_loss_slope": ([FIRST, SECOND, WEIGHT, EXCESS, SCORES[0], MEANS[0]], slope, _SLOPE_DOC),
+        "_far_slope": ([SECOND, MEANS[0]], far, "gamma times that, at a weight of 0."),
+        "_psi_scale": ([escort.LEVEL, GAMMA], escort.psi_scale(), "What turns the derivative of the loss into psi."),
+    }
+
+
+def _printed(printer: ExactPrinter, name: str, letters: list[Node], formula: Node, doc: str) -> str:
+    return printer.function(name, [letter.value for letter in letters], None, formula, doc)
 
 
 @lru_cache(maxsize=64)

@@ -16,6 +16,7 @@ from symbolic_nbdpd.defaults import GAMMA, Z
 from symbolic_nbdpd.terms.derivative import derivative
 from symbolic_nbdpd.terms.tree import ONE, ZERO, Node, add, bare, function, multiply, relation, rewrite, symbol, walk
 from symbolic_nbdpd.theory.constructions import CROSS_INTEGRAL, POWER_INTEGRAL, derived
+from symbolic_nbdpd.theory.escort import replaced
 from symbolic_nbdpd.theory.generators import POSITIVE_POWER, Generator
 
 LOG_N = symbol("log_n#0")
@@ -79,7 +80,7 @@ def confirmed(found: ClassLoss, generator: Generator) -> bool:
         POWER_INTEGRAL: function("exp", (1 + GAMMA) * LOG_N),
         CROSS_INTEGRAL: function("exp", GAMMA * (LOG_RATIO + LOG_N)),
     }
-    exact = _in_terms_of(bare(derived("cross_entropy", bare(generator.phi))), brackets, assumed)
+    exact = replaced(bare(derived("cross_entropy", bare(generator.phi))), brackets, assumed)
     claims = [
         (found.loss, exact),
         (found.in_log_n, derivative(exact, LOG_N)),
@@ -87,12 +88,6 @@ def confirmed(found: ClassLoss, generator: Generator) -> bool:
     ]
     assumed.append(relation(LOG_N, "<", 0))
     return all(search.holds(relation(plain(form), "==", bare(truth)), assumed) for form, truth in claims)
-
-
-def _in_terms_of(root: Node, brackets: dict[Node, Node], assumed: list[Node]) -> Node:
-    """The formula with its brackets, once the normal form has taken their constant factors out, replaced."""
-    known = {search.normal_form(bracket, assumed): value for bracket, value in brackets.items()}
-    return rewrite(search.normal_form(root, assumed), lambda node, _: known.get(node))
 
 
 def _proposal(generator: Generator) -> ClassLoss | None:

@@ -1,19 +1,28 @@
-"""A generator's derived loss and its gradient, J and K, in the letters that numbers and a model's formulas are put for.
+"""A generator's derived divergence, loss, gradient, J and K, in letters for which numbers or formulas are put.
 
 With N the model's norm and A = N^(1+gamma), the weight of a point is w = p^gamma/A. The escort density is p w, and the
 score has the mean v and the covariance C under it.
 """
 
+from collections.abc import Mapping, Sequence
 from functools import cache
 
 from symbolic_nbdpd import search
-from symbolic_nbdpd.defaults import GAMMA, P, S
+from symbolic_nbdpd.defaults import GAMMA, P, S, Z
 from symbolic_nbdpd.errors import Undecided
 from symbolic_nbdpd.search.expansion import Expansion
-from symbolic_nbdpd.terms.derivative import arbitrary, model_moves, variation
+from symbolic_nbdpd.terms.derivative import arbitrary, derivative, model_moves, variation
 from symbolic_nbdpd.terms.substitution import substitute
 from symbolic_nbdpd.terms.tree import ONE, ZERO, Node, bare, bracket, function, relation, rewrite, symbol
-from symbolic_nbdpd.theory.constructions import POWER_INTEGRAL, point_loss
+from symbolic_nbdpd.theory.constructions import (
+    CROSS_INTEGRAL,
+    DATA_INTEGRAL,
+    MODEL_NORM,
+    POWER_INTEGRAL,
+    PSI_SCALE,
+    general,
+    point_loss,
+)
 from symbolic_nbdpd.theory.generators import POSITIVE_POWER
 
 RISE = symbol("rise#0")  # (phi(N) - phi(1))/gamma
@@ -24,7 +33,10 @@ GROWTH = symbol("growth#0")  # the mean of w^2
 # In one parameter and in another: the score, v, and v for twice the power gamma.
 SCORES, MEANS, DOUBLE_MEANS = ((symbol(f"{name}#0"), symbol(f"other_{name}#0")) for name in ("score", "mean", "double"))
 COVARIANCE, DOUBLE_COVARIANCE = symbol("covariance#0"), symbol("double_covariance#0")
-_LOG_N, _LOG_P = symbol("log_n#0"), symbol("log_p#1")
+# With M the data's norm: (phi(M) - phi(N) - phi'(N) (M - N))/gamma, phi'(N), and (M - <q p^gamma>/N^gamma)/gamma.
+REMAINDER, SLOPE, GAP = symbol("remainder#0"), symbol("slope#0"), symbol("gap#0")
+LEVEL = symbol("level#0")  # log(A)/gamma
+_LOG_N, _LOG_M = symbol("log_n#0"), symbol("log_m#0")
 
 
 def _in_letters(term: Node) -> Node:
@@ -49,6 +61,41 @@ def _in_letters(term: Node) -> Node:
 
 def _without_excess(term: Node) -> Node:
     return substitute(term, {EXCESS.value: (WEIGHT - 1) / GAMMA})
+
+
+@cache
+def divergence() -> Node:
+    """In terms that are not negative, and so cannot cancel. With 1 for M it is the cross-entropy.
+
+    >>> from symbolic_nbdpd.terms.text import to_text
+    >>> to_text(divergence())
+    'gap*slope + remainder'
+    """
+    facts, n = [POSITIVE_POWER], function("exp", _LOG_N)
+
+    def in_letters(quantity: str, m: Node) -> Node:
+        brackets = {POWER_INTEGRAL: n ** (1 + GAMMA), DATA_INTEGRAL: m ** (1 + GAMMA)}
+        brackets[CROSS_INTEGRAL] = n**GAMMA * (m - GAMMA * GAP)
+        tangent = {arbitrary("phi", m): arbitrary("phi", n) + SLOPE * (m - n) + GAMMA * REMAINDER}
+        tangent[substitute(bare(derivative(arbitrary("phi", Z), Z)), {Z.value: n})] = SLOPE
+        return search.normal_form(replaced(replaced(general(quantity), brackets, facts), tangent, facts), facts)
+
+    found = Expansion().tidy(in_letters("divergence", function("exp", _LOG_M)))
+    if not search.holds(relation(in_letters("cross_entropy", ONE), "==", found)):
+        raise Undecided("the stable form of the cross-entropy was not confirmed")
+    return found
+
+
+def psi_scale() -> Node:
+    """What turns the gradient of the loss into the paper's psi."""
+    log_n = GAMMA * LEVEL / (1 + GAMMA)
+    return Expansion().tidy(rewrite(PSI_SCALE, lambda node, _: function("exp", log_n) if node is MODEL_NORM else None))
+
+
+def replaced(term: Node, values: Mapping[Node, Node], facts: Sequence[Node]) -> Node:
+    """The term's normal form, which takes constant factors out of brackets, with values for some of its parts."""
+    known = {search.normal_form(part, facts): value for part, value in values.items()}
+    return rewrite(search.normal_form(term, facts), lambda node, _: known.get(node))
 
 
 @cache
