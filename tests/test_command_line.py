@@ -241,3 +241,37 @@ def test_a_notebook_warns_of_what_is_no_divergence():
 def test_a_generator_with_a_huge_power_is_refused(generator):
     with pytest.raises(nb.InputError, match="at most 1000"):
         nb.derive(generator)
+
+
+SAMPLE = [9.1, 10.4, 9.8, 11.0, 10.2, 9.5, 10.0, 55.0]
+
+
+@pytest.mark.parametrize(
+    ("given", "assume", "family", "twin"),
+    [
+        ("<p^(1+a)> - (1+1/a)*<q*p^a>", "a == 1/4", "nb", ("dp", 0.25)),
+        ("log(z)", "gamma == 1/2", "fdpd", ("ps", 0.5)),
+        ("ps", "gamma == 1/2", "nb", ("ps", 0.5)),
+        ("ps", "gamma == 0", "nb", ("dp", 0)),
+    ],
+)
+def test_a_derivation_stands_for_what_it_was_given(given, assume, family, twin):
+    derivation = nb.derive(given, [assume], family)
+    assert nb.fit(SAMPLE, "normal", derivation).params == pytest.approx(nb.fit(SAMPLE, "normal", *twin).params)
+
+
+def test_a_derivation_keeps_its_ranges():
+    with pytest.raises(nb.InputError, match="kappa >= 3"):
+        nb.fit(SAMPLE, "normal", nb.derive("z^kappa", ["kappa >= 3"]), 0.5, kappa=2)
+    with pytest.raises(nb.InputError, match="a generator in z is due"):
+        nb.bounds(nb.derive("<(p - q)^2>"), "normal(0, 1)", "normal(1, 1)")
+
+
+def test_python_emits_what_the_command_does():
+    printed = run("emit", "ps", "--lang", "r", "--model", "poisson", "--formula", "y ~ a").stdout
+    assert nb.derive("ps").emit("r", "poisson", formula="y ~ a") == printed
+
+
+def test_a_generator_has_the_influence_and_efficiency_of_its_cross_entropy():
+    assert nb.check(f"{nb.derive('dp').text('influence')} == (p^gamma*s - <p^(1+gamma)*s>)/<p^(1+gamma)*s^2>")
+    assert nb.derive("ps", ["gamma == 0"]).efficiency == 1

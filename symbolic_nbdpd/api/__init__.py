@@ -73,7 +73,7 @@ def requested(
         named = [entry for entry in own if entry.key.startswith("where_") and entry not in chosen]
         return derivation.sheet([], own=named + chosen), derivation.remark(assume)
     derivation.require(what, *(entry.key for entry in own))
-    if isinstance(derivation, GeneratorDerivation) and what in ESTIMATOR and family != "nb":
+    if isinstance(derivation, GeneratorDerivation) and what in ESTIMATOR and (family, what) != ("nb", "psi"):
         derivation = derivation.estimator
     return derivation.alone(what, steps), derivation.remark(assume)
 

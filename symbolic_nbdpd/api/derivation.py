@@ -6,8 +6,9 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
+from symbolic_nbdpd import clock
 from symbolic_nbdpd.errors import InputError, suggestion
-from symbolic_nbdpd.syntax.arguments import Formulas
+from symbolic_nbdpd.syntax.arguments import Formulas, texts
 from symbolic_nbdpd.terms.tree import Node
 from symbolic_nbdpd.theory.bridge.arguments import given_as_text
 from symbolic_nbdpd.theory.divergences import Divergence
@@ -34,6 +35,9 @@ class Derivation(ABC):
     divergence = _expression("divergence", "D(q, p) = d(q, p) - d(q, q), equation (12).")
     entropy = _expression("entropy", "d(q, q).")
     psi = _expression("psi", "The estimating function; a generator's has the sign and scale of Appendix E.")
+    estimating_equation = _expression("estimating_equation", "The derivative of d in the model's parameter.")
+    influence = _expression("influence", "The influence function at the model, for one parameter.")
+    efficiency = _expression("efficiency", "The asymptotic efficiency at the model, for one parameter.")
     redescending_limit = _expression("redescending_limit", "psi where p^gamma and p^gamma*s have vanished.")
 
     def __init__(self, names: Collection[str], ranges: Sequence[Node], symbols: Mapping[str, Any] | None) -> None:
@@ -80,6 +84,7 @@ class Derivation(ABC):
         """A formula by its name: one of the attributes, a step, or a limit such as "divergence_limit"."""
         self.require(what)
         if what not in self._trees:
+            clock.doing(f"deriving {what}")
             self._trees[what] = self._derived(what)
         return self._trees[what]
 
@@ -129,6 +134,25 @@ class Derivation(ABC):
         given, own = given_as_text(None, assume, model=model, support=support), self.numeric("objective")
         found = resolve(given.model, given.support, given.assume)
         return DivergenceObjective(own, found) if isinstance(own, Divergence) else objective(own, found)
+
+    def emit(
+        self,
+        lang: str = "numpy",
+        model: Any = None,
+        *,
+        only: Formulas = (),
+        support: Any = None,
+        assume: Formulas = (),
+        formula: str | None = None,
+        parameter: str | None = None,
+    ) -> str:
+        """The text of a stand-alone module for "numpy", "jax", "torch" or "r", as `nbdpd emit` prints it."""
+        from symbolic_nbdpd.codegen.modules import emitted
+
+        if formula is not None and model is None:
+            raise InputError("a formula predicts a parameter of a model: give the model too")
+        own = self.numeric("emit")
+        return emitted(own, lang, model, support, assume, texts(only), regression=formula, parameter=parameter)
 
     def __str__(self) -> str:
         return repr(self.sheet(self.entries()))

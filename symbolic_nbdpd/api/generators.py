@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 from itertools import takewhile
 from typing import Any
@@ -36,7 +37,7 @@ from symbolic_nbdpd.verdicts import witness_rows
 class GeneratorDerivation(Derivation):
     def __init__(self, settings: Settled, family: str = "nb", symbols: Mapping[str, Any] | None = None) -> None:
         self.settings, self.family = settings, family
-        super().__init__([*self._lines, *(() if family == "nb" else ESTIMATOR)], settings.ranges, symbols)
+        super().__init__([*self._lines, *ESTIMATOR], settings.ranges, symbols)
         self._forms: dict[str, Node] = {}
 
     @property
@@ -51,7 +52,7 @@ class GeneratorDerivation(Derivation):
     def estimator(self) -> DivergenceDerivation:
         """The general derivation, from the cross-entropy."""
         if self.generator.is_arbitrary:
-            raise InputError("the estimator needs a formula for the family's function, not an arbitrary one")
+            raise InputError("the estimator needs a formula for the function, not an arbitrary one")
         return DivergenceDerivation(Divergence(self.tree("cross_entropy"), self.ranges, self.generator.fixed))
 
     def _derived(self, what: str) -> Node:
@@ -169,7 +170,10 @@ class GeneratorDerivation(Derivation):
     def numeric(self, purpose: str) -> Generator | Divergence:
         if self.generator.is_arbitrary:
             raise InputError(f"{purpose} needs a formula for the generator, not an arbitrary function")
-        return self.generator if self.family == "nb" else self.estimator.own
+        if self.family != "nb":
+            return self.estimator.own
+        limit = ((GAMMA.value, ZERO),) if self.settings.gamma is ZERO else ()
+        return replace(self.generator, fixed=self.generator.fixed + limit)
 
     def __repr__(self) -> str:
         return f"<Derivation of {FAMILIES[self.family]}(z) = {self.text('generator')}>"

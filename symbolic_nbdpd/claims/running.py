@@ -8,8 +8,10 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from graphlib import TopologicalSorter
+from itertools import count
 from time import perf_counter
 
+from symbolic_nbdpd import clock
 from symbolic_nbdpd.claims import worker
 from symbolic_nbdpd.claims.claim import Claim, Theorem
 from symbolic_nbdpd.claims.explaining import explanation
@@ -90,6 +92,7 @@ def outcomes_of(files: Sequence[ClaimFile], assume: tuple[str, ...], timeout: fl
         return found
 
     order.prepare()
+    finished, total = count(1), sum(map(len, batches)) + len(theorems)
     with ThreadPoolExecutor(len(idle)) as threads:
         try:
             while (ready := ready + list(order.get_ready())) or batches or busy:
@@ -108,6 +111,7 @@ def outcomes_of(files: Sequence[ClaimFile], assume: tuple[str, ...], timeout: fl
                             order.done(outcome.theorem)
                             for lane in lanes if outcome.theorem.id in _CRITERIA and outcome.found.lemma else ():
                                 news.setdefault(lane, []).append(outcome)
+                        clock.doing(f"{next(finished)} of {total} claims and theorems done")
                         yield outcome
         finally:
             is_stopped = True

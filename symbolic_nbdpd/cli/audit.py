@@ -1,14 +1,12 @@
 """nbdpd audit"""
 
 import sys
-from time import monotonic
 
 import click
 
+from symbolic_nbdpd import clock
 from symbolic_nbdpd.cli import options
 from symbolic_nbdpd.cli.output import print_json
-
-_PROGRESS_EVERY = 2.0  # seconds
 
 
 @click.command("audit", short_help="Give a verdict on every display of a manuscript.")
@@ -44,13 +42,9 @@ def command(
 
     if claims and realpath(claims) in map(realpath, filter(None, (manuscript, notation))):
         raise click.UsageError(f"--claims would overwrite {claims}, which is read")
-    last = monotonic()
 
     def progress(done: int, count: int) -> None:
-        nonlocal last
-        if monotonic() - last > _PROGRESS_EVERY:
-            click.echo(f"{done} of {count} displays done", err=True)
-            last = monotonic()
+        clock.doing(f"{done} of {count} displays done")
 
     found = audit(
         manuscript, notation, assume=options.with_settings(assume, settings), timeout=timeout, progress=progress

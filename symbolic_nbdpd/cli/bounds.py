@@ -16,6 +16,7 @@ from symbolic_nbdpd.cli import options
 @options.settings
 @options.assume
 @options.as_json
+@options.time_limit(120)
 def command(
     measure: str,
     q: str,

@@ -8,6 +8,7 @@ from typing import Any, NoReturn
 
 import click
 
+from symbolic_nbdpd import clock
 from symbolic_nbdpd.cli.options import BAD_INPUT, INTERRUPTED, PIPE_CLOSED, UNDECIDED
 from symbolic_nbdpd.cli.output import drop_unwritten, prepare_stdout
 from symbolic_nbdpd.errors import InputError, Undecided, internal_error, suggestion
@@ -46,7 +47,8 @@ class Commands(click.Group):
             return super().make_context(*args, **keywords)
 
     def invoke(self, ctx: click.Context) -> Any:
-        with _exit_statuses():
+        clock.doing("working")
+        with _exit_statuses(), clock.progress(lambda line: click.echo(line, err=True)):
             return super().invoke(ctx)
 
 

@@ -36,6 +36,7 @@ from symbolic_nbdpd.cli.output import print_json
 @options.assume
 @options.settings
 @options.as_json
+@options.time_limit(120)
 def command(
     generator: str,
     what: str | None,

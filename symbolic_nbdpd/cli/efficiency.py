@@ -33,6 +33,7 @@ def _table(rows: Sequence[Sequence[str]]) -> str:
 @options.assume
 @options.settings
 @options.as_json
+@options.time_limit(120)
 def command(
     generator: str | None,
     model: str,

@@ -22,6 +22,7 @@ from symbolic_nbdpd.cli import options
 @options.family
 @options.assume
 @options.settings
+@options.time_limit(120)
 def command(
     generator: str,
     lang: str,

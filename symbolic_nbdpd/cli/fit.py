@@ -50,6 +50,7 @@ from symbolic_nbdpd.cli.output import print_json
 @options.assume
 @options.settings
 @options.as_json
+@options.time_limit(1200)
 def command(
     file: str,
     model: str,

@@ -4,13 +4,16 @@ import glob
 import os
 import re
 from collections.abc import Callable, Sequence
+from functools import wraps
 
 import click
 
+from symbolic_nbdpd import clock
 from symbolic_nbdpd.claims import DEFAULT_TIMEOUT
 from symbolic_nbdpd.errors import suggestion
 
 AS_EXPECTED, UNEXPECTED, BAD_INPUT, UNDECIDED, INTERRUPTED, PIPE_CLOSED = 0, 1, 2, 3, 130, 141
+Command = Callable[..., None]
 
 
 class TakesFormula(click.Command):
@@ -93,7 +96,7 @@ def _names(_context: click.Context, option: click.Parameter, given: tuple[str, .
     return None if not given else pairs(_context, option, names) if option.name == "scores" else names
 
 
-def declarations(command: Callable[..., None]) -> Callable[..., None]:
+def declarations(command: Command) -> Command:
     """The options that give names their sorts. They reach the command as keywords."""
     for key, example, meaning in reversed(_DECLARATIONS):
         command = click.option(f"--{key}", multiple=True, metavar=example, callback=_names, help=meaning)(command)
@@ -108,14 +111,28 @@ _DECLARATIONS = (
     ("reals", "a,b", "Real constants."),
     ("integers", "m,n", "Whole numbers."),
 )
-timeout = click.option(
-    "--timeout",
-    type=click.FloatRange(0, 1e6, min_open=True),
-    default=DEFAULT_TIMEOUT,
-    show_default=True,
-    metavar="SECONDS",
-    help="The time allowed for one claim.",
-)
+
+
+def _timeout(seconds: float, what: str) -> Callable[[Command], Command]:
+    bounds, meaning = click.FloatRange(0, 1e6, min_open=True), f"The time allowed for {what}."
+    return click.option("--timeout", type=bounds, default=seconds, show_default=True, metavar="SECONDS", help=meaning)
+
+
+def time_limit(seconds: float) -> Callable[[Command], Command]:
+    """`--timeout` for a command that works in its own process. It goes next to the function."""
+
+    def decorated(command: Command) -> Command:
+        @wraps(command)
+        def within(timeout: float, **given: object) -> None:
+            with clock.limited(timeout):
+                command(**given)
+
+        return _timeout(seconds, "the command")(within)
+
+    return decorated
+
+
+timeout = _timeout(DEFAULT_TIMEOUT, "one claim")
 family = click.option(
     "--family",
     type=click.Choice(["nb", "fdpd", "holder", "bregman"]),

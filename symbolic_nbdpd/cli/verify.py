@@ -5,7 +5,6 @@ from __future__ import annotations
 import sys
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict
-from time import monotonic
 from typing import TYPE_CHECKING
 
 import click
@@ -24,7 +23,6 @@ _STATUS = {
     "bad input": options.BAD_INPUT,
     "undecided": options.UNDECIDED,
 }
-_PROGRESS_EVERY = 2.0  # seconds
 _FEW = 30  # claims, which are listed by id even without --verbose
 
 
@@ -56,14 +54,7 @@ def command(
     from symbolic_nbdpd.claims.verification import Verification
 
     loaded = tuple(load_files(files))
-    count = sum(len(file.claims) + sum(bool(theorem.then) for theorem in file.theorems) for file in loaded)
-    outcomes, last = [], monotonic()
-    for outcome in results_of(loaded, options.with_settings(assume, settings), timeout):
-        outcomes.append(outcome)
-        if monotonic() - last > _PROGRESS_EVERY:
-            click.echo(f"{len(outcomes)} of {count} claims and theorems done", err=True)
-            last = monotonic()
-    found = Verification.of(loaded, outcomes)
+    found = Verification.of(loaded, list(results_of(loaded, options.with_settings(assume, settings), timeout)))
     for error in found.errors:
         click.echo(f"error: {error}", err=True)
     if as_json:

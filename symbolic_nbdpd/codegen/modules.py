@@ -15,6 +15,7 @@ from symbolic_nbdpd.codegen.signatures import OF_MASSES, OF_MODEL, OF_SAMPLE, pu
 from symbolic_nbdpd.codegen.specialising import class_loss, is_curved, is_plain
 from symbolic_nbdpd.defaults import GAMMA, X
 from symbolic_nbdpd.errors import InputError, Undecided, suggestion
+from symbolic_nbdpd.syntax.arguments import Formulas
 from symbolic_nbdpd.syntax.formulas import assumptions
 from symbolic_nbdpd.terms.text import to_text
 from symbolic_nbdpd.theory.bridge.arguments import given_as_text
@@ -72,7 +73,7 @@ def emitted(
     lang: str,
     model: str | None = None,
     support: str | None = None,
-    assume: Sequence[str] = (),
+    assume: Formulas = (),
     only: Sequence[str] = (),
     family: str = "nb",
     regression: str | None = None,

@@ -7,6 +7,7 @@ from typing import Any
 
 from flint import arb
 
+from symbolic_nbdpd import clock
 from symbolic_nbdpd.errors import InputError, Undecided, suggestion
 from symbolic_nbdpd.mixtures.digits import LARGEST_DOUBLE, Bounds, outward
 from symbolic_nbdpd.mixtures.exact import ball, sign
@@ -84,6 +85,7 @@ def _narrowed(measure: Measure, tolerance: arb, *, is_default: bool) -> Bounds:
     """
     bits = _SPARE_BITS + min(_FIRST_BITS, max(8, -log2(tolerance)))
     for _ in range(_MAX_PASSES):
+        clock.doing(f"integrating to {bits:.0f} bits")
         with working_precision(2 * bits + 64):
             found = _clipped(measure, measure.bounded(partial(refined, bits=bits)))
         is_huge = is_default and found.size > LARGEST_DOUBLE

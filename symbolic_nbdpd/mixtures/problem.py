@@ -54,7 +54,7 @@ def _generator(spec: object) -> Generator:
         known = [*_PARAMETERS, *NAMED]
         advice = suggestion(spec.strip(), known) or f"; use a formula in z, or one of {', '.join(known)}"
         raise InputError(f"there is no measure {spec.strip()!r}{advice}")
-    return read_generator(spec)
+    return read_generator(to_text(spec.formula) if hasattr(spec, "formula") else spec)  # a divergence is refused
 
 
 def _mixture(role: str, text: str | None, values: Mapping[str, Node]) -> Mixture:

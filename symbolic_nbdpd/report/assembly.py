@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from os import PathLike
 
+from symbolic_nbdpd import clock
 from symbolic_nbdpd.api.generators import GeneratorDerivation
 from symbolic_nbdpd.claims import DEFAULT_TIMEOUT
 from symbolic_nbdpd.claims.checking import verified
@@ -25,6 +26,7 @@ from symbolic_nbdpd.typeset.latex_lines import displayed
 
 _PAPER = "A Unified Representation of Density-Power-Based Divergences Reducible to M-Estimation"
 _TITLE = "The norm-based Bregman density power divergences, checked"
+_DERIVING = 120.0  # the least seconds that a generator is given
 _ANOTHER_PAPER = "mixtures"  # the claim file on the bounds of Nielsen and Sun
 
 
@@ -47,10 +49,14 @@ def assemble(
     whole_paper = not paths and not generators
     if whole_paper and assume:
         raise InputError("the paper's report takes no assumptions; give a claim file or a --generator")
-    derivations = _derivations(list(NAMED if whole_paper else generators), assume, with_claims=bool(paths))
+    with clock.limited(max(timeout, _DERIVING) * max(len(generators), 1)):
+        derivations = _derivations(list(NAMED if whole_paper else generators), assume, with_claims=bool(paths))
+        for derivation in derivations.values():
+            derivation.entries()
     symbols = {name for d in derivations.values() for name in (*_symbols(d), GAMMA.value)}
     paths = [path for path in paper_files() if path.stem != _ANOTHER_PAPER] if whole_paper else paths
     index = Index(verified(load_files(paths) if paths else (), assume, timeout, others=symbols))
+    clock.doing("writing the pages")
     files: dict[str, str | Picture] = {}
     corrections = list(errata.errata_pages(index))
     main = list(theorems.theorem_pages(index, len(corrections) + 2))

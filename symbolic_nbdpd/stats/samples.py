@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from symbolic_nbdpd import clock
 from symbolic_nbdpd.errors import InputError
 from symbolic_nbdpd.stats import starts
 from symbolic_nbdpd.stats.densities import BadObservation, Density, Point
@@ -33,6 +34,7 @@ class Sample:
         return starts.start(self.density, self.x, robust=robust) if given is None else self.density.point(given)
 
     def estimate(self, phi: Phi, gamma: float | None, values: Mapping[str, float], start: Point) -> Fit:
+        clock.doing("fitting" if gamma is None else f"fitting at gamma = {gamma:g}")
         if isinstance(phi, Divergence):
             return estimate(DivergenceLoss(with_numbers(phi, gamma, values), self.density, self.x), start)
         return estimate(GeneratorLoss(objective(phi, self.density.model), self.x, gamma, values), start)

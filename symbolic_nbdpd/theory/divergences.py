@@ -95,12 +95,13 @@ def read_divergence(spec: object, assume: Iterable[str] = (), family: str = "nb"
             given = spec if isinstance(spec, str) else "an arbitrary function"
             raise InputError(f"{given} stands for a generator phi; the family {family} needs a formula in z")
         return None
-    written, relations = formula(text := as_text(spec)), assumptions(assume)
+    written = spec.formula if isinstance(spec, Divergence) else formula(as_text(spec))
+    relations = assumptions(assume)
     if "bracket" in written.ops and Z.value not in written.symbols:
         if family != "nb":
             raise InputError(f"a formula in brackets is its own divergence; the family {family} needs a formula in z")
-        with pointing_into(text):
-            found = Divergence(closed(_checked(written), relations))
+        with pointing_into(spec if isinstance(spec, str) else ""):
+            found = spec if isinstance(spec, Divergence) else Divergence(closed(_checked(written), relations))
     elif family == "nb":
         return None
     elif family == SEPARABLE:
@@ -108,7 +109,7 @@ def read_divergence(spec: object, assume: Iterable[str] = (), family: str = "nb"
     else:
         found = Divergence(bare(derived("cross_entropy", _function(spec, relations), family)), (POSITIVE_POWER,))
     finite, infinite = infinite_values(relations)
-    ranges, fixed = with_assumptions(found.ranges, (), finite)
+    ranges, fixed = with_assumptions(found.ranges, found.fixed, finite)
     known = {*found.parameters}.union(*(value.symbols for value in fixed.values()))
     for bound in relations:
         for name in sorted(bound.symbols - known):
