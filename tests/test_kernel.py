@@ -64,7 +64,7 @@ def verdict_on(statement, steps=6_000):
 @pytest.fixture
 def broken_search(monkeypatch):
     """It finds no witness, prunes nothing, believes every part, turns bounds round and invents factors and terms."""
-    rng, part, bounds, table_term = Random(0), inequalities._Search._part, integrals._bounds, definite._term
+    rng, part, bounds, table_term = Random(0), inequalities.Search.part, integrals._bounds, definite._term
 
     def credulous(self, field, node, wanted, depth):
         return part(self, field, node, wanted, depth) or []
@@ -79,7 +79,7 @@ def broken_search(monkeypatch):
 
     monkeypatch.setattr(inequalities, "_seen_false", lambda *_: False)
     monkeypatch.setattr(inequalities, "MAX_GOALS", 25)
-    monkeypatch.setattr(inequalities._Search, "_part", credulous)
+    monkeypatch.setattr(inequalities.Search, "part", credulous)
     monkeypatch.setattr(integrals, "_bounds", turned)
     monkeypatch.setattr(integrals, "integrands", lambda *_: iter([[P], [ZERO], [(P - Q) ** 2]]))
     monkeypatch.setattr(definite, "_term", doubled)

@@ -16,6 +16,7 @@ from symbolic_nbdpd.search.closed_forms import proposed
 from symbolic_nbdpd.search.inequalities import shows
 from symbolic_nbdpd.search.normal_forms import simplified
 from symbolic_nbdpd.search.predicates import Criteria, Predicate
+from symbolic_nbdpd.search.reductions import by_any_search
 from symbolic_nbdpd.search.relations import ALL_ATTEMPTS, Outcome, outcome_of, witness
 from symbolic_nbdpd.search.sampling import sample
 from symbolic_nbdpd.search.witnesses import described
@@ -29,7 +30,7 @@ NONEMPTY_ATTEMPTS = 80
 
 
 def posed(statement: Statement, ledger: Ledger | None = None) -> Problem:
-    return Problem(statement, partial(proposed, statement.hypotheses), shows, ledger)
+    return Problem(statement, partial(proposed, statement.hypotheses), by_any_search, ledger)
 
 
 class Decision:

@@ -58,7 +58,9 @@ def candidates(field: NormalForm, node: Node) -> list[Plan]:
 def _zeros(field: NormalForm, formula: Node, x: Node, confined: list[Node]) -> list[Node]:
     """A sign that depends on the variable is taken each way."""
     try:
-        return in_field(field.domain.where(*confined), lambda own: list(zeros(own, formula, atom_of(own, x))))
+        return in_field(
+            field.domain.where(*confined), lambda own: list(zeros(own, formula, atom_of(own, x), radicals=True))
+        )
     except Split as split:
         if x.value not in split.formula.symbols:
             raise

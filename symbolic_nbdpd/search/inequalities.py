@@ -60,7 +60,7 @@ class _Failed(Exception):
 def shows(claim: Node, domain: Domain, goes_on: Callable[[], bool] = lambda: True) -> Theorem | None:
     """That a relation is defined, and holds, on all of the domain. `goes_on` is asked after a quick search."""
     free = sum(not name.pointwise for name in claim.symbols) - sum(fact.value == "==" for fact in domain.facts)
-    search, is_single = _Search(), free <= ("bracket" not in claim.ops)
+    search, is_single = Search(), free <= ("bracket" not in claim.ops)
     with suppress(Exhausted), domain.ledger.at_most(FIRST_STEPS if is_single else MAX_STEPS):
         if theorem := search.prove(claim, domain, DEPTHS[0]):
             return theorem
@@ -70,7 +70,7 @@ def shows(claim: Node, domain: Domain, goes_on: Callable[[], bool] = lambda: Tru
 
 def along(formula: Node, x: Node, anchor: Node, domain: Domain, wanted: int = NONNEGATIVE) -> Theorem | None:
     """A formula's sign, by the mean value theorem from a given anchor."""
-    search = _Search()
+    search = Search()
     search.is_thorough = True
     return in_field(domain, lambda field: search.through(field, formula, x, anchor, wanted, domain, DEPTHS[1]))
 
@@ -86,7 +86,7 @@ def impossible(case: Domain, domain: Domain) -> Theorem | None:
     return None
 
 
-def _checked(rule: Callable[..., Theorem], *args: object) -> Theorem | None:
+def checked(rule: Callable[..., Theorem], *args: object) -> Theorem | None:
     """A rule's theorem, if its premises were found and suffice."""
     try:
         return None if any(arg is None for arg in args) else rule(*args)
@@ -96,7 +96,7 @@ def _checked(rule: Callable[..., Theorem], *args: object) -> Theorem | None:
         return None
 
 
-class _Search:
+class Search:
     def __init__(self) -> None:
         self._failed: dict[tuple[Node, Domain], float] = {}  # to what depth
         self._shown: dict[tuple[Node, Domain], Theorem] = {}
@@ -130,9 +130,9 @@ class _Search:
             if not field.sign(value) & wanted or (is_new and _is_hopeless(field, value, wanted)):
                 self._failed[key] = float("inf")
                 return None
-            found = filter(None, self._methods(field, formula, value, wanted, depth))
+            found = filter(None, self.methods(field, formula, value, wanted, depth))
             return next(
-                filter(None, (_checked(rules.by_parts, field, claim, gap(claim), [each]) for each in found)), None
+                filter(None, (checked(rules.by_parts, field, claim, gap(claim), [each]) for each in found)), None
             )
 
         def otherwise(case: Domain, why: Undecided) -> Theorem:
@@ -158,15 +158,15 @@ class _Search:
         assert theorem
         return theorem
 
-    def _methods(
+    def methods(
         self, field: NormalForm, formula: Node, value: Ratio, wanted: int, depth: int
     ) -> Iterator[Theorem | None]:
         """Theorems about terms that have the formula's normal form."""
         domain, normal = field.domain, field.tree(value)
         if self.is_thorough and wanted in (NONNEGATIVE, POSITIVE) and (normal, wanted, domain) not in self._tried:
-            yield _checked(variables.on_interval, field, value, wanted)
-            yield _checked(variables.as_polynomial, field, value) if wanted == NONNEGATIVE else None
-            yield _checked(variables.on_box, field, value)
+            yield checked(variables.on_interval, field, value, wanted)
+            yield checked(variables.as_polynomial, field, value) if wanted == NONNEGATIVE else None
+            yield checked(variables.on_box, field, value)
             self._tried.add((normal, wanted, domain))
         for product, _ in field.loose:
             _split_product(field, field.whole(product))
@@ -177,21 +177,21 @@ class _Search:
             yield rules.by_split(claim, domain, normal, (wanted, ANY - wanted), settle)
         if formula is not normal:
             yield self._by_parts(field, formula, wanted, depth, as_written=True)
-        several = len(_unsure(field, value)) > 1
+        several = len(unsure(field, value)) > 1
         if several:
             yield self._by_parts(field, normal, wanted, depth)
         elif depth and (self.is_thorough or "bracket" not in normal.ops):
-            yield from (self._by_logarithms(field, value, factor, wanted, depth) for factor in _unsure(field, value))
+            yield from (self._by_logarithms(field, value, factor, wanted, depth) for factor in unsure(field, value))
         if wanted == NONZERO:
             yield from (self.goal(normal, strict, domain, depth) for strict in (POSITIVE, NEGATIVE))
         elif depth and "bracket" in normal.ops:
             yield from (self._integrated(field, part, wanted, depth) for part in integrals.integrands(field, value))
             bounds = chain(integrals.bounds(field, value, normal), integrals.triangle_bounds(field, bare(formula)))
-            yield from (self._bounded(field, bound, wanted, depth) for bound in (bounds if wanted != NIL else ()))
+            yield from (self.bounded(field, bound, wanted, depth) for bound in (bounds if wanted != NIL else ()))
             freed, values, facts, related = integrals.abstracted(field, value, normal)
             general = self.goal(freed, wanted, domain.where(*facts), depth + 1)
             lemmas = [rules.assumption(fact, domain) for fact in related]
-            yield _checked(rules.instance, field, general, {name.value: at for name, at in values.items()}, lemmas)
+            yield checked(rules.instance, field, general, {name.value: at for name, at in values.items()}, lemmas)
             yield from (
                 self._multiple(field, value, lemma, wanted, depth) for lemma in integrals.products(field, formula)
             )
@@ -199,7 +199,7 @@ class _Search:
             for variable, anchor in anchors(field, value, normal):
                 yield self.through(field, normal, variable, anchor, wanted, domain, depth)
         for bound in integrals.argument_bounds(field, value, normal) if depth else ():
-            yield self._bounded(field, bound, wanted, depth)
+            yield self.bounded(field, bound, wanted, depth)
         if not several:  # last, since a factor that is dropped may spoil convexity
             yield self._by_parts(field, normal, wanted, depth)
         _split_product(field, value)
@@ -214,10 +214,10 @@ class _Search:
             return None
         premise = self.goal(field.tree(logarithms), times(wanted, field.sign(rest)), field.domain, depth)
         theorem, form = (
-            _checked(rules.by_logarithms, field, field.tree(factor), premise),
+            checked(rules.by_logarithms, field, field.tree(factor), premise),
             Node("mul", (field.tree(factor), field.tree(rest))),
         )
-        return theorem and _checked(rules.by_parts, field, having(form, wanted), form, [theorem])
+        return theorem and checked(rules.by_parts, field, having(form, wanted), form, [theorem])
 
     def _integrated(self, field: NormalForm, terms: list[Node], wanted: int, depth: int) -> Theorem | None:
         point = integrals.new_point(add(*terms), field.domain)
@@ -226,33 +226,31 @@ class _Search:
             different = field.domain.where(relation(at_point(pair[0], point), "!=", at_point(pair[1], point)))
             strict = self.goal(there, POSITIVE, different, depth)
             weak = strict and self.goal(there, NONNEGATIVE, field.domain, depth)
-            return _checked(analysis.integrate_strictly, field, terms, point, weak, pair, strict)
-        return _checked(analysis.integrate, field, terms, point, premise)
+            return checked(analysis.integrate_strictly, field, terms, point, weak, pair, strict)
+        return checked(analysis.integrate, field, terms, point, premise)
 
     def _multiple(
         self, field: NormalForm, value: Ratio, lemma: Callable[[], Theorem], wanted: int, depth: int
     ) -> Theorem | None:
         """The goal, if it is a multiple of what a lemma shows to be at least 0."""
-        known = _checked(lemma)
+        known = checked(lemma)
         if not known or not (part := field.convert(gap(known.conclusion))) or value.num % part.num:
             return None
         form = Node("mul", (gap(known.conclusion), factor := field.tree(value / part)))
-        premises = self._part(field, factor, NONNEGATIVE, depth - 1)
-        return _checked(
+        premises = self.part(field, factor, NONNEGATIVE, depth - 1)
+        return checked(
             rules.by_parts, field, having(form, wanted), form, premises if premises is None else [known, *premises]
         )
 
-    def _bounded(self, field: NormalForm, bound: integrals.Bound, wanted: int, depth: int) -> Theorem | None:
+    def bounded(self, field: NormalForm, bound: integrals.Bound, wanted: int, depth: int) -> Theorem | None:
         domain = field.domain.where(*bound.facts)
         general = self.through(field, bound.formula, bound.variable, bound.anchor, wanted, domain, depth)
-        lemmas = [_checked(bound.lemma)] if general and bound.lemma else []
+        lemmas = [checked(bound.lemma)] if general and bound.lemma else []
         return (
-            _checked(rules.instance, field, general, {bound.variable.value: bound.part}, lemmas)
-            if all(lemmas)
-            else None
+            checked(rules.instance, field, general, {bound.variable.value: bound.part}, lemmas) if all(lemmas) else None
         )
 
-    def _part(self, field: NormalForm, node: Node, wanted: int, depth: int) -> Premises:
+    def part(self, field: NormalForm, node: Node, wanted: int, depth: int) -> Premises:
         """A goal on the same domain, which the field may already answer."""
         known = field.sign(field.convert(node))
         if within(known, wanted):
@@ -274,13 +272,13 @@ class _Search:
         if node.op == "bracket":
             return self._integrated(field, [node.args[0]], wanted, depth) if wanted != NONZERO else None
         premises = self._of_parts(field, node, wanted, depth, as_written)
-        return _checked(rules.by_parts, field, having(node, wanted), node, premises)
+        return checked(rules.by_parts, field, having(node, wanted), node, premises)
 
     def _of_parts(self, field: NormalForm, node: Node, wanted: int, depth: int, as_written: bool) -> Premises:
         """A product as written with one open factor is the same goal again, so only that factor's parts are tried."""
 
         def first(*goals: tuple[Node, int]) -> Premises:
-            return next((found for goal in goals if (found := self._part(field, *goal, depth)) is not None), None)
+            return next((found for goal in goals if (found := self.part(field, *goal, depth)) is not None), None)
 
         signs = {arg: field.sign(field.convert(arg)) for arg in node.args} if node.op in ("add", "mul", "div") else {}
         premises: list[Theorem] = []
@@ -339,7 +337,7 @@ class _Search:
         def along(region: Domain, side: int) -> Theorem | None:
             path = analysis.Path(region, formula, x, anchor, side, xi)
             if side == NIL:
-                return _checked(path.mean_value, wanted, settled or self.goal(path.there, wanted, region, depth - 1))
+                return checked(path.mean_value, wanted, settled or self.goal(path.there, wanted, region, depth - 1))
             if empty := rules.absurd(region):
                 return empty
             start, rise = (
@@ -349,7 +347,7 @@ class _Search:
             if not start and wanted == POSITIVE:
                 start, rise = smooth or self.goal(path.limit, NONNEGATIVE, region, depth - 1), POSITIVE
             slope = start and self.goal(path.slope, times(rise, side), path.between, depth - 1)
-            return _checked(path.mean_value, wanted, start, slope)
+            return checked(path.mean_value, wanted, start, slope)
 
         if anchor in rules.ENDS:
             return along(domain, NEGATIVE if anchor is INFINITY else POSITIVE)
@@ -357,8 +355,8 @@ class _Search:
         return rules.by_split(claim, domain, x - anchor, sides, lambda case: along(case, SIGNS[case.facts[-1].value]))
 
     def _start(self, field: NormalForm, path: analysis.Path, wanted: int, depth: int) -> Theorem | None:
-        premises = self._part(field, path.there, wanted, depth)
-        return _checked(rules.by_parts, field, having(path.smooth_start, wanted), path.there, premises)
+        premises = self.part(field, path.there, wanted, depth)
+        return checked(rules.by_parts, field, having(path.smooth_start, wanted), path.there, premises)
 
 
 def _width(signs: int) -> int:
@@ -387,13 +385,13 @@ def _seen_false(formula: Node, wanted: int, domain: Domain) -> bool:
     return any(not point.signs(formula, exactly=False) & wanted for point in points)
 
 
-def _unsure(field: NormalForm, value: Ratio) -> list[Ratio]:
+def unsure(field: NormalForm, value: Ratio) -> list[Ratio]:
     factors = (field.whole(factor) for factor, _ in field.factors(value)[1])
     return [factor for factor in factors if field.sign(factor) & NONZERO == NONZERO]
 
 
 def _split_product(field: NormalForm, value: Ratio) -> None:
     """Factors that may change sign together call for cases."""
-    unsure = _unsure(field, value)
-    if len(unsure) > 1 and not value.pointwise:
-        field.decide(min(unsure, key=lambda factor: (len(factor.num), max(atom.rank for atom in factor.atoms))))
+    factors = unsure(field, value)
+    if len(factors) > 1 and not value.pointwise:
+        field.decide(min(factors, key=lambda factor: (len(factor.num), max(atom.rank for atom in factor.atoms))))

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
 from itertools import combinations, count, permutations, product
+from math import prod
 from typing import NamedTuple
 
 from flint import fmpq
@@ -170,7 +171,9 @@ def _bounds(
                 kind = "<=" if within(inside, NONNEGATIVE) else ">="
                 kind, lemma = _with_strictness(field, partial(analysis.holder, field, tree(u), tree(v), share), kind)
                 yield kind, integral(u) ** share * integral(v) ** (1 - share), lemma
-        for density in densities if any(part.kind == "log" for other in others for part in other.atoms) else ():
+        has_logs = any(part.kind == "log" for other in others for part in other.atoms)
+        is_exponential = any(part.kind == "function" for part in log(integrand).atoms)
+        for density in densities if has_logs or is_exponential else ():
             kind, lemma = _with_strictness(field, partial(analysis.jensen, field, tree(integrand), tree(density)), ">=")
             yield kind, function("exp", integral(density * log(integrand / density))), lemma
     for middle, other in permutations(others + densities, 2):
@@ -201,6 +204,13 @@ def products(field: NormalForm, formula: Node) -> Iterator[Callable[[], Theorem]
     densities = [symbol(name) for name in functions_in(formula) if name.sort is Sort.DENSITY]
     values = {node: field.convert(node) for node in (*written, *densities)} if len(written) <= MAX_BRACKETS else {}
     triples = [(f, g, h) for f, g, h in permutations(values, 3) if not values[f] ** 2 - values[g] * values[h]]
+
+    for g, h in combinations(written if values else (), 2):  # with a root of their product that is not written
+        scale, factors = field.factors(values[g] * values[h]) if values[g] and values[h] else (0, [])
+        if scale == 1 and all(power % 2 == 0 for _, power in factors) and not any({g, h} == {*t[1:]} for t in triples):
+            root = prod((field.whole(factor) ** (power // 2) for factor, power in factors), start=field.one)
+            values[field.tree(root)] = root
+            triples.append((field.tree(root), g, h))
 
     def shares(square: Node) -> list[Ratio]:
         """1, and the 1 - mean/u of a square that is w*u^2 for a density w."""

@@ -222,8 +222,12 @@ class Intervals:
         )
         edge = edge._replace(reach=points[min(wrong[-1] + 2, len(points) - 1)]) if wrong else edge
         claim, there = having(formula, sign), _at_end(formula, t, edge.end)
-        if theorem := rules.by_cases(claim, self._on(t, edge)):
-            return Signed(theorem, t, sign, edge)
+        oscillates = edge.end in ENDS and any(node.value in ("sin", "cos") for node in walk(formula))
+        for reach in edge.points()[:6] if oscillates else [edge.reach]:  # far enough out, their bounds may do
+            if theorem := rules.by_cases(claim, self._on(t, far := edge._replace(reach=reach))):
+                return Signed(theorem, t, sign, far)
+        if oscillates and depth:
+            raise Undecided("a formula oscillates")
         if signs_of(there) == sign:
             box = sorted((_rational(edge.end, -edge.side), edge.reach))
             job = lambda field: by_subdivision(field, formula if sign == POSITIVE else -formula, {t: (box[0], box[1])})  # noqa: E731

@@ -13,7 +13,7 @@ from symbolic_nbdpd.errors import Undecided
 from symbolic_nbdpd.kernel import cells
 from symbolic_nbdpd.kernel.balls import enclose, endpoint, precisions
 from symbolic_nbdpd.kernel.cases import cases
-from symbolic_nbdpd.kernel.domain import Domain, Exhausted, Ledger, gap
+from symbolic_nbdpd.kernel.domain import NEGATIVE, POSITIVE, Domain, Exhausted, Ledger, gap
 from symbolic_nbdpd.kernel.normal_form import NormalForm
 from symbolic_nbdpd.kernel.ratios import Atom
 from symbolic_nbdpd.kernel.trees import rational_tree
@@ -59,8 +59,8 @@ def landmarks(variable: Node, facts: Sequence[Node], formulas: Sequence[Node], l
     return [*places.values(), *(number(_between(*part)) for part in parts)]
 
 
-def zeros(field: NormalForm, formula: Node, atom: Atom) -> Iterator[Node]:
-    """Values of a symbol at which some factor of the formula vanishes."""
+def zeros(field: NormalForm, formula: Node, atom: Atom, *, radicals: bool = False) -> Iterator[Node]:
+    """Values of a symbol at which some factor of the formula vanishes. With `radicals`, also of the other symbols."""
     value = field.convert(formula)
     for factor, _ in field.factors(value)[1] if value else ():
         if field.atoms_of(factor) == [atom] and factor.total_degree() <= cells.MAX_DEGREE:
@@ -73,6 +73,11 @@ def zeros(field: NormalForm, formula: Node, atom: Atom) -> Iterator[Node]:
                 solved = field.tree(field.ratio(-(poly % moving[0].poly), poly // moving[0].poly))
                 if moving[0] is atom or (moving[0].kind == "log" and moving[0].args[0].num == atom.poly):
                     yield solved if moving[0] is atom else function("exp", solved)
+            elif radicals and moving == [atom] and poly.degrees()[atom.slot] == 2:
+                c, b, a = map(field.whole, field.coefficients(poly, atom))
+                if field.sign(a) in (POSITIVE, NEGATIVE) and field.sign(square := b * b - a * c * 4) == POSITIVE:
+                    radius = field.exp(field.log(square) / field.number(2))
+                    yield from (field.tree((side - b) / (a * 2)) for side in (radius, -radius))
 
 
 def _roots(poly: fmpq_poly) -> Iterator[Node]:

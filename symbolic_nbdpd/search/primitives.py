@@ -5,6 +5,7 @@ from __future__ import annotations
 import sys
 from collections.abc import Callable
 from fractions import Fraction
+from functools import partial
 from itertools import count
 from typing import Any
 
@@ -19,7 +20,7 @@ from symbolic_nbdpd.kernel.domain import NEGATIVE, POSITIVE
 from symbolic_nbdpd.kernel.normal_form import NormalForm
 from symbolic_nbdpd.syntax.symbolic import SYMPY_CONSTANTS, SYMPY_FUNCTIONS, to_sympy
 from symbolic_nbdpd.terms.functions import COMPOSITES
-from symbolic_nbdpd.terms.tree import Node, add, function, multiply, number, rewrite, symbol
+from symbolic_nbdpd.terms.tree import PI, Node, add, function, multiply, number, rewrite, symbol
 
 MAX_OPERATIONS = 25  # of one term
 MAX_CALLS = (
@@ -92,9 +93,12 @@ def antiderivative(field: NormalForm, term: Node, x: Node) -> Node:
 
 
 def antidifference(field: NormalForm, term: Node, k: Node) -> Node:
-    """By Gosper's algorithm; or, of partial fractions, as polygamma functions."""
+    """By Gosper's algorithm; or, of partial fractions, as polygamma functions. Their signs may alternate."""
     twin = _Twin(field, term, k)
     formula, variable = twin.formula, twin.variable
+    unsigned = formula.replace(lambda f: f.is_Pow and f.base == -1, lambda f: f.subs(variable, 0))
+    alternates = unsigned != formula and unsigned.is_rational_function(variable)
+    formula = unsigned if alternates else formula
     is_rational, parts = formula.is_rational_function(variable), []
     if not is_rational and (whole := _quietly(gosper_sum, formula, variable)) is not None:
         return twin.term(whole)
@@ -103,12 +107,10 @@ def antidifference(field: NormalForm, term: Node, k: Node) -> Node:
         base, power = own.as_base_exp()
         if (slope := base.diff(variable)).is_number and slope and power.is_Integer and power < 0:
             scale = (-1) ** (-power - 1) * slope**power / sympy.factorial(-power - 1)
-            parts.append(
-                twin.term(constant * scale) * function("polygamma", number(int(-power - 1)), twin.term(base / slope))
-            )
-        elif isinstance(own, sympy.log) and own.args[0].diff(variable) == 1:
-            parts.append(twin.term(constant * sympy.log(sympy.gamma(own.args[0]))))
-        elif (found := _quietly(gosper_sum, part, variable)) is not None:
+            psi, point = partial(function, "polygamma", number(int(-power - 1))), twin.term(base / slope)
+            halves = function("cos", PI * k) * (psi(point / 2) - psi((point + 1) / 2)) / 2 ** int(-power)
+            parts.append(twin.term(constant * scale) * (halves if alternates else psi(point)))
+        elif (found := _quietly(gosper_sum, part * (-1) ** variable if alternates else part, variable)) is not None:
             parts.append(twin.term(found))
         else:
             raise Undecided("no closed form was found")

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from typing import NamedTuple
 
 from symbolic_nbdpd.errors import InputError, Undecided
@@ -24,9 +24,10 @@ from symbolic_nbdpd.kernel.limits import in_field
 from symbolic_nbdpd.kernel.normal_form import NormalForm
 from symbolic_nbdpd.kernel.problem import Goal
 from symbolic_nbdpd.kernel.refutation import Counterexample, refute, without_limits
-from symbolic_nbdpd.kernel.theorem import Theorem
+from symbolic_nbdpd.kernel.theorem import Prove, Theorem
 from symbolic_nbdpd.search.descent import narrow_failures
 from symbolic_nbdpd.search.inequalities import impossible, shows
+from symbolic_nbdpd.search.reductions import by_reductions
 from symbolic_nbdpd.search.sampling import AIMED_FROM, PLAIN_ATTEMPTS
 from symbolic_nbdpd.search.variation import by_total_variation
 from symbolic_nbdpd.search.witnesses import counterexample
@@ -36,6 +37,7 @@ from symbolic_nbdpd.terms.tree import Node, add, function, functions_in, symbol
 
 ALL_ATTEMPTS = 200
 SEARCH_STEPS = (130_000, 60_000)  # for an inequality, and for an equation that the normal form does not show
+REDUCING_STEPS = 50_000
 MAX_OBSTACLES = 12  # cases in which a witness is sought
 Outcome = Theorem | Counterexample | str  # the last says why there is neither
 
@@ -78,19 +80,25 @@ def outcome_of(goal: Goal, steps: int = MAX_STEPS, *, refuting: bool = True) -> 
             raise _Refuted(found)
         return True
 
-    def search(case: Domain, why: Undecided) -> Theorem | None:
-        theorem = (_shown(claim, case, descend) if isinstance(why, rules.Open) else None) or impossible(case, domain)
+    def search(prove: Prove, case: Domain, why: Undecided) -> Theorem | None:
+        theorem = (_shown(claim, case, prove) if isinstance(why, rules.Open) else None) or impossible(case, domain)
         if not theorem:
             note(case, why)
         return theorem
 
-    for otherwise in (glance, search):
-        if otherwise is search and (theorem := by_total_variation(claim, domain)):
+    searches: list[tuple[Prove | None, int]] = [
+        (None, steps),
+        (partial(shows, goes_on=descend), SEARCH_STEPS[claim.value == "=="]),
+    ]
+    searches += [(by_reductions, REDUCING_STEPS)] if claim.value != "==" and steps > SEARCH_STEPS[0] else []
+    for prove, allowed in searches:
+        if prove and prove is not by_reductions and (theorem := by_total_variation(claim, domain)):
             return theorem
-        domain.ledger.allow(min(steps, SEARCH_STEPS[claim.value == "=="]) if otherwise is search else steps)
+        domain.ledger.allow(min(steps, allowed))
+        otherwise = partial(search, prove) if prove else glance
         latest = []
         try:
-            if theorem := rules.by_cases(claim, domain, otherwise, signs=otherwise is search, leave_out=True):
+            if theorem := rules.by_cases(claim, domain, otherwise, signs=bool(prove), leave_out=True):
                 return theorem
             obstacles = latest
         except _Refuted as refuted:
@@ -120,10 +128,10 @@ def witness(
     return None
 
 
-def _shown(claim: Node, case: Domain, goes_on: Callable[[], bool]) -> Theorem | None:
+def _shown(claim: Node, case: Domain, prove: Prove) -> Theorem | None:
     def job(field: NormalForm) -> Theorem | None:
         if rules.ENDS.keys().isdisjoint((plain := rules.resolved(field, claim)).args):
-            theorem = shows(plain, case, goes_on)
+            theorem = prove(plain, case)
             return theorem and (theorem if plain is claim else rules.by_parts(field, claim, gap(plain), [theorem]))
         return _finite(field, claim)
 

@@ -7,15 +7,16 @@ from itertools import product
 
 from symbolic_nbdpd.errors import Undecided
 from symbolic_nbdpd.kernel.closed_forms import Plan
-from symbolic_nbdpd.kernel.domain import NEGATIVE, NONNEGATIVE, POSITIVE, Empty
+from symbolic_nbdpd.kernel.domain import NEGATIVE, NONNEGATIVE, POSITIVE, Domain, Empty, Split
 from symbolic_nbdpd.kernel.limits import in_field
 from symbolic_nbdpd.kernel.normal_form import NormalForm
 from symbolic_nbdpd.kernel.obligations import INFINITIES, inside
+from symbolic_nbdpd.kernel.ratios import Ratio
 from symbolic_nbdpd.kernel.sums import MAX_TERMS, TABLE, Series, Telescoped, Unrolled
 from symbolic_nbdpd.search.definite import limit_value
 from symbolic_nbdpd.search.moving import atom_of, degree, moving, terms
 from symbolic_nbdpd.terms.substitution import fresh, substitute
-from symbolic_nbdpd.terms.tree import INFINITY, ONE, Node, bare, limit, walk
+from symbolic_nbdpd.terms.tree import INFINITY, ONE, Node, add, bare, function, limit, walk
 
 MAX_SKIPPED = 2  # terms at the start of a series of the table
 
@@ -32,7 +33,9 @@ def by_table(field: NormalForm, node: Node) -> list[Plan]:
     if "fn" not in body.ops and last is not INFINITY:
         return []
     gammas = (part.args[0] for part in walk(body) if part.value == "Gamma" and k.value in part.symbols)
-    shapes = [ONE, *(point - k + first for point in gammas)]  # the a of Gamma(n + a), if n starts at 0
+    points = list(gammas)
+    halves = (point / 2 + shift for point in points for shift in (0, ONE / 2))  # by the duplication formula
+    shapes = [ONE, *(point - k + first for point in (*points, *halves))]  # the a of Gamma(n + a), if n starts at 0
     for (name, row), skipped in product(TABLE.items(), range(MAX_SKIPPED + 1)):
         if first in INFINITIES or row.is_finite == (last is INFINITY):
             continue
@@ -63,10 +66,9 @@ def _powers(field: NormalForm, formula: Node, n: Node) -> tuple[tuple[Node, int,
 
 
 def telescoped(field: NormalForm, node: Node) -> list[Plan]:
-    from symbolic_nbdpd.search.primitives import antidifference
-
     body, k, ends = node.args
-    formula, x = antidifference(field, bare(body), k), fresh("t", node)
+    range_ = field.domain.where(*inside(ends.args[0], "<=", k, ends.args[1]))
+    formula, x = _antidifference(field, range_, bare(body), k), fresh("t", node)
     if (
         ends.args[1] is not INFINITY
         and field.decide(field.convert(ends.args[1] - ends.args[0] + 1), (NONNEGATIVE, NEGATIVE)) == NEGATIVE
@@ -76,3 +78,36 @@ def telescoped(field: NormalForm, node: Node) -> list[Plan]:
     if ends.args[1] is not INFINITY:
         return [Telescoped(formula)]
     return [Telescoped(formula, limit_value(field, limit(substitute(formula, {k.value: x}), x, INFINITY)))]
+
+
+def _antidifference(field: NormalForm, range_: Domain, body: Node, k: Node) -> Node:
+    """Of waves and of logarithms from the normal form, and of the rest as SymPy has it."""
+
+    def job(own: NormalForm) -> Node:
+        value, atom = own.convert(body), atom_of(own, k)
+        around = (own.convert(substitute(body, {k.value: k + step})) for step in (1, -1))
+        if any(part.kind == "log" for part in moving(value, atom) & value.atoms):
+            parts = [(own.tree(c), _of_logarithm(own, part, k)) for c, part in terms(own, value, atom)]
+            return add(*(c * found for c, found in parts))
+        if not moving(twice := sum(around, own.zero) / value, atom):  # as for the cosine of a multiple of k
+            return (substitute(body, {k.value: k - 1}) - body) / own.tree(own.number(2) - twice)
+        raise Undecided
+
+    if any(part.value in ("sin", "cos", "log") for part in walk(body)):
+        with suppress(Undecided, Empty, Split):
+            return in_field(range_, job)
+    from symbolic_nbdpd.search.primitives import antidifference
+
+    return antidifference(field, body, k)
+
+
+def _of_logarithm(field: NormalForm, part: Ratio, k: Node) -> Node:
+    """log(a*k + b) is the difference of k*log(a) + log(Gamma(k + b/a))."""
+    atom = atom_of(field, k)
+    for inner in (log.args[0] for log in part.atoms if log.kind == "log" and not part - field.whole(log.poly)):
+        if degree(inner, atom) == 1 and moving(inner, atom) == {atom}:
+            slope = field.whole(field.coefficients(inner.num, atom)[1])
+            return k * field.tree(field.log(slope)) + function("log", function("Gamma", field.tree(inner / slope)))
+    if moving(part, atom):
+        raise Undecided
+    return k * field.tree(part)

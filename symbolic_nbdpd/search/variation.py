@@ -20,6 +20,8 @@ from symbolic_nbdpd.kernel.limits import in_field
 from symbolic_nbdpd.kernel.normal_form import NormalForm
 from symbolic_nbdpd.kernel.theorem import Theorem
 from symbolic_nbdpd.search.inequalities import FIRST_STEPS, along, impossible, shows
+from symbolic_nbdpd.search.landmarks import zeros
+from symbolic_nbdpd.search.moving import atom_of
 from symbolic_nbdpd.terms.derivative import derivative
 from symbolic_nbdpd.terms.substitution import fresh, substitute
 from symbolic_nbdpd.terms.tree import ONE, ZERO, Node, add, bare, bracket, function, functions_in, relation, symbol
@@ -124,7 +126,7 @@ class _Pair:
     def _on_two_points(self, claim: Node, domain: Domain) -> Theorem | None:
         """From the pair that is symmetric, or from v = 0 with the mass of either density held."""
         b, v, t, formula = self.b, self.v, self.t, gap(claim)
-        if b.value not in claim.symbols:
+        if b.value not in claim.symbols or self._size(formula, domain) <= 2:  # rational in b and v
             return shows(claim, domain)
         if abs(self._number(derivative(formula, b), v=0.5, b=0.25)) < 1e-12:
             theorem = along(formula, b, (1 - v) / 2, domain)
@@ -156,6 +158,9 @@ class _Pair:
         yield least + 2 * curvature * v**2
         yield least - curvature * function("log", 1 - v**2)
         yield from _solved(formula, ZERO, self.y)
+        inner = inner.where(relation(self.y, ">", least))
+        with suppress(Undecided, Split):
+            yield from in_field(inner, lambda own: list(zeros(own, formula, atom_of(own, self.y))))
 
     def _number(self, formula: Node, **values: float | Fraction) -> float:
         """Any other symbol is taken to be 1/2."""
