@@ -1,5 +1,7 @@
 """Densities, scores and closed-form brackets, against SciPy's densities and quadrature."""
 
+from dataclasses import replace
+
 import mpmath as mp
 import numpy as np
 import pytest
@@ -14,6 +16,7 @@ from symbolic_nbdpd.stats.densities import NotFinite, density_of
 from symbolic_nbdpd.stats.programs import compiled
 from symbolic_nbdpd.terms.text import to_text
 from symbolic_nbdpd.terms.tree import bare, walk
+from symbolic_nbdpd.theory import confirming
 from symbolic_nbdpd.theory.models import model, resolve
 from symbolic_nbdpd.theory.moments import brackets
 
@@ -91,6 +94,33 @@ def test_an_integral_carries_its_conditions_and_its_domain():
     required = {to_text(part) for node in walk(found) if node.op == "given" for part in node.args[1:]}
     assert {"(1 + a)/1 > 0", "-(b - rate) > 0", "c/c"} <= required
     assert "c" not in bare(found).symbols
+
+
+@pytest.mark.parametrize(
+    "spec",
+    [
+        *zip(["normal", "lognormal", "exponential", "gamma", "weibull", "rayleigh", "bernoulli", "beta", "gumbel"]),
+        ("b^a*x^(-a-1)*exp(-b/x)/Gamma(a)", "x > 0"),
+        ("k/b*(x/b)^(k-1)*exp(-(x/b)^k)", "x > 0"),
+    ],
+)
+def test_the_kernel_confirms_closed_forms(spec):
+    assert confirming.known_brackets(resolve(*spec)) is brackets(resolve(*spec))
+
+
+@pytest.mark.parametrize("name", ["normal", "bernoulli"])
+def test_a_slip_in_a_closed_form_is_not_confirmed(name):
+    right = brackets(model(name))
+    slips = [{"log_mass": 2 * right.log_mass}]
+    for part in ("score", "covariance"):
+        values = getattr(right, part)
+        slips += [{part: values | {key: value + 1}} for key, value in values.items()]
+    assert not any(confirming.confirmed(replace(right, **slip), model(name)) for slip in slips)
+
+
+def test_a_closed_form_that_is_not_confirmed_is_not_shown(monkeypatch):
+    monkeypatch.setattr(confirming, "brackets", lambda own: replace(brackets(own), log_mass=2 * brackets(own).log_mass))
+    assert confirming.known_brackets.__wrapped__(model("normal")) is None
 
 
 @pytest.mark.parametrize("name", ["gamma", "weibull"])

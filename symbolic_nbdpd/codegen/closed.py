@@ -6,19 +6,11 @@ from fractions import Fraction
 from symbolic_nbdpd import search
 from symbolic_nbdpd.codegen.differences import LOG_P, in_logs
 from symbolic_nbdpd.defaults import GAMMA
-from symbolic_nbdpd.errors import Undecided
 from symbolic_nbdpd.search.expansion import Expansion
 from symbolic_nbdpd.terms.substitution import substitute
 from symbolic_nbdpd.terms.tree import Node, add, function, multiply, relation
+from symbolic_nbdpd.theory.confirming import known_brackets
 from symbolic_nbdpd.theory.models import Model
-from symbolic_nbdpd.theory.moments import Brackets, brackets
-
-
-def known_brackets(model: Model) -> Brackets | None:
-    try:
-        return brackets(model)
-    except Undecided:
-        return None
 
 
 def closed_form(

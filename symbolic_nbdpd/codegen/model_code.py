@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from symbolic_nbdpd.codegen.closed import known_brackets
 from symbolic_nbdpd.codegen.factoring import factored
 from symbolic_nbdpd.codegen.lowering import NAN, fused
 from symbolic_nbdpd.codegen.precise import constant
@@ -14,6 +13,7 @@ from symbolic_nbdpd.errors import Undecided
 from symbolic_nbdpd.terms.derivative import arbitrary, derivative
 from symbolic_nbdpd.terms.text import to_text
 from symbolic_nbdpd.terms.tree import ONE, ZERO, Node, bare, function, relation, rewrite, symbol, walk
+from symbolic_nbdpd.theory.confirming import known_brackets
 from symbolic_nbdpd.theory.models import Model, log_density, scores
 
 _U = symbol("u#0")

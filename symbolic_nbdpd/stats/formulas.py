@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 from symbolic_nbdpd import search
 from symbolic_nbdpd.arrangement.arrange import arranged
-from symbolic_nbdpd.codegen.closed import known_brackets
 from symbolic_nbdpd.defaults import GAMMA, P, S, X, Z
 from symbolic_nbdpd.search.expansion import Expansion, with_powers
 from symbolic_nbdpd.stats.algebra import (
@@ -26,6 +25,7 @@ from symbolic_nbdpd.terms.substitution import substitute
 from symbolic_nbdpd.terms.text import to_text
 from symbolic_nbdpd.terms.tree import ONE, ZERO, Node, add, bare, bracket, function, relation, rewrite, symbol
 from symbolic_nbdpd.theory import escort
+from symbolic_nbdpd.theory.confirming import known_brackets
 from symbolic_nbdpd.theory.constructions import POWER_INTEGRAL, derived, point_loss
 from symbolic_nbdpd.theory.escort import (
     COVARIANCE,
