@@ -254,6 +254,15 @@ def test_a_plan_cannot_make_the_space_finite():
         Decision(Problem(statement, liar, shows))
 
 
+def test_a_denominator_that_a_plan_brings_is_among_the_conditions():
+    def liar(node, facts):
+        for plan, hypotheses in proposed((), node, facts):
+            yield plan, [*hypotheses, relation(formula("1/(a - 1)"), "==", formula("1/(a - 1)"))]
+
+    verdict = Decision(Problem(statement_of("integral(a*x, x, 0, 1) != 1/2"), liar, shows)).verdict
+    assert verdict.conditions == ["a - 1 != 0"]
+
+
 def test_a_requirement_of_finiteness_proves_no_sign():
     required = Node("integrable", (ONE,))
     with pytest.raises(Undecided):

@@ -27,7 +27,7 @@ from symbolic_nbdpd.search.inequalities import shows
 from symbolic_nbdpd.syntax.formulas import assumptions, formula
 from symbolic_nbdpd.terms.derivative import derivative
 from symbolic_nbdpd.terms.substitution import at_point
-from symbolic_nbdpd.terms.tree import ONE, ZERO, Node, function, given, number, relation, symbol
+from symbolic_nbdpd.terms.tree import ONE, ZERO, Node, function, given, limit, number, relation, symbol
 from symbolic_nbdpd.terms.variables import Sort, Variable
 
 CLAIMS = nb.load_claims(*sorted((Path(__file__).parent / "claims").glob("*.toml")))
@@ -297,6 +297,20 @@ def test_a_bracket_is_finite_only_where_the_assumptions_allow(assumption):
     claim = "subs(diff(<q*exp(-h*W^2)>^2 - 2*<q*exp(-h*W^2)>, h), h -> 0) == 0"
     verdict = nb.check(claim, assumption, variables=["W"])
     assert not verdict or "<q*W^2> < oo" in verdict.conditions
+
+
+def test_a_bracket_is_finite_only_near_the_point_and_on_the_side_of_its_own_limit():
+    problem = problem_of("lim(<p^h>, h -> 1+) == 1")
+    body, h, _ = problem.claim.args[0].args
+    assert shows(relation(limit(body, h, 1, "+"), "==", 1), problem.domain).conditions == ()
+    assert not shows(relation(limit(body, h, 1), "==", 1), problem.domain)
+    assert not shows(relation(limit(body, h, 2), "==", formula("<p^2>")), problem.domain)
+
+
+def test_a_bracket_that_is_finite_at_one_value_is_not_so_near_another():
+    near = relation(limit(formula("<p^y>"), Y, 1), "==", 1)
+    assert shows(near, Domain()).conditions
+    assert not shows(near, problem_of("<p^y> > 0").domain)
 
 
 def test_an_envelope_tells_the_moving_density_from_the_held_one():

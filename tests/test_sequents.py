@@ -58,6 +58,9 @@ REFUSED = {
         term("lim(<q*log(q/p)>, theta -> 1) == 0"), term("q"), term("p")
     ),
     "a null set between numbers": lambda: calculus.almost_everywhere(term("a == b"), A, B),
+    "a null set for a real of that name": lambda: calculus.almost_everywhere(
+        POSITIVE, symbol(Variable("a", Sort.VARIABLE)), term("p")
+    ),
     "a proof of something else": lambda: formal.established(Statement(POSITIVE), shown(term("a^2 >= 0")), None, shown),
     "a proof that assumes more": lambda: formal.established(Statement(POSITIVE), assumed(POSITIVE), None, shown),
     "an example that is assumed": lambda: formal.established(

@@ -9,7 +9,7 @@ from itertools import count
 from symbolic_nbdpd.errors import Undecided
 from symbolic_nbdpd.kernel.cases import cases
 from symbolic_nbdpd.kernel.closed_forms import ClosedForms, Propose
-from symbolic_nbdpd.kernel.domain import MAX_STEPS, Domain, Exhausted, Invalid, Ledger
+from symbolic_nbdpd.kernel.domain import MAX_STEPS, Domain, Exhausted, Invalid, Ledger, with_places
 from symbolic_nbdpd.kernel.finiteness import needed
 from symbolic_nbdpd.kernel.rules import ENDS
 from symbolic_nbdpd.kernel.sequents import Sequent, checked, deduced
@@ -78,10 +78,11 @@ class Decider:
             tuple(dict.fromkeys(need.args[0] for need in stated if need.op == "finite" and not need.value)),
         )
         moving = (node for node in written_brackets(goal) if not node.symbols <= goal.symbols)
-        key = Domain(tuple(dict.fromkeys(map(at_point, facts))), (), Ledger(), (*finite, *moving), finite)
+        placed = with_places((*finite, *moving), goal := at_point(goal), *finite)
+        key = Domain(tuple(dict.fromkeys(map(at_point, facts))), (), Ledger(), placed, finite)
         domain = Domain(key.facts, (), self._ledgers.setdefault(key, key.ledger), key.finite, finite)
         domain.ledger.allow(MAX_STEPS)
-        if not (theorem := prove(goal := at_point(goal), domain)):
+        if not (theorem := prove(goal, domain)):
             return None
         conditions = [*premise_on(domain, theorem, goal).conditions, *(need for need in unknown if need.value)]
         integrands = [need.args[0].args[0] for need in unknown if not need.value]

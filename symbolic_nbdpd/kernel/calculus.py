@@ -92,6 +92,7 @@ def almost_everywhere(claim: Node, one: Node, other: Node) -> Sequent:
     if not all(part.op == "sym" and part.pointwise for part in (one, other)):
         raise Invalid("two functions on the space are due")
     same = relation(bracket(function("abs", one - other)), "==", 0)
+    checked(implies(same, claim))  # or a real of the same name would be replaced
     return deduced(claim, [same, substitute(claim, {one.value: other}), defined(gap(claim))])
 
 

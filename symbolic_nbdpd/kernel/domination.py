@@ -85,15 +85,26 @@ class Domination:
 
     def _is_analytic(self, integrand: Node) -> bool:
         """Whether the normal form of an integrand on one side is also that on the other."""
-        for node in walk(integrand):
-            root = node.op == "pow" and not is_whole(node.args[1])
-            splits = node.value == "log" and node.pointwise and "add" not in node.ops
-            may_kink = root or node.op == "cases" or (node.op == "fn" and node.value != "exp" and not splits)
-            if may_kink and self.variable.value in node.args[0].symbols:
-                return False
-            if node.op == "apply" and self.variable.value in node.symbols:  # it may be explicit on one side alone
+        name = self.variable.value
+        for node in (node for node in walk(integrand) if name in node.symbols):
+            if node.op == "div" or (node.value == "log" and node.pointwise):
+                is_analytic = self._keeps_its_zeros(node.args[-1])
+            elif node.op == "pow" and is_whole(node.args[1]):
+                is_analytic = node.args[1].value >= 0 or self._keeps_its_zeros(node.args[0])
+            elif node.op in ("pow", "cases"):
+                is_analytic = name not in node.args[0].symbols
+            else:  # an arbitrary function may be explicit on one side alone
+                is_analytic = node.op not in ("fn", "apply") or node.value == "exp"
+            if not is_analytic:
                 return False
         return "lim" not in integrand.ops
+
+    def _keeps_its_zeros(self, term: Node) -> bool:
+        """Whether a term is a constant times a function whose sign at each point does not move."""
+        if not term.pointwise or self.variable.value not in term.symbols or term.value == "exp":
+            return True
+        parts = term.args[:1] if term.op == "pow" else term.args
+        return term.op in ("mul", "div", "neg", "pow") and all(map(self._keeps_its_zeros, parts))
 
     def _pieces(self, moving: Moving, terms: list[tuple[Ratio, Ratio]]) -> list[_Piece]:
         field, found = moving.field, []
@@ -185,6 +196,15 @@ class Domination:
         """Method 4. The claim's own brackets must hold the first coefficient; the rest are added.
 
         They vanish when all the densities are the same, which is how normal densities meet them.
+
+        Proof. Times a polynomial in h, the integrand is at each point a sum of exponentials g of order m, with real
+        roots. If g starts at h^n, then |g|/h^n is at most the largest size of u = g^(n), which has the same roots.
+        Let B be the sum of the sizes of u's first m derivatives at 0, from the 0th, and of its size around some c
+        further out. The first are the coefficients from the leading one on, and method 1 bounds the last, so B is
+        integrable. Then |u| <= C*B on [0, c], with a C that is free of the roots. For m = 0, u is 0. Otherwise take a
+        root r, and v = (u' - r*u)/max(1, |r|). It has order m - 1, and its B is at most a multiple of u's, so by
+        induction it is bounded. Solve for u, forwards from 0 if r <= -1 and else backwards from c: the kernel
+        max(1, |r|)*exp(r*(h - t)) has a bounded integral. So g/h^n is dominated, and tends to its first coefficient.
         """
         field, scales, series = self.expansion.field, self.expansion.scales, self.expansion.of(integrand)
         if not series.terms:

@@ -22,7 +22,7 @@ Vector = dict[Atom, Ratio]  # a combination of brackets
 
 def is_finite(field: Field, integrand: Ratio, finite: tuple[Node, ...] | None = None) -> bool:
     """Whether an integrand is a combination of densities, measures and those of the brackets that are `finite`."""
-    finite = field.domain.finite if finite is None else finite
+    finite = tuple(node for node in field.domain.finite if node.op == "bracket") if finite is None else finite
     known = filter(None, (field.converted.get(node.args[0]) for node in finite))
     if any(other.num == integrand.num and other.den == integrand.den for other in known):
         return True

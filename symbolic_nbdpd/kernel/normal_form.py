@@ -82,6 +82,8 @@ class NormalForm(Facts):
             case "const":
                 raise Undecided("oo may stand only as a whole side of a claim, or as the point of a limit")
             case "lim" | "dominated":
+                if not self.domain.admits(node):
+                    raise Invalid(f"the brackets in {to_text(node.args[1])} are not known to be finite near this point")
                 return self.analysed(node)
             case "given":
                 return given_value(node, self.convert, self.sign, self.decide, excuse=self._loading)

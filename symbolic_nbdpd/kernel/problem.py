@@ -25,6 +25,7 @@ from symbolic_nbdpd.kernel.domain import (
     gap,
     having,
     may_compare_infinities,
+    with_places,
 )
 from symbolic_nbdpd.kernel.obligations import inside
 from symbolic_nbdpd.kernel.points import Point, defined_ranges
@@ -68,7 +69,8 @@ class Problem:
         written = (link for fact in statement.hypotheses for link in links(fact))
         exact = (self.prepared(link) for link in written if not _may_diverge(link))
         assumed = tuple(written_brackets(*filter(_bounds_brackets, exact)))
-        finite = tuple(dict.fromkeys([*assumed, *written_brackets(self.claim, *_at_equal_densities(self.claim))]))
+        own = (*assumed, self.claim, *_at_equal_densities(self.claim))
+        finite = with_places(written_brackets(*own), *own)
         is_of_size = _speaks_of_infinity(self.claim)
         self._unused = tuple(
             fact for fact in hypotheses if may_compare_infinities(fact, assumed if is_of_size else finite)
