@@ -275,3 +275,11 @@ def test_python_emits_what_the_command_does():
 def test_a_generator_has_the_influence_and_efficiency_of_its_cross_entropy():
     assert nb.check(f"{nb.derive('dp').text('influence')} == (p^gamma*s - <p^(1+gamma)*s>)/<p^(1+gamma)*s^2>")
     assert nb.derive("ps", ["gamma == 0"]).efficiency == 1
+
+
+@pytest.mark.parametrize("command", [["derive"], ["emit"], ["efficiency"]])
+def test_each_command_gives_the_model_its_own_assumptions(command):
+    typed = [*command, "bh", "--model", "a*exp(-a*x)", "--support", "x > 0", "--assume", "a > 0", "--set", "kappa=2"]
+    assert run(*typed).exit_code == 0
+    assert "as the support" in run(*typed, "--assume", "x > 1").stderr
+    assert command == ["derive"] or "may speak only of a" in run(*typed, "--assume", "a == gamma").stderr

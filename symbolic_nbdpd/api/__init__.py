@@ -11,13 +11,14 @@ from symbolic_nbdpd.api.generators import GeneratorDerivation
 from symbolic_nbdpd.errors import InputError
 from symbolic_nbdpd.syntax.arguments import Formulas, listed
 from symbolic_nbdpd.syntax.formulas import assumptions
-from symbolic_nbdpd.terms.tree import ZERO, Node
+from symbolic_nbdpd.terms.tree import ZERO
 from symbolic_nbdpd.theory.arbitrary import with_functions
 from symbolic_nbdpd.theory.bridge.arguments import given_as_text
 from symbolic_nbdpd.theory.constructions import FAMILIES
 from symbolic_nbdpd.theory.divergences import read_divergence
+from symbolic_nbdpd.theory.models import confined, parted, resolve
 from symbolic_nbdpd.theory.settings import settled
-from symbolic_nbdpd.typeset.sheet import Entry, Sheet, plain
+from symbolic_nbdpd.typeset.sheet import Entry, Sheet
 
 
 def derive(
@@ -64,7 +65,7 @@ def requested(
 ) -> tuple[Sheet, str]:
     """What `nbdpd derive` prints, and a remark on the generator if a formula printed alone would hide it."""
     spec, what = with_functions(generator, functions, assume, family), what and what.replace("-", "_")
-    others, on_model = (assume, []) if model is None else _parted(assume, model, support)
+    others, on_model = parted(assume, model, support)
     derivation = _derivation(spec, others, family)
     own = [] if model is None else _model_entries(derivation, model, support, on_model, formula, parameter)
     if not what:
@@ -78,32 +79,25 @@ def requested(
     return derivation.alone(what, steps), derivation.remark(assume)
 
 
-def _parted(assume: Sequence[str], model: str, support: str | None) -> tuple[list[str], list[Node]]:
-    """The assumptions on the divergence, and those on the model."""
-    from symbolic_nbdpd.theory.models import resolve
-
-    parameters, relations = set(resolve(model, support).parameters), assumptions(assume)
-    on_model = [bound for bound in relations if bound.symbols & parameters]
-    return [plain(bound) for bound in relations if bound not in on_model], on_model
-
-
 def _model_entries(
     derivation: Derivation,
     name: str,
     support: str | None,
-    assumed: list[Node],
+    assume: list[str],
     formula: str | None,
     parameter: str | None,
 ) -> list[Entry]:
     from symbolic_nbdpd.stats.entries import model_entries
     from symbolic_nbdpd.stats.regression.entries import regression_entries
     from symbolic_nbdpd.theory.links import linked
-    from symbolic_nbdpd.theory.models import confined, resolve
     from symbolic_nbdpd.theory.predictors import read_formula
 
     if isinstance(derivation, GeneratorDerivation) and derivation.settings.gamma is ZERO and derivation.family == "nb":
         raise InputError("--model needs gamma > 0; at gamma = 0 every generator gives maximum likelihood")
     if formula is not None:
-        link = linked(confined(resolve(name, support), assumed), parameter)
+        link = linked(resolve(name, support, assume), parameter)
         return regression_entries(derivation.numeric("--model"), link, read_formula(formula))
-    return model_entries(derivation.numeric("--model"), resolve(name, support, map(plain, assumed)), assumed)
+    model, assumed = resolve(name, support), assumptions(assume)
+    names = {*(model.parameters if model.typed else model.bounding)}  # a named model keeps its other letters
+    held = [bound for bound in assumed if bound.symbols <= names]
+    return model_entries(derivation.numeric("--model"), confined(model, held), assumed)

@@ -16,14 +16,13 @@ from symbolic_nbdpd.codegen.specialising import class_loss, is_curved, is_plain
 from symbolic_nbdpd.defaults import GAMMA, X
 from symbolic_nbdpd.errors import InputError, Undecided, suggestion
 from symbolic_nbdpd.syntax.arguments import Formulas
-from symbolic_nbdpd.syntax.formulas import assumptions
 from symbolic_nbdpd.terms.text import to_text
 from symbolic_nbdpd.theory.bridge.arguments import given_as_text
 from symbolic_nbdpd.theory.divergences import Divergence, read_divergence, require_smooth, where_defined, where_least
 from symbolic_nbdpd.theory.estimators import minimum_divergence
 from symbolic_nbdpd.theory.generators import Generator, turns
 from symbolic_nbdpd.theory.links import linked, require_row_loss
-from symbolic_nbdpd.theory.models import Model, confined, require_apart, resolve
+from symbolic_nbdpd.theory.models import Model, parted, require_apart, resolve
 from symbolic_nbdpd.theory.predictors import read_formula
 from symbolic_nbdpd.theory.settings import settled
 
@@ -83,12 +82,10 @@ def emitted(
     spec, assume, model, support, *_ = given_as_text(spec, assume, model=model, support=support)
     if support and not model:
         raise InputError("a support belongs to a density: give --model too")
-    found, relations = resolve(model, support) if model else None, assumptions(assume)
-    theirs = [bound for bound in relations if found and bound.symbols and bound.symbols <= found.density.symbols]
-    own = [to_text(bound) for bound in relations if bound not in theirs]
+    own, on_model = parted(assume, model or None, support)
+    found = resolve(model, support, on_model) if model else None
     divergence = read_divergence(spec, own, family)
     phi = where_least(divergence) if divergence else settled(spec, own).generator
-    found = found and confined(found, theirs)
     if regression is None or found is None:
         return module(phi, lang, found, only)
     require_row_loss(phi)

@@ -15,12 +15,12 @@ from symbolic_nbdpd.stats.influence import MEstimator, ModelPoint
 from symbolic_nbdpd.stats.programs import value_of
 from symbolic_nbdpd.stats.slopes import slopes_of
 from symbolic_nbdpd.syntax.arguments import Formulas, is_symbolic
-from symbolic_nbdpd.syntax.formulas import assumptions, formula
+from symbolic_nbdpd.syntax.formulas import formula
 from symbolic_nbdpd.theory.admissibility import admissible_generator
 from symbolic_nbdpd.theory.bridge.arguments import given_as_text
 from symbolic_nbdpd.theory.divergences import Divergence, read_divergence
 from symbolic_nbdpd.theory.generators import Generator
-from symbolic_nbdpd.theory.models import Model, confined, require_apart, resolve
+from symbolic_nbdpd.theory.models import Model, parted, require_apart, resolve
 
 
 @dataclass(frozen=True)
@@ -66,14 +66,8 @@ def generator_and_model(
     generator: object, model: Model | str, support: str | None, assume: Iterable[str], family: str = "nb"
 ) -> tuple[Generator | Divergence, Model]:
     """Both, each with the assumptions that speak of its own symbols."""
-    texts = [assume] if isinstance(assume, str) else list(assume)
-    found = resolve(model, support, texts)
-    own, others = resolve(model).density.symbols, []
-    for text in texts:
-        if any(relation.symbols.isdisjoint(own) for relation in assumptions(text)):
-            others.append(text)
-        elif not found.typed:
-            found = confined(found, (bound for bound in assumptions(text) if bound.symbols & {*found.parameters}))
+    others, on_model = parted(assume, model, support)
+    found = resolve(model, support, on_model)
     phi = read_divergence(generator, others, family) or admissible_generator(generator, others)
     require_apart(phi.parameters, found)
     require_identified(found)

@@ -72,33 +72,41 @@ def model(name: str) -> Model:
 def resolve(spec: Model | str, support: str | None = None, assume: Iterable[str] = ()) -> Model:
     """A model by its name, or by its density at x with its support (the whole line, unless given).
 
-    The parameters of a density are its other symbols, in alphabetical order. The assumptions that speak only of
-    them give their ranges, and one such as `nu == 3` fixes that symbol; any others are left to the caller. Of a
-    built-in model, only a parameter that bounds the support is fixed here. A support such as "integer x >= 0" is
-    discrete.
+    The parameters of a density are its other symbols, in alphabetical order. The assumptions give their ranges, and
+    one such as `nu == 3` holds that symbol fixed. A support such as "integer x >= 0" is discrete.
 
     >>> resolve("a*x^(a-1)", "0 < x < 1", ["a > 0"]).parameters
     ('a',)
     """
     if isinstance(spec, Model):
-        return spec
-    if not isinstance(spec, str):
+        found = spec
+    elif not isinstance(spec, str):
         raise InputError(f"a model is a name or a density in x, not {type(spec).__name__}")
-    if spec.strip().isidentifier() and spec.strip() != X.value:
+    elif spec.strip().isidentifier() and spec.strip() != X.value:
         found = model(spec.strip())
         if support:
             raise InputError(f"the {found.name} model has its own support; give one only with a density")
-        return confined(found, (bound for bound in assumptions(assume) if bound.symbols & {*found.bounding}))
-    with pointing_into(spec):
-        density = _checked(bare(formula(spec)))
-    ranges = []
-    for assumption in assumptions(assume):
-        if assumption.symbols and assumption.symbols <= density.symbols - {X.value}:
-            ranges.append(assumption)
-        elif X.value in assumption.symbols:
-            raise InputError(f"give {to_text(assumption)} as the support, not as an assumption")
-    parameters = tuple(sorted(density.symbols - {X.value}))
-    return confined(Model(" ".join(spec.split()), parameters, density, *support_of(support)), ranges)
+    else:
+        with pointing_into(spec):
+            density = _checked(bare(formula(spec)))
+        found = Model(" ".join(spec.split()), tuple(sorted(density.symbols - {X.value})), density, *support_of(support))
+    relations = assumptions(assume)
+    return confined(found, relations) if relations or (found.typed and found is not spec) else found
+
+
+def parted(assume: Iterable[str], model: Model | str | None, support: str | None = None) -> tuple[list[str], list[str]]:
+    """The assumptions on a divergence, and those on its model: each that has one of the model's symbols.
+
+    >>> parted(["kappa > 1", "sigma == 2"], "normal")
+    (['kappa > 1'], ['sigma == 2'])
+    """
+    if model is None:
+        return list(assume), []
+    own, relations = resolve(model, support).density.symbols, assumptions(assume)
+    for bound in (bound for bound in relations if X.value in bound.symbols):
+        raise InputError(f"give {to_text(bound)} as the support, not as an assumption")
+    on_model = [bound for bound in relations if not bound.symbols.isdisjoint(own)]
+    return [to_text(bound) for bound in relations if bound not in on_model], list(map(to_text, on_model))
 
 
 def confined(model: Model, relations: Iterable[Node]) -> Model:
