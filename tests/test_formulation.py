@@ -9,7 +9,7 @@ from symbolic_nbdpd import search
 from symbolic_nbdpd.codegen.chords import HIGH, STEP
 from symbolic_nbdpd.codegen.pieces import pieces, plain
 from symbolic_nbdpd.codegen.printer import Printer
-from symbolic_nbdpd.codegen.source import template
+from symbolic_nbdpd.codegen.source import definitions, template
 from symbolic_nbdpd.defaults import GAMMA, P, Q, S, Z
 from symbolic_nbdpd.terms.derivative import arbitrary, derivative
 from symbolic_nbdpd.terms.substitution import substitute
@@ -27,6 +27,8 @@ class Comparison:
 
 class Tree:
     """A tree that the formulation can compute with."""
+
+    shape, size, flat = (), 1, (None,)
 
     def __init__(self, value):
         self.node = value.node if isinstance(value, Tree) else number(value)
@@ -218,6 +220,14 @@ def remainder(sides):
 def test_the_bregman_term_by_its_chord(falling):
     found, log_n, t, _ = remainder([0, falling, falling, 0])
     assert verdict(found, bregman(log_n, t)) == "proved"
+
+
+@pytest.mark.parametrize("falling", [0, 1])
+def test_the_chord_that_numpy_tries_first(falling):
+    log_n, t = Tree(symbol("l")), Tree(symbol("t"))
+    text = f"{TEXT}\n{definitions('numpy')['_bregman_beside']}"
+    run = formulation([falling, falling], text, _either=far, _GOOD_CHORD=True)
+    assert verdict(run["_bregman_beside"](phi(exp(log_n), 1), one, log_n, t, [gamma]), bregman(log_n, t)) == "proved"
 
 
 def test_the_bregman_term_is_the_integral_that_the_quadrature_takes():

@@ -30,7 +30,9 @@ def function(key, what="divergence", backend="numpy"):
 def error(key, what, given):
     weights = {} if np.ndim(given.weights) == 0 and given.weights == 1 else {"weights": given.weights}
     arrays = given.arrays[:1] if what == "entropy" else given.arrays
-    return relative_error(function(key, what)(*arrays, **given.values, **weights), given.exact(key, what))
+    run, exact = function(key, what), given.exact(key, what)
+    alone, in_batch = (run(q, *arrays[1:], **given.values, **weights) for q in (arrays[0], arrays[0][None]))
+    return np.max([relative_error(alone, exact), relative_error(in_batch[0], exact)])
 
 
 @pytest.mark.parametrize("key", GENERATORS)

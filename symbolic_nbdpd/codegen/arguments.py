@@ -64,11 +64,11 @@ def distribution(name: str, array: Any, weights: Any) -> None:
         if not np.isfinite(array).all():
             raise InputError(f"a score must be finite, but {_first(name, array, ~np.isfinite(array))}")
         return
-    if array.size and not array.min() >= 0:
+    if array.size and not np.minimum.reduce(array, None) >= 0:
         raise InputError(f"masses must be numbers that are not negative, but {_first(name, array, ~(array >= 0))}")
     totals = np.einsum("...i,...i", array, weights) if weights.ndim else np.einsum("...i->...", array) * weights
     bad = ~(abs(totals - 1) <= TOTAL_TOLERANCE)
-    if bad.any():
+    if np.count_nonzero(bad):
         advice = "" if weights.ndim or weights != 1 else ", or give the cell sizes of a grid as weights="
         found = _first(f"the sum of {name}", totals, bad)
         raise InputError(f"a distribution must sum to 1, but {found}: divide it by its sum{advice}")

@@ -3,6 +3,7 @@
 import inspect
 from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
+from math import isfinite
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,7 @@ from symbolic_nbdpd.codegen.exact_printer import ExactPrinter, identifiers
 from symbolic_nbdpd.codegen.general import BracketCode
 from symbolic_nbdpd.codegen.pieces import pieces
 from symbolic_nbdpd.codegen.printer import Printer
-from symbolic_nbdpd.codegen.runtime import loaded
+from symbolic_nbdpd.codegen.runtime import ONE_ROW, loaded
 from symbolic_nbdpd.codegen.source import decided, definitions
 from symbolic_nbdpd.codegen.specialising import is_curved
 from symbolic_nbdpd.defaults import GAMMA, P, Q, S, Z
@@ -34,15 +35,17 @@ QUANTITIES = {
     "redescending_limit": ("_redescending_limit", (P.value, S.value)),
 }
 _GUARD_BITS = 200
+_SHORT = 1024  # a longer row is summed in blocks
 _ARRAYS = (Q.value, P.value, S.value)
 
 
 @lru_cache(maxsize=64)
-def in_doubles(generator: Generator) -> dict[str, Any]:
+def in_doubles(generator: Generator, *, one_row: bool = False) -> dict[str, Any]:
     """The formulation for one generator, in NumPy."""
     namespace = loaded(*pieces(generator).functions(Printer()).values())
     namespace.update(_limiting(generator, 53, lambda found: found.astype(float)))
     namespace.update(_CURVED=is_curved(generator), _GOOD_CHORD="_chord" not in pieces(generator).inexact)
+    namespace.update(ONE_ROW if one_row else {})
     return namespace
 
 
@@ -104,6 +107,9 @@ class _Function:
         self.kernel, self.arrays = QUANTITIES.get(what, ("", ()))
         if isinstance(generator, Divergence) and what in ESTIMATOR:
             self.kernel, self.arrays = "_of_scores", _ARRAYS if what == "estimating_equation" else _ARRAYS[1:]
+        self.of_one_row = None
+        if isinstance(generator, Generator) and S.value not in self.arrays:
+            self.of_one_row = in_doubles(generator, one_row=True)[self.kernel]
         self.spellings = identifiers(self.ranges.names, ["weights"])
         self.order = (*self.arrays, *self.spellings.values())
         self.__name__ = what
@@ -133,6 +139,11 @@ class _Function:
         if self.backend == "mpmath":
             return self._precisely([*raw, raw_weights], raw_values, GAMMA.value in given)
         with np.errstate(all="ignore"):
+            is_one_row = all(x.ndim == 1 for x in arrays) and cells.ndim < 2 and not any(x.ndim for x in values)
+            if self.of_one_row and is_one_row and arrays[0].size <= _SHORT:
+                result = self.of_one_row(*arrays, cells[()], [value[()] for value in values])
+                if isfinite(result):
+                    return np.float64(result)
             result = self._run(self.namespace, [*arrays, cells], values)
         if not np.isfinite(result).all() and (np.isnan(result).any() or not self._may_be_infinite(arrays, values)):
             cause = "" if isinstance(self.generator, Generator) else "has no value, or it "

@@ -6,6 +6,8 @@ from functools import cache, lru_cache, reduce
 from types import CodeType
 from typing import Any
 
+import numpy as np
+
 from symbolic_nbdpd.codegen.printer import Printer
 from symbolic_nbdpd.codegen.source import definitions, preamble
 from symbolic_nbdpd.terms.tree import Node, bare
@@ -33,6 +35,26 @@ def loaded(*functions: str) -> dict[str, Any]:
     exec(_compiled(), namespace)
     exec(compile("\n".join(functions), "<generator>", "exec"), namespace)
     return namespace
+
+
+def _where(test: Any, a: Any, b: Any) -> Any:
+    if type(test) is np.bool_ and not (isinstance(a, np.ndarray) or isinstance(b, np.ndarray)):
+        return np.float64(a if test else b)
+    return np.where(test, a, b)
+
+
+def _either(test: Any, values: Sequence[Any], otherwise: Callable[..., Sequence[Any]], *arrays: Any) -> Sequence[Any]:
+    return values if test else otherwise(*arrays)
+
+
+# For one distribution, sums and parameters are scalars: their arithmetic is ten times as fast as that of arrays.
+ONE_ROW = {
+    "_sum": np.add.reduce,
+    "_max": np.maximum.reduce,
+    "_power": operator.pow,
+    "where": _where,
+    "_either": _either,
+}
 
 
 @lru_cache(maxsize=256)

@@ -88,8 +88,12 @@ def divergence() -> Node:
 
 def psi_scale() -> Node:
     """What turns the gradient of the loss into the paper's psi."""
-    log_n = GAMMA * LEVEL / (1 + GAMMA)
-    return Expansion().tidy(rewrite(PSI_SCALE, lambda node, _: function("exp", log_n) if node is MODEL_NORM else None))
+
+    def rule(node: Node, _: object) -> Node | None:
+        is_power = node.op == "pow" and node.args[0] is MODEL_NORM
+        return function("exp", node.args[1] * GAMMA * LEVEL / (1 + GAMMA)) if is_power else None
+
+    return rewrite(PSI_SCALE, rule)
 
 
 def replaced(term: Node, values: Mapping[Node, Node], facts: Sequence[Node]) -> Node:
