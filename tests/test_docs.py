@@ -12,6 +12,7 @@ import pytest
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(r"^```(\w+)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+PROGRESS = re.compile(r"^\[\d+ s\] .*\n", re.MULTILINE)
 FLAGS = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
 
 
@@ -21,7 +22,7 @@ def run_console(block):
     for command, shown in commands:
         if command.startswith("nbdpd"):
             done = subprocess.run(command, shell=True, capture_output=True, text=True, env=environment)
-            output = done.stdout + done.stderr
+            output = done.stdout + PROGRESS.sub("", done.stderr)
             assert "Traceback" not in output, output
             if shown:
                 assert doctest.OutputChecker().check_output(shown, output, FLAGS), f"$ {command}\n{output}"
