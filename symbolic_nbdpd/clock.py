@@ -10,7 +10,7 @@ from time import monotonic
 
 from symbolic_nbdpd.errors import Undecided
 
-PATIENCE = 2.0  # seconds before the first word
+PATIENCE = 3.0  # seconds before the first word
 _LONGEST_SILENCE = 30.0
 _GRACE = 10  # seconds that compiled code has to return to Python, once the time is up
 _TIME_IS_UP = signal.Signals["SIGBREAK" if sys.platform == "win32" else "SIGUSR1"]

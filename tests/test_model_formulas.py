@@ -6,7 +6,7 @@ from estimation_oracle import POINTS
 
 import symbolic_nbdpd as nb
 from symbolic_nbdpd.stats.efficiency import asymptotics
-from symbolic_nbdpd.stats.formulas import closed_efficiencies, model_formulas
+from symbolic_nbdpd.stats.formulas.generators import closed_efficiencies, model_formulas
 from symbolic_nbdpd.stats.objective import objective
 from symbolic_nbdpd.stats.programs import compiled
 from symbolic_nbdpd.syntax.formulas import assumptions

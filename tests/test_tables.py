@@ -12,7 +12,7 @@ from click.testing import CliRunner
 
 from symbolic_nbdpd.cli import main
 from symbolic_nbdpd.errors import InputError
-from symbolic_nbdpd.stats.tables import Format, parse_table, read_frame
+from symbolic_nbdpd.tables.files import Format, parse_table, read_frame
 
 TABLES = Path(__file__).parent / "data" / "tables"
 VALUES = [1.5, -2.25, 1234.0, 7.0]

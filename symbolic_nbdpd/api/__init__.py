@@ -87,7 +87,7 @@ def _model_entries(
     formula: str | None,
     parameter: str | None,
 ) -> list[Entry]:
-    from symbolic_nbdpd.stats.entries import model_entries
+    from symbolic_nbdpd.stats.formulas.entries import model_entries
     from symbolic_nbdpd.stats.regression.entries import regression_entries
     from symbolic_nbdpd.theory.links import linked
     from symbolic_nbdpd.theory.predictors import read_formula

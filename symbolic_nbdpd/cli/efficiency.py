@@ -92,7 +92,7 @@ def _at_powers(
 ) -> tuple[dict[str, Any], list[str]]:
     from symbolic_nbdpd.defaults import GAMMA
     from symbolic_nbdpd.stats.efficiency import read_number
-    from symbolic_nbdpd.stats.formulas import closed_efficiencies
+    from symbolic_nbdpd.stats.formulas.generators import closed_efficiencies
     from symbolic_nbdpd.terms.text import to_text
     from symbolic_nbdpd.theory.divergences import Divergence
 

@@ -85,7 +85,7 @@ def command(
     from inspect import signature
 
     from symbolic_nbdpd.defaults import GAMMA
-    from symbolic_nbdpd.stats.tables import Format, read_frame
+    from symbolic_nbdpd.tables.files import Format, read_frame
 
     if plot:
         from symbolic_nbdpd.stats.plots import require_plottable

@@ -4,8 +4,8 @@ from math import exp, log, ulp
 
 import numpy as np
 
+from symbolic_nbdpd.arrays import Array
 from symbolic_nbdpd.stats.densities import Parameters, Point
-from symbolic_nbdpd.stats.quadrature import Array
 
 
 class Coordinates:

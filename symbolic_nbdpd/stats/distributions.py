@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 from scipy import stats
 
+from symbolic_nbdpd.arrays import Array
 from symbolic_nbdpd.stats.densities import Density, Point
 from symbolic_nbdpd.stats.programs import compiled
-from symbolic_nbdpd.stats.quadrature import Array, cumulative
+from symbolic_nbdpd.stats.quadrature import cumulative
 from symbolic_nbdpd.theory.densities import named_density
 
 _OF_NAME: dict[str, Callable[..., Any]] = {

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from symbolic_nbdpd.arrays import Array
 from symbolic_nbdpd.codegen.differences import LOG_P, LOG_Q
 from symbolic_nbdpd.codegen.rewrites import NEAR, forms
 from symbolic_nbdpd.codegen.runtime import loaded
@@ -18,7 +19,6 @@ from symbolic_nbdpd.stats.densities import Density, NotFinite, OutOfRange, Point
 from symbolic_nbdpd.stats.influence import MEstimator, ModelPoint, inverse
 from symbolic_nbdpd.stats.losses import LOW_WEIGHT, Loss, Neighbourhood
 from symbolic_nbdpd.stats.programs import value_of
-from symbolic_nbdpd.stats.quadrature import Array
 from symbolic_nbdpd.terms.derivative import gateaux_gradient, variation
 from symbolic_nbdpd.terms.substitution import substitute
 from symbolic_nbdpd.terms.tree import ONE, ZERO, Node, bare, bracket, multiply, number, rewrite

@@ -7,16 +7,17 @@ from typing import Any
 import numpy as np
 from scipy.special import ndtri
 
+from symbolic_nbdpd.arrays import Array
 from symbolic_nbdpd.defaults import GAMMA, X
 from symbolic_nbdpd.errors import InputError
 from symbolic_nbdpd.stats.distributions import frozen
-from symbolic_nbdpd.stats.frames import Factor
 from symbolic_nbdpd.stats.losses import LOW_WEIGHT
 from symbolic_nbdpd.stats.plots import legend_above, write_panels
-from symbolic_nbdpd.stats.quadrature import Array, Index
+from symbolic_nbdpd.stats.quadrature import Index
 from symbolic_nbdpd.stats.regression.results import Regression
 from symbolic_nbdpd.stats.regression.starts import sampled
 from symbolic_nbdpd.stats.results import Fit
+from symbolic_nbdpd.tables.frames import Factor
 
 _POWERS = (0.0, 0.05, 0.1, 0.175, 0.25, 0.35, 0.5, 0.625, 0.75, 1.0)
 _MOST_POINTS, _MOST_TYPED, _MOST_PATHS = 3000, 500, 9

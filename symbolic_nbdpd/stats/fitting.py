@@ -7,18 +7,18 @@ from typing import Any, cast
 
 import numpy as np
 
+from symbolic_nbdpd.arrays import Array
 from symbolic_nbdpd.defaults import GAMMA, X
 from symbolic_nbdpd.errors import InputError
 from symbolic_nbdpd.stats.densities import as_data, density_of
 from symbolic_nbdpd.stats.efficiency import as_given, read_number
-from symbolic_nbdpd.stats.frames import CASE_WEIGHTS, Frame, columns_of, frame_of, names_of
-from symbolic_nbdpd.stats.quadrature import Array
 from symbolic_nbdpd.stats.regression.samples import regression_sample, weighted_sample
 from symbolic_nbdpd.stats.results import Fit
 from symbolic_nbdpd.stats.samples import Phi, Sample, checked
 from symbolic_nbdpd.stats.tuning import tuned
 from symbolic_nbdpd.syntax.arguments import Formulas, is_symbolic, listed
 from symbolic_nbdpd.syntax.formulas import assumptions
+from symbolic_nbdpd.tables.frames import CASE_WEIGHTS, Frame, columns_of, frame_of, names_of
 from symbolic_nbdpd.theory.generators import Generator
 from symbolic_nbdpd.theory.links import linked
 from symbolic_nbdpd.theory.models import Model, confined, resolve

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from symbolic_nbdpd.arrays import Array
 from symbolic_nbdpd.errors import Undecided
 
-Array = NDArray[np.float64]
 Index = NDArray[Any]  # places, or a mask
 
 MAX_PANELS = 20_000

@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 from scipy.special import ndtr, ndtri
 
+from symbolic_nbdpd.arrays import Array
 from symbolic_nbdpd.errors import InputError
 from symbolic_nbdpd.stats.coordinates import Coordinates
 from symbolic_nbdpd.stats.densities import Density, Point
-from symbolic_nbdpd.stats.frames import CASE_WEIGHTS, Frame
 from symbolic_nbdpd.stats.hypotheses import WaldTest, wald_test
 from symbolic_nbdpd.stats.losses import LOW_WEIGHT, Loss
-from symbolic_nbdpd.stats.quadrature import Array
+from symbolic_nbdpd.tables.frames import CASE_WEIGHTS, Frame
 from symbolic_nbdpd.terms.text import to_text
 from symbolic_nbdpd.theory.models import Model
 

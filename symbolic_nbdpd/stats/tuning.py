@@ -14,6 +14,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.linalg import eigh
 
+from symbolic_nbdpd.arrays import Array
 from symbolic_nbdpd.defaults import X
 from symbolic_nbdpd.errors import InputError
 from symbolic_nbdpd.stats.coordinates import Coordinates
@@ -21,7 +22,6 @@ from symbolic_nbdpd.stats.densities import OutOfRange, Point, density_of
 from symbolic_nbdpd.stats.descent import FitError
 from symbolic_nbdpd.stats.estimates import InfiniteLoss
 from symbolic_nbdpd.stats.influence import Estimator, ModelPoint
-from symbolic_nbdpd.stats.quadrature import Array
 from symbolic_nbdpd.stats.results import Fit
 from symbolic_nbdpd.stats.samples import Sample
 from symbolic_nbdpd.stats.slopes import slopes_of

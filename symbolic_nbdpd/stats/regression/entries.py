@@ -1,9 +1,9 @@
 """The formulas of a regression, with their titles, as `nbdpd derive --model --formula` prints them."""
 
 from symbolic_nbdpd.defaults import X
-from symbolic_nbdpd.stats.divergence_formulas import DivergenceFormulas
-from symbolic_nbdpd.stats.entries import letter_entries
-from symbolic_nbdpd.stats.formulas import gradient_formulas
+from symbolic_nbdpd.stats.formulas.divergences import DivergenceFormulas
+from symbolic_nbdpd.stats.formulas.entries import letter_entries
+from symbolic_nbdpd.stats.formulas.generators import gradient_formulas
 from symbolic_nbdpd.terms.tree import ZERO, Node, add, symbol
 from symbolic_nbdpd.theory.divergences import Divergence
 from symbolic_nbdpd.theory.generators import Generator

@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from symbolic_nbdpd.stats.frames import Frame, columns_of, frame_of
+from symbolic_nbdpd.arrays import Array
 from symbolic_nbdpd.stats.programs import compiled
-from symbolic_nbdpd.stats.quadrature import Array
 from symbolic_nbdpd.stats.regression.design import Design
 from symbolic_nbdpd.stats.regression.losses import Rows, RowsLoss
 from symbolic_nbdpd.stats.results import Fit
+from symbolic_nbdpd.tables.frames import Frame, columns_of, frame_of
 from symbolic_nbdpd.theory.links import ETA, Link
 from symbolic_nbdpd.theory.models import Model
 

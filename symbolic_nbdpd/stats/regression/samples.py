@@ -9,15 +9,15 @@ from typing import Any
 import numpy as np
 from scipy.special import chdtri
 
+from symbolic_nbdpd.arrays import Array
 from symbolic_nbdpd.errors import InputError
 from symbolic_nbdpd.stats import starts
 from symbolic_nbdpd.stats.densities import BLOCK, Density, Point, density_of
 from symbolic_nbdpd.stats.descent import FitError, descend
 from symbolic_nbdpd.stats.estimates import estimate
-from symbolic_nbdpd.stats.frames import Frame
 from symbolic_nbdpd.stats.influence import MEstimator
 from symbolic_nbdpd.stats.losses import LOW_WEIGHT
-from symbolic_nbdpd.stats.quadrature import Array, Index
+from symbolic_nbdpd.stats.quadrature import Index
 from symbolic_nbdpd.stats.regression.design import Design
 from symbolic_nbdpd.stats.regression.losses import Coefficients, Rows, RowsLoss
 from symbolic_nbdpd.stats.regression.results import Regression
@@ -26,6 +26,7 @@ from symbolic_nbdpd.stats.regression.separation import refuse_separation
 from symbolic_nbdpd.stats.regression.starts import core_rows, regression_start, sampled
 from symbolic_nbdpd.stats.results import Fit
 from symbolic_nbdpd.stats.samples import Phi, Sample, checked
+from symbolic_nbdpd.tables.frames import Frame
 from symbolic_nbdpd.terms.tree import relation, symbol
 from symbolic_nbdpd.theory.links import Link
 from symbolic_nbdpd.theory.models import Model, confined

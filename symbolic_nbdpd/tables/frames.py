@@ -9,9 +9,9 @@ from unicodedata import normalize
 
 import numpy as np
 
+from symbolic_nbdpd.arrays import Array
 from symbolic_nbdpd.errors import InputError, suggestion
-from symbolic_nbdpd.stats.numerals import shown
-from symbolic_nbdpd.stats.quadrature import Array
+from symbolic_nbdpd.tables.numerals import shown
 
 CASE_WEIGHTS = "the case weight"  # the name of their column
 _ABSENT_TEXT = re.compile(r"|n/?a|<na>|nan|null|[.?]|#n/a", re.IGNORECASE)  # "none" and "-" may well be levels

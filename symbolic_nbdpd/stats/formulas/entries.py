@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Mapping, Sequence
 
 from symbolic_nbdpd.defaults import P, X
-from symbolic_nbdpd.stats.divergence_formulas import DivergenceFormulas
-from symbolic_nbdpd.stats.formulas import model_formulas
+from symbolic_nbdpd.stats.formulas.divergences import DivergenceFormulas
+from symbolic_nbdpd.stats.formulas.generators import model_formulas
 from symbolic_nbdpd.syntax.hypotheses import fixing
 from symbolic_nbdpd.terms.tree import INFINITY, ZERO, Node, limit, symbol
 from symbolic_nbdpd.theory.divergences import Divergence

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from symbolic_nbdpd.arrays import Array
 from symbolic_nbdpd.errors import InputError
-from symbolic_nbdpd.stats.quadrature import Array
 
 MISSING = re.compile(
     r"|n[./]?[ad]\.?|<na>|nan|null|none|missing|[+-]?inf(inity)?|[-.?–—]+|#(n/a|div/0!|[a-z]+[!?])", re.IGNORECASE

@@ -11,16 +11,16 @@ from typing import NamedTuple
 
 import numpy as np
 
+from symbolic_nbdpd.arrays import Array
 from symbolic_nbdpd.decoding import decoded
 from symbolic_nbdpd.defaults import X
 from symbolic_nbdpd.errors import InputError, suggestion
-from symbolic_nbdpd.stats.frames import CASE_WEIGHTS, Factor, Frame, Values, of_texts
-from symbolic_nbdpd.stats.headers import names_in, places_of, preamble_of
-from symbolic_nbdpd.stats.numerals import MISSING, BadCell, is_number, is_value, numbers, shown
-from symbolic_nbdpd.stats.quadrature import Array
-from symbolic_nbdpd.stats.rows import DelimitedText
-from symbolic_nbdpd.stats.separators import SEPARATORS, separator_of
-from symbolic_nbdpd.stats.summaries import refuse_labelled, refuse_total
+from symbolic_nbdpd.tables.frames import CASE_WEIGHTS, Factor, Frame, Values, of_texts
+from symbolic_nbdpd.tables.headers import names_in, places_of, preamble_of
+from symbolic_nbdpd.tables.numerals import MISSING, BadCell, is_number, is_value, numbers, shown
+from symbolic_nbdpd.tables.rows import DelimitedText
+from symbolic_nbdpd.tables.separators import SEPARATORS, separator_of
+from symbolic_nbdpd.tables.summaries import refuse_labelled, refuse_total
 from symbolic_nbdpd.theory.predictors import read_formula
 
 MAX_BYTES = 2**29

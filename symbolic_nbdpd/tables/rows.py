@@ -9,7 +9,7 @@ from operator import itemgetter
 from typing import NamedTuple
 
 from symbolic_nbdpd.errors import InputError
-from symbolic_nbdpd.stats.numerals import MISSING, is_number
+from symbolic_nbdpd.tables.numerals import MISSING, is_number
 
 _PREAMBLE, _BATCH = 20, 250  # rows
 

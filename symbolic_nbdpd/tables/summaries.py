@@ -6,9 +6,9 @@ from itertools import compress
 
 import numpy as np
 
+from symbolic_nbdpd.arrays import Array
 from symbolic_nbdpd.errors import InputError
-from symbolic_nbdpd.stats.numerals import is_number, shown
-from symbolic_nbdpd.stats.quadrature import Array
+from symbolic_nbdpd.tables.numerals import is_number, shown
 
 _ENDS = 12  # rows at the top and the foot
 _ANYWHERE = {

@@ -7,8 +7,8 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from symbolic_nbdpd.errors import InputError
-from symbolic_nbdpd.stats.numerals import MISSING, is_number, is_value, shown, size_of
-from symbolic_nbdpd.stats.rows import Row
+from symbolic_nbdpd.tables.numerals import MISSING, is_number, is_value, shown, size_of
+from symbolic_nbdpd.tables.rows import Row
 
 _YEAR = re.compile(r"(18|19|20|21)\d\d")
 

@@ -7,7 +7,7 @@ from symbolic_nbdpd import search
 from symbolic_nbdpd.arrangement.arrange import arranged
 from symbolic_nbdpd.defaults import GAMMA, P, S, X, Z
 from symbolic_nbdpd.search.expansion import Expansion, with_powers
-from symbolic_nbdpd.stats.algebra import (
+from symbolic_nbdpd.stats.formulas.algebra import (
     MAX_PARAMETERS,
     Matrix,
     Sheet,
@@ -19,7 +19,7 @@ from symbolic_nbdpd.stats.algebra import (
     solved,
     symmetric,
 )
-from symbolic_nbdpd.stats.tails import Finding, Tails, is_finite
+from symbolic_nbdpd.stats.formulas.tails import Finding, Tails, is_finite
 from symbolic_nbdpd.terms.derivative import instantiate, model_moves, variation
 from symbolic_nbdpd.terms.substitution import substitute
 from symbolic_nbdpd.terms.text import to_text

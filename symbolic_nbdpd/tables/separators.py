@@ -10,7 +10,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from symbolic_nbdpd.errors import InputError
-from symbolic_nbdpd.stats.numerals import is_number, shown
+from symbolic_nbdpd.tables.numerals import is_number, shown
 
 NONE = "\x1f"  # the unit separator, which no text holds
 SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "bar": "|", "space": " ", "none": NONE}

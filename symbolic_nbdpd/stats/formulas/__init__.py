@@ -1,0 +1,1 @@
+"""An estimator for a model as formulas, which `derive --model` and `efficiency` print."""

@@ -1,0 +1,1 @@
+"""Data as named columns, from text files and from Python."""
