@@ -37,7 +37,7 @@ class Stated:
             raise InputError("a claim is due: join two formulas with one of == != >= > <= <", source.text)
         self.reading = setting.read(replace(first, tree=written))
         statement = self.reading.statement
-        terms = (_flattened(statement.claim), *statement.hypotheses)
+        terms = tuple(map(_flattened, (statement.claim, *statement.hypotheses)))
         self.looks_at_point = any(map(_looks_at_point, terms))
         claim, *facts = meant = list(map(self.meant, terms))
         self.statement = Statement(claim, tuple(facts), support=statement.support, counting=statement.counting)
@@ -48,7 +48,8 @@ class Stated:
             _is_compound(term) or ("at" in term.ops and not statement.support) for term in terms
         )
         is_simple = is_simple and not any("predicate" in fact.ops for fact in facts)
-        self.as_claim = replace(statement, claim=terms[0]) if is_simple else None  # if a claim could say the same
+        # The statement as a claim, if one could say the same.
+        self.as_claim = replace(statement, claim=terms[0], hypotheses=terms[1:]) if is_simple else None
         self.names_space = any(mark.kind == "space" for source in setting.scope.sources for mark in source.marks)
 
     def meant(self, term: Node) -> Node:
@@ -66,6 +67,8 @@ class Stated:
 
 
 def _flattened(claim: Node) -> Node:
+    if claim.op == "forall":
+        return claim.with_args(_flattened(claim.args[0]), *claim.args[1:])
     return conjunction(link for part in claim.args for link in links(_flattened(part))) if claim.op == "and" else claim
 
 
