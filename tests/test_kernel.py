@@ -26,8 +26,9 @@ from symbolic_nbdpd.search.deciding import Decision, posed
 from symbolic_nbdpd.search.inequalities import shows
 from symbolic_nbdpd.syntax.formulas import assumptions, formula
 from symbolic_nbdpd.terms.derivative import derivative
+from symbolic_nbdpd.terms.statement import Statement
 from symbolic_nbdpd.terms.substitution import at_point
-from symbolic_nbdpd.terms.tree import ONE, ZERO, Node, function, given, limit, number, relation, symbol
+from symbolic_nbdpd.terms.tree import ONE, ZERO, Node, forall, function, given, limit, number, relation, symbol
 from symbolic_nbdpd.terms.variables import Sort, Variable
 
 CLAIMS = nb.load_claims(*sorted((Path(__file__).parent / "claims").glob("*.toml")))
@@ -311,6 +312,12 @@ def test_a_bracket_that_is_finite_at_one_value_is_not_so_near_another():
     near = relation(limit(formula("<p^y>"), Y, 1), "==", 1)
     assert shows(near, Domain()).conditions
     assert not shows(near, problem_of("<p^y> > 0").domain)
+
+
+def test_a_bound_integer_that_is_renamed_stays_an_integer():
+    n = symbol(Variable("n", Sort.INTEGER))
+    statement = Statement(forall(relation(n, ">=", 1), n, relation(n, ">", 0)), (relation(n, ">", 3),))
+    assert Decision(posed(statement)).verdict.verdict == "proved"
 
 
 def test_an_envelope_tells_the_moving_density_from_the_held_one():

@@ -61,7 +61,7 @@ class Expansion:
 
     def _expanded(self, node: Node) -> Series:
         if node.op == "given":
-            return given_value(node, self.of, self._steady_signs, self._signed, excuse=False)
+            return given_value(node, self.of, self._steady_signs, self._signed)
         if node.op == "bracket":
             return self._integral(node)
         if node.op == "member":

@@ -89,6 +89,8 @@ class NotReal(Undecided):
 
 
 class ZeroDenominator(Undecided):
+    is_written = True  # or else it stands in a derived value, and what was written may still be defined
+
     def __init__(self, denominator: Node) -> None:
         super().__init__("a denominator is zero")
         self.denominator = denominator

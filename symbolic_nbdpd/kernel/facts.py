@@ -99,7 +99,7 @@ class Facts(Signs):
         except Exhausted:
             raise
         except (Split, Undecided) as why:
-            if assumed and isinstance(why, NotReal | ZeroDenominator):
+            if assumed and (isinstance(why, NotReal) or (isinstance(why, ZeroDenominator) and why.is_written)):
                 self.contradiction()
             return why
 

@@ -13,6 +13,7 @@ from flint import fmpq
 from symbolic_nbdpd.errors import Undecided
 from symbolic_nbdpd.kernel import angles, brackets, special
 from symbolic_nbdpd.kernel.domain import (
+    ABSENT,
     ANY,
     NEGATIVE,
     NIL,
@@ -86,7 +87,7 @@ class NormalForm(Facts):
                     raise Invalid(f"the brackets in {to_text(node.args[1])} are not known to be finite near this point")
                 return self.analysed(node)
             case "given":
-                return given_value(node, self.convert, self.sign, self.decide, excuse=self._loading)
+                return given_value(node, self.convert, self.sign, self.decide)
             case "ball":
                 return self.atom("ball", (), node.value)
             case "integrable":
@@ -216,19 +217,17 @@ def _is_square(node: Node) -> bool:
     return node.op == "pow" and node.args[1].op == "num" and node.args[1].value % 2 == 0
 
 
-def given_value(
-    node: Node, value: Callable[[Node], T], sign: Callable[[T], int], decide: Callable[[T], int], *, excuse: bool
-) -> T:
-    """The value of a `given`. Where a derived one is not real, what was written is not thereby shown undefined.
-
-    To `excuse` it is to say the same of its denominators, as an assumption needs.
-    """
+def given_value(node: Node, value: Callable[[Node], T], sign: Callable[[T], int], decide: Callable[[T], int]) -> T:
+    """The value of a `given`. Where a derived one has none, what was written is not thereby shown undefined."""
     try:
         for requirement in node.args[1:]:
             _require(requirement, value, sign, decide)
         return value(node.args[0])
-    except (NotReal, ZeroDenominator) as why:
-        if node.value == DERIVED and (excuse or isinstance(why, NotReal)):
+    except ZeroDenominator as why:
+        why.is_written &= node.value != DERIVED
+        raise
+    except (NotReal, NoValue) as why:
+        if node.value == DERIVED and (isinstance(why, NotReal) or why.value is ABSENT):
             raise Undecided(str(why)) from None
         raise
 

@@ -31,6 +31,7 @@ from symbolic_nbdpd.kernel.obligations import inside
 from symbolic_nbdpd.kernel.points import Point, defined_ranges
 from symbolic_nbdpd.kernel.theorem import Prove, Theorem, certify, inferred, premise_on
 from symbolic_nbdpd.terms.derivative import (
+    DERIVED,
     SMOOTH,
     applications,
     differentiated,
@@ -68,9 +69,10 @@ class Problem:
         hypotheses = dict.fromkeys(link for fact in statement.hypotheses for link in links(self.prepared(fact)))
         written = (link for fact in statement.hypotheses for link in links(fact))
         exact = (self.prepared(link) for link in written if not _may_diverge(link))
-        assumed = tuple(written_brackets(*filter(_bounds_brackets, exact)))
-        own = (*assumed, self.claim, *_at_equal_densities(self.claim))
-        finite = with_places(written_brackets(*own), *own)
+        parts = walk(*filter(_bounds_brackets, exact), below=_evaluated)
+        assumed = tuple(node for node in parts if node.op == "bracket")
+        own = (self.claim, *_at_equal_densities(self.claim))
+        finite = with_places(tuple(dict.fromkeys([*assumed, *written_brackets(*own)])), *own)
         is_of_size = _speaks_of_infinity(self.claim)
         self._unused = tuple(
             fact for fact in hypotheses if may_compare_infinities(fact, assumed if is_of_size else finite)
@@ -134,7 +136,7 @@ class Problem:
             if link.op == "forall":
                 body, variable, _, *confined = link.args
                 if domain.mentions(variable.value) or variable.value in self.claim.symbols:
-                    apart = {variable.value: fresh(variable.value, self.claim, *domain.facts)}
+                    apart = {variable.value: fresh(variable.value, self.claim, *domain.facts, sort=variable.value.sort)}
                     body, *confined = (substitute(part, apart) for part in (body, *confined))
                 for claim in defined_ranges(variable, confined):
                     yield certify(Goal, claim, domain, self, "", ())
@@ -212,6 +214,13 @@ def _bounds_brackets(fact: Node) -> bool:
     kinds = {"bracket" if side.op == "bracket" else "bracket" in side.ops for side in fact.args}
     is_real = "lim" not in fact.ops and INFINITY not in walk(fact)
     return fact.op == "finite" or (fact.value == "==" and kinds == {"bracket", False} and is_real)
+
+
+def _evaluated(node: Node) -> tuple[Node, ...]:
+    """The parts without which a term has no value. A case may not arise, and a sum may be empty."""
+    if node.op == "lim" or (node.op, node.value) == ("given", DERIVED):
+        return ()
+    return node.args[:1] if node.op == "cases" else node.args
 
 
 def _speaks_of_infinity(claim: Node) -> bool:
