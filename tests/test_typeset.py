@@ -97,6 +97,17 @@ q_i\log\frac{q_i}{p_i} \ge q_i - p_i :: q*log(q/p) >= q - p
 \psi(dp) + \psi(v) + \psi(\phi_\gamma) + \mathrm{psi}(z+1) :: psi(dp) + psi(v) + psi(phi(z, gamma)) + psi(z+1)
 divergence(\phi, q, p) - entropy(v, q) :: divergence(phi, q, p) - entropy(v, q)
 divergence(v; q\|p) + D_2(q : p) :: divergence(v, q, p) + D(2, q, p)
+\sin 2x\cos 2\pi n\theta :: sin(2*x)*cos(2*pi*n*theta)
+\sin(n+1)\,x + \cos(x+y)x + \sin(x+y)e^x :: sin(n+1)*x + cos(x+y)*x + sin(x+y)*e^x
+\int_0^1 dx\,x^2 + \int_0^1 dx :: integral(x^2, x, 0, 1) + integral(1, x, 0, 1)
+\int_0^1 dx/(1+x) :: integral(1/(1+x), x, 0, 1)
+\int_0^1 dx\int_0^x dy\,xy :: integral(integral(x*y, y, 0, x), x, 0, 1)
+\int_{-\infty}^\infty dx\,e^{-x^2} = \int dx\,p(x) :: integral(e^(-x^2), x, -oo, oo) == <p>
+\int_0^1 x\,dx\int_0^1 x^2\,dx :: integral(x, x, 0, 1)*integral(x^2, x, 0, 1)
+\int_0^1\int_0^1 u\,dt\,du + \int_0^1 h\,dx - h :: integral(integral(u, t, 0, 1), u, 0, 1) + integral(h, x, 0, 1) - h
+\sup\{a,b\} - \inf\left\{a,b\right\} :: max(a, b) - min(a, b)
+\sup_x \sin x\cdot\inf_x \sin x + \sup_x x\inf_y xy :: sup(sin(x), x)*inf(sin(x), x) + sup(x*inf(x*y, y), x)
+\sum_{i=0}^2 e^{i} + 2·3 :: sum(e^i, i, 0, 2) + 2*3
 \sinh x\cosh y :: sinh(x)*cosh(y)
 \sin x\cos y + \sin^2 x + \arcsin x + \operatorname{erf}(x+1) :: sin(x)*cos(y) + sin(x)^2 + asin(x) + erf(x+1)
 \max\{a, b, 0\} + \min\left(1, x\right)^2 + \mathrm{Beta}(a, b) :: max(a, b, 0) + min(1, x)^2 + Beta(a, b)
@@ -229,7 +240,31 @@ gama ≥ 0 :: did you mean gamma?
 \gama :: did you mean \gamma?
 \cot x :: cot is not a function
 cot x ≥ 0 :: cot is not a function
-\sin 2x :: sin(2*x) or as sin(2)*x
+\sin 2x\,y :: sin(2*x*y) or as sin(2*x)*y
+\sin xy :: sin(x*y) or as sin(x)*y
+\sin(n+1)x :: a factor of the angle
+\cos(\pi/2)(x-y) :: a factor of the angle
+\int_0^1 x\,dx/\sqrt{1+x^2} :: part of the integral in x
+\int_0^1 x\,dx\int_0^x y\,dy :: part of the integral in x
+\int_0^1\int_0^2 dx\,dy\,x :: part of the integral in x
+\int_0^1 dx\,x + x^2 :: (∫ a) + b
+\int dx\,p(x) - q(x) :: (∫ a) - b
+\int_1^2 x\,d\log x :: a variable is due
+\int_0^1 x\,dF(1-x) :: the point of a measure F
+\inf(a,b) :: min(a, b) or as
+\sup_x (xy) - x^2/2 :: (sup a) - b
+\sum_{k=1}^3 (k+1) - k :: (∑ a) - b
+\lim_{x\to\infty}\left(\sqrt{x^2+x}\right) - x :: (lim a) - b
+\int_0^1 fg\,dx = \int_0^1 f\,dx\int_0^1 g\,dx :: a function of x
+\sup_x (f+g) = \sup_x f + \sup_x g :: a function of x
+f|_{x=0} = f|_{x=1} :: a function of x
+v\left(+0\right) :: a limit from one side
+\left.\operatorname{sign}(x)\right|_{x=1-0} :: a limit from one side
+0·5 :: as a decimal
+1·05 :: as a decimal
+|\exp(ix)| :: imaginary unit
+\mathrm{i}^2 :: imaginary unit
+\frac{\Delta y}{y} = \frac{\Delta x}{x} :: part of a name
 \sin^{-1} x :: an inverse function
 \sum_{k=0}^n k + k^2 :: (∑ a) + b
 \sup_x ax - e^x :: (sup a) - b

@@ -1,7 +1,8 @@
-"""A comma within a number, which groups its thousands or starts its decimals."""
+"""A comma or a raised point within a number, which groups its thousands or starts its decimals."""
 
 import re
 
 COMMA_IN_NUMBER = "this can be read as one number or as two; write it without the comma, or put a space after that"
 BEFORE_ZERO = re.compile(r"(?<=\d),(?=0\d)")  # no number of its own starts so
+RAISED_POINT = re.compile(r"0·\d|\d+·0\d")
 THOUSANDS = re.compile(r"(?<![\w.])\d{1,3},\d{3}(?!\d)")

@@ -11,10 +11,12 @@ from symbolic_nbdpd.syntax.latex.spellings import BASES, ELEMENTARY, FUNCTION_LE
 from symbolic_nbdpd.syntax.latex.subscripts import as_in_head, in_order
 from symbolic_nbdpd.syntax.latex.tokens import CLOSERS, SET_APART
 from symbolic_nbdpd.syntax.numerals import COMMA_IN_NUMBER, THOUSANDS
+from symbolic_nbdpd.syntax.plain import product
 from symbolic_nbdpd.terms.text import to_text
 from symbolic_nbdpd.terms.tree import Node, symbol
 
 _ANGULAR = ("sinh", "cosh", "tanh", "sin", "cos", "tan")
+_MULTIPLES = ("pi", "k", "m", "n", "omega")
 
 
 def operand(reader: Reader, name: str) -> Node:
@@ -29,7 +31,10 @@ def operand(reader: Reader, name: str) -> Node:
         if reader.peek().kind == "!":
             raise reader.ambiguous(f"{name}(a!)", f"({name} a)!", reader.peek())
     else:
-        inner = reader.operand(reader.power)
+        factors = [reader.operand(reader.power)]
+        while name in _ANGULAR and (factors[-1].op == "num" or factors[-1].value in _MULTIPLES) and _at_angle(reader):
+            factors.append(reader.power())
+        inner = product(factors)
     token = reader.peek()
     following = SYNONYMS.get(token.text, token.text) if token.kind in ("name", "run") else ""
     alike = following == name or (following in _ANGULAR and name in _ANGULAR)  # log x log y is a product
@@ -39,6 +44,13 @@ def operand(reader: Reader, name: str) -> Node:
         whole = Node("call", (Node(op, (inner, rest)),), name)
         raise reader.ambiguous(whole, Node(op, (Node("call", (inner,), name), rest)), token)
     return inner
+
+
+def _at_angle(reader: Reader) -> bool:
+    r"""Whether a number's letter follows closely, as the x of \sin 2x and of \sin(n+1)x."""
+    name = reader.peek().text
+    is_other = name in ("d", "e", "Ebb") or reader.names.get(name) or reader.on_space(name)
+    return reader.peek().kind == "name" and reader.peek().gap != SET_APART and not is_other
 
 
 def elementary(reader: Reader, found: Scripted) -> Node:
@@ -61,6 +73,8 @@ def elementary(reader: Reader, found: Scripted) -> Node:
     is_grouped = only_groups and ((name == "log" and not is_plain) or (name == "exp" and _may_be_base(args[0])))
     if is_grouped and name == "log" and _at_like_factor(reader, args[0]):
         raise reader.ambiguous("a factor within the logarithm", "one after it", reader.peek())
+    if only_groups and name in _ANGULAR and args[0].op in ("add", "div") and _at_other_factor(reader, args[0]):
+        raise reader.ambiguous("a factor of the angle", r"one after the function, set apart by \cdot", reader.peek())
     if is_grouped and reader.peek().kind == "^":
         caret, power = reader.take(), exponent(reader)
         raise reader.ambiguous(Node("pow", (node, power)), node.with_args(Node("pow", (args[0], power))), caret)
@@ -85,7 +99,14 @@ def _at_like_factor(reader: Reader, first: Node) -> bool:
     return "add" in first.ops and reader.arguments_at(reader.index) is not None and reader.peek().gap != SET_APART
 
 
-def arguments(reader: Reader, *, has_relations: bool = False) -> list[Node]:
+def _at_other_factor(reader: Reader, first: Node) -> bool:
+    r"""Whether a factor follows closely, other than a letter of what may be its coefficient, as in \sin(n+1)x."""
+    token = reader.peek()
+    is_group = token.kind in ("frac", *PARENTHESES) and token.gap != SET_APART
+    return is_group or (_at_angle(reader) and token.text not in first.symbols)
+
+
+def arguments(reader: Reader, *, has_relations: bool = False, is_place: bool = False) -> list[Node]:
     sign, braced = reader.at_pair(), reader.accept("{")
     opener, outer = reader.take(), reader.closer
     closer = CLOSERS[opener.kind]
@@ -93,6 +114,8 @@ def arguments(reader: Reader, *, has_relations: bool = False) -> list[Node]:
     args = [reader.sum()]
     while reader.accept(",") or reader.accept(";") or (sign and reader.accept(sign)):
         args.append(reader.claim() if has_relations else reader.sum())
+    if is_place:
+        reader.check_one_sided()
     reader.expect(closer, f"a '{closer}' is due here, to close the '{opener.typed}' at column {opener.at + 1}")
     reader.index += braced
     reader.closer = outer
@@ -165,7 +188,7 @@ def applied(reader: Reader, found: Scripted) -> Node:
     sign, opener = reader.at_pair(), reader.arguments_at(reader.index)
     if sign not in ("", ",") and name in OWN_NAMES:
         raise reader.error(f"{name} takes no pair of densities; part its arguments with a comma", found.token)
-    args = arguments(reader) if opener is not None and (arity or sign) else []
+    args = arguments(reader, is_place=arity == 1) if opener is not None and (arity or sign) else []
     if sign == "," and arity and not (_are_functions(reader, args) or len(written) == arity != 2):
         sign = ""
     if placed := as_in_head(reader, found, written, args):

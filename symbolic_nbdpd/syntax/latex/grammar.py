@@ -20,6 +20,7 @@ from symbolic_nbdpd.syntax.latex import (
     operators,
     points,
     ranges,
+    unbound,
 )
 from symbolic_nbdpd.syntax.latex.cursor import PARENTHESES
 from symbolic_nbdpd.syntax.latex.layout import RELATIONS, joined
@@ -48,6 +49,7 @@ class _Grammar(Reader):
             raise self.error("give one formula or claim at a time; conditions go in the assumptions", self.peek())
         self.expect("end", f"'{self.peek().typed}' is out of place")
         points.mark_free_points(self)
+        unbound.check_unbound(self, tree)
         for parameter in sorted(self.parameters):
             self.check_moved(parameter, self.tokens[0])
         for name, letter, token, _ in self.labels:
@@ -115,6 +117,7 @@ class _Grammar(Reader):
         return self.tokens[self.index].kind == "{" and self.peek(1).kind in ("+", "-")
 
     def term(self, earlier: Collection[Node] = (), *, is_operand: bool = False) -> Node:
+        outer, self.integrated = self.integrated, set()
         before, factors = range(self._sum_start, self.index), [self.signed()]
         last: Node | None = None
         while True:
@@ -146,7 +149,7 @@ class _Grammar(Reader):
                 factors.append(last := self.juxtaposed(factors[-1]))
             else:
                 break
-        self.last_factor = last
+        self.last_factor, self.integrated = last, outer
         return product(factors)
 
     def at_factor(self) -> bool:
@@ -221,7 +224,7 @@ class _Grammar(Reader):
         self._open += 1
         if self._open > MAX_OPEN:
             raise Undecided("too deep")
-        token = self.peek()
+        token, integrated = self.peek(), self.integrated
         node = self.placed(self._primary(), token)
         if self.tokens[self.index].kind == "!":
             if self.peek(1).kind == "!" or self.peek(-2).kind == "^":
@@ -230,6 +233,9 @@ class _Grammar(Reader):
         if self.tokens[self.index].kind == "^" and not self.at_side():
             self.index += 1
             node = Node("pow", (node, exponents.exponent(self)))
+        for letter in integrated:
+            if letter in self.names_behind(node) and self.may_depend(node, letter):
+                raise self.ambiguous(f"part of the integral in {letter}", f"a factor with another {letter}", token)
         self._open -= 1
         return node
 

@@ -20,7 +20,7 @@ from symbolic_nbdpd.syntax.latex.spellings import (
 from symbolic_nbdpd.syntax.latex.tokens import CLOSERS, SPACED, Token
 from symbolic_nbdpd.syntax.marks import SUM
 from symbolic_nbdpd.terms.derivative import outside_exponents
-from symbolic_nbdpd.terms.tree import CONSTANTS, Node, add, symbol, walk
+from symbolic_nbdpd.terms.tree import CONSTANTS, ONE, Node, add, symbol, walk
 from symbolic_nbdpd.terms.variables import Sort
 
 _LINE = "Rbb"
@@ -269,9 +269,10 @@ def integral(reader: Reader) -> Node:
         raise reader.ambiguous(
             "a factor", "the point of the measure, which cannot have this name", reader.tokens[beyond]
         )
+    is_first = reader.index == end  # as in \int dx\, f
     outer, reader.bound = reader.bound, [*reader.bound, *([point or named] if point or named else _USUAL_POINTS)]
     reader.stops.add(end)
-    integrand, reader.bound = reader.sum(), outer
+    integrand, reader.bound = ONE if is_first else reader.sum(), outer
     if reader.index != end:
         raise reader.unexpected("the differential is due here")
     reader.index = reader.differential_end = beyond
@@ -286,4 +287,8 @@ def integral(reader: Reader) -> Node:
     if named and point not in ("", named):
         raise reader.error(f"this integral names two points, {named} and {point}", measure)
     reader.mark("measure", f"d{measure.text if is_measure else X.value}", measure)
+    if is_first and reader.at_factor():
+        return _open_ended(reader, start, point or named)
+    if is_first:
+        raise reader.unexpected("an integrand is due here, or before the differential")
     return bracket(reader, integrand, start, point or named)

@@ -76,8 +76,9 @@ def _symbol(reader: Reader, found: Scripted) -> Node:
             raise reader.error("the real line is a set, and no number", found.token)
         if name in SPACES and name.endswith("cal"):
             raise reader.ambiguous("a number, once declared", r"the space, whose size is \langle 1\rangle", found.token)
-        if name == "Delta" and reader.peek().kind == "name" and reader.peek(1).kind == "^" and _is_prefix(reader, name):
-            raise reader.ambiguous("a factor Delta", "part of a name, which goes in parentheses", found.token)
+        is_touching = name == "Delta" and reader.peek().kind == "name" and reader.peek().gap != SET_APART
+        if is_touching and not (reader.ends_a_term(name) or reader.is_in_use(name)):
+            raise reader.ambiguous("a factor Delta", "part of a name, which needs one letter", found.token)
         letters = {*name.split("_")[1:], *(reader.tokens[index].text for index in found.sub or ())}
         is_head = reader.vocabulary.defining and found.place == 0
         reader.labels += [] if is_head else [Tag(name, letter, found.token) for letter in sorted(letters)]
@@ -91,14 +92,8 @@ def _symbol(reader: Reader, found: Scripted) -> Node:
 def _has_differentials(reader: Reader) -> bool:
     operands = [following for token, following in pairwise(reader.tokens) if token.text == "d"]
     has_formula = any(token.kind == "(" or token.text in FUNCTIONS for token in operands)
-    return len(operands) > 1 and has_formula and _is_prefix(reader, "d")
-
-
-@once
-def _is_prefix(reader: Reader, name: str) -> bool:
-    """Whether a letter never stands otherwise than tight against what follows it."""
-    gaps = {following.gap for token, following in pairwise(reader.tokens) if token.text == name}
-    return gaps == {TIGHT} and not reader.ends_a_term(name)
+    is_prefix = all(token.gap == TIGHT for token in operands) and not reader.ends_a_term("d")
+    return len(operands) > 1 and has_formula and is_prefix
 
 
 @once

@@ -8,6 +8,7 @@ from symbolic_nbdpd.syntax.latex import scripts
 from symbolic_nbdpd.syntax.latex.reader import Reader
 from symbolic_nbdpd.syntax.latex.tokens import Token
 from symbolic_nbdpd.syntax.plain import FORALL, approached
+from symbolic_nbdpd.terms.functions import ARITIES
 from symbolic_nbdpd.terms.tree import INFINITY, Node, links, symbol, walk
 
 UNCLEAR_REACH = r"it is not clear how far back the bar reaches; mark the start with \left."
@@ -29,7 +30,7 @@ def check_moved(reader: Reader, body: Node, letter: str, start: Token) -> None:
 
 def bound_variable(reader: Reader) -> Node:
     token = reader.peek()
-    if token.kind != "name":
+    if token.kind != "name" or token.text in ARITIES:
         raise reader.unexpected("a variable is due here")
     node = scripts.variable(reader)
     if node.op != "sym":
@@ -125,7 +126,8 @@ def operand_of(reader: Reader, start: Token, variable: Node) -> Node:
     first, body = reader.index, reader.term(is_operand=True)
     if reader.last_factor and not reader.may_depend(reader.last_factor, variable.value):
         reader.loose_end = reader.index, start
-    if reader.arguments_at(first) is None or reader.after(first) != reader.index:
+    opener = reader.arguments_at(first) if reader.after(first) == reader.index else None
+    if not (start.text == "lim" and opener and reader.has_terms(opener)):  # such parentheses show where it ends
         reader.open_ended[variable.value] = start
     return body
 
@@ -164,6 +166,7 @@ def evaluated(reader: Reader, body: Node, earlier: list[Node], start: Token | No
             raise reader.unexpected("one value for each variable is due here, as in |_{x=0}")
         reader.index += 1
         values[variable] = reader.sum()
+        reader.check_one_sided()
     for closer in closers:
         reader.expect(closer)
     if reader.peek().kind == "^":

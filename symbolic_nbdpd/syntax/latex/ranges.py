@@ -6,12 +6,13 @@ from symbolic_nbdpd.syntax.latex.integrals import differential
 from symbolic_nbdpd.syntax.latex.layout import RELATIONS
 from symbolic_nbdpd.syntax.latex.reader import POINT, Reader
 from symbolic_nbdpd.syntax.latex.scripts import scripted
-from symbolic_nbdpd.syntax.latex.spellings import ELEMENTARY
-from symbolic_nbdpd.syntax.latex.tokens import CLOSERS, Token
-from symbolic_nbdpd.syntax.plain import chain
-from symbolic_nbdpd.terms.tree import INFINITY, ONE, ZERO, Node, symbol
+from symbolic_nbdpd.syntax.latex.spellings import ELEMENTARY, POINT_LETTERS
+from symbolic_nbdpd.syntax.latex.tokens import CLOSERS, SET_APART, Token
+from symbolic_nbdpd.syntax.plain import chain, product
+from symbolic_nbdpd.terms.tree import INFINITY, ONE, ZERO, Node, symbol, walk
 
 _UNDEFINED = Node("call", (ZERO,), "log")  # where no case applies
+_OF_A_SET = {"sup": "max", "inf": "min"}
 
 
 def _scripts(reader: Reader) -> tuple[dict[str, int], int]:
@@ -54,16 +55,25 @@ def _ranging(reader: Reader, name: str, start: Token, body: Node, variable: Node
     return reader.placed(Node("call", (body, variable, *ends), name), start)
 
 
+def _product_at(reader: Reader, first: int) -> range:
+    """The places of the product that starts here."""
+    ends = (at for at in reader.level(first + 1) if reader.tokens[at].kind in ("+", "-", ",", *RELATIONS))
+    return range(first, next(ends, max(map(reader.after, reader.level(first)), default=first)))
+
+
 def integral(reader: Reader) -> Node | None:
     r"""\int_a^b f\,dx, if it is no bracket. One over the whole line is so only where x itself stands in it."""
     place, start, (bounds, first) = reader.index, reader.peek(), _scripts(reader)
     is_line = [token.text for token in reader.tokens[place + 2 : first] if token.kind not in "{}"] == ["Rbb"]
     end = differential(reader, first) if len(bounds) == 2 or is_line else None
-    if end is None or not _is_over_number(reader, letter := reader.tokens[end + 1].text, range(first, end + 2)):
+    if end is None:
+        return None
+    letter, places = reader.tokens[end + 1].text, range(first, end + 2) if first < end else _product_at(reader, first)
+    if not _is_over_number(reader, letter, places):
         return None
     low, high = (-INFINITY, INFINITY) if is_line else (_bound(reader, bounds[mark]) for mark in "_^")
     reader.index = place
-    if (low, high) == (-INFINITY, INFINITY) and not any(token.text == letter for token in reader.tokens[first:end]):
+    if (low, high) == (-INFINITY, INFINITY) and sum(reader.tokens[at].text == letter for at in places) < 2:
         return None
     reader.index = first
     reader.stops.add(end)
@@ -72,10 +82,19 @@ def integral(reader: Reader) -> Node | None:
         raise reader.unexpected("the differential is due here")
     reader.index += 1
     variable = operators.bound_variable(reader)
-    if reader.peek().kind in ("^", "_", "'") or (reader.peek().kind == "/" and reader.peek(1).text == letter):
-        raise reader.error("put parentheses round the integral", reader.peek())
-    if reader.lone_at(reader.index):
-        raise reader.ambiguous("a factor", f"the point of a measure {letter}", reader.peek())
+    token = reader.peek()
+    if token.kind in ("^", "_", "'"):
+        raise reader.error("put parentheses round the integral", token)
+    is_touching = reader.arguments_at(reader.index) and token.gap != SET_APART and letter not in POINT_LETTERS
+    if is_touching or reader.lone_at(reader.index):
+        raise reader.ambiguous("a factor", f"the point of a measure {letter}", token)
+    if first == end and (reader.at_factor() or token.kind in ("*", "/")):  # the differential stands for a factor 1
+        if not reader.at_factor():
+            reader.index -= 1
+            reader.tokens[reader.index] = reader.peek()._replace(kind="number", text="1")
+        body = operators.operand_of(reader, start, variable)
+    inner = (node.args[1].value for node in walk(body) if node.value == "integral" and node.args[1:])
+    reader.integrated = {*reader.integrated, variable.value, *inner}
     return _ranging(reader, "integral", start, body, variable, low, high)
 
 
@@ -85,8 +104,7 @@ def summation(reader: Reader) -> Node | None:
     lower = reader.inside(bounds["_"]) if "_" in bounds else []
     if len(lower) < 3 or lower[0].kind != "name" or lower[1].text != ("==" if "^" in bounds else ">="):
         return None
-    ends = (at for at in reader.level(first + 1) if reader.tokens[at].kind in ("+", "-", ",", *RELATIONS))
-    term = range(first, next(ends, max(map(reader.after, reader.level(first)), default=first)))
+    term = _product_at(reader, first)
     if not _is_over_number(reader, lower[0].text, term) or not any(
         reader.tokens[at].text == lower[0].text for at in term
     ):
@@ -116,15 +134,27 @@ def named(reader: Reader) -> Node:
         reader.index = first
         body = operators.operand_of(reader, start, variable)
         reader.open_ended |= {POINT + variable.value: start} if variable.value in reader.open_ended else {}
-        return (
-            reader.placed(Node("call", (body, variable), name), start)
-            if reader.on_space(variable.value)
-            else _ranging(reader, name, start, body, variable)
-        )
+        if not reader.on_space(variable.value):
+            operators.check_moved(reader, body, variable.value, start)
+        last = reader.last_factor
+        if last and body.args[-1] is last and _is_other_extremum(reader, last, variable.value):
+            first_one = Node("call", (product([*body.args[:-1]]), variable), name)
+            return body.with_args(reader.placed(first_one, start), last)
+        return reader.placed(Node("call", (body, variable), name), start)
     reader.index += 1
     if reader.arguments_at(reader.index) is None:
         raise reader.error(f"{name} takes its arguments in parentheses", start)
+    if name in _OF_A_SET and reader.peek().kind == r"\{":
+        name = _OF_A_SET[name]
+    elif start.typed in (r"\sup", r"\inf"):
+        raise reader.ambiguous(f"{_OF_A_SET[name]}(a, b)", rf"\{name}_b a", start)
     return reader.placed(Node("call", tuple(calls.arguments(reader, has_relations=name == "cases")), name), start)
+
+
+def _is_other_extremum(reader: Reader, factor: Node, letter: str) -> bool:
+    r"""Whether a last factor stands beside an extremum, as in \sup_x f \inf_x g. Its sign may be any."""
+    is_within = letter in reader.names_behind(factor) and reader.may_depend(factor, letter)
+    return not is_within and any(node.value in _OF_A_SET for node in (factor, *factor.args) if node.op == "call")
 
 
 def _condition(reader: Reader) -> Node:

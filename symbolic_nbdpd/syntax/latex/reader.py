@@ -43,6 +43,7 @@ class Reader(Cursor, ABC):
         self.stops: set[int] = set()  # the places of differentials, which end a product
         self.differentials: dict[int, int | None] = {}  # the place of the dx for each integral sign
         self.open_ended: dict[str, Token] = {}  # what the limits and brackets that may reach past this term bind
+        self.integrated: set[str] = set()  # the variables of the integrals that have ended in this product
         self.last_factor: Node | None = None  # of the latest product, if it has several
         self.loose_end = (-1, self.tokens[0])  # where an unclosed operator ends that may end a factor sooner; its sign
         self.differential_end = -1  # the place after the latest dx
@@ -114,6 +115,11 @@ class Reader(Cursor, ABC):
             raise self.ambiguous("an operator on the whole product", "one that ends before its last factor", sign)
         return node
 
+    def check_one_sided(self) -> None:
+        """Refuse a place that has just ended in +0 or -0, as in f(+0) and F(x-0)."""
+        if self.peek(-1).typed == "0" and self.peek(-2).kind in ("+", "-"):
+            raise self.ambiguous("the value at that place", r"a limit from one side, written with \lim", self.peek(-2))
+
     def placed(self, node: Node, token: Token) -> Node:
         self.columns[node] = min(token.at + 1, self.columns.get(node, token.at + 1))
         return node
@@ -170,7 +176,7 @@ class Reader(Cursor, ABC):
             return self._dependence[node]
         parts = [self._depends_on(arg) for arg in node.args]
         if node.op in ("lim", "subs") or (node.value in RANGING and node.args[1:] and node.args[1].op == "sym"):
-            (free, bound), variable = parts[0], {node.args[1].value}
+            (free, bound), variable = parts[0], {node.args[1].value, POINT + node.args[1].value}
             parts[:2] = [(free - variable, None if bound is None else bound | variable)]
         if node.op == "sym":
             parts.append(self._behind(node.value))

@@ -161,10 +161,6 @@ def check_exponent(reader: Reader, script: range) -> None:
     r"""An upright word in a superscript, as in \theta^{\rm new}, is an exponent only if it is known as a symbol."""
     word = reader.tokens[script[0]]
     in_use = reader.is_known(word.text) or word.text in reader.vocabulary.symbols or word.text in CONSTANTS
-    units = (reader.tokens[index] for index in script if reader.tokens[index - 1].kind != "_")
-    for unit in (token for token in units if token.text == "i") if reader.tokens[script[0] - 3].text == "e" else ():
-        if not (reader.is_in_use("i") or "i" in reader.bound):
-            raise reader.ambiguous("a real i, once declared", "the imaginary unit, which no claim can hold", unit)
     if len(script) == 1 and word.text == "T" and not in_use and _may_have_vectors(reader):
         raise reader.ambiguous("the power T", "a transpose, which numbers do not need", word)
     letters = "".join(reader.tokens[index].typed for index in script)

@@ -1,0 +1,31 @@
+"""Undeclared letters that no operator binds, where their use in a whole text shows that they may be no real number."""
+
+from symbolic_nbdpd.syntax.latex.reader import Reader
+from symbolic_nbdpd.syntax.latex.spellings import FUNCTION_LETTERS
+from symbolic_nbdpd.syntax.plain import atom
+from symbolic_nbdpd.terms.tree import RANGING, Node, walk
+
+
+def check_unbound(reader: Reader, tree: Node) -> None:
+    nodes = list(walk(tree))
+    binders = [node for node in nodes if _binds(node)]
+    bound = {node.args[1].value for node in binders} | reader.parameters
+    letters = {t.text: t for t in reversed(reader.tokens) if t.kind == "name" and t.text in tree.symbols - bound}
+    letters = {name: token for name, token in letters.items() if not reader.is_in_use(name)}
+    if unit := letters.get("i"):
+        powers = (node for node in nodes if node.value == "exp" or (node.op == "pow" and node.args[0] is atom("e")))
+        if unit.is_upright or any("i" in power.symbols for power in powers):
+            raise reader.ambiguous("a real i, once declared", "the imaginary unit, which no claim can hold", unit)
+    for node in binders:
+        body, variable = node.args[0], node.args[1].value
+        for name in sorted(letters.keys() & body.symbols & {*FUNCTION_LETTERS, "y"}):
+            if variable not in reader.names_behind(body) and atom(name) not in walk(tree, below=_outside):
+                raise reader.ambiguous(f"a constant {name}, once declared", f"a function of {variable}", letters[name])
+
+
+def _binds(node: Node) -> bool:
+    return (node.op in ("lim", "subs") or node.value in RANGING) and len(node.args) > 1 and node.args[1].op == "sym"
+
+
+def _outside(node: Node) -> tuple[Node, ...]:
+    return node.args[1:] if _binds(node) else node.args
