@@ -32,6 +32,8 @@ HELLINGER, KL, POWER = "<(sqrt(q) - sqrt(p))^2>", "<q*log(q/p)>", "<q*((q/p)^l -
 JS = "<q*log(2*q/(p+q)) + p*log(2*p/(p+q))>"
 POLYNOMIAL = "<exp(-q)/2 + 2*q^(5/4) - exp(-p)/2 - 2*p^(5/4) - (5/2*p^(1/4) - exp(-p)/2)*(q - p)>"
 SHARMA_MITTAL = "(<q^a*p^(1-a)>^((1-b)/(1-a)) - 1)/(b - 1); a > 0"
+DEFORMED = "<(1 + l*q)^(1/l) - (1 + l*p)^(1/l) - (1 + l*p)^(1/l - 1)*(q - p)>; 0 < l < 1"
+MEANS = "<(q + p)/2 - ((q^r + p^r)/2)^(1/r)>/(1 - r)"
 SMALL = [2**-70, 1e-15, 1e-9, 1e-4, 0.06, 0.07, 0.25, 2]
 VALUES = {  # beside and away from each removable singularity
     S: [{"a": a, "l": (edge + step) / (1 - a)} for a in (2**-30, 0.25) for edge in (-1, a) for step in (2**-40, 0.3)],
@@ -43,8 +45,14 @@ VALUES = {  # beside and away from each removable singularity
     "log(<q^a*p^(1-a)>)/(a-1)": [{"a": 1 + step} for step in (0, -0.5, *SMALL[1:])],
     SHARMA_MITTAL: [{"a": 1 + a, "b": 1 + b} for a in (-0.5, *SMALL[1:-1]) for b in (-0.5, -3e-9, *SMALL[1:-1])],
     "sqrt(log(<q^a*p^(1-a)>)/(a-1)); a > 0": [{"a": 1 + step} for step in (-0.5, *SMALL[1:])],
+    "(<q^a*p^(1-a)> - 1)/(2^(a-1) - 1); a > 0": [{"a": 1 + step} for step in (0, -0.5, *SMALL[1:])],
+    "<q*((q/p)^k - 1)>/sinh(k)": [{"k": k} for k in (0, -0.5, *SMALL[1:])],
+    "(1 - <q^a*p^(1-a)>^(1/a))/(1 - a); a > 0": [{"a": edge + step} for edge in (0, 1) for step in (0, *SMALL[1:-1])],
+    DEFORMED: [{"l": step} for step in (0, *SMALL[1:-1])],
+    MEANS: [{"r": edge + step} for edge in (0, 1) for step in (0, -0.5, *SMALL[1:-1])],
     **{key: [{}] for key in (HELLINGER, KL, JS, POLYNOMIAL, f"sqrt({JS})", "<abs(p - q)>", "<(p - q)^2/(p + q)>")},
     **{key: [{}] for key in ("<(q/norm(q, 2) - p/norm(p, 2))^2>", "<p*(cosh(q/(p+q) - 1/2) - 1)>")},
+    **{key: [{}] for key in ("<(1+q)*log((1+q)/(1+p)) - q + p>", "<cosh(q) - cosh(p) - sinh(p)*(q - p)>")},
 }
 
 
@@ -103,6 +111,12 @@ def test_a_denominator_within_an_exponent_is_removed_for_the_gradient_too():
     assert found.item() == pytest.approx(kl, rel=1e-13)
     slopes = [(q @ logs**2 - kl**2) / 2, kl**2 / 2]
     assert torch.autograd.grad(found, values)[0].tolist() == pytest.approx(slopes, rel=1e-12)
+
+
+def test_a_denominator_beyond_the_third_is_left_as_it_stands():
+    key = " + ".join([*(f"<q*((q/p)^{name} - 1)>/{name}" for name in "abc"), "exp(<q*((q/p)^d - 1)>/d) - 1"])
+    given = Case(np.array([0.2, 0.8]), np.array([0.5, 0.5]), dict.fromkeys("abcd", 0.01))
+    assert lambdify(generator(key))(*given.arrays, **given.values) == pytest.approx(given.exact(key, "divergence"))
 
 
 def test_a_pole_that_is_not_removable_stays():

@@ -7,7 +7,8 @@ from symbolic_nbdpd.codegen.closed import closed_form
 from symbolic_nbdpd.codegen.differences import LOG_P, LOG_Q, LOG_RATIO
 from symbolic_nbdpd.codegen.exact_printer import ExactPrinter, Unpacked
 from symbolic_nbdpd.codegen.model_code import only_if
-from symbolic_nbdpd.codegen.rewrites import NEAR, Form, factored_exponents, forms, size
+from symbolic_nbdpd.codegen.poles import NEAR, factored_exponents
+from symbolic_nbdpd.codegen.rewrites import Form, forms, guarded, size
 from symbolic_nbdpd.defaults import S, X
 from symbolic_nbdpd.terms.substitution import substitute
 from symbolic_nbdpd.terms.tree import ONE, ZERO, Node, function, is_whole, multiply, relation, rewrite, symbol
@@ -29,16 +30,16 @@ def is_divergence(divergence: Divergence) -> bool:
 def _code(term: Node, of_bracket: _Bracket) -> Node:
     """A term in the functions that the templates define."""
 
-    def guarded(node: Node, again: _Again) -> Node:
+    def nonzero(node: Node, again: _Again) -> Node:
         return function("_nonzero", again(node)) if node.pointwise and node is not FREQUENCY else again(node)
 
     def rule(node: Node, again: _Again) -> Node | None:
         if node.op == "bracket":
             return of_bracket(node.args[0], again)
         if node.op == "div":
-            return again(node.args[0]) / guarded(node.args[1], again)
+            return again(node.args[0]) / nonzero(node.args[1], again)
         if node.op == "fn" and node.value == "log":
-            return function("log", guarded(node.args[0], again))
+            return function("log", nonzero(node.args[0], again))
         if node.op == "pow" and node.args[0].op == "sym" and is_whole(node.args[1]) and 2 < node.args[1].value < 9:
             return Node("mul", node.args[:1] * int(node.args[1].value))  # a power of a negative base is slow
         if node.op == "fn" and node.value == "exp_difference":
@@ -78,7 +79,7 @@ class BracketCode:
         call = ", ".join([*map(plain_name, arguments), "values"])
         lines = [f"def _{name}_terms({call}):", f"found = _{name}_0({call})"]
         for index, form in enumerate(found):
-            below = multiply(*(form.guarded(pole, found) for pole in form.denominators))
+            below = multiply(*(guarded(pole, form.near, found) for pole in form.denominators))
             own = f"_{name}_{index}" if found[1:] else f"_{name}_terms"
             self.functions[own] = self.printer.function(own, arguments, values, results(form, below), "", given=given)
             if index:

@@ -9,7 +9,8 @@ import numpy as np
 
 from symbolic_nbdpd.arrays import Array
 from symbolic_nbdpd.codegen.differences import LOG_P, LOG_Q
-from symbolic_nbdpd.codegen.rewrites import NEAR, forms
+from symbolic_nbdpd.codegen.poles import NEAR
+from symbolic_nbdpd.codegen.rewrites import forms
 from symbolic_nbdpd.codegen.runtime import loaded
 from symbolic_nbdpd.codegen.source import definitions
 from symbolic_nbdpd.defaults import GAMMA
