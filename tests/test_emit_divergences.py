@@ -113,6 +113,12 @@ def test_a_denominator_within_an_exponent_is_removed_for_the_gradient_too():
     assert torch.autograd.grad(found, values)[0].tolist() == pytest.approx(slopes, rel=1e-12)
 
 
+@pytest.mark.parametrize("lang", LANGUAGES)
+def test_distributions_with_no_point_in_common_are_infinitely_far_apart(lang):
+    (found,) = run(lang, [("-log(<sqrt(p*q)>)", None, "divergence", (np.array([1.0, 0]), np.array([0, 1.0])), {})])
+    assert found == np.inf
+
+
 def test_a_denominator_beyond_the_third_is_left_as_it_stands():
     key = " + ".join([*(f"<q*((q/p)^{name} - 1)>/{name}" for name in "abc"), "exp(<q*((q/p)^d - 1)>/d) - 1"])
     given = Case(np.array([0.2, 0.8]), np.array([0.5, 0.5]), dict.fromkeys("abcd", 0.01))
