@@ -14,27 +14,24 @@ from sympy.core.function import AppliedUndef, UndefinedFunction
 
 from symbolic_nbdpd.claims.claim import Claim
 from symbolic_nbdpd.defaults import GAMMA, THETA, X
-from symbolic_nbdpd.errors import InputError, Undecided
-from symbolic_nbdpd.syntax.arguments import flattened, is_symbolic, listed, shown
-from symbolic_nbdpd.syntax.bracket import Bracket, can_be, outside_brackets
+from symbolic_nbdpd.errors import InputError
+from symbolic_nbdpd.syntax.arguments import flattened, is_symbolic, listed
+from symbolic_nbdpd.syntax.bracket import Bracket, can_be
 from symbolic_nbdpd.syntax.declarations import Declarations, variables_of
 from symbolic_nbdpd.syntax.definitions import spelled as spelled_declarations
-from symbolic_nbdpd.syntax.latex.spellings import SPELLINGS
 from symbolic_nbdpd.syntax.reading import read
 from symbolic_nbdpd.syntax.vocabulary import DEFAULT_VARIABLES
 from symbolic_nbdpd.terms.text import to_text
 from symbolic_nbdpd.terms.tree import Node, relation, symbol, walk
 from symbolic_nbdpd.terms.variables import Sort
 from symbolic_nbdpd.theory.bridge.call import Call
+from symbolic_nbdpd.theory.bridge.dependence import Dependence, within
 from symbolic_nbdpd.theory.bridge.names import Atom, described, spelled, words_of
 from symbolic_nbdpd.theory.builtins import BUILTINS
 from symbolic_nbdpd.theory.densities import model_of
 from symbolic_nbdpd.verdicts import Verdict
 
-_IS = "|".join(re.escape(sign) for sign, meaning in SPELLINGS.items() if meaning == ("relation", "=="))
-_EQUALS = re.compile(rf"(?<![<>!])(?:{_IS})")
 _HEAD = re.compile(r"\s*(?:any\s+)?([^=:(]*)")
-_SUMMED = (sympy.Integral, sympy.Sum)
 _ON_SPACE = ("densities", "scores", "measures", "variables")
 
 
@@ -60,14 +57,14 @@ class SymbolicClaim:
         self._declared = {spelled(name) if isinstance(name, str) else name for name in declared}
         self._integrated = {
             use.func
-            for part in _within(formulas, Bracket, sympy.Integral, *((sympy.Sum,) if base.model else ()))
+            for part in within(formulas, Bracket, sympy.Integral, *((sympy.Sum,) if base.model else ()))
             for use in part.atoms(AppliedUndef)
         }
         said = (*base.assume, *base.define, *parts["assume"], *parts["define"])
         self._has_space = (
             has_space
             or isinstance(statement, str)
-            or bool(base.model or any(sorts.get(key) for key in _ON_SPACE) or _within(formulas, Bracket))
+            or bool(base.model or any(sorts.get(key) for key in _ON_SPACE) or within(formulas, Bracket))
             or any(function.name in DEFAULT_VARIABLES for function in self._integrated)
             or any(_speaks_of_space(text) for text in said if isinstance(text, str))
         )
@@ -78,7 +75,7 @@ class SymbolicClaim:
         roles |= {*letters, THETA.value} if self._has_space else set()
         roles |= GAMMA.symbols if isinstance(statement, str) else set()
         self._call = call = Call([*formulas, *declared], roles, self._is_barred, {})
-        self._smooth = {use.func for part in _within(formulas, sympy.Derivative) for use in part.atoms(AppliedUndef)}
+        self._smooth = {use.func for part in within(formulas, sympy.Derivative) for use in part.atoms(AppliedUndef)}
         self._heads = {
             self._head(part) for part in (*base.define, *base.functions, *parts["define"], *parts["functions"])
         }
@@ -91,20 +88,14 @@ class SymbolicClaim:
         variables = variables_of(spelled_declarations(self._sorts))
         on_space = {name for name, variable in variables.items() if variable.pointwise}
         of_model = roles - {GAMMA.value, THETA.value, *model.parameters} if model else ()
-        assume = (*base.assume, *parts["assume"])
-        unclear = (text for text in (*base.define, *parts["define"]) if not self._head(text).isidentifier())
-        moving = {*self._heads, *on_space, *of_model}.union(*map(call.names.used_in, (*_equations(assume), *unclear)))
-        links = (*base.define, *parts["define"], *_equations(assume))
-        ranges = (*facts, *(model.ranges if model else ()))
-        assumed = on_space.union(*map(call.names.used_in, assume), *(fact.symbols for fact in ranges))
-        if call.names.hidden:  # a derived quantity brings ranges, of whatever is put for its symbols
-            assumed.update(call.names.of.values())
+        known = Dependence({*on_space, *of_model}, {THETA.value, X.value, *self._of_model})
         call.translation = replace(
             call.translation,
-            moving=moving,
+            dependence=known.read(
+                call.names, (*base.define, *parts["define"]), (*base.assume, *parts["assume"]), formulas
+            ),
             on_space=on_space,
-            pointwise=_pointwise(call, {*on_space, *of_model}, links, moving),
-            assumed=assumed,
+            declared={*variables, *self._heads},
             whole_line=call.names.fresh("overLine"),
             model=model,
         )
@@ -113,6 +104,9 @@ class SymbolicClaim:
     def claim(self) -> Claim:
         """Raises `Undecided` for an integral or a sum that the notation cannot put exactly."""
         call, base, parts = self._call, self._base, self._parts
+        for head in within(parts["functions"], AppliedUndef):
+            for slot in (slot for slot in head.args if slot in call.facts and not call.facts[slot].allows_positive):
+                raise InputError(f"{head} declares a function of any positive number, unlike {described(slot)}")
         define = [self._definition(given) for given in parts["define"]]
         assume = [*call.assumptions(parts["assume"]), *map(to_text, self._ranges)]
         statement, line = call.text(self._statement), call.translation.whole_line
@@ -184,9 +178,8 @@ class SymbolicClaim:
     def _definition(self, given: Any) -> str:
         if not isinstance(given, sympy.Eq):
             return self._call.text(given)
-        _decline_idle(given)
-        body = replace(self._call.translation, is_in_range=False, is_definition=True)
-        return f"{self._call.text(given.lhs)} = {to_text(body(given.rhs))}"
+        body = self._call.translation.defining(given.lhs.args, given.rhs)
+        return f"{self._call.text(given.lhs)} = {to_text(body)}"
 
     def _facts(self) -> Iterator[Node]:
         """The relations that the atoms' assumptions give. Their sorts are declared on the way."""
@@ -226,7 +219,7 @@ class SymbolicClaim:
 
     def _slots(self, function: Atom) -> tuple[Node, ...]:
         """Variables that stand nowhere else, so that no assumption on a function is taken to be about every value."""
-        uses = (use for use in _within(self._call.expressions, AppliedUndef) if use.func == function)
+        uses = (use for use in within(self._call.expressions, AppliedUndef) if use.func == function)
         return tuple(symbol(self._call.names.fresh("t")) for _ in next((use.args for use in uses), [None]))
 
     @property
@@ -241,20 +234,6 @@ class SymbolicClaim:
         return f"{'' if function in self._smooth else 'any '}{self._call.names.of[function]}({slots})"
 
 
-def _within(formulas: Iterable[Any], *kinds: type) -> list[Any]:
-    return [part for given in formulas if isinstance(given, sympy.Basic) for part in given.atoms(*kinds)]
-
-
-def _decline_idle(definition: sympy.Eq) -> None:
-    """An operator whose formula lacks its variable may be meant to move that in the arguments, as a text's does."""
-    for part in sympy.ordered(definition.rhs.atoms(sympy.Limit, sympy.Derivative, sympy.Subs, *_SUMMED)):
-        inner = part.args[:-1] if isinstance(part, _SUMMED) else part.args[:1]
-        variables = part.args[1:2] if isinstance(part, sympy.Limit) else part.variables
-        free = sympy.Tuple(inner[0], *(limit[1:] for limit in inner[1:])).free_symbols
-        for own in (own for own in variables if not own.free_symbols & free and free & {*definition.lhs.args}):
-            raise Undecided(f"{shown(part)} may or may not move {own} in the arguments; write the definition as text")
-
-
 def _speaks_of_space(text: str) -> bool:
     """Whether a text has a bracket, or a name that may hide one, or cannot be read without the call's other names."""
     hiding = {"norm", *(name for name, builtin in BUILTINS.items() if builtin.is_typeset)}
@@ -262,25 +241,6 @@ def _speaks_of_space(text: str) -> bool:
         parts = walk(read(text.replace(":=", "=")))
         return any(node.op in ("bracket", "label") or (node.op == "call" and node.value in hiding) for node in parts)
     return True
-
-
-def _equations(assume: Sequence[Any]) -> list[Any]:
-    texts = (text for text in assume if isinstance(text, str) and _EQUALS.search(text))
-    return [*_within(assume, sympy.Eq), *texts]
-
-
-def _pointwise(call: Call, found: set[str], links: Iterable[Any], moving: set[str]) -> set[str]:
-    """With some names that vary over the space, the `moving` ones that definitions and equations may tie to them."""
-    groups = [
-        {call.names.of.get(atom, "") for atom in link.free_symbols.intersection(outside_brackets(link))}
-        | {call.names.of[use.func] for use in link.atoms(AppliedUndef)}.difference(found)
-        if isinstance(link, sympy.Basic)
-        else call.names.used_in(link)
-        for link in links
-    ]
-    while more := {name for group in groups if group & found for name in group & moving} - found:
-        found = found | more
-    return found
 
 
 def _meets(witness: Mapping[str, Any], name: str, facts: Mapping[str, bool]) -> bool:

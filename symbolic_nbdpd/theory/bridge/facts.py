@@ -47,6 +47,11 @@ class Facts:
     def __getitem__(self, fact: str) -> bool:
         return self.known.get(fact, False)
 
+    @property
+    def allows_positive(self) -> bool:
+        """Whether the atom may be any positive real."""
+        return self.known.get("positive", True) and not self.beyond()
+
     def ranges(self, value: Node) -> list[Node]:
         """The relations that a value meets."""
         if self["prime"] or self["composite"]:

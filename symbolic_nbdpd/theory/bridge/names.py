@@ -99,7 +99,6 @@ class Names:
     ) -> None:
         self.words = set[str]().union(*map(words_of, texts))
         self.meant, self._barred = {*self.words, *roles}, barred
-        self.hidden = set[str]().union(*map(_hidden_in, texts))
         self.free, bound = atoms_of(expressions)
         parts = [part for given in expressions for part in sympy.preorder_traversal(given)]
         self.written = {NAMES.get(type(part), NAMES.get(part, "")) for part in parts} - {""}  # SymPy's, as spelled
@@ -143,9 +142,9 @@ class Names:
         atoms = atoms_of([given])[0] if isinstance(given, sympy.Basic) else ()
         return {self.of[atom] for atom in atoms if atom in self.of}
 
-    def is_shared(self, variable: sympy.Symbol) -> bool:
-        """Whether a bound variable may mean something elsewhere in the call, as any may in a manuscript's equation."""
-        return variable in self.of or spelled(variable.name) in self.meant | self.hidden or "eq" in self.words
+    def name_of(self, variable: sympy.Symbol) -> str:
+        """Its name; or for one that is only ever integrated or summed over, the name that it may be taken for."""
+        return self.of.get(variable) or spelled(variable.name)
 
     def fresh(self, like: str) -> str:
         """A name that stands nowhere in the call."""

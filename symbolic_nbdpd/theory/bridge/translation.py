@@ -12,7 +12,7 @@ import sympy
 from mpmath.libmp import repr_dps, to_str
 from sympy.core.function import Application, AppliedUndef
 
-from symbolic_nbdpd.defaults import THETA, X
+from symbolic_nbdpd.defaults import X
 from symbolic_nbdpd.errors import InputError, Undecided
 from symbolic_nbdpd.syntax.arguments import shown
 from symbolic_nbdpd.syntax.bracket import Bracket, outside_brackets
@@ -20,6 +20,7 @@ from symbolic_nbdpd.syntax.plain import product
 from symbolic_nbdpd.syntax.scope import EULER
 from symbolic_nbdpd.syntax.symbolic import SYMPY_CONSTANTS, to_sympy
 from symbolic_nbdpd.terms.tree import INFINITY, ONE, ZERO, Node, add, bracket, limit, number, relation, symbol
+from symbolic_nbdpd.theory.bridge.dependence import Dependence
 from symbolic_nbdpd.theory.bridge.functions import by_cases, call, spelled_call
 from symbolic_nbdpd.theory.bridge.names import Names
 from symbolic_nbdpd.theory.densities import Named
@@ -34,15 +35,15 @@ class Translation:
     """One place in an expression: what stands there for the variables that are `bound`."""
 
     names: Names
-    moving: Collection[str] = ()  # the names that may stand for formulas
+    dependence: Dependence = field(default_factory=Dependence)
     on_space: Collection[str] = ()  # the names of the functions on the sample space
-    pointwise: Collection[str] = ()  # those, a model's point and scores, and the names that may be formulas in any
-    assumed: Collection[str] = ()  # the names that an assumption or a sort confines
+    declared: Collection[str] = ()  # the names that have a sort or a definition
     whole_line: str = ""  # the name of a definition that integrates over the line
     model: Named | None = None
     bound: Mapping[sympy.Symbol, Node] = field(default_factory=dict)
     is_in_range: bool = True  # or else a symbol may be given a value that its assumptions exclude
     is_definition: bool = False  # so that a symbol may be given an argument
+    parameters: Collection[Any] = ()  # of that definition
     point: sympy.Symbol | None = None  # at which functions on the space are written here
 
     def __call__(self, given: Any) -> Node:
@@ -80,6 +81,13 @@ class Translation:
         if is_call and (value := spelled_call(given.func, *map(self, given.args))):
             return value
         raise InputError(f"the notation has no {type(given).__name__}, as in {shown(given)}")
+
+    def defining(self, parameters: Collection[Any], body: Any) -> Node:
+        """The formula of a definition, which binds its parameters as an operator does."""
+        for parameter in (parameter for parameter in parameters if parameter.is_Symbol):
+            self._check_shown(parameter, body, moves_model=True)
+        dependence = self.dependence.in_definition()
+        return replace(self, dependence=dependence, is_in_range=False, is_definition=True, parameters=parameters)(body)
 
     def binding(self, variable: sympy.Symbol, value: Node) -> Translation:
         bound = {**self.bound, variable: value}
@@ -136,28 +144,33 @@ class Translation:
         if self.point is not None and self.point != point and self.point in given.free_symbols:
             raise Undecided(f"{shown(given)} is integrated at one point and depends on another, {self.point}")
         for name in sorted({other.name for other in given.free_symbols & self.bound.keys() - {point}}):
-            if name in self.pointwise:
+            if self.dependence.may_vary(name):
                 raise Undecided(f"{name} is bound outside a bracket, and varies within it; rename the variable")
+        free = given.free_symbols.intersection(outside_brackets(given)) - {point, *self.bound}
+        if not self.model and X.value in {*map(self.names.name_of, free)}.difference(self.declared):
+            raise Undecided(f"{X.value} may vary in {shown(given)}; set a model, or list it in variables or reals")
         return replace(self, point=point)(given)
 
-    def _own(self, variable: Any) -> Node:
-        """The name that an operator of the notation binds for a variable."""
-        if not isinstance(variable, sympy.Symbol) or variable == self.point:
+    def _own(self, variable: Any, body: Any, *, is_apart: bool = False) -> Node:
+        """The name that an operator binds for its variable. One that `is_apart` is free of every assumption."""
+        if not isinstance(variable, sympy.Symbol) or (variable == self.point and not is_apart):
             raise Undecided(f"the notation has no limit, derivative or substitution in {variable} here")
-        name = None if variable in self.bound else self.names.of.get(variable)
-        captures = any(name in value.symbols for value in self.bound.values())
-        return symbol(name if name and not captures else self.names.fresh(variable.name))
+        name = None if is_apart or variable in (*self.bound, *self.parameters) else self.names.of.get(variable)
+        name = None if any(name in value.symbols for value in self.bound.values()) else name
+        self._check_shown(variable, body, moves_model=bool(name))
+        return symbol(name or self.names.fresh(variable.name))
+
+    def _check_shown(self, variable: sympy.Symbol, body: Any, *, moves_model: bool) -> None:
+        """SymPy and the notation agree on an operator whose variable stands in its formula only where it shows."""
+        name = self.names.name_of(variable)
+        for other in sorted(self.names.used_in(body) - {name}):
+            if self.dependence.may_move(other, name, moves_model=moves_model):
+                raise Undecided(f"{other} may or may not move with {variable}; write it out, or give the claim as text")
 
     def _limit(self, body: Any, variable: Any, point: Any, direction: sympy.Symbol) -> Node:
-        own, side = self._own(variable), "" if point.is_infinite or direction.name == "+-" else direction.name
-        formulas = {*self.moving} - {*self.on_space}
-        if not side and not point.is_infinite and not {own.value, *formulas}.isdisjoint(self.assumed):
-            # `lim` passes only through the values that the assumptions allow, which may all lie on one side
-            parameters = {THETA.value, *(self.model.parameters if self.model else ())}
-            is_parameter = bool(parameters & {own.value, *formulas} or (self.model and own is X))
-            if (self.names.used_in(body) - {own.value}) & ({*self.moving} if is_parameter else formulas):
-                raise Undecided(f"the assumptions may confine {variable}, which moves other names; take one side")
-            own = symbol(self.names.fresh(variable.name))
+        """`lim` passes only through the values that the assumptions allow, which may all lie on one side."""
+        side = "" if point.is_infinite or direction.name == "+-" else direction.name
+        own = self._own(variable, body, is_apart=not (side or point.is_infinite))
         return limit(self.binding(variable, own)(body), own, self(point), side)
 
     def _derivative(self, body: Any, counts: tuple[Any, ...]) -> Node:
@@ -173,17 +186,17 @@ class Translation:
             if variable in body.args and all(other == variable or not variable.has(other) for other, _ in counts):
                 in_slot = tuple((slot if other == variable else other, times) for other, times in counts)
                 return self.binding(slot, self(variable))._derivative(body.xreplace({variable: slot}), in_slot)
-        own = self._own(variable)
+        own = self._own(variable, body)
         inner = self.binding(variable, own)._derivative(body, counts[:-1])
         slope = call("diff", inner, own, *(() if order == 1 else (self(order),)))
         is_elsewhere = variable in self.bound or (variable in self.names.of and self(variable) is not own)
         return Node("subs", (slope, own, self(variable))) if is_elsewhere else slope
 
     def _substituted(self, given: sympy.Subs) -> Node:
-        may_move = given.point.has(*given.variables) or self.names.used_in(given.point).intersection(self.moving)
-        if len(given.variables) > 1 and may_move:
+        if len(given.variables) > 1 and given.point.has(*given.variables):
             raise InputError(f"{shown(given)} may substitute in turn or all at once; nest one Subs in another")
-        owns = list(map(self._own, given.variables))
+        scope = sympy.Tuple(given.expr, *given.point) if given.variables[1:] else given.expr
+        owns = [self._own(variable, scope) for variable in given.variables]
         inner = self
         for variable, own in zip(given.variables, owns, strict=True):
             inner = inner.binding(variable, own)
@@ -209,6 +222,7 @@ class Translation:
 
     def _over_space(self, body: Any, variable: sympy.Symbol) -> Node:
         """A symbol is constant there. A definition has `subs` check that none is given a value at one point."""
+        self._check_shown(variable, body, moves_model=True)
         integrand, whole = self._integrand(body, variable), bracket if self.model else partial(call, self.whole_line)
         constants = body.free_symbols.intersection(outside_brackets(body)) - {variable, *self.bound}
         if not (constants and self.is_definition):
@@ -225,21 +239,14 @@ class Translation:
 
     def _is_of_space(self, integrand: Any, variable: sympy.Symbol) -> bool:
         """To SymPy a symbol is constant in an integral, so one that is a function on the space does not fit."""
-        own = (part for part in outside_brackets(integrand) if isinstance(part, sympy.Symbol) and part != variable)
-        others = {self.names.of.get(part) for part in own}
-        # A defined function may hold an x or a density, which the bracket would take at this point.
-        apart = (use for use in integrand.atoms(AppliedUndef) if variable.name != X.value or not use.has(variable))
-        others |= {self.names.of[use.func] for use in apart}.difference(self.on_space)
-        is_apart = others.isdisjoint({*self.pointwise, *(self.moving if self.names.is_shared(variable) else ())})
-        uses = (use for use in integrand.atoms(AppliedUndef) if self.names.of[use.func] in self.on_space)
-        return is_apart and any(use.args == (variable,) for use in uses)
+        symbols = integrand.free_symbols.intersection(outside_brackets(integrand)) - {variable}
+        uses = integrand.atoms(AppliedUndef)
+        functions = {use for use in uses if self.names.of[use.func] in self.on_space}
+        others = {*map(self.names.name_of, symbols), *(self.names.of[use.func] for use in uses - functions)}
+        return any(use.args == (variable,) for use in functions) and not any(map(self.dependence.may_vary, others))
 
     def _between(self, body: Any, variable: sympy.Symbol, low: Any, high: Any, *, is_sum: bool) -> Node:
-        if self.names.is_shared(variable):
-            atoms = (*body.free_symbols - {variable}, *(use.func for use in body.atoms(AppliedUndef)))
-            for other in sorted({self.names.of.get(atom, "") for atom in atoms}.intersection(self.moving)):
-                raise Undecided(f"{other} may or may not move with {variable}; write it out, or rename the variable")
-        own = symbol(self.names.fresh(variable.name))
+        own = self._own(variable, body, is_apart=True)
         term, first, last = self.binding(variable, own)(body), self(low), self(high)
         if not is_sum:
             return call("integral", term, own, first, last)
