@@ -105,6 +105,8 @@ divergence(v; q\|p) + D_2(q : p) :: divergence(v, q, p) + D(2, q, p)
 \int_{-\infty}^\infty dx\,e^{-x^2} = \int dx\,p(x) :: integral(e^(-x^2), x, -oo, oo) == <p>
 \int_0^1 x\,dx\int_0^1 x^2\,dx :: integral(x, x, 0, 1)*integral(x^2, x, 0, 1)
 \int_0^1\int_0^1 u\,dt\,du + \int_0^1 h\,dx - h :: integral(integral(u, t, 0, 1), u, 0, 1) + integral(h, x, 0, 1) - h
+\sum_{k=1}^3 |2-k| :: sum(abs(2-k), k, 1, 3)
+\begin{cases} 1 \quad &\quad x>0 \\ 2, \qquad \text{else} \end{cases} :: cases(1, x > 0, 2)
 \sup\{a,b\} - \inf\left\{a,b\right\} :: max(a, b) - min(a, b)
 \sup_x \sin x\cdot\inf_x \sin x + \sup_x x\inf_y xy :: sup(sin(x), x)*inf(sin(x), x) + sup(x*inf(x*y, y), x)
 \sum_{i=0}^2 e^{i} + 2·3 :: sum(e^i, i, 0, 2) + 2*3
@@ -260,6 +262,8 @@ cot x ≥ 0 :: cot is not a function
 f|_{x=0} = f|_{x=1} :: a function of x
 v\left(+0\right) :: a limit from one side
 \left.\operatorname{sign}(x)\right|_{x=1-0} :: a limit from one side
+\begin{cases} 1 & x>0 \quad y>0 \\ 0 & \text{else} \end{cases} = 1 :: another condition
+\begin{cases} 1 & x>1 \;\;\; (2) \\ 0 & \text{else} \end{cases} = 1 :: another condition
 0·5 :: as a decimal
 1·05 :: as a decimal
 |\exp(ix)| :: imaginary unit

@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from symbolic_nbdpd.syntax.latex import spellings
 from symbolic_nbdpd.syntax.latex.spellings import ACCENTS, GREEK, SPELLINGS
-from symbolic_nbdpd.syntax.latex.tokens import CLOSERS, SET_APART, SPACED, TIGHT, Token
+from symbolic_nbdpd.syntax.latex.tokens import CLOSERS, SET_APART, SPACED, TIGHT, WIDE, Token
 from symbolic_nbdpd.syntax.latex.words import IDENTIFIER, Words
 from symbolic_nbdpd.syntax.numerals import BEFORE_ZERO, COMMA_IN_NUMBER, RAISED_POINT
 from symbolic_nbdpd.syntax.vocabulary import Vocabulary
@@ -117,9 +117,13 @@ class Lexer(Words):
         """Within cases, a break parts the rows or sets off a condition, as a word such as "if" does."""
         word = text.strip(" ,.~\\").lower() if self._open_cases and kind in ("prose", "run", "break") else ""
         is_word = word in ("if", "for", "when", *_OTHERWISE)
+        self._width += WIDE if word == "quad" else 0
+        if self._open_cases and self._width >= WIDE and word != "quad":
+            if kind in ("name", "number", "(", "|", "frac") and self.tokens[-1].kind in ("name", "number", *")}|"):
+                kind, text = "bad", "a factor may follow here, or another condition or a note; join factors with *"
+            self._width = 0
         if (word == "&" or is_word) and self.tokens[-1].kind != "when":
             super()._add("when")
-        self._width = 0 if self._open_cases and self.tokens[-1].kind in ("when", "case", ",") else self._width
         if word in ("row", *_OTHERWISE):
             super()._add("case" if word == "row" else "otherwise")
         elif not (is_word or word in ("&", "quad")):

@@ -57,8 +57,12 @@ def _ranging(reader: Reader, name: str, start: Token, body: Node, variable: Node
 
 def _product_at(reader: Reader, first: int) -> range:
     """The places of the product that starts here."""
-    ends = (at for at in reader.level(first + 1) if reader.tokens[at].kind in ("+", "-", ",", *RELATIONS))
-    return range(first, next(ends, max(map(reader.after, reader.level(first)), default=first)))
+    end, bars = first, 0
+    for at in reader.level(first):
+        if at > first and not bars % 2 and reader.tokens[at].kind in ("+", "-", ",", *RELATIONS):
+            break
+        end, bars = reader.after(at), bars + (reader.tokens[at].kind == "|" and reader.tokens[at + 1].kind != "_")
+    return range(first, end)
 
 
 def integral(reader: Reader) -> Node | None:
