@@ -240,7 +240,7 @@ def _product(factors: list[_Set]) -> _Set:
         mixed_number = before.text[-1].isdigit() and re.match(r"\\frac\{[0-9]+\}\{[0-9]+\}", factor.text)
         word = re.search(r"\\math\w+\{[^{}]*\}$", before.text) or factor.text.startswith(r"\math")
         like_a_call = _OPENS.match(factor.text) and (before.named or r"\log" in before.text)
-        gap = r"\, " if word or like_a_call or re.search(r"\\(?:sin|cos|tan)", before.text) else " "
+        gap = r"\, " if word or like_a_call or re.search(r"\\(?:sin|cos|tan).*\)$", before.text) else " "
         start += before.text + (r" \cdot " if factor.text[0].isdigit() or mixed_number else gap)
     tall, end = any(factor.tall for factor in factors), factors[-1]
     return _Set(start + end.text, _SIGNED if signed else _PRODUCT, tall, end.last and start + end.last, end.named)
