@@ -32,6 +32,7 @@ HELLINGER, KL, POWER = "<(sqrt(q) - sqrt(p))^2>", "<q*log(q/p)>", "<q*((q/p)^l -
 JS = "<q*log(2*q/(p+q)) + p*log(2*p/(p+q))>"
 POLYNOMIAL = "<exp(-q)/2 + 2*q^(5/4) - exp(-p)/2 - 2*p^(5/4) - (5/2*p^(1/4) - exp(-p)/2)*(q - p)>"
 SHARMA_MITTAL = "(<q^a*p^(1-a)>^((1-b)/(1-a)) - 1)/(b - 1); a > 0"
+ROOT_OF_RENYI = "sqrt(log(<q^a*p^(1-a)>)/(a-1)); a > 0"
 DEFORMED = "<(1 + l*q)^(1/l) - (1 + l*p)^(1/l) - (1 + l*p)^(1/l - 1)*(q - p)>; 0 < l < 1"
 MEANS = "<(q + p)/2 - ((q^r + p^r)/2)^(1/r)>/(1 - r)"
 SMALL = [2**-70, 1e-15, 1e-9, 1e-4, 0.06, 0.07, 0.25, 2]
@@ -44,7 +45,7 @@ VALUES = {  # beside and away from each removable singularity
     "2/a*<exp(a*p)*(p - 1/a) - exp(a*p)*q + exp(a*q)/a>": [{"a": a} for a in (0, -3, *SMALL)],
     "log(<q^a*p^(1-a)>)/(a-1)": [{"a": 1 + step} for step in (0, -0.5, *SMALL[1:])],
     SHARMA_MITTAL: [{"a": 1 + a, "b": 1 + b} for a in (-0.5, *SMALL[1:-1]) for b in (-0.5, -3e-9, *SMALL[1:-1])],
-    "sqrt(log(<q^a*p^(1-a)>)/(a-1)); a > 0": [{"a": 1 + step} for step in (-0.5, *SMALL[1:])],
+    ROOT_OF_RENYI: [{"a": 1 + step} for step in (-0.5, *SMALL[1:])],
     "(<q^a*p^(1-a)> - 1)/(2^(a-1) - 1); a > 0": [{"a": 1 + step} for step in (0, -0.5, *SMALL[1:])],
     "<q*((q/p)^k - 1)>/sinh(k)": [{"k": k} for k in (0, -0.5, *SMALL[1:])],
     "(1 - <q^a*p^(1-a)>^(1/a))/(1 - a); a > 0": [{"a": edge + step} for edge in (0, 1) for step in (0, *SMALL[1:-1])],
@@ -73,7 +74,7 @@ def test_twelve_digits_at_every_removable_singularity(key):
 
 @pytest.mark.parametrize("lang", LANGUAGES)
 def test_twelve_digits_in_every_language(lang):
-    keys = [POWER] if lang == "jax" else [S, JS, LOGARITHMIC]
+    keys = [POWER] if lang == "jax" else [S, JS, LOGARITHMIC, MEANS, ROOT_OF_RENYI]
     found = run(lang, [(key, None, "divergence", *hard_cases(key, 40)[:2]) for key in keys])
     assert max(map(relative_error, np.concatenate(found), [x for key in keys for x in hard_cases(key, 40)[2]])) < 1e-12
 

@@ -40,6 +40,8 @@ def _code(term: Node, of_bracket: _Bracket) -> Node:
             return again(node.args[0]) / nonzero(node.args[1], again)
         if node.op == "fn" and node.value == "log":
             return function("log", nonzero(node.args[0], again))
+        if node.op == "fn" and node.value == "sqrt" and "bracket" in node.ops:
+            return again(node.args[0]) ** (ONE / 2)  # R's sqrt warns where a form that is not taken falls below 0
         if node.op == "pow" and node.args[0].op == "sym" and is_whole(node.args[1]) and 2 < node.args[1].value < 9:
             return Node("mul", node.args[:1] * int(node.args[1].value))  # a power of a negative base is slow
         if node.op == "fn" and node.value == "exp_difference":

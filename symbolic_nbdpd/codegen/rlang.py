@@ -150,6 +150,12 @@ def _expression(node: ast.expr) -> tuple[str, int]:
             return {"True": "TRUE", "False": "FALSE", "None": "NULL"}.get(repr(value), repr(value)), _ATOM
         case ast.UnaryOp(op=ast.USub(), operand=operand):
             return "-" + _at(_POWER, operand), _SIGNED
+        case ast.BinOp(op=ast.Add() | ast.Sub()):  # in a loop, since a derived sum may have hundreds of terms
+            terms = []
+            while isinstance(node, ast.BinOp) and isinstance(node.op, ast.Add | ast.Sub):
+                terms.append(_OPERATORS[type(node.op)][0] + _at(_PRODUCT, node.right))
+                node = node.left
+            return _at(_SUM, node) + "".join(reversed(terms)), _SUM
         case ast.BinOp(left=left, op=op, right=right) | ast.Compare(left=left, ops=[op], comparators=[right]):
             sign, rank = _OPERATORS[type(op)]
             return _at(rank + (rank in (_POWER, _COMPARE)), left) + sign + _at(rank + 1, right), rank
