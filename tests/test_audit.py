@@ -114,6 +114,8 @@ def test_the_claim_file_gives_the_same_verdicts(audited, tmp_path):
         (r"\DeclarePairedDelimiterX\gap[2]||{#1-#2} \[ \gap*{1}{3} = \gap[\big]{3}{1} \]", "", "proved"),
         (r"\[ \log{3}! = \log 6 \]", "", "unread"),
         (r"\newcommand\opt[1][]{\ifthenelse{\equal{#1}{}}{4}{#1}} \[ \opt[5] = \opt + 1 \]", "", "proved"),
+        (r"\[ f(x) = px \] \[ f(2) = 2p \]", "", "definition proved"),
+        (r"For $c \ne 0$, \[ \sqrt{c}^2 = c \]", "", "conditional"),
         (r"\[ 2(a+b) =: S \] \[ S/2 = a + b \]", "", "definition proved"),
         (r"\[ A = 2 B \] where $B = C^2$ and $C = t + 1$. \[ A \ge 2(t+1)^2 \]", "", "definition proved"),
         (r"\[ \sum_i p_i^s \le \sum_i p_i^s + s^2 \]", "", "proved"),
@@ -179,6 +181,108 @@ def test_statuses(audit, text, notation, wanted):
     assert statuses(audit(text, notation)) == wanted
 
 
+KL = r"\[ K(p\|q) = \int p\log\frac pq \] "
+SYMMETRY = r"\[ K(p\|q) = K(q\|p) \]"
+
+
+@pytest.mark.parametrize(
+    ("text", "notation", "wanted"),
+    [
+        (r"\[ D(p(x)\|q(x)) = \sum_x p(x)\log\frac{p(x)}{q(x)} \] \[ D(q\|q) = 0 \]", "", "D(q, q) == 0"),
+        (r"\[ H(p_1,\dots,p_n) = \sum_i p_i^2 \] \[ H(q_1, q_2, \ldots, q_n) > 0 \]", "", "H(q) > 0"),
+        (r"\[ E_{X\sim p(x)}\,q(x) = \underset{x\sim P}{\mathbb{E}}[q(x)] \]", "", "<p*q> == <p*q>"),
+        (r"\[ \underset{t\to0}{\lim} t = 0 \]", "", "lim(t, t -> 0) == 0"),
+        (r"\[ \int_{\mathbb{R}^d} p(x)\,\mu(dx) = 1 \]", "", "<p> == 1"),
+        (r"\[ \int_0^1 p(w)\,dw = 1 \]", "spaces = ['(0, 1)']", "<p> == 1"),
+        (r"\[ \int\sqrt{dP\,dQ} \le 1 + \int |dP - dQ| \]", "", "<sqrt(p*q)> <= 1 + <abs(p - q)>"),
+        (r"\[ \sum_x P(X=x)\log 1/Q(x) = -\sum_i P_i\log q_i \]", "", "<p*log(1/q)> == -<p*log(q)>"),
+        (r"\[ \int \frac{dP_1}{dP_0}\,dP_0 = 1 \]", "densities = ['p_0', 'p_1']", "<p_1/p_0*p_0> == 1"),
+        (r"\[ \nu[\tfrac{d\mu}{d\nu}] = \mu(\mathcal X) \]", "measures = ['mu', 'nu']", "<nu*mu/nu> == <mu>"),
+        (r"\[ P(Y > 1) \ge 0 \]", "variables = ['Y']", "<p*cases(1, Y > 1, 0)> >= 0"),
+        (r"\[ \log 2\pi e = 1 + \log(2\pi) \ \mathrm{nats} \]", "", "log(2*pi*e) == 1 + log(2*pi)"),
+        (r"\[ \E_p[1] = 1 \]", r"macros = '\newcommand\E{\mathbb{E}}'", "<p*1> == 1"),
+        (r"\[ A(p,q) = B(p,q) = \int pq \] \[ A(p,q) = B(q,p) \]", "", "A(p, q) == B(q, p)"),
+        (r"\[ F(y) = \max_{t>0}(yt - t\log t) \] \[ tF(1) = t \]", "", "t*F(1) == t"),
+        (r"\[ H(p, q) = \int pq \] \[ H(p, p) = H(p) \]", "define = ['H(p) = <p^2>']", "H_v2(p, p) == H(p)"),
+        (r"\[ H(X) = \int p^3 \] \[ H(X) > 0 \]", "variables = ['X']\ndefine = ['H(p) = <p^2>']", "H_X > 0"),
+        (KL + r"\[ K(N(m, c^2)\|N(0, c^2)) = \frac{m^2}{2c^2} \]", "assume = ['c > 0']", "m^2/(2*c^2)"),
+        (KL + r"\[ K(\mathrm{Ber}(1/2)\|\mathrm{Ber}(1/4)) = \tfrac12\log\tfrac43 \]", "", "1/2*log(4/3)"),
+    ],
+)
+def test_usual_spellings_are_read(audit, text, notation, wanted):
+    last = audit(text, notation).statements[-1]
+    assert last.status == "proved"
+    assert last.read_as.endswith(wanted)
+
+
+@pytest.mark.parametrize(
+    ("text", "notation"),
+    [
+        (r"\[ D_f(p,q) = \int q f(p/q) \]", ""),
+        (r"\[ D_\one(p,q) = \int p \] \[ D_\other(p,q) > 0 \]", ""),
+        (KL + r"\[ K(p\|N(0, 1)) \ge 0 \]", ""),
+        (KL + r"\[ K(N(0, v)\|N(0, 1)) \ge 0 \]", ""),
+        (r"\[ P(\sum_i Y_i > 1) \ge 0 \]", "variables = ['Y']"),
+        (r"\[ \int P(x)\,dx = 1 \]", ""),
+    ],
+)
+def test_what_may_mean_something_else_is_unread(audit, text, notation):
+    assert audit(text, notation).statements[-1].status == "unread"
+
+
+@pytest.mark.parametrize(
+    ("slip", "no_slip", "notation"),
+    [
+        (r"\[ \log 2 = 0.593 \]", r"\[ \log 2 = 0.693 \]", ""),
+        (r"\[ u^2 + u = u(u + 2) \]", r"\[ u^1 + u^0 = 2u \]", ""),
+        (r"\[ \sin^2 u + \cos^2 u = 2 \]", r"\[ u + v = 0 \]", ""),
+        (r"\[ u(1 - u) \ge 1 \]", r"\[ 3u + v \le 6 \]", ""),
+        (r"\[ \ln u \ge u \]", r"\[ \min u \quad\text{s.t.}\quad u \ge 0, \\ \ln u \ge u \]", ""),
+        (r"\[ u = v^2 \implies u = v^2 + 1 \]", r"\[ u = v^2 \implies v = \sqrt{u} \]", ""),
+        (KL + SYMMETRY, KL + "Both are Gaussian, with one variance. So " + SYMMETRY, ""),
+        (
+            KL + "Not $p = q$. Ok. Ok. " + SYMMETRY,
+            KL + r"Let $p = \Phi(1)$. Ok. Ok. " + SYMMETRY,
+            "",
+        ),
+        (KL + SYMMETRY, "Dies gilt hier immer. " * 30 + KL + SYMMETRY, ""),
+        (
+            KL + r"\[ K(p\|q) \ge K(p\|r) \]",
+            KL + r"\[ K(p\|q) \ge K(p\|q^*) \]",
+            "densities = ['p', 'q', 'r', 'qstar']",
+        ),
+        (
+            KL + r"\[ K(p\|q) \ge K(p\|g) \]",
+            KL + r"\[ \frac{dG}{dQ} = \oops \] \[ K(p\|q) \ge K(p\|g) \]",
+            "densities = ['p', 'q', 'g']",
+        ),
+        (r"\[ \mathbb{E}_p[p] \le 1 \]", r"\[ \sum_i p_i = 1 \] \[ \mathbb{E}_p[p] \le 1 \]", ""),
+        (r"Take any. Then \[ u^2 + u^3 \le u^4 + 1/9 \]", r"Take it large. Then \[ u^2 + u^3 \le u^4 + 1/9 \]", ""),
+        (
+            KL + r"Put $g = p^2$. \[ K(p\|q) = \int p\log g - \log\int qg \]",
+            KL + r"Put $g = p^2$. \[ K(p\|q) = \sup_g (\int p\log g - \log\int qg) \]",
+            "measures = ['g']",
+        ),
+    ],
+)
+def test_a_refutation_is_held_back_where_the_text_may_explain_it(audit, slip, no_slip, notation):
+    assert not audit(slip, notation)
+    found = audit(no_slip, notation)
+    assert found
+    assert found.statements[-1].status != "unread"
+
+
+def test_a_divergence_may_be_used_before_its_definition(audit):
+    found = audit(r"\[ KL(p\|q) \le 0 \] \[ u > u - 1 \] \[ KL(p\|q) = \int p\log\frac pq \] \[ KL(q\|q) = 0 \]")
+    assert statuses(found) == "refuted proved definition proved"
+    assert found.statements[0].uses == found.statements[-1].uses
+
+
+def test_dialects_of_markdown(audit):
+    text = "```{math}\n:label: one\n:nowrap:\n\n1 < 2\n```\n$$\n\\max\\\\{1, 2\\\\} = 2\n$$ (eq:two)\n"
+    assert [(one.label, one.status) for one in audit(text, name="note.md")] == [("one", "proved"), ("eq:two", "proved")]
+
+
 def test_markdown(audit):
     text = "# Costs of $5, 50% off\n$\\newcommand{\\sq}[1]{#1^2}$\n\n$$(a+b)^2$$\n\n$$= \\sq a + 2ab$$\n$$+ b^2.$$\n"
     text += "```\n$$1 = 2$$\n```\n> $$\n> 1 + 1\n> = 3\n> $$ (7)\n```math\n2 > 1\n```\n<!-- $$1 = 2$$ -->\n"
@@ -210,6 +314,7 @@ def test_a_proposal_gives_no_verdict_until_it_is_confirmed(audit):
         ("assume = ['t >']", r"notation\.toml: a formula is due"),
         (r"define = ['\chi^2(p,q) = \oops']", "oops is not part"),
         ("log_base = 'two'", "whole number"),
+        ("macros = ['x']", "one text"),
     ],
 )
 def test_a_bad_notation_file_is_named(audit, notation, complaint):

@@ -3,23 +3,26 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from functools import cache, partial
 from itertools import filterfalse
-from math import inf
 from os import PathLike
 from os.path import realpath
 from typing import Any
 
 from symbolic_nbdpd.auditing import defining
+from symbolic_nbdpd.auditing.borrowing import Heads, borrowed
 from symbolic_nbdpd.auditing.chains import Chain, Link
+from symbolic_nbdpd.auditing.circumstances import Circumstances
 from symbolic_nbdpd.auditing.defining import Occasion
 from symbolic_nbdpd.auditing.displays import chains_in, file_and_line
 from symbolic_nbdpd.auditing.doubts import of_notation
+from symbolic_nbdpd.auditing.entries import glossary_for
 from symbolic_nbdpd.auditing.glossary import Entry, Glossary, Names
 from symbolic_nbdpd.auditing.heads import head_of
-from symbolic_nbdpd.auditing.needs import IN_BITS, Need, needs_in
+from symbolic_nbdpd.auditing.needs import Need, needs_in
 from symbolic_nbdpd.auditing.notation import Notation, Part, Proposal, load_notation
 from symbolic_nbdpd.auditing.phrases import keys, letters, symbol_of, written
 from symbolic_nbdpd.auditing.posing import ARROWS, posed
@@ -32,11 +35,10 @@ from symbolic_nbdpd.claims.checking import seconds
 from symbolic_nbdpd.claims.files import path_of
 from symbolic_nbdpd.errors import InputError, Undecided, internal_error, suggestion
 from symbolic_nbdpd.syntax.arguments import Texts, texts
+from symbolic_nbdpd.syntax.macros import pieces
 from symbolic_nbdpd.syntax.manuscript import Block, Manuscript
 from symbolic_nbdpd.verdicts import Verdict
 
-_SOON = 2  # displays
-_REMEMBERED = 40  # conditions from earlier in the manuscript that are tried
 _ASIDES = ("proof", "example", "remark", "exercise", "solution")  # what they define ends with them
 _HINTS = {  # for what the reader says, the declaration that would help
     r"(\w+)(?:\(\.\.\.\) can be read as the product \S+ or as a function, and none| is not (?:defined;|a function;))": (
@@ -67,8 +69,8 @@ def audit(
     [('proved',), ('proved',), ('conditional', 't > 0')]
     """
     worker.start()
-    paper = Manuscript(path_of(manuscript))
-    given = None if notation is None else load_notation(path_of(notation), paper.path.parent)
+    given = None if notation is None else load_notation(path_of(notation), path_of(manuscript).parent)
+    paper = Manuscript(path_of(manuscript), pieces(given.macros, f"the macros of {given.place}") if given else ())
     return _Auditor(paper, given, texts(assume), seconds(timeout)).run(progress)
 
 
@@ -84,12 +86,12 @@ class _Auditor:
         )
         spaces = spaces_of([chain.whole for chains in self.chains.values() for chain in chains])
         self.names = Names(spaces.union(self.notation.spaces), self.notation.log_base)
-        self.may_count_bits = self.prose.may_count_bits and not self.names.log_base
         self.glossary, self.needs = cache(self._glossary), cache(self._needs)
+        self.said = Circumstances(self.prose, self.chains, self.needs, bool(self.names.log_base))
         self.found: dict[int, list[Statement]] = {}
-        self.used, self.ever, self.done = set[str](), set[str](), 0
+        self.used, self.ever = set[str](), set[str]()
+        self.heads = Heads({index: own for index, own in self.chains.items() if index not in self.flaws})
         self.defining = set[int]()  # the formulas of the text that define a name
-        self.earlier: list[tuple[Need, float]] = []  # conditions so far, and the display up to which each is tried
         labels = {*paper.labels}.union(
             *(chain.labels for chain in shown), *(block.labels for one in paper.formulas for block in one.blocks)
         )
@@ -106,7 +108,7 @@ class _Auditor:
     def _glossary(self, parts: tuple[Part, ...]) -> Glossary:
         place = parts[-1].place if parts else self.notation.place
         try:
-            return defining.glossary_for(self.notation.within(parts), self.names)
+            return glossary_for(self.notation.within(parts), self.names)
         except InputError as error:
             raise InputError(f"{place}: {error.cause}", error.text, error.column) from None
         except Undecided as why:
@@ -124,7 +126,7 @@ class _Auditor:
         blocks: tuple[Block, ...] = ()
         for index in self.chains:
             if (formula := self.paper.formulas[index]).section != self.names.section:
-                self.names.section, self.used = formula.section, set()
+                self.names.section, self.used, self.said.particular = formula.section, set(), {}
                 self._end(lambda entry: entry.is_local)
             if blocks != (blocks := formula.blocks):
                 self._end(lambda entry: entry.block not in (None, *blocks))
@@ -132,32 +134,21 @@ class _Auditor:
                 self._visit(index)
             except Exception as error:  # nothing stops the rest
                 self.found[index] = [Statement(*file_and_line(formula.place), None, "", **_unread(_reason(error)))]
-            self.done += formula.is_display
-            progress(self.done, len(self.displays))
+            self.said.done += formula.is_display
+            progress(self.said.done, len(self.displays))
         notes = [
             *self.paper.files.absent,
             *(fault.cause for fault in self.paper.faults),
-            *[_BITS] * self.may_count_bits,
+            *[_BITS] * self.said.may_count_bits,
         ]
         notes += [] if self.displays else [f"{self.paper.path} has no display"]
         statements = [statement for index in self.displays for statement in self.found[index]]
         return Audit(statements, notes, str(self.proposal) if self.proposal else None)
 
     def _end(self, has_ended: Callable[[Entry], bool]) -> None:
-        """What was only a passing value of a letter becomes a condition that may be tried."""
-        for stem, entries in self.names.by_stem.items():
+        for entries in self.names.by_stem.values():
             ended, entries[:] = [*filter(has_ended, entries)], filterfalse(has_ended, entries)
-            texts = (
-                f"{stem} =={own.plain.partition('=')[2]}"
-                for own in ended
-                if own.is_generic and own.plain and not own.parameters
-            )
-            self.earlier += [(Need(text, frozenset([stem]), text, is_range=False), inf) for text in texts]
-
-    def _remember(self, needs: Iterable[Need | None]) -> None:
-        """A range, or what is said of a function, may hold from there on. A value or an equation is soon left."""
-        more = [(need, inf if need.is_range or need.is_of_function else self.done + _SOON) for need in needs if need]
-        self.earlier = [(need, last) for need, last in self.earlier + more if last >= self.done][-_REMEMBERED:]
+            self.said.remember_values(ended)
 
     def _visit(self, index: int, *, explains: bool = False) -> None:
         """What follows a "where" is taken first, since the rest may need it."""
@@ -188,7 +179,7 @@ class _Auditor:
                 link.conditions = [condition for condition in link.conditions if condition not in taken]
             if not defined.get(place):
                 defined[place] = {} if chain.is_condition else self._definitions(index, place, occasion)
-            found += self._statements(index, place, defined[place], occasion) if formula.is_display else []
+            found += self._settled(index, place, defined[place], occasion)
         if formula.is_display:
             free = {name for chain in chains for name in letters(chain.whole) + keys(chain.whole)}
             free = {name for name in free if not any(not own.flaw for own in self.names.by_stem.get(name, []))}
@@ -197,9 +188,22 @@ class _Auditor:
         elif all(own.flaw for entries in defined.values() for own in entries.values()):
             if anew := {symbol_of(side) for chain in chains if chain.is_range for side in chain.sides}:
                 self._end(lambda entry: entry.is_local and entry.name in anew)
-            self._remember(self.needs(index))
+            self.said.remember(self.needs(index))
         else:
             self.defining.add(index)
+
+    def _settled(self, index: int, place: int, defined: dict[int, Entry], occasion: Occasion) -> list[Statement]:
+        """The statements of a chain, if it is displayed. One that lacks a definition looks for it further on."""
+        chain = self.chains[index][place]
+        found = [*self._statements(index, place, defined, occasion)] if occasion.is_display else []
+        if not (glossary := self._in_force(index, chain, chain.links[0])):
+            return found
+        if not defined and any("has no definition" in (one.reason or "") for one in found):
+            with borrowed(glossary, self.heads.after(index, chain), occasion):
+                found = [*self._statements(index, place, {}, occasion)]
+        is_settled = any(not own.flaw for own in defined.values()) or any(own.status == "proved" for own in found[:1])
+        self.said.note(glossary, chain, occasion.words, is_settled=is_settled)
+        return found
 
     def _definitions(self, index: int, place: int, occasion: Occasion) -> dict[int, Entry]:
         chain = self.chains[index][place]
@@ -207,8 +211,10 @@ class _Auditor:
         glossary = self._in_force(index, chain, chain.links[0])
         if not glossary or self._flaw(index, chain) or (is_premise and not chain.links[0].is_defining):
             return {}
-        defining.add_instances(glossary, chain.whole, chain.links[0].place, occasion)
-        return defining.definitions_in(glossary, chain, occasion)
+        with suppress(InputError):  # the statement will say why
+            defining.add_instances(glossary, chain.whole, chain.links[0].place, occasion)
+            return defining.definitions_in(glossary, chain, occasion)
+        return {}
 
     def _flaw(self, index: int, chain: Chain) -> str:
         return self.flaws.get(index) or (self.proposal.bars(chain.whole) if self.proposal else "")
@@ -256,26 +262,15 @@ class _Auditor:
             return {"status": "proved", "verdict": weighing.verdict, "claim": weighing.claim} | uses
         if not at and (entry := defining.redefined(glossary, chain, occasion)):
             return _defined(entry)
-        near = [need for other in around.near for need in self.needs(other) if need]
-        near += [IN_BITS] * (self.may_count_bits and r"\log" in " ".join((statement, *weighing.claim.define)))
-        others = (other for other in siblings if other is not chain and not other.is_condition)
-        far = [need for other in others for need in needs_in(glossary, other) if need]
-        near += [need for need in far if re.match(r"\w+ ==", need.text)]
-        far += [need for need, last in self.earlier[::-1] if last >= self.done]
+        near, far = self.said.conditions(glossary, weighing.claim, around, [*siblings[:place], *siblings[place + 1 :]])
         for name in sorted(name for name in unread if any(own.startswith(name) for own in weighing.letters)):
             doubts.append(f"the definition of {name} is unread ({unread[name]})")
-        for name in sorted(weighing.letters - glossary.ranged) if self.prose.has_matrices else ():
-            doubts += [f"{name} may be a matrix; if not, declare it in reals"] * (
-                name[0].isupper() or name[-2:] == "bm"
-            )
-        for other in (other for other in around.near if None in self.needs(other) and self.prose.is_hypothesis(other)):
-            if letters(tokens := self.chains[other][0].whole):
-                doubts.append(f"the hypothesis {written(tokens)} is unread")
-        doubts += [around.doubt(is_alone=len(chain.links) == 1), *of_notation(glossary, chain, link, entries)]
-        outcome = weighing.outcome(near, far, doubts, is_range=chain.is_range, is_special=around.is_special)
+        about = glossary, weighing.letters, around, chain
+        doubts += [*self.said.doubts(*about), *of_notation(glossary, chain, link, entries)]
+        outcome = weighing.outcome(near, far, doubts, self.said.misgivings(*about), chain)
         if outcome["status"] == "undecided" and outcome["verdict"].witness and len(chain.links) == 1:
             own = Need(weighing.verdict.read_as, frozenset(weighing.letters), statement, is_range=False)
-            self._remember([*filter(None, needs_in(glossary, chain))] or [own])
+            self.said.remember([*filter(None, needs_in(glossary, chain))] or [own])
         return outcome | uses
 
 

@@ -2,11 +2,13 @@
 
 import re
 
-from symbolic_nbdpd.auditing.phrases import keys, level, phrase, spelling, written
+from symbolic_nbdpd.auditing.heads import use_at
+from symbolic_nbdpd.auditing.phrases import keys, level, mates, phrase, spelling, symbol_of, written
 from symbolic_nbdpd.auditing.rewriting import Match, rules
 from symbolic_nbdpd.defaults import THETA, X
 
 EMPIRICAL = "empirical"  # the law of a sample
+LAWS = {"bernoulli": "Bernoulli", "normal": "Normal"}  # the name that each model has as an argument
 _X, _THETA = X.value, THETA.value
 _NAME, _OPENER, _END = r"[@%$]?[A-Za-z]\w* ", r"[(\[⦃]", r"[)\]}⦄⟩›] "
 _SCRIPTS = r"(?:[_^] \S+ )*+"
@@ -18,6 +20,7 @@ _VALUE = rf"(?:frac \S+ \S+ |@\w+ {_SCRIPTS}(?:\(\w+\) )?|(?!{_STOP})\S+ {_SCRIP
 _DEFORMED = r"(?!{?(?:\d+|e)}? )\S+ "  # a subscript that is no base
 _LAW = r"(?:%\w+|@(?![pqfg]\b)\w+)"  # a measure, after a d
 _VARIES, _CONDITION = r"\S*[@%]\S* ", r"(?!\S*\(\w\)>0} )(?=\S*@)\S*[<>]\S* "
+_CHANCE = r"(?:\\Pr|%?Pbb|Pr|[@%]P) "
 _SPACE = r"(?:_ {?\$?(?:[XYS]cal|Omega|Rbb|[Xx])}? )?"
 
 
@@ -42,12 +45,28 @@ def _gapped(match: Match) -> str:
     return rf"{written(match.parts[1][1:2])} < #1 \neq {written(match.parts[1][3:4])}"
 
 
+def _named_law(match: Match) -> str:
+    """A normal law is read only where it is plain which scale it has."""
+    args = use_at(tokens := match.parts[0] + match.parts[1], 0, mates(tokens)).args or []
+    if match.senses.is_taken(tokens[0].text) or _X in keys(tokens) or tokens[0].typed.startswith(r"\mathit"):
+        return ""
+    if keys(match.parts[0])[0].startswith("B"):
+        return rf"\mathit{{{LAWS['bernoulli']}}}#2" if len(args) == 1 else ""
+    scale = args[1] if len(args) == 2 else []
+    root = re.sub(r"\^\s*(?:2|\{\s*2\s*\})", "", written(scale), count=1)
+    is_square = symbol_of(phrase(root)) and root != written(scale)
+    return rf"\mathit{{{LAWS['normal']}}}({written(args[0])}, {root})" if is_square or root == "1" else ""
+
+
 # Those that bear on the left side of a definition too.
 NAMES = rules({
     r"(%[a-z]+bm )": "&1",
+    r"(?<=\n[(\[] )([@%]\w+ )(\([a-z]\) )((?:‖ |\| \| ))([@%]\w+ )\2(?=[)\]] )": "#1#3#4",
+    r"(?<=[(\[,;:‖] )(@\w+ )_ 1 , (?:\1_ 2 , )?(?:\\[lc]?dots\w? |(?:\. )+), \1_ \S+ ": "#1",
     rf"(?!\$?[RN]bb)({_NAME})((?:_ \S+ )?)\^ {{?(?:\*|\\star)}}? ": _starred,
     r"(%[a-z]+bmstar )": "&1",
-    rf"(?<=[-+(\[{{‹] )\^ (\S+ )({_NAME})(?!_ )": "#2_{#1}",
+    rf"(?<=[-+(\[{{‹] )[_^] (\S+ )({_NAME})(?!_ )": "#2_{#1}",
+    r"(?:\(a\.[se]\.\) |a \. [se] \. )(?=› )": r"\,",
     r"(?<=‖ )_ ({\$?(?:L|ell)[_^]\d(?:\(\w+\))?} )": _order,
     rf"e _ ({_DEFORMED})\^ (\S+ )": r"\exp_{#1}(#2)",
     rf"e \^ (\S+ )_ ({_DEFORMED})": r"\exp_{#2}(#1)",
@@ -117,6 +136,39 @@ def _over_points(match: Match) -> str:
     return rf"\sum_{{{_X}}} {text}"
 
 
+def _law_of(match: Match) -> str:
+    """The density that a probability is under: that of its own letter, or the only one."""
+    own = "" if keys(match.parts[0]) == ["Pbb"] else match.senses.with_functions(match.parts[0])[0].text
+    return spelling(law) if (law := own if own in match.senses.functions else match.senses.law) else ""
+
+
+def _probability(match: Match) -> str:
+    return (law := _law_of(match)) and rf"\mathbb{{E}}_{{{law}}}[\mathbb{{1}}\{{{written(match.parts[1][1:-1])}\}}]"
+
+
+def _mass(match: Match) -> str:
+    return f"{law}({_X})" if (law := _law_of(match)) and "sum" in keys(match.rest) else ""
+
+
+def _in_sum(match: Match) -> str:
+    """Elsewhere, P(x) may be a distribution function."""
+    return "&1" if "sum" in keys(match.rest) else ""
+
+
+def _in_mean(match: Match) -> str:
+    return "&1" if {"Ebb", "E"} & {*keys(match.rest)} else ""
+
+
+def _against(match: Match) -> str:
+    r"""Within a bracket, \mu[f] is a product."""
+    return "" if any(token.opens_bracket for token in match.rest) else r"\left\langle#1\cdot#2\right\rangle"
+
+
+def _in_integral(match: Match) -> str:
+    r"""In \int \sqrt{dP\,dQ}, each differential is a density."""
+    return "&1" if "int" in keys(match.rest) else ""
+
+
 _MEAN = r"\$?Ebb "
 _AGAINST = r"\left\langle\left(#1\right)\cdot &2\right\rangle"
 FORMULAS = rules({
@@ -126,6 +178,16 @@ FORMULAS = rules({
     rf"(?:(?<=[-+(\[{{⟨‹] )|(?<=int ))({_VALUE})\\vee ({_VALUE})(?={_STOP}|\$?d )": r"\max(#1,#2)",
     r"(?<=⟨ )((?=[^,\n]*@)(?:[^,\s]\S* )+), ((?=.*@)(?:[^,\s]\S* )+)(?=⟩ )": r"(#1)\cdot(#2)",
     rf"(?:Var|var|Vbb|Cov|cov) ({_SCRIPTS})({_OPENER}(?!\S*\|){_VARIES})": _covariance,
+    r"(?<=[(\[,;:‖|] )((?:Ber|Bern|Bernoulli|N|Ncal) )(\(\S+\) )(?=[,;:‖|)\]] )": _named_law,
+    r"(?:bits?|nats?) (?=› )": r"\,",
+    r"(?<={ )@?[A-Z] sim ([@%]\w+ )\([a-z]\) (?=} )": "&1",
+    r"(?:E|Ebb) \^ ({?[@%]\w+}? )(?=[(\[⦃])": r"\mathbb{E}_{&1}",
+    rf"(?:E|Ebm) (?=_ (?!{{?\w+}}? ){_VARIES}(?!{_STOP})|\(\S*@[A-Z]\S* )": r"\mathbb{E}",
+    rf"({_CHANCE})((?={_OPENER}[^|,_\s]*@[^|,_\s]* )(?!\S*sum)\S*[<>]\S* )": _probability,
+    rf"({_CHANCE})[(\[⦃]@?X==x[)\]⦄] ": _mass,
+    r"(%\w+ )(?=\([a-z](?:_[a-z])?\) |_ [ijk] )": _in_sum,
+    r"(%\w+ )(?=\(@?X\) )": _in_mean,
+    rf"(\$?(?:ln|log) {_SCRIPTS})(1 / {_VALUE}|2 pi (?:(?:e|\$?sigma) {_SCRIPTS})*)(?={_STOP}|\$?d )": "#1(#2)",
     rf"(?:E|Ebm|Ecal) (?=(?:_ {_VARIES}{_OPENER}|(?:_ {{?{_THETA}}}? )?\[{_VARIES}))": r"\mathbb{E}",
     rf"{_MEAN}_ (\S*%\S* )": r"\mathbb{E}_{&1}",
     rf"Ebb _ {{?{_THETA}}}? ": _under_model,
@@ -134,14 +196,19 @@ FORMULAS = rules({
     rf"(@\w+ {_SCRIPTS})\(@X\) ": "#1",
     rf"frac ({{\$?d{_LAW}(?:_\S+)?}} )({{\$?d(?:{_LAW}(?:_\S+)?|mu|nu)}} )(\({_X}\) )?": _ratio,
     rf"(\$?d {_LAW} )/ (\$?d {_LAW} )()": _ratio,
+    r"\| d (%\w+ )- d (%\w+ )\| ": "|&1-&2|",
+    rf"(@(?:mu|nu|xi|zeta) )((?=\[){_VARIES})": _against,
     r"(@\w+ )\(Xcal\) ": r"\left\langle#1\right\rangle",
     rf"int {_SPACE}\$?d ({_LAW} )": r"\left\langle&1\right\rangle",
     rf"int {_SPACE}((?![_^] )(?:(?!int |\$?d )\S+ )+?)(?:\$?d|partial) ({_LAW} (?:_ \S+ )?(?:\(\w\) )?)": _AGAINST,
     rf"int {_SPACE}((?![_^] )(?:(?!int |\$?d )\S+ )+?)({_LAW} )\(\$?d\w\) ": _AGAINST,
+    r"d (%\w+ )(?!\(\w\) )": _in_integral,
+    r"frac ({%\w+} )({%\w+} )": r"\frac{&1}{&2}",
+    r"(mu |nu |lambda )\(\$?d[a-z]\) ": r"\,d#1",
     rf"(int {_SCRIPTS})(\$?d [a-z] )({_TERM})": r"#1 #3\,#2",
     rf"(?<=[+(\[{{‹] )(sum |sup |inf |lim )_ (\S+ )({_SCRIPTS})((?:- )?(?:{_TERM}[-+] )+)({_TERM})(?={_END})": _reach,
     rf"(int )_ ({_CONDITION})((?:(?!int |\$?d )\S+ )+?)(?=\$?d )": _restricted,
-    rf"(sum )_ ({_CONDITION})({_TERM})": _restricted,
+    rf"(sum |int )_ ({_CONDITION})({_TERM})": _restricted,
     rf"((?:frac \S+ \S+ |\$?\w \^ {{-1}} )?)sum ({_SCRIPTS})((?=.*[@$]){_TERM})": _over_points,
     rf"\\prod ({_SCRIPTS})((?:{_VARIES}{_SCRIPTS}(?:\(\w\) )?)+)(?={_STOP})": r"\exp(\sum#1\ln(#2))",
 })  # fmt: skip

@@ -27,6 +27,8 @@ _TAG = re.compile(rf"\\tag\*?\s*({GROUP})")
 _UNPRINTED = re.compile(rf"\\(?:label|tag\*?)\s*{GROUP}|\\(?:nonumber|notag|qed(?:here)?)\b")
 _COLON = rf"(?:\\mathrel\s*(?=\{{\s*(?:\\mathop\s*\{{?:|:|\\vcenter)){GROUP}|\\(?:vcent)?colon\b|:)"
 _DEFINING = re.compile(rf"{_COLON}(?:\s|\\!)*=|(=)(?:\s|\\!)*{_COLON}")
+_OPERATOR = r"(?:\\(?:math\w+|operatorname\*?)[\s{]*)*\\?(?:lim|sup|inf|max|min|sum|int|E|Var)\b"
+_UNDER = re.compile(rf"\\underset\s*({GROUP})\s*(?=\{{\s*{_OPERATOR})({GROUP})")
 _ARRAY = re.compile(
     rf"\A\s*(?:\\left\s*\\\{{\s*)?\\begin\{{(array|aligned|cases)\}}(?:(?<=y\}}){GROUP})?(.*)\\end\{{\1\}}[\s.,]*(?:\\right\s*\.)?",
     re.DOTALL,
@@ -62,6 +64,7 @@ class _Splitter:
         self._ends, self._text = list(accumulate(map(len, texts))), "".join(texts).replace("\n", " ")
         text = _UNPRINTED.sub(lambda found: " " * len(found[0]), self._text)
         text = _DEFINING.sub(lambda found: ("=:" if found[1] else ":=").ljust(len(found[0])), text)
+        text = _UNDER.sub(lambda found: f"{found[2][1:-1]}_{found[1]}".ljust(len(found[0])), text)
         text = _WORDS.sub(
             lambda found: found[1] + _FONTS.sub(lambda mark: " " * len(mark[0]), found[2][1:-1]).join("{}"), text
         )
@@ -172,6 +175,8 @@ class _Splitter:
                 listed.is_condition = chain.is_condition = chain.is_condition or bool(self._main)
         if ":" in lead and last and not (last.links or last.is_condition):
             self._notes.append((chain, f"{written(last.sides[0])} names it, as a hypothesis is named"))
+        if any(other.lead & {"st", "subject"} for other in self.chains):
+            self._notes.append((chain, "it may be a constraint"))
         self.chains.append(chain)
         self._main = self._main if chain.is_condition or (main and not chain.links and "," in lead) else chain
         if chain.is_condition:

@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from fractions import Fraction
 
 from symbolic_nbdpd.auditing.chains import Chain, Link
 from symbolic_nbdpd.auditing.conventions import EMPIRICAL
@@ -14,7 +16,7 @@ from symbolic_nbdpd.defaults import THETA
 from symbolic_nbdpd.syntax.latex.spellings import GREEK_NAMES, NUMBER_LETTERS
 from symbolic_nbdpd.syntax.scope import Scope
 from symbolic_nbdpd.terms.text import to_text
-from symbolic_nbdpd.terms.tree import ZERO, Node, walk
+from symbolic_nbdpd.terms.tree import ONE, ZERO, Node, walk
 from symbolic_nbdpd.terms.variables import Sort, Variable
 from symbolic_nbdpd.verdicts import Verdict
 
@@ -67,10 +69,10 @@ class Failure:
 
     reading: Reading
     scope: Scope
+    verdict: Verdict
+    chain: Chain
     free: Collection[str]  # the numbers of which nothing is declared or said
     settled: Collection[str]  # the arbitrary functions for which the text gives a formula
-    has_repair: bool
-    is_special: bool  # its sentence may be about a special case
     decide: Callable[[str], Verdict | None]  # another claim, under the same assumptions
 
     def with_sign(self, sign: str) -> Verdict | None:
@@ -86,6 +88,10 @@ class Failure:
         sorts = {name: self.scope.variables.get(name, Variable(name)).sort for name in lone}
         if written.value == "!=":
             yield "it may only say that the sides are not always equal"
+        if self._is_rounded():
+            yield "its decimals may be rounded"
+        if any(node.op == "pow" and node.args[0].op == "sym" and node.args[1] in (ZERO, ONE) for node in walk(written)):
+            yield "a raised 0 or 1 may be a label"
         if is_apart(term):
             yield "its sides share no letter, so it may be a condition on them"
         if any(
@@ -93,27 +99,37 @@ class Failure:
             for one, other in (term.args, term.args[::-1])
         ):
             yield "one side is a value at a point, and the other is over the whole space"
-        for name in lone if left and right else ():
+        for name in lone if (left and right) or not (is_equation or "bracket" in term.ops) else ():
             is_parameter = name == THETA.value and "bracket" in term.ops
             if name in self.free and not is_parameter and self._may_determine(name, written.args[name in right]):
                 yield f"{name} is undeclared and stands on one side, so the relation may determine it"
-            is_case = sorts[name] is Sort.DENSITY and (self.is_special or name == EMPIRICAL)
+            is_case = sorts[name] is Sort.DENSITY and (len(self.chain.links) == 1 or name == EMPIRICAL)
             is_mean = sorts[name] is Sort.DENSITY and _is_mean(term.args[name in right], name)
-            if (is_mean or (is_equation and is_case)) and not self.has_repair:
+            if (is_mean or (is_equation and is_case)) and not self.verdict.repair:
                 yield f"{name} stands on one side, and may be a particular density"
         for name in sorted((left | right) & self.scope.functions.keys() - {*self.settled}):
             if name in lone if is_equation else name not in " ".join(self.reading.shown):
                 yield f"it may be meant for some {name} only; declare it, with its assumptions"
         for name in unsure_letters(self.reading):
             yield f"it may be meant for some {name} only; declare it, with its assumptions"
-        if is_equation and bool(left) != bool(right) and "lim" not in written.ops and not self.with_sign("!="):
+        is_open = not self.verdict.repair and {*lone} & {*self.free}  # its roots may lie outside the natural ranges
+        is_valued = is_equation and bool(left) != bool(right) and "lim" not in written.ops
+        if is_valued and (is_open or not self.with_sign("!=")):
             yield "it may be an equation to be solved"
         if not (left and right) and not is_equation and ZERO not in term.args:
             yield from (f"it may be a constraint on {name}" for name in lone if sorts[name] is Sort.VARIABLE)
         if written.value in "<>" and (weaker := self.with_sign(written.value + "=")) is not None and not weaker.witness:
             yield "perhaps only where its sides are equal"
 
+    def _is_rounded(self) -> bool:
+        """Whether the sides agree to the last decimal that is written, or as nearly as a few rounded factors do."""
+        places = [len(digits) for digits in re.findall(r"\d\.(\d+)", " ".join(keys(self.chain.whole)))]
+        with suppress(KeyError, ValueError):
+            left, right = (Fraction((self.verdict.witness or {})[side]) for side in ("left", "right"))
+            return bool(places) and abs(left - right) <= max(Fraction(1, 10 ** max(places)), abs(left) / 100)
+        return False
+
     def _may_determine(self, name: str, side: Node) -> bool:
         """A letter that stands several times may be meant to cancel, and one in an integral may drop out."""
-        is_likely = _count(side, name) <= 1 or (self.reading.written.value == "==" and not self.has_repair)
+        is_likely = _count(side, name) <= 1 or (self.reading.written.value == "==" and not self.verdict.repair)
         return is_likely and not self.decide(f"diff({to_text(side)}, {name}) == 0")

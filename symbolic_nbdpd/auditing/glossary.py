@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 from functools import lru_cache
 
 from symbolic_nbdpd.auditing.chains import Chain
-from symbolic_nbdpd.auditing.conventions import EMPIRICAL, FORMULAS, NAMES, with_base
+from symbolic_nbdpd.auditing.conventions import EMPIRICAL, FORMULAS, LAWS, NAMES, with_base
 from symbolic_nbdpd.auditing.heads import Head, Use, use_at
 from symbolic_nbdpd.auditing.phrases import WORDS, Phrase, keys, kind_at, mates, phrase, raw, symbol_of, written
 from symbolic_nbdpd.auditing.rewriting import Senses, plainer, rewritten
@@ -19,10 +19,13 @@ from symbolic_nbdpd.claims.setting import Reading, Setting
 from symbolic_nbdpd.defaults import THETA
 from symbolic_nbdpd.errors import InputError
 from symbolic_nbdpd.syntax.declarations import Declarations
+from symbolic_nbdpd.syntax.latex.spellings import OWN_NAMES, is_random
 from symbolic_nbdpd.syntax.manuscript import Block
 from symbolic_nbdpd.terms.variables import Sort
+from symbolic_nbdpd.theory.builtins import BUILTINS
 
 _USED = re.compile(r"\\mathit\{(\w+)\}")
+_BOUND = "law"  # the density that a model binds, and that no statement holds
 Read = tuple[Claim, Setting, Reading]
 Values = dict[str, Phrase]
 
@@ -46,6 +49,7 @@ class Entry:
     section: int | None = None  # None for the notation file's
     block: Block | None = None  # with which it ends
     is_local: bool = False  # it ends with its section
+    ranges: tuple[str, ...] = ()  # of the letters over which it takes an extremum
     doubt: str = ""  # why it may not be meant where it is used
     source: tuple[Use, Phrase] | None = None  # its two sides
 
@@ -108,7 +112,7 @@ class Glossary:
         for entry in self.entries(use.stem):
             head, own = entry.head, use.without_point() if entry.is_pointwise else use
             is_factor = use.stem in self.spatial and any(len(arg) > 1 for arg in own.args or [])  # as in p(1 - p)
-            if head and not is_factor and (values := head.fit(own)) is not None:
+            if head and not (is_factor or self._mistakes(entry, use)) and (values := head.fit(own)) is not None:
                 named = sum(order in keys(values[order]) for order in head.orders)
                 is_exact = bool(head.upper) == ("^" in use.scripts)
                 rank = bool(head.args), is_exact, not entry.flaw, len(head.words), named, entry.section is None
@@ -117,6 +121,14 @@ class Glossary:
         if len({tuple(head.orders) for _, head, _ in best}) > 1:
             raise InputError(f"this {use.stem} can be read as the one of {best[0][0].place} or of {best[-1][0].place}")
         return plain if not best or (plain and not best[-1][1].words) else best[-1][::2]
+
+    def _mistakes(self, entry: Entry, use: Use) -> bool:
+        """Whether a use gives something else where densities are due: H(p) says nothing of H(X), or of H(p, q)."""
+        is_of_laws = {*entry.functions} <= {*self.densities} and any(entry.functions) and bool(entry.parameters)
+        drawn = {name for name in map(symbol_of, use.args or []) if name and is_random(name)}
+        is_miscounted = not (entry.head or use.scripts) and len(use.args or entry.parameters) != len(entry.parameters)
+        is_miscounted &= len(entry.parameters) < 3  # with more, the densities may be left out
+        return is_of_laws and (is_miscounted or bool(drawn - {*self.densities, *self.measures}))
 
     def _abridged(self, use: Use) -> tuple[Entry, Values] | None:
         """A use that leaves out its arguments, which are then those of the definition."""
@@ -132,7 +144,7 @@ class Glossary:
         splits = [(lower + upper, ""), (upper, "_")] * bool(use.args) + [(lower, "^"), ("", "_^")]
         for taken, left in splits[: None if lower.islower() or use.args else -1 if lower else None]:
             for name, entry in self.own.items():
-                is_other = "_" in left and lower.isupper()
+                is_other = ("_" in left and lower.isupper()) or self._mistakes(entry, use)
                 if not entry.head and name.replace("_", "") == use.stem + taken and not is_other:
                     return entry, {script: use.scripts[script] for script in left if script in use.scripts}
         return None
@@ -142,7 +154,8 @@ class Glossary:
         tokens = [part for token in tokens for part in self.aliases.get(token.text, [token])]
         for at in reversed([at for at, token in enumerate(tokens) if kind_at(tokens, at + 1) == "_"]):
             end = at + (5 if kind_at(tokens, at + 2) == "{" else 3)
-            for name in self.spatial & {(own := symbol_of(tokens[at:end])), own.replace("_", "")}:
+            names = (own := symbol_of(tokens[at:end])), own.replace("_", "")
+            for name in [name for name in names if not self.spatial.isdisjoint(plainer(name))][:1]:
                 tokens[at:end] = [tokens[at]._replace(text=name, typed=rf"\mathit{{{name}}}")]
         return rewritten(tokens, NAMES, self.senses(tokens))
 
@@ -169,11 +182,21 @@ class Glossary:
             if found and not (found[0].flaw and found[0].head and not found[0].head.args):
                 text, index = self._call(*found, use, hidden)
                 done.append(raw(text))
+            elif not found and is_name and token.kind in WORDS and token.text not in hidden and self._lacks(use):
+                name = written(tokens[index : use.args_at])
+                raise InputError(f"{name} has no definition before this; give one under define")
             else:
                 self.unread |= {found[0]} if found else set()
                 done.append(token)
                 index += 1
         return written(done)
+
+    def _lacks(self, use: Use) -> bool:
+        """Whether this can only be a divergence that is not known."""
+        senses = self.senses(tokens := [token for arg in use.args or [] for token in arg])
+        laws = [name for name in keys(senses.with_functions(tokens)) if name in self.densities]
+        is_known = use.stem in (*OWN_NAMES, *BUILTINS, *self.declared, "Ebb", "min", "max") or use.stem in self.own
+        return len(laws) == len(tokens) == len(use.args or []) == 2 and not is_known
 
     def _call(self, entry: Entry, values: Values, use: Use, hidden: Collection[str]) -> tuple[str, int]:
         """A use as a call, and the place after it."""
@@ -211,7 +234,7 @@ class Glossary:
         text = self._calls(self.senses(tokens, hidden).with_functions(tokens), hidden)
         names = {*keys(phrase(text))}
         names = names.union(*(own.letters for own in self.needed([text]) if own.is_pointwise))
-        if taker and names.isdisjoint((*self.spatial, *hidden)):
+        if taker and names.isdisjoint((*self.spatial, *hidden, *LAWS.values())):
             raise InputError(
                 f"{taker} takes a function on the space; if {written(tokens)} is one, declare it in densities"
             )
@@ -235,18 +258,33 @@ class Glossary:
         """
         assumed = () if new else (*self.setting.assume, *assume)
         entries = self.needed([new.text.partition("=")[2]] if new else [statement, *assumed])
+        assumed = (*assumed, *(text for entry in (*entries, *filter(None, [new])) for text in entry.ranges))
         claim, last = replace(self.setting, statement=statement, assume=assumed), (new.text,) if new else ()
-        if any(EMPIRICAL in text for text in (statement, *assumed, *last, *(entry.text for entry in entries))):
+        whole = " ".join((statement, *assumed, *last, *(entry.text for entry in entries)))
+        if EMPIRICAL in whole:
             laws = Declarations.of({"densities": [*map(str, self.densities), EMPIRICAL]})
             claim = replace(claim, declared=claim.declared + laws)
+        if models := [model for model, name in LAWS.items() if rf"\mathit{{{name}}}" in whole]:
+            used = {*keys(phrase(" ".join((statement, *assume, *last))))}.union(*(own.spatial for own in entries))
+            claim = _with_model(claim, models, used & self.spatial)
         texts = tuple(entry.plain if entry.is_pointwise and entry.plain else entry.text for entry in entries)
         try:
-            return _read(replace(claim, define=texts + last))
+            return _read(replace(claim, define=claim.define + texts + last))
         except InputError:
             with suppress(InputError):
                 if texts != (plain := tuple(entry.plain or entry.text for entry in entries)):
-                    return _read(replace(claim, define=plain + last))
+                    return _read(replace(claim, define=claim.define + plain + last))
             raise
+
+
+def _with_model(claim: Claim, models: list[str], functions: Collection[str]) -> Claim:
+    """Named laws are compared on their own space. A model would bind a density that stood beside them."""
+    if functions or models[1:] or claim.model not in (None, models[0]):
+        raise InputError(f"a {models[0]} law can be compared only with another; if its letters are numbers, say so")
+    signature = "(a, b)" if models[0] == "normal" else "(a)"
+    define = (f"{LAWS[models[0]]}{signature} = {models[0]}{signature}",)
+    own = Declarations.of({"densities": [_BOUND], "scores": {f"{_BOUND}score": _BOUND}})
+    return replace(claim, model=models[0], define=define, declared=claim.declared + own)
 
 
 @lru_cache(maxsize=256)

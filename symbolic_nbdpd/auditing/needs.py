@@ -44,6 +44,7 @@ def _with_function(name: str, definition: str, claim: Claim) -> Claim:
 
 
 IN_BITS = Need("log_base = 2", frozenset(), change=_in_bits, is_range=False)
+FINITE = Need("the brackets are sums", frozenset(), r"\sum 1 \geq 1", is_range=False)  # which counts the points
 
 
 def needs_in(glossary: Glossary, chain: Chain, *, is_given: bool = False) -> list[Need | None]:

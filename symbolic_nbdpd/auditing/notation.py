@@ -53,6 +53,7 @@ class Notation:
     spaces: tuple[str, ...] = ()
     log_base: int | None = None
     place: str = "the assumptions"
+    macros: str = ""  # TeX that is read before the manuscript
 
     def for_text(self, chains: Iterable[Chain], assume: tuple[str, ...]) -> "Notation":
         """The usual letter of a score is one by default only if it always stands with its parameter or its point."""
@@ -75,7 +76,7 @@ class Notation:
 
 def load_notation(path: Path, folder: Path) -> Notation:
     """The files that parts name are in the manuscript's `folder`."""
-    setting, table = notation_in(path, ("part", "spaces", "log_base"))
+    setting, table = notation_in(path, ("part", "spaces", "log_base", "macros"))
     parts, spaces, base = table.get("part", []), table.get("spaces", []), table.get("log_base")
     if not isinstance(parts, list) or not all(isinstance(part, dict) for part in parts):
         raise InputError(f"{path}: begin each part with [[part]], in double brackets")
@@ -83,8 +84,10 @@ def load_notation(path: Path, folder: Path) -> Notation:
         raise InputError(rf"{path}: spaces must be a list of sets in quotes, such as ['\mathcal{{A}}']")
     if base is not None and (type(base) is not int or base < 2):
         raise InputError(f"{path}: log_base must be a whole number, such as 2")
+    if not isinstance(macros := table.get("macros", ""), str):
+        raise InputError(rf"{path}: macros is one text in quotes, such as '\newcommand{{\E}}{{\mathbb{{E}}}}'")
     found = tuple(_part(f"{path}: part {number}", part, path, folder) for number, part in enumerate(parts, 1))
-    return Notation(setting, found, tuple("".join(keys(phrase(space))) for space in spaces), base, str(path))
+    return Notation(setting, found, tuple("".join(keys(phrase(space))) for space in spaces), base, str(path), macros)
 
 
 def _is_list(value: object, kind: type) -> bool:

@@ -11,6 +11,7 @@ from symbolic_nbdpd.syntax.vocabulary import Vocabulary
 
 Phrase = list[Token]
 WORDS = ("name", "run", "prose")
+_SPELLED = frozenset([*WORDS, "number", "relation"])
 _ENDS = frozenset(CLOSERS.values())
 _TAKERS = words("^ _ frac binom sqrt substack / bad run ]")  # braces after these are an argument's
 _ACRONYM = re.compile(r"(?<![\\A-Za-z])[A-Z]{2,}(?=\s*(?:_(?:\w|\\\w+|\{[^{}]*\}))?\s*(?:\\[a-z]*left|\\big\w*)?[(\[])")
@@ -89,8 +90,16 @@ def split(tokens: Phrase, places: Iterable[int]) -> list[Phrase]:
 
 def keys(tokens: Iterable[Token]) -> list[str]:
     """What prints, whatever its font and size."""
-    shown = (token for token in tokens if token.kind not in ("{", "}"))
-    return [token.text if token.kind in (*WORDS, "number", "relation") else token.kind for token in shown]
+    return [
+        token.text if (kind := token.kind) in _SPELLED else command(token) if kind == "bad" else kind
+        for token in tokens
+        if token.kind not in ("{", "}")
+    ]
+
+
+def command(token: Token) -> str:
+    """The command or the character that the reader does not know."""
+    return re.split(r"(?<=.)[^A-Za-z]", token.typed)[0]
 
 
 def letters(tokens: Phrase) -> list[str]:

@@ -35,9 +35,12 @@ _DERIVING = re.compile(
     |that\ is|becomes|reduces|gives|yields|get|obtain|have|or|equals|find|follows|recall)\b"""
 )
 _GIVEN = re.compile(r"(?i)\b(?:if|when|whenever|suppos\w+|assum\w+|such that|provided|given(?! by)|satisf\w+)\b")
-_SPECIAL = re.compile(
-    r"(?i)\b(?:if|when|suppos|assum|case|particular|special|example|taking|choos|setting|uniform|normal|gaussian)"
+_LAW = re.compile(
+    r"""(?ix)\b(?:uniform|normal|gaussian|bernoulli|binomial|poisson|exponential|geometric|symmetric|independent|example
+    |(?:special|particular|this|that)\ case|optimal|(?:min|max)imi[sz]\w+|projection|constraints?|moments?|same\ \w+)"""
 )
+_EXTREME = re.compile(r"(?i)\b(?:small|large|sufficiently|asymptotic|eventually)(?:\b|al)")
+_ENGLISH = re.compile(r"(?i)\b(?:the|of|and|is|we|for|that|then|let|with|by)\b")
 _WHERE = re.compile(r"[\s,]*(?:[Ww]here|with|in which|[Hh]ere)\b")
 _BITS = re.compile(r"(?i)\bbits\b|\bbase[ -]*(?:2|two|10)\b|binary logarithm")
 _NATS = re.compile(r"(?i)\bnats\b|natural log")
@@ -52,6 +55,7 @@ def _words(text: str) -> str:
 class Surroundings:
     sentence: str = ""  # up to the display, with a $ for each formula
     rest: str = ""  # of that sentence
+    before: str = ""  # it, the sentence before, and all that is earlier in its theorem
     near: list[int] = field(default_factory=list)  # the formulas in it, in the one before, and earlier in its theorem
     explaining: list[int] = field(default_factory=list)  # those after a "where"
 
@@ -78,8 +82,17 @@ class Surroundings:
         return bool(_GIVEN.search(re.split(r"(?i)\b(?:let|define|put|set)\b", self.sentence)[-1]))
 
     @property
-    def is_special(self) -> bool:
-        return bool(_SPECIAL.search(f"{self.sentence} {self.rest.partition('equality')[0]}"))
+    def is_of_equality(self) -> bool:
+        return bool(re.search(r"(?i)\b(?:equality|only if|iff)\b", self.sentence))
+
+    @property
+    def particular_law(self) -> str:
+        found = _LAW.search(f"{self.before} {self.rest.partition('equality')[0]}")
+        return found[0] if found else ""
+
+    @property
+    def extreme(self) -> str:
+        return found[0] if (found := _EXTREME.search(f"{self.before} {self.rest}")) else ""
 
 
 class Prose:
@@ -87,6 +100,8 @@ class Prose:
         self._formulas, self._texts = formulas, [*(_words(formula.before) for formula in formulas), _words(last)]
         whole = " ".join(self._texts)
         self.has_matrices = bool(re.search(r"(?i)\bmatri(?:x|ces)\b", whole))
+        words = len(re.findall(r"[^\W\d]{2,12}", whole))
+        self.is_english = words < 100 or len(_ENGLISH.findall(whole)) > words / 20  # a sixth of usual prose
         self.may_count_bits = bool(_BITS.search(whole)) and not _NATS.search(whole)
 
     def is_silent_before(self, index: int) -> bool:
@@ -95,7 +110,7 @@ class Prose:
     def is_hypothesis(self, index: int) -> bool:
         """Whether a formula of the text follows a word such as "if" in its clause, and is no case of equality."""
         sentence = self.around(index).sentence
-        return bool(_GIVEN.search(_CLAUSE.sub("", sentence))) and "equality" not in sentence.replace("inequality", "")
+        return bool(_GIVEN.search(_CLAUSE.sub("", sentence))) and not re.search(r"\bequality", sentence)
 
     def _ends_sentence(self, index: int) -> bool:
         return bool(_FULL_STOP.search(text_of(self._formulas[index].body[-20:])))
@@ -107,9 +122,10 @@ class Prose:
             text = text.rstrip() if self._formulas[at].is_display else text
             parts = _STOP.split(text.lstrip("\n " if is_beside else ""))
             found.sentence = found.sentence if stops else f"{parts[-1]} {found.sentence}"
-            stops += len(parts) - 1 + (bool(at) and self._ends_sentence(at - 1))
             is_in_theorem = own.blocks and own.blocks[-1].name != "proof"
             is_in_theorem = is_in_theorem and self._formulas[at - 1].blocks[-1:] == own.blocks[-1:]
+            found.before = f"{' '.join(parts if is_in_theorem else parts[min(stops, 1) - 2 :])} {found.before}"
+            stops += len(parts) - 1 + (bool(at) and self._ends_sentence(at - 1))
             if not at or (stops > 1 and not is_in_theorem) or (stops and is_beside):
                 break
             found.sentence = found.sentence if stops else f"$ {found.sentence}"

@@ -34,8 +34,6 @@ class Senses(NamedTuple):
         return [token._replace(text=name, typed=spelling(name)) if name else token for token, name in pairs]
 
     def word(self, token: Token) -> str:
-        if token.kind == "bad":
-            return re.split(r"(?<=.)[^A-Za-z]", token.typed)[0]
         name = _WORDS.get(token.kind) or "".join("".join(keys([token])).split()) or token.kind
         if token.kind != "name":
             return name

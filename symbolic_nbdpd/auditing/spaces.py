@@ -9,7 +9,7 @@ from symbolic_nbdpd.auditing.phrases import Phrase, keys, kind_at, mates, phrase
 from symbolic_nbdpd.defaults import X
 
 _SUPPORT = "support"  # of a density, which is the whole space
-_HALF_LINE, _DRAWN = "(0,oo)", X.value.upper()
+_HALF_LINE, _UNIT, _DRAWN = "(0,oo)", "(0,1)", X.value.upper()
 _NAMED_SET = re.compile(r"[A-Z](?!.*_[a-z]$)\w*(?:\^\w)?|\[\w\]|[01]\.\.(?:oo|\|\w+\|)|\(0,oo\)")
 
 
@@ -22,7 +22,7 @@ def index_set(sign: Use) -> tuple[str, str]:
     if found := re.fullmatch(r"(\w+) (in|==|>=) (.*)", low):
         return found[1], (found[3] if found[2] == "in" else f"{found[3]}..{high or 'oo'}").replace(" ", "")
     if high:
-        return "", _HALF_LINE * (low == "0" and high in ("oo", "+ oo"))
+        return "", _HALF_LINE if low == "0" and high in ("oo", "+ oo") else _UNIT * ((low, high) == ("0", "1"))
     return ("", low.replace(" ", "")) if low[:1].isupper() else (low * low.isalpha(), "")
 
 
@@ -49,8 +49,8 @@ def with_spaces(tokens: Phrase, spaces: Collection[str], functions: Collection[s
     for index, sign in reversed([*_signs(tokens)]):
         letter, space = index_set(sign)
         is_of_number = not (is_taken_at(tokens, letter, functions) if letter else {*keys(tokens)} & {*functions})
-        if space in (*spaces, _SUPPORT) and not (is_of_number and (".." in space or space == _HALF_LINE)):
-            bound = [token for token in sign.scripts["_"] if token.text == letter][:1]
+        if space in (*spaces, _SUPPORT) and not (is_of_number and (".." in space or space in (_HALF_LINE, _UNIT))):
+            bound = [token for token in sign.scripts["_"] if letter and token.text == letter][:1]
             tokens = [*tokens[: index + 1], *phrase(f"_{{{written(bound)}}} " * len(bound)), *tokens[sign.args_at :]]
     if _DRAWN in functions and is_taken_at(tokens, X.value, functions) and any(_signs(tokens)):
         tokens = _with_variable(tokens, functions)
@@ -82,7 +82,7 @@ def bound_in(tokens: Phrase, functions: Collection[str]) -> set[str]:
     found = re.findall(r"\b(?:sum|lim|sup|inf|max|min) _ (\w+)", text)
     found += re.findall(r"\bd (\w+)", text.partition("int ")[2])
     found += [point for name, point in re.findall(r"(\w+) \( (\w+) \)", text) if name in functions]
-    return {*found} - {*functions}
+    return {*found} - {*functions} | {*re.findall(r"\b(?:sup|inf|max|min) _ (\w+)", text)}
 
 
 def spaces_of(formulas: Sequence[Phrase]) -> set[str]:
@@ -96,4 +96,4 @@ def spaces_of(formulas: Sequence[Phrase]) -> set[str]:
             sets = [space for space in sets if not re.search(rf"(?<!\w){re.escape(space)}(?:==\\{{|\^c)", text)]
             found |= {*sets[: None if head and head not in named else not found]}
             named.add(head)
-    return found | {"Xcal"}
+    return found | {"Xcal", "Rbb^d", "Rbb^n"}

@@ -10,9 +10,10 @@ from functools import partial
 from itertools import chain, product
 from typing import Any
 
+from symbolic_nbdpd.auditing.chains import Chain
 from symbolic_nbdpd.auditing.doubts import Failure, is_apart, names_in, unsure_letters
 from symbolic_nbdpd.auditing.glossary import Read
-from symbolic_nbdpd.auditing.needs import Need
+from symbolic_nbdpd.auditing.needs import FINITE, Need
 from symbolic_nbdpd.claims.claim import Claim
 from symbolic_nbdpd.claims.running import verdict_on
 from symbolic_nbdpd.errors import InputError, Undecided
@@ -24,7 +25,7 @@ from symbolic_nbdpd.verdicts import Verdict
 _POSITIVE, _BELOW_ONE, _ABOVE_ONE = "{} > 0", "0 < {} < 1", "{} > 1"
 _PROVING = partial(Decision, refuting=False)
 _LENGTH = re.compile(r"[a-z]\w* - [a-z]\w*")
-_SIGNED = re.compile(r"(?<![\w/.])0(?![\w.])|> |-")  # a range that says what sign its letter has
+_SIGNED = re.compile(r"^(?!.*!=).*(?:(?<![\w/.])0(?![\w.])|> |-)")  # a range that says what sign its letter has
 _MIXED = 3  # the most symbols whose ranges are tried in every mixture
 _PATIENCE = 3  # undecided tries after which no more are made
 
@@ -42,7 +43,8 @@ class Weighing:
         term, facts = self._reading.statement.claim, self._reading.statement.hypotheses
         self.letters = names_in(term)
         ranges = (fact for fact in facts if fact.op == "rel" and fact.value != "!=" and "bracket" not in fact.ops)
-        self._ranged = {name for fact in ranges for name in fact.symbols}
+        signed = (fact for fact in ranges if len(fact.symbols) == 1 and _SIGNED.search(to_text(fact)))
+        self._ranged = {name for fact in signed for name in fact.symbols}
         numbers = {name for name in term.symbols if not name.pointwise or "bracket" not in term.ops}
         self._free = sorted(filter(str.isidentifier, numbers - self._ranged - {*unsure_letters(self._reading)}))
         self.verdict = verdict_on(self.claim, timeout, 0, *[_PROVING] * bool(self._free))  # a witness is due in a range
@@ -102,10 +104,10 @@ class Weighing:
         return [[*start, *map(_range, forms, free)] for forms in dict.fromkeys(choices)]
 
     def outcome(
-        self, near: Sequence[Need], far: Sequence[Need], doubts: Sequence[str], *, is_range: bool, is_special: bool
+        self, near: Sequence[Need], far: Sequence[Need], doubts: Sequence[str], misgivings: Sequence[str], own: Chain
     ) -> dict[str, Any]:
         """Of a claim that is not proved. What is said `near` it needs a witness too; what is `far` is only tried."""
-        if is_range:
+        if own.is_range:
             return self._doubted([], "it may be a condition") if self.verdict.witness else self._outcome("undecided")
         near, far = ([need for need in dict.fromkeys(needs) if self._bears(need)] for needs in (near, far))
         stated, cases = [need for need in near if need.is_range], [need for need in near if not need.is_range]
@@ -113,7 +115,7 @@ class Weighing:
         latest = {need.letters: need for need in reversed(far) if need.is_range and need.letters <= {*self._free}}
         earlier = [need for need in latest.values() if not any(need.letters & other.letters for other in stated)]
         cells = self._natural(stated)[: 1 if is_apart(self._reading.statement.claim) else None]
-        due = [self._natural([*stated, *own])[0] + domain for own in (cases, *([case] for case in cases))]
+        due = [self._natural([*stated, *more])[0] + domain for more in (cases, *([case] for case in cases), earlier)]
         due += [cell + domain for cell in cells] + [[*cells[0], *domain, side] for side in self._sides()]
         others = (self._natural([*stated, *earlier, need])[0] + domain for need in far if not need.is_range)
         patience = 1 if "time limit" in (self.verdict.reason or "") else _PATIENCE
@@ -125,18 +127,22 @@ class Weighing:
             if not patience:
                 break
         tried = ((trial, self._tried.get(frozenset(trial))) for trial in (*due, []))
-        shown, repair = next(((trial, own[1].repair) for trial, own in tried if own and own[1].witness), (None, None))
-        if shown is None:
+        shown, verdict = next(((trial, one[1]) for trial, one in tried if one and one[1].witness), ([], self.verdict))
+        if not verdict.witness:
             return self._outcome("undecided")
-        free = {*self._free} - {*self._setting.scope.variables}.union(*(need.letters for need in stated))
+        said = (need.letters for need in stated)
+        bounded = (fact.symbols for fact in self._reading.statement.hypotheses if len(fact.symbols) == 1)
+        free = {*self._free} - {*self._setting.scope.variables}.union(*said, *bounded)
         settled = {name for need in shown if need.change for name in need.letters}
         decide = partial(self._decided, shown)
-        failure = Failure(self._reading, self._setting.scope, free, settled, bool(repair), is_special, decide)
+        failure = Failure(self._reading, self._setting.scope, verdict, own, free, settled, decide)
         if doubt := next(filter(None, chain(self._open(due), doubts, failure.doubts())), ""):
             return self._doubted(shown, doubt)
         sign = {"<": ">=", ">": "<="}.get((self._reading.written.value or "=")[0])
-        reverse = failure.with_sign(sign) if sign else None
-        return self._outcome("refuted", shown, repair=reverse.read_as if reverse else repair)
+        repair = reverse.read_as if sign and (reverse := failure.with_sign(sign)) else verdict.repair
+        if misgivings and not repair:
+            return self._doubted(shown, misgivings[0])
+        return self._outcome("refuted", shown, repair=repair)
 
     def _doubted(self, needs: Sequence[Need], doubt: str) -> dict[str, Any]:
         return self._outcome(
@@ -149,7 +155,9 @@ class Weighing:
         return self._outcome("conditional", needs)
 
     def _bears(self, need: Need) -> bool:
+        term = self._reading.statement.claim
         is_about = need.letters <= self.letters if need.is_range else not need.letters or need.letters & self.letters
+        is_about = is_about and (need is not FINITE or ("bracket" in term.ops and term.value != "=="))
         return bool(is_about) and need.text not in (*self._reading.shown, self.verdict.read_as)
 
     def _open(self, trials: Sequence[Sequence[Need]]) -> Iterator[str]:

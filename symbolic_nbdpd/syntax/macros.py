@@ -81,6 +81,7 @@ PRIMITIVES = {
         name: Macro(_body(name + "{#1}{#2}"), _mandatory(2))
         for name in [r"\frac", r"\dfrac", r"\tfrac", r"\cfrac", r"\nicefrac", r"\sfrac"]
     },
+    r"\cancel": Macro(_body("{#1}"), _mandatory(1)),
     r"\ensuremath": Macro(_body("#1"), _mandatory(1)),
     r"\mathchoice": Macro(_body("{#1}"), _mandatory(4)),
     **dict.fromkeys([r"\intertext", r"\shortintertext"], Macro(_body(r".\\"), _mandatory(1))),  # ends an equation

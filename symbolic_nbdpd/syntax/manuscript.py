@@ -2,6 +2,7 @@
 
 import re
 from bisect import bisect_right
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -80,7 +81,7 @@ class Manuscript:
     pow(sym(p), add(num(1), sym(gamma)))
     """
 
-    def __init__(self, path: str | PathLike[str]) -> None:
+    def __init__(self, path: str | PathLike[str], preamble: Iterable[Piece] = ()) -> None:
         self.path = Path(path)
         self.labels: dict[str, list[Formula]] = {}
         self.formulas: list[Formula] = []
@@ -100,6 +101,7 @@ class Manuscript:
         self._switches, self._branches = set[str](), list[str]()
         self._source = Source(())
         self._include(File(self.path, (self.path.parent,)), "")
+        self._source.push(preamble)
         self._scan()
 
     def equation(self, label: str, vocabulary: Vocabulary = USUAL) -> Parsed:

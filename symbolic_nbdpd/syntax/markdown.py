@@ -8,13 +8,15 @@ _PART = re.compile(
     r"""^[ >]*```+\s*\{?math\}?[ \t]*$(?P<fenced>.*?)^[ >]*```+
     |(?P<unread>^[ >]*(?P<fence>```|~~~).*?(?:^[ >]*(?P=fence)|\Z)|<!--.*?-->|`[^`\n]+`|\\\$)
     |(?:\$\$(?P<dollars>(?:[^$\\]|\\.|\$(?!\$))*)\$\$|\\\[(?P<square>(?:(?!\n\n|\\\[).)*?)\\\])
-        (?:[ \t]*(?:\((?P<number>[A-Z]?[\d.]+[a-z]?)\)[ \t]*$|\{\#(?P<anchor>[\w:-]+)\}))?
+        (?:[ \t]*(?:\((?P<number>[\w.:-]+)\)[ \t]*$|\{\#(?P<anchor>[\w:-]+)\}))?
     |(?P<tex>\\begin\{(?P<name>(?:equation|align|gather|multline|eqnarray)\*?)\}.*?\\end\{(?P=name)\}
         |^\\(?:(?:re)?newcommand|def|DeclareMathOperator)\b[^\n]*)
     |\$(?!\d[^$]*\s\$)`?(?P<inline>(?:[^$\\\n`]|\\.|\n(?!\n))+)`?\$(?!\d)|\\\((?P<round>[^\n]*?)\\\)
     |(?P<heading>^\#{1,6}[ \t])|[\\{}$%\#]""",
     re.VERBOSE | re.DOTALL | re.MULTILINE,
 )
+_LABEL = re.compile(r"\(\\#(eq:[\w:-]+)\)|^:label: *(\S+)|^:\w+:.*", re.MULTILINE)  # as bookdown and MyST have them
+_ESCAPED = re.compile(r"\\(\\[{}|])")  # for a converter that takes one backslash away
 _IS_TEX = re.compile(r"\s*\\(?:begin\{(?:equation|align|gather|multline|eqnarray)\b|(?:re)?newcommand|def\b|Declare)")
 
 
@@ -36,7 +38,8 @@ def _converted(has_inline: bool, found: re.Match[str]) -> str:
     formula = shown or found["inline"] or found["round"] or found["tex"] or ""
     if (before + found[0]).lstrip().startswith(">"):
         formula = re.sub(r"\n[ \t]*(?:> ?)+", "\n", formula)
-    formula = re.sub(r"\(\\#(eq:[\w:-]+)\)", r"\\label{\1}", formula)  # as bookdown has it
+    formula = _LABEL.sub(lambda label: rf"\label{{{label[1] or label[2]}}}" if label.lastindex else "", formula)
+    formula = _ESCAPED.sub(r"\1", formula.replace(r"\_{", "_{")) if "\\\\}" in formula or r"\_{" in formula else formula
     if found["heading"]:
         return r"\section{}"
     if not formula or _IS_TEX.match(formula):
