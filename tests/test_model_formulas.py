@@ -60,6 +60,10 @@ def test_formulas_agree_with_the_numbers(spec, name, settings):
         ("ps", "gamma", [], "scale", "yes if shape > 1", "yes"),
         ("ps", "gamma", ["shape > 2"], "shape", "yes", "yes"),
         ("ps", "gamma", ["shape == 1"], "shape", "no", "yes"),
+        ("ps", "beta", [], "a", "yes if a > 1 and b > 1", "does not apply"),
+        ("ps", "beta", ["b > 1"], "a", "exactly if a > 1", "does not apply"),
+        ("ps", "geometric", [], "prob", "yes", "yes"),
+        ("ps", "negative_binomial", [], "size", "yes", "yes"),
     ],
 )
 def test_findings(spec, name, assumed, parameter, bounded, redescending):

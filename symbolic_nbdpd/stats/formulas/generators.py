@@ -74,8 +74,8 @@ class _Estimator:
     def __init__(self, generator: Generator, model: Model, assumed: Sequence[Node]) -> None:
         self.sheet = sheet = Sheet(generator, model, assumed)
         self.names, self.closed, self.gamma = model.parameters, _closed(model), sheet.set(GAMMA)
-        sheet.assume(self.closed.finite if self.closed else (), "<p^(1+gamma)> is infinite")
         self.tails = Tails(model, self.gamma, tuple(sheet.facts), tuple(sheet.fixed.items()))
+        sheet.assume(self.closed.finite if self.closed else (), "<p^(1+gamma)> is infinite")  # no limit needs that
         mass = sheet.tidy(self.closed.mass) if self.closed else sheet.set(POWER_INTEGRAL)
         self.mass = sheet.letter("A", mass, positive=True)
         self.coupled = not self.closed or not is_diagonal(symmetric(self.closed.covariance, self.names))

@@ -6,7 +6,7 @@ of a positive definite matrix, so it is unbounded if that term grows and outgrow
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 
 from symbolic_nbdpd import search
@@ -16,7 +16,7 @@ from symbolic_nbdpd.search.expansion import Expansion, parted, with_powers
 from symbolic_nbdpd.syntax.hypotheses import fixing
 from symbolic_nbdpd.terms.substitution import fresh, substitute
 from symbolic_nbdpd.terms.text import to_text
-from symbolic_nbdpd.terms.tree import INFINITY, ONE, ZERO, Node, function, limit, relation, walk
+from symbolic_nbdpd.terms.tree import INFINITY, ONE, ZERO, Node, function, limit, relation, rewrite, symbol, walk
 from symbolic_nbdpd.theory.models import Model, log_density, scores
 
 _WITH_POLES = ("log", "Gamma", "digamma", "polygamma")
@@ -76,8 +76,8 @@ class Tails:
 
     def _passes_ratio_test(self, end: End) -> bool:
         density, *factors = (self._formula(f) for f in (self.model.density, *scores(self.model).values()))
-        ratios = [self._limit(substitute(f, {X.value: X + 1}) / f, end) for f in (density, *factors)]
-        return ratios == [ZERO, *[ONE] * len(factors)]
+        decay, *growth = (self._limit(substitute(f, {X.value: X + 1}) / f, end) for f in (density, *factors))
+        return bool(decay and {*growth} == {ONE} and search.holds(relation(decay, "<", 1), self.facts))
 
     def _limit(self, formula: Node, end: End) -> Node | None:
         return _limit(formula, end, self.facts)
@@ -106,34 +106,41 @@ class Tails:
         return True, "p^gamma and p^gamma times each score have finite limits " + " and ".join(map(str, self.ends))
 
     def bounded(self, index: int) -> Finding:
-        """For the parameter in that place. If it turns on the sign of the power of x in p, each sign is decided."""
+        """For the parameter in that place. It may turn on the signs of the powers with which p leaves its ends."""
+        if len(powers := self._open_powers()) > 1:
+            return self._where_p_vanishes(index, powers)
         holds, reason = self._bounded(index)
-        power = self._power_of_x()
-        if holds is not None or not power.symbols:
+        if holds is not None or not powers:
             return Finding(holds, {True: "yes", False: "no", None: "undecided"}[holds], reason)
-        cases = {case: tails._bounded(index) for case, tails in self._cases(power)}
+        cases = {case: tails._bounded(index) for case, tails in self._cases(powers[0])}
         sure = [case for case, (holds, _) in cases.items() if holds]
         if not sure:
             return Finding(None, "undecided", reason)
-        others = "; ".join(dict.fromkeys(reason for holds, reason in cases.values() if not holds))
+        rest = "; ".join(dict.fromkeys(reason for holds, reason in cases.values() if not holds))
         exact = all(holds is not None for holds, _ in cases.values())
         return Finding(
             None,
             f"{'exactly' if exact else 'yes'} if {' or '.join(sure)}",
-            f"otherwise {others}" if others else cases[sure[0]][1],
+            f"otherwise {rest}" if rest else cases[sure[0]][1],
         )
 
-    def _power_of_x(self) -> Node:
-        """The coefficient of log(x) in log p."""
-        expand = Expansion((), self.model.positive)
+    def _where_p_vanishes(self, index: int, powers: Sequence[Node]) -> Finding:
+        case = [relation(left, ">", right) for left, right in map(_sides, powers)]
+        holds, reason = replace(self, facts=(*self.facts, *case))._bounded(index)
+        if not holds:
+            return Finding(None, "undecided", reason)
+        return Finding(None, f"yes if {' and '.join(map(to_text, case))}", "otherwise it is not decided")
+
+    def _open_powers(self) -> list[Node]:
+        """The coefficients in log p of log(x), and of the logarithm of the way to the upper end, of open sign."""
+        expand, upper = Expansion((), self.model.positive), self.model.ends()[1]
         logs = parted(expand(self._formula(log_density(self.model))), X.value)
-        return expand.tree(logs.get(frozenset({(function("log", X), ONE.value)}), {}))
+        distances = (expand.tidy(function("log", way)) for way in (X, *([upper - X] if upper else [])))
+        powers = (expand.tree(logs.get(frozenset({(log, ONE.value)}), {})) for log in distances)
+        return [power for power in powers if power.symbols and not search.holds(relation(power, ">", 0), self.facts)]
 
     def _cases(self, power: Node) -> list[tuple[str, "Tails"]]:
-        constant = (
-            Expansion().tidy(substitute(power, dict.fromkeys(power.symbols, 0))) if "div" not in power.ops else ZERO
-        )
-        sides, cases = (Expansion().tidy(power - constant), Expansion().tidy(-constant)), []
+        sides, cases = _sides(power), []
         for kind in (">", "==", "<"):
             case = relation(sides[0], kind, sides[1])
             if not search.holds(relation(sides[0], {">": "<=", "==": "!=", "<": ">="}[kind], sides[1]), self.facts):
@@ -142,6 +149,13 @@ class Tails:
                 kept = tuple(fact for fact in facts if fact.symbols)
                 cases.append((to_text(case), Tails(self.model, self.gamma, kept, (*self.fixed, *values.items()))))
         return cases
+
+
+def _sides(power: Node) -> tuple[Node, Node]:
+    """Those of `shape > 1`, for the power shape - 1."""
+    tidy = Expansion().tidy
+    constant = tidy(substitute(power, dict.fromkeys(power.symbols, 0))) if "div" not in power.ops else ZERO
+    return tidy(power - constant), tidy(-constant)
 
 
 def is_finite(value: Node) -> bool:
@@ -159,8 +173,15 @@ def _no_pole(node: Node) -> Node | None:
 
 @cache
 def _limit(formula: Node, end: End, facts: Sequence[Node]) -> Node | None:
+    """A constant value of Gamma or digamma gets a letter meanwhile, or the prover would spend long on its bounds."""
+    special = (node for node in walk(formula) if node.value in ("Gamma", "digamma") and X.value not in node.symbols)
+    constants = [node for node in special if node.op == "fn" and search.holds(relation(node.args[0], ">", 0), facts)]
+    letters = {node: symbol(f"constant#{index}") for index, node in enumerate(constants)}
+    signs = [relation(letter, ">", 0) for node, letter in letters.items() if node.value == "Gamma"]
     copy = fresh(X.value, formula)
+    lettered = substitute(rewrite(formula, lambda node, _: letters.get(node)), {X.value: copy})
     try:
-        return search.normal_form(limit(substitute(formula, {X.value: copy}), copy, end.point, end.side), facts)
+        found = search.normal_form(limit(lettered, copy, end.point, end.side), [*facts, *signs])
+        return substitute(found, {letter.value: node for node, letter in letters.items()})
     except (Undecided, InputError):
         return None
