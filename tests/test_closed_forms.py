@@ -5,6 +5,7 @@ from contextlib import suppress
 import pytest
 from flint import fmpq
 
+import symbolic_nbdpd as nb
 from symbolic_nbdpd.claims.checking import claim_of
 from symbolic_nbdpd.claims.setting import Setting
 from symbolic_nbdpd.defaults import P, Q
@@ -252,6 +253,24 @@ def test_a_plan_cannot_make_the_space_finite():
     statement = statement_of("lim(h*<p^h>, h -> 0+) == integral(integral(t, t, -1, 1), y, 0, 1)")
     with pytest.raises(Invalid, match="bracket to be finite"):
         Decision(Problem(statement, liar, shows))
+
+
+def test_a_plan_that_holds_on_one_side_of_a_point_gives_no_derivative_there():
+    """For p = exp(-x) the slope from the left is 2."""
+
+    def one_sided(node, facts):
+        (inner,) = (part.args[0] for part in walk(node) if part.value == "sign")
+        yield Pieces(False, (), (Primitive(node.args[1], (ZERO, ONE)),)), [relation(inner, ">", 0)]
+
+    statement = statement_of("subs(diff(<p*integral(sign(p + h), y, 0, 1)>, h), h -> 0) == 0")
+    assert Decision(Problem(statement, one_sided, shows)).verdict.verdict == "undecided"
+
+
+@pytest.mark.parametrize("assumption", ["sup(r*x - x^2, x) >= 1", "forall(t > 0, inf(x^2 - t*x, x) < r)", "S >= 1"])
+def test_an_extremum_in_an_assumption_is_declined_for_that_reason(assumption):
+    verdict = nb.check("lim(x + r^2, x -> 0) >= 4", assume=[assumption], define=["S = sup(r*x - x^2, x)"])
+    assert verdict.verdict == "undecided"
+    assert "cannot stand in one" in verdict.reason
 
 
 def test_a_denominator_that_a_plan_brings_is_among_the_conditions():

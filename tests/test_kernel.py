@@ -335,3 +335,10 @@ def test_a_denominator_is_listed_however_late_it_is_seen_to_be_real():
     claim = "<p*log((U*V-1)^2+(U^2-V^3)^2+1/2)/log(U^2*V^2-2*U*V+U^4-2*U^2*V^3+V^6+3/2)> == 1"
     (condition,) = nb.check(claim, variables=["U", "V"]).conditions
     assert condition.endswith("!= 0")
+
+
+@pytest.mark.parametrize("size", ["abs(h)", "exp(log(p*h^2)/2)/sqrt(p)"])
+def test_a_bracket_with_a_kink_is_finite_on_one_side_alone(size):
+    """For a density that falls like 1/(x*log(x)^1.1) the limit is infinite."""
+    verdict = nb.check(f"lim((<p^(1 + {size})> - 1)/sqrt(abs(h)), h -> 0) == 0")
+    assert verdict.conditions == ["<abs(p*log(p))> < oo"]

@@ -164,7 +164,19 @@ DENSITY_X = table("lemma", id="L", densities=["x"], then=["<x*exp(-x^2)> > 0"])
 LINE = {"variables": ["x"], "given": ["line(x)"]}
 EMPTY_RANGE = [["case and(<1> > 0, 1 > 0)"], ["forall(t > -<1>, f(t)^2 < 0)", "fix t", "<1> > 0", "contradiction"]]
 INNER_LIMIT = "on_every_space(implies(<p^2> != 1, lim(sign(h), h -> 0) == sign(<p^2> - 1)))"
+NEEDS_FINITE_SPACE = {"given": ["a > 0"], "then": ["lim(h*<p^h>, h -> 0+) == 0"]}
 FALSE = [
+    ("", {**NEEDS_FINITE_SPACE, "proof": ["cases(<1> + diff(<p*a>, a), a < 0, 0) < oo"]}),
+    ("", {**NEEDS_FINITE_SPACE, "proof": ["cases(0, <1> + diff(<p*a>, a) > 0, 0) < oo"]}),
+    (
+        "",
+        {
+            **LINE,
+            "then": ["<exp(-a*x^2) + p> < oo"],
+            "example": "line = x, a = -1, p = exp(-x^2)/sqrt(pi)",
+            "proof": ["cases(<exp(-a*x^2)>, a > 0, 0) >= 0"],
+        },
+    ),
     (DENSITY_X, {**LINE, "then": ["1 == 2"], "proof": ["use L", "contradiction"]}),
     ("", {"functions": ["f(z)"], "then": ["<1> < oo"], "proof": [*EMPTY_RANGE, "f(1)^2 < 0", "contradiction"]}),
     ("", {"model": "normal", "then": ["proportional(exp(x), 1)"], "proof": ["take c = exp(x)"]}),

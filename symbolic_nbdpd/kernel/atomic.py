@@ -63,7 +63,7 @@ class Decider:
             raise Invalid("one name has two sorts")
         line = next((f.args[0] for f in facts if f.op == "line" and is_coordinate(f.args[0])), None)
         stated = [fact for fact in facts if fact.op == "finite"]
-        stated += [standard(need) for fact in facts if fact.op == "rel" for need in finiteness(fact)]
+        stated += [standard(need) for fact in facts if fact.op == "rel" for need in finiteness(fact, surely=True)]
         facts = [fact for fact in facts if fact not in unused and (is_plain(fact) or fact.op == "integer")]
         goal = claim if claim.op == "rel" else defined(claim.args[0])
         forms = ClosedForms(self._propose(facts), prove, {})

@@ -50,7 +50,8 @@ def differentiated_at(claim: Node, point: Node, order: int, side: int) -> tuple[
     lower = [relation(slope, "==", 0) for slope in slopes[:order] if body.value != "=="]
     near = _eventually(ranges, variable, point, "+" if side > 0 else "-")
     conclusion = relation(side**order * slopes[order], _WEAK[body.value], 0)
-    moving = (need.args[0] for need in finiteness(body) if not need.value and variable.value in need.symbols)
+    known = finiteness(body, surely=True)
+    moving = (need.args[0] for need in known if not need.value and variable.value in need.symbols)
     finite = [Node("finite", (each, variable, point, *confined), "near") for each in moving]
     conditions = [claim, defined(point), *near]
     return deduced(conjunction(finite), conditions), deduced(conclusion, [*conditions, defined(slopes[-1]), *lower])

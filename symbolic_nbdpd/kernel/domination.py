@@ -18,14 +18,14 @@ from typing import Any, NamedTuple
 from symbolic_nbdpd.errors import Undecided
 from symbolic_nbdpd.kernel.asymptotics import Expansion
 from symbolic_nbdpd.kernel.brackets import pieces
-from symbolic_nbdpd.kernel.domain import NIL, Exhausted
+from symbolic_nbdpd.kernel.domain import NIL, Exhausted, gap
 from symbolic_nbdpd.kernel.finiteness import degrees, is_finite, needed, require_decay
 from symbolic_nbdpd.kernel.majorants import Moving
 from symbolic_nbdpd.kernel.normal_form import NormalForm
 from symbolic_nbdpd.kernel.ratios import Ratio
 from symbolic_nbdpd.kernel.scales import Scale
 from symbolic_nbdpd.kernel.series import Series, Shallow
-from symbolic_nbdpd.terms.derivative import derivative
+from symbolic_nbdpd.terms.derivative import DERIVED, derivative
 from symbolic_nbdpd.terms.substitution import substitute
 from symbolic_nbdpd.terms.text import to_text
 from symbolic_nbdpd.terms.tree import Node, add, bracket, function, in_brackets, is_whole, symbol, walk
@@ -88,9 +88,11 @@ class Domination:
         name = self.variable.value
         for node in (node for node in walk(integrand) if name in node.symbols):
             if node.op == "div" or (node.value == "log" and node.pointwise):
-                is_analytic = self._keeps_its_zeros(node.args[-1])
+                is_analytic = self._keeps_its_zeros(node.args[-1], in_log=node.op == "fn")
             elif node.op == "pow" and is_whole(node.args[1]):
                 is_analytic = node.args[1].value >= 0 or self._keeps_its_zeros(node.args[0])
+            elif (node.op, node.value) == ("given", DERIVED):  # where its conditions fail, the value is another
+                is_analytic = all(self._keeps_its_zeros(gap(need)) for need in node.args[1:] if need.op == "rel")
             elif node.op in ("pow", "cases"):
                 is_analytic = name not in node.args[0].symbols
             else:  # an arbitrary function may be explicit on one side alone
@@ -99,12 +101,15 @@ class Domination:
                 return False
         return "lim" not in integrand.ops
 
-    def _keeps_its_zeros(self, term: Node) -> bool:
-        """Whether a term is a constant times a function whose sign at each point does not move."""
-        if not term.pointwise or self.variable.value not in term.symbols or term.value == "exp":
+    def _keeps_its_zeros(self, term: Node, *, in_log: bool = False) -> bool:
+        """Whether a term is a constant times a function whose sign at each point does not move.
+
+        A logarithm splits over the sizes of its factors, so there the constant must keep its sign too.
+        """
+        if not (term.pointwise or in_log) or self.variable.value not in term.symbols or term.value == "exp":
             return True
-        parts = term.args[:1] if term.op == "pow" else term.args
-        return term.op in ("mul", "div", "neg", "pow") and all(map(self._keeps_its_zeros, parts))
+        parts = (self._keeps_its_zeros(part, in_log=in_log) for part in term.args[: 1 if term.op == "pow" else None])
+        return term.op in ("mul", "div", "neg", "pow") and all(parts)
 
     def _pieces(self, moving: Moving, terms: list[tuple[Ratio, Ratio]]) -> list[_Piece]:
         field, found = moving.field, []

@@ -158,7 +158,8 @@ def resolved(field: NormalForm, claim: Node) -> Node:
 
 def unbounded(field: NormalForm, claim: Node) -> list[Node]:
     """The brackets of a comparison with infinity that neither a mass nor an assumption shows to be finite."""
-    found = (node for node in walk(resolved(field, claim)) if node.op == "bracket")
+    parts = walk(resolved(field, claim), claim, below=lambda node: () if node.op in ("lim", "dominated") else node.args)
+    found = (node for node in parts if node.op == "bracket")  # the claim's too, since resolving a case may drop some
     return [node for node in found if not is_finite(field, field.convert(node.args[0]), field.domain.assumed_finite)]
 
 

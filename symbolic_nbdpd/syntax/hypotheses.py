@@ -142,6 +142,11 @@ class Hypotheses:
 
     def _confine(self, written: Node) -> None:
         """A formula that has to be defined may confine a limit, as a relation does."""
+        for node, _ in self.scope.written_out(written):
+            is_own = node.value in self.scope.definitions or node.value in self.scope.functions
+            if node.op == "call" and node.value in ("sup", "inf") and not is_own:
+                cause = f"the assumptions give the range of {node.value}, so it cannot stand in one"
+                raise Undecided(f"{cause}; assume this of its value instead")
         if written.args or written.value in self.scope.definitions:
             self.scope.ranges.append(written)
 

@@ -79,21 +79,25 @@ def standard(term: Node) -> Node:
 
 
 @lru_cache(maxsize=1 << 14)
-def finiteness(term: Node) -> tuple[Node, ...]:
-    """That each bracket that is written in a relation is finite; within a limit or a derivative, near the point."""
+def finiteness(term: Node, *, surely: bool = False) -> tuple[Node, ...]:
+    """That each bracket that is written in a relation is finite; within a limit or a derivative, near the point.
+
+    What a true relation `surely` gives leaves out the brackets of a case, since that may not arise.
+    """
     if "bracket" not in term.ops or term.op == "integrable":
         return ()
     if term.op in ("lim", "dominated"):
         body, variable, point, *confined = term.args
         near = "near" + (term.value if term.op == "lim" else "")
-        own = finiteness(body) if term.op == "lim" or term.value else ()
+        own = finiteness(body, surely=surely) if term.op == "lim" or term.value else ()
         moved = (
             Node("finite", (need if need.value else need.args[0], variable, point, *confined), near)
             if variable.value in need.symbols
             else need
             for need in own
         )
-        return (*moved, *finiteness(point))
+        return (*moved, *finiteness(point, surely=surely))
     parts = term.args[1:] if (term.op, term.value) == ("given", DERIVED) else term.args
-    found = [need for part in parts for need in finiteness(part)]
+    parts = parts[:1] if surely and term.op == "cases" else parts
+    found = [need for part in parts for need in finiteness(part, surely=surely)]
     return tuple(dict.fromkeys([*found, Node("finite", (term,))] if term.op == "bracket" else found))
