@@ -337,8 +337,14 @@ def test_a_denominator_is_listed_however_late_it_is_seen_to_be_real():
     assert condition.endswith("!= 0")
 
 
-@pytest.mark.parametrize("size", ["abs(h)", "exp(log(p*h^2)/2)/sqrt(p)"])
-def test_a_bracket_with_a_kink_is_finite_on_one_side_alone(size):
-    """For a density that falls like 1/(x*log(x)^1.1) the limit is infinite."""
-    verdict = nb.check(f"lim((<p^(1 + {size})> - 1)/sqrt(abs(h)), h -> 0) == 0")
-    assert verdict.conditions == ["<abs(p*log(p))> < oo"]
+@pytest.mark.parametrize(
+    "claim",
+    [
+        "lim((<p^(1 + abs(h))> - 1)/sqrt(abs(h)), h -> 0) == 0",
+        "lim((<p^(1 + exp(log(p*h^2)/2)/sqrt(p))> - 1)/sqrt(abs(h)), h -> 0) == 0",
+        "lim(lim(sign(<p^(1 + abs(h))> - 1 + sqrt(abs(h))) + k, k -> 0), h -> 0) == 1",
+    ],
+)
+def test_a_bracket_with_a_kink_is_finite_on_one_side_alone(claim):
+    """Each is false for a density that falls like 1/(x*log(x)^1.1)."""
+    assert nb.check(claim).conditions == ["<abs(p*log(p))> < oo"]

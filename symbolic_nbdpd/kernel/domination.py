@@ -46,7 +46,7 @@ class _Piece(NamedTuple):
 class Domination:
     """The brackets of one expansion, each to the same order if it can be. `conditions` gathers what that takes."""
 
-    def __init__(self, variable: Node, point: Node, near: Near, both_sides: bool, order: int) -> None:
+    def __init__(self, variable: Node, point: Node, near: Near, both_sides: tuple[Node, ...], order: int) -> None:
         self.variable, self.point, self.near, self.both_sides, self.order = variable, point, near, both_sides, order
         self.conditions: dict[Node, None] = {}
         self.is_used = self.is_limited = False  # whether a bracket was met, and whether more order might help one
@@ -54,7 +54,7 @@ class Domination:
 
     def remainder(self, expansion: Expansion, node: Node) -> Scale | None:
         self.expansion, self.is_used, integrand = expansion, True, node.args[0]
-        both_sides = self.both_sides and not expansion.infinite and self._is_analytic(integrand)
+        both_sides = node in self.both_sides and not expansion.infinite and self._is_analytic(integrand)
         order, finite = self._moving(integrand, lambda m, f: (m.exponential_order(f), is_finite(m.field, f)))
         if order and finite and both_sides:
             return None
