@@ -6,7 +6,9 @@ import sys
 from collections.abc import Callable
 from fractions import Fraction
 from functools import partial
+from inspect import CO_GENERATOR
 from itertools import count
+from types import FrameType
 from typing import Any
 
 import sympy
@@ -124,8 +126,8 @@ class _Spent(BaseException):
 def _quietly(method: Callable[..., Any], formula: Any, variable: Any) -> Any:
     calls, earlier = count(), sys.gettrace()
 
-    def counted(*_: object) -> None:
-        if next(calls) > MAX_CALLS:
+    def counted(frame: FrameType, *_: object) -> None:
+        if next(calls) > MAX_CALLS and not frame.f_code.co_flags & CO_GENERATOR:  # one being closed would swallow it
             raise _Spent
 
     sys.settrace(counted)
