@@ -60,7 +60,9 @@ class Interpreter(Binders):
         if claim.op not in ORDER:
             raise Unsettled("this claim is no relation")
         self.inexact = False
-        left, right = (self._value(side, env) for side in claim.args)
+        left, was_inexact, self.inexact = self._value(claim.args[0], env), self.inexact, False
+        right = self._value(claim.args[1], env)
+        self.inexact |= was_inexact
         tolerance = 10.0 ** -(self.effort.digits // 3 if self.inexact else self.effort.digits - 10)
         if self.inexact and self.rough:
             tolerance = numerics.QUADRATURE_ERROR
@@ -167,7 +169,7 @@ class Interpreter(Binders):
         if word == "norm":
             f, exponent = tree.args[0], self._value(tree.args[1], env)
             size = self._once(
-                tree, env, lambda: self._bracket(lambda at: power(self._value(f, env.at(at)), exponent), env)
+                tree, env, lambda: self._bracket(lambda at: power(abs(self._value(f, env.at(at))), exponent), env)
             )
             return power(size, divide(1, exponent))
         if word in QUANTITIES:

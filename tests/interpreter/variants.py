@@ -147,7 +147,8 @@ def _with_holes(case, part, rng):
         body = replaced(body, path, name("oo"))
     passed = sorted(set().union(*(case.mentions(tree) for _, tree in chosen)) & {*LETTERS})
     taken = case.mentions(body) | ({"kappa", "t"} if case.mentions(body) & GENERATORS.keys() else set())
-    taken |= {"x"} if case.model and taken & case.on_the_space else set()  # a parameter of that name would move them
+    if case.model and taken & {*case.on_the_space, *bound_names(case.family)}:  # such a parameter would move them
+        taken |= {"x", *case.family.scores}
     pool = [word for word in dict.fromkeys((*passed, *rng.sample(LETTERS, 9))) if word not in taken]
     own = rng.sample(pool[: len(chosen) + 2], len(chosen)) if len(pool) >= len(chosen) else None
     if own is None:
