@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from symbolic_nbdpd.kernel.cases import cases
@@ -11,7 +12,8 @@ from symbolic_nbdpd.kernel.problem import Goal
 from symbolic_nbdpd.kernel.rules import infinite_signs, resolved
 from symbolic_nbdpd.kernel.theorem import Prove, certify
 from symbolic_nbdpd.kernel.trees import rational_tree
-from symbolic_nbdpd.terms.tree import Node, relation
+from symbolic_nbdpd.terms.logic import defined
+from symbolic_nbdpd.terms.tree import Node, forall, relation, rewrite, walk
 from symbolic_nbdpd.terms.variables import Sort
 
 
@@ -43,6 +45,8 @@ def refute(goal: Goal, point: Point, prove: Prove, case: Domain | None = None) -
     facts = (*domain.facts, *goal.problem.stricter, *nonzero)
     if not point.lies_in(facts, prove, goal.claim, there):
         return None
+    if not all(_is_approached(term, point, prove) for term in (goal.claim, *facts) if term.op == "rel"):
+        return None
     support, names = goal.problem.statement.support, goal.claim.symbols.union(*(fact.symbols for fact in facts))
     if support and support.discrete and any(name.origin and name.origin.sort is not Sort.POINT for name in names):
         return None  # the points of a space have any weights, and those of this model are counts
@@ -56,6 +60,27 @@ def refute(goal: Goal, point: Point, prove: Prove, case: Domain | None = None) -
 def without_limits(claim: Node, case: Domain) -> Node | None:
     found = [outcome for _, outcome in cases(case, lambda field: resolved(field, claim))]
     return found[0] if len(found) == 1 and isinstance(found[0], Node) else None
+
+
+def _is_approached(claim: Node, point: Point, prove: Prove) -> bool:
+    """Whether each limit's variable can tend to its point here. A limit is found without the harder ranges."""
+    ranges = [fact for node in walk(claim) if node.op == "lim" for fact in node.args[3:] if fact.op != "integer"]
+    if all(fact.op == "rel" and fact.ops.isdisjoint(("apply", "bracket")) for fact in ranges):
+        return True
+    idle = list[Node]()  # that a range which is no relation rules nothing more out
+
+    def rule(node: Node, again: Callable[[Node], Node]) -> Node | None:
+        if node.op != "lim":
+            return None
+        claims = [fact for fact in node.args[3:] if fact.op in ("forall", "and")]
+        rest = [
+            fact if fact.op in ("rel", "integer") else defined(fact) for fact in node.args[3:] if fact not in claims
+        ]
+        idle.extend(forall(fact, node.args[1], *(bound for bound in rest if bound.op == "rel")) for fact in claims)
+        return node.with_args(*map(again, (*node.args[:3], *rest)))
+
+    plain = rewrite(point.closed(claim), rule)
+    return point.lies_in(idle, prove) and bool(without_limits(plain, Domain(ledger=point.ledger)))
 
 
 def fails(claim: Node, point: Point) -> bool:
