@@ -229,6 +229,7 @@ def test_verdicts(outcome, claim, keys):
         (eq(f(phi(1)), 0), {"define": [eq(phi(u), t), eq(f(y), Derivative(y * t, t))]}, "may or may not move"),
         (eq(Derivative(y, x), 2 * t), {"define": ["y = 2*t*x"]}, "may or may not move"),
         (eq(Derivative(y, x), 0), {"assume": [eq(y, x**2)]}, "may or may not move"),
+        (eq(Derivative(y, x), 2 * x), {"assume": [eq(sympy.re(y), x**2)]}, "may or may not move"),
         (eq(f(3), y), {"define": [eq(y, x**2), eq(f(x), y)]}, "may or may not move"),
         (eq(Limit(y, x, 0), y), {"assume": [eq(x, y)]}, "may or may not move"),
         (eq(Subs(y, x, 3), y), {"assume": ["y == x^2"]}, "may or may not move"),

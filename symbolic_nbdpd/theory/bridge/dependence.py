@@ -19,6 +19,7 @@ _IS = "|".join(re.escape(sign) for sign, meaning in SPELLINGS.items() if meaning
 _EQUALS = re.compile(rf"(?<![<>!])(?:{_IS})")
 _PLAIN_HEAD = re.compile(r"\s*(\w+)\s*(?:\(([\w\s,]+)\))?\s*:?=")
 _ANYTHING = "eq"  # an equation of a manuscript
+_UNWRITTEN = (sympy.re, sympy.conjugate, sympy.UnevaluatedExpr, sympy.Mul, sympy.Min, sympy.Max)
 
 Uses = Mapping[str, set[str]]
 
@@ -87,10 +88,16 @@ def _defined(names: Names, define: Sequence[Any]) -> Iterator[tuple[str, set[str
 
 def _fixed(names: Names, assume: Sequence[Any]) -> Iterator[tuple[str, set[str], Any]]:
     for equation in within(assume, sympy.Eq):
-        yield from ((names.name_of(side), set(), equation) for side in equation.args if side.is_Symbol)
+        yield from ((names.name_of(side), set(), equation) for side in map(_bare, equation.args) if side.is_Symbol)
     functions = {name for atom, name in names.of.items() if isinstance(atom, UndefinedFunction)}
     for text in (text for text in assume if isinstance(text, str) and _EQUALS.search(text)):
         yield from ((word, set(), text) for word in names.used_in(text) - functions)
+
+
+def _bare(side: Any) -> Any:
+    """Without what the translation leaves out, as the re of re(y)."""
+    parts = [arg for arg in side.args if arg != 1 or not side.is_Mul]
+    return _bare(parts[0]) if isinstance(side, _UNWRITTEN) and len(parts) == 1 else side
 
 
 def _at_point(names: Names, formula: Any, varying: Collection[str]) -> set[str]:
