@@ -109,7 +109,8 @@ def test_printed_trees_read_back(printed):
 def test_plain_text_with_unicode_signs_is_the_same_tree():
     for tree, _ in finite_trees(2, 1500, ["lim", "subs", "diff"]):
         text = to_text(tree)
-        assert read(in_unicode(text)) is read(text), text
+        typeset = re.sub(r"(?<=\d)·(?=\d\d)", "×", in_unicode(text))  # 2·12 may be a decimal
+        assert read(typeset) is read(text), text
 
 
 def test_sympy_latex_reads_back_or_is_refused():

@@ -27,6 +27,15 @@ def table(text):
 
 
 SAME = r"""
+\int\frac{p\,dx}{q}q + \int_0^1\frac{dx}{1+x}\,x :: <p/q*q> + integral(1/(1+x)*x, x, 0, 1)
+\left(\int_0^1\frac{dx}{\sqrt{1-x^{2}}}\right)^2 < 3. :: integral(1/sqrt(1-x^2), x, 0, 1)^2 < 3
+\int_0^1\frac{dx}{1+x}\int_0^1\frac{dy}{2+y} :: integral(1/(1+x), x, 0, 1)*integral(1/(2+y), y, 0, 1)
+\int_0^1\frac{d\gamma}{2}x + 1\,dx :: integral(d*gamma/2*x + 1, x, 0, 1)
+\int_0^1 F\,dF + \int_0^1 x\mu\,d\mu :: integral(F, F, 0, 1) + integral(x*mu, mu, 0, 1)
+2·10³ + 2·3·14 + 2·3 :: 2*10^3 + 2*3*14 + 2*3
+a = \frac12\;\log 2 = \int p\;q\,dx = b :: a == 1/2*log(2) == <p*q> == b
+[a]^2 + \frac{d}{dx}[ax] + [a + b] + [x]_+ :: a^2 + diff(a*x, x) + (a + b) + max(x, 0)
+\gamma^T a = T :: gamma^T*a == T
 ⟨qp^γ⟩ :: <q*p^gamma>
 ⟨q p^γ s⟩ :: <q*p^gamma*s>
 2 p + q log q :: 2*p + q*log(q)
@@ -209,6 +218,22 @@ x^{MN} = (x^M)^N + e^{RT} :: x^(M*N) == (x^M)^N + e^(R*T)
 """
 
 REFUSED = r"""
+1·96 < 2 :: as a decimal
+1\cdot96 :: as a decimal
+0\cdot05 :: as a decimal
+x>1 \; y>0 :: the start of another relation
+\alpha>0\,\log y>0 :: the start of another relation
+a = b \ c = d_1 :: the start of another relation
+\begin{cases} 1 & x>2 \quad \sin y>0 \\ 0 & \text{else}\end{cases} :: another condition
+\int_0^1 x\,dF :: a measure F
+\int_0^\infty x^2\,d\mu :: a measure mu
+\int_0^T W_t\,dW_t :: a measure W
+a^T b = b^{T} a :: a transpose
+x - [x] :: the whole part
+\frac{[nt]}{n} :: the whole part
+(x-1)^+ (x+1) :: positive or negative part
+\sup\{xy - x^2 : x\} :: with a comma
+\mathbb{1}_{(-\infty,\infty)}(x) :: leave the indicator out
 a/b\,c :: a/(b*c) or as a/b*c
 1/2γ :: 1/(2*gamma) or as 1/2*gamma
 \log p\,q :: log(p*q) or as log(p)*q
@@ -324,7 +349,8 @@ a &= b & c &= d \\ :: a new formula may begin
 \int f\log f - f\log g :: (∫ a) - b
 \log\int p^\alpha/\alpha :: ends before its last factor
 \int p_i\log p_i :: one of several functions
-\int\frac{p\,dx}{q}q :: differential is due
+\gamma = \int_0^1\frac{dx}{1+x}\ (3) :: end in dx
+\int_0^1\int_0^1\frac{dx\,dy}{1+xy} :: end in dx
 \int p\,d\mu = \int p\,d\nu :: dmu and dnu can be read as one measure or as two
 \int p\,dx = \sum_i p_i :: one measure or as two
 \int_{\mathcal X} p = \int_{\mathcal Y} p :: one space or as two

@@ -2,10 +2,11 @@
 
 import re
 
-from symbolic_nbdpd.syntax.latex.tokens import Token
+from symbolic_nbdpd.syntax.latex.tokens import CLOSERS, TIGHT, Token
 
 _ARGUMENTS = {"frac": 2, "^": 1, "_": 1, "sqrt": 1, "]": 1, "substack": 1}  # the last bracket may end a root's degree
-_SHAPES = {"name": "a", "int": "I", "frac": "F", "{": "{", "}": "}", "+": "+", "-": "+", "relation": "="}
+_SHAPES = {"name": "a", "int": "I", "frac": "F", "{": "{", "}": "}", "relation": "="}
+_AFTER_PRODUCT = ("relation", "in", "int", "when", "case", *"+-<>,;.")
 
 
 def is_d(token: Token) -> bool:
@@ -36,15 +37,27 @@ def with_bare_differentials(tokens: list[Token]) -> list[Token]:
 
 
 def _out_of_numerator(tokens: list[Token]) -> list[Token]:
-    r"""\int \frac{dx}{f} as \int \frac{1}{f} dx, where nothing more of the term follows."""
+    r"""\int \frac{dx}{f} g as \int \frac{1}{f} g dx: the differential goes to the end of its product."""
     shape = "".join("d" if is_d(token) else _SHAPES.get(token.kind, "?") for token in tokens)
-    for found in reversed(
-        [*re.finditer(r"I[^Id=]*?F\{([^dI{}]*)(da)\}(\{[^d{}]*(?:\{[^d{}]*\}[^d{}]*)*\})(?=[+=]|$)", shape)]
-    ):
-        start, end = found.span(2)
-        one = [] if found[1] else [tokens[start]._replace(kind="number", text="1")]
-        tokens = [*tokens[:start], *one, *tokens[end : found.end()], *tokens[start:end], *tokens[found.end() :]]
+    for found in reversed([*re.finditer(r"I[^Id=]*?F\{([^dI{}]*)(da)\}(?=\{)", shape)]):
+        (start, end), last = found.span(2), _end_of_product(tokens, found.end())
+        has_note = tokens[last - 1].is_upright or (tokens[last - 3].kind == "(" and tokens[last - 3].gap != TIGHT)
+        has_other = "d" in shape[end:last] or (shape[last - 1] != "}" and re.match("[^I=]*d", shape[last:]))
+        if not (has_note or has_other):
+            one = [] if found[1] else [tokens[start]._replace(kind="number", text="1")]
+            tokens = [*tokens[:start], *one, *tokens[end:last], *tokens[start:end], *tokens[last:]]
     return tokens
+
+
+def _end_of_product(tokens: list[Token], start: int) -> int:
+    depth, end = 0, start
+    for index, token in enumerate(tokens[start:], start):
+        depth += (token.kind in CLOSERS) - (token.kind in CLOSERS.values())
+        depth += (token.text == "opens") - (token.text == "closes")
+        if depth < 0 or (not depth and token.kind in _AFTER_PRODUCT):
+            break
+        end = end if token.kind in ("break", "*", "/") else index + 1
+    return end
 
 
 def _as_fraction(group: list[Token]) -> list[Token]:

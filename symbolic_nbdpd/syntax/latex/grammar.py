@@ -31,7 +31,7 @@ from symbolic_nbdpd.syntax.latex.tokens import CLOSERS, SET_APART, SPACED, THIN,
 from symbolic_nbdpd.syntax.marks import checked_marks
 from symbolic_nbdpd.syntax.plain import BRACKET_OR_LESS, chain, literal, may_open_bracket, product
 from symbolic_nbdpd.syntax.vocabulary import Parsed, Vocabulary
-from symbolic_nbdpd.terms.tree import INFINITY, ONE, Node, walk
+from symbolic_nbdpd.terms.tree import INFINITY, ONE, ZERO, Node, walk
 
 MAX_OPEN = 100  # groups and operators open at once
 _SIGNS = ("frac", "sqrt", "radical", "int", "sum", "partial", "nabla", "binom", "indicator")
@@ -42,6 +42,7 @@ _EQUATION_NUMBER = re.compile(r"[A-Z]?\d+(?:\.\d+)*[a-z]?'?")
 class _Grammar(Reader):
     _open = 0
     _sum_start = 0
+    _parted: tuple[int, Token] | None = None  # the depth and place of the latest factor that may start a relation
 
     def whole(self) -> Parsed:
         tree = self.claim()
@@ -70,6 +71,8 @@ class _Grammar(Reader):
         parts: list[Node | str] = [left]
         signs: list[Token] = []
         while self.peek().kind in RELATIONS:
+            if signs and self._parted and self._parted[0] == self._open and self._parted[1].at > signs[-1].at:
+                raise self.ambiguous("a factor", "the start of another relation", self._parted[1])
             signs.append(token := self.take())
             parts += [token.text or token.kind, self.sum()]
         if (index := may_open_bracket([sign.typed for sign in signs])) is not None:
@@ -176,6 +179,9 @@ class _Grammar(Reader):
             self._check_argument(last)
         factor = self.power()
         whole = last.args[0] if last.op == "neg" else last
+        is_subject = token.width > THIN and factor.op == "sym" and self.peek().kind in RELATIONS
+        if is_subject or (token.gap != TIGHT and whole in (ZERO, ONE)):
+            self._parted = self._open, token
         is_fraction = factor.op == "div" and token.kind in ("frac", "{")
         if is_fraction and all(node.op == "num" for node in (whole, *factor.args)):
             raise self.ambiguous(product([whole, factor]), Node("add", (whole, factor)), token)
@@ -249,7 +255,7 @@ class _Grammar(Reader):
             case "run" if token.text in UNRESERVED:
                 return ranges.named(self)
             case "(" | "[" | r"\{":
-                return ranges.positive_part(self, self.group())
+                return ranges.parenthesised(self)
             case "cases":
                 return ranges.cases(self)
             case "indicator":

@@ -198,8 +198,9 @@ def _whole_space(reader: Reader, start: Token) -> str:
         reader.mark("size", high, start)
         point, space = counted[1], f"{counted[2]}..{high}"
     elif high or (space and (space not in SPACES or reader.is_known(space))):
-        what = "sum" if start.kind == "sum" else "integral"
-        raise reader.error(f"only the {what} over the whole sample space can be stated; leave out the bounds", start)
+        what, due = ("sum", "use its index") if start.kind == "sum" else ("integral", "end in dx")
+        cause = f"only the {what} over the whole sample space can be stated; leave out the bounds"
+        raise reader.error(f"{cause}. One over a number must have both, {due}, and hold no density", start)
     if space.startswith(_LINE) and reader.model_point and not (space == _LINE and reader.vocabulary.whole_line):
         raise reader.ambiguous("an integral between these bounds", "one over the model's support", start)
     if space:

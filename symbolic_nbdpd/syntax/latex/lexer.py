@@ -41,6 +41,7 @@ _PIECE = re.compile(
 )
 _NUMBERED = re.compile(r"(?:\s+|(?<!\d\.))\((?:[A-Z]\.?)?\d+(?:\.\d+)*[a-z]?\)\s*\Z")
 _OTHERWISE = ("otherwise", "else", "elsewhere", "o.w", "o/w")
+_FACTORS = ("name", "run", "number", "(", "[", "|", "frac", "sqrt", "radical", "int", "sum")
 _NO_BARS = r"(?:[^|()]|\([^|()]*\))*"
 _DOUBLE_BARS = re.compile(rf"\|\|[_₀-₉]|[(\[]{_NO_BARS}\|\|{_NO_BARS}[)\]]")  # a norm, or a pair
 # Over a relation, a reference, a reason or a query. Any other note may change it, as in "equal up to a constant".
@@ -119,7 +120,7 @@ class Lexer(Words):
         is_word = word in ("if", "for", "when", *_OTHERWISE)
         self._width += WIDE if word == "quad" else 0
         if self._open_cases and self._width >= WIDE and word != "quad":
-            if kind in ("name", "number", "(", "|", "frac") and self.tokens[-1].kind in ("name", "number", *")}|"):
+            if kind in _FACTORS and not is_word and self.tokens[-1].kind in ("name", "number", *")}|"):
                 kind, text = "bad", "a factor may follow here, or another condition or a note; join factors with *"
             self._width = 0
         if (word == "&" or is_word) and self.tokens[-1].kind != "when":

@@ -1,17 +1,19 @@
 """Integrals, sums and extrema over a number; and formulas in cases, with indicators and positive parts."""
 
+from symbolic_nbdpd.defaults import THETA
 from symbolic_nbdpd.syntax.latex import calls, operators
 from symbolic_nbdpd.syntax.latex.cursor import PARENTHESES
 from symbolic_nbdpd.syntax.latex.integrals import differential
 from symbolic_nbdpd.syntax.latex.layout import RELATIONS
 from symbolic_nbdpd.syntax.latex.reader import POINT, Reader
 from symbolic_nbdpd.syntax.latex.scripts import scripted
-from symbolic_nbdpd.syntax.latex.spellings import ELEMENTARY, POINT_LETTERS
+from symbolic_nbdpd.syntax.latex.spellings import ELEMENTARY, MEASURE_LETTERS, POINT_LETTERS
 from symbolic_nbdpd.syntax.latex.tokens import CLOSERS, SET_APART, Token
 from symbolic_nbdpd.syntax.plain import chain, product
 from symbolic_nbdpd.terms.tree import INFINITY, ONE, ZERO, Node, symbol, walk
 
 _UNDEFINED = Node("call", (ZERO,), "log")  # where no case applies
+_BEFORE_TERM = ("end", "+", "-", "(", "{", *RELATIONS)
 _OF_A_SET = {"sup": "max", "inf": "min"}
 
 
@@ -97,9 +99,20 @@ def integral(reader: Reader) -> Node | None:
             reader.index -= 1
             reader.tokens[reader.index] = reader.peek()._replace(kind="number", text="1")
         body = operators.operand_of(reader, start, variable)
+    if _may_be_measure(reader, variable.value, body):
+        raise reader.ambiguous(f"an integral over a number {letter}", f"one with respect to a measure {letter}", start)
     inner = (node.args[1].value for node in walk(body) if node.value == "integral" and node.args[1:])
     reader.integrated = {*reader.integrated, variable.value, *inner}
     return _ranging(reader, "integral", start, body, variable, low, high)
+
+
+def _may_be_measure(reader: Reader, name: str, body: Node) -> bool:
+    r"""Whether an integral's variable may be a function of another, as in \int_0^1 x\,dF and \int_0^T dW_t."""
+    stem, _, subscript = name.partition("_")
+    if reader.is_known(name) or not (stem[0].isupper() or stem.rstrip("0123456789") in MEASURE_LETTERS):
+        return False
+    names = reader.names_behind(body)
+    return subscript == "t" or (name not in names and not names.isdisjoint({*POINT_LETTERS, THETA.value}))
 
 
 def summation(reader: Reader) -> Node | None:
@@ -148,6 +161,8 @@ def named(reader: Reader) -> Node:
     reader.index += 1
     if reader.arguments_at(reader.index) is None:
         raise reader.error(f"{name} takes its arguments in parentheses", start)
+    if reader.at_pair() not in ("", ","):
+        raise reader.error(f"part the arguments of {name} with a comma", start)
     if name in _OF_A_SET and reader.peek().kind == r"\{":
         name = _OF_A_SET[name]
     elif start.typed in (r"\sup", r"\inf"):
@@ -228,6 +243,8 @@ def indicator(reader: Reader) -> Node:
         reader.expect(",")
         high, closer = reader.sum(), reader.take()
         reader.expect("}")
+        if (low, high) == (-INFINITY, INFINITY):
+            raise reader.error("every number is in this interval; leave the indicator out", start)
         member, signs = reader.group(), ["<=" if kind in "[]" else "<" for kind in (kinds[0], closer.kind)]
         condition = chain(
             *(() if low is -INFINITY else (low, signs[0])), member, *(() if high is INFINITY else (signs[1], high))
@@ -239,8 +256,13 @@ def indicator(reader: Reader) -> Node:
     return reader.placed(Node("call", (ONE, condition, ZERO), "cases"), start)
 
 
-def positive_part(reader: Reader, node: Node) -> Node:
-    """(x)_+, and in TeX (x)^+, after a group that has just been read."""
+def parenthesised(reader: Reader) -> Node:
+    """A group; or (x)_+, and in TeX (x)^+. Square brackets that group nothing may be Gauss's, as in [nt]/n."""
+    before, opener, node = reader.peek(-1), reader.peek(), reader.group()
+    is_alone = before.kind in _BEFORE_TERM and not reader.at_factor() and reader.peek().kind not in ("^", "_", "!")
+    is_simple = node.symbols and node.ops <= {"sym", "num", "mul", "div"} and not reader.may_be_function(node)
+    if opener.kind == "[" and is_alone and is_simple:
+        raise reader.ambiguous("a group, written in parentheses", "the whole part of a number", opener)
     kinds = [reader.peek(ahead).kind for ahead in range(4)]
     length = 2 if kinds[1] == "+" else 4 if kinds[1:] == ["{", "+", "}"] else 0
     is_part = kinds[0] == "_" or (

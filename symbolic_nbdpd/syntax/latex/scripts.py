@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from itertools import pairwise
 
 from symbolic_nbdpd.syntax.latex.cursor import PARENTHESES, once
 from symbolic_nbdpd.syntax.latex.reader import Reader
@@ -157,11 +158,19 @@ def _may_have_vectors(reader: Reader) -> bool:
     return any(name.endswith("bm") or reader.sort_of(name) in (Sort.SCORE, Sort.VARIABLE) for name in names)
 
 
+def _may_be_transpose(reader: Reader, script: range) -> bool:
+    """Whether the text has vectors; or a factor follows this T, and each T is a whole exponent, as in a^T b."""
+    shown = [reader.tokens[-1], *(token for token in reader.tokens if token.kind not in ("{", "}"))]
+    following = reader.tokens[script.stop + (reader.tokens[script.start - 1].kind == "{")]
+    is_raised = all(before.kind == "^" for before, token in pairwise(shown) if token.text == "T")
+    return _may_have_vectors(reader) or (is_raised and following.kind in ("name", "("))
+
+
 def check_exponent(reader: Reader, script: range) -> None:
     r"""An upright word in a superscript, as in \theta^{\rm new}, is an exponent only if it is known as a symbol."""
     word = reader.tokens[script[0]]
     in_use = reader.is_known(word.text) or word.text in reader.vocabulary.symbols or word.text in CONSTANTS
-    if len(script) == 1 and word.text == "T" and not in_use and _may_have_vectors(reader):
+    if len(script) == 1 and word.text == "T" and not in_use and _may_be_transpose(reader, script):
         raise reader.ambiguous("the power T", "a transpose, which numbers do not need", word)
     letters = "".join(reader.tokens[index].typed for index in script)
     is_acronym = len(script) > 1 and re.fullmatch("[A-Z]+", letters) and reader.tokens[script[0] - 3].text != "e"
