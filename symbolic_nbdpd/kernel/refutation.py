@@ -47,6 +47,8 @@ def refute(goal: Goal, point: Point, prove: Prove, case: Domain | None = None) -
         return None
     if not all(_is_approached(term, point, prove) for term in (goal.claim, *facts) if term.op == "rel"):
         return None
+    if any(_has_harder_range(term) for term in goal.problem.record if term.op != "diff"):
+        return None  # a closed form has taken the limit, whose approach can no longer be checked
     support, names = goal.problem.statement.support, goal.claim.symbols.union(*(fact.symbols for fact in facts))
     if support and support.discrete and any(name.origin and name.origin.sort is not Sort.POINT for name in names):
         return None  # the points of a space have any weights, and those of this model are counts
@@ -62,10 +64,14 @@ def without_limits(claim: Node, case: Domain) -> Node | None:
     return found[0] if len(found) == 1 and isinstance(found[0], Node) else None
 
 
+def _has_harder_range(term: Node) -> bool:
+    ranges = (fact for node in walk(term) if node.op == "lim" for fact in node.args[3:] if fact.op != "integer")
+    return any(fact.op != "rel" or not fact.ops.isdisjoint(("apply", "bracket")) for fact in ranges)
+
+
 def _is_approached(claim: Node, point: Point, prove: Prove) -> bool:
     """Whether each limit's variable can tend to its point here. A limit is found without the harder ranges."""
-    ranges = [fact for node in walk(claim) if node.op == "lim" for fact in node.args[3:] if fact.op != "integer"]
-    if all(fact.op == "rel" and fact.ops.isdisjoint(("apply", "bracket")) for fact in ranges):
+    if not _has_harder_range(claim):
         return True
     idle = list[Node]()  # that a range which is no relation rules nothing more out
 
