@@ -22,6 +22,7 @@ NOT_THE_LETTER = {
     ("kernel.special", "gamma"): 4,  # the Gamma function
     ("kernel.signs", "gamma"): 1,  # the Gamma function
     ("kernel.trees", "gamma"): 2,  # the Gamma function
+    ("search.moving", "gamma"): 1,  # the Gamma function
     ("stats.distributions", "gamma"): 1,  # the model
     ("theory.links", "gamma"): 1,  # the model
     ("stats.starts", "gamma"): 1,  # the model

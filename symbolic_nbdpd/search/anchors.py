@@ -37,7 +37,7 @@ def anchors(field: NormalForm, value: Ratio, formula: Node) -> Iterator[tuple[No
     ordered = sorted(
         uses, key=lambda atom: (atom.label[:3] != "xi#", atom in exponents and len(uses) > 2, uses[atom], atom.slot)
     )
-    ends, found = [], False
+    ends, late, found = [], [], False
     for atom in ordered:
         x = symbol(atom.label)
         own = [field.tree(bound) for bound, _ in (*reversed(atom.lower), *reversed(atom.upper))]
@@ -47,7 +47,10 @@ def anchors(field: NormalForm, value: Ratio, formula: Node) -> Iterator[tuple[No
                 there = converted(field, substitute(formula, {x.value: anchor}))
                 if there is not None and not there:
                     found = True
-                    yield x, anchor
+                    if atom in exponents and len(uses) > 3:  # a derivative in an exponent brings in logarithms
+                        late.append((x, anchor))
+                    else:
+                        yield x, anchor
                 elif anchor in own:
                     ends.append((x, anchor))
         ends += [(x, end) for end, bounds in ((INFINITY, atom.upper), (-INFINITY, atom.lower)) if not bounds]
@@ -56,4 +59,5 @@ def anchors(field: NormalForm, value: Ratio, formula: Node) -> Iterator[tuple[No
         with suppress(Split, Undecided):
             turning = list(zeros(field, bare(derivative(formula, x)), atom))
         yield from ((x, point) for point in turning if converted(field, point) is not None)
+    yield from late
     yield from ends if not found or len(ordered) == 1 else ()

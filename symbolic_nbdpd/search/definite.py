@@ -20,11 +20,11 @@ from symbolic_nbdpd.kernel.quadrature import Tails
 from symbolic_nbdpd.kernel.ratios import Atom, Ratio
 from symbolic_nbdpd.kernel.rules import ENDS, infinite_signs, resolved_side
 from symbolic_nbdpd.search.landmarks import zeros
-from symbolic_nbdpd.search.moving import atom_of, degree, moving, terms
+from symbolic_nbdpd.search.moving import atom_of, degree, gamma_order, moving, terms
 from symbolic_nbdpd.terms.derivative import variation
 from symbolic_nbdpd.terms.functions import is_kink
 from symbolic_nbdpd.terms.substitution import fresh
-from symbolic_nbdpd.terms.tree import ONE, PI, ZERO, Node, add, bare, function, limit, rewrite, walk
+from symbolic_nbdpd.terms.tree import ONE, PI, ZERO, Node, add, bare, function, limit, number, rewrite, walk
 
 BEYOND = "an integrand is not a sum of Gaussian, gamma and beta integrands"
 MAX_BORDERS = 8
@@ -154,7 +154,7 @@ def _primitive(field: NormalForm, body: Node, x: Node, lower: Node, upper: Node)
 
 
 def _antiderivative(field: NormalForm, part: Ratio, x: Node) -> Node:
-    """Of x^k*exp(b*x - a*x^2) and x^b*log(x)^k by parts, which spares the import of SymPy; or else as SymPy has it."""
+    """Of x^k*exp(b*x - a*x^2), x^b*log(x)^k and polygamma functions directly; or else as SymPy has it."""
     atom, line = atom_of(field, x), field.convert(x)
     k = degree(part, atom)
     rise = part / line**k
@@ -175,6 +175,10 @@ def _antiderivative(field: NormalForm, part: Ratio, x: Node) -> Node:
             if field.decide(b, (NONZERO, NIL)) == NIL:
                 return field.tree(u) ** (j + 1) / (j + 1)
             return _moment(j, field.tree(u), field.tree(rise), ZERO, field.tree(b), None)
+    for psi in (other for other in part.atoms if gamma_order(other) not in (None, -1) and other.poly == part.num):
+        point = field.tree(psi.args[0])
+        lower = function("polygamma", number(psi.label - 1), point) if psi.label else function("Gamma", point)
+        return (lower if psi.label else function("log", lower)) / variation(point, {x: ONE})
     from symbolic_nbdpd.search.primitives import antiderivative
 
     return antiderivative(field, field.tree(part), x)

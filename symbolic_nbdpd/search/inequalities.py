@@ -38,7 +38,7 @@ from symbolic_nbdpd.kernel.limits import in_field
 from symbolic_nbdpd.kernel.normal_form import NormalForm
 from symbolic_nbdpd.kernel.ratios import RANK, Ratio
 from symbolic_nbdpd.kernel.theorem import Theorem
-from symbolic_nbdpd.search import integrals, variables
+from symbolic_nbdpd.search import gammas, integrals, variables
 from symbolic_nbdpd.search.anchors import anchors, converted
 from symbolic_nbdpd.search.sampling import sample
 from symbolic_nbdpd.terms.functions import FUNCTIONS
@@ -61,7 +61,10 @@ def shows(claim: Node, domain: Domain, goes_on: Callable[[], bool] = lambda: Tru
     """That a relation is defined, and holds, on all of the domain. `goes_on` is asked after a quick search."""
     free = sum(not name.pointwise for name in claim.symbols) - sum(fact.value == "==" for fact in domain.facts)
     search, is_single = Search(), free <= ("bracket" not in claim.ops)
-    with suppress(Exhausted), domain.ledger.at_most(FIRST_STEPS if is_single else MAX_STEPS):
+    with (
+        suppress(Exhausted),
+        domain.ledger.at_most(FIRST_STEPS if is_single else MAX_STEPS if "bracket" in claim.ops else 3 * FIRST_STEPS),
+    ):
         if theorem := search.prove(claim, domain, DEPTHS[0]):
             return theorem
     search.is_thorough = True
@@ -70,8 +73,7 @@ def shows(claim: Node, domain: Domain, goes_on: Callable[[], bool] = lambda: Tru
 
 def along(formula: Node, x: Node, anchor: Node, domain: Domain, wanted: int = NONNEGATIVE) -> Theorem | None:
     """A formula's sign, by the mean value theorem from a given anchor."""
-    search = Search()
-    search.is_thorough = True
+    search = Search(is_thorough=True)
     return in_field(domain, lambda field: search.through(field, formula, x, anchor, wanted, domain, DEPTHS[1]))
 
 
@@ -86,7 +88,7 @@ def impossible(case: Domain, domain: Domain) -> Theorem | None:
     return None
 
 
-def checked(rule: Callable[..., Theorem], *args: object) -> Theorem | None:
+def checked(rule: Callable[..., Theorem | None], *args: object) -> Theorem | None:
     """A rule's theorem, if its premises were found and suffice."""
     try:
         return None if any(arg is None for arg in args) else rule(*args)
@@ -97,12 +99,12 @@ def checked(rule: Callable[..., Theorem], *args: object) -> Theorem | None:
 
 
 class Search:
-    def __init__(self) -> None:
+    def __init__(self, *, is_thorough: bool = False) -> None:
         self._failed: dict[tuple[Node, Domain], float] = {}  # to what depth
         self._shown: dict[tuple[Node, Domain], Theorem] = {}
         self._tried: set[tuple[Node, int, Domain]] = set()  # by the methods of `variables`
         self._goals = 0
-        self.is_thorough = False  # whether to use those; a proof without them is the easier to read
+        self.is_thorough = is_thorough  # whether to use those; a proof without them is the easier to read
 
     def goal(self, formula: Node, wanted: int, domain: Domain, depth: int) -> Theorem | None:
         return self.prove(having(formula, wanted), domain, depth)
@@ -168,6 +170,8 @@ class Search:
             yield checked(variables.as_polynomial, field, value) if wanted == NONNEGATIVE else None
             yield checked(variables.on_box, field, value)
             self._tried.add((normal, wanted, domain))
+        if wanted == NIL:
+            yield checked(gammas.by_functional_equations, field, value)
         for product, _ in field.loose:
             _split_product(field, field.whole(product))
         is_tied = field.loose or any(bound.atoms for atom in field.atoms for bound, _ in atom.lower + atom.upper)

@@ -30,6 +30,7 @@ from symbolic_nbdpd.terms.tree import (
     bracket,
     function,
     functions_in,
+    limit,
     norm,
     relation,
     rewrite,
@@ -105,6 +106,11 @@ def integrands(field: NormalForm, value: Ratio) -> Iterator[list[Node]]:
     flat = [-slope(node, alike) * field.convert(masses[node]) for node in others]  # where the densities are the same
     constant = field.ratio(groups.get((), field.zero.num), value.den)
     choices = [flat, *([part] * len(others) for part in (field.zero, constant, constant * fmpq(1, len(others) + 1)))]
+    if constant.atoms and len(others) == 1:  # or where one density dwarfs the other
+        size = fresh("t", written)
+        far = limit(replace_at_point(written, {others[0]: ONE, last: size}), size, ZERO, "+")
+        with suppress(Split, Undecided):
+            choices.insert(1, [-field.convert(far) * field.convert(masses[others[0]])])
     for multiples in choices if others else [[]]:
         if not any(multiple.pointwise for multiple in multiples):
             null = (multiple * (shares[node] - shares[last]) for node, multiple in zip(others, multiples, strict=True))
@@ -171,7 +177,7 @@ def _bounds(
                 kind = "<=" if within(inside, NONNEGATIVE) else ">="
                 kind, lemma = _with_strictness(field, partial(analysis.holder, field, tree(u), tree(v), share), kind)
                 yield kind, integral(u) ** share * integral(v) ** (1 - share), lemma
-        has_logs = any(part.kind == "log" for other in others for part in other.atoms)
+        has_logs = any(part.kind in ("log", "abs") for other in others for part in other.atoms)  # for Pinsker's
         is_exponential = any(part.kind == "function" for part in log(integrand).atoms)
         for density in densities if has_logs or is_exponential else ():
             kind, lemma = _with_strictness(field, partial(analysis.jensen, field, tree(integrand), tree(density)), ">=")
@@ -206,9 +212,7 @@ def products(field: NormalForm, formula: Node) -> Iterator[Callable[[], Theorem]
     triples = [(f, g, h) for f, g, h in permutations(values, 3) if not values[f] ** 2 - values[g] * values[h]]
 
     for g, h in combinations(written if values else (), 2):  # with a root of their product that is not written
-        scale, factors = field.factors(values[g] * values[h]) if values[g] and values[h] else (0, [])
-        if scale == 1 and all(power % 2 == 0 for _, power in factors) and not any({g, h} == {*t[1:]} for t in triples):
-            root = prod((field.whole(factor) ** (power // 2) for factor, power in factors), start=field.one)
+        if not any({g, h} == {*triple[1:]} for triple in triples) and (root := _root(field, g, h)):
             values[field.tree(root)] = root
             triples.append((field.tree(root), g, h))
 
@@ -222,6 +226,16 @@ def products(field: NormalForm, formula: Node) -> Iterator[Callable[[], Theorem]
         for first, second in product(shares(g), shares(h)):
             centred = values[f] * first * second, values[g] * first**2, values[h] * second**2
             yield partial(analysis.schwarz_product, field, *map(field.tree, centred))
+
+
+def _root(field: NormalForm, g: Node, h: Node) -> Ratio | None:
+    """A square root of a product. The normal form does not see a square that has radicals in it."""
+    if all(node.op == "pow" and node.args[1].value == 2 for node in (g, h)):
+        return field.convert(g.args[0] * h.args[0])
+    scale, factors = field.factors(value) if (value := field.convert(g * h)) else (0, [])
+    if scale != 1 or any(power % 2 for _, power in factors):
+        return None
+    return prod((field.whole(factor) ** (power // 2) for factor, power in factors), start=field.one)
 
 
 def triangle_bounds(field: NormalForm, formula: Node) -> Iterator[Bound]:

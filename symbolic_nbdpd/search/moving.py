@@ -4,9 +4,15 @@ from __future__ import annotations
 
 from symbolic_nbdpd.errors import Undecided
 from symbolic_nbdpd.kernel.brackets import pieces
+from symbolic_nbdpd.kernel.domain import Domain
 from symbolic_nbdpd.kernel.normal_form import NormalForm
 from symbolic_nbdpd.kernel.ratios import Atom, Ratio
 from symbolic_nbdpd.terms.tree import Node
+
+
+def alone(domain: Domain, *facts: Node) -> Domain:
+    """For a lemma about symbols of its own, which holds on the domain once they are given values."""
+    return Domain(facts, (), domain.ledger, domain.finite, domain.assumed_finite)
 
 
 def atom_of(field: NormalForm, variable: Node) -> Atom:
@@ -23,6 +29,11 @@ def moving(value: Ratio, atom: Atom) -> set[Atom]:
 def terms(field: NormalForm, value: Ratio, atom: Atom) -> list[tuple[Ratio, Ratio]]:
     """Constants, and the monomials over one denominator that they multiply."""
     return pieces(field, value, moving(value, atom))
+
+
+def gamma_order(atom: Atom) -> int | None:
+    """That of a polygamma function, and -1 for the gamma function itself."""
+    return atom.label if atom.kind == "gamma" else None
 
 
 def degree(value: Ratio, atom: Atom) -> int:

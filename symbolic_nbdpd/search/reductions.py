@@ -6,14 +6,14 @@ These steps lengthen a proof that can do without them, so they come last.
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from itertools import islice, permutations
 
 from symbolic_nbdpd.kernel import analysis, rules
+from symbolic_nbdpd.kernel.cylinders import by_cylinders
 from symbolic_nbdpd.kernel.domain import (
     NEGATIVE,
-    NIL,
     NONNEGATIVE,
     NONPOSITIVE,
     POSITIVE,
@@ -28,78 +28,120 @@ from symbolic_nbdpd.kernel.normal_form import NormalForm
 from symbolic_nbdpd.kernel.ratios import RANK, Ratio
 from symbolic_nbdpd.kernel.theorem import Theorem
 from symbolic_nbdpd.search.anchors import anchors, converted
-from symbolic_nbdpd.search.inequalities import Search, checked, shows, unsure
+from symbolic_nbdpd.search.edges import from_premises
+from symbolic_nbdpd.search.inequalities import Search, along, checked, shows, unsure
 from symbolic_nbdpd.search.integrals import Bound
-from symbolic_nbdpd.search.variables import on_interval
+from symbolic_nbdpd.search.moving import alone, gamma_order
+from symbolic_nbdpd.search.variables import as_polynomial, changes, on_interval
 from symbolic_nbdpd.terms.derivative import derivative
 from symbolic_nbdpd.terms.substitution import fresh, substitute
 from symbolic_nbdpd.terms.tree import ONE, ZERO, Node, add, bare, function, relation, rewrite, symbol, walk
 
 DEPTH = 3
 MAX_ANCHORS = 2
+MAX_TERMS = 8  # of a polynomial whose sign the normal form may soon give
+_Method = Callable[[NormalForm, Ratio, int, int], Iterator[Theorem | None]]
 _SURE = (POSITIVE, NEGATIVE)
+_ABOVE_LOG: tuple[Callable[[Node], Node], ...] = (  # its tangent, and the next two of Padé's approximants
+    lambda u: u - 1,
+    lambda u: (u - 1) * (u + 5) / (4 * u + 2),
+    lambda u: (u - 1) * (u**2 + 19 * u + 10) / (9 * u**2 + 18 * u + 3),
+)
 
 
 def by_reductions(claim: Node, domain: Domain) -> Theorem | None:
-    return _Reducing().prove(claim, domain, DEPTH)
+    return Reducing().prove(claim, domain, DEPTH)
 
 
 def by_any_search(claim: Node, domain: Domain) -> Theorem | None:
     return shows(claim, domain) or (by_reductions(claim, domain) if claim.value != "==" else None)
 
 
-class _Reducing(Search):
+class Reducing(Search):
     _is_inner = False  # whether the goal comes of a reduction; the first search has had the others
 
     def methods(
         self, field: NormalForm, formula: Node, value: Ratio, wanted: int, depth: int
     ) -> Iterator[Theorem | None]:
         is_integral, is_inner = any(atom.kind == "bracket" for atom in value.all_atoms), self._is_inner
-        if not is_integral and depth and wanted in (NONNEGATIVE, POSITIVE):
+        if is_integral and depth and wanted in (NONNEGATIVE, POSITIVE):
+            yield self._by_factor(field, value, wanted, depth, self._squared)
+        elif depth and wanted in (NONNEGATIVE, POSITIVE):
             self._is_inner = True
             try:
-                theorem = None if is_inner else _first(field, self._by_tangents(field, formula, value, wanted, depth))
-                theorem = theorem or self._by_factor(field, value, wanted, depth)
+                theorem = None if is_inner else _first(field, self._by_tangents(field, formula, value, wanted))
+                theorem = theorem or _first(field, self._in_ratio(field, value, wanted, depth))
+                theorem = theorem or _first(field, self._by_multiplier(field, value, wanted))
+                methods = self._monotone, self._squared, self._in_logarithms, self._concave, self._divided
+                theorem = theorem or self._by_factor(field, value, wanted, depth, *methods)
             finally:
                 self._is_inner = is_inner
             yield theorem
         self.is_thorough = is_inner
         yield from super().methods(field, formula, value, wanted, depth if is_integral or is_inner else 0)
+        if wanted == POSITIVE and all(atom.kind == "symbol" for atom in value.atoms) and len(value.atoms) <= 2:
+            for atom in sorted(value.atoms, key=RANK):  # a slope that only touches 0 does so at 0, as a rule
+                field.decide(field.whole(atom.poly))
 
-    def _by_factor(self, field: NormalForm, value: Ratio, wanted: int, depth: int) -> Theorem | None:
+    def _in_ratio(self, field: NormalForm, value: Ratio, wanted: int, depth: int) -> Iterator[Theorem | None]:
+        """With one symbol fewer, as for the integrand of an f-divergence that has a parameter."""
+        formula = field.tree(value)
+        for change in (
+            changes(field, value, fresh("t", formula, *field.domain.facts)) if len(formula.symbols) > 2 else ()
+        ):
+            general = self.goal(change.formula, wanted, field.domain.where(*change.ranges), depth)
+            yield checked(change.undone, field, general)
+
+    def _by_factor(self, field: NormalForm, value: Ratio, wanted: int, depth: int, *methods: _Method) -> Theorem | None:
         """From the one factor whose sign is open."""
         factors = unsure(field, value)
         if len(factors) != 1 or (signs := field.sign(value / factors[0])) not in _SURE:
             return None
         factor = factors[0] if signs == POSITIVE else -factors[0]
-        for method in (self._monotone, self._squared, self._in_logarithms, self._concave, self._divided):
+        for method in methods:
             if theorem := _first(field, method(field, factor, wanted, depth)):
                 own = rules.stated(theorem)[0]
                 form = Node("mul", (own, field.tree(value / field.convert(own))))
                 return checked(rules.by_parts, field, having(form, wanted), form, [theorem])
         return None
 
-    def _by_tangents(
-        self, field: NormalForm, formula: Node, value: Ratio, wanted: int, depth: int
-    ) -> Iterator[Theorem | None]:
-        """Each logarithm, as it is written, lies between 1 - 1/u and u - 1."""
-        written, slacks, premises = bare(formula), [], []
+    def _by_multiplier(self, field: NormalForm, value: Ratio, wanted: int) -> Iterator[Theorem | None]:
+        """A polynomial less a multiple of a constraint, which is Lagrange's where the two touch."""
+        is_polynomial = value.den.is_one() and all(atom.kind == "symbol" for atom in value.atoms)
+        for poly, signs in field.loose[:] if is_polynomial and wanted == NONNEGATIVE else ():
+            fact = field.whole(poly if within(signs, NONNEGATIVE) else -poly)
+            above, below = (field.collected(each.num, {*each.atoms}).get((), field.unit) for each in (value, fact))
+            for share in (field.ratio(above, below * k) for k in (1, 2, 3)):
+                if lemma := checked(by_cylinders, field, field.tree(value - share * fact), []):
+                    form = Node("add", (rules.stated(lemma)[0], field.tree(share * fact)))
+                    yield checked(rules.by_parts, field, having(form, wanted), form, [lemma])
+
+    def _by_tangents(self, field: NormalForm, formula: Node, value: Ratio, wanted: int) -> Iterator[Theorem | None]:
+        """Each logarithm, as it is written, lies between two rational functions, which touch it at 1."""
+        if {atom.kind for atom in value.all_atoms if not atom.constant} == {"symbol", "log"}:
+            yield from (self._by_pade(field, bare(formula), value, above, wanted) for above in _ABOVE_LOG)
+
+    def _by_pade(
+        self, field: NormalForm, written: Node, value: Ratio, above: Callable[[Node], Node], wanted: int
+    ) -> Theorem | None:
+        t, slacks, premises = fresh("t", written, *field.domain.facts), [], []
+        general = along(above(t) - function("log", t), t, ONE, alone(field.domain, relation(t, ">", 0)))
         for node in (node for node in walk(written) if node.value == "log" and node.symbols):
             at = [converted(field, _replaced(written, node, other)) for other in (ZERO, ONE)]
             if at[0] is None or at[1] is None or (signs := field.sign(at[1] - at[0])) not in _SURE:
-                return
-            u, t = node.args[0], fresh("t", formula, *field.domain.facts)
-            slack = (function("log", t) - 1 + 1 / t) if signs == POSITIVE else (t - 1 - function("log", t))
-            general = self.goal(slack, NONNEGATIVE, field.domain.where(relation(t, ">", 0)), 1)
+                return None
+            u = 1 / node.args[0] if signs == POSITIVE else node.args[0]
             if not (lemma := checked(rules.instance, field, general, {t.value: u}, [])):
-                return
+                return None
             slacks.append(Node("mul", (rules.stated(lemma)[0], field.tree(field.abs(at[1] - at[0])))))
-            premises.append(checked(rules.by_parts, field, having(slacks[-1], NONNEGATIVE), slacks[-1], [lemma]))
-        if slacks and all(premises):
-            rest = field.tree(value - field.convert(add(*slacks)))
-            if "fn" not in rest.ops and (found := self.part(field, rest, wanted, depth - 1)) is not None:
-                form = Node("add", (rest, *slacks))
-                yield checked(rules.by_parts, field, having(form, wanted), form, premises + found)
+            premises.append(checked(from_premises, field, having(slacks[-1], NONNEGATIVE), slacks[-1], [lemma]))
+        if not slacks or not all(premises):
+            return None
+        rest = value - field.convert(add(*slacks))
+        if len(rest.num) > MAX_TERMS or not within(field.sign(rest), wanted):
+            premises.append(checked(as_polynomial, field, rest))
+        form = Node("add", (field.tree(rest), *slacks))
+        return checked(from_premises, field, having(form, wanted), form, premises) if all(premises) else None
 
     def _monotone(self, field: NormalForm, value: Ratio, wanted: int, depth: int) -> Iterator[Theorem | None]:
         """f(a) - f(b), by the mean value theorem for f."""
@@ -125,9 +167,7 @@ class _Reducing(Search):
 
     def _in_logarithms(self, field: NormalForm, value: Ratio, wanted: int, depth: int) -> Iterator[Theorem | None]:
         """A difference of two products of gamma functions and powers."""
-        products = {
-            a for a in value.atoms if a.logarithm is not None or field.tree(field.whole(a.poly)).value == "Gamma"
-        }
+        products = {a for a in value.atoms if a.logarithm is not None or gamma_order(a) == -1}
         groups = field.collected(value.num, products) if any(a.kind != "root" for a in products) else {}
         terms = [field.whole(c * field.monomial(powers)) for powers, c in groups.items()]
         for u, v in permutations(terms) if len(terms) == 2 else ():
@@ -152,9 +192,8 @@ class _Reducing(Search):
             if (found := self.part(field, field.tree(field.convert(substitute(need, at))), signs, depth)) is None:
                 return None
             lemmas += found
-        ledger, facts = field.ledger, tuple(having(*need) for need in needs)
-        alone = Domain(facts, (), ledger, field.domain.finite, field.domain.assumed_finite)
-        return checked(rules.instance, field, Search().goal(formula, wanted, alone, 2), at, lemmas)
+        free = alone(field.domain, *(having(*need) for need in needs))
+        return checked(rules.instance, field, Search().goal(formula, wanted, free, 2), at, lemmas)
 
     def _divided(self, field: NormalForm, value: Ratio, wanted: int, depth: int) -> Iterator[Theorem | None]:
         """By the coefficient of a logarithm, or by one of several powers, so that the derivative loses a term."""
@@ -171,42 +210,36 @@ class _Reducing(Search):
                     yield self.through(field, formula, x, anchor, wanted, field.domain, depth)
 
     def _concave(self, field: NormalForm, value: Ratio, wanted: int, depth: int) -> Iterator[Theorem | None]:
-        """A concave formula rises from one end of a range as far as its slope is positive, and then falls."""
-        formula, domain = field.tree(value), field.domain
+        """A concave formula lies above its chord: divided by the distance from one end, it falls towards the other."""
+        formula = field.tree(value)
         for atom in sorted((a for a in value.all_atoms if a.kind == "symbol" and a.lower and a.upper), key=RANK):
-            x, ends = symbol(atom.label), (field.tree(atom.lower[-1][0]), field.tree(atom.upper[-1][0]))
-            slope = bare(derivative(formula, x))
-            bend = converted(field, bare(derivative(slope, x)))
-            if bend is None or not within(field.sign(bend), NONPOSITIVE):
-                continue
+            x, low, high = symbol(atom.label), field.tree(atom.lower[-1][0]), field.tree(atom.upper[-1][0])
+            bend = converted(field, bare(derivative(formula, x, 2)))
+            is_concave = bend is not None and within(field.sign(bend), NONPOSITIVE)
+            if is_concave and all(field.decide(field.convert(way)) == POSITIVE for way in (x - low, high - x)):
+                yield self._above_chord(field, formula, x, (low, high), wanted, depth)
 
-            def from_end(case: Domain) -> Theorem | None:
-                side = POSITIVE if case.facts[-1].value == ">=" else NEGATIVE
-                end = ends[side == NEGATIVE]  # noqa: B023
-                return self._towards(formula, x, end, side, wanted, case, depth)  # noqa: B023
-
-            yield rules.by_split(having(formula, wanted), domain, slope, (NONNEGATIVE, NEGATIVE), from_end)
-
-    def _towards(
-        self, formula: Node, x: Node, end: Node, side: int, wanted: int, domain: Domain, depth: int
+    def _above_chord(
+        self, field: NormalForm, formula: Node, x: Node, ends: tuple[Node, Node], wanted: int, depth: int
     ) -> Theorem | None:
-        """From an end to x, where the slope is known. On the way it is measured from there."""
-        xi = fresh("xi", formula, end, *domain.facts)
+        (low, high), xi, quotient = ends, fresh("xi", formula, *field.domain.facts), formula / (x - ends[0])
+        intercept = substitute(formula - bare(derivative(formula, x)) * (x - low), {x.value: xi})  # of the tangent
 
-        def along(region: Domain) -> Theorem | None:
-            if region.facts[-1].value == "==":
-                return self.goal(formula, wanted, region, depth - 1)
-            path = analysis.Path(region, formula, x, end, side, xi)
-            slope, signs = (path.slope, wanted) if side == POSITIVE else (-path.slope, negated(wanted))
+        def beyond(region: Domain) -> Theorem | None:
+            path = analysis.Path(region, quotient, x, high, NEGATIVE, xi)
+
+            def falling(own: NormalForm) -> Theorem | None:
+                lemma = Search().through(own, intercept, xi, low, wanted, path.between, 1)
+                form = Node("mul", (intercept, -1 / (xi - low) ** 2))
+                return lemma and checked(rules.by_parts, own, having(path.slope, negated(wanted)), form, [lemma])
+
             start = self.goal(path.limit, NONNEGATIVE, region, depth - 1)
+            return start and checked(path.mean_value, wanted, start, in_field(path.between, falling))
 
-            def rising(own: NormalForm) -> Theorem | None:
-                lemma = self.through(own, slope, xi, x, wanted, path.between, 2)
-                return lemma and checked(rules.by_parts, own, having(path.slope, signs), path.slope, [lemma])
-
-            return start and checked(path.mean_value, wanted, start, in_field(path.between, rising))
-
-        return rules.by_split(having(formula, wanted), domain, x - end, (side, NIL), along)
+        lemma = rules.by_split(having(quotient, wanted), field.domain, x - high, (NEGATIVE,), beyond)
+        return lemma and checked(
+            rules.by_parts, field, having(formula, wanted), Node("mul", (quotient, x - low)), [lemma]
+        )
 
 
 def _first(field: NormalForm, attempts: Iterator[Theorem | None]) -> Theorem | None:

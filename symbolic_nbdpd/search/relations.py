@@ -27,10 +27,10 @@ from symbolic_nbdpd.kernel.refutation import Counterexample, refute, without_lim
 from symbolic_nbdpd.kernel.theorem import Prove, Theorem
 from symbolic_nbdpd.search.descent import narrow_failures
 from symbolic_nbdpd.search.inequalities import impossible, shows
-from symbolic_nbdpd.search.reductions import by_reductions
 from symbolic_nbdpd.search.sampling import AIMED_FROM, PLAIN_ATTEMPTS
-from symbolic_nbdpd.search.variation import by_total_variation
+from symbolic_nbdpd.search.variation import by_chains, by_total_variation
 from symbolic_nbdpd.search.witnesses import counterexample
+from symbolic_nbdpd.search.written import by_branches, by_squares
 from symbolic_nbdpd.terms.substitution import at_point
 from symbolic_nbdpd.terms.text import to_text
 from symbolic_nbdpd.terms.tree import Node, add, function, functions_in, symbol
@@ -86,13 +86,12 @@ def outcome_of(goal: Goal, steps: int = MAX_STEPS, *, refuting: bool = True) -> 
             note(case, why)
         return theorem
 
-    searches: list[tuple[Prove | None, int]] = [
-        (None, steps),
-        (partial(shows, goes_on=descend), SEARCH_STEPS[claim.value == "=="]),
-    ]
-    searches += [(by_reductions, REDUCING_STEPS)] if claim.value != "==" and steps > SEARCH_STEPS[0] else []
+    first = partial(shows, goes_on=descend)
+    searches: list[tuple[Prove | None, int]] = [(None, steps), (first, SEARCH_STEPS[claim.value == "=="])]
+    if claim.value != "==" and steps > SEARCH_STEPS[0]:
+        searches.append((partial(by_chains, domain), REDUCING_STEPS))
     for prove, allowed in searches:
-        if prove and prove is not by_reductions and (theorem := by_total_variation(claim, domain)):
+        if prove is first and (theorem := _before_cases(claim, domain)):
             return theorem
         domain.ledger.allow(min(steps, allowed))
         otherwise = partial(search, prove) if prove else glance
@@ -110,6 +109,18 @@ def outcome_of(goal: Goal, steps: int = MAX_STEPS, *, refuting: bool = True) -> 
     return (witness(goal, obstacles, range(ALL_ATTEMPTS)) if refuting else None) or reason
 
 
+def _before_cases(claim: Node, domain: Domain) -> Theorem | None:
+    """The methods that read the claim as it is written."""
+    domain.ledger.allow(MAX_STEPS // 2)
+    if theorem := by_total_variation(claim, domain):
+        return theorem
+    domain.ledger.allow(REDUCING_STEPS)
+    with suppress(Undecided, Split, Empty):
+        either = lambda part, _: _before_cases(part, domain) or shows(part, domain)  # noqa: E731
+        return by_branches(claim, domain, either) or by_squares(claim, domain)
+    return None
+
+
 def witness(
     goal: Goal, obstacles: Sequence[Obstacle], attempts: range, *, anywhere: bool = True
 ) -> Counterexample | None:
@@ -122,7 +133,7 @@ def witness(
     for index, place in enumerate(dict.fromkeys(places)):
         with suppress(Undecided):  # each has steps of its own, so that an empty case leaves some for the others
             if found := counterexample(
-                goal, *place, attempts[: 40 if index else None], MAX_STEPS // (10 if index else 2)
+                goal, *place, attempts[: 40 if index else None], MAX_STEPS // (max(10, 2 * len(places)) if index else 2)
             ):
                 return found
     return None

@@ -11,13 +11,14 @@ from symbolic_nbdpd.kernel.domain import NEGATIVE, NONNEGATIVE, POSITIVE, Domain
 from symbolic_nbdpd.kernel.limits import in_field
 from symbolic_nbdpd.kernel.normal_form import NormalForm
 from symbolic_nbdpd.kernel.obligations import INFINITIES, inside
-from symbolic_nbdpd.kernel.ratios import Ratio
+from symbolic_nbdpd.kernel.ratios import RANK, Ratio
 from symbolic_nbdpd.kernel.sums import MAX_TERMS, TABLE, Series, Telescoped, Unrolled
 from symbolic_nbdpd.search.definite import limit_value
-from symbolic_nbdpd.search.moving import atom_of, degree, moving, terms
+from symbolic_nbdpd.search.moving import atom_of, degree, gamma_order, moving, terms
 from symbolic_nbdpd.terms.substitution import fresh, substitute
-from symbolic_nbdpd.terms.tree import INFINITY, ONE, Node, add, bare, function, limit, walk
+from symbolic_nbdpd.terms.tree import INFINITY, ONE, ZERO, Node, bare, function, limit, walk
 
+MAX_PARTS = 8  # steps of summation by parts
 MAX_SKIPPED = 2  # terms at the start of a series of the table
 
 
@@ -81,33 +82,52 @@ def telescoped(field: NormalForm, node: Node) -> list[Plan]:
 
 
 def _antidifference(field: NormalForm, range_: Domain, body: Node, k: Node) -> Node:
-    """Of waves and of logarithms from the normal form, and of the rest as SymPy has it."""
+    """Of waves, logarithms and polygamma functions from the normal form, and of the rest as SymPy has it."""
 
-    def job(own: NormalForm) -> Node:
-        value, atom = own.convert(body), atom_of(own, k)
+    def job(own: NormalForm) -> tuple[Node, Node]:
+        value, atom, found = own.convert(body), atom_of(own, k), ZERO
+        for _ in range(MAX_PARTS):
+            if not (part := _by_parts(own, value, k)):
+                break
+            found, value = found + part, value - own.convert(substitute(part, {k.value: k + 1}) - part)
+        if found is not ZERO:
+            return found, own.tree(value)
         around = (own.convert(substitute(body, {k.value: k + step})) for step in (1, -1))
-        if any(part.kind == "log" for part in moving(value, atom) & value.atoms):
-            parts = [(own.tree(c), _of_logarithm(own, part, k)) for c, part in terms(own, value, atom)]
-            return add(*(c * found for c, found in parts))
-        if not moving(twice := sum(around, own.zero) / value, atom):  # as for the cosine of a multiple of k
-            return (substitute(body, {k.value: k - 1}) - body) / own.tree(own.number(2) - twice)
-        raise Undecided
+        if moving(twice := sum(around, own.zero) / value, atom):  # unlike the cosine of a multiple of k
+            raise Undecided
+        return (substitute(body, {k.value: k - 1}) - body) / own.tree(own.number(2) - twice), ZERO
 
-    if any(part.value in ("sin", "cos", "log") for part in walk(body)):
+    found, rest = ZERO, body
+    if any(part.value in ("sin", "cos", "log", "digamma", "polygamma") for part in walk(body)):
         with suppress(Undecided, Empty, Split):
-            return in_field(range_, job)
+            found, rest = in_field(range_, job)
+    return found + _from_sympy(field, rest, k)
+
+
+def _from_sympy(field: NormalForm, term: Node, k: Node) -> Node:
+    if k.value not in term.symbols:
+        return k * term
     from symbolic_nbdpd.search.primitives import antidifference
 
-    return antidifference(field, body, k)
+    return antidifference(field, term, k)
 
 
-def _of_logarithm(field: NormalForm, part: Ratio, k: Node) -> Node:
-    """log(a*k + b) is the difference of k*log(a) + log(Gamma(k + b/a))."""
+def _by_parts(field: NormalForm, value: Ratio, k: Node) -> Node | None:
+    """A formula whose difference takes one logarithm or polygamma function out of a term."""
     atom = atom_of(field, k)
-    for inner in (log.args[0] for log in part.atoms if log.kind == "log" and not part - field.whole(log.poly)):
-        if degree(inner, atom) == 1 and moving(inner, atom) == {atom}:
-            slope = field.whole(field.coefficients(inner.num, atom)[1])
-            return k * field.tree(field.log(slope)) + function("log", function("Gamma", field.tree(inner / slope)))
-    if moving(part, atom):
-        raise Undecided
-    return k * field.tree(part)
+    calls = sorted(
+        (part for part in moving(value, atom) if part.kind == "log" or gamma_order(part) not in (None, -1)), key=RANK
+    )
+    for call in calls:
+        inner, written = call.args[0], field.tree(field.whole(call.poly))
+        factor = field.ratio(field.coefficients(value.num, call)[-1], value.den)
+        if degree(inner, atom) != 1 or moving(inner, atom) != {atom} or not moving(factor, atom) <= {atom}:
+            raise Undecided
+        slope = field.whole(field.coefficients(inner.num, atom)[1])
+        if call.kind != "log":
+            return _from_sympy(field, field.tree(factor), k) * written
+        if not moving(factor, atom):
+            return field.tree(factor) * function("log", function("Gamma", field.tree(inner / slope)))
+        if any((((inner - other.args[0]) / slope).integer or 0) > 0 for other in calls):
+            return substitute(field.tree(factor) * written, {k.value: k - 1})
+    return None

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from itertools import permutations
+from itertools import combinations, islice
+from typing import NamedTuple
 
 from flint import fmpq
 
@@ -11,15 +12,30 @@ from symbolic_nbdpd.errors import Undecided
 from symbolic_nbdpd.kernel import rules
 from symbolic_nbdpd.kernel.balls import constant_bounds
 from symbolic_nbdpd.kernel.cylinders import MAX_ATOMS, by_cylinders
-from symbolic_nbdpd.kernel.domain import NEGATIVE, NIL, NONNEGATIVE, NONPOSITIVE, POSITIVE, Empty, Split, having, within
+from symbolic_nbdpd.kernel.domain import (
+    NEGATIVE,
+    NIL,
+    NONNEGATIVE,
+    NONPOSITIVE,
+    POSITIVE,
+    Empty,
+    Split,
+    gap,
+    having,
+    within,
+)
 from symbolic_nbdpd.kernel.normal_form import NormalForm
 from symbolic_nbdpd.kernel.ratios import RANK, Atom, Ratio
 from symbolic_nbdpd.kernel.subdivision import by_subdivision
 from symbolic_nbdpd.kernel.theorem import Theorem
+from symbolic_nbdpd.search.anchors import converted
+from symbolic_nbdpd.search.edges import from_premises
 from symbolic_nbdpd.search.intervals import Intervals
+from symbolic_nbdpd.terms.derivative import variation
 from symbolic_nbdpd.terms.substitution import substitute
 from symbolic_nbdpd.terms.tree import INFINITY, ONE, Node, bare, relation, symbol
 
+MAX_NAMES = 4  # among which a ratio is sought
 MAX_SIDES = 3  # of a box
 
 
@@ -43,32 +59,59 @@ def _ends(field: NormalForm, value: Ratio) -> Iterator[tuple[Node, str]]:
         yield (-side * INFINITY if best is None else field.tree(best)), kind + ("=" if signs & NIL else "")
 
 
-def on_interval(field: NormalForm, value: Ratio, wanted: int) -> Theorem:
-    """For a formula in one real, or one that is a positive multiple of a formula in the ratio of two."""
-    names, intervals = [symbol(atom.label) for atom in _symbols(value)], Intervals(field.domain)
-    t, formula = intervals.variable(), field.tree(value)
-    if len(names) == 1:
-        choices = [(names[0], {names[0].value: t})]
-    else:
-        pairs = (
-            pair
-            for pair in permutations(names, 2)
-            if len(names) == 2 and field.sign(field.convert(pair[1])) == POSITIVE
-        )
-        choices = [(x / y, {x.value: t, y.value: ONE}) for x, y in pairs][:1]
+class Change(NamedTuple):
+    """A value is a positive `factor` times a `formula` in t, taken at a `place` that lies between two `ends`."""
+
+    formula: Node
+    t: Node
+    place: Node
+    factor: Ratio
+    ends: tuple[Node, Node]
+    ranges: list[Node]  # of t
+
+    def undone(self, field: NormalForm, general: Theorem) -> Theorem:
+        special = rules.instance(field, general, {self.t.value: self.place}, [])
+        formula, signs = rules.stated(special)
+        form = Node("mul", (field.tree(self.factor), formula))
+        return rules.by_parts(field, having(form, signs), form, [special])
+
+
+def changes(field: NormalForm, value: Ratio, t: Node) -> Iterator[Change]:
+    """To the one real of a formula, or to the ratio of two in which it is homogeneous."""
+    names, formula = [symbol(atom.label) for atom in _symbols(value)], field.tree(value)
+    choices = [(names[0], {names[0].value: t})] if len(names) == 1 else []
+    for pair in combinations(names, 2) if len(names) <= MAX_NAMES else ():
+        turns = (turn for turn in (pair, pair[::-1]) if field.sign(field.convert(turn[1])) == POSITIVE)
+        choices += [(x / y, {x.value: t, y.value: ONE}) for x, y in islice(turns, 1)]
     for place, values in choices:
         general = substitute(formula, values)
+        if len(names) > 2 and not _is_homogeneous(field, value, place):
+            continue
         there = field.convert(substitute(general, {t.value: place}))
         if there and field.sign(factor := value / there) == POSITIVE:
             (low, above), (high, below) = _ends(field, field.convert(place))
             ranges = [relation(t, kind, end) for end, kind in ((low, above), (high, below)) if end not in rules.ENDS]
-            try:
-                theorem = intervals.shown(bare(general), t, wanted, ranges, low, high)
-            except (Split, Empty):
-                break
-            special = rules.instance(field, theorem, {t.value: place}, [])
-            form = Node("mul", (field.tree(factor), special.conclusion.args[0]))
-            return rules.by_parts(field, having(formula, wanted), form, [special])
+            yield Change(bare(general), t, place, factor, (low, high), ranges)
+
+
+def _is_homogeneous(field: NormalForm, value: Ratio, ratio: Node) -> bool:
+    """By Euler's relation, which brings in no function of a new argument."""
+    rate = converted(field, bare(variation(field.tree(value), {x: x for x in ratio.args})))
+    return rate is not None and field.tree(rate / value).symbols.isdisjoint(ratio.symbols)
+
+
+def on_interval(field: NormalForm, value: Ratio, wanted: int) -> Theorem:
+    """For a formula in one real, or one that is a positive multiple of a formula in the ratio of two."""
+    intervals, count = Intervals(field.domain), len(_symbols(value))
+    holes = (*(gap(fact) for fact in field.domain.facts if fact.value == "!="), *field.domain.denominators)
+    for hole in (hole for hole in holes if count == 1 and hole.symbols == field.tree(value).symbols):
+        field.decide(field.convert(hole))  # an interval has none
+    for change in changes(field, value, intervals.variable()) if count <= 2 else ():
+        try:
+            theorem = intervals.shown(change.formula, change.t, wanted, change.ranges, *change.ends)
+        except (Split, Empty):
+            break
+        return change.undone(field, theorem)
     raise Undecided("this is no formula in one variable")
 
 
@@ -108,4 +151,10 @@ def as_polynomial(field: NormalForm, value: Ratio) -> Theorem:
         if fact.num.total_degree() > 1 and field.sign(fact) == NONNEGATIVE:
             field.decide(fact)
         constraints += [field.tree(fact)] if field.sign(fact) in (POSITIVE, NONNEGATIVE) else []
-    return by_cylinders(field, field.tree(value), list(dict.fromkeys(constraints)))
+    below = field.whole(value.den)
+    if not below.atoms or field.sign(below) not in (POSITIVE, NEGATIVE):
+        return by_cylinders(field, field.tree(value), list(dict.fromkeys(constraints)))
+    below = field.abs(below)  # it would only add cells
+    lemma = by_cylinders(field, above := field.tree(value * below), list(dict.fromkeys(constraints)))
+    form = Node("div", (above, field.tree(below)))
+    return from_premises(field, having(form, NONNEGATIVE), form, [lemma])

@@ -15,13 +15,16 @@ from symbolic_nbdpd.errors import Undecided
 from symbolic_nbdpd.kernel import rules
 from symbolic_nbdpd.kernel.analysis import TwoPoints
 from symbolic_nbdpd.kernel.balls import enclose
-from symbolic_nbdpd.kernel.domain import MAX_STEPS, SIGNS, Domain, Empty, Exhausted, Split, gap, having
+from symbolic_nbdpd.kernel.domain import SIGNS, Domain, Empty, Exhausted, Split, gap, having
 from symbolic_nbdpd.kernel.limits import in_field
 from symbolic_nbdpd.kernel.normal_form import NormalForm
+from symbolic_nbdpd.kernel.ratios import Ratio
 from symbolic_nbdpd.kernel.theorem import Theorem
-from symbolic_nbdpd.search.inequalities import FIRST_STEPS, along, impossible, shows
+from symbolic_nbdpd.search.inequalities import FIRST_STEPS, along, shows
 from symbolic_nbdpd.search.landmarks import zeros
 from symbolic_nbdpd.search.moving import atom_of
+from symbolic_nbdpd.search.reductions import DEPTH, Reducing, by_reductions
+from symbolic_nbdpd.search.written import restated
 from symbolic_nbdpd.terms.derivative import derivative
 from symbolic_nbdpd.terms.substitution import fresh, substitute
 from symbolic_nbdpd.terms.tree import ONE, ZERO, Node, add, bare, bracket, function, functions_in, relation, symbol
@@ -41,10 +44,27 @@ def by_total_variation(claim: Node, domain: Domain) -> Theorem | None:
         return None
     for p, q in combinations(densities, 2):
         with suppress(Undecided, Split, Empty):
-            domain.ledger.allow(MAX_STEPS // 2)
             if theorem := in_field(domain, lambda field: _Pair(field, claim, p, q).theorem()):  # noqa: B023
                 return theorem
     return None
+
+
+def by_chains(whole: Domain, claim: Node, domain: Domain) -> Theorem | None:
+    """The reductions, with these inequalities for what is left after a classical bound."""
+    return _Chaining(whole).prove(claim, domain, DEPTH)
+
+
+class _Chaining(Reducing):
+    def __init__(self, whole: Domain) -> None:
+        super().__init__()
+        self._whole = whole
+
+    def methods(
+        self, field: NormalForm, formula: Node, value: Ratio, wanted: int, depth: int
+    ) -> Iterator[Theorem | None]:
+        if field.domain != self._whole or depth < DEPTH:
+            yield by_total_variation(having(field.tree(value), wanted), field.domain)
+        yield from super().methods(field, formula, value, wanted, depth)
 
 
 def _is_linear(node: Node) -> bool:
@@ -120,14 +140,20 @@ class _Pair:
                 general = general or along(formula, y, bound, freed, wanted)
                 if general and (lemma := points.bound(bound, self._on_two_points)):
                     special = rules.instance(field, general, values, [lemma, *lemmas.values()])
-                    return _restated(self.claim, special, field.domain)
+                    return restated(self.claim, field.domain, lambda _: [special])  # noqa: B023
         return None
 
     def _on_two_points(self, claim: Node, domain: Domain) -> Theorem | None:
+        if self.b.value not in claim.symbols or self._size(gap(claim), domain) <= 2:  # rational in b and v
+            return shows(claim, domain)
+        with suppress(Exhausted), domain.ledger.at_most(domain.ledger.steps * 2 // 3):
+            if theorem := self._by_slopes(claim, domain):
+                return theorem
+        return by_reductions(claim, domain)
+
+    def _by_slopes(self, claim: Node, domain: Domain) -> Theorem | None:
         """From the pair that is symmetric, or from v = 0 with the mass of either density held."""
         b, v, t, formula = self.b, self.v, self.t, gap(claim)
-        if b.value not in claim.symbols or self._size(formula, domain) <= 2:  # rational in b and v
-            return shows(claim, domain)
         if abs(self._number(derivative(formula, b), v=0.5, b=0.25)) < 1e-12:
             theorem = along(formula, b, (1 - v) / 2, domain)
         elif self._size(derivative(formula, v), domain) <= self._size(
@@ -138,7 +164,7 @@ class _Pair:
             held = self.field.domain.where(relation(v, ">=", 0), relation(t, ">", v), relation(t, "<", 1))
             general = along(substitute(formula, {b.value: t - v}), v, ZERO, held)
             theorem = general and in_field(domain, lambda field: rules.instance(field, general, {t.value: b + v}, []))
-        return theorem and _restated(claim, theorem, domain)
+        return theorem and restated(claim, domain, lambda _: [theorem])
 
     def _size(self, slope: Node, domain: Domain) -> int:
         """How many functions and symbols it has."""
@@ -205,14 +231,3 @@ def _solved(side: Node, other: Node, y: Node) -> Iterator[Node]:
             values = [_INVERSES[side.value](other)] if side.value in _INVERSES else []
     for value in values:
         yield from _solved(part, value, y)
-
-
-def _restated(claim: Node, lemma: Theorem, domain: Domain) -> Theorem | None:
-    """A claim that is the lemma but for its spelling. A case in which it is not defined is shown to be empty."""
-
-    def otherwise(case: Domain, why: Undecided) -> Theorem | None:
-        if isinstance(why, rules.Open):
-            return in_field(case, lambda field: rules.by_parts(field, claim, gap(claim), [lemma]))
-        return impossible(case, domain)
-
-    return rules.by_cases(claim, domain, otherwise)
