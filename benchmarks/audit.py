@@ -1,13 +1,13 @@
 """An audit of a long manuscript as a whole process, against importing SymPy."""
 
 import json
+import os
 import subprocess
 import sys
 import tempfile
-from functools import partial
 from pathlib import Path
 
-from timing import best_times
+from timing import compile_package
 
 SLOW = 0.1  # seconds for a claim
 START = r"""\documentclass{article}\usepackage{amsmath}
@@ -38,28 +38,34 @@ def manuscript(pages: int) -> str:
     return START + "".join(texts).replace(r"\kl", r"\KL") + r"\end{document}"
 
 
-def process(*arguments: str) -> str:
+def processor_time(*arguments: str) -> tuple[float, str]:
+    """The seconds that a process and those that it starts spend on a processor, and what it prints."""
+    before = os.times()
     done = subprocess.run([sys.executable, *arguments], capture_output=True, text=True)
     if done.returncode > 1:
         raise SystemExit(done.stderr)
-    return done.stdout
+    after = os.times()
+    return after.children_user + after.children_system - before.children_user - before.children_system, done.stdout
 
 
 def main() -> None:
-    print("## Audit\n\nA generated manuscript, as a whole process; the best of three. A slow claim takes over 0.1 s.\n")
-    print("| Pages | Statements | Refuted | s | In slow claims | The rest, in imports of SymPy |")
-    print("|---" * 6 + "|")
+    compile_package()
+    print("## Audit\n\nA generated manuscript, as a whole process with its prover: processor time, the best of three.")
+    print("A claim is slow if it takes over 0.1 s. The ratio counts those too.\n")
+    print("| Pages | Statements | Refuted | Slow claims | s | In imports of SymPy | ms a page |")
+    print("|---" * 7 + "|")
     with tempfile.TemporaryDirectory() as folder:
         paper, notation = Path(folder) / "paper.tex", Path(folder) / "notation.toml"
         notation.write_text("densities = ['p', 'q']\nassume = ['beta > 0']")
-        job = partial(process, "-m", "symbolic_nbdpd", "audit", str(paper), "--notation", str(notation), "--json")
+        job = "-m", "symbolic_nbdpd", "audit", str(paper), "--notation", str(notation), "--json"
         for pages in (40, 400):
             paper.write_text(manuscript(pages))
-            found = json.loads(job())
-            slow = sum(one["seconds"] for one in found["statements"] if one["seconds"] > SLOW)
-            base, seconds = best_times(partial(process, "-c", "import sympy"), job, rounds=3)
-            counts = f"{len(found['statements'])} | {found['counts']['refuted']}"
-            print(f"| {pages} | {counts} | {seconds:.1f} | {slow:.1f} | {(seconds - slow) / base:.1f} |")
+            rounds = [(processor_time("-c", "import sympy"), processor_time(*job)) for _ in range(3)]
+            (base, _), (seconds, printed) = map(min, zip(*rounds, strict=True))
+            found = json.loads(printed)
+            slow = sum(one["seconds"] > SLOW for one in found["statements"])
+            counts = f"{len(found['statements'])} | {found['counts']['refuted']} | {slow}"
+            print(f"| {pages} | {counts} | {seconds:.1f} | {seconds / base:.1f} | {1000 * seconds / pages:.0f} |")
 
 
 if __name__ == "__main__":

@@ -252,13 +252,14 @@ class _Auditor:
         unread = {entry.head.stem: entry.place for entry in glossary.unread if entry.head}
         try:
             weighing = Weighing(lambda more: glossary.read(statement, [*assume, *more]), self.timeout)
+            is_proved = weighing.holds()
         except InputError as error:
             if not at and "denominator" in error.cause and (entry := defining.defined_apart(glossary, chain, occasion)):
                 return _defined(entry)
             raise
         entries = glossary.needed([statement])
         uses = {"uses": tuple(f"{entry.name} ({entry.place})" for entry in entries)}
-        if weighing.verdict:
+        if is_proved:
             return {"status": "proved", "verdict": weighing.verdict, "claim": weighing.claim} | uses
         if not at and (entry := defining.redefined(glossary, chain, occasion)):
             return _defined(entry)
@@ -269,7 +270,7 @@ class _Auditor:
         doubts += [*self.said.doubts(*about), *of_notation(glossary, chain, link, entries)]
         outcome = weighing.outcome(near, far, doubts, self.said.misgivings(*about), chain)
         if outcome["status"] == "undecided" and outcome["verdict"].witness and len(chain.links) == 1:
-            own = Need(weighing.verdict.read_as, frozenset(weighing.letters), statement, is_range=False)
+            own = Need(weighing.read_as, frozenset(weighing.letters), statement, is_range=False)
             self.said.remember([*filter(None, needs_in(glossary, chain))] or [own])
         return outcome | uses
 

@@ -49,6 +49,9 @@ class Circumstances:
 
         That is the one which is its left side, or the one which it brings in there, as dG/dQ = ... does.
         """
+        initials = {name[0].lower() for name in glossary.spatial}
+        if not any(token.text[:1].lower() in initials for token in chain.whole) and not glossary.aliases:
+            return
         chain = glossary.in_names(chain)
         left, right = (keys(glossary.senses(side).with_functions(side)) for side in chain.sides[:2])
         new = glossary.spatial.intersection(left) - self._seen

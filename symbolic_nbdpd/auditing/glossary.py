@@ -82,13 +82,15 @@ class Glossary:
         self.unread: set[Entry] = set()  # letters that have been met lately, whose definitions are unread
 
     def entries(self, stem: str) -> list[Entry]:
+        if not (self.own or stem in self.shared.by_stem):
+            return []
         own = [entry for entry in self.own.values() if (entry.head.stem if entry.head else entry.name) == stem]
         shared = self.shared.by_stem.get(stem, [])  # of which some were made where the letters had other sorts
         return own + [entry for entry in shared if entry.name not in self.declared and entry.spatial <= self.spatial]
 
     def functions_in(self, tokens: Phrase) -> set[str]:
         """The functions on the space, with those of these letters that are defined as such."""
-        stems = {stem for name in keys(tokens) for stem in plainer(name)}
+        stems = {stem for token in tokens if token.kind in WORDS for stem in plainer(token.text)}
         return self.spatial | {stem for stem in stems if any(own.is_pointwise for own in self.entries(stem))}
 
     def is_free(self, name: str) -> bool:

@@ -7,6 +7,7 @@ is a function on the space, with % if it may stand for one, as P does for p, and
 
 import re
 from collections.abc import Callable, Collection, Iterable
+from functools import lru_cache
 from typing import NamedTuple
 
 from symbolic_nbdpd.auditing.phrases import Phrase, keys, mates, phrase, spelling, written
@@ -34,12 +35,13 @@ class Senses(NamedTuple):
         return [token._replace(text=name, typed=spelling(name)) if name else token for token, name in pairs]
 
     def word(self, token: Token) -> str:
-        name = _WORDS.get(token.kind) or "".join("".join(keys([token])).split()) or token.kind
+        name = token.text
         if token.kind != "name":
-            return name
+            return _WORDS.get(token.kind) or "".join("".join(keys([token])).split()) or token.kind
         return ("@" if name in self.functions else "%" if self.function_for(name) else "$" * self.is_taken(name)) + name
 
 
+@lru_cache(maxsize=4096)
 def plainer(name: str) -> tuple[str, str, str]:
     return name, (plain := re.sub(r"(?<=.)(?:bm|bb|cal|vec)", "", name)), plain.lower()
 

@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 from itertools import chain, product
 from typing import Any
 
@@ -18,20 +18,26 @@ from symbolic_nbdpd.claims.claim import Claim
 from symbolic_nbdpd.claims.running import verdict_on
 from symbolic_nbdpd.errors import InputError, Undecided
 from symbolic_nbdpd.search.deciding import Decision
+from symbolic_nbdpd.syntax.latex.spellings import words
 from symbolic_nbdpd.terms.text import to_text
-from symbolic_nbdpd.terms.tree import INFINITY, ZERO, is_whole, walk
+from symbolic_nbdpd.terms.tree import INFINITY, ZERO, Node, is_whole, walk
 from symbolic_nbdpd.verdicts import Verdict
 
 _POSITIVE, _BELOW_ONE, _ABOVE_ONE = "{} > 0", "0 < {} < 1", "{} > 1"
 _PROVING = partial(Decision, refuting=False)
 _LENGTH = re.compile(r"[a-z]\w* - [a-z]\w*")
 _SIGNED = re.compile(r"^(?!.*!=).*(?:(?<![\w/.])0(?![\w.])|> |-)")  # a range that says what sign its letter has
+_EVERYWHERE = words("rel add mul div neg pow num const sym fn bracket")  # these need each of their parts
 _MIXED = 3  # the most symbols whose ranges are tried in every mixture
 _PATIENCE = 3  # undecided tries after which no more are made
 
 
 def _range(form: str, name: str) -> Need:
     return Need(form.format(name), frozenset([name]), form.format(name))
+
+
+def _is_scaled(letter: Node, factors: Sequence[Node]) -> bool:
+    return [factor for factor in factors if factor.symbols] == [letter]
 
 
 class Weighing:
@@ -41,17 +47,34 @@ class Weighing:
         self._read, self._timeout = read, timeout
         self.claim, self._setting, self._reading = read(())
         term, facts = self._reading.statement.claim, self._reading.statement.hypotheses
-        self.letters = names_in(term)
+        self.letters, self.read_as = names_in(term), to_text(self._reading.written)
         ranges = (fact for fact in facts if fact.op == "rel" and fact.value != "!=" and "bracket" not in fact.ops)
         signed = (fact for fact in ranges if len(fact.symbols) == 1 and _SIGNED.search(to_text(fact)))
         self._ranged = {name for fact in signed for name in fact.symbols}
         numbers = {name for name in term.symbols if not name.pointwise or "bracket" not in term.ops}
         self._free = sorted(filter(str.isidentifier, numbers - self._ranged - {*unsure_letters(self._reading)}))
-        self.verdict = verdict_on(self.claim, timeout, 0, *[_PROVING] * bool(self._free))  # a witness is due in a range
-        self._tried: dict[frozenset[Need], tuple[Claim, Verdict] | None] = {frozenset(): (self.claim, self.verdict)}
+        logs = (node.args[0] for node in walk(term) if node.value == "log" and term.ops <= _EVERYWHERE)
+        factors = (base.args if base.op == "mul" else (base,) for base in logs)
+        lone = {one.value for own in factors for one in own if one.op == "sym" and _is_scaled(one, own)}
+        self._unbounded = lone.intersection(self._free).difference(*(fact.symbols for fact in facts))
+        self._tried: dict[frozenset[Need], tuple[Claim, Verdict] | None] = {}
+
+    @cached_property
+    def verdict(self) -> Verdict:
+        """On the claim as it stands. Where it has letters with no range, a witness is due in one."""
+        found = verdict_on(self.claim, self._timeout, 0, *[_PROVING] * bool(self._free))
+        self._tried[frozenset()] = self.claim, found
+        return found
+
+    def holds(self, needs: Sequence[Need] = ()) -> bool:
+        """No search can prove what holds the logarithm of a number that may be negative."""
+        said = {name for need in needs for name in re.findall(r"\w+", need.text)}
+        return self._unbounded <= said and bool(self._under(needs, _PROVING))
 
     def _under(self, needs: Sequence[Need], *options: object) -> Verdict | None:
         """None, if these cannot hold together with the assumptions."""
+        if not needs:
+            return self.verdict
         if (key := frozenset(needs)) not in self._tried:
             self._tried[key] = None
             with suppress(InputError, Undecided):
@@ -68,7 +91,7 @@ class Weighing:
         return False
 
     def _outcome(self, status: str, needs: Sequence[Need] = (), **changes: Any) -> dict[str, Any]:
-        claim, verdict = self._tried[frozenset(needs)] or (self.claim, self.verdict)
+        claim, verdict = self._tried.get(frozenset(needs)) or (self.claim, self.verdict)
         shown = tuple(need.text for need in needs if status == "conditional")
         return {"status": status, "claim": claim, "verdict": replace(verdict, **changes), "needs": shown}
 
@@ -118,7 +141,7 @@ class Weighing:
         due = [self._natural([*stated, *more])[0] + domain for more in (cases, *([case] for case in cases), earlier)]
         due += [cell + domain for cell in cells] + [[*cells[0], *domain, side] for side in self._sides()]
         others = (self._natural([*stated, *earlier, need])[0] + domain for need in far if not need.is_range)
-        patience = 1 if "time limit" in (self.verdict.reason or "") else _PATIENCE
+        patience = 1 if not self._unbounded and "time limit" in (self.verdict.reason or "") else _PATIENCE
         trials = (self._natural(stated + earlier)[0], *due, *others)
         for trial in {frozenset(trial): trial for trial in trials}.values():
             if verdict := self._under(trial):
@@ -126,9 +149,9 @@ class Weighing:
             patience -= _is_open(verdict) and " needs " not in str(getattr(verdict, "reason", ""))
             if not patience:
                 break
-        tried = ((trial, self._tried.get(frozenset(trial))) for trial in (*due, []))
-        shown, verdict = next(((trial, one[1]) for trial, one in tried if one and one[1].witness), ([], self.verdict))
-        if not verdict.witness:
+        tried = ((trial, self._tried.get(frozenset(trial))) for trial in due)
+        shown = next((trial for trial, one in tried if one and one[1].witness), [])
+        if (verdict := self._under(shown)) is None or not verdict.witness:
             return self._outcome("undecided")
         said = (need.letters for need in stated)
         bounded = (fact.symbols for fact in self._reading.statement.hypotheses if len(fact.symbols) == 1)
@@ -151,14 +174,14 @@ class Weighing:
 
     def _least(self, needs: list[Need]) -> dict[str, Any]:
         for need in needs[::-1]:
-            needs = fewer if self._under(fewer := [other for other in needs if other is not need], _PROVING) else needs
+            needs = fewer if self.holds(fewer := [other for other in needs if other is not need]) else needs
         return self._outcome("conditional", needs)
 
     def _bears(self, need: Need) -> bool:
         term = self._reading.statement.claim
         is_about = need.letters <= self.letters if need.is_range else not need.letters or need.letters & self.letters
         is_about = is_about and (need is not FINITE or ("bracket" in term.ops and term.value != "=="))
-        return bool(is_about) and need.text not in (*self._reading.shown, self.verdict.read_as)
+        return bool(is_about) and need.text not in (*self._reading.shown, self.read_as)
 
     def _open(self, trials: Sequence[Sequence[Need]]) -> Iterator[str]:
         """The ranges and cases in which no witness is known."""
