@@ -170,7 +170,7 @@ class _Auditor:
             stem = chain.sides[0][0].text if head_of(chain.sides[0]) else ""
             if chain.is_condition and chain.lead & {"where", "with", "and"}:
                 defined[place] = self._definitions(index, place, replace(occasion, explains=True, is_display=False))
-            elif place and stem in keys(chains[place - 1].sides[1]) and not chain.is_condition:
+            elif place and stem in keys(chains[place - 1].whole) and not chain.is_condition:
                 is_new = stem not in (*self.used, *keys(chains[place - 1].sides[0]))
                 defined |= {place: self._definitions(index, place, occasion)} if is_new else {}
         taken = [chains[place].whole for place in defined if any(not own.flaw for own in defined[place].values())]

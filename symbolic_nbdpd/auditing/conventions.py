@@ -3,7 +3,7 @@
 import re
 
 from symbolic_nbdpd.auditing.heads import use_at
-from symbolic_nbdpd.auditing.phrases import keys, level, mates, phrase, spelling, symbol_of, written
+from symbolic_nbdpd.auditing.phrases import keys, letters, level, mates, phrase, spelling, symbol_of, written
 from symbolic_nbdpd.auditing.rewriting import Match, rules
 from symbolic_nbdpd.defaults import THETA, X
 
@@ -65,7 +65,7 @@ NAMES = rules({
     r"(?<=[(\[,;:‖] )(@\w+ )_ 1 , (?:\1_ 2 , )?(?:\\[lc]?dots\w? |(?:\. )+), \1_ \S+ ": "#1",
     rf"(?!\$?[RN]bb)({_NAME})((?:_ \S+ )?)\^ {{?(?:\*|\\star)}}? ": _starred,
     r"(%[a-z]+bmstar )": "&1",
-    rf"(?<=[-+(\[{{‹] )[_^] (\S+ )({_NAME})(?!_ )": "#2_{#1}",
+    rf"(?<=[-+(\[{{‹] )\^ (\S+ )({_NAME})(?!_ )": "#2_{#1}",
     r"(?:\(a\.[se]\.\) |a \. [se] \. )(?=› )": r"\,",
     r"(?<=‖ )_ ({\$?(?:L|ell)[_^]\d(?:\(\w+\))?} )": _order,
     rf"e _ ({_DEFORMED})\^ (\S+ )": r"\exp_{#1}(#2)",
@@ -164,6 +164,24 @@ def _against(match: Match) -> str:
     return "" if any(token.opens_bracket for token in match.rest) else r"\left\langle#1\cdot#2\right\rangle"
 
 
+def _between(match: Match) -> str:
+    """[F]_a^b is F(b) - F(a), if it is plain which letter moves."""
+    names = {*letters(match.parts[0])} - {"e", "pi", *letters(match.parts[1] + match.parts[2])}
+    if len(names := names & {_X} or names) != 1 or not names.isdisjoint(match.senses.functions):
+        return ""
+    letter = spelling(*names)
+    low, high = (
+        rf"\left(\lim_{{{letter}\to #{at}}} #1\right)" if "oo" in keys(end) else rf"\left.#1\right|_{{{letter}=#{at}}}"
+        for at, end in enumerate(match.parts[1:], 2)
+    )
+    return rf"\left(\left({high}\right) - \left({low}\right)\right)"
+
+
+def _drawn(match: Match) -> str:
+    r"""Under X \sim p(x), the integrand is written with either letter."""
+    return r"#1\sim &2" if match.parts[0][0].text in keys(match.rest) else "&2"
+
+
 def _in_integral(match: Match) -> str:
     r"""In \int \sqrt{dP\,dQ}, each differential is a density."""
     return "&1" if "int" in keys(match.rest) else ""
@@ -180,7 +198,9 @@ FORMULAS = rules({
     rf"(?:Var|var|Vbb|Cov|cov) ({_SCRIPTS})({_OPENER}(?!\S*\|){_VARIES})": _covariance,
     r"(?<=[(\[,;:‖|] )((?:Ber|Bern|Bernoulli|N|Ncal) )(\(\S+\) )(?=[,;:‖|)\]] )": _named_law,
     r"(?:bits?|nats?) (?=› )": r"\,",
-    r"(?<={ )@?[A-Z] sim ([@%]\w+ )\([a-z]\) (?=} )": "&1",
+    rf"(int {_SCRIPTS}(?:ln|log) {_SCRIPTS})(?!{_OPENER})({_VALUE})(?=@\w+ \(\w\) \$?d )": "#1(#2)",
+    r"(\[\S+\] )_ (\S+ )\^ (\S+ )": _between,
+    r"(?<={ )(@?[A-Z] )sim ([@%]\w+ )\([a-z]\) (?=} )": _drawn,
     r"(?:E|Ebb) \^ ({?[@%]\w+}? )(?=[(\[⦃])": r"\mathbb{E}_{&1}",
     rf"(?:E|Ebm) (?=_ (?!{{?\w+}}? ){_VARIES}(?!{_STOP})|\(\S*@[A-Z]\S* )": r"\mathbb{E}",
     rf"({_CHANCE})((?={_OPENER}[^|,_\s]*@[^|,_\s]* )(?!\S*sum)\S*[<>]\S* )": _probability,

@@ -126,8 +126,8 @@ def _are_letters(values: Values) -> bool:
 
 
 def _is_reusable(entry: Entry) -> bool:
-    head = entry.head
-    return head is not None and not (entry.functions or (head.args and entry.spatial)) and is_letter(head.stem)
+    head, is_measure = entry.head, entry.spatial and not entry.is_pointwise  # as H(X) is
+    return head is not None and not (entry.functions or (head.args and is_measure)) and is_letter(head.stem)
 
 
 def _may_be_reused(entry: Entry, occasion: Occasion) -> bool:

@@ -73,7 +73,7 @@ def _check(glossary: Glossary, entry: Entry) -> None:
     )
     if not entry.head and "bracket" in term.ops:
         entry.functions = parameters or glossary.spatial
-    if (entry.is_pointwise or not entry.spatial) and parameters.issuperset(reading.unsure):
+    if parameters.issuperset(reading.unsure):
         entry.plain = f"{signature} = {to_text(setting.scope.definitions[entry.name].body)}"
 
 

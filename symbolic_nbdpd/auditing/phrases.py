@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import pairwise
 
-from symbolic_nbdpd.syntax.latex.lexer import Lexer
+from symbolic_nbdpd.syntax.latex.lexer import GROUP, Lexer
 from symbolic_nbdpd.syntax.latex.spellings import FOREIGN, GREEK_NAMES, OWN_NAMES, words
 from symbolic_nbdpd.syntax.latex.tokens import CLOSERS, SPACED, Token
 from symbolic_nbdpd.syntax.vocabulary import Vocabulary
@@ -15,10 +15,12 @@ _SPELLED = frozenset([*WORDS, "number", "relation"])
 _ENDS = frozenset(CLOSERS.values())
 _TAKERS = words("^ _ frac binom sqrt substack / bad run ]")  # braces after these are an argument's
 _ACRONYM = re.compile(r"(?<![\\A-Za-z])[A-Z]{2,}(?=\s*(?:_(?:\w|\\\w+|\{[^{}]*\}))?\s*(?:\\[a-z]*left|\\big\w*)?[(\[])")
+_SCRIPTED = re.compile(rf"(\\(?:operatorname|mathrm|mathsf)\s*\{{\s*[A-Za-z]+)\s*(_\s*(?:{GROUP}|\w))\s*\}}")
 
 
 def phrase(text: str, names: Collection[str] = ()) -> Phrase:
     """The tokens that print, without the braces that change nothing. An acronym before arguments is one name."""
+    text = _SCRIPTED.sub(lambda found: f"{found[1]}}}{found[2]}".ljust(len(found[0])), text)
     lexer = Lexer(
         text + r" \relax", Vocabulary(dict.fromkeys([*filter(str.isalpha, names), *_ACRONYM.findall(text)], 0), {})
     )

@@ -37,7 +37,7 @@ def _range(form: str, name: str) -> Need:
 
 
 def _is_scaled(letter: Node, factors: Sequence[Node]) -> bool:
-    return [factor for factor in factors if factor.symbols] == [letter]
+    return [factor for factor in factors if factor.symbols] == [letter] and not letter.value.positive
 
 
 class Weighing:
