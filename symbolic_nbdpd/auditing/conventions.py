@@ -20,12 +20,21 @@ _VALUE = rf"(?:frac \S+ \S+ |@\w+ {_SCRIPTS}(?:\(\w+\) )?|(?!{_STOP})\S+ {_SCRIP
 _DEFORMED = r"(?!{?(?:\d+|e)}? )\S+ "  # a subscript that is no base
 _LAW = r"(?:%\w+|@(?![pqfg]\b)\w+)"  # a measure, after a d
 _VARIES, _CONDITION = r"\S*[@%]\S* ", r"(?!\S*\(\w\)>0} )(?=\S*@)\S*[<>]\S* "
-_CHANCE = r"(?:\\Pr|%?Pbb|Pr|[@%]P) "
+_CHANCE = r"(?:\\Pr|%?Pbb|Pr|[@%]P(?:_\d)?) "
+_START = rf"((?<=[-+(\[{{⟨‹] )|(?:int|sum) {_SCRIPTS})"  # of a term
 _SPACE = r"(?:_ {?\$?(?:[XYS]cal|Omega|Rbb|[Xx])}? )?"
 
 
 def _starred(match: Match) -> str:
     return rf"\mathit{{{match.parts[0][0].text}star}}#2"
+
+
+def _increment(match: Match) -> str:
+    return rf"\mathit{{Delta{match.parts[0][0].text}}}"
+
+
+def _primed(match: Match) -> str:
+    return rf"\mathit{{{match.parts[0][0].text}{'prime' * len(match.parts[1])}}}"
 
 
 def _distance(match: Match) -> str:
@@ -61,6 +70,8 @@ def _named_law(match: Match) -> str:
 # Those that bear on the left side of a definition too.
 NAMES = rules({
     r"(%[a-z]+bm )": "&1",
+    r"Delta ([txyz] )(?![_(])": _increment,
+    r"((?:theta|epsilon|delta|[xcC]) )((?:' )++)(?![(\[])": _primed,
     r"(?<=\n[(\[] )([@%]\w+ )(\([a-z]\) )((?:‖ |\| \| ))([@%]\w+ )\2(?=[)\]] )": "#1#3#4",
     r"(?<=[(\[,;:‖] )(@\w+ )_ 1 , (?:\1_ 2 , )?(?:\\[lc]?dots\w? |(?:\. )+), \1_ \S+ ": "#1",
     rf"(?!\$?[RN]bb)({_NAME})((?:_ \S+ )?)\^ {{?(?:\*|\\star)}}? ": _starred,
@@ -192,8 +203,8 @@ _AGAINST = r"\left\langle\left(#1\right)\cdot &2\right\rangle"
 FORMULAS = rules({
     r"(?<=\S )\^ \+ (?=[@%$]?\w)": "^{+}",
     r"(?<![_^] )(?:I (?=[(\[⦃]\S*[<>=])|[I1] (?=_ {\S*[<>=]))": r"\mathbb{1}",
-    rf"(?:(?<=[-+(\[{{⟨‹] )|(?<=int ))({_VALUE})\\wedge ({_VALUE})(?={_STOP}|\$?d )": r"\min(#1,#2)",
-    rf"(?:(?<=[-+(\[{{⟨‹] )|(?<=int ))({_VALUE})\\vee ({_VALUE})(?={_STOP}|\$?d )": r"\max(#1,#2)",
+    rf"{_START}({_VALUE})\\wedge ({_VALUE})(?={_STOP}|\$?d )": r"#1\min(#2,#3)",
+    rf"{_START}({_VALUE})\\vee ({_VALUE})(?={_STOP}|\$?d )": r"#1\max(#2,#3)",
     r"(?<=⟨ )((?=[^,\n]*@)(?:[^,\s]\S* )+), ((?=.*@)(?:[^,\s]\S* )+)(?=⟩ )": r"(#1)\cdot(#2)",
     rf"(?:Var|var|Vbb|Cov|cov) ({_SCRIPTS})({_OPENER}(?!\S*\|){_VARIES})": _covariance,
     r"(?<=[(\[,;:‖|] )((?:Ber|Bern|Bernoulli|N|Ncal) )(\(\S+\) )(?=[,;:‖|)\]] )": _named_law,
@@ -203,7 +214,7 @@ FORMULAS = rules({
     r"(?<={ )(@?[A-Z] )sim ([@%]\w+ )\([a-z]\) (?=} )": _drawn,
     r"(?:E|Ebb) \^ ({?[@%]\w+}? )(?=[(\[⦃])": r"\mathbb{E}_{&1}",
     rf"(?:E|Ebm) (?=_ (?!{{?\w+}}? ){_VARIES}(?!{_STOP})|\(\S*@[A-Z]\S* )": r"\mathbb{E}",
-    rf"({_CHANCE})((?={_OPENER}[^|,_\s]*@[^|,_\s]* )(?!\S*sum)\S*[<>]\S* )": _probability,
+    rf"({_CHANCE})((?={_OPENER}[^|,\s]*@[^|,\s]* )(?!\S*(?:sum|_[ijkn]))\S*(?:[<>]|!=)\S* )": _probability,
     rf"({_CHANCE})[(\[⦃]@?X==x[)\]⦄] ": _mass,
     r"(%\w+ )(?=\([a-z](?:_[a-z])?\) |_ [ijk] )": _in_sum,
     r"(%\w+ )(?=\(@?X\) )": _in_mean,
@@ -214,7 +225,7 @@ FORMULAS = rules({
     rf"({_MEAN}(?:_ \S+ )?+)(?!{_OPENER}|\^ )((?:(?!/ ){_FACTOR})++)(?!/ (?!{_MEAN}))": "#1[#2]",
     rf"Ebb (?={_OPENER}\S*@)": _under_law,
     rf"(@\w+ {_SCRIPTS})\(@X\) ": "#1",
-    rf"frac ({{\$?d{_LAW}(?:_\S+)?}} )({{\$?d(?:{_LAW}(?:_\S+)?|mu|nu)}} )(\({_X}\) )?": _ratio,
+    rf"frac ({{\$?d{_LAW}(?:_\S+)?}} )({{\$?d(?:{_LAW}(?:_\S+)?|mu|nu)}} )(\([xyzw]\) )?": _ratio,
     rf"(\$?d {_LAW} )/ (\$?d {_LAW} )()": _ratio,
     r"\| d (%\w+ )- d (%\w+ )\| ": "|&1-&2|",
     rf"(@(?:mu|nu|xi|zeta) )((?=\[){_VARIES})": _against,

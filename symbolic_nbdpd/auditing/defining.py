@@ -62,7 +62,8 @@ def definitions_in(glossary: Glossary, chain: Chain, occasion: Occasion) -> dict
                 found[at] = adopted(glossary, tried[at], occasion)
         elif link.is_defining or _is_general(glossary, entry, use, body, occasion):
             is_passing = not (link.is_defining or entry.parameters or (entry.letters and occasion.is_display))
-            is_example = use.stem in _ARBITRARY and not (link.is_defining or occasion.is_display)
+            is_example = use.stem in _ARBITRARY or occasion.words.is_instance
+            is_example &= not (link.is_defining or occasion.is_display)
             entry.is_local = (is_passing or is_example) and (entry.is_generic or not entry.letters)
             if not entry.functions and any(map(as_assumption, link.conditions)):
                 entry.doubt = f"{entry.name} is defined only under a condition ({entry.place})"

@@ -130,7 +130,8 @@ class Glossary:
         drawn = {name for name in map(symbol_of, use.args or []) if name and is_random(name)}
         is_miscounted = not (entry.head or use.scripts) and len(use.args or entry.parameters) != len(entry.parameters)
         is_miscounted &= len(entry.parameters) < 3  # with more, the densities may be left out
-        return is_of_laws and (is_miscounted or bool(drawn - {*self.densities, *self.measures}))
+        drawn -= {*self.densities, *self.measures, *(entry.head.words if entry.head else ())}
+        return is_of_laws and (is_miscounted or bool(drawn))
 
     def _abridged(self, use: Use) -> tuple[Entry, Values] | None:
         """A use that leaves out its arguments, which are then those of the definition."""
@@ -233,7 +234,11 @@ class Glossary:
         """With a `taker`, a letter may stand for a function on the space; if that has a name, one must."""
         if taker is None:
             return self._calls(tokens, hidden)
-        text = self._calls(self.senses(tokens, hidden).with_functions(tokens), hidden)
+        laws = self.senses(tokens, hidden).with_functions(tokens)
+        marked = " ".join("@" if name in self.densities else "#" if name in hidden else name for name in keys(laws))
+        if taker and re.fullmatch(r"@ (?:_ \S+ )?\^ [#kmnNT]|@ _ #", marked):
+            raise InputError(f"{written(tokens)} may be a product of laws, or one of a family")
+        text = self._calls(laws, hidden)
         names = {*keys(phrase(text))}
         names = names.union(*(own.letters for own in self.needed([text]) if own.is_pointwise))
         if taker and names.isdisjoint((*self.spatial, *hidden, *LAWS.values())):

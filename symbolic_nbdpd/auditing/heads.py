@@ -160,9 +160,9 @@ class Head:
     def _may_be(self, order: str, value: Phrase) -> bool:
         """A script that may be part of another name is no value: the KL of D_KL, or the 1 of c_1."""
         found = keys(value)
-        if found[1:2] in (["=="], ["to"]) or order in found or symbol_of(value) == order:
-            return found[0] == order or found[1:2] not in (["=="], ["to"])
         is_word = all(token.kind in WORDS for token in value if token.kind not in "{}") or found == ["*"]
+        if found[1:2] in (["=="], ["to"]) or order in found or symbol_of(value) == order:
+            return (found[0] == order or found[1:2] not in (["=="], ["to"])) and not (is_word and found[1:])
         is_alike = len(found) == 1 and (
             (found[0] in GREEK_NAMES) == (order in GREEK_NAMES) and found[0].islower() == order.islower()
         )

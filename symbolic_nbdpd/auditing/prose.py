@@ -78,6 +78,10 @@ class Surroundings:
         return bool(_DERIVING.search(self.sentence)) and not self.is_defining
 
     @property
+    def is_instance(self) -> bool:
+        return bool(re.search(r"(?i)\b(?:consider|example|instance|tak(?:e|ing)|suppose)\b", self.sentence))
+
+    @property
     def is_supposed(self) -> bool:
         return bool(_GIVEN.search(re.split(r"(?i)\b(?:let|define|put|set)\b", self.sentence)[-1]))
 

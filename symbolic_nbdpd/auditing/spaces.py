@@ -23,7 +23,7 @@ def index_set(sign: Use) -> tuple[str, str]:
         return found[1], (found[3] if found[2] == "in" else f"{found[3]}..{high or 'oo'}").replace(" ", "")
     if high:
         return "", _HALF_LINE if low == "0" and high in ("oo", "+ oo") else _UNIT * ((low, high) == ("0", "1"))
-    return ("", low.replace(" ", "")) if low[:1].isupper() else (low * low.isalpha(), "")
+    return ("", low.replace(" ", "")) if re.match(r"[A-Z[]", low) else (low * low.isalpha(), "")
 
 
 def _signs(tokens: Phrase) -> Iterator[tuple[int, Use]]:
