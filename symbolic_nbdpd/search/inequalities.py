@@ -209,7 +209,9 @@ class Search:
         _split_product(field, value)
 
     def _by_logarithms(self, field: NormalForm, value: Ratio, factor: Ratio, wanted: int, depth: int) -> Theorem | None:
-        logarithms = field.log_equivalent(factor.num) if any(atom.kind == "exp" for atom in factor.atoms) else None
+        kinds = {atom.kind for atom in factor.atoms}
+        is_of_brackets = kinds == {"log"} and any(atom.kind == "bracket" for atom in factor.all_atoms)
+        logarithms = field.log_equivalent(factor.num) if "exp" in kinds or is_of_brackets else None
         powers = (field.power_equivalent(factor.num, atom) for atom in sorted(factor.atoms, key=RANK))
         logarithms = next(filter(None, powers), logarithms) if self.is_thorough else logarithms
         if not logarithms or (factor.num, 1) not in field.factors(value)[1]:

@@ -70,6 +70,7 @@ def outcome_of(goal: Goal, steps: int = MAX_STEPS, *, refuting: bool = True) -> 
     def glance(case: Domain, why: Undecided) -> None:
         note(case, why)
         left, attempts = domain.ledger.steps, range(PLAIN_ATTEMPTS if claim.value == "==" else AIMED_FROM)
+        attempts = attempts if len(latest) <= MAX_OBSTACLES // 2 else range(PLAIN_ATTEMPTS)
         if len(latest) <= MAX_OBSTACLES and (found := witness(goal, latest[-1:], attempts, anywhere=len(latest) == 1)):
             raise _Refuted(found)
         domain.ledger.allow(left)
@@ -110,14 +111,19 @@ def outcome_of(goal: Goal, steps: int = MAX_STEPS, *, refuting: bool = True) -> 
 
 
 def _before_cases(claim: Node, domain: Domain) -> Theorem | None:
-    """The methods that read the claim as it is written."""
-    domain.ledger.allow(MAX_STEPS // 2)
-    if theorem := by_total_variation(claim, domain):
-        return theorem
-    domain.ledger.allow(REDUCING_STEPS)
-    with suppress(Undecided, Split, Empty):
-        either = lambda part, _: _before_cases(part, domain) or shows(part, domain)  # noqa: E731
-        return by_branches(claim, domain, either) or by_squares(claim, domain)
+    """The methods that read the claim as it is written. Each has steps of its own, which its lemmas share."""
+
+    def by_lemmas(part: Node, _: Domain) -> Theorem | None:
+        return by_branches(part, domain, lemma) or by_squares(part, domain, lemma)
+
+    def lemma(part: Node, _: Domain) -> Theorem | None:
+        return by_total_variation(part, domain) or by_lemmas(part, domain) or shows(part, domain)
+
+    for method in (by_total_variation, by_lemmas):
+        domain.ledger.allow(MAX_STEPS // 2)
+        with suppress(Undecided, Split, Empty):
+            if theorem := method(claim, domain):
+                return theorem
     return None
 
 
@@ -133,7 +139,7 @@ def witness(
     for index, place in enumerate(dict.fromkeys(places)):
         with suppress(Undecided):  # each has steps of its own, so that an empty case leaves some for the others
             if found := counterexample(
-                goal, *place, attempts[: 40 if index else None], MAX_STEPS // (max(10, 2 * len(places)) if index else 2)
+                goal, *place, attempts[: 40 if index else None], MAX_STEPS // (max(10, 4 * len(places)) if index else 2)
             ):
                 return found
     return None

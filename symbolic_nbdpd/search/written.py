@@ -21,16 +21,16 @@ from symbolic_nbdpd.terms.substitution import fresh
 from symbolic_nbdpd.terms.tree import Node, add, bare, number, rewrite, walk
 
 
-def by_squares(claim: Node, domain: Domain) -> Theorem | None:
+def by_squares(claim: Node, domain: Domain, prove: Prove) -> Theorem | None:
     """For two or three terms, from their squares. In one or two reals the other methods do as well."""
     if claim.value not in ("<=", ">=") or "lim" in claim.ops or not ("bracket" in claim.ops or len(claim.symbols) > 2):
         return None
     small, large = map(bare, claim.args[:: 1 if claim.value == "<=" else -1])
     terms = [*_summands(large), -small]
     squares = [_square(term) for term in terms]
-    if len(terms) > 3 or any(square is term**2 for term, square in zip(terms[:-1], squares, strict=False)):
+    if len(terms) > 3 or not all(map(_has_root, terms[:-1])):
         return None
-    if not (lemma := shows(having(_margin(*squares), NONNEGATIVE), domain)):
+    if not (lemma := prove(having(_margin(*squares), NONNEGATIVE), domain)):
         return None
     names = [fresh(name, claim, *domain.facts) for name in "uvw"[: len(terms)]]
     facts = [having(part, NONNEGATIVE) for part in (*names[:-1], _margin(*(name**2 for name in names)))]
@@ -41,7 +41,7 @@ def by_squares(claim: Node, domain: Domain) -> Theorem | None:
 
 
 def by_branches(claim: Node, domain: Domain, prove: Prove) -> Theorem | None:
-    """A claim about brackets that holds for each argument of its one `min` or `max`."""
+    """A claim about brackets that holds for each argument of a `min` or `max`."""
     pairs = (node.args[0].args for node in walk(claim) if node.value == "abs" and node.args[0].op == "add")
     for first, second in (
         pair for pair in pairs if len(pair) == 2 and not pair[0].pointwise and "bracket" in pair[0].ops
@@ -79,13 +79,17 @@ def _summands(node: Node) -> Iterator[Node]:
     yield from (term for arg in node.args for term in _summands(arg)) if node.op == "add" else [node]
 
 
+def _has_root(term: Node) -> bool:
+    return term.value == "sqrt" or (term.op in ("mul", "div") and any(map(_has_root, term.args)))
+
+
 def _square(term: Node) -> Node:
     """Without its square roots, if it has any as factors."""
     if term.value == "sqrt":
         return term.args[0]
     if term.op == "neg" or term.value == "abs":
         return _square(term.args[0])
-    if term.op in ("mul", "div") and any(_square(arg) is not arg**2 for arg in term.args):
+    if term.op in ("mul", "div") and _has_root(term):
         return term.with_args(*map(_square, term.args))
     return term**2
 
