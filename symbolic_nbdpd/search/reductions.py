@@ -1,7 +1,7 @@
 """A second search for a sign, which first trades the goal for a simpler one, as one does on paper.
 
-It clears factors, squares a radical away, takes logarithms, bounds each logarithm by its tangent, or uses concavity.
-These steps lengthen a proof that can do without them, so they come last.
+It bounds logarithms by rational functions, passes to a ratio, subtracts a constraint, squares a radical away, takes
+logarithms, uses concavity or clears factors. These steps lengthen a proof that can do without them, so they come last.
 """
 
 from __future__ import annotations
@@ -40,7 +40,6 @@ from symbolic_nbdpd.terms.tree import ONE, ZERO, Node, add, bare, function, rela
 DEPTH = 3
 MAX_ANCHORS = 2
 MAX_TERMS = 8  # of a polynomial whose sign the normal form may soon give
-_Method = Callable[[NormalForm, Ratio, int, int], Iterator[Theorem | None]]
 _SURE = (POSITIVE, NEGATIVE)
 _ABOVE_LOG: tuple[Callable[[Node], Node], ...] = (  # its tangent, and the next two of Padé's approximants
     lambda u: u - 1,
@@ -64,16 +63,13 @@ class Reducing(Search):
         self, field: NormalForm, formula: Node, value: Ratio, wanted: int, depth: int
     ) -> Iterator[Theorem | None]:
         is_integral, is_inner = any(atom.kind == "bracket" for atom in value.all_atoms), self._is_inner
-        if is_integral and depth and wanted in (NONNEGATIVE, POSITIVE):
-            yield self._by_factor(field, value, wanted, depth, self._squared)
-        elif depth and wanted in (NONNEGATIVE, POSITIVE):
+        if not is_integral and depth and wanted in (NONNEGATIVE, POSITIVE):
             self._is_inner = True
             try:
                 theorem = None if is_inner else _first(field, self._by_tangents(field, formula, value, wanted))
                 theorem = theorem or _first(field, self._in_ratio(field, value, wanted, depth))
                 theorem = theorem or _first(field, self._by_multiplier(field, value, wanted))
-                methods = self._monotone, self._squared, self._in_logarithms, self._concave, self._divided
-                theorem = theorem or self._by_factor(field, value, wanted, depth, *methods)
+                theorem = theorem or self._by_factor(field, value, wanted, depth)
             finally:
                 self._is_inner = is_inner
             yield theorem
@@ -92,13 +88,13 @@ class Reducing(Search):
             general = self.goal(change.formula, wanted, field.domain.where(*change.ranges), depth)
             yield checked(change.undone, field, general)
 
-    def _by_factor(self, field: NormalForm, value: Ratio, wanted: int, depth: int, *methods: _Method) -> Theorem | None:
+    def _by_factor(self, field: NormalForm, value: Ratio, wanted: int, depth: int) -> Theorem | None:
         """From the one factor whose sign is open."""
         factors = unsure(field, value)
         if len(factors) != 1 or (signs := field.sign(value / factors[0])) not in _SURE:
             return None
         factor = factors[0] if signs == POSITIVE else -factors[0]
-        for method in methods:
+        for method in (self._monotone, self._squared, self._in_logarithms, self._concave, self._divided):
             if theorem := _first(field, method(field, factor, wanted, depth)):
                 own = rules.stated(theorem)[0]
                 form = Node("mul", (own, field.tree(value / field.convert(own))))
