@@ -31,7 +31,7 @@ class Words(TokenList):
         if kind != "name":
             return self._add("bad", f"\\{accent} belongs on one letter")
         letter, name = name, name + font + ACCENTS[accent]
-        if letter in self.functions and name not in self.known:
+        if letter in self.functions and name not in (*self.known, "Ebb"):
             return self._add("bad", f"this can be read as {letter} or as another function; declare or define {name}")
         return self._add("name", name)
 
