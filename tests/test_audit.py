@@ -201,6 +201,10 @@ SYMMETRY = r"\[ K(p\|q) = K(q\|p) \]"
         (r"\[ \int_{[0,1]^d} p(x)\,dx = 1 \]", "spaces = ['[0,1]^d']", "<p> == 1"),
         (r"\[ (c' + \Delta x)^2 \ge 2c'\Delta x \]", "", "2*cprime*Deltax"),
         (r"\[ H_p(X) = \sum_i p_i^2 \] \[ H_p(X) > 0 \]", "", "H_X(p) > 0"),
+        (r"\[ log 8 = \sum_{1\le k\le 2} k \cdot \num{1} \]", "log_base = 2", "log(8)/log(2) == sum(k*1, k, 1, 2)"),
+        (r"\[ \text{KL}[q(\bm x) || p(\bm x)] = \int pq\,d\bm x \] \[ KL[p||p] > 0 \]", "", "KL(p, p) > 0"),
+        (r"\[ H = 1 + 1 \] \[ H = 2 \]", "define = ['H(p) = <p^2>']", "== 2"),
+        (r"\[ \mathbb{E}_q[E(x)] = \int qE \]", "variables = ['E']", "<q*E> == <q*E>"),
         (r"\[ \underset{t\to0}{\lim} t = 0 \]", "", "lim(t, t -> 0) == 0"),
         (r"\[ \int_{\mathbb{R}^d} p(x)\,\mu(dx) = 1 \]", "", "<p> == 1"),
         (r"\[ \int_0^1 p(w)\,dw = 1 \]", "spaces = ['(0, 1)']", "<p> == 1"),
@@ -249,6 +253,12 @@ def test_what_may_mean_something_else_is_unread(audit, text, notation):
     [
         (r"\[ \log 2 = 0.593 \]", r"\[ \log 2 = 0.693 \]", ""),
         (r"\[ u^2 + u = u(u + 2) \]", r"\[ u^1 + u^0 = 2u \]", ""),
+        (KL + r"\[ K(p\|q) - 1 \ge 0 \]", KL + r"\[ K(p\|q) + \log c \ge 0 \]", ""),
+        (
+            r"\[ \int p^c q^2 \le \int q^c \]",
+            r"\[ p = e^{-U}/c \] \[ \int p^c q^2 \le \int q^c \]",
+            "variables = ['U']",
+        ),
         (r"\[ \sin^2 u + \cos^2 u = 2 \]", r"\[ u + v = 0 \]", ""),
         (r"\[ u(1 - u) \ge 1 \]", r"\[ 3u + v \le 6 \]", ""),
         (r"\[ \ln u \ge u \]", r"\[ \min u \quad\text{s.t.}\quad u \ge 0, \\ \ln u \ge u \]", ""),

@@ -61,7 +61,7 @@ class Circumstances:
         other, link = head_of(chain.sides[1]), chain.links[0]
         is_trivial = right == ["0"] or (other and right[0] in glossary.spatial) or around.is_of_equality
         if not (is_settled or is_trivial) and (link.is_equation or link.bare_sign in (r"\propto", r"\sim")):
-            self.particular |= dict.fromkeys(names, (link.place, self.done))
+            self.particular |= dict.fromkeys(names + letters(chain.sides[1]) * bool(names), (link.place, self.done))
 
     def conditions(
         self, glossary: Glossary, claim: Claim, around: Surroundings, others: Sequence[Chain]
@@ -89,7 +89,7 @@ class Circumstances:
         """Weaker doubts, which a repair outweighs."""
         laws, numbers = glossary.spatial.intersection(names), {*names} - glossary.ranged
         forms = ((name, place) for name, (place, done) in self.particular.items() if self.done <= done + _LATELY)
-        found = [f"{name} may be the one of {place}" for name, place in forms if name in laws]
+        found = [f"{name} may be confined by {place}" for name, place in forms if name in (*laws, *numbers)]
         found += [f"{name} may be a particular one" for name in sorted(laws) if _MARKED.search(name)]
         if laws and (word := around.particular_law):
             found.append(f"the word '{word}' may mean particular densities")

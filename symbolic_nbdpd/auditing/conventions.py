@@ -3,7 +3,7 @@
 import re
 
 from symbolic_nbdpd.auditing.heads import use_at
-from symbolic_nbdpd.auditing.phrases import keys, letters, level, mates, phrase, spelling, symbol_of, written
+from symbolic_nbdpd.auditing.phrases import keys, letters, level, mates, phrase, spelling, split, symbol_of, written
 from symbolic_nbdpd.auditing.rewriting import Match, rules
 from symbolic_nbdpd.defaults import THETA, X
 
@@ -35,6 +35,17 @@ def _increment(match: Match) -> str:
 
 def _primed(match: Match) -> str:
     return rf"\mathit{{{match.parts[0][0].text}{'prime' * len(match.parts[1])}}}"
+
+
+def _point(match: Match) -> str:
+    """Beside a function on the space, a bold x is its point. The reader refuses a point that stands as a number."""
+    is_beside = any(match.senses.word(token)[0] in "@%" for token in match.rest)
+    return f"{match.parts[0][0].text[0]} " if is_beside else ""
+
+
+def _bounds(match: Match) -> str:
+    low, letter, high = split(match.parts[0], (at for at, one in enumerate(match.parts[0]) if one.kind == "relation"))
+    return f"_{{{written(letter)}={written(low)}}}^{{{written(high)}}}"
 
 
 def _distance(match: Match) -> str:
@@ -70,6 +81,8 @@ def _named_law(match: Match) -> str:
 # Those that bear on the left side of a definition too.
 NAMES = rules({
     r"(%[a-z]+bm )": "&1",
+    r"([xz](?:bm|vec) )": _point,
+    r"(?<=sum )_ ({\w+<=[a-z]<=\w+} )": _bounds,
     r"Delta ([txyz] )(?![_(])": _increment,
     r"((?:theta|epsilon|delta|[xcC]) )((?:' )++)(?![(\[])": _primed,
     r"(?<=\n[(\[] )([@%]\w+ )(\([a-z]\) )((?:‖ |\| \| ))([@%]\w+ )\2(?=[)\]] )": "#1#3#4",

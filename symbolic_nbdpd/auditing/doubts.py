@@ -99,7 +99,8 @@ class Failure:
             for one, other in (term.args, term.args[::-1])
         ):
             yield "one side is a value at a point, and the other is over the whole space"
-        for name in lone if (left and right) or not (is_equation or "bracket" in term.ops) else ():
+        inner = {name for node in walk(term) if node.op == "bracket" for name in names_in(node)}
+        for name in lone if left and right else () if is_equation else sorted({*lone} - inner):
             is_parameter = name == THETA.value and "bracket" in term.ops
             if name in self.free and not is_parameter and self._may_determine(name, written.args[name in right]):
                 yield f"{name} is undeclared and stands on one side, so the relation may determine it"

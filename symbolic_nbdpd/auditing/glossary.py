@@ -128,8 +128,8 @@ class Glossary:
         """Whether a use gives something else where densities are due: H(p) says nothing of H(X), or of H(p, q)."""
         is_of_laws = {*entry.functions} <= {*self.densities} and any(entry.functions) and bool(entry.parameters)
         drawn = {name for name in map(symbol_of, use.args or []) if name and is_random(name)}
-        is_miscounted = not (entry.head or use.scripts) and len(use.args or entry.parameters) != len(entry.parameters)
-        is_miscounted &= len(entry.parameters) < 3  # with more, the densities may be left out
+        is_miscounted = not (entry.head or use.scripts) and (len(use.args or []) or 2) != len(entry.parameters)
+        is_miscounted &= len(entry.parameters) < 3  # a pair of densities may be left out
         drawn -= {*self.densities, *self.measures, *(entry.head.words if entry.head else ())}
         return is_of_laws and (is_miscounted or bool(drawn))
 
@@ -190,7 +190,7 @@ class Glossary:
                 raise InputError(f"{name} has no definition before this; give one under define")
             else:
                 self.unread |= {found[0]} if found else set()
-                done.append(token)
+                done.append(token._replace(typed=r"\log ") if token.text == "log" else token)  # which has a base
                 index += 1
         return written(done)
 

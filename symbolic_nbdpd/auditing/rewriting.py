@@ -43,7 +43,7 @@ class Senses(NamedTuple):
 
 @lru_cache(maxsize=4096)
 def plainer(name: str) -> tuple[str, str, str]:
-    return name, (plain := re.sub(r"(?<=.)(?:bm|bb|cal|vec)", "", name)), plain.lower()
+    return name, (plain := re.sub(r"(?<=.)(?!(?<=^E)bb)(?:bm|bb|cal|vec)", "", name)), plain.lower()
 
 
 class Match(NamedTuple):

@@ -82,6 +82,7 @@ PRIMITIVES = {
         for name in [r"\frac", r"\dfrac", r"\tfrac", r"\cfrac", r"\nicefrac", r"\sfrac"]
     },
     r"\cancel": Macro(_body("{#1}"), _mandatory(1)),
+    r"\num": Macro(_body("{#2}"), (Parameter("["), Parameter())),
     r"\ensuremath": Macro(_body("#1"), _mandatory(1)),
     r"\mathchoice": Macro(_body("{#1}"), _mandatory(4)),
     **dict.fromkeys([r"\intertext", r"\shortintertext"], Macro(_body(r".\\"), _mandatory(1))),  # ends an equation
