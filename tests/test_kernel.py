@@ -348,3 +348,8 @@ def test_a_denominator_is_listed_however_late_it_is_seen_to_be_real():
 def test_a_bracket_with_a_kink_is_finite_on_one_side_alone(claim):
     """Each is false for a density that falls like 1/(x*log(x)^1.1)."""
     assert nb.check(claim).conditions == ["<abs(p*log(p))> < oo"]
+
+
+def test_a_bracket_in_a_case_is_not_finite_where_the_case_does_not_arise():
+    verdict = nb.check("lim((cases(<p^(1 + h)>, h > 0, 1) - 1)/sqrt(abs(h)), h -> 0) == 0")
+    assert "<abs(p*log(p))> < oo" in verdict.conditions

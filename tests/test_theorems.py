@@ -165,7 +165,20 @@ LINE = {"variables": ["x"], "given": ["line(x)"]}
 EMPTY_RANGE = [["case and(<1> > 0, 1 > 0)"], ["forall(t > -<1>, f(t)^2 < 0)", "fix t", "<1> > 0", "contradiction"]]
 INNER_LIMIT = "on_every_space(implies(<p^2> != 1, lim(sign(h), h -> 0) == sign(<p^2> - 1)))"
 NEEDS_FINITE_SPACE = {"given": ["a > 0"], "then": ["lim(h*<p^h>, h -> 0+) == 0"]}
+ANY_FUNCTION = {"functions": ["any H(real z)"], "given": ["H(log(c)) == 0"], "then": ["c > 0"], "proof": ["1 > 0"]}
 FALSE = [
+    (
+        table("lemma", id="L", **ANY_FUNCTION),
+        {
+            "given": ["cases(log(c), a > 0, 0) == 0", "a < 0"],
+            "then": ["c > 0"],
+            "proof": ["use L at H = cases(z, a > 0, 0)"],
+        },
+    ),
+    ("", {"given": ["c == cases(0, a > 0, <1>)", "a > 0"], "then": ["lim(h*<p^h>, h -> 0+) == c"], "proof": ["1 > 0"]}),
+    ("", {"then": ["<1> < lim(1/h^2, h -> 0)"]}),
+    ("", {"then": ["<1> < sum(1/k, k, 1, oo)"]}),
+    ("", {"then": ["lim(<1>, h -> 0) < oo"]}),
     ("", {**NEEDS_FINITE_SPACE, "proof": ["cases(<1> + diff(<p*a>, a), a < 0, 0) < oo"]}),
     ("", {**NEEDS_FINITE_SPACE, "proof": ["cases(0, <1> + diff(<p*a>, a) > 0, 0) < oo"]}),
     (
@@ -243,6 +256,11 @@ def test_a_false_or_empty_theorem_is_not_proved(saved, lemma, keys):
     found = nb.verify(saved(lemma, table(**keys)))
     assert [result.status for result in found.lemmas] == (["proved"] if lemma else [])
     assert found.theorems[0].status in ("refuted", "unproved")
+
+
+def test_a_quantifier_does_not_bind_a_function_that_a_predicate_speaks_of(result):
+    found = result(variables=["U"], then=["forall(U, proportional(<p*U>, 2*<p*U>))"])
+    assert "cannot bind" in found.verdict.reason
 
 
 def test_a_claim_may_be_cited_but_not_a_false_one_or_an_outline(result):

@@ -9,7 +9,7 @@ from typing import TypeAlias
 from symbolic_nbdpd.errors import Undecided
 from symbolic_nbdpd.kernel import extrema, integrals, quadrature, sums
 from symbolic_nbdpd.kernel.domain import NEGATIVE, NIL, POSITIVE, Invalid, Split, having
-from symbolic_nbdpd.kernel.obligations import Obligations
+from symbolic_nbdpd.kernel.obligations import Obligations, own_brackets
 from symbolic_nbdpd.kernel.theorem import Prove
 from symbolic_nbdpd.terms.derivative import DERIVED, written_brackets
 from symbolic_nbdpd.terms.statement import Support
@@ -79,7 +79,7 @@ class ClosedForms:
         body, variable = node.args[:2]
         back = {name.value("#"): symbol(name) for name in functions_in(node)}
         body, required = _hoisted(body, variable)
-        required += [part for part in written_brackets(node) if part.symbols <= node.symbols]
+        required += _finite(node, node)
         node = node.with_args(body, *node.args[1:])
         node, *needs = (at_point(part, "#") for part in (node, *(part for part in required if part.op == "rel")))
         if node.op in ("integral", "sum") and in_brackets(variable.value, body) and not _is_finite_sum(node):
@@ -122,7 +122,13 @@ class ClosedForms:
             raise Invalid("a closed form has a symbol of its own")
         self.uses.update(obligations.uses)
         asked = (fact.args[0] if fact is relation(fact.args[0], "==", fact.args[0]) else fact for fact in hypotheses)
-        return Node("given", (value, *asked, *obligations.integrable), DERIVED)
+        return Node("given", (value, *asked, *obligations.integrable, *_finite(value, node)), DERIVED)
+
+
+def _finite(term: Node, node: Node) -> list[Node]:
+    """That the brackets of a term are finite: as the node's own, or else as conditions."""
+    own, free = own_brackets(node), (part for part in written_brackets(term) if part.symbols <= node.symbols)
+    return [part if part in own else Node("integrable", (part,)) for part in free]
 
 
 def _is_finite_sum(node: Node) -> bool:

@@ -2,7 +2,7 @@
 
 1. A sum of exponentials in h with real exponents and polynomial coefficients is bounded at a point, with all its
    derivatives, by its size on the two sides; the bound depends on the number of terms and not on the exponents. So
-   a bracket of one that is finite on both sides may be expanded to every order.
+   a bracket that is written as one, and is finite on both sides, may be expanded to every order.
 2. On one side, w*exp(e*L) is convex in e. Its n-th derivative is bounded by its value further out and by
    |w*L^n|*exp(e*L) at the limit, so the expansion holds to order n if those two are integrable.
 3. Any other integrand holds to order n if its n-th derivative has a majorant that is a sum of such terms.
@@ -13,22 +13,23 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple
 
 from symbolic_nbdpd.errors import Undecided
 from symbolic_nbdpd.kernel.asymptotics import Expansion
 from symbolic_nbdpd.kernel.brackets import pieces
-from symbolic_nbdpd.kernel.domain import NIL, Exhausted, gap
+from symbolic_nbdpd.kernel.domain import NIL, POSITIVE, Exhausted
 from symbolic_nbdpd.kernel.finiteness import degrees, is_finite, needed, require_decay
 from symbolic_nbdpd.kernel.majorants import Moving
 from symbolic_nbdpd.kernel.normal_form import NormalForm
 from symbolic_nbdpd.kernel.ratios import Ratio
 from symbolic_nbdpd.kernel.scales import Scale
 from symbolic_nbdpd.kernel.series import Series, Shallow
-from symbolic_nbdpd.terms.derivative import DERIVED, derivative
+from symbolic_nbdpd.terms.derivative import derivative
 from symbolic_nbdpd.terms.substitution import substitute
 from symbolic_nbdpd.terms.text import to_text
-from symbolic_nbdpd.terms.tree import Node, add, bracket, function, in_brackets, is_whole, symbol, walk
+from symbolic_nbdpd.terms.tree import Node, add, bracket, function, in_brackets, is_whole, symbol
 
 Near = Callable[[Callable[[NormalForm], Any]], Any]  # does a job with the variable near its point
 
@@ -39,7 +40,6 @@ class _Piece(NamedTuple):
     constant: Node
     part: Node
     exponent: list[tuple[Node, Node]] | None  # as `Moving.exponent` gives it
-    is_affine: bool
     is_finite: bool  # near the limit
 
 
@@ -54,9 +54,8 @@ class Domination:
 
     def remainder(self, expansion: Expansion, node: Node) -> Scale | None:
         self.expansion, self.is_used, integrand = expansion, True, node.args[0]
-        both_sides = node in self.both_sides and not expansion.infinite and self._is_analytic(integrand)
         order, finite = self._moving(integrand, lambda m, f: (m.exponential_order(f), is_finite(m.field, f)))
-        if order and finite and both_sides:
+        if order and node in self.both_sides and self._is_analytic(integrand):
             return None
         before, expansion.two_sided = self._state(), False
         try:
@@ -64,7 +63,7 @@ class Domination:
             for piece in (piece for piece in terms if piece.exponent == [] and not (finite or piece.is_finite)):
                 if self.variable.value in piece.constant.symbols:  # a small multiple of infinity is not small
                     self.conditions.update(dict.fromkeys(needed(expansion.field, piece.part)))
-            return self._largest([self._of_piece(piece, both_sides) for piece in terms])
+            return self._largest([self._of_piece(piece) for piece in terms])
         except Exhausted:
             raise
         except Undecided:
@@ -83,53 +82,43 @@ class Domination:
     def _is_steady(self, constant: Node) -> bool:
         return self.expansion.of(constant).leading().size is self.expansion.scales.one
 
-    def _is_analytic(self, integrand: Node) -> bool:
-        """Whether the normal form of an integrand on one side is also that on the other."""
-        name = self.variable.value
-        for node in (node for node in walk(integrand) if name in node.symbols):
-            if node.op == "div" or (node.value == "log" and node.pointwise):
-                is_analytic = self._keeps_its_zeros(node.args[-1], in_log=node.op == "fn")
-            elif node.op == "pow" and is_whole(node.args[1]):
-                is_analytic = node.args[1].value >= 0 or self._keeps_its_zeros(node.args[0])
-            elif (node.op, node.value) == ("given", DERIVED):  # where its conditions fail, the value is another
-                is_analytic = all(self._keeps_its_zeros(gap(need)) for need in node.args[1:] if need.op == "rel")
-            elif node.op in ("pow", "cases"):
-                is_analytic = name not in node.args[0].symbols
-            else:  # an arbitrary function may be explicit on one side alone
-                is_analytic = node.op not in ("fn", "apply") or node.value == "exp"
-            if not is_analytic:
-                return False
-        return "lim" not in integrand.ops
-
-    def _keeps_its_zeros(self, term: Node, *, in_log: bool = False) -> bool:
-        """Whether a term is a constant times a function whose sign at each point does not move.
-
-        A logarithm splits over the sizes of its factors, so there the constant must keep its sign too.
+    def _is_analytic(self, term: Node, *, divides: bool = False) -> bool:
+        """Whether a term is made of the variable by arithmetic and exponentials alone, with no pole that moves over
+        the space. Then no sign enters its normal form, which is real and the same on both sides of the point.
         """
-        if not (term.pointwise or in_log) or self.variable.value not in term.symbols or term.value == "exp":
+        name, field, each = self.variable.value, self.expansion.field, partial(self._is_analytic, divides=divides)
+        if name not in term.symbols or term is self.variable:
             return True
-        parts = (self._keeps_its_zeros(part, in_log=in_log) for part in term.args[: 1 if term.op == "pow" else None])
-        return term.op in ("mul", "div", "neg", "pow") and all(parts)
+        match term.op:
+            case "mul" | "neg" | "given":
+                return all(map(each, term.args))
+            case "add":
+                return not (divides and term.pointwise) and all(map(each, term.args))
+            case "div":
+                return each(term.args[0]) and each(term.args[1], divides=True)
+            case "pow" if is_whole(term.args[1]):
+                return each(term.args[0], divides=divides or term.args[1].value < 0)
+            case "pow" if name not in term.args[0].symbols:
+                return field.sign(field.convert(term.args[0])) == POSITIVE and self._is_analytic(term.args[1])
+            case "fn" if term.value == "exp":
+                return self._is_analytic(term.args[0])
+        return False
 
     def _pieces(self, moving: Moving, terms: list[tuple[Ratio, Ratio]]) -> list[_Piece]:
         field, found = moving.field, []
         for constant, part in terms:
             exponent = moving.exponent(part)
             written = None if exponent is None else [(field.tree(e), field.tree(base)) for e, base in exponent]
-            is_affine = exponent is not None and moving.exponential_order(part) is not None
-            found.append(_Piece(field.tree(constant), field.tree(part), written, is_affine, is_finite(field, part)))
+            found.append(_Piece(field.tree(constant), field.tree(part), written, is_finite(field, part)))
         return found
 
     def _largest(self, scales: list[Scale | None]) -> Scale | None:
         return self.expansion.zero.like([], *scales).rest
 
-    def _of_piece(self, piece: _Piece, both_sides: bool) -> Scale | None:
+    def _of_piece(self, piece: _Piece) -> Scale | None:
         """The remainder of one term, at the highest order that can be had."""
         scales, size = self.expansion.scales, self.expansion.of(piece.constant).size
         if size is None or piece.exponent == []:
-            return None
-        if both_sides and piece.is_affine:
-            self._exponential(piece, None)
             return None
         self.is_limited = True
         for order in reversed(range(self.order + 1)):
@@ -143,8 +132,8 @@ class Domination:
                 (self.conditions, self.expansion.done), self.shortfall = before, why
         raise self.shortfall or Undecided
 
-    def _exponential(self, piece: _Piece, order: int | None) -> Scale | None:
-        """Method 2: the size of the last term that holds. With no order, only that the piece is finite nearby."""
+    def _exponential(self, piece: _Piece, order: int) -> Scale | None:
+        """Method 2: the size of the last term that holds."""
         field, scales = self.expansion.field, self.expansion.scales
         steps: list[tuple[Node, Node, Series]] = []
         for exponent, base in piece.exponent or ():
@@ -163,8 +152,6 @@ class Domination:
             degrees(field, piece.part)  # declines an exponent that grows faster than the logarithm of a density
             require_decay(field, weight)
             self.conditions[Node("finite", (bracket(piece.part), self.variable, self.point), "near")] = None
-        if order is None:
-            return None
         self.conditions.update(dict.fromkeys(needed(field, weight * direction**order)))
         return scales.power(steps[0][2].terms[0][0], order)
 

@@ -22,7 +22,19 @@ from symbolic_nbdpd.terms.logic import QUANTIFIERS, conjunction, finiteness, is_
 from symbolic_nbdpd.terms.statement import Statement
 from symbolic_nbdpd.terms.substitution import substitute
 from symbolic_nbdpd.terms.text import to_text
-from symbolic_nbdpd.terms.tree import BINDERS, INFINITY, ONE, TRUE, Node, functions_in, is_spatial, links, symbol, walk
+from symbolic_nbdpd.terms.tree import (
+    BINDERS,
+    INFINITY,
+    ONE,
+    RANGING,
+    TRUE,
+    Node,
+    functions_in,
+    is_spatial,
+    links,
+    symbol,
+    walk,
+)
 from symbolic_nbdpd.terms.variables import Sort
 
 
@@ -37,6 +49,9 @@ def formal(claim: Node, line: Node | None = None, *, is_assumed: bool = False) -
     if claim.op not in ("and", "or", "implies", *QUANTIFIERS):
         return claim, [need for need in _needs(claim) if not line or not {line.value}.issuperset(functions_in(need))]
     is_binder, parts, needs = claim.op in BINDERS, list(claim.args), dict[Node, None]()
+    for node in walk(claim) if is_binder and parts[1].pointwise else ():
+        if node.op == "predicate" and parts[1].value in node.symbols:
+            raise Undecided(f"{node.value} speaks of every {to_text(parts[1])}, so a quantifier cannot bind that too")
     for place, part in enumerate(parts):
         is_antecedent = (claim.op == "implies" and not place) or (place > 0 and is_universal(claim))
         if not (is_binder and place in (1, 2)):
@@ -76,7 +91,10 @@ def sequent_of(statement: Statement) -> tuple[tuple[Node, ...], Node]:
     is_about_size = _asserts_finiteness(statement.claim)
     claim, needs = (statement.claim, []) if is_about_size else formal(statement.claim, line)
     facts = [formal(fact, line, is_assumed=True) for fact in statement.hypotheses]
-    hypotheses = [*(link for fact, _ in facts for link in links(fact)), *(n for _, own in facts for n in own), *needs]
+    written = walk(statement.claim, *statement.hypotheses, below=lambda node: () if node.op == "rel" else node.args)
+    sure = {need for node in written if node.op == "rel" for need in finiteness(node, surely=True)}
+    needs = [need for need in (*(need for _, own in facts for need in own), *needs) if need in sure]
+    hypotheses = [*(link for fact, _ in facts for link in links(fact)), *needs]
     has_predicate = any("predicate" in part.ops for part in (statement.claim, *statement.hypotheses))
     if has_predicate and any(is_spatial(fact) for fact, _ in facts):
         raise Undecided(
@@ -95,11 +113,13 @@ def sequent_of(statement: Statement) -> tuple[tuple[Node, ...], Node]:
 
 
 def _asserts_finiteness(claim: Node) -> bool:
-    """Whether it compares infinity with a formula whose brackets are not all within limits."""
-    sizes = (
-        side for node in walk(claim) if node.op == "rel" and not ENDS.keys().isdisjoint(node.args) for side in node.args
+    """Whether it sets a formula in brackets apart from infinity, or from what may be infinite."""
+    return any(
+        "bracket" in side.ops and (other in ENDS or not other.ops.isdisjoint(("lim", *RANGING)))
+        for node in walk(claim)
+        if node.op == "rel" and node.value in ("<", ">", "!=")
+        for side, other in (node.args, node.args[::-1])
     )
-    return any(node.op == "bracket" for node in walk(*sizes, below=lambda node: () if node.op == "lim" else node.args))
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from symbolic_nbdpd.kernel.domain import Invalid
 from symbolic_nbdpd.kernel.points import Functions
 from symbolic_nbdpd.kernel.sequents import Sequent, checked, deduced
-from symbolic_nbdpd.terms.derivative import applications, derivative, differentiated, in_domain, smoothness
+from symbolic_nbdpd.terms.derivative import applications, derivative, differentiated, in_domain, smoothness, strict_in
 from symbolic_nbdpd.terms.logic import conjunction, defined, everywhere, implies, ranges_of
 from symbolic_nbdpd.terms.substitution import fresh, substitute
 from symbolic_nbdpd.terms.tree import (
@@ -101,9 +101,8 @@ def with_functions(sequent: Sequent, functions: Functions) -> Sequent:
             raise Invalid(f"{node.value.name} has no derivative")
         for variable, order in zip(variables, node.value.orders, strict=True):
             body = bare(derivative(body, variable, order))
-        value = substitute(body, {variable.value: arg for variable, arg in zip(variables, args, strict=True)})
-        lost = [arg for variable, arg in zip(variables, args, strict=True) if variable.value not in body.symbols]
-        return given(value, *lost) if lost else value
+        values = {variable.value: arg for variable, arg in zip(variables, args, strict=True)}
+        return substitute(strict_in(body, variables), values)
 
     conditions += [rewrite(need, rule) for claim in claims for need in _in_domains(claim, functions)]
     return _mapped(sequent, lambda claim: rewrite(claim, rule), conditions)

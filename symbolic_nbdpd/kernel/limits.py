@@ -39,7 +39,7 @@ from symbolic_nbdpd.kernel.normal_form import NormalForm
 from symbolic_nbdpd.kernel.ratios import Crowded, Ratio
 from symbolic_nbdpd.kernel.scales import PHASE, Scales
 from symbolic_nbdpd.kernel.series import Shallow
-from symbolic_nbdpd.terms.derivative import derivative, written_brackets
+from symbolic_nbdpd.terms.derivative import derivative
 from symbolic_nbdpd.terms.substitution import fresh, substitute
 from symbolic_nbdpd.terms.text import to_text
 from symbolic_nbdpd.terms.tree import INFINITY, PI, Node, add, bracket, in_brackets, links, rewrite, walk
@@ -127,8 +127,10 @@ class Approach:
     ) -> None:
         self.scales, self.domain, self.variable, self.point, self.side = scales, domain, variable, point, side
         self._is_rough = is_rough
-        self.both_sides: tuple[Node, ...] = ()  # the written brackets, if they are finite on the other side too
-        self._stages: dict[tuple[int, int, tuple[Node, ...]], tuple[Expansion, Domination]] = {}
+        self.both_sides: tuple[
+            Node, ...
+        ] = ()  # the domain's finite brackets, if the variable may come from either side
+        self._stages: dict[tuple[int, int], tuple[Expansion, Domination]] = {}
         self.record: tuple[Node, Expansion, Domination] | None = None  # for people: what gave the limit
 
     def deepened(self, job: Callable[[Expansion, Domination], T], first: int = 0) -> T:
@@ -136,7 +138,7 @@ class Approach:
         for depth, order in STAGES[first:]:
             if depth == failed:
                 continue
-            if (stage := (depth, order, self.both_sides)) not in self._stages:
+            if (stage := (depth, order)) not in self._stages:
                 domination = Domination(self.variable, self.point, self.near, self.both_sides, order)
                 expansion = Expansion(self.scales, self.variable, self.point, self.side, depth, domination.remainder)
                 expansion.is_rough = self._is_rough
@@ -173,14 +175,12 @@ class Approach:
     def limit(self, body: Node) -> tuple[Ratio | Node, bool]:
         """The limit, finite or infinite, and whether the other side must have the same."""
         flat = self.near(lambda field: without_limits(field, body)) if has_limits(body) else body
-        self.both_sides = self.both_sides if flat is body else ()  # a form from one side says nothing of the other
 
         def job(expansion: Expansion, domination: Domination) -> tuple[Ratio | Node, bool]:
             nonlocal flat
             if expansion.zero.depth == 13:  # so much cancellation suggests a part that is exactly zero
                 with suppress(Undecided):
                     flat = self.near(lambda field: field.tree(field.convert(flat)))
-                    self.both_sides = domination.both_sides = ()
             series, scales = expansion.of(flat), self.scales
             large = series.like([term for term in series.terms if scales.compare(term[0], scales.one) > 0])
             sign = large.sign()
@@ -262,7 +262,7 @@ def _analysis(field: _WithLimits, node: Node) -> Ratio:
     try:
         allowed = [each for each in approaches if all(map(each.allows, plain))]
         for approach in allowed:
-            approach.both_sides = tuple(written_brackets(body)) if len(allowed) == 2 and plain == confined else ()
+            approach.both_sides = domain.finite if len(allowed) == 2 and plain == confined else ()
         field.record[node] = body, allowed
         if node.op == "lim":
             return _limit(node, body, confined, allowed, field)

@@ -31,15 +31,15 @@ from symbolic_nbdpd.kernel.obligations import inside
 from symbolic_nbdpd.kernel.points import Point, defined_ranges
 from symbolic_nbdpd.kernel.theorem import Prove, Theorem, certify, inferred, premise_on
 from symbolic_nbdpd.terms.derivative import (
-    DERIVED,
     SMOOTH,
     applications,
     differentiated,
     in_domain,
     names_in,
     outside_exponents,
-    written_brackets,
+    sure_brackets,
 )
+from symbolic_nbdpd.terms.logic import finiteness
 from symbolic_nbdpd.terms.statement import Statement, Support
 from symbolic_nbdpd.terms.substitution import at_point, fresh, substitute
 from symbolic_nbdpd.terms.text import to_text
@@ -69,10 +69,11 @@ class Problem:
         hypotheses = dict.fromkeys(link for fact in statement.hypotheses for link in links(self.prepared(fact)))
         written = (link for fact in statement.hypotheses for link in links(fact))
         exact = (self.prepared(link) for link in written if not _may_diverge(link))
-        parts = walk(*filter(_bounds_brackets, exact), below=_evaluated)
-        assumed = tuple(node for node in parts if node.op == "bracket")
+        sides = (side for fact in exact if _bounds_brackets(fact) for side in fact.args)
+        assumed = tuple(need.args[0] for side in sides for need in finiteness(side, surely=True) if not need.value)
         own = (self.claim, *_at_equal_densities(self.claim))
-        finite = with_places(tuple(dict.fromkeys([*assumed, *written_brackets(*own)])), *own)
+        parts = walk(*own, below=lambda node: node.args if node.op in ("and", "forall", "predicate") else ())
+        finite = with_places(tuple(dict.fromkeys([*assumed, *sure_brackets(*parts)])), *own)
         is_of_size = _speaks_of_infinity(self.claim)
         self._unused = tuple(
             fact for fact in hypotheses if may_compare_infinities(fact, assumed if is_of_size else finite)
@@ -214,13 +215,6 @@ def _bounds_brackets(fact: Node) -> bool:
     kinds = {"bracket" if side.op == "bracket" else "bracket" in side.ops for side in fact.args}
     is_real = "lim" not in fact.ops and INFINITY not in walk(fact)
     return fact.op == "finite" or (fact.value == "==" and kinds == {"bracket", False} and is_real)
-
-
-def _evaluated(node: Node) -> tuple[Node, ...]:
-    """The parts without which a term has no value. A case may not arise, and a sum may be empty."""
-    if node.op == "lim" or (node.op, node.value) == ("given", DERIVED):
-        return ()
-    return node.args[:1] if node.op == "cases" else node.args
 
 
 def _speaks_of_infinity(claim: Node) -> bool:

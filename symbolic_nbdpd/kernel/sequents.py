@@ -1,6 +1,6 @@
 """Natural deduction. A relation is true where its sides are defined, its brackets are finite, and it holds.
 
-That says nothing of a bracket in a case that does not arise.
+That says nothing of a part that is not `evaluated`, such as a case that does not arise.
 
 A rule never asks for a proof of a side condition. It puts the condition among the hypotheses, and `cut` removes it.
 The free variables of a sequent are arbitrary, and so are the sample space and the point at which it looks.

@@ -129,7 +129,7 @@ def derivative(root: Node, variable: Node, order: int = 1, confined: Sequence[No
         work += sum(len(node.args) ** (2 if node.op == "mul" else 1) for node in parts)
         if work > MAX_WORK:
             raise Undecided(f"the claim expands to more than {MAX_WORK} terms")
-        own = written_brackets(root)
+        own = sure_brackets(root)
         passing = [
             Node("dominated", (node, variable, variable, *confined), node in own)
             for node in parts
@@ -218,8 +218,38 @@ def smoothness(term: Node, variables: Set[str] | None = None) -> list[Node]:
     return needs
 
 
+def evaluated(node: Node) -> tuple[Node, ...]:
+    """The parts that are real wherever a term is real or a relation true; in a limit or a derivative, near the point.
+
+    Only through these is a bracket ever known to be finite. A case may not arise, a sum may be empty, and a derived
+    value need not hold what was written.
+    """
+    match node.op:
+        case "rel" | "add" | "mul" | "neg" | "div" | "pow" | "fn" | "apply" | "member" | "bracket" | "at":
+            return node.args
+        case "given":
+            return node.args[node.value == DERIVED :]
+        case "cases":
+            return node.args[:1]
+        case "lim" | "dominated":
+            return node.args[:3] if node.op == "lim" or node.value else node.args[2:3]
+    return ()
+
+
+def sure_brackets(*roots: Node) -> list[Node]:
+    parts = walk(*(root for root in roots if "bracket" in root.ops), below=evaluated)
+    return [node for node in parts if node.op == "bracket"]
+
+
+def strict_in(body: Node, variables: Sequence[Node]) -> Node:
+    """A formula that, like a function, is real only where each of its arguments is."""
+    kept = set(walk(body, below=evaluated))
+    lost = [variable for variable in variables if variable not in kept]
+    return given(body, *lost) if lost else body
+
+
 def written_brackets(*roots: Node) -> list[Node]:
-    """The brackets of terms, but not those that a derivative made, nor those of a confining assumption."""
+    """The brackets that terms may need to be finite: all but those of a derived value or a confining assumption."""
 
     def below(node: Node) -> tuple[Node, ...]:
         if node.op in ("lim", "diff", "dominated"):

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from functools import lru_cache
 
-from symbolic_nbdpd.terms.derivative import DERIVED
+from symbolic_nbdpd.terms.derivative import DERIVED, evaluated
 from symbolic_nbdpd.terms.substitution import substitute
 from symbolic_nbdpd.terms.tree import BINDERS, FALSE, TRUE, ZERO, Node, relation, symbol
 from symbolic_nbdpd.terms.variables import Variable, plain_name
@@ -82,7 +82,7 @@ def standard(term: Node) -> Node:
 def finiteness(term: Node, *, surely: bool = False) -> tuple[Node, ...]:
     """That each bracket that is written in a relation is finite; within a limit or a derivative, near the point.
 
-    What a true relation `surely` gives leaves out the brackets of a case, since that may not arise.
+    That suffices for it. What it `surely` gives, if it is true, is less: see `evaluated`.
     """
     if "bracket" not in term.ops or term.op == "integrable":
         return ()
@@ -98,6 +98,5 @@ def finiteness(term: Node, *, surely: bool = False) -> tuple[Node, ...]:
         )
         return (*moved, *finiteness(point, surely=surely))
     parts = term.args[1:] if (term.op, term.value) == ("given", DERIVED) else term.args
-    parts = parts[:1] if surely and term.op == "cases" else parts
-    found = [need for part in parts for need in finiteness(part, surely=surely)]
+    found = [need for part in (evaluated(term) if surely else parts) for need in finiteness(part, surely=surely)]
     return tuple(dict.fromkeys([*found, Node("finite", (term,))] if term.op == "bracket" else found))
