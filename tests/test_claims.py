@@ -32,5 +32,5 @@ def test_what_is_declined_is_not_decided_wrongly(claim):
             nb.check(claim)
     else:
         verdict = nb.check(claim)
-        assert verdict.verdict != "refuted"
+        assert verdict.verdict == "undecided" or verdict.verdict == claim.expect == "proved"
         assert "internal error" not in (verdict.reason or "")
