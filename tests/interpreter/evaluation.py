@@ -63,7 +63,7 @@ class Interpreter(Binders):
         left, was_inexact, self.inexact = self._value(claim.args[0], env), self.inexact, False
         right = self._value(claim.args[1], env)
         self.inexact |= was_inexact
-        tolerance = 10.0 ** -(self.effort.digits // 3 if self.inexact else self.effort.digits - 10)
+        tolerance = 10.0 ** -(self.effort.digits // 3 if self.inexact else 2 * self.effort.digits // 3)
         if self.inexact and self.rough:
             tolerance = numerics.QUADRATURE_ERROR
         return ORDER[claim.op](left, left if close(left, right, tolerance, self.inexact) else right)
