@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 
+import mpmath as mp
 import pytest
 from flint import fmpq
 
@@ -11,11 +12,12 @@ from symbolic_nbdpd.claims.setting import Setting
 from symbolic_nbdpd.defaults import P, Q
 from symbolic_nbdpd.errors import Undecided
 from symbolic_nbdpd.kernel import analysis, rules
+from symbolic_nbdpd.kernel.balls import enclose
 from symbolic_nbdpd.kernel.closed_forms import ClosedForms
 from symbolic_nbdpd.kernel.cylinders import by_cylinders
 from symbolic_nbdpd.kernel.domain import Domain, Invalid, Split
 from symbolic_nbdpd.kernel.extrema import Extremum
-from symbolic_nbdpd.kernel.integrals import ABSOLUTE, Pieces, Primitive, Term
+from symbolic_nbdpd.kernel.integrals import ABSOLUTE, Pieces, Primitive, Substituted, Term
 from symbolic_nbdpd.kernel.limits import in_field
 from symbolic_nbdpd.kernel.problem import Problem
 from symbolic_nbdpd.kernel.quadrature import Tails
@@ -59,6 +61,9 @@ class Ranging:
         term = Term(self(c), k, self(b), self(a), m and self(m), base and (*map(self, base),))
         return Pieces(False, (), ((term,),))
 
+    def changed(self, point, *term, **more):
+        return Pieces(False, (), (Substituted(self(point), self.table(*term, **more).pieces[0]),))
+
     def tails(self, *terms, ends=(-6, 6)):
         u = fresh("u", self.node)
         return Tails(u, tuple(substitute(formula(text), {symbol("u").value: u}) for text in terms), ends)
@@ -84,6 +89,7 @@ SOUND = [
     ("integral(exp(-a*x^2), x, -oo, oo); a > 0", lambda r: r.table("1", "0", "a"), "V == sqrt(pi/a)"),
     ("integral(x^(a - 1)*exp(-x), x, 0, oo); a > 0", lambda r: r.table("1", "a", "1", "1"), "V == Gamma(a)"),
     ("integral(1/(1 + x)^a, x, 0, oo); a > 1", lambda r: r.table("1", "1", "a", "1", base="11"), "V == 1/(a - 1)"),
+    ("integral(-log(x), x, 0, 1)", lambda r: r.changed("exp(-exp(-x))", "1", "-2", "1", "-1"), "V == 1"),
     ("integral(exp(-x^3), x, 0, 1)", lambda r: r.tails(), "V > 0.8075"),
     ("integral(exp(-x^2), x, -oo, oo)", lambda r: r.tails("exp(-u^2)"), "V > 1.7724"),
     ("sum(k, k, 1, 3)", lambda r: Unrolled(3), "V == 6"),
@@ -143,6 +149,25 @@ LIES = {
     "a coefficient that varies": ("integral(x*exp(-x^2), x, -oo, oo)", lambda r: r.table("x", "0", "1")),
     "a negative moment": ("integral(exp(-x^2)/x^2, x, -oo, oo)", lambda r: r.table("1", "0", "1", k=-2)),
     "a beta kernel with no rate": ("integral(1/(1 + x^2), x, -oo, oo)", lambda r: r.table("1", "0", "1", base="11")),
+    "a change of variable that falls": (
+        "integral(exp(-x^2), x, -oo, oo)",
+        lambda r: r.changed("-x", "-1", "0", "1"),
+    ),
+    "a change of variable that starts late": (
+        "integral(exp(-x), x, -1, oo)",
+        lambda r: r.changed("exp(x)", "1", "1", "1", "1"),
+    ),
+    "a change of variable that goes too far": (
+        "integral(exp(-x), x, 0, 1)",
+        lambda r: r.changed("exp(x)", "1", "1", "1", "1"),
+    ),
+    "a change of variable that jumps": ("integral(0, x, -oo, oo)", lambda r: r.changed("x + sign(x)", "0", "0", "1")),
+    "a change of variable that turns": ("integral(0, x, -oo, oo)", lambda r: r.changed("x^3 - x", "0", "0", "1")),
+    "a change of variable with a new symbol": ("integral(0, x, -oo, oo)", lambda r: r.changed("x + c", "0", "0", "1")),
+    "a change of variable without its slope": (
+        "integral(exp(-x^2), x, -oo, oo)",
+        lambda r: r.changed("2*x", "1", "0", "4"),
+    ),
     "a wrong stretched integrand": ("integral(exp(-x^2), x, -oo, oo)", lambda r: r.tails("exp(-2*u^2)")),
     "a tail that holds the mass": ("integral(exp(-(x - 20)^2), x, -oo, oo)", lambda r: r.tails("exp(-(u - 20)^2)")),
     "a tail that diverges": ("integral(1/sqrt(1 + x^2), x, -oo, oo)", lambda r: r.tails("1/sqrt(1 + u^2)")),
@@ -210,6 +235,22 @@ def test_a_row_has_no_value_where_it_diverges(text, plan, claim):
     ranging = Ranging(text)
     with pytest.raises(Undecided):
         in_field(Domain(), lambda field: field.convert(ranging.value(plan)))
+
+
+A, C = mp.mpf(7) / 4, mp.mpf(9) / 4  # the values of a and c
+NUMERIC = {
+    "integral(x^c*log(1/x)^a, x, 0, 1)": lambda: mp.quad(lambda x: x**C * mp.log(1 / x) ** A, [0, 1]),
+    "integral(sin(x)^a*cos(x)^c, x, pi/2, 0)": lambda: -mp.quad(lambda x: x**A * (1 - x * x) ** (C / 2 - 0.5), [0, 1]),
+    "integral((1 - x^a)^c*log(x), x, 0, 1)": lambda: mp.quad(lambda x: (1 - x**A) ** C * mp.log(x), [0, 1]),
+}
+
+
+@pytest.mark.parametrize("text", NUMERIC)
+def test_a_closed_form_agrees_with_mpmath(text):
+    ranging = Ranging(f"{text}; a > 0; c > 0")
+    value = ClosedForms(lambda *asked: proposed(ranging.facts, *asked), shows, {}).of(ranging.node)
+    there = substitute(value, {ranging(name).value: formula(at) for name, at in (("a", "7/4"), ("c", "9/4"))})
+    assert float(enclose(there, {})) == pytest.approx(float(NUMERIC[text]()), rel=1e-9)
 
 
 def test_what_a_plan_assumes_is_required_of_the_domain():

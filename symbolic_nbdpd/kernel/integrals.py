@@ -43,12 +43,17 @@ class Primitive(NamedTuple):
     limits: tuple[Node, Node]  # at the lower end and the upper
 
 
+class Substituted(NamedTuple):
+    point: Node  # of the piece, as the integral's variable runs over the line
+    terms: tuple[Term, ...]
+
+
 class Pieces(NamedTuple):
     """The cuts rise from one end to the other. With no pieces, the ends are equal."""
 
     is_reversed: bool
     cuts: tuple[Node, ...]
-    pieces: tuple[tuple[Term, ...] | Primitive, ...]
+    pieces: tuple[tuple[Term, ...] | Substituted | Primitive, ...]
 
 
 def on_the_line(lower: Node, upper: Node, u: Node) -> tuple[Node, Node]:
@@ -74,13 +79,15 @@ def value(must: Obligations, body: Node, x: Node, ends: Node, *, plan: Pieces) -
     must.constant(*plan.cuts)
     for cut in plan.cuts if "given" in body.ops or must.node.value == ABSOLUTE else ():
         must.show(defined(substitute(body, {x.value: cut})))  # where a derivative is missing, a point mass may be meant
-    parts = []
+    parts, u = [], fresh("u", must.node)
     for (lower, upper), piece in zip(pairwise((first, *plan.cuts, last)), plan.pieces, strict=True):
         must.less(lower, "<", upper)
         if isinstance(piece, Primitive):
             parts += _by_primitive(must, body, x, lower, upper, piece)
+        elif isinstance(piece, Substituted):
+            parts += _by_table(must, _substituted(must, body, x, lower, upper, piece.point, u), u, piece.terms)
         else:
-            parts += _by_table(must, body, x, lower, upper, piece)
+            parts += _by_table(must, stretched(body, x, lower, upper, u), u, piece)
     return total(*(-part if plan.is_reversed else part for part in parts))
 
 
@@ -100,13 +107,23 @@ def _by_primitive(must: Obligations, body: Node, x: Node, lower: Node, upper: No
     return [piece.limits[1], -piece.limits[0]]
 
 
-def _by_table(must: Obligations, body: Node, x: Node, lower: Node, upper: Node, terms: Sequence[Term]) -> list[Node]:
-    u = fresh("u", must.node)
+def _substituted(must: Obligations, body: Node, x: Node, lower: Node, upper: Node, point: Node, u: Node) -> Node:
+    """If g' > 0 on the whole line and g tends to the ends, f has the integral of f(g) g', and converges with it."""
+    if not point.symbols <= must.node.symbols | x.symbols or point.pointwise:
+        raise Invalid("a change of variable has a symbol of its own")
+    point = substitute(point, {x.value: u})
+    must.show(relation(slope := derivative(point, u), ">", 0))
+    must.tends(point, u, -INFINITY, "", lower)
+    must.tends(point, u, INFINITY, "", upper)
+    return Node("mul", (substitute(body, {x.value: point}), slope))
+
+
+def _by_table(must: Obligations, integrand: Node, u: Node, terms: Sequence[Term]) -> list[Node]:
     for term in terms:
         must.constant(term.c, term.b, term.a, term.m or ONE, *term.base or ())
         if not all(isinstance(n, int) and n >= 0 for n in (term.k, term.j)) or (term.base and not term.m):
             raise Invalid("this is no term of the table")
-    must.show(relation(stretched(body, x, lower, upper, u), "==", add(*(_integrand(term, u) for term in terms))))
+    must.show(relation(integrand, "==", add(*(_integrand(term, u) for term in terms))))
     return [Node("mul", (term.c, _integral(term))) for term in terms]
 
 

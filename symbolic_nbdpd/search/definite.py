@@ -12,7 +12,7 @@ from symbolic_nbdpd.errors import Undecided
 from symbolic_nbdpd.kernel.balls import enclose
 from symbolic_nbdpd.kernel.closed_forms import Plan
 from symbolic_nbdpd.kernel.domain import ABSENT, NEGATIVE, NIL, NONZERO, POSITIVE, SIGNUM
-from symbolic_nbdpd.kernel.integrals import Pieces, Primitive, Term, converges, stretched
+from symbolic_nbdpd.kernel.integrals import Pieces, Primitive, Substituted, Term, converges, stretched
 from symbolic_nbdpd.kernel.limits import in_field
 from symbolic_nbdpd.kernel.normal_form import NormalForm
 from symbolic_nbdpd.kernel.obligations import inside
@@ -29,62 +29,62 @@ from symbolic_nbdpd.terms.tree import ONE, PI, ZERO, Node, add, bare, function, 
 BEYOND = "an integrand is not a sum of Gaussian, gamma and beta integrands"
 MAX_BORDERS = 8
 SEGMENTS = (4, 8, 12, 20, 40, 80, 160, 320)  # where the tails may start
-Piece = tuple[Term, ...] | Primitive
+Piece = tuple[Term, ...] | Substituted | Primitive
 
 
 def by_table(field: NormalForm, node: Node) -> list[Plan]:
     try:
-        return _in_pieces(field, node, _table_terms, _kinks(node))
+        return in_pieces(field, node, table_terms, kinks(node))
     except Undecided:
         body, x = node.args[:2]
         sums = (part for part in walk(body) if part.op == "add" and x.value in part.symbols)
         if not set(node.args[2].args) <= ENDS.keys():
             raise
         centres = [variation(part, {x: ONE}) for part in sums if part.ops.isdisjoint(("fn", "given", "cases"))]
-        return _in_pieces(field, node, _table_terms, [*_kinks(node), *centres])
+        return in_pieces(field, node, table_terms, [*kinks(node), *centres])
 
 
 def by_primitives(field: NormalForm, node: Node) -> list[Plan]:
     def either(*args: NormalForm | Node) -> Piece:
         with suppress(Undecided):
-            return _table_terms(*args)  # type: ignore[arg-type]
+            return table_terms(*args)  # type: ignore[arg-type]
         return _primitive(*args)  # type: ignore[arg-type]
 
     poles = [
         part.args[1] for part in walk(node.args[0]) if part.op == "div" and node.args[1].value in part.args[1].symbols
     ]
-    return _in_pieces(field, node, either, [*_kinks(node), *poles])
+    return in_pieces(field, node, either, [*kinks(node), *poles])
 
 
-def _kinks(node: Node) -> list[Node]:
+def kinks(node: Node) -> list[Node]:
     return [part.args[0] for part in walk(node.args[0]) if is_kink(part) or part.op == "cases"]
 
 
-def _order(field: NormalForm, a: Node, b: Node) -> int:
+def order(field: NormalForm, a: Node, b: Node) -> int:
     return SIGNUM[infinite_signs(a, b) if a in ENDS or b in ENDS else field.decide(field.convert(a - b))]
 
 
-def _in_pieces(field: NormalForm, node: Node, planned: Callable[..., Piece], borders: list[Node]) -> list[Plan]:
+def in_pieces(field: NormalForm, node: Node, planned: Callable[..., Piece], borders: list[Node]) -> list[Plan]:
     """Cut where one of the borders is zero."""
     body, x, ends = node.args
-    if not (direction := _order(field, *ends.args)):
+    if not (direction := order(field, *ends.args)):
         return [Pieces(False, (), ())]
     (first, last), cuts = ends.args[::-direction], list[Node]()
     if len(borders) > MAX_BORDERS:
         raise Undecided("an integrand has too many cases")
     for border in (border for border in borders if x.value in border.symbols):
         for cut in _zeros_within(field, border, x, first, last):
-            is_inside = _order(field, first, cut) < 0 and _order(field, cut, last) < 0
-            cuts += [cut] if is_inside and all(_order(field, cut, other) for other in cuts) else []
-    cuts.sort(key=cmp_to_key(lambda a, b: _order(field, a, b)))
+            is_inside = order(field, first, cut) < 0 and order(field, cut, last) < 0
+            cuts += [cut] if is_inside and all(order(field, cut, other) for other in cuts) else []
+    cuts.sort(key=cmp_to_key(lambda a, b: order(field, a, b)))
     pieces = (planned(field, body, x, *piece) for piece in pairwise((first, *cuts, last)))
     return [Pieces(direction > 0, tuple(cuts), tuple(pieces))]
 
 
 def _zeros_within(field: NormalForm, formula: Node, x: Node, first: Node, last: Node) -> list[Node]:
     """The formula may be real only between the ends. Each of its own kinks and cases is taken both ways."""
-    kinks = (node for node in walk(formula) if (is_kink(node) or node.op == "cases") and x.value in node.symbols)
-    if kink := next(kinks, None):
+    bends = (node for node in walk(formula) if (is_kink(node) or node.op == "cases") and x.value in node.symbols)
+    if kink := next(bends, None):
         inner = kink.args[0] if kink.value == "abs" else ONE
         ways = (_replaced(formula, kink, way) for way in kink.args[1:] or (inner, -inner))
         return [zero for way in ways for zero in _zeros_within(field, way, x, first, last)]
@@ -96,9 +96,13 @@ def _replaced(formula: Node, old: Node, new: Node) -> Node:
     return rewrite(formula, lambda part, _: new if part is old else None)
 
 
-def _table_terms(field: NormalForm, body: Node, x: Node, lower: Node, upper: Node) -> tuple[Term, ...]:
+def table_terms(field: NormalForm, body: Node, x: Node, lower: Node, upper: Node) -> tuple[Term, ...]:
     u = fresh("u", body, lower, upper)
-    value, atom = field.convert(stretched(body, x, lower, upper, u)), atom_of(field, u)
+    return terms_on_the_line(field, stretched(body, x, lower, upper, u), u)
+
+
+def terms_on_the_line(field: NormalForm, integrand: Node, u: Node) -> tuple[Term, ...]:
+    value, atom = field.convert(integrand), atom_of(field, u)
     found = tuple(_term(field, constant, part, atom) for constant, part in terms(field, value, atom))
     if any(not field.sign(field.convert(part)) & POSITIVE for term in found for part in converges(term)):
         raise Undecided("a term of an integral diverges")

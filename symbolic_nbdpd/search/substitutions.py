@@ -1,0 +1,115 @@
+"""Changes of variable that may bring an integral into the table."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+
+from symbolic_nbdpd.errors import Undecided
+from symbolic_nbdpd.kernel.closed_forms import Plan
+from symbolic_nbdpd.kernel.domain import NEGATIVE, POSITIVE, SIGNUM, Ledger, Split
+from symbolic_nbdpd.kernel.integrals import Substituted, Term, converges, on_the_line
+from symbolic_nbdpd.kernel.limits import in_field
+from symbolic_nbdpd.kernel.normal_form import NormalForm
+from symbolic_nbdpd.kernel.rules import ENDS
+from symbolic_nbdpd.search.definite import (
+    BEYOND,
+    Piece,
+    in_pieces,
+    kinks,
+    limit_value,
+    order,
+    table_terms,
+    terms_on_the_line,
+)
+from symbolic_nbdpd.terms.derivative import variation
+from symbolic_nbdpd.terms.substitution import fresh, substitute
+from symbolic_nbdpd.terms.tree import ONE, PI, Node, add, function, limit, multiply, walk
+
+MAX_TRIES = 5
+MAX_STEPS = 4_000  # for each
+_TANGENT = Node("const", (), "tangent")
+
+
+def by_substitution(field: NormalForm, node: Node) -> list[Plan]:
+    return in_pieces(field, node, _piece, kinks(node))
+
+
+def _piece(field: NormalForm, body: Node, x: Node, lower: Node, upper: Node) -> Piece:
+    with suppress(Undecided, Split):
+        return table_terms(field, body, x, lower, upper)
+    for inner in list(dict.fromkeys(_new_variables(body, x, lower, upper)))[:MAX_TRIES]:
+        with suppress(Undecided, Split):
+            apart = replace(field.domain, ledger=Ledger(MAX_STEPS))  # a failure leaves no atoms and takes no steps
+            return in_field(apart, partial(_substituted, body=body, x=x, inner=inner, ends=(lower, upper)))
+    raise Undecided(BEYOND)
+
+
+def _new_variables(body: Node, x: Node, lower: Node, upper: Node) -> Iterator[Node]:
+    """What stands in a sum, a power or an exponent; and for an angle, the tangent that runs from 0 to oo."""
+    parts = [part for part in walk(body) if x.value in part.symbols]
+    if any(part.value in ("sin", "cos") for part in parts) and ENDS.keys().isdisjoint((lower, upper)):
+        yield _TANGENT
+    for part in parts:
+        if part.op in ("add", "pow") or part.value in ("exp", "sqrt", "log"):
+            yield from (arg for arg in part.args if _inverse(arg, x, x) and _is_bent(arg, x))
+    yield from (part for part in parts if part.value in ("exp", "log") and _inverse(part, x, x))
+
+
+def _is_bent(formula: Node, x: Node) -> bool:
+    return x.value in variation(formula, {x: ONE}).symbols
+
+
+def _inverse(formula: Node, x: Node, value: Node) -> Node | None:
+    """The x at which a formula that holds it once has a value."""
+    if formula is x:
+        return value
+    moving = [arg for arg in formula.args if x.value in arg.symbols]
+    if len(moving) != 1:
+        return None
+    others, is_first = [arg for arg in formula.args if arg is not moving[0]], moving[0] is formula.args[0]
+    match formula.value if formula.op == "fn" else formula.op:
+        case "add":
+            value -= add(*others)
+        case "mul":
+            value /= multiply(*others)
+        case "neg":
+            value = -value
+        case "div":
+            value = value * others[0] if is_first else others[0] / value
+        case "pow":
+            value = value ** (1 / others[0]) if is_first else function("log", value) / function("log", others[0])
+        case "sqrt":
+            value **= 2
+        case "exp" | "log":
+            value = function("log" if formula.value == "exp" else "exp", value)
+        case _:
+            return None
+    return _inverse(moving[0], x, value)
+
+
+def _substituted(field: NormalForm, body: Node, x: Node, inner: Node, ends: tuple[Node, Node]) -> Substituted:
+    u = fresh("u", body, *ends)
+    if inner is _TANGENT:
+        point = ends[0] + (ends[1] - ends[0]) * 2 * function("atan", function("exp", u)) / PI
+    else:
+        near = (limit(inner, x, end, "" if end in ENDS else side) for end, side in zip(ends, "+-", strict=True))
+        first, last = (limit_value(field, end) for end in near)
+        if first is last:
+            raise Undecided(BEYOND)
+        new, _ = on_the_line(first, last, u) if order(field, first, last) < 0 else on_the_line(last, first, u)
+        point = _inverse(inner, x, new) or u
+    slope = field.convert(variation(point, {u: ONE}))
+    if (signs := field.sign(slope)) not in (POSITIVE, NEGATIVE):
+        raise Undecided(BEYOND)
+    point = substitute(point, {u.value: SIGNUM[signs] * u})
+    terms = terms_on_the_line(field, substitute(body, {x.value: point}) * variation(point, {u: ONE}), u)
+    if not all(_is_convergent(field, term) for term in terms):  # an antiderivative may serve more constants
+        raise Undecided(BEYOND)
+    return Substituted(substitute(point, {u.value: x}), terms)
+
+
+def _is_convergent(field: NormalForm, term: Term) -> bool:
+    return all(field.sign(field.convert(part)) == POSITIVE for part in converges(term))
