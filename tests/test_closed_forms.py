@@ -17,7 +17,7 @@ from symbolic_nbdpd.kernel.closed_forms import ClosedForms
 from symbolic_nbdpd.kernel.cylinders import by_cylinders
 from symbolic_nbdpd.kernel.domain import Domain, Invalid, Split
 from symbolic_nbdpd.kernel.extrema import Extremum
-from symbolic_nbdpd.kernel.integrals import ABSOLUTE, Pieces, Primitive, Substituted, Term
+from symbolic_nbdpd.kernel.integrals import ABSOLUTE, Odd, Pieces, Primitive, Substituted, Term
 from symbolic_nbdpd.kernel.limits import in_field
 from symbolic_nbdpd.kernel.problem import Problem
 from symbolic_nbdpd.kernel.quadrature import Tails
@@ -64,6 +64,10 @@ class Ranging:
     def changed(self, point, *term, **more):
         return Pieces(False, (), (Substituted(self(point), self.table(*term, **more).pieces[0]),))
 
+    def odd(self, *cuts, margin="1/2", part=None, rest=()):
+        odd = Odd(self(part) if part else self.node.args[0], (*map(self, cuts),), self(margin))
+        return Pieces(False, (*map(self, rest),), ((),) * (len(rest) + 1), odd)
+
     def tails(self, *terms, ends=(-6, 6)):
         u = fresh("u", self.node)
         return Tails(u, tuple(substitute(formula(text), {symbol("u").value: u}) for text in terms), ends)
@@ -90,6 +94,8 @@ SOUND = [
     ("integral(x^(a - 1)*exp(-x), x, 0, oo); a > 0", lambda r: r.table("1", "a", "1", "1"), "V == Gamma(a)"),
     ("integral(1/(1 + x)^a, x, 0, oo); a > 1", lambda r: r.table("1", "1", "a", "1", base="11"), "V == 1/(a - 1)"),
     ("integral(-log(x), x, 0, 1)", lambda r: r.changed("exp(-exp(-x))", "1", "-2", "1", "-1"), "V == 1"),
+    ("integral(x/(1 + x^4), x, -oo, oo)", lambda r: r.odd("0"), "V == 0"),
+    ("integral(sign(x - 1)/sqrt(abs(x - 1)), x, 0, 2)", lambda r: r.odd("1", margin="1/4", rest="1"), "V == 0"),
     ("integral(exp(-x^3), x, 0, 1)", lambda r: r.tails(), "V > 0.8075"),
     ("integral(exp(-x^2), x, -oo, oo)", lambda r: r.tails("exp(-u^2)"), "V > 1.7724"),
     ("sum(k, k, 1, 3)", lambda r: Unrolled(3), "V == 6"),
@@ -168,6 +174,23 @@ LIES = {
         "integral(exp(-x^2), x, -oo, oo)",
         lambda r: r.changed("2*x", "1", "0", "4"),
     ),
+    "an even function": ("integral(1/(1 + x^4), x, -oo, oo)", lambda r: r.odd("0")),
+    "a wrong centre": ("integral(x/(1 + x^4), x, -oo, oo)", lambda r: r.odd("1")),
+    "a centre off the middle": ("integral(x, x, -1, 2)", lambda r: r.odd("0")),
+    "a centre of a half line": ("integral(x/(1 + x^4), x, -1, oo)", lambda r: r.odd("0")),
+    "a centre that varies": ("integral(0, x, -oo, oo)", lambda r: r.odd("x")),
+    "an odd part that is not all": ("integral(x + 1, x, -1, 1)", lambda r: r.odd("0", part="x")),
+    "the mean of Cauchy's law": ("integral(x/(1 + x^2), x, -oo, oo)", lambda r: r.odd("0")),
+    "a negative margin": ("integral(x/(1 + x^2), x, -oo, oo)", lambda r: r.odd("0", margin="-1/2")),
+    "no margin": ("integral(x/(2 + x^2)/log(2 + x^2), x, -oo, oo)", lambda r: r.odd("0", margin="0")),
+    "an odd pole at the centre": ("integral(1/x, x, -1, 1)", lambda r: r.odd("0", rest="0")),
+    "odd poles at the ends": ("integral(x/(1 - x^2), x, -1, 1)", lambda r: r.odd("0")),
+    "odd poles within": ("integral(x/(1 - x^2), x, -2, 2)", lambda r: r.odd("0", rest=("-1", "1"))),
+    "odd poles at the cuts": ("integral(x/(1 - x^2), x, -2, 2)", lambda r: r.odd("0", "1", rest=("-1", "1"))),
+    "odd poles that are given a value": (
+        "integral(x/(x^2 - sign(x^2 - 1)^2 + 1 - sign(x)^2), x, -2, 2)",
+        lambda r: r.odd("0", rest=("-1", "0", "1")),
+    ),
     "a wrong stretched integrand": ("integral(exp(-x^2), x, -oo, oo)", lambda r: r.tails("exp(-2*u^2)")),
     "a tail that holds the mass": ("integral(exp(-(x - 20)^2), x, -oo, oo)", lambda r: r.tails("exp(-(u - 20)^2)")),
     "a tail that diverges": ("integral(1/sqrt(1 + x^2), x, -oo, oo)", lambda r: r.tails("1/sqrt(1 + u^2)")),
@@ -239,6 +262,9 @@ def test_a_row_has_no_value_where_it_diverges(text, plan, claim):
 
 A, C = mp.mpf(7) / 4, mp.mpf(9) / 4  # the values of a and c
 NUMERIC = {
+    "integral(exp(-a*x^2)/(1 + exp(c*x)), x, -oo, oo)": lambda: mp.quad(
+        lambda x: mp.exp(-A * x**2) / (1 + mp.exp(C * x)), [-9, 0, 9]
+    ),
     "integral(x^c*log(1/x)^a, x, 0, 1)": lambda: mp.quad(lambda x: x**C * mp.log(1 / x) ** A, [0, 1]),
     "integral(sin(x)^a*cos(x)^c, x, pi/2, 0)": lambda: -mp.quad(lambda x: x**A * (1 - x * x) ** (C / 2 - 0.5), [0, 1]),
     "integral((1 - x^a)^c*log(x), x, 0, 1)": lambda: mp.quad(lambda x: (1 - x**A) ** C * mp.log(x), [0, 1]),
@@ -251,6 +277,11 @@ def test_a_closed_form_agrees_with_mpmath(text):
     value = ClosedForms(lambda *asked: proposed(ranging.facts, *asked), shows, {}).of(ranging.node)
     there = substitute(value, {ranging(name).value: formula(at) for name, at in (("a", "7/4"), ("c", "9/4"))})
     assert float(enclose(there, {})) == pytest.approx(float(NUMERIC[text]()), rel=1e-9)
+
+
+@pytest.mark.parametrize("claim", ["<p*sinh((x - mu)^3)> == 0", "<p/(x - mu)> == 0", "<p*tan(x - mu)> == 0"])
+def test_an_odd_bracket_that_diverges_is_not_zero(claim):
+    assert nb.check(claim, model="normal").verdict == "undecided"
 
 
 def test_what_a_plan_assumes_is_required_of_the_domain():

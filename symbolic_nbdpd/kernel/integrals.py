@@ -23,7 +23,7 @@ from symbolic_nbdpd.terms.derivative import derivative
 from symbolic_nbdpd.terms.functions import COMPOSITES
 from symbolic_nbdpd.terms.logic import defined
 from symbolic_nbdpd.terms.substitution import fresh, substitute
-from symbolic_nbdpd.terms.tree import INFINITY, ONE, PI, Node, add, bare, function, given, relation, walk
+from symbolic_nbdpd.terms.tree import INFINITY, ONE, PI, ZERO, Node, add, bare, function, given, relation, walk
 
 ABSOLUTE = "absolute"  # marks a model's bracket, which has to converge absolutely and cannot be infinite
 
@@ -48,12 +48,19 @@ class Substituted(NamedTuple):
     terms: tuple[Term, ...]
 
 
+class Odd(NamedTuple):
+    part: Node  # of the integrand
+    cuts: tuple[Node, ...]  # they rise from the middle of the range, which is the first
+    margin: Node
+
+
 class Pieces(NamedTuple):
     """The cuts rise from one end to the other. With no pieces, the ends are equal."""
 
     is_reversed: bool
     cuts: tuple[Node, ...]
     pieces: tuple[tuple[Term, ...] | Substituted | Primitive, ...]
+    odd: Odd | None = None  # the pieces are those of the integrand less this
 
 
 def on_the_line(lower: Node, upper: Node, u: Node) -> tuple[Node, Node]:
@@ -77,6 +84,9 @@ def value(must: Obligations, body: Node, x: Node, ends: Node, *, plan: Pieces) -
         must.show(relation(Node("add", (first, -last)), "==", 0))
         return total()
     must.constant(*plan.cuts)
+    if plan.odd:
+        _check_odd(must, x, first, last, *plan.odd)
+        body = Node("add", (body, -plan.odd.part))
     for cut in plan.cuts if "given" in body.ops or must.node.value == ABSOLUTE else ():
         must.show(defined(substitute(body, {x.value: cut})))  # where a derivative is missing, a point mass may be meant
     parts, u = [], fresh("u", must.node)
@@ -89,6 +99,27 @@ def value(must: Obligations, body: Node, x: Node, ends: Node, *, plan: Pieces) -
         else:
             parts += _by_table(must, stretched(body, x, lower, upper, u), u, piece)
     return total(*(-part if plan.is_reversed else part for part in parts))
+
+
+def _check_odd(must: Obligations, x: Node, first: Node, last: Node, f: Node, cuts: tuple[Node, ...], e: Node) -> None:
+    """A function that is odd about the middle of a range has the integral 0, if that converges on the upper half.
+
+    It does, and absolutely, if on each piece f has a derivative, and is o(d^(e - 1)) at a distance d from a finite end
+    and o(x^(-e - 1)) at oo, for some e > 0.
+    """
+    must.formula(f, x)
+    must.constant(e, *cuts)
+    must.show(relation(e, ">", 0))
+    if (first, last) != (-INFINITY, INFINITY):
+        if first in INFINITIES or last in INFINITIES:
+            raise Invalid("a half line has no middle")
+        must.show(relation(first + last, "==", 2 * cuts[0]))
+    for lower, upper in pairwise((*cuts, last)):
+        must.less(lower, "<", upper)
+        for claim in (relation(substitute(f, {x.value: 2 * cuts[0] - x}), "==", -f), defined(derivative(f, x))):
+            must.show(claim, *inside(lower, "<", x, upper))
+        must.tends(f * (x - lower) ** (1 - e), x, lower, "+", ZERO)
+        must.tends(f * (x ** (1 + e) if upper is INFINITY else (upper - x) ** (1 - e)), x, upper, "-", ZERO)
 
 
 def check_convergence(must: Obligations, body: Node, *limits: Node) -> None:
@@ -109,8 +140,7 @@ def _by_primitive(must: Obligations, body: Node, x: Node, lower: Node, upper: No
 
 def _substituted(must: Obligations, body: Node, x: Node, lower: Node, upper: Node, point: Node, u: Node) -> Node:
     """If g' > 0 on the whole line and g tends to the ends, f has the integral of f(g) g', and converges with it."""
-    if not point.symbols <= must.node.symbols | x.symbols or point.pointwise:
-        raise Invalid("a change of variable has a symbol of its own")
+    must.formula(point, x)
     point = substitute(point, {x.value: u})
     must.show(relation(slope := derivative(point, u), ">", 0))
     must.tends(point, u, -INFINITY, "", lower)

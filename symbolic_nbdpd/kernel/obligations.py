@@ -30,6 +30,10 @@ class Obligations:
         if any(term.pointwise or not term.symbols <= self.node.symbols for term in terms):
             raise Invalid("a constant of a closed form varies")
 
+    def formula(self, term: Node, variable: Node) -> None:
+        if term.pointwise or not term.symbols <= self.node.symbols | variable.symbols:
+            raise Invalid("a formula of a plan has a symbol of its own")
+
     def finite(self, term: Node) -> None:
         """Take the brackets of a term to be finite, from here on."""
         further = [node for node in written_brackets(term) if node not in self._finite]

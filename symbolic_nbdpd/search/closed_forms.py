@@ -12,12 +12,18 @@ from symbolic_nbdpd.kernel.domain import Domain, Ledger, Split, gap
 from symbolic_nbdpd.kernel.integrals import ABSOLUTE
 from symbolic_nbdpd.kernel.normal_form import NormalForm
 from symbolic_nbdpd.kernel.obligations import MAX_STEPS
-from symbolic_nbdpd.search import definite, extrema, series, substitutions
+from symbolic_nbdpd.search import definite, extrema, series, substitutions, symmetry
 from symbolic_nbdpd.terms.tree import BINDERS, Node, links, relation, symbol, walk
 
 Planner = Callable[[NormalForm, Node], list[Plan]]
 _PLANNERS: dict[str, tuple[Planner, ...]] = {
-    "integral": (definite.by_table, substitutions.by_substitution, definite.by_primitives, definite.in_balls),
+    "integral": (
+        definite.by_table,
+        substitutions.by_substitution,
+        symmetry.by_symmetry,
+        definite.by_primitives,
+        definite.in_balls,
+    ),
     "sum": (series.unrolled, series.by_table, series.telescoped),
     "sup": (extrema.candidates,),
     "inf": (extrema.candidates,),

@@ -34,14 +34,14 @@ Piece = tuple[Term, ...] | Substituted | Primitive
 
 def by_table(field: NormalForm, node: Node) -> list[Plan]:
     try:
-        return in_pieces(field, node, table_terms, kinks(node))
+        return [in_pieces(field, node, table_terms, kinks(node))]
     except Undecided:
         body, x = node.args[:2]
         sums = (part for part in walk(body) if part.op == "add" and x.value in part.symbols)
         if not set(node.args[2].args) <= ENDS.keys():
             raise
         centres = [variation(part, {x: ONE}) for part in sums if part.ops.isdisjoint(("fn", "given", "cases"))]
-        return in_pieces(field, node, table_terms, [*kinks(node), *centres])
+        return [in_pieces(field, node, table_terms, [*kinks(node), *centres])]
 
 
 def by_primitives(field: NormalForm, node: Node) -> list[Plan]:
@@ -53,7 +53,7 @@ def by_primitives(field: NormalForm, node: Node) -> list[Plan]:
     poles = [
         part.args[1] for part in walk(node.args[0]) if part.op == "div" and node.args[1].value in part.args[1].symbols
     ]
-    return in_pieces(field, node, either, [*kinks(node), *poles])
+    return [in_pieces(field, node, either, [*kinks(node), *poles])]
 
 
 def kinks(node: Node) -> list[Node]:
@@ -64,11 +64,11 @@ def order(field: NormalForm, a: Node, b: Node) -> int:
     return SIGNUM[infinite_signs(a, b) if a in ENDS or b in ENDS else field.decide(field.convert(a - b))]
 
 
-def in_pieces(field: NormalForm, node: Node, planned: Callable[..., Piece], borders: list[Node]) -> list[Plan]:
+def in_pieces(field: NormalForm, node: Node, planned: Callable[..., Piece], borders: list[Node]) -> Pieces:
     """Cut where one of the borders is zero."""
     body, x, ends = node.args
     if not (direction := order(field, *ends.args)):
-        return [Pieces(False, (), ())]
+        return Pieces(False, (), ())
     (first, last), cuts = ends.args[::-direction], list[Node]()
     if len(borders) > MAX_BORDERS:
         raise Undecided("an integrand has too many cases")
@@ -78,7 +78,7 @@ def in_pieces(field: NormalForm, node: Node, planned: Callable[..., Piece], bord
             cuts += [cut] if is_inside and all(order(field, cut, other) for other in cuts) else []
     cuts.sort(key=cmp_to_key(lambda a, b: order(field, a, b)))
     pieces = (planned(field, body, x, *piece) for piece in pairwise((first, *cuts, last)))
-    return [Pieces(direction > 0, tuple(cuts), tuple(pieces))]
+    return Pieces(direction > 0, tuple(cuts), tuple(pieces))
 
 
 def _zeros_within(field: NormalForm, formula: Node, x: Node, first: Node, last: Node) -> list[Node]:

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from typing import TypeVar
 
 from symbolic_nbdpd.errors import Undecided
 from symbolic_nbdpd.kernel.closed_forms import Plan
@@ -31,19 +32,24 @@ from symbolic_nbdpd.terms.tree import ONE, PI, Node, add, function, limit, multi
 MAX_TRIES = 5
 MAX_STEPS = 4_000  # for each
 _TANGENT = Node("const", (), "tangent")
+T = TypeVar("T")
 
 
 def by_substitution(field: NormalForm, node: Node) -> list[Plan]:
-    return in_pieces(field, node, _piece, kinks(node))
+    return [in_pieces(field, node, in_the_table, kinks(node))]
 
 
-def _piece(field: NormalForm, body: Node, x: Node, lower: Node, upper: Node) -> Piece:
+def on_trial(field: NormalForm, job: Callable[[NormalForm], T]) -> T:
+    """A failure leaves no atoms in the field, and takes no steps from the other plans."""
+    return in_field(replace(field.domain, ledger=Ledger(MAX_STEPS)), job)
+
+
+def in_the_table(field: NormalForm, body: Node, x: Node, lower: Node, upper: Node) -> Piece:
     with suppress(Undecided, Split):
         return table_terms(field, body, x, lower, upper)
     for inner in list(dict.fromkeys(_new_variables(body, x, lower, upper)))[:MAX_TRIES]:
         with suppress(Undecided, Split):
-            apart = replace(field.domain, ledger=Ledger(MAX_STEPS))  # a failure leaves no atoms and takes no steps
-            return in_field(apart, partial(_substituted, body=body, x=x, inner=inner, ends=(lower, upper)))
+            return on_trial(field, partial(_substituted, body=body, x=x, inner=inner, ends=(lower, upper)))
     raise Undecided(BEYOND)
 
 
