@@ -197,7 +197,7 @@ SYMMETRY = r"\[ K(p\|q) = K(q\|p) \]"
         (r"\[ A(p,q) = B(p,q) = \int m, \quad m = p + q \] \[ A(q,p) = 2 \]", "", "A(q, p) == 2"),
         (r"\[ e^{\log p} = p \]", "", "e^log(p) == p"),
         (r"\[ \int_{p>q} p \wedge q \le \int_{p>q} q \wedge p \]", "", "<cases(1, p > q, 0)*min(q, p)>"),
-        (r"\[ \int \frac{dP}{dQ}(z)\,dQ(z) = 1 \]", "", "<p/q*q> == 1"),
+        (r"\[ K(P,Q) = \int \log\frac{dP}{dQ}(z)\,dP(z) \] \[ K(q,p) \ge 0 \]", "", "K(q, p) >= 0"),
         (r"\[ \int_{[0,1]^d} p(x)\,dx = 1 \]", "spaces = ['[0,1]^d']", "<p> == 1"),
         (r"\[ (c' + \Delta x)^2 \ge 2c'\Delta x \]", "", "2*cprime*Deltax"),
         (r"\[ H_p(X) = \sum_i p_i^2 \] \[ H_p(X) > 0 \]", "", "H_X(p) > 0"),

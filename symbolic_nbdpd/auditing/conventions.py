@@ -206,6 +206,10 @@ def _drawn(match: Match) -> str:
     return r"#1\sim &2" if match.parts[0][0].text in keys(match.rest) else "&2"
 
 
+def _at_point(match: Match) -> str:
+    return rf"\int\left(#1\right)\cdot &2#3\,d{written(match.parts[2][1:-1])}"
+
+
 def _in_integral(match: Match) -> str:
     r"""In \int \sqrt{dP\,dQ}, each differential is a density."""
     return "&1" if "int" in keys(match.rest) else ""
@@ -243,6 +247,7 @@ FORMULAS = rules({
     r"\| d (%\w+ )- d (%\w+ )\| ": "|&1-&2|",
     rf"(@(?:mu|nu|xi|zeta) )((?=\[){_VARIES})": _against,
     r"(@\w+ )\(Xcal\) ": r"\left\langle#1\right\rangle",
+    rf"int {_SPACE}((?![_^] )(?:(?!int |\$?d )\S+ )+?)\$?d ({_LAW} )(\([wyz]\) )": _at_point,
     rf"int {_SPACE}\$?d ({_LAW} )": r"\left\langle&1\right\rangle",
     rf"int {_SPACE}((?![_^] )(?:(?!int |\$?d )\S+ )+?)(?:\$?d|partial) ({_LAW} (?:_ \S+ )?(?:\(\w\) )?)": _AGAINST,
     rf"int {_SPACE}((?![_^] )(?:(?!int |\$?d )\S+ )+?)({_LAW} )\(\$?d\w\) ": _AGAINST,
