@@ -61,6 +61,11 @@ class Ranging:
         term = Term(self(c), k, self(b), self(a), m and self(m), base and (*map(self, base),))
         return Pieces(False, (), ((term,),))
 
+    def level(self, *terms):
+        """Each is c, a and m, and perhaps the s of Gauss's kernel."""
+        parts = ([*map(self, text.split(", ")), None] for text in terms)
+        return Pieces(False, (), (tuple(Term(c, 0, ZERO, a, m, step=s) for c, a, m, s, *_ in parts),))
+
     def changed(self, point, *term, **more):
         return Pieces(False, (), (Substituted(self(point), self.table(*term, **more).pieces[0]),))
 
@@ -96,6 +101,8 @@ SOUND = [
     ("integral(-log(x), x, 0, 1)", lambda r: r.changed("exp(-exp(-x))", "1", "-2", "1", "-1"), "V == 1"),
     ("integral(x/(1 + x^4), x, -oo, oo)", lambda r: r.odd("0"), "V == 0"),
     ("integral(sign(x - 1)/sqrt(abs(x - 1)), x, 0, 2)", lambda r: r.odd("1", margin="1/4", rest="1"), "V == 0"),
+    ("integral((exp(-x) - exp(-2*x))/x, x, 0, oo)", lambda r: r.level("1, 1, 1", "-1, 2, 1"), "V == log(2)"),
+    ("integral(exp(-x), x, 0, oo)", lambda r: r.level("1, 1, 1, 1", "-1, 2, 1, 1"), "V == 1"),
     ("integral(exp(-x^3), x, 0, 1)", lambda r: r.tails(), "V > 0.8075"),
     ("integral(exp(-x^2), x, -oo, oo)", lambda r: r.tails("exp(-u^2)"), "V > 1.7724"),
     ("sum(k, k, 1, 3)", lambda r: Unrolled(3), "V == 6"),
@@ -191,6 +198,17 @@ LIES = {
         "integral(x/(x^2 - sign(x^2 - 1)^2 + 1 - sign(x)^2), x, -2, 2)",
         lambda r: r.odd("0", rest=("-1", "0", "1")),
     ),
+    "a height that is left": ("integral(exp(-x)/x, x, 0, oo)", lambda r: r.level("1, 1, 1")),
+    "a height of Gauss's kernel": ("integral(1/(exp(x) - 1), x, 0, oo)", lambda r: r.level("1, 1, 1, 1")),
+    "heights at two ends": ("integral((exp(-x) - exp(-1/x))/x, x, 0, oo)", lambda r: r.level("1, 1, 1", "-1, 1, -1")),
+    "heights that differ by a step": (
+        "integral(exp(-x)/x - exp(-x)/(1 - exp(-2*x)), x, 0, oo)",
+        lambda r: r.level("1, 1, 1", "-1, 1, 1, 2"),
+    ),
+    "Gauss's kernel with a fractional power": (
+        "integral(sqrt(x)/(exp(x) - 1), x, 0, oo)",
+        lambda r: Pieces(False, (), ((Term(ONE, 0, ONE / 2, ONE, ONE, step=ONE),),)),
+    ),
     "a wrong stretched integrand": ("integral(exp(-x^2), x, -oo, oo)", lambda r: r.tails("exp(-2*u^2)")),
     "a tail that holds the mass": ("integral(exp(-(x - 20)^2), x, -oo, oo)", lambda r: r.tails("exp(-(u - 20)^2)")),
     "a tail that diverges": ("integral(1/sqrt(1 + x^2), x, -oo, oo)", lambda r: r.tails("1/sqrt(1 + u^2)")),
@@ -250,6 +268,8 @@ def test_a_lying_plan_is_declined(lie):
         ("integral(exp(x^2), x, -oo, oo)", lambda r: r.table("1", "0", "-1"), "V == V"),
         ("integral(x^(-3/2)*exp(-x), x, 0, oo)", lambda r: r.table("1", "-1/2", "1", "1"), "V == V"),
         ("integral(1/sqrt(1 + x), x, 0, oo)", lambda r: r.table("1", "1", "1/2", "1", base="11"), "V == V"),
+        ("integral((exp(x) - exp(-x))/x, x, 0, oo)", lambda r: r.level("1, -1, 1", "-1, 1, 1"), "V == V"),
+        ("integral(-exp(x/2), x, 0, oo)", lambda r: r.level("1, 1/2, 1, 1", "-1, -1/2, 1, 1"), "V == V"),
         ("sum(2^k, k, 0, oo)", lambda r: r.series("binomial series", "2"), "V == -1"),
         ("sum((-1)^k, k, 0, oo)", lambda r: r.series("binomial series", "-1"), "V == 1/2"),
     ],
@@ -262,6 +282,16 @@ def test_a_row_has_no_value_where_it_diverges(text, plan, claim):
 
 A, C = mp.mpf(7) / 4, mp.mpf(9) / 4  # the values of a and c
 NUMERIC = {
+    "integral(x^2*exp(-a*x)/(1 - exp(-c*x)), x, 0, oo)": lambda: 2 * mp.zeta(3, A / C) / C**3,
+    "integral(exp(-x)/x - c*exp(-a*x)/(1 - exp(-c*x)), x, 0, oo)": lambda: mp.quad(
+        lambda x: mp.exp(-x) / x + C * mp.exp(-A * x) / mp.expm1(-C * x), [0, 1, 5, 40], method="gauss-legendre"
+    ),
+    "integral((exp(-x^2) - c^a/(c + 3*x)^a)/x, x, 0, oo)": lambda: mp.quad(
+        lambda x: (mp.exp(-x * x) - (1 + 3 * x / C) ** -A) / x, [0, 1, 5, mp.inf]
+    ),
+    "integral((log(c + x)/(c + x)^a - log(c)*exp(-x)/c^a)/x, x, 0, oo)": lambda: mp.quad(
+        lambda x: (mp.log(C + x) / (C + x) ** A - mp.log(C) * mp.exp(-x) / C**A) / x, [1e-12, 1, 5, mp.inf]
+    ),
     "integral(exp(-a*x^2)/(1 + exp(c*x)), x, -oo, oo)": lambda: mp.quad(
         lambda x: mp.exp(-A * x**2) / (1 + mp.exp(C * x)), [-9, 0, 9]
     ),

@@ -7,12 +7,19 @@ integral is c times the k-th derivative in b of
     gamma, exp(-a exp(m u)):        Gamma(b/m) a^(-b/m) / |m|                       if a, b/m > 0
     beta, (r + s exp(m u))^(-a):    Beta(b/m, a - b/m) r^(b/m - a) s^(-b/m) / |m|   if r, s, b/m, a - b/m > 0
 
-A factor log(r + s exp(m u))^j is as many derivatives in -a.
+A factor of what a multiplies, to the power j, is as many derivatives in -a.
+
+With b = k = 0, a kernel in t = exp(m u) tends to a height h at t = 0, as fast as t does. Less h where t < 1, it has the
+integral h F / |m|, if a, r, s > 0. Such terms may stand in a sum whose heights cancel at each end of the line.
+
+    gamma:                                  h = 1        F = digamma(1) - log(a)
+    beta:                                   h = r^(-a)   F = digamma(1) - digamma(a) + log(r/s)
+    Gauss's, t exp(-a t)/(1 - exp(-s t)):   h = 1/s      F = digamma(1) - digamma(a/s) - log(s)
 """
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -20,7 +27,7 @@ from symbolic_nbdpd.errors import Undecided
 from symbolic_nbdpd.kernel.domain import Invalid
 from symbolic_nbdpd.kernel.obligations import INFINITIES, Obligations, inside, total
 from symbolic_nbdpd.terms.derivative import derivative
-from symbolic_nbdpd.terms.functions import COMPOSITES
+from symbolic_nbdpd.terms.functions import COMPOSITES, EULER_GAMMA
 from symbolic_nbdpd.terms.logic import defined
 from symbolic_nbdpd.terms.substitution import fresh, substitute
 from symbolic_nbdpd.terms.tree import INFINITY, ONE, PI, ZERO, Node, add, bare, function, given, relation, walk
@@ -36,6 +43,11 @@ class Term(NamedTuple):
     m: Node | None = None  # None for the Gaussian kernel
     base: tuple[Node, Node] | None = None  # r and s of the beta kernel
     j: int = 0
+    step: Node | None = None  # s of Gauss's kernel
+
+    @property
+    def is_level(self) -> bool:
+        return self.m is not None and self.b is ZERO and not self.k
 
 
 class Primitive(NamedTuple):
@@ -150,10 +162,13 @@ def _substituted(must: Obligations, body: Node, x: Node, lower: Node, upper: Nod
 
 def _by_table(must: Obligations, integrand: Node, u: Node, terms: Sequence[Term]) -> list[Node]:
     for term in terms:
-        must.constant(term.c, term.b, term.a, term.m or ONE, *term.base or ())
-        if not all(isinstance(n, int) and n >= 0 for n in (term.k, term.j)) or (term.base and not term.m):
+        must.constant(term.c, term.b, term.a, term.m or ONE, term.step or ONE, *term.base or ())
+        is_mixed = (term.base and not term.m) or (term.step and (term.base or not term.is_level))
+        if is_mixed or not all(isinstance(n, int) and n >= 0 for n in (term.k, term.j)):
             raise Invalid("this is no term of the table")
     must.show(relation(integrand, "==", add(*(_integrand(term, u) for term in terms))))
+    for height in heights(terms):
+        must.show(relation(height, "==", 0))
     return [Node("mul", (term.c, _integral(term))) for term in terms]
 
 
@@ -161,27 +176,48 @@ def _integrand(term: Term, u: Node) -> Node:
     decay = u**2 if term.m is None else function("exp", term.m * u)
     if term.base:
         decay = function("log", term.base[0] + term.base[1] * decay)
-    return term.c * u**term.k * decay ** (term.j if term.base else 0) * function("exp", term.b * u - term.a * decay)
+    scale = term.c * decay / (1 - function("exp", -term.step * decay)) if term.step else term.c
+    return scale * u**term.k * decay**term.j * function("exp", term.b * u - term.a * decay)
+
+
+def heights(terms: Sequence[Term]) -> list[Node]:
+    """The sum of the heights at the two ends of the line, and their difference."""
+    level = [(term.c * _moment(term, _height), term.m) for term in terms if term.m and term.is_level]
+    return [add(*(h for h, _ in level)), add(*(h * function("sign", m) for h, m in level))] if level else []
 
 
 def converges(term: Term) -> list[Node]:
     """What has to be positive."""
     if term.m is None:
         return [term.a]
+    if term.is_level:
+        return [term.a, function("abs", term.m), *(term.base or ()), *([term.step] if term.step else [])]
     shape = Node("div", (term.b, term.m))
     return [*term.base, shape, term.a - shape] if term.base else [term.a, shape]
 
 
 def _integral(term: Term) -> Node:
-    m, parts = term.m, (term.a, term.b, term.m or ONE, *(term.base or ()))
+    return given(_moment(term, _entry), *(relation(part, ">", 0) for part in converges(term)))
+
+
+def _moment(term: Term, formula: Callable[[Term, Node, Node], Node]) -> Node:
+    parts = term.a, term.b, term.m or ONE, term.step or ONE, *(term.base or ())
     a, b = fresh("a", *parts), fresh("b", *parts)
+    moment = derivative((-1) ** term.j * bare(derivative(formula(term, a, b), a, term.j)), b, term.k)
+    return substitute(bare(moment), {a.value: term.a, b.value: term.b})
+
+
+def _height(term: Term, a: Node, _: Node) -> Node:
+    return term.base[0] ** -a if term.base else 1 / (term.step or ONE)
+
+
+def _entry(term: Term, a: Node, b: Node) -> Node:
+    m, (r, s) = term.m, term.base or (ONE, term.step or ONE)
     if m is None:
-        base = function("sqrt", PI / a) * function("exp", b**2 / (4 * a))
-    elif term.base:
-        r, s = term.base
-        base = COMPOSITES["Beta"](b / m, a - b / m) * r ** (b / m - a) * s ** (-b / m) / function("abs", m)
-        base = (-1) ** term.j * bare(derivative(base, a, term.j))
-    else:
-        base = function("Gamma", b / m) * a ** (-b / m) / function("abs", m)
-    moment = substitute(bare(derivative(base, b, term.k)), {a.value: term.a, b.value: term.b})
-    return given(moment, *(relation(part, ">", 0) for part in converges(term)))
+        return function("sqrt", PI / a) * function("exp", b**2 / (4 * a))
+    if term.is_level:
+        psi = function("digamma", a if term.base else a / s) if term.base or term.step else function("log", a)
+        return _height(term, a, b) * (function("log", r / s) - EULER_GAMMA - psi) / function("abs", m)
+    if term.base:
+        return COMPOSITES["Beta"](b / m, a - b / m) * r ** (b / m - a) * s ** (-b / m) / function("abs", m)
+    return function("Gamma", b / m) * a ** (-b / m) / function("abs", m)

@@ -5,19 +5,19 @@ from __future__ import annotations
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cmp_to_key
-from itertools import pairwise
+from itertools import pairwise, product
 from math import perm
 
 from symbolic_nbdpd.errors import Undecided
 from symbolic_nbdpd.kernel.balls import enclose
 from symbolic_nbdpd.kernel.closed_forms import Plan
 from symbolic_nbdpd.kernel.domain import ABSENT, NEGATIVE, NIL, NONZERO, POSITIVE, SIGNUM
-from symbolic_nbdpd.kernel.integrals import Pieces, Primitive, Substituted, Term, converges, stretched
+from symbolic_nbdpd.kernel.integrals import Pieces, Primitive, Substituted, Term, converges, heights, stretched
 from symbolic_nbdpd.kernel.limits import in_field
 from symbolic_nbdpd.kernel.normal_form import NormalForm
 from symbolic_nbdpd.kernel.obligations import inside
 from symbolic_nbdpd.kernel.quadrature import Tails
-from symbolic_nbdpd.kernel.ratios import Atom, Ratio
+from symbolic_nbdpd.kernel.ratios import RANK, Atom, Ratio
 from symbolic_nbdpd.kernel.rules import ENDS, infinite_signs, resolved_side
 from symbolic_nbdpd.search.landmarks import zeros
 from symbolic_nbdpd.search.moving import atom_of, degree, gamma_order, moving, terms
@@ -28,6 +28,7 @@ from symbolic_nbdpd.terms.tree import ONE, PI, ZERO, Node, add, bare, function, 
 
 BEYOND = "an integrand is not a sum of Gaussian, gamma and beta integrands"
 MAX_BORDERS = 8
+MAX_STEP = 6  # of Gauss's kernel, in multiples of the normal form's own
 SEGMENTS = (4, 8, 12, 20, 40, 80, 160, 320)  # where the tails may start
 Piece = tuple[Term, ...] | Substituted | Primitive
 
@@ -103,10 +104,35 @@ def table_terms(field: NormalForm, body: Node, x: Node, lower: Node, upper: Node
 
 def terms_on_the_line(field: NormalForm, integrand: Node, u: Node) -> tuple[Term, ...]:
     value, atom = field.convert(integrand), atom_of(field, u)
-    found = tuple(_term(field, constant, part, atom) for constant, part in terms(field, value, atom))
-    if any(not field.sign(field.convert(part)) & POSITIVE for term in found for part in converges(term)):
+    found = _gauss_terms(field, value, atom) or _terms(field, value, atom)
+    needs = (field.convert(part) for term in found for part in converges(term))
+    if any(not field.sign(need) & POSITIVE for need in needs) or any(map(field.convert, heights(found))):
         raise Undecided("a term of an integral diverges")
-    return found
+    return tuple(found)
+
+
+def _terms(field: NormalForm, value: Ratio, u: Atom) -> list[Term]:
+    return [_term(field, constant, part, u) for constant, part in terms(field, value, u)]
+
+
+def _gauss_terms(field: NormalForm, value: Ratio, u: Atom) -> list[Term]:
+    """If the denominator divides some 1 - exp(-s*t), with t = exp(m*u). What has no factor t is divided out again."""
+    powers = {atom for atom in value.all_atoms if u in atom.below and atom.logarithm is not None}
+    sums = (field.whole(factor) for factor, _ in field.factors(field.whole(value.den))[1] if len(factor) > 1)
+    towers = sorted({atom for part in sums for atom in part.atoms & powers if atom.below & powers - {atom}}, key=RANK)
+    for tower, count in product(towers[:1], range(1, MAX_STEP + 1)):
+        (rate, t), *_ = terms(field, field.log(field.whole(tower.poly)), u)
+        step = field.abs(rate) * count
+        parts = terms(field, value * (gap := field.one - field.exp(-step * t)), u)
+        if all(len(part.den) == 1 for _, part in parts):
+            found = []
+            for constant, part in parts:
+                term = _term(field, constant, part, u)
+                if term.m and not term.k and (power := field.convert(term.b / term.m).integer or 0) > 0:
+                    found.append(term._replace(b=ZERO, j=power - 1, step=field.tree(step)))
+                    value -= constant * part / gap
+            return found + _terms(field, value, u)
+    return []
 
 
 def _term(field: NormalForm, constant: Ratio, part: Ratio, u: Atom) -> Term:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from itertools import islice
 from typing import TypeVar
 
 from symbolic_nbdpd.errors import Undecided
@@ -29,7 +30,7 @@ from symbolic_nbdpd.terms.derivative import variation
 from symbolic_nbdpd.terms.substitution import fresh, substitute
 from symbolic_nbdpd.terms.tree import ONE, PI, Node, add, function, limit, multiply, walk
 
-MAX_TRIES = 5
+MAX_TRIES = 4
 MAX_STEPS = 4_000  # for each
 _TANGENT = Node("const", (), "tangent")
 T = TypeVar("T")
@@ -47,21 +48,22 @@ def on_trial(field: NormalForm, job: Callable[[NormalForm], T]) -> T:
 def in_the_table(field: NormalForm, body: Node, x: Node, lower: Node, upper: Node) -> Piece:
     with suppress(Undecided, Split):
         return table_terms(field, body, x, lower, upper)
-    for inner in list(dict.fromkeys(_new_variables(body, x, lower, upper)))[:MAX_TRIES]:
+    for inner in dict.fromkeys(_new_variables(body, x, lower, upper)):
         with suppress(Undecided, Split):
             return on_trial(field, partial(_substituted, body=body, x=x, inner=inner, ends=(lower, upper)))
     raise Undecided(BEYOND)
 
 
 def _new_variables(body: Node, x: Node, lower: Node, upper: Node) -> Iterator[Node]:
-    """What stands in a sum, a power or an exponent; and for an angle, the tangent that runs from 0 to oo."""
+    """The tangent of an angle; what stands in a sum, a power or a function; and a logarithm, for Gauss's kernel."""
     parts = [part for part in walk(body) if x.value in part.symbols]
     if any(part.value in ("sin", "cos") for part in parts) and ENDS.keys().isdisjoint((lower, upper)):
         yield _TANGENT
-    for part in parts:
-        if part.op in ("add", "pow") or part.value in ("exp", "sqrt", "log"):
-            yield from (arg for arg in part.args if _inverse(arg, x, x) and _is_bent(arg, x))
-    yield from (part for part in parts if part.value in ("exp", "log") and _inverse(part, x, x))
+    inner = [arg for part in parts if part.op in ("add", "pow", "fn") for arg in part.args]
+    inner += [part for part in parts if part.value in ("exp", "log")]
+    yield from islice((part for part in dict.fromkeys(inner) if _inverse(part, x, x) and _is_bent(part, x)), MAX_TRIES)
+    if ENDS.keys().isdisjoint((lower, upper)):
+        yield function("log", (x - lower) / (upper - lower))
 
 
 def _is_bent(formula: Node, x: Node) -> bool:
