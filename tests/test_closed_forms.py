@@ -309,6 +309,18 @@ def test_a_closed_form_agrees_with_mpmath(text):
     assert float(enclose(there, {})) == pytest.approx(float(NUMERIC[text]()), rel=1e-9)
 
 
+@pytest.mark.parametrize("n", [2, 3, 5, 6, 7])
+@pytest.mark.parametrize(
+    ("call", "oracle"), [("Gamma(", mp.gamma), ("digamma(", mp.digamma), ("polygamma(2, ", lambda z: mp.psi(2, z))]
+)
+def test_the_multiplication_formula_agrees_with_mpmath(call, oracle, n):
+    *earlier, last = (formula(f"{call}z + {k % 3} + {k}/{n})") for k in range(n))
+    written = on("z > 0", lambda field: field.tree([*map(field.convert, (*earlier, last))][-1]))
+    assert last not in walk(written)
+    there = enclose(substitute(written, {symbol("z").value: formula("7/4")}), {})
+    assert float(there) == pytest.approx(float(oracle(A + (n - 1) % 3 + mp.mpf(n - 1) / n)), rel=1e-9)
+
+
 @pytest.mark.parametrize("claim", ["<p*sinh((x - mu)^3)> == 0", "<p/(x - mu)> == 0", "<p*tan(x - mu)> == 0"])
 def test_an_odd_bracket_that_diverges_is_not_zero(claim):
     assert nb.check(claim, model="normal").verdict == "undecided"

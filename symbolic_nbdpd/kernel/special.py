@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from math import factorial, isqrt
+from math import factorial, isqrt, prod
 from typing import Any
 
 from flint import arb, fmpq, fmpq_poly, fmpz
@@ -18,6 +18,7 @@ from symbolic_nbdpd.terms.tree import PI, Node
 
 MAX_SHIFT = 500
 STIRLING_TERMS = 5
+PRIMES = (2, 3, 5, 7)  # for Gauss's multiplication formula; their products follow
 
 
 def hyperbolic(name: str, up: Any, down: Any, one: Any) -> Any:
@@ -81,13 +82,17 @@ def _is_small(value: Ratio) -> bool:
     return value.rational is not None and abs(value.rational) <= MAX_SHIFT
 
 
+def _start_of(field: Powers, order: int, value: Ratio) -> Ratio | None:
+    """The argument of an atom that is a whole number away."""
+    starts = (atom.args[0] for atom in field.of_kind("gamma", order))
+    return next((s for s in starts if (n := (value - s).integer) is not None and abs(n) <= MAX_SHIFT), None)
+
+
 def _shifted_value(field: Powers, order: int, value: Ratio) -> Ratio:
     if _is_small(value) and (rational := value.rational) is not None:
         start = field.number(rational - rational.ceil() + 1)
     else:
-        starts = [atom.args[0] for atom in field.of_kind("gamma", order)]
-        starts += [start + field.number(fmpq(1, 2)) for start in starts]  # for the duplication formula
-        start = next((s for s in starts if (n := (value - s).integer) is not None and abs(n) <= MAX_SHIFT), value)
+        start = _start_of(field, order, value) or value
     result, shift = _at_start(field, order, start), (value - start).integer or 0
     for step in range(min(shift, 0), max(shift, 0)):
         point, direction = start + step, 1 if shift > 0 else -1
@@ -108,17 +113,10 @@ def _at_start(field: Powers, order: int, start: Ratio) -> Ratio:
         return at_one * (2 ** (order + 1) - 1) if order else at_one - field.log(field.number(4))
     if order > 0 and order % 2 and start.rational == 1:  # Euler's values of zeta at even numbers
         return (pi * 2) ** (order + 1) * (abs(fmpq.bernoulli(order + 1)) / (2 * order + 2))
-    for atom in field.of_kind("gamma", order) if start.rational is None else ():
-        if ((start - atom.args[0]) * 2).integer in (1, -1):  # the same formula
-            twice, other = start + atom.args[0] + field.number(-half), field.whole(atom.poly)
-            if order >= 0:
-                return (
-                    _shifted_value(field, order, twice) * 2 ** (order + 1)
-                    - other
-                    - field.log(field.number(4)) * (order == 0)
-                )
-            scale = field.exp(field.log(pi) * half - field.log(field.number(2)) * (twice - 1))
-            return scale * _shifted_value(field, -1, twice) / other
+    for n in PRIMES if start.rational is None and not _start_of(field, order, start) else ():
+        others = [start + field.number(fmpq(k, n)) for k in range(1, n)]
+        if all(_start_of(field, order, other) for other in others):
+            return _by_multiplication(field, order, start, others)
     if order == 0 and (share := start.rational) is not None and share < 1 and is_exact(fmpq(1, share.q)):
         return _by_gauss(field, share)
     for atom in field.of_kind("gamma", order):
@@ -126,6 +124,20 @@ def _at_start(field: Powers, order: int, start: Ratio) -> Ratio:
             return _reflected(field, order, start, field.whole(atom.poly))
     signs = NEGATIVE | NIL | POSITIVE if order == 0 else POSITIVE if order % 2 else NEGATIVE
     return field.atom("gamma", (start,), order, signs)
+
+
+def _by_multiplication(field: Powers, order: int, z: Ratio, others: list[Ratio]) -> Ratio:
+    """Gauss's formula, or a derivative of its logarithm, solved for the value at z. With z > 0, no point is a pole.
+
+    The product of Gamma(z + k/n) over 0 <= k < n is (2 pi)^((n - 1)/2) n^(1/2 - n z) Gamma(n z).
+    """
+    n = len(others) + 1
+    *values, whole = (_shifted_value(field, order, point) for point in (*others, z * n))
+    log = field.log(field.number(n))
+    if order >= 0:
+        return whole * n ** (order + 1) - sum(values, log * (n if order == 0 else 0))
+    exponent = (field.log(field.convert(PI) * 2) * (n - 1) + log) * fmpq(1, 2) - log * z * n
+    return field.exp(exponent) * whole / prod(values, start=field.one)
 
 
 def stirling_bounds(field: Powers, order: int, point: Ratio) -> Iterator[tuple[Ratio, int]]:
