@@ -176,6 +176,18 @@ FALSE = [
         },
     ),
     ("", {"given": ["c == cases(0, a > 0, <1>)", "a > 0"], "then": ["lim(h*<p^h>, h -> 0+) == c"], "proof": ["1 > 0"]}),
+    ("", {"given": ["a > 0"], "then": ["on_every_space(cases(lim(h*<p^h>, h -> 0+), a > 0, <1>) == 0)"]}),
+    ("", {"then": ["forall(t > 0, cases(lim(h*<p^(h*t)>, h -> 0+), t > 0, <p^(0*t)>) == 0)"], "proof": ["fix t"]}),
+    (
+        "",
+        {
+            "given": ["a > 0"],
+            "then": ["proportional(<p^2> + cases(lim(h*<p^h>, h -> 0+), a > 0, <p^0>), <p^2>)"],
+            "proof": ["take c = 1"],
+        },
+    ),
+    ("", {"given": ["a > 0"], "then": ["implies(cases(<1>, a > 0, 0) >= cases(<1 + b*p>, a > 0, 0), b <= 0)"]}),
+    ("", {"then": ["lim(h*<p^h>, h -> 0+) == 0", "forall(0 < t < a, <exp(t)> > 0)"]}),
     ("", {"then": ["<1> < lim(1/h^2, h -> 0)"]}),
     ("", {"then": ["<1> < sum(1/k, k, 1, oo)"]}),
     ("", {"then": ["lim(<1>, h -> 0) < oo"]}),

@@ -9,12 +9,20 @@ from itertools import count
 from symbolic_nbdpd.errors import Undecided
 from symbolic_nbdpd.kernel.cases import cases
 from symbolic_nbdpd.kernel.closed_forms import ClosedForms, Propose
-from symbolic_nbdpd.kernel.domain import MAX_STEPS, Domain, Exhausted, Invalid, Ledger, with_places
+from symbolic_nbdpd.kernel.domain import (
+    MAX_STEPS,
+    Domain,
+    Exhausted,
+    Invalid,
+    Ledger,
+    may_compare_infinities,
+    with_places,
+)
 from symbolic_nbdpd.kernel.finiteness import needed
 from symbolic_nbdpd.kernel.rules import ENDS
 from symbolic_nbdpd.kernel.sequents import Sequent, checked, deduced
 from symbolic_nbdpd.kernel.theorem import Prove, premise_on
-from symbolic_nbdpd.terms.derivative import written_brackets
+from symbolic_nbdpd.terms.derivative import sure_brackets, written_brackets
 from symbolic_nbdpd.terms.logic import BOUND, defined, finiteness, ranges_of, standard
 from symbolic_nbdpd.terms.statement import Support
 from symbolic_nbdpd.terms.substitution import at_point, replace_at_point, substitute
@@ -77,6 +85,7 @@ class Decider:
             _apart(goal),
             tuple(dict.fromkeys(need.args[0] for need in stated if need.op == "finite" and not need.value)),
         )
+        facts = [fact for fact in facts if not may_compare_infinities(fact, (*finite, *sure_brackets(fact)))]
         moving = (node for node in written_brackets(goal) if not node.symbols <= goal.symbols)
         placed = with_places((*finite, *moving), goal := at_point(goal), *finite)
         key = Domain(tuple(dict.fromkeys(map(at_point, facts))), (), Ledger(), placed, finite)

@@ -75,7 +75,7 @@ def _needs(claim: Node) -> tuple[Node, ...]:
     is_bounded = (claim.value, claim.args[1]) == ("<", INFINITY) or (claim.value, claim.args[0]) == (">", INFINITY)
     if finiteness(claim) != own_finiteness(claim) and not is_bounded:
         raise Undecided(f"in a proof each bracket is finite, so {to_text(claim)} cannot be said")
-    return own_finiteness(claim)
+    return tuple(need for need in own_finiteness(claim) if need in finiteness(claim, surely=True))
 
 
 def coordinate_in(hypotheses: Iterable[Node]) -> Node | None:
@@ -91,9 +91,7 @@ def sequent_of(statement: Statement) -> tuple[tuple[Node, ...], Node]:
     is_about_size = _asserts_finiteness(statement.claim)
     claim, needs = (statement.claim, []) if is_about_size else formal(statement.claim, line)
     facts = [formal(fact, line, is_assumed=True) for fact in statement.hypotheses]
-    written = walk(statement.claim, *statement.hypotheses, below=lambda node: () if node.op == "rel" else node.args)
-    sure = {need for node in written if node.op == "rel" for need in finiteness(node, surely=True)}
-    needs = [need for need in (*(need for _, own in facts for need in own), *needs) if need in sure]
+    needs = [*(need for _, own in facts for need in own), *needs]
     hypotheses = [*(link for fact, _ in facts for link in links(fact)), *needs]
     has_predicate = any("predicate" in part.ops for part in (statement.claim, *statement.hypotheses))
     if has_predicate and any(is_spatial(fact) for fact, _ in facts):

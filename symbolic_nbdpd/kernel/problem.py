@@ -7,7 +7,7 @@ added is among the conditions; and some point of the domain has been found.
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from symbolic_nbdpd.errors import Undecided
@@ -72,8 +72,7 @@ class Problem:
         sides = (side for fact in exact if _bounds_brackets(fact) for side in fact.args)
         assumed = tuple(need.args[0] for side in sides for need in finiteness(side, surely=True) if not need.value)
         own = (self.claim, *_at_equal_densities(self.claim))
-        parts = walk(*own, below=lambda node: node.args if node.op in ("and", "forall", "predicate") else ())
-        finite = with_places(tuple(dict.fromkeys([*assumed, *sure_brackets(*parts)])), *own)
+        finite = with_places(tuple(dict.fromkeys([*assumed, *sure_brackets(*own)])), *own)
         is_of_size = _speaks_of_infinity(self.claim)
         self._unused = tuple(
             fact for fact in hypotheses if may_compare_infinities(fact, assumed if is_of_size else finite)
@@ -132,8 +131,10 @@ class Problem:
 
         return at_point(rewrite(term, rule) if support or not term.ops.isdisjoint(("diff", *RANGING)) else term)
 
-    def _goals(self, claim: Node, domain: Domain) -> Iterator[Goal]:
+    def _goals(self, claim: Node, whole: Domain) -> Iterator[Goal]:
         for link in links(claim):
+            others = _quantified(claim) - _quantified(link)  # their ranges may be empty
+            domain = replace(whole, finite=tuple(node for node in whole.finite if others.isdisjoint(node.symbols)))
             if link.op == "forall":
                 body, variable, _, *confined = link.args
                 if domain.mentions(variable.value) or variable.value in self.claim.symbols:
@@ -198,6 +199,10 @@ class Problem:
     @property
     def free(self) -> frozenset[Variable]:
         return self.claim.symbols.union(*(fact.symbols for fact in self.domain.facts))
+
+
+def _quantified(claim: Node) -> set[Variable]:
+    return {node.args[1].value for node in walk(claim) if node.op == "forall"}
 
 
 def _simplest_first(fact: Node) -> tuple[int, int, str]:

@@ -47,14 +47,15 @@ def refute(goal: Goal, point: Point, prove: Prove, case: Domain | None = None) -
         return None
     if not all(_is_approached(term, point, prove) for term in (goal.claim, *facts) if term.op == "rel"):
         return None
-    if any(_has_harder_range(term) for term in goal.problem.record if term.op != "diff"):
-        return None  # a closed form has taken the limit, whose approach can no longer be checked
+    if any(_has_harder_range(term) for term in (*facts, *goal.problem.record) if term.op not in ("rel", "diff")):
+        return None  # the approach cannot be checked under a quantifier, or once a closed form has taken the limit
     support, names = goal.problem.statement.support, goal.claim.symbols.union(*(fact.symbols for fact in facts))
     if support and support.discrete and any(name.origin and name.origin.sort is not Sort.POINT for name in names):
         return None  # the points of a space have any weights, and those of this model are counts
     if goal.problem.statement.counting and any(weight != 1 for weight, _ in point.space.points):
         return None
-    if "bracket" in goal.claim.ops and not _holds_throughout((*goal.domain.facts, *goal.problem.stricter), point):
+    assumed = (*goal.domain.facts, *goal.problem.stricter)
+    if any("bracket" in term.ops for term in (goal.claim, *assumed)) and not _holds_throughout(assumed, point):
         return None
     return certify(Counterexample, goal, point, there)
 

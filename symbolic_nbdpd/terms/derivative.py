@@ -237,7 +237,9 @@ def evaluated(node: Node) -> tuple[Node, ...]:
 
 
 def sure_brackets(*roots: Node) -> list[Node]:
-    parts = walk(*(root for root in roots if "bracket" in root.ops), below=evaluated)
+    """Those of terms, or of claims that are made of relations."""
+    claims = walk(*roots, below=lambda node: node.args if node.op in ("and", "forall", "predicate") else ())
+    parts = walk(*(root for root in claims if "bracket" in root.ops), below=evaluated)
     return [node for node in parts if node.op == "bracket"]
 
 
