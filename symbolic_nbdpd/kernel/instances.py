@@ -12,6 +12,7 @@ from symbolic_nbdpd.terms.logic import conjunction, defined, everywhere, implies
 from symbolic_nbdpd.terms.substitution import fresh, substitute
 from symbolic_nbdpd.terms.tree import (
     BINDERS,
+    RANGING,
     TRUE,
     ZERO,
     Node,
@@ -101,11 +102,16 @@ def with_functions(sequent: Sequent, functions: Functions) -> Sequent:
             raise Invalid(f"{node.value.name} has no derivative")
         for variable, order in zip(variables, node.value.orders, strict=True):
             body = bare(derivative(body, variable, order))
-        values = {variable.value: arg for variable, arg in zip(variables, args, strict=True)}
+        values = {variable.value: _as_real(arg) for variable, arg in zip(variables, args, strict=True)}
         return substitute(strict_in(body, variables), values)
 
     conditions += [rewrite(need, rule) for claim in claims for need in _in_domains(claim, functions)]
     return _mapped(sequent, lambda claim: rewrite(claim, rule), conditions)
+
+
+def _as_real(argument: Node) -> Node:
+    """A case or a limit may be infinite as a whole side, but not as an argument, nor as a term of a sum."""
+    return argument if argument.ops.isdisjoint(("cases", "lim", *RANGING)) else Node("add", (ZERO, argument))
 
 
 def _in_domains(term: Node, functions: Functions, known: tuple[Node, ...] = ()) -> Iterator[Node]:
