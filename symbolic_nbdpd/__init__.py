@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from symbolic_nbdpd.mixtures.bounds import bounds as bounds
     from symbolic_nbdpd.stats.efficiency import asymptotics as asymptotics
     from symbolic_nbdpd.stats.efficiency import efficiency as efficiency
+    from symbolic_nbdpd.stats.fit_plots import fit_plot as fit_plot
     from symbolic_nbdpd.stats.fitting import fit as fit
     from symbolic_nbdpd.syntax.bracket import Bracket as Bracket
     from symbolic_nbdpd.verdicts import Verdict as Verdict
@@ -38,6 +39,7 @@ _HOMES = {
     "efficiency": "stats.efficiency",
     "asymptotics": "stats.efficiency",
     "fit": "stats.fitting",
+    "fit_plot": "stats.fit_plots",
     "bounds": "mixtures.bounds",
 }
 __all__ = list(_HOMES)

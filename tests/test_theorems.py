@@ -294,7 +294,7 @@ def test_a_claim_may_be_cited_but_not_a_false_one_or_an_outline(result):
 def test_what_a_proof_takes_to_be_finite_is_listed(result):
     found = result(exists=["c"], then=["c > 0"], proof=["take c = <p^3>"], example=PAIR)
     assert found.verdict.conditions == ["<p^3> < oo"]
-    assert "normal densities do not meet" in result(then=["1 > 0"], proof=["<1> == <1>"]).verdict.reason
+    assert "fails even for normal densities" in result(then=["1 > 0"], proof=["<1> == <1>"]).verdict.reason
 
 
 def test_a_failed_step_shows_its_goal_and_the_facts_at_hand(saved):

@@ -2,21 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 from symbolic_nbdpd.api.derivation import Derivation
 from symbolic_nbdpd.api.divergences import ESTIMATOR, DivergenceDerivation
 from symbolic_nbdpd.api.generators import GeneratorDerivation
-from symbolic_nbdpd.errors import InputError
 from symbolic_nbdpd.syntax.arguments import Formulas, listed
-from symbolic_nbdpd.syntax.formulas import assumptions
-from symbolic_nbdpd.terms.tree import ZERO
 from symbolic_nbdpd.theory.arbitrary import with_functions
 from symbolic_nbdpd.theory.bridge.arguments import given_as_text
 from symbolic_nbdpd.theory.constructions import FAMILIES
 from symbolic_nbdpd.theory.divergences import read_divergence
-from symbolic_nbdpd.theory.models import confined, parted, resolve
+from symbolic_nbdpd.theory.models import parted
 from symbolic_nbdpd.theory.settings import settled
 from symbolic_nbdpd.typeset.sheet import Entry, Sheet
 
@@ -67,37 +64,25 @@ def requested(
     spec, what = with_functions(generator, functions, assume, family), what and what.replace("-", "_")
     others, on_model = parted(assume, model, support)
     derivation = _derivation(spec, others, family)
-    own = [] if model is None else _model_entries(derivation, model, support, on_model, formula, parameter)
+    own = [] if model is None else derivation.model_entries(model, support, on_model, formula, parameter)
     if not what:
         return derivation.sheet(derivation.entries(steps, limits=not own), steps, own), ""
     if chosen := [entry for entry in own if entry.key == what or entry.key.startswith(f"{what}_")]:
-        named = [entry for entry in own if entry.key.startswith("where_") and entry not in chosen]
-        return derivation.sheet([], own=named + chosen), derivation.remark(assume)
+        return derivation.sheet([], own=_with_letters(chosen, own)), derivation.remark(assume)
     derivation.require(what, *(entry.key for entry in own))
     if isinstance(derivation, GeneratorDerivation) and what in ESTIMATOR and (family, what) != ("nb", "psi"):
         derivation = derivation.estimator
     return derivation.alone(what, steps), derivation.remark(assume)
 
 
-def _model_entries(
-    derivation: Derivation,
-    name: str,
-    support: str | None,
-    assume: list[str],
-    formula: str | None,
-    parameter: str | None,
-) -> list[Entry]:
-    from symbolic_nbdpd.stats.formulas.entries import model_entries
-    from symbolic_nbdpd.stats.regression.entries import regression_entries
-    from symbolic_nbdpd.theory.links import linked
-    from symbolic_nbdpd.theory.predictors import read_formula
+def _with_letters(chosen: list[Entry], entries: list[Entry]) -> list[Entry]:
+    """Some of a model's formulas, after its density and the others that define a letter of theirs."""
+    kept = list(chosen)
+    for entry in kept:
+        used = entry.value.symbols if entry.value else ()
+        kept += [other for other in entries if other not in kept and (other.key == "where_p" or _defines(other, used))]
+    return [entry for entry in entries if entry in kept and entry not in chosen] + chosen
 
-    if isinstance(derivation, GeneratorDerivation) and derivation.settings.gamma is ZERO and derivation.family == "nb":
-        raise InputError("--model needs gamma > 0; at gamma = 0 every generator gives maximum likelihood")
-    if formula is not None:
-        link = linked(resolve(name, support, assume), parameter)
-        return regression_entries(derivation.numeric("--model"), link, read_formula(formula))
-    model, assumed = resolve(name, support), assumptions(assume)
-    names = {*(model.parameters if model.typed else model.bounding)}  # a named model keeps its other letters
-    held = [bound for bound in assumed if bound.symbols <= names]
-    return model_entries(derivation.numeric("--model"), confined(model, held), assumed)
+
+def _defines(entry: Entry, letters: Collection[str]) -> bool:
+    return entry.names[0].op == "sym" and entry.names[0].value in letters

@@ -7,12 +7,15 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from symbolic_nbdpd import clock
+from symbolic_nbdpd.defaults import GAMMA
 from symbolic_nbdpd.errors import InputError, suggestion
 from symbolic_nbdpd.syntax.arguments import Formulas, texts
-from symbolic_nbdpd.terms.tree import Node
+from symbolic_nbdpd.syntax.formulas import assumptions
+from symbolic_nbdpd.terms.tree import ZERO, Node
 from symbolic_nbdpd.theory.bridge.arguments import given_as_text
 from symbolic_nbdpd.theory.divergences import Divergence
 from symbolic_nbdpd.theory.generators import Generator
+from symbolic_nbdpd.theory.models import confined, resolve
 from symbolic_nbdpd.typeset.latex import to_latex
 from symbolic_nbdpd.typeset.sheet import Entry, Sheet, as_notebook, plain
 
@@ -111,6 +114,35 @@ class Derivation(ABC):
         """What each letter of the formulas means."""
         return {plain(each.sign): each.described(plain) for each in self.sheet(self.entries()).letters}
 
+    def model_entries(
+        self, name: str, support: str | None, assume: Sequence[str], formula: str | None, parameter: str | None
+    ) -> list[Entry]:
+        from symbolic_nbdpd.stats.formulas.entries import model_entries
+        from symbolic_nbdpd.stats.regression.entries import regression_entries
+        from symbolic_nbdpd.theory.links import linked
+        from symbolic_nbdpd.theory.predictors import read_formula
+
+        if isinstance(own := self.numeric("a model"), Generator) and (GAMMA.value, ZERO) in own.fixed:
+            raise InputError("a model's formulas need gamma > 0; at gamma = 0 every generator gives maximum likelihood")
+        if formula is not None:
+            return regression_entries(own, linked(resolve(name, support, assume), parameter), read_formula(formula))
+        model, assumed = resolve(name, support), assumptions(assume)
+        names = {*(model.parameters if model.typed else model.bounding)}  # a named model keeps its other letters
+        return model_entries(own, confined(model, (bound for bound in assumed if bound.symbols <= names)), assumed)
+
+    def for_model(
+        self,
+        model: Any,
+        support: Any = None,
+        assume: Formulas = (),
+        *,
+        formula: str | None = None,
+        parameter: str | None = None,
+    ) -> Sheet:
+        """The loss, psi and influence in a model or a regression, as `nbdpd derive --model` prints them."""
+        given = given_as_text(None, assume, model=model, support=support)
+        return self.sheet([], own=self.model_entries(given.model, given.support, given.assume, formula, parameter))
+
     def lambdify(self, what: str = "divergence", backend: str = "numpy") -> Callable[..., Any]:
         """A quantity as a function of arrays of masses, in "numpy" or "mpmath".
 
@@ -129,7 +161,6 @@ class Derivation(ABC):
         """
         from symbolic_nbdpd.stats.divergences import DivergenceObjective
         from symbolic_nbdpd.stats.objective import objective
-        from symbolic_nbdpd.theory.models import resolve
 
         given, own = given_as_text(None, assume, model=model, support=support), self.numeric("objective")
         found = resolve(given.model, given.support, given.assume)

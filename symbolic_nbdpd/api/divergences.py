@@ -9,9 +9,11 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from symbolic_nbdpd import search
 from symbolic_nbdpd.api.derivation import Derivation
 from symbolic_nbdpd.arrangement.arrange import arranged
+from symbolic_nbdpd.arrangement.layout import length
+from symbolic_nbdpd.defaults import P, S
 from symbolic_nbdpd.errors import InputError, Undecided
 from symbolic_nbdpd.syntax.reading import read
-from symbolic_nbdpd.terms.tree import ZERO, Node, bare, relation, symbol
+from symbolic_nbdpd.terms.tree import ZERO, Node, bare, bracket, multiply, relation, symbol
 from symbolic_nbdpd.theory.divergences import Divergence, is_proved_least, require_smooth, where_defined, where_least
 from symbolic_nbdpd.theory.estimators import minimum_divergence
 from symbolic_nbdpd.theory.legend import divergence_letters
@@ -54,7 +56,17 @@ class DivergenceDerivation(Derivation):
             return written  # its brackets may be finite where their terms are not
         forms = {"divergence": bare(self.own.excess), "entropy": bare(self.own.entropy)}
         form = search.normal_form(forms[what], self.ranges) if what in forms else self._of_estimator(what)
-        return arranged(form, self.ranges)
+        found = arranged(form, self.ranges)
+        return min(found, self._quotient(what), key=length) if what in ("influence", "efficiency") else found
+
+    def _quotient(self, what: str) -> Node:
+        """In psi, J and K as they are printed, which is the shorter form where nothing cancels."""
+        if what == "influence":
+            psi, slope = self.tree("psi"), self.tree("slope")
+            shared = multiply(*(part for part in slope.args if slope.op == "mul" and "bracket" not in part.ops))
+            above, below = (search.normal_form(part / shared, self.ranges) for part in (-psi, slope))
+            return arranged(above, self.ranges) / arranged(below, self.ranges)
+        return self.tree("slope") ** 2 / (bracket(P * S**2) * self.tree("variance"))
 
     @cached_property
     def _in_sympy(self) -> OfDivergence:

@@ -123,7 +123,7 @@ class Proposal:
                 defined.add(use.stem)
             self._note(chain.whole)
         laws = {name for name in self._paired if {*plainer(name)} & self._placed - {name}}  # P, beside p
-        names = sorted((self._placed | self._paired) - laws - defined)
+        names = sorted((self._placed | self._paired) - laws - defined - {THETA.value})
         self.keys = {
             "densities": [name for name in names if name.removesuffix("bm").partition("_")[0] in _DENSITIES],
             "variables": [name for name in names if is_random(name)],

@@ -96,7 +96,7 @@ class SymbolicClaim:
             ),
             on_space=on_space,
             declared={*variables, *self._heads},
-            whole_line=call.names.fresh("overLine"),
+            whole_line=call.names.fresh("integralOverLine"),
             model=model,
         )
         self._statement, self._ranges = statement, facts

@@ -125,7 +125,8 @@ def _at_powers(
         for name in names
         for one in results
     ]
-    lines = [_table([("parameter", GAMMA.value, "variance", "efficiency", "sensitivity"), *rows])]
+    table = [("parameter", GAMMA.value, "variance", "efficiency", "sensitivity"), *rows]
+    lines = [_table([(row[0], *row[2:]) for row in table] if results[0].gamma is None else table)]
     short = {name: form for name, form in forms.items() if len(form) <= _LONGEST_FORMULA}
     lines += [f"efficiency({name}) = {form}" for name, form in short.items()]
     lines += [f"  where {name} = {value}" for name, value in reversed(letters.items()) if short]

@@ -14,6 +14,7 @@ from symbolic_nbdpd.cli.output import print_json
 @options.support
 @click.option(
     "--generator",
+    "--divergence",
     default="dp",
     show_default=True,
     metavar="G",

@@ -25,10 +25,15 @@ class TakesFormula(click.Command):
         known = [name for option in self.get_params(ctx) for name in option.opts if name.startswith("--")]
         for name in (re.split("=(?!=)", arg)[0] for arg in args[: args.index("--") if "--" in args else None]):
             if re.fullmatch(r"--[A-Za-z]{2,}(-[a-z]+)*", name) and name not in known:
-                ctx.fail(f"there is no option {name}{suggestion(name, known)}")
+                ctx.fail(f"there is no option {name}{self._as_choice(name[2:]) or suggestion(name, known)}")
         if extra := super().parse_args(ctx, args):
-            ctx.fail(f"{' '.join(extra)!r} is left over; put a formula in quotes")
+            advice = "to give a symbol a value, use --set" if extra[0].startswith("--") else "put a formula in quotes"
+            ctx.fail(f"{' '.join(extra)!r} is left over; {advice}")
         return []
+
+    def _as_choice(self, word: str) -> str:
+        options = (option for option in self.params if word in getattr(option.type, "choices", ()))
+        return next((f"; did you mean {option.opts[0]} {word}?" for option in options), "")
 
 
 def taken(settings: dict[str, str], name: str, value: str | None) -> str | None:

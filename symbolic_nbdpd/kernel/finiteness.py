@@ -89,7 +89,7 @@ def require_decay(field: Field, integrand: Node) -> None:
         if degree.pointwise or field.decide(field.convert(degree)) != POSITIVE:
             finite = to_text(bracket(integrand))
             raise Undecided(
-                f"the proof needs {finite} < oo, which normal densities do not meet; assume it, if it holds"
+                f"the proof needs {finite} < oo, which fails even for normal densities; assume it, if it holds"
             )
         if degree.symbols:
             field.ledger.degrees[degree] = None

@@ -104,6 +104,11 @@ def _points(axis: Any, across: Array, up: Array, low: Index, *ranges: tuple[floa
         own = (marks == mark) & (low == is_low)
         look = {"color": "C3" if is_low else "0.35", "markersize": 5 if across.size < 500 else 3, "clip_on": False}
         axis.plot(across[own].clip(left, right), up[own].clip(bottom, top), mark, **look)
+        if mark != "." and own.sum() > 1:  # they may lie on one another
+            place = np.median(across[own].clip(left, right)), np.median(up[own].clip(bottom, top))
+            shift = (8 if mark == "<" else -8, 8 if mark == "v" else -8 if mark == "^" else 6)
+            words = {"ha": "left" if mark == "<" else "right", "va": "center", "color": look["color"], "fontsize": 8}
+            axis.annotate(f"{own.sum()} beyond", place, shift, textcoords="offset points", **words)
     axis.set(xlim=ranges[0], ylim=ranges[1])
 
 

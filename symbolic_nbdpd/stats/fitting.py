@@ -57,6 +57,10 @@ def fit(
     >>> round(found.params["mu"], 1), float(found.weights[-1])
     (10.0, 0.0)
     """
+    if any(isinstance(text, str) and "~" in text for text in (x, model)):
+        raise InputError("a regression is written fit(data, 'normal', formula='y ~ x')")
+    if "divergence" in values:
+        raise InputError("give a divergence in place of the generator: generator=...")
     if isinstance(gamma, str) and gamma != "auto":
         raise InputError(f"gamma is a number or 'auto', not {gamma!r}")
     own = [*map(str, cast(Any, model).free_symbols if is_symbolic(model) else resolve(cast(str, model)).parameters)]

@@ -79,6 +79,8 @@ class Fit:
     def stderr(self) -> dict[str, float]:
         return dict(zip(self.params, np.sqrt(np.diag(self.covariance)).tolist(), strict=True))
 
+    bse = stderr  # statsmodels' name
+
     @property
     def pvalues(self) -> dict[str, float]:
         """Of the Wald test that a parameter is 0, for each that has 0 inside its range."""

@@ -229,6 +229,7 @@ class Elaboration(Ranging):
                 return (ARITIES[name],) if name in ARITIES else (2, 3) if name == "diff" else (2,)
         known = (other for other, arity in (UNRESERVED | scope.arities()).items() if arity and other != name)
         hint = f"; did you mean {_SYNONYMS[name]}?" if name in _SYNONYMS else suggestion(name, known)
+        hint = " here; a theorem in a claim file may use it" if name in ("iff", "implies", "exists") else hint
         raise InputError(
             f"{name} is not a function{hint or '; write a product with *, or declare the function'}", culprit=name
         )

@@ -148,7 +148,7 @@ def read_frame(
             columns = {
                 name: table.values(name) for name in (*read.columns, *extra) if name != weights or name in read.columns
             }
-            kinds = (f"{shown(name)}{' as text' * isinstance(values, Factor)}" for name, values in columns.items())
+            kinds = (f"{shown(name)}{' (text)' * isinstance(values, Factor)}" for name, values in columns.items())
             name, note = (
                 read.response.text,
                 "; ".join([f"read {len(table.lines)} rows of {', '.join(kinds)}", *table.remarks]),

@@ -9,7 +9,7 @@ from math import inf, nextafter
 from symbolic_nbdpd import search
 from symbolic_nbdpd.arrangement.arrange import arranged
 from symbolic_nbdpd.defaults import GAMMA, THETA, P, Q, X, Z
-from symbolic_nbdpd.errors import InputError, pointing_into, suggestion
+from symbolic_nbdpd.errors import InputError, Undecided, pointing_into, suggestion
 from symbolic_nbdpd.syntax.arguments import as_text
 from symbolic_nbdpd.syntax.formulas import assumptions, formula
 from symbolic_nbdpd.terms.derivative import derivative, smoothness
@@ -30,7 +30,7 @@ from symbolic_nbdpd.terms.tree import (
 )
 from symbolic_nbdpd.theory.closing import closed, closed_generator
 from symbolic_nbdpd.theory.constructions import FAMILIES, derived
-from symbolic_nbdpd.theory.edges import at_edge, edges, infinite_values
+from symbolic_nbdpd.theory.edges import at_edge, edges, infinite_values, put
 from symbolic_nbdpd.theory.generators import (
     NAMED,
     POSITIVE_POWER,
@@ -155,9 +155,17 @@ def _with_values(divergence: Divergence, values: Mapping[str, Node]) -> Divergen
     approached = edges(divergence.formula, divergence.ranges, values)
     plain = {name: value for name, value in values.items() if name not in approached}
     found = substitute(divergence.excess if approached else divergence.formula, plain)
+    found = put(found, {}) if plain else found
     ranges = tuple(there for bound in divergence.ranges if (there := substitute(bound, plain)).symbols)
     for name, value in sorted(approached.items()):
-        found, ranges = at_edge(found, name, value, ranges)
+        try:
+            found, ranges = at_edge(found, name, value, ranges)
+        except Undecided:  # a limit may need brackets to be finite that the formula's own value there does not
+            there, others = put(found, {symbol(name): value}), tuple(b for b in ranges if name not in b.symbols)
+            if edges(found, (), {name: value}) or not search.holds(relation(there, "==", there), others):
+                raise
+            wider = tuple(bound for bound in divergence.ranges if name not in bound.symbols)
+            return _with_values(replace(divergence, ranges=wider), values)
         if INFINITY in walk(found) or P.value not in found.symbols:
             cause = "has no finite limit" if INFINITY in walk(found) else "vanishes"
             raise InputError(f"the divergence {cause} as {name} tends to {to_text(value)}")
@@ -174,7 +182,7 @@ def tuned(divergence: Divergence, values: Mapping[str, float]) -> Divergence:
         raise _no_parameter(name, divergence)
     for name in divergence.parameters:
         if name not in values:
-            raise InputError(f"the divergence needs a number for {name}")
+            raise InputError(f"the divergence needs a number for {name}: --set {name}=VALUE, or that keyword in Python")
     plain, exact, around = {}, {}, []
     for name, value in sorted(values.items()):
         exact[name] = number(Fraction(repr(value)))

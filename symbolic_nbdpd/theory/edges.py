@@ -1,13 +1,24 @@
 """Values put into a generator or a divergence. One on the edge of a range, such as gamma = 0, is a limit."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from operator import neg, truediv
 
 from symbolic_nbdpd import search
 from symbolic_nbdpd.errors import InputError, Undecided
 from symbolic_nbdpd.terms.substitution import fresh, substitute
 from symbolic_nbdpd.terms.text import to_text
-from symbolic_nbdpd.terms.tree import INFINITY, Node, bare, limit, relation, walk
+from symbolic_nbdpd.terms.tree import INFINITY, Node, add, bare, limit, multiply, relation, rewrite, walk
 from symbolic_nbdpd.theory.generators import POSITIVE_POWER
+
+
+def put(term: Node, values: Mapping[Node, Node]) -> Node:
+    """A term with values for its letters, and without the parts that these make 0."""
+    folds: dict[str, Callable[..., Node]] = {"add": add, "mul": multiply, "neg": neg, "div": truediv, "pow": pow}
+
+    def rule(node: Node, again: Callable[[Node], Node]) -> Node | None:
+        return folds[node.op](*map(again, node.args)) if node.op in folds else values.get(node)
+
+    return rewrite(term, rule)
 
 
 def infinite_values(relations: Iterable[Node]) -> tuple[list[Node], dict[str, Node]]:

@@ -32,8 +32,13 @@ class MinimumDivergence:
         self.divergence, written = divergence, bare(divergence.formula)
         self._reduced: dict[Node, Node] = {}
         self.equation = self.reduced(bare(variation(written, model_moves(S.value, written))))  # the gradient in theta
-        if (drift := self.reduced(substitute(self.equation, {Q.value: P}))) is not ZERO:
+        drift = self.reduced(substitute(self.equation, {Q.value: P}))
+        if drift is not ZERO:  # within one bracket, a denominator that its terms share may cancel
+            drift = self.reduced(bracket(self.reduced(bare(gateaux_gradient(drift, S))) * S))
+        if drift is not ZERO and search.refute(relation(drift, "==", 0), divergence.ranges).witness:
             raise InputError(f"the formula is not least at p = q: its slope there is {to_text(drift)}, and not 0")
+        if drift is not ZERO:
+            raise Undecided(f"the formula's slope at p = q is {to_text(drift)}, which was not shown to be 0")
 
     def reduced(self, term: Node) -> Node:
         if term not in self._reduced:
@@ -56,17 +61,22 @@ class MinimumDivergence:
         return self.reduced(self.slope() ** 2 / (self.spread() * bracket(P * S**2)))
 
     @cached_property
+    def _pull(self) -> Node:
+        """psi before it is centred. J and K are written in it, or a denominator would spread to the constant."""
+        return substitute(bare(gateaux_gradient(self.equation, Q)), {Q.value: P})
+
+    @cached_property
     def psi(self) -> Node:
-        pull = substitute(bare(gateaux_gradient(self.equation, Q)), {Q.value: P})
-        return self.reduced(pull - bracket(P * pull))
+        return self.reduced(self._pull - bracket(P * self._pull))
 
     def slope(self, other: Node = S) -> Node:
         """J, the mean derivative of psi in the direction that has the `other` score: psi has mean 0 for every theta."""
-        return self.reduced(-bracket(P * self.psi * other))
+        return self.reduced(-bracket(P * self._pull * other))
 
     def spread(self, other: Node = S) -> Node:
         """K, the covariance of psi with that of the `other` score."""
-        return self.reduced(bracket(P * self.psi * substitute(self.psi, {S.value: other})))
+        this, that = self._pull, substitute(self._pull, {S.value: other})
+        return self.reduced(bracket(P * this * that) - bracket(P * this) * bracket(P * that))
 
     @cached_property
     def is_linear(self) -> bool:

@@ -106,6 +106,10 @@ def checked(phi: Node, variable: str = Z.value) -> Node:
     """`phi`, if it has the shape of a generator: a function of the variable that is free of the densities."""
     if variable not in phi.symbols and "bracket" in phi.ops:
         raise InputError("a generator in z is due here; a divergence in brackets goes to derive, efficiency and fit")
+    if variable not in phi.symbols and (phi.pointwise or phi.ops & {"integral", "apply"}):
+        raise InputError(
+            "a generator is a formula in z; write a divergence in brackets of q and p: <...>, or nb.Bracket"
+        )
     if variable not in phi.symbols:
         name = phi.value if phi.op == "sym" else ""
         advice = suggestion(name, NAMED) or f": {', '.join(NAMED)}"

@@ -135,17 +135,20 @@ class OfDivergence(Calculus):
         self.estimating_equation = self.in_parameter(self.expression(formula))
 
     @cached_property
+    def _pull(self) -> sympy.Expr:
+        return self.gradient(self.estimating_equation, self.q).xreplace({self.q: self.p})
+
+    @cached_property
     def psi(self) -> sympy.Expr:
-        pull = self.gradient(self.estimating_equation, self.q).xreplace({self.q: self.p})
-        return pull - Bracket(self.p * pull)
+        return self._pull - Bracket(self.p * self._pull)
 
     @cached_property
     def slope(self) -> sympy.Expr:
-        return -Bracket(self.p * self.psi * self.s)
+        return -Bracket(self.p * self._pull * self.s)
 
     @cached_property
     def variance(self) -> sympy.Expr:
-        return Bracket(self.p * self.psi**2)
+        return Bracket(self.p * self._pull**2) - Bracket(self.p * self._pull) ** 2
 
     @property
     def influence(self) -> sympy.Expr:

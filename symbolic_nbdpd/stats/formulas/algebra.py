@@ -1,8 +1,7 @@
 """What the formulas of an estimator are made with: small matrices of trees, short forms, and letters for long parts."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
-from operator import neg, truediv
 
 from symbolic_nbdpd import search
 from symbolic_nbdpd.arrangement.arrange import arranged
@@ -14,7 +13,7 @@ from symbolic_nbdpd.syntax.hypotheses import fixing
 from symbolic_nbdpd.terms.derivative import derivative
 from symbolic_nbdpd.terms.substitution import substitute
 from symbolic_nbdpd.terms.text import to_text
-from symbolic_nbdpd.terms.tree import ONE, ZERO, Node, add, bare, multiply, relation, rewrite, symbol, walk
+from symbolic_nbdpd.terms.tree import ONE, ZERO, Node, add, bare, relation, rewrite, symbol, walk
 from symbolic_nbdpd.theory.divergences import Divergence
 from symbolic_nbdpd.theory.generators import POSITIVE_POWER, Generator
 from symbolic_nbdpd.theory.models import Model, require_apart
@@ -59,16 +58,6 @@ def solved(matrix: Matrix, vector: Sequence[Node], index: int) -> Node:
 
 def symmetric(entries: dict[tuple[str, str], Node], names: Sequence[str]) -> Matrix:
     return [[entries.get((a, b)) or entries[b, a] for b in names] for a in names]
-
-
-def put(term: Node, values: Mapping[Node, Node]) -> Node:
-    """A term with values for its letters, and without the parts that these make 0."""
-    folds: dict[str, Callable[..., Node]] = {"add": add, "mul": multiply, "neg": neg, "div": truediv}
-
-    def rule(node: Node, again: Callable[[Node], Node]) -> Node | None:
-        return folds[node.op](*map(again, node.args)) if node.op in folds else values.get(node)
-
-    return rewrite(term, rule)
 
 
 def merged(formula: Node) -> Node:

@@ -14,7 +14,6 @@ from symbolic_nbdpd.stats.formulas.algebra import (
     cofactor,
     is_diagonal,
     merged,
-    put,
     require_formulas,
     solved,
     symmetric,
@@ -27,6 +26,7 @@ from symbolic_nbdpd.terms.tree import ONE, ZERO, Node, add, bare, bracket, funct
 from symbolic_nbdpd.theory import escort
 from symbolic_nbdpd.theory.confirming import known_brackets
 from symbolic_nbdpd.theory.constructions import POWER_INTEGRAL, derived, point_loss
+from symbolic_nbdpd.theory.edges import put
 from symbolic_nbdpd.theory.escort import (
     COVARIANCE,
     DOUBLE_COVARIANCE,

@@ -34,6 +34,12 @@ class Regression(Fit):
         """The quantity that the formula predicts, at each row of the fit."""
         return self._quantity(self.rows.point(self.solution)[0], self.frame)
 
+    @property
+    def resid(self) -> Any:
+        """Each response less the mean of its row's model."""
+        values = self.data - self.distribution.mean()
+        return self.frame.labelled(values, "residual") if self.frame else values
+
     def predict(self, data: Any = None) -> Any:
         """That quantity at the rows of another frame, which needs only the columns of the terms."""
         if data is None:

@@ -8,7 +8,7 @@ import sympy
 from sympy.core.function import AppliedUndef, UndefinedFunction
 
 from symbolic_nbdpd import search
-from symbolic_nbdpd.defaults import GAMMA, X, Z
+from symbolic_nbdpd.defaults import GAMMA, P, Q, X, Z
 from symbolic_nbdpd.errors import InputError, Undecided
 from symbolic_nbdpd.syntax.arguments import is_symbolic
 from symbolic_nbdpd.syntax.bracket import Bracket, can_be
@@ -28,7 +28,7 @@ _LETTERS = (*_POSITIVE, X.value, *DEFAULT_VARIABLES)
 
 
 def translated(given: Given, beside: Sequence[object]) -> Given:
-    generator, variable = _opened(given.generator, Z)
+    generator, variable = _opened(_in_brackets(given.generator), Z)
     model, point = _opened(given.model, X)
     support = given.support.xreplace(point) if is_symbolic(given.support) else given.support
     density = None if isinstance(model, str) and model.strip() in MODEL_NAMES else model
@@ -93,6 +93,24 @@ def _of_named(generator: object) -> set[str]:
         set(named(generator.strip()).phi.symbols)
         if isinstance(generator, str) and generator.strip() in NAMED
         else set()
+    )
+
+
+def _in_brackets(given: Any) -> Any:
+    """With a bracket for each integral over the line whose variable stands only in p(x) and q(x)."""
+
+    def as_bracket(integral: sympy.Integral) -> sympy.Expr:
+        (point, *ends), *others = integral.limits
+        uses = (use for use in integral.function.atoms(AppliedUndef) if use.args == (point,))
+        densities = {use: sympy.Symbol(use.name) for use in uses if use.name in (P.value, Q.value)}
+        integrand = integral.function.xreplace(densities)
+        is_whole = ends == [-sympy.oo, sympy.oo] and not others and point not in integrand.free_symbols
+        return Bracket(integrand) if densities and is_whole else integral
+
+    return (
+        given.replace(lambda part: isinstance(part, sympy.Integral), as_bracket)
+        if isinstance(given, sympy.Expr)
+        else given
     )
 
 
