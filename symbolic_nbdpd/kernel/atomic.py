@@ -106,6 +106,7 @@ class Decider:
 
     def _on_line(self, term: Node, coordinate: Node, facts: Sequence[Node], prove: Prove) -> Node:
         """A term with each function of the coordinate taken at its point, and each closed form that is found put in."""
+        valued = {side for fact in facts if fact.value == "==" for side in fact.args}
 
         def rule(node: Node, again: Callable[[Node], Node]) -> Node | None:
             if node.op == "dominated" or node.value in ("near", "near+", "near-", "sup") or "sym" not in node.ops:
@@ -126,7 +127,9 @@ class Decider:
                     raise
                 except Undecided:
                     self._forms[whole] = whole
-            return node if self._forms[whole] is whole else self._forms[whole]
+            form = self._forms[whole]  # one by cases may be missing in some, and would then hide a fact's value
+            is_kept = form is whole or ("cases" in form.ops and node in valued)
+            return node if is_kept else form
 
         return rewrite(term, rule)
 
