@@ -77,8 +77,8 @@ class Ranging:
         u = fresh("u", self.node)
         return Tails(u, tuple(substitute(formula(text), {symbol("u").value: u}) for text in terms), ends)
 
-    def series(self, row, r, a="1", start=0, c="1", j=0):
-        return Series(row, self(a), start, ((self(c), j, self(r)),))
+    def series(self, row, r, a="1", start=0, c="1", j=0, singly=0):
+        return Series(row, self(a), start, ((self(c), j, self(r)),), singly)
 
     def value(self, plan, *more):
         return ClosedForms(lambda *_: [(plan(self), [*self.facts, *more])], shows, {}).of(self.node)
@@ -233,6 +233,12 @@ LIES = {
         "sum(1/(k*2^k), k, 1, oo)",
         lambda r: r.series("binomial series", "1/2", start=1, j=-1),
     ),
+    "a first term that differs": ("sum(sign(k)/2^k, k, 0, oo)", lambda r: r.series("binomial series", "1/2", singly=1)),
+    "a later term that differs": (
+        "sum(sign(abs(k - 1))/2^k, k, 0, oo)",
+        lambda r: r.series("binomial series", "1/2", singly=1),
+    ),
+    "a negative count of terms": ("sum(1/2^k, k, 0, oo)", lambda r: r.series("binomial series", "1/2", singly=-1)),
     "a ratio that varies": ("sum(1/(k + 2)^k, k, 0, oo)", lambda r: r.series("binomial series", "1/(k + 2)")),
     "an infinite row for a finite sum": ("sum(1/2^k, k, 0, 3)", lambda r: r.series("binomial series", "1/2")),
     "a finite row that is cut short": (
@@ -270,6 +276,10 @@ def test_a_lying_plan_is_declined(lie):
         ("integral(1/sqrt(1 + x), x, 0, oo)", lambda r: r.table("1", "1", "1/2", "1", base="11"), "V == V"),
         ("integral((exp(x) - exp(-x))/x, x, 0, oo)", lambda r: r.level("1, -1, 1", "-1, 1, 1"), "V == V"),
         ("integral(-exp(x/2), x, 0, oo)", lambda r: r.level("1, 1/2, 1, 1", "-1, -1/2, 1, 1"), "V == V"),
+        ("sum(2^k/(2*k + 1), k, 0, oo)", lambda r: r.series("area tangent", "2"), "V == V"),
+        ("sum((-2)^k/(2*k + 1), k, 0, oo)", lambda r: r.series("arctangent", "-2"), "V == V"),
+        ("sum(1/Gamma(2*k + 1), k, 0, oo)", lambda r: r.series("cosine", "1"), "V == V"),
+        ("sum(1/(k*2^k), k, 1, oo)", lambda r: r.series("binomial series", "1/2", "0", start=1), "V == V"),
         ("sum(2^k, k, 0, oo)", lambda r: r.series("binomial series", "2"), "V == -1"),
         ("sum((-1)^k, k, 0, oo)", lambda r: r.series("binomial series", "-1"), "V == 1/2"),
     ],
@@ -282,6 +292,13 @@ def test_a_row_has_no_value_where_it_diverges(text, plan, claim):
 
 A, C = mp.mpf(7) / 4, mp.mpf(9) / 4  # the values of a and c
 NUMERIC = {
+    "sum((-a)^k/Gamma(2*k + 2), k, 0, oo)": lambda: summed(lambda k: (-A) ** k / mp.gamma(2 * k + 2)),
+    "sum(k*a^k/Gamma(2*k + 1), k, 2, oo)": lambda: summed(lambda k: k * A**k / mp.gamma(2 * k + 1), 2),
+    "sum((a/(a + c))^k/(2*k - 1), k, 2, oo)": lambda: summed(lambda k: (A / (A + C)) ** k / (2 * k - 1), 2),
+    "sum((-a)^k/((2*k + 1)*Gamma(k + 1)), k, 0, oo)": lambda: summed(lambda k: (-A) ** k / (2 * k + 1) / mp.fac(k)),
+    "sum(Gamma(k - 5/2)/Gamma(k + 1)/(1 + a)^k, k, 0, oo)": lambda: summed(
+        lambda k: mp.gamma(k - 2.5) / mp.fac(k) / (1 + A) ** k
+    ),
     "integral(x^2*exp(-a*x)/(1 - exp(-c*x)), x, 0, oo)": lambda: 2 * mp.zeta(3, A / C) / C**3,
     "integral(exp(-x)/x - c*exp(-a*x)/(1 - exp(-c*x)), x, 0, oo)": lambda: mp.quad(
         lambda x: mp.exp(-x) / x + C * mp.exp(-A * x) / mp.expm1(-C * x), [0, 1, 5, 40], method="gauss-legendre"
@@ -299,6 +316,10 @@ NUMERIC = {
     "integral(sin(x)^a*cos(x)^c, x, pi/2, 0)": lambda: -mp.quad(lambda x: x**A * (1 - x * x) ** (C / 2 - 0.5), [0, 1]),
     "integral((1 - x^a)^c*log(x), x, 0, 1)": lambda: mp.quad(lambda x: (1 - x**A) ** C * mp.log(x), [0, 1]),
 }
+
+
+def summed(term, first=0):
+    return mp.fsum(map(term, range(first, 80)))
 
 
 @pytest.mark.parametrize("text", NUMERIC)
@@ -324,6 +345,13 @@ def test_the_multiplication_formula_agrees_with_mpmath(call, oracle, n):
 @pytest.mark.parametrize("claim", ["<p*sinh((x - mu)^3)> == 0", "<p/(x - mu)> == 0", "<p*tan(x - mu)> == 0"])
 def test_an_odd_bracket_that_diverges_is_not_zero(claim):
     assert nb.check(claim, model="normal").verdict == "undecided"
+
+
+def test_a_series_keeps_its_centre():
+    series = "sum((-1)^k*z^(2*k)/((2*k + 1)*Gamma(k + 1)), k, 0, oo)"
+    verdict = nb.check(f"{series} > 0")
+    assert verdict.verdict == "proved" and not verdict.conditions
+    assert nb.check(f"{series} < 1").verdict != "proved"
 
 
 def test_what_a_plan_assumes_is_required_of_the_domain():

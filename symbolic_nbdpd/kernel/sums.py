@@ -13,7 +13,7 @@ from symbolic_nbdpd.kernel.integrals import check_convergence
 from symbolic_nbdpd.kernel.obligations import INFINITIES, Obligations, inside, total
 from symbolic_nbdpd.terms.derivative import derivative
 from symbolic_nbdpd.terms.substitution import fresh, substitute
-from symbolic_nbdpd.terms.tree import INFINITY, ZERO, Node, add, bare, function, given, number, relation
+from symbolic_nbdpd.terms.tree import INFINITY, PI, ZERO, Node, add, bare, function, given, number, relation
 from symbolic_nbdpd.terms.variables import Sort
 
 MAX_TERMS = 1000
@@ -33,18 +33,31 @@ def _gamma(point: Node) -> Node:
     return function("Gamma", point)
 
 
+def _even(weight: Callable[[Node], Node], value: Callable[[Node], Node], sign: int, *, is_entire: bool = True) -> Row:
+    """An even function of z as a series in r = sign*z^2, for z > 0. One that is not entire needs z < 1."""
+    return Row(
+        lambda n, a: weight(n),
+        lambda r, a: value(function("sqrt", sign * r)),
+        lambda r, a: [sign * r] if is_entire else [sign * r, 1 - sign * r],
+    )
+
+
 TABLE = {
     "exponential": Row(lambda n, a: 1 / _gamma(n + 1), lambda r, a: function("exp", r), lambda r, a: []),
     "binomial series": Row(
         lambda n, a: _gamma(n + a) / _gamma(n + 1),
         lambda r, a: _gamma(a) / (1 - r) ** a,
-        lambda r, a: [a, 1 - r, 1 + r],
+        lambda r, a: [_gamma(a) ** 2, 1 - r, 1 + r],  # a may be negative, but is no pole
     ),
     "logarithmic": Row(lambda n, a: 1 / n, lambda r, a: -function("log", 1 - r), lambda r, a: [1 - r, 1 + r], first=1),
-    "arctangent": Row(
-        lambda n, a: 1 / (2 * n + 1),
-        lambda r, a: function("atan", function("sqrt", -r)) / function("sqrt", -r),
-        lambda r, a: [-r, 1 + r],
+    "arctangent": _even(lambda n: 1 / (2 * n + 1), lambda z: function("atan", z) / z, -1, is_entire=False),
+    "area tangent": _even(
+        lambda n: 1 / (2 * n + 1), lambda z: function("log", (1 + z) / (1 - z)) / (2 * z), 1, is_entire=False
+    ),
+    "cosine": _even(lambda n: 1 / _gamma(2 * n + 1), lambda z: function("cos", z), -1),
+    "hyperbolic cosine": _even(lambda n: 1 / _gamma(2 * n + 1), lambda z: function("cosh", z), 1),
+    "error": _even(
+        lambda n: 2 / ((2 * n + 1) * _gamma(n + 1)), lambda z: function("erf", z) * function("sqrt", PI) / z, -1
     ),
     "binomial": Row(
         lambda n, a: 1 / (_gamma(n + 1) * _gamma(a - n + 1)),
@@ -71,6 +84,7 @@ class Series(NamedTuple):
     a: Node
     start: int
     terms: tuple[tuple[Node, int, Node], ...]  # c, j and r
+    singly: int = 0  # so many terms are compared one by one, since Gamma takes no negative symbol
 
 
 def unrolled(must: Obligations, body: Node, k: Node, ends: Node, *, plan: Unrolled) -> Node:
@@ -103,14 +117,18 @@ def series(must: Obligations, body: Node, k: Node, ends: Node, *, plan: Series) 
     n, slot = fresh("n", must.node, sort=Sort.INTEGER), fresh("r", must.node)
     must.constant(plan.a, *(part for c, _, r in plan.terms for part in (c, r)))
     is_placed = plan.start in range(row.first, MAX_TERMS) and (last is INFINITY) != row.is_finite
-    if not is_placed or first in INFINITIES or any(j not in range(MAX_TERMS) for _, j, _ in plan.terms):
+    counts = (plan.singly, *(j for _, j, _ in plan.terms))
+    if not is_placed or first in INFINITIES or any(count not in range(MAX_TERMS) for count in counts):
         raise Invalid("this is no series of the table")
     must.less(first, "<=", last)
     if row.is_finite:
         must.show(relation(plan.a, "==", last - first + plan.start))
     term = row.weight(n, plan.a) * add(*(c * n**j * Node("pow", (r, n)) for c, j, r in plan.terms))
     own = substitute(body, {k.value: n + first - plan.start})
-    must.show(relation(own, "==", term), *inside(number(plan.start), "<=", n, plan.a if row.is_finite else INFINITY))
+    same, later = relation(own, "==", term), plan.start + plan.singly
+    for index in range(plan.start, later):
+        must.show(substitute(same, {n.value: index}))
+    must.show(same, *inside(number(later), "<=", n, plan.a if row.is_finite else INFINITY))
     parts = [-substitute(term, {n.value: skipped}) for skipped in range(row.first, plan.start)]
     for c, j, r in plan.terms:
         value = row.value(slot, plan.a)

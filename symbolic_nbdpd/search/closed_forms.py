@@ -24,7 +24,7 @@ _PLANNERS: dict[str, tuple[Planner, ...]] = {
         definite.by_primitives,
         definite.in_balls,
     ),
-    "sum": (series.unrolled, series.by_table, series.telescoped),
+    "sum": (series.unrolled, series.by_table, series.at_centre, series.telescoped),
     "sup": (extrema.candidates,),
     "inf": (extrema.candidates,),
 }
@@ -42,7 +42,8 @@ def proposed(
     for planner in _PLANNERS[node.op][: 1 if in_passing and node.value == ABSOLUTE else None]:
         found = list(cases(domain, lambda field: _planned(planner, field, node)))  # noqa: B023
         plans = dict.fromkeys(chain.from_iterable(outcome for _, outcome in found if isinstance(outcome, list)))
-        is_mixed = len(plans) > 1 and len(found) > 1 and node.op in ("integral", "sum")  # no one of these can serve
+        is_partial = len(plans) > 1 or any(map(series.misses_centre, plans))
+        is_mixed = is_partial and len(found) > 1 and node.op in ("integral", "sum")  # no one of these can serve
         yield from ((plan, hypotheses) for plan in plans if not is_mixed)
         if plans and len(found) > 1:
             split = next(gap(f[0]) for f in zip(*(c.facts for c, _ in found), strict=False) if len(set(f)) > 1)

@@ -20,6 +20,7 @@ from symbolic_nbdpd.terms.tree import INFINITY, ONE, ZERO, Node, bare, function,
 
 MAX_PARTS = 8  # steps of summation by parts
 MAX_SKIPPED = 2  # terms at the start of a series of the table
+MAX_SINGLY = 20
 
 
 def unrolled(field: NormalForm, node: Node) -> list[Plan]:
@@ -37,20 +38,47 @@ def by_table(field: NormalForm, node: Node) -> list[Plan]:
     points = list(gammas)
     halves = (point / 2 + shift for point in points for shift in (0, ONE / 2))  # by the duplication formula
     shapes = [ONE, *(point - k + first for point in (*points, *halves))]  # the a of Gamma(n + a), if n starts at 0
+    if first in INFINITIES:
+        return []
+    singly = (
+        _negative_terms(field, [substitute(point, {k.value: first}) for point in points]) if last is INFINITY else 0
+    )
     for (name, row), skipped in product(TABLE.items(), range(MAX_SKIPPED + 1)):
-        if first in INFINITIES or row.is_finite == (last is INFINITY):
+        if row.is_finite == (last is INFINITY):
             continue
         start = row.first + skipped
         for shape in [last - first + start] if row.is_finite else shapes if name == "binomial series" else [ONE]:
             a = field.tree(field.convert(shape if row.is_finite or shape is ONE else shape - start))
             rest = substitute(body, {k.value: k + first - start}) / row.weight(k, a)
-            domain = field.domain.where(*inside(ONE * start, "<=", k, a if row.is_finite else INFINITY))
+            domain = field.domain.where(*inside(ONE * (start + singly), "<=", k, a if row.is_finite else INFINITY))
             with suppress(Undecided, Empty):
                 found = in_field(domain, lambda own: _powers(own, rest, k)) if k.value not in a.symbols else ()  # noqa: B023
                 needs = (part for _, _, r in found for part in row.positive(r, a))
                 if k.value not in a.symbols and all(field.sign(field.convert(part)) & POSITIVE for part in needs):
-                    return [Series(name, a, start, found)]
+                    return [Series(name, a, start, found, singly)]
     return []
+
+
+def _negative_terms(field: NormalForm, starts: list[Node]) -> int:
+    """How many terms at most hold Gamma at a negative number, given its arguments in the first."""
+    numbers = (field.convert(start).rational for start in starts)
+    return min(max((int((-start).ceil()) for start in numbers if start and start < 0), default=0), MAX_SINGLY)
+
+
+def misses_centre(plan: Plan) -> bool:
+    """Whether a plan's row has no value at r = 0, so that it cannot serve in every case."""
+    return isinstance(plan, Series) and ZERO in TABLE[plan.row].positive(ZERO, ONE)
+
+
+def at_centre(field: NormalForm, node: Node) -> list[Plan]:
+    """A power series at 0 has only its first term, as that of exp has."""
+    body, k, ends = node.args
+    first, last = ends.args
+    if first in INFINITIES or last is not INFINITY:
+        return []
+    if in_field(field.domain.where(*inside(first + 1, "<=", k, last)), lambda own: bool(own.convert(body))):
+        return []
+    return [Series("exponential", ONE, 0, ((substitute(body, {k.value: first}), 0, ZERO),), 1)]
 
 
 def _powers(field: NormalForm, formula: Node, n: Node) -> tuple[tuple[Node, int, Node], ...]:
