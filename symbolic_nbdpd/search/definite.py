@@ -122,7 +122,9 @@ def _gauss_terms(field: NormalForm, value: Ratio, u: Atom) -> list[Term]:
     towers = sorted({atom for part in sums for atom in part.atoms & powers if atom.below & powers - {atom}}, key=RANK)
     for tower, count in product(towers[:1], range(1, MAX_STEP + 1)):
         (rate, t), *_ = terms(field, field.log(field.whole(tower.poly)), u)
-        step = field.abs(rate) * count
+        if (signs := field.sign(rate)) not in (POSITIVE, NEGATIVE):  # cases would give a form for one of them only
+            break
+        step = rate * (count * SIGNUM[signs])
         parts = terms(field, value * (gap := field.one - field.exp(-step * t)), u)
         if all(len(part.den) == 1 for _, part in parts):
             found = []
