@@ -76,9 +76,10 @@ def at_centre(field: NormalForm, node: Node) -> list[Plan]:
     first, last = ends.args
     if first in INFINITIES or last is not INFINITY:
         return []
-    if in_field(field.domain.where(*inside(first + 1, "<=", k, last)), lambda own: bool(own.convert(body))):
-        return []
-    return [Series("exponential", ONE, 0, ((substitute(body, {k.value: first}), 0, ZERO),), 1)]
+    with suppress(Split):  # the centre alone is not worth a case
+        if not in_field(field.domain.where(*inside(first + 1, "<=", k, last)), lambda own: bool(own.convert(body))):
+            return [Series("exponential", ONE, 0, ((substitute(body, {k.value: first}), 0, ZERO),), 1)]
+    return []
 
 
 def _powers(field: NormalForm, formula: Node, n: Node) -> tuple[tuple[Node, int, Node], ...]:
