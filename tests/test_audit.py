@@ -182,6 +182,7 @@ def test_statuses(audit, text, notation, wanted):
 
 
 KL = r"\[ K(p\|q) = \int p\log\frac pq \] "
+STEP = r"\[ (a + 9)u \le e^{u + a} \]"
 SYMMETRY = r"\[ K(p\|q) = K(q\|p) \]"
 
 
@@ -195,6 +196,19 @@ SYMMETRY = r"\[ K(p\|q) = K(q\|p) \]"
         (r"\[ [e^{-x}]_0^\infty = [-t^2]_0^1 \]", "", "- subs(-t^2, t -> 0)"),
         (r"\[ H[X] = \sum_i p_i^2 \] \[ H[X] = \int p(x)^2\,dx \]", "", "H_X == <p^2>"),
         (r"\[ A(p,q) = B(p,q) = \int m, \quad m = p + q \] \[ A(q,p) = 2 \]", "", "A(q, p) == 2"),
+        (r"\begin{align} a &\ge a - 1 \tag{$1 \ge 0$} \\ &\ge a - 2 \end{align}", "", "a - 1 >= a - 2"),
+        (r"\[ a^2 \ge a \quad \because a \ge 1 \]", "", "a^2 >= a"),
+        (r"\[ 1 \vee 2ab \vee e^a \ge 1 \]", "", "max(max(1, 2*a*b), e^a) >= 1"),
+        (r"\[ \|U\|^2_{L^2(P)} = \int pU^2 \]", "variables = ['U']", "(<p*abs(U)^2>^(1/2))^2 == <p*U^2>"),
+        (r"\[ c_{n,d}^2 + 1 \ge 2c_{n,d} \]", "", "c_n_d^2 + 1 >= 2*c_n_d"),
+        (r"\[ \int f_{\pi^{(1)}}(x)\,dx = 1 \]", r"define = ['f_{\pi^{(1)}} = p']", "<p> == 1"),
+        (r"\[ 2\lfloor m/K \rfloor = 2k + 2 \]", r"define = ['\lfloor m/K \rfloor = k + 1']", "2*(k + 1) == 2*k + 2"),
+        (r"\[ \frac{n}{n+1} \to 1 \] as $n\to\infty$.", "", "lim(n/(n + 1), n -> oo) == 1"),
+        (r"\[ \int U\,d(P - Q) = \int U\,dP - \int U\,dQ \]", "variables = ['U']", "<U*(p - q)> == <U*p> - <U*q>"),
+        (r"\[ \mathbb{E}_{x\sim P}\log\frac{P(x)}{Q(x)} \ge 0 \]", "", "<p*log(p/q)> >= 0"),
+        (r"\[ \langle P, Q\rangle \le \|P\|_2\|Q\|_2 \]", "", "<p*q> <= norm(p, 2)*norm(q, 2)"),
+        (r"\[ \mathbb{E}_p(U - 1)^2 \ge 0 \]", "variables = ['U']", "<p*(U - 1)^2> >= 0"),
+        (r"\[ \int \frac{p^2}{q}(x)\,dx \ge 1 \]", "", "<p^2/q> >= 1"),
         (r"\[ e^{\log p} = p \]", "", "e^log(p) == p"),
         (r"\[ \int_{p>q} p \wedge q \le \int_{p>q} q \wedge p \]", "", "<cases(1, p > q, 0)*min(q, p)>"),
         (r"\[ K(P,Q) = \int \log\frac{dP}{dQ}(z)\,dP(z) \] \[ K(q,p) \ge 0 \]", "", "K(q, p) >= 0"),
@@ -242,6 +256,11 @@ def test_usual_spellings_are_read(audit, text, notation, wanted):
         (r"Consider $d(a, b) = (a - b)^2$. \section{Any loss} \[ d(a, b) \ge 0 \]", ""),
         (r"\[ H_p(X) = \sum_i p_i^2 \] \[ H_{pq}(X) > 0 \]", ""),
         (r"\[ \int P(x)\,dx = 1 \]", ""),
+        (r"\[ \lim_{n\to\infty} c_{n,d} = c_{n,d} \]", ""),
+        (r"As an example, take $d(p, q) = \int (p - q)^2$. \section{Any loss} \[ d(p, q) \ge 0 \]", ""),
+        (r"\[ \partial_n c_{n,m} = 0 \]", ""),
+        (r"\[ a + bc \vee u \ge a \]", ""),
+        (r"For example, \[ f(t) = t^2. \] \section{Any} \[ f(t) \ge 0 \]", ""),
     ],
 )
 def test_what_may_mean_something_else_is_unread(audit, text, notation):
@@ -263,6 +282,8 @@ def test_what_may_mean_something_else_is_unread(audit, text, notation):
         (r"\[ u(1 - u) \ge 1 \]", r"\[ 3u + v \le 6 \]", ""),
         (r"\[ \ln u \ge u \]", r"\[ \min u \quad\text{s.t.}\quad u \ge 0, \\ \ln u \ge u \]", ""),
         (r"\[ u = v^2 \implies u = v^2 + 1 \]", r"\[ u = v^2 \implies v = \sqrt{u} \]", ""),
+        (STEP, r"Suppose \[ u \ge \lceil 9a \rceil. \] Ok. Ok. So " + STEP, "reals = ['a']"),
+        (STEP, STEP.replace(r"\]", r"\tag{$u \ge 9a$} \]"), "reals = ['a']"),
         (KL + SYMMETRY, KL + "Both are Gaussian, with one variance. So " + SYMMETRY, ""),
         (
             KL + "Not $p = q$. Ok. Ok. " + SYMMETRY,

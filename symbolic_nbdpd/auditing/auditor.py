@@ -17,7 +17,7 @@ from symbolic_nbdpd.auditing.borrowing import Heads, borrowed
 from symbolic_nbdpd.auditing.chains import Chain, Link
 from symbolic_nbdpd.auditing.circumstances import Circumstances
 from symbolic_nbdpd.auditing.defining import Occasion
-from symbolic_nbdpd.auditing.displays import chains_in, file_and_line
+from symbolic_nbdpd.auditing.displays import chains_in, chains_of, file_and_line
 from symbolic_nbdpd.auditing.doubts import of_notation
 from symbolic_nbdpd.auditing.entries import glossary_for
 from symbolic_nbdpd.auditing.glossary import Entry, Glossary, Names
@@ -41,6 +41,9 @@ from symbolic_nbdpd.verdicts import Verdict
 
 _ASIDES = ("proof", "example", "remark", "exercise", "solution")  # what they define ends with them
 _HINTS = {  # for what the reader says, the declaration that would help
+    r"([PQ])\(\.\.\.\) can be read|([PQ]) is not": (
+        r"\1\2(...) has no definition before this; for a density write define = ['P = p'], and for an event 'P(A) = a'"
+    ),
     r"(\w+)(?:\(\.\.\.\) can be read as the product \S+ or as a function, and none| is not (?:defined;|a function;))": (
         r"\1 has no definition before this; give one under define, or declare it, as in functions = ['\1(t)']"
     ),
@@ -185,10 +188,12 @@ class _Auditor:
             free = {name for name in free if not any(not own.flaw for own in self.names.by_stem.get(name, []))}
             self.used |= {name for chain in chains for name in letters(chain.whole)} & free
             self.ever |= free
+            self.said.remember_ties(chains if self.prose.is_hypothesis(index) else ())
         elif all(own.flaw for entries in defined.values() for own in entries.values()):
             if anew := {symbol_of(side) for chain in chains if chain.is_range for side in chain.sides}:
                 self._end(lambda entry: entry.is_local and entry.name in anew)
             self.said.remember(self.needs(index))
+            self.said.remember_ties(chains if None in self.needs(index) or not anew else ())
         else:
             self.defining.add(index)
 
@@ -248,6 +253,8 @@ class _Auditor:
         if why := self._flaw(index, chain):
             raise InputError(why)
         glossary.unread.clear()
+        if link.sign.kind == "to" and not link.conditions and re.match(r"\W*as \$", around.rest):
+            link.conditions = [own.whole for own in chains_of(self.paper.expanded(self.paper.formulas[index + 1]))]
         statement, assume, doubts = posed(glossary, siblings, place, at)
         unread = {entry.head.stem: entry.place for entry in glossary.unread if entry.head}
         try:
@@ -268,7 +275,7 @@ class _Auditor:
             doubts.append(f"the definition of {name} is unread ({unread[name]})")
         about = glossary, weighing.letters, around, chain
         doubts += [*self.said.doubts(*about), *of_notation(glossary, chain, link, entries)]
-        outcome = weighing.outcome(near, far, doubts, self.said.misgivings(*about), chain)
+        outcome = weighing.outcome(near, far, doubts, self.said.misgivings(*about, link), chain)
         if outcome["status"] == "undecided" and outcome["verdict"].witness and len(chain.links) == 1:
             own = Need(weighing.read_as, frozenset(weighing.letters), statement, is_range=False)
             self.said.remember([*filter(None, needs_in(glossary, chain))] or [own])

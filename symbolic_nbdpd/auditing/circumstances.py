@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from math import inf
 
-from symbolic_nbdpd.auditing.chains import Chain
+from symbolic_nbdpd.auditing.chains import Chain, Link
 from symbolic_nbdpd.auditing.glossary import Entry, Glossary
 from symbolic_nbdpd.auditing.heads import head_of
 from symbolic_nbdpd.auditing.needs import FINITE, IN_BITS, Need, needs_in
@@ -14,6 +14,7 @@ from symbolic_nbdpd.claims.claim import Claim
 
 _SOON, _LATELY = 2, 8  # displays
 _MARKED = re.compile(r".(?:star|hat|tilde|bar)")
+_TIES = 400  # relations between letters that are kept
 _REMEMBERED = 40  # conditions from earlier in the manuscript that are tried
 
 
@@ -28,11 +29,20 @@ class Circumstances:
         self._seen = set[str]()  # the functions on the space so far
         self.done = 0  # displays
         self._earlier: list[tuple[Need, float]] = []  # conditions so far, and the display up to which each is tried
+        self._ties: dict[frozenset[str], str] = {}  # where some letters were last related
         self.particular: dict[str, tuple[str, int]] = {}  # where and when this section gave a function a form
 
     def remember(self, needs: Iterable[Need | None]) -> None:
         """A range, or what is said of a function, may hold from there on. A value or an equation is soon left."""
         self._keep((need, inf if need.is_range or need.is_of_function else self.done + _SOON) for need in needs if need)
+
+    def remember_ties(self, chains: Iterable[Chain]) -> None:
+        """A later inequality may rest on what is supposed of several numbers together, even if that is unread."""
+        for chain in chains:
+            if len(names := frozenset(name.replace("_", "") for name in letters(chain.whole))) > 1:
+                self._ties.pop(names, None)
+                self._ties[names] = chain.links[0].place
+        self._ties = dict([*self._ties.items()][-_TIES:])
 
     def remember_values(self, ended: Iterable[Entry]) -> None:
         """What was only a passing value of a letter becomes a condition that may be tried."""
@@ -85,7 +95,9 @@ class Circumstances:
                 yield f"the hypothesis {written(tokens)} is unread"
         yield around.doubt(is_alone=len(chain.links) == 1)
 
-    def misgivings(self, glossary: Glossary, names: Collection[str], around: Surroundings, chain: Chain) -> list[str]:
+    def misgivings(
+        self, glossary: Glossary, names: Collection[str], around: Surroundings, chain: Chain, link: Link
+    ) -> list[str]:
         """Weaker doubts, which a repair outweighs."""
         laws, numbers = glossary.spatial.intersection(names), {*names} - glossary.ranged
         forms = ((name, place) for name, (place, done) in self.particular.items() if self.done <= done + _LATELY)
@@ -95,6 +107,10 @@ class Circumstances:
             found.append(f"the word '{word}' may mean particular densities")
         if numbers and not any(link.is_equation for link in chain.links) and (word := around.extreme):
             found.append(f"the word '{word}' may confine its numbers")
+        own = {name.replace("_", "") for name in {*names} - laws}
+        for tied, place in reversed(self._ties.items()) if not link.is_equation else ():
+            if len(shared := sorted(tied & own)) > 1:
+                found.append(f"it may rest on what {place} says of {' and '.join(shared)}")
         if names and len(chain.links) == 1 and not self._prose.is_english:
             found.append("the words round it are not in English, and may make it a condition")
         return found

@@ -17,6 +17,7 @@ _BINDER = r"(?:sum|int|\\prod|lim|sup|inf|\$?Ebb) "
 _FACTOR = rf"(?:[_^] \S+ |\| (?:[^|\s]\S* )+\| |(?!{_STOP}|{_BINDER}|[|‖] )\S+ )"
 _TERM = f"{_FACTOR}++"
 _VALUE = rf"(?:frac \S+ \S+ |@\w+ {_SCRIPTS}(?:\(\w+\) )?|(?!{_STOP})\S+ {_SCRIPTS})"  # one factor
+_OPERAND = rf"(?:(?!\\wedge |\\vee ){_FACTOR})++"
 _DEFORMED = r"(?!{?(?:\d+|e)}? )\S+ "  # a subscript that is no base
 _LAW = r"(?:%\w+|@(?![pqfg]\b)\w+)"  # a measure, after a d
 _VARIES, _CONDITION = r"\S*[@%]\S* ", r"(?!\S*\(\w\)>0} )(?=\S*@)\S*[<>]\S* "
@@ -84,20 +85,20 @@ NAMES = rules({
     r"([xz](?:bm|vec) )": _point,
     r"(?<=sum )_ ({\w+<=[a-z]<=\w+} )": _bounds,
     r"Delta ([txyz] )(?![_(])": _increment,
-    r"((?:theta|epsilon|delta|[xcC]) )((?:' )++)(?![(\[])": _primed,
+    r"((?:theta|epsilon|delta|alpha|beta|[abcmnxCM]) )((?:' )++)(?![(\[])": _primed,
     r"(?<=\n[(\[] )([@%]\w+ )(\([a-z]\) )((?:‖ |\| \| ))([@%]\w+ )\2(?=[)\]] )": "#1#3#4",
     r"(?<=[(\[,;:‖] )(@\w+ )_ 1 , (?:\1_ 2 , )?(?:\\[lc]?dots\w? |(?:\. )+), \1_ \S+ ": "#1",
     rf"(?!\$?[RN]bb)({_NAME})((?:_ \S+ )?)\^ {{?(?:\*|\\star)}}? ": _starred,
     r"(%[a-z]+bmstar )": "&1",
     rf"(?<=[-+(\[{{‹] )\^ (\S+ )({_NAME})(?!_ )": "#2_{#1}",
     r"(?:\(a\.[se]\.\) |a \. [se] \. )(?=› )": r"\,",
-    r"(?<=‖ )_ ({\$?(?:L|ell)[_^]\d(?:\(\w+\))?} )": _order,
+    r"(?<=‖ )_ ({\$?(?:L|ell)[_^]\d(?:\(\w+(?:\^\$?\w)?\))?} )": _order,
     rf"e _ ({_DEFORMED})\^ (\S+ )": r"\exp_{#1}(#2)",
     rf"e \^ (\S+ )_ ({_DEFORMED})": r"\exp_{#2}(#1)",
     rf"(\$?(?:ln|log|exp) _ {_DEFORMED})(?!{_OPENER})({_VALUE})(?={_STOP}|\* |\$?(?:ln|log|d) )": "#1(#2)",
     rf"‖ ({_TERM})- ({_TERM})‖ _ ({{?\$?(?:TV|T\$?V|tv|[Vv]ar)}}? )": _distance,
     r"\| (%\w+ )- (%\w+ )\| ()": _distance,
-    rf"‖ ((?=[^‖\n]*%){_TERM}- {_TERM})‖ (?=_)": r"\|&1\|",
+    rf"‖ ((?=[^‖\n]*%){_TERM}(?:- {_TERM})?)‖ (?=_|\^ \S+ _)": r"\|&1\|",
     rf"({_NAME})(?:in \$?Rbb \\(?:setminus|backslash)|\\notin) (⦃\d(?:,\d)?⦄ )": _outside,
     rf"({_NAME})in (\(\d,(\d)\) )\\cup \(\3,oo\) ": _gapped,
     rf"(?<=when )({_NAME})!= (\d+ ), (\d+ )": r"#2 \neq #1 \neq #3",
@@ -118,6 +119,22 @@ def _covariance(match: Match) -> str:
     one, other = (written(part) for part in ((inner[:comma], inner[comma + 1 :]) if comma else (inner, inner)))
     mean = r"\mathbb{E}#1"
     return rf"\left({mean}[({one})\cdot({other})] - {mean}[{one}]\cdot{mean}[{other}]\right)"
+
+
+def _extreme(match: Match) -> str:
+    return rf"#1\{'max' if 'vee' in match.parts[2][0].typed else 'min'}(#2,#4)"
+
+
+def _weighted(match: Match) -> str:
+    """A norm in L^r(p), where p is a function on the space."""
+    script = match.senses.with_functions(match.parts[2])
+    order, weight = "".join(keys(script[2 : keys(script).index("(")])), written(script[-2:-1])
+    is_plain = re.fullmatch(r"[1-9]", order) and script[-3].kind in "(,"
+    return (
+        rf"\left(\left\langle {weight}\cdot\left|#1\right|^{order}\right\rangle^{{1/{order}}}\right)#2"
+        if is_plain
+        else ""
+    )
 
 
 def _ratio(match: Match) -> str:
@@ -220,9 +237,10 @@ _AGAINST = r"\left\langle\left(#1\right)\cdot &2\right\rangle"
 FORMULAS = rules({
     r"(?<=\S )\^ \+ (?=[@%$]?\w)": "^{+}",
     r"(?<![_^] )(?:I (?=[(\[⦃]\S*[<>=])|[I1] (?=_ {\S*[<>=]))": r"\mathbb{1}",
-    rf"{_START}({_VALUE})\\wedge ({_VALUE})(?={_STOP}|\$?d )": r"#1\min(#2,#3)",
-    rf"{_START}({_VALUE})\\vee ({_VALUE})(?={_STOP}|\$?d )": r"#1\max(#2,#3)",
-    r"(?<=⟨ )((?=[^,\n]*@)(?:[^,\s]\S* )+), ((?=.*@)(?:[^,\s]\S* )+)(?=⟩ )": r"(#1)\cdot(#2)",
+    rf"{_START}({_VALUE})(\\wedge |\\vee )({_VALUE})(?={_STOP}|\$?d )": _extreme,
+    rf"(?<=[(\[{{⦃‹] )()({_OPERAND})(\\wedge |\\vee )({_OPERAND})(?={_END}|\3)": _extreme,
+    r"‖ ((?:[^‖\s]\S* )+)‖ (\^ \S+ )?_ ({\$?L[_^]\w+\(\S*[@%]\w+\)} )": _weighted,
+    r"(?<=⟨ )((?=[^,\n]*[@%])(?:[^,\s]\S* )+), ((?=.*[@%])(?:[^,\s]\S* )+)(?=⟩ )": r"(&1)\cdot(&2)",
     rf"(?:Var|var|Vbb|Cov|cov) ({_SCRIPTS})({_OPENER}(?!\S*\|){_VARIES})": _covariance,
     r"(?<=[(\[,;:‖|] )((?:Ber|Bern|Bernoulli|N|Ncal) )(\(\S+\) )(?=[,;:‖|)\]] )": _named_law,
     r"(?:bits?|nats?) (?=› )": r"\,",
@@ -234,19 +252,23 @@ FORMULAS = rules({
     rf"({_CHANCE})((?={_OPENER}[^|,\s]*@[^|,\s]* )(?!\S*(?:sum|_[ijkn]))\S*(?:[<>]|!=)\S* )": _probability,
     rf"({_CHANCE})[(\[⦃]@?X==x[)\]⦄] ": _mass,
     r"(%\w+ )(?=\([a-z](?:_[a-z])?\) |_ [ijk] )": _in_sum,
-    r"(%\w+ )(?=\(@?X\) )": _in_mean,
+    r"(%\w+ (?=\(@?X\) )|%[PQ] (?=\([a-z]\) ))": _in_mean,
+    r"(?:(?<=log )|(?<=ln ))(%[PQ] )(?=\([a-z]\) )": "&1",
+    r"(frac \S*@\S* \S*@\S* )\(x\) (?=.*\$?d x )": "#1",
     rf"(\$?(?:ln|log) {_SCRIPTS})(1 / {_VALUE}|2 pi (?:(?:e|\$?sigma) {_SCRIPTS})*)(?={_STOP}|\$?d )": "#1(#2)",
     rf"(?:E|Ebm|Ecal) (?=(?:_ {_VARIES}{_OPENER}|(?:_ {{?{_THETA}}}? )?\[{_VARIES}))": r"\mathbb{E}",
     rf"{_MEAN}_ (\S*%\S* )": r"\mathbb{E}_{&1}",
     rf"Ebb _ {{?{_THETA}}}? ": _under_model,
     rf"({_MEAN}(?:_ \S+ )?+)(?!{_OPENER}|\^ )((?:(?!/ ){_FACTOR})++)(?!/ (?!{_MEAN}))": "#1[#2]",
+    rf"({_MEAN}(?:_ \S+ )?+)(\(\S+-\S+\) )\^ 2 ": "#1[#2^2]",
     rf"Ebb (?={_OPENER}\S*@)": _under_law,
     rf"(@\w+ {_SCRIPTS})\(@X\) ": "#1",
     rf"frac ({{\$?d{_LAW}(?:_\S+)?}} )({{\$?d(?:{_LAW}(?:_\S+)?|mu|nu)}} )(\([xyzw]\) )?": _ratio,
     rf"(\$?d {_LAW} )/ (\$?d {_LAW} )()": _ratio,
     r"\| d (%\w+ )- d (%\w+ )\| ": "|&1-&2|",
     rf"(@(?:mu|nu|xi|zeta) )((?=\[){_VARIES})": _against,
-    r"(@\w+ )\(Xcal\) ": r"\left\langle#1\right\rangle",
+    r"(@\w+ |\| [@%]\w+ - [@%]\w+ \| )\((?:Xcal|Omega)\) ": r"\left\langle&1\right\rangle",
+    rf"int {_SPACE}((?![_^] )(?:(?!int |\$?d )\S+ )+?)\$?d (\([@%]\w+-[@%]\w+\) )(?:\(x\) )?": _AGAINST,
     rf"int {_SPACE}((?![_^] )(?:(?!int |\$?d )\S+ )+?)\$?d ({_LAW} )(\([wyz]\) )": _at_point,
     rf"int {_SPACE}\$?d ({_LAW} )": r"\left\langle&1\right\rangle",
     rf"int {_SPACE}((?![_^] )(?:(?!int |\$?d )\S+ )+?)(?:\$?d|partial) ({_LAW} (?:_ \S+ )?(?:\(\w\) )?)": _AGAINST,

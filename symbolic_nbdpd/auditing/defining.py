@@ -65,8 +65,12 @@ def definitions_in(glossary: Glossary, chain: Chain, occasion: Occasion) -> dict
             is_example = use.stem in _ARBITRARY or occasion.words.is_instance
             is_example &= not (link.is_defining or occasion.is_display)
             entry.is_local = (is_passing or is_example) and (entry.is_generic or not entry.letters)
+            is_case = occasion.words.is_case and is_letter(use.stem) and not link.is_defining
+            entry.is_local |= is_case and not (entry.functions and occasion.is_display)
             if not entry.functions and any(map(as_assumption, link.conditions)):
                 entry.doubt = f"{entry.name} is defined only under a condition ({entry.place})"
+            elif is_case and entry.is_generic and occasion.is_display:
+                entry.doubt = f"{entry.name} may be defined only for a special case ({entry.place})"
             elif is_passing and not (occasion.is_display or occasion.explains or occasion.words.is_defining):
                 is_reused = is_letter(use.stem) and use.stem in glossary.shared.by_name
                 entry.doubt = f"{use.stem} has had other values than that of {entry.place}" * is_reused

@@ -48,10 +48,12 @@ def is_sign(token: Token) -> bool:
 
 def _with_formulas_outside_text(parts: Sequence[Piece]) -> list[Piece]:
     r"""\text{for $x > 0$} as \text{for }x > 0\text{}."""
-    kept, is_open = list[Piece](), False
-    for part in parts:
-        is_switch = part.text in ("$", r"\(", r"\)")
+    kept, is_open, texts = list[Piece](), False, spelled(parts)
+    tags = [tag.span() for tag in _TAG.finditer("".join(texts))]
+    for part, end in zip(parts, accumulate(map(len, texts)), strict=True):
+        is_switch = part.text in ("$", r"\(", r"\)") and not any(start < end < close for start, close in tags)
         text = re.sub(r"(?<=_[a-z])(?=[fnst]\b)", " ", part.text)  # a script is one letter, even in p_if(x)
+        text = r"\text{ given }" if text == r"\because" else text
         kept.append(part._replace(text=(r"\text{ " if is_open else " }") if is_switch else text))
         is_open ^= is_switch
     return kept
@@ -223,6 +225,10 @@ class _Splitter:
         for owner, note in self._notes:
             for link in (link for chain in ([owner] if owner else mains) for link in chain.links):
                 link.doubts.append(note)
+        for tag in (tag for tag in _TAG.finditer(self._text) if _SIGNED.search(tag[1])):
+            row = bisect_right(self._rows, tag.start())
+            for link in (link for chain in mains for link in chain.links):
+                link.doubts += ["its tag may be a condition"] * (bisect_right(self._rows, link.sign.at) == row)
         self._label(mains)
 
     def _is_listing(self, chain: Chain) -> bool:

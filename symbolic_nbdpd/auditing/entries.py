@@ -37,8 +37,10 @@ def glossary_for(setting: Claim, shared: Names) -> Glossary:
         tokens, plain = phrase(text, glossary.own), _PLAIN_HEAD.match(text)
         place = next((index for index in level(tokens) if tokens[index].text == "=="), 0)
         left, right = tokens[:place], tokens[place + 1 :]
-        if len(left) == len(right) == 1 and right[0].text in glossary.spatial:
-            glossary.aliases[left[0].text] = right
+        head = head_of(glossary.resolved(left))
+        is_renamed = len(right) == 1 and right[0].text in glossary.spatial and not (head and head.args)
+        if left and right and (is_renamed or not (head or plain)):
+            glossary.aliases[(*keys(left),)] = right if len(right) == 1 else phrase(rf"\left({written(right)}\right)")
             continue
         names = re.findall(r"\w+", plain[2] or "") if plain else []
         unused = {name for name in names if is_random(name)} - {*letters(glossary.resolved(right))}
@@ -48,9 +50,9 @@ def glossary_for(setting: Claim, shared: Names) -> Glossary:
                 None, "the notation file", plain[1], f"{plain[0].strip()} {body}", dict(zip(names, names, strict=True))
             )
             _check(glossary, entry)
-        elif not (use := head_of(glossary.resolved(left))):
+        elif not head:
             raise InputError("a definition is written name = formula, or name(x, y) = formula", text)
-        elif (entry := entry_for(glossary, use, right, "the notation file")).flaw:
+        elif (entry := entry_for(glossary, head, right, "the notation file")).flaw:
             raise InputError(entry.flaw, text)
         glossary.own[entry.name] = entry
     assume = (
@@ -116,7 +118,7 @@ def _fill(glossary: Glossary, entry: Entry, use: Use, body: Phrase, named: dict[
     twins = {
         name: twin
         for name in filter(glossary.is_free, named)
-        if (twin := "".join(keys(glossary.aliases.get(name, []))) or senses.function_for(name))
+        if (twin := "".join(keys(glossary.aliases.get((name,), []))) or senses.function_for(name))
         and (f"d {name}" in " ".join(found) or not any(is_taken_at(body, key, [name]) for key in found))
     }
     text = glossary.respelled(body, named.keys() - twins.keys())

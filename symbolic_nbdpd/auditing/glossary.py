@@ -11,7 +11,18 @@ from functools import lru_cache
 from symbolic_nbdpd.auditing.chains import Chain
 from symbolic_nbdpd.auditing.conventions import EMPIRICAL, FORMULAS, LAWS, NAMES, with_base
 from symbolic_nbdpd.auditing.heads import Head, Use, use_at
-from symbolic_nbdpd.auditing.phrases import WORDS, Phrase, keys, kind_at, mates, phrase, raw, symbol_of, written
+from symbolic_nbdpd.auditing.phrases import (
+    WORDS,
+    Phrase,
+    keys,
+    kind_at,
+    mates,
+    phrase,
+    raw,
+    replaced,
+    symbol_of,
+    written,
+)
 from symbolic_nbdpd.auditing.rewriting import Senses, plainer, rewritten
 from symbolic_nbdpd.auditing.spaces import bound_in, with_spaces
 from symbolic_nbdpd.claims.claim import Claim
@@ -19,7 +30,7 @@ from symbolic_nbdpd.claims.setting import Reading, Setting
 from symbolic_nbdpd.defaults import THETA
 from symbolic_nbdpd.errors import InputError
 from symbolic_nbdpd.syntax.declarations import Declarations
-from symbolic_nbdpd.syntax.latex.spellings import OWN_NAMES, is_random
+from symbolic_nbdpd.syntax.latex.spellings import INDEX_LETTERS, OWN_NAMES, POINT_LETTERS, is_random
 from symbolic_nbdpd.syntax.manuscript import Block
 from symbolic_nbdpd.terms.variables import Sort
 from symbolic_nbdpd.theory.builtins import BUILTINS
@@ -78,7 +89,7 @@ class Glossary:
         self.scores = {name: own.origin for name, own in scope.variables.items() if own.sort is Sort.SCORE}
         self.ranged = self.declared.union(*(keys(phrase(text)) + re.findall(r"\w+", text) for text in setting.assume))
         self.own: dict[str, Entry] = {}
-        self.aliases: Values = {}  # other letters for declared functions
+        self.aliases: dict[tuple[str, ...], Phrase] = {}  # what is read in place of some keys
         self.unread: set[Entry] = set()  # letters that have been met lately, whose definitions are unread
 
     def entries(self, stem: str) -> list[Entry]:
@@ -153,8 +164,10 @@ class Glossary:
         return None
 
     def resolved(self, tokens: Phrase) -> Phrase:
-        """With each other letter for a function as that, and each declared name such as P_X as one token."""
-        tokens = [part for token in tokens for part in self.aliases.get(token.text, [token])]
+        """With each alias as what it stands for, and each declared name such as P_X as one token."""
+        tokens = tokens[:]
+        for old in sorted(self.aliases, key=len, reverse=True):
+            tokens = replaced(tokens, old, self.aliases[old])
         for at in reversed([at for at, token in enumerate(tokens) if kind_at(tokens, at + 1) == "_"]):
             end = at + (5 if kind_at(tokens, at + 2) == "{" else 3)
             names = (own := symbol_of(tokens[at:end])), own.replace("_", "")
@@ -188,11 +201,28 @@ class Glossary:
             elif not found and is_name and token.kind in WORDS and token.text not in hidden and self._lacks(use):
                 name = written(tokens[index : use.args_at])
                 raise InputError(f"{name} has no definition before this; give one under define")
+            elif (
+                is_name
+                and token.kind == "name"
+                and token.text not in hidden
+                and (name := self._indexed(use, hidden, before))
+            ):
+                self.unread |= {found[0]} if found else set()
+                power = f"^{{{self._calls(use.scripts['^'], hidden)}}}" if "^" in use.scripts else ""
+                done, index = [*done, raw(rf"\mathit{{{name}}}{power}")], use.args_at
             else:
                 self.unread |= {found[0]} if found else set()
                 done.append(token._replace(typed=r"\log ") if token.text == "log" else token)  # which has a base
                 index += 1
         return written(done)
+
+    def _indexed(self, use: Use, hidden: Collection[str], before: str) -> str:
+        """A letter with several indices, none of which moves, is a number of its own, as c_{n,d} is."""
+        parts = [symbol_of(part) or "".join(keys(part)) for part in use.parts("_")]
+        is_fixed = all(map(str.isalnum, parts)) and {*parts}.isdisjoint({*hidden, *INDEX_LETTERS, *POINT_LETTERS})
+        is_own = use.stem not in (*self.declared, *OWN_NAMES, "Ebb") and not self.senses([]).function_for(use.stem)
+        is_plain = not (use.args or use.primes or before in ("^", "_"))
+        return f"{use.stem}_{'_'.join(parts)}" if parts[1:] and is_fixed and is_own and is_plain else ""
 
     def _lacks(self, use: Use) -> bool:
         """Whether this can only be a divergence that is not known."""

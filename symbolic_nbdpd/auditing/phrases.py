@@ -99,6 +99,20 @@ def keys(tokens: Iterable[Token]) -> list[str]:
     ]
 
 
+def replaced(tokens: Phrase, old: tuple[str, ...], new: Phrase) -> Phrase:
+    """With `new` for each whole run that prints as `old`. One that a subscript follows is part of another name."""
+    places = [at for at, token in enumerate(tokens) if token.kind not in ("{", "}")]
+    found, pairs, free = keys(tokens), mates(tokens), len(tokens)
+    for at in reversed([at for at, key in enumerate(found) if key == old[0] and (*found[at : at + len(old)],) == old]):
+        start, end = places[at], places[at + len(old) - 1] + 1
+        end = max([end, *(close + 1 for opener, close in pairs.items() if start <= opener < end)])
+        is_whole = len(keys(tokens[start:end])) == len(old) and not any(a < start <= b < end for a, b in pairs.items())
+        if end <= free and is_whole and (len(old) == 1 or kind_at(tokens, end) != "_"):
+            first = new[0]._replace(gap=tokens[start].gap, width=tokens[start].width)
+            tokens, free = [*tokens[:start], first, *new[1:], *tokens[end:]], start
+    return tokens
+
+
 def command(token: Token) -> str:
     """The command or the character that the reader does not know."""
     return re.split(r"(?<=.)[^A-Za-z]", token.typed)[0]

@@ -24,6 +24,7 @@ _POSED = re.compile(
 _SOME = re.compile(
     r"""(?ix)\b(?:for\ some|there\ (?:exists?|is\ an?|are)|(?:small|large)\ enough|sufficiently|for\ (?:small|large)
     |with\ (?:high\ )?probability|asymptotically|approximately|up\ to|at\ the\ (?:optimum|minimum|maximum|solution)
+    |(?:the|our|this)\ (?:assumption|hypothesis)
     |solv\w+|solutions?|roots?|(?:is|are)\ (?:false|wrong)|not\ (?:hold|true))\b"""
 )
 _DEFINING = re.compile(
@@ -80,6 +81,10 @@ class Surroundings:
     @property
     def is_instance(self) -> bool:
         return bool(re.search(r"(?i)\b(?:consider|example|instance|tak(?:e|ing)|suppose)\b", self.sentence))
+
+    @property
+    def is_case(self) -> bool:
+        return bool(re.search(r"(?i)\b(?:example|for instance|(?:special|particular|in the) case)\b", self.sentence))
 
     @property
     def is_supposed(self) -> bool:
