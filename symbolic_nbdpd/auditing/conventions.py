@@ -85,7 +85,7 @@ NAMES = rules({
     r"([xz](?:bm|vec) )": _point,
     r"(?<=sum )_ ({\w+<=[a-z]<=\w+} )": _bounds,
     r"Delta ([txyz] )(?![_(])": _increment,
-    r"((?:theta|epsilon|delta|alpha|beta|[abcmnxCM]) )((?:' )++)(?![(\[])": _primed,
+    r"((?:theta|epsilon|delta|alpha|beta|[abmnx]|\$?[cCM]) )((?:' )++)(?![(\[])": _primed,
     r"(?<=\n[(\[] )([@%]\w+ )(\([a-z]\) )((?:‖ |\| \| ))([@%]\w+ )\2(?=[)\]] )": "#1#3#4",
     r"(?<=[(\[,;:‖] )(@\w+ )_ 1 , (?:\1_ 2 , )?(?:\\[lc]?dots\w? |(?:\. )+), \1_ \S+ ": "#1",
     rf"(?!\$?[RN]bb)({_NAME})((?:_ \S+ )?)\^ {{?(?:\*|\\star)}}? ": _starred,

@@ -36,6 +36,7 @@ from symbolic_nbdpd.terms.variables import Sort
 from symbolic_nbdpd.theory.builtins import BUILTINS
 
 _USED = re.compile(r"\\mathit\{(\w+)\}")
+_MOVING = re.compile(r"(?:(?:sum|lim|sup|inf|max|min|partial|\|) _|partial|\bd d) (\w+)")
 _BOUND = "law"  # the density that a model binds, and that no statement holds
 Read = tuple[Claim, Setting, Reading]
 Values = dict[str, Phrase]
@@ -167,7 +168,9 @@ class Glossary:
         """With each alias as what it stands for, and each declared name such as P_X as one token."""
         tokens = tokens[:]
         for old in sorted(self.aliases, key=len, reverse=True):
-            tokens = replaced(tokens, old, self.aliases[old])
+            new = replaced(tokens, old, self.aliases[old])
+            moving = _MOVING.findall(" ".join(keys(new)))  # as n is in a limit, where g_n can be no fixed g
+            tokens = tokens if {*moving} & {*old[1:]} - {*keys(self.aliases[old])} else new
         for at in reversed([at for at, token in enumerate(tokens) if kind_at(tokens, at + 1) == "_"]):
             end = at + (5 if kind_at(tokens, at + 2) == "{" else 3)
             names = (own := symbol_of(tokens[at:end])), own.replace("_", "")
@@ -209,7 +212,7 @@ class Glossary:
             ):
                 self.unread |= {found[0]} if found else set()
                 power = f"^{{{self._calls(use.scripts['^'], hidden)}}}" if "^" in use.scripts else ""
-                done, index = [*done, raw(rf"\mathit{{{name}}}{power}")], use.args_at
+                done, index = [*done, raw(rf"\mathit{{{name}}}{power}" + r"\cdot" * bool(use.args))], use.args_at
             else:
                 self.unread |= {found[0]} if found else set()
                 done.append(token._replace(typed=r"\log ") if token.text == "log" else token)  # which has a base
@@ -221,7 +224,7 @@ class Glossary:
         parts = [symbol_of(part) or "".join(keys(part)) for part in use.parts("_")]
         is_fixed = all(map(str.isalnum, parts)) and {*parts}.isdisjoint({*hidden, *INDEX_LETTERS, *POINT_LETTERS})
         is_own = use.stem not in (*self.declared, *OWN_NAMES, "Ebb") and not self.senses([]).function_for(use.stem)
-        is_plain = not (use.args or use.primes or before in ("^", "_"))
+        is_plain = not ((use.args and not self.lookup(use)) or use.primes or before in ("^", "_"))
         return f"{use.stem}_{'_'.join(parts)}" if parts[1:] and is_fixed and is_own and is_plain else ""
 
     def _lacks(self, use: Use) -> bool:
