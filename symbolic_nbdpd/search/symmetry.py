@@ -12,11 +12,11 @@ from symbolic_nbdpd.kernel.domain import Split
 from symbolic_nbdpd.kernel.integrals import Odd
 from symbolic_nbdpd.kernel.normal_form import NormalForm
 from symbolic_nbdpd.kernel.rules import ENDS
-from symbolic_nbdpd.search.definite import in_pieces, kinks, order
+from symbolic_nbdpd.search.definite import in_pieces, kinks, limit_value, order
 from symbolic_nbdpd.search.substitutions import in_the_table, on_trial
 from symbolic_nbdpd.terms.derivative import variation
 from symbolic_nbdpd.terms.substitution import substitute
-from symbolic_nbdpd.terms.tree import ONE, ZERO, Node, bare, walk
+from symbolic_nbdpd.terms.tree import INFINITY, ONE, ZERO, Node, bare, function, limit, walk
 
 MAX_CENTRES = 3
 MARGINS = (ONE / 2, ONE / 64)  # by which the integrand may beat 1/x at an end
@@ -49,4 +49,14 @@ def _about(field: NormalForm, node: Node, centre: Node) -> list[Plan]:
     even = node.with_args(Node("add", (body, -odd)), x, ends)
     plan = in_pieces(field, even, in_the_table, [x - centre, *kinks(even)])
     beyond = tuple(cut for cut in plan.cuts if order(field, centre, cut) < 0)
-    return [plan._replace(odd=Odd(odd, (centre, *beyond), margin)) for margin in MARGINS]
+    margins = [*(_tail_margins(field, odd, x) if ends.args[0] in ENDS else []), *MARGINS]
+    return [plan._replace(odd=Odd(odd, (centre, *beyond), margin)) for margin in margins]
+
+
+def _tail_margins(field: NormalForm, odd: Node, x: Node) -> list[Node]:
+    """For a tail that falls as x^(-s), a margin between 0 and s - 1."""
+    with suppress(Undecided, Split):
+        decay = limit(-function("log", function("abs", odd)) / function("log", x), x, INFINITY)
+        if (s := on_trial(field, partial(limit_value, node=decay))).symbols:
+            return [(s - 1) / (2 * s)]
+    return []
