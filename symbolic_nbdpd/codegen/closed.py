@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 from fractions import Fraction
 
 from symbolic_nbdpd import search
+from symbolic_nbdpd.arrangement.expansion import Expansion
 from symbolic_nbdpd.codegen.differences import LOG_P, in_logs
 from symbolic_nbdpd.defaults import GAMMA
-from symbolic_nbdpd.search.expansion import Expansion
 from symbolic_nbdpd.terms.substitution import substitute
 from symbolic_nbdpd.terms.tree import Node, add, function, multiply, relation
 from symbolic_nbdpd.theory.confirming import known_brackets

@@ -7,10 +7,10 @@ the divided difference of exp at those nodes, whose own differences are again of
 from collections.abc import Callable
 from math import factorial
 
+from symbolic_nbdpd.arrangement.expansion import Expansion, Terms
 from symbolic_nbdpd.codegen.chords import arithmetic_rule
 from symbolic_nbdpd.defaults import P, Q
 from symbolic_nbdpd.errors import Undecided
-from symbolic_nbdpd.search.expansion import Expansion, Terms
 from symbolic_nbdpd.terms.functions import FUNCTIONS
 from symbolic_nbdpd.terms.substitution import substitute
 from symbolic_nbdpd.terms.text import to_text

@@ -9,10 +9,10 @@ from itertools import product
 from operator import or_
 
 from symbolic_nbdpd import search
+from symbolic_nbdpd.arrangement.expansion import Expansion
 from symbolic_nbdpd.codegen.differences import LOG_P, LOG_Q, LOG_RATIO, difference, is_exponential
 from symbolic_nbdpd.codegen.factoring import factored
 from symbolic_nbdpd.errors import Undecided
-from symbolic_nbdpd.search.expansion import Expansion
 from symbolic_nbdpd.terms.derivative import variation
 from symbolic_nbdpd.terms.substitution import fresh, substitute
 from symbolic_nbdpd.terms.tree import (

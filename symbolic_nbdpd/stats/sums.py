@@ -12,9 +12,9 @@ from typing import Any
 
 import numpy as np
 
+from symbolic_nbdpd.arrangement.expansion import Monomial, parted
 from symbolic_nbdpd.arrays import Array
 from symbolic_nbdpd.defaults import GAMMA, X
-from symbolic_nbdpd.search.expansion import Monomial, parted
 from symbolic_nbdpd.stats.programs import Program
 from symbolic_nbdpd.terms.text import to_text
 from symbolic_nbdpd.terms.tree import ONE, Node, symbol

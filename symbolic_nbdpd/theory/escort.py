@@ -8,9 +8,9 @@ from collections.abc import Mapping, Sequence
 from functools import cache
 
 from symbolic_nbdpd import search
+from symbolic_nbdpd.arrangement.expansion import Expansion
 from symbolic_nbdpd.defaults import GAMMA, P, S, Z
 from symbolic_nbdpd.errors import Undecided
-from symbolic_nbdpd.search.expansion import Expansion
 from symbolic_nbdpd.terms.derivative import arbitrary, derivative, model_moves, variation
 from symbolic_nbdpd.terms.substitution import substitute
 from symbolic_nbdpd.terms.tree import ONE, ZERO, Node, bare, bracket, function, relation, rewrite, symbol

@@ -9,9 +9,9 @@ from contextlib import suppress
 from functools import cached_property, lru_cache
 
 from symbolic_nbdpd import search
+from symbolic_nbdpd.arrangement.expansion import Expansion
 from symbolic_nbdpd.defaults import P, Q, S
 from symbolic_nbdpd.errors import InputError, Undecided
-from symbolic_nbdpd.search.expansion import Expansion
 from symbolic_nbdpd.terms.derivative import gateaux_gradient, model_moves, variation
 from symbolic_nbdpd.terms.substitution import fresh, replace_at_point, substitute
 from symbolic_nbdpd.terms.text import to_text

@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 from functools import cache
 
 from symbolic_nbdpd import search
+from symbolic_nbdpd.arrangement.expansion import Expansion, is_positive
 from symbolic_nbdpd.defaults import GAMMA, X, Z
 from symbolic_nbdpd.errors import InputError, Undecided, pointing_into
-from symbolic_nbdpd.search.expansion import Expansion, is_positive
 from symbolic_nbdpd.syntax.formulas import assumptions, formula
 from symbolic_nbdpd.syntax.hypotheses import fixing
 from symbolic_nbdpd.terms.derivative import derivative

@@ -7,10 +7,19 @@ from functools import cache
 from math import ceil
 
 from symbolic_nbdpd import search
+from symbolic_nbdpd.arrangement.expansion import (
+    UNIT,
+    Expansion,
+    Monomial,
+    Terms,
+    is_positive,
+    parted,
+    total,
+    with_powers,
+)
 from symbolic_nbdpd.defaults import GAMMA, X
 from symbolic_nbdpd.errors import InputError, Undecided
 from symbolic_nbdpd.kernel.integrals import on_the_line
-from symbolic_nbdpd.search.expansion import UNIT, Expansion, Monomial, Terms, is_positive, parted, total, with_powers
 from symbolic_nbdpd.terms.derivative import derivative
 from symbolic_nbdpd.terms.substitution import substitute
 from symbolic_nbdpd.terms.text import to_text

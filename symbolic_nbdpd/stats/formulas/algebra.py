@@ -5,10 +5,10 @@ from contextlib import suppress
 
 from symbolic_nbdpd import search
 from symbolic_nbdpd.arrangement.arrange import arranged
+from symbolic_nbdpd.arrangement.expansion import Expansion, with_powers
 from symbolic_nbdpd.arrangement.layout import length
 from symbolic_nbdpd.defaults import P, X, Z
 from symbolic_nbdpd.errors import InputError, Undecided
-from symbolic_nbdpd.search.expansion import Expansion, with_powers
 from symbolic_nbdpd.syntax.hypotheses import fixing
 from symbolic_nbdpd.terms.derivative import derivative
 from symbolic_nbdpd.terms.substitution import substitute

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from symbolic_nbdpd.arrangement.arrange import arranged
+from symbolic_nbdpd.arrangement.expansion import with_powers
 from symbolic_nbdpd.codegen.closed import closed_form
 from symbolic_nbdpd.defaults import P, Q, S
-from symbolic_nbdpd.search.expansion import with_powers
 from symbolic_nbdpd.stats.formulas.algebra import Sheet, is_diagonal, merged, require_formulas, solved, symmetric
 from symbolic_nbdpd.terms.substitution import substitute
 from symbolic_nbdpd.terms.tree import ONE, ZERO, Node, bracket, rewrite, symbol

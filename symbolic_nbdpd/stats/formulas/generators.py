@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from symbolic_nbdpd import search
 from symbolic_nbdpd.arrangement.arrange import arranged
+from symbolic_nbdpd.arrangement.expansion import Expansion, with_powers
 from symbolic_nbdpd.defaults import GAMMA, P, S, X, Z
-from symbolic_nbdpd.search.expansion import Expansion, with_powers
 from symbolic_nbdpd.stats.formulas.algebra import (
     MAX_PARAMETERS,
     Matrix,

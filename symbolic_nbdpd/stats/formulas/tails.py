@@ -10,9 +10,9 @@ from dataclasses import dataclass, replace
 from functools import cache
 
 from symbolic_nbdpd import search
+from symbolic_nbdpd.arrangement.expansion import Expansion, parted, with_powers
 from symbolic_nbdpd.defaults import X
 from symbolic_nbdpd.errors import InputError, Undecided
-from symbolic_nbdpd.search.expansion import Expansion, parted, with_powers
 from symbolic_nbdpd.syntax.hypotheses import fixing
 from symbolic_nbdpd.terms.substitution import fresh, substitute
 from symbolic_nbdpd.terms.text import to_text

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from symbolic_nbdpd import search
+from symbolic_nbdpd.arrangement.expansion import Expansion
 from symbolic_nbdpd.defaults import GAMMA, P, Q
 from symbolic_nbdpd.errors import InputError
-from symbolic_nbdpd.search.expansion import Expansion
 from symbolic_nbdpd.stats.densities import Point
 from symbolic_nbdpd.stats.divergences import with_numbers
 from symbolic_nbdpd.stats.programs import compiled
