@@ -183,6 +183,7 @@ def test_statuses(audit, text, notation, wanted):
 
 KL = r"\[ K(p\|q) = \int p\log\frac pq \] "
 STEP = r"\[ (a + 9)u \le e^{u + a} \]"
+BOUND = r"\[ 7 + M^2 \le 8M^2 \]"
 SYMMETRY = r"\[ K(p\|q) = K(q\|p) \]"
 
 
@@ -210,6 +211,7 @@ SYMMETRY = r"\[ K(p\|q) = K(q\|p) \]"
         (r"\[ \mathbb{E}_p(U - 1)^2 \ge 0 \]", "variables = ['U']", "<p*(U - 1)^2> >= 0"),
         (r"\[ \int \frac{p^2}{q}(x)\,dx \ge 1 \]", "", "<p^2/q> >= 1"),
         (r"\[ c_{n,d} := \lfloor n \rfloor \] \[ c_{n,d}(1 - 1) = 0 \]", "", "c_n_d*(1 - 1) == 0"),
+        (r"\[ (1 \vee 8d^3) \ge 1 \]", "", "max(1, 8*d^3) >= 1"),
         (r"\[ e^{\log p} = p \]", "", "e^log(p) == p"),
         (r"\[ \int_{p>q} p \wedge q \le \int_{p>q} q \wedge p \]", "", "<cases(1, p > q, 0)*min(q, p)>"),
         (r"\[ K(P,Q) = \int \log\frac{dP}{dQ}(z)\,dP(z) \] \[ K(q,p) \ge 0 \]", "", "K(q, p) >= 0"),
@@ -287,6 +289,9 @@ def test_what_may_mean_something_else_is_unread(audit, text, notation):
         (r"\[ u = v^2 \implies u = v^2 + 1 \]", r"\[ u = v^2 \implies v = \sqrt{u} \]", ""),
         (STEP, r"Suppose \[ u \ge \lceil 9a \rceil. \] Ok. Ok. So " + STEP, "reals = ['a']"),
         (STEP, STEP.replace(r"\]", r"\tag{$u \ge 9a$} \]"), "reals = ['a']"),
+        (BOUND, r"Let $M \ge 1$. \section{Proofs} Ok. Ok. " + BOUND, "assume = ['M > 0']"),
+        (KL + SYMMETRY, "On Gaussian laws. " * 10 + KL + "Ok. Ok. " + SYMMETRY, ""),
+        (KL + r"\[ K(p\|q) \le \int pq \]", KL + r"\[ K(p\|q) \le \int p|U| \]", "variables = ['U']"),
         (KL + SYMMETRY, KL + "Both are Gaussian, with one variance. So " + SYMMETRY, ""),
         (
             KL + "Not $p = q$. Ok. Ok. " + SYMMETRY,

@@ -29,6 +29,7 @@ class Circumstances:
         self._seen = set[str]()  # the functions on the space so far
         self.done = 0  # displays
         self._earlier: list[tuple[Need, float]] = []  # conditions so far, and the display up to which each is tried
+        self._ranges: dict[Need, None] = {}  # of one letter; a theorem's may stand far before its proof
         self._ties: dict[frozenset[str], str] = {}  # where some letters were last related
         self.particular: dict[str, tuple[str, int]] = {}  # where and when this section gave a function a form
 
@@ -52,7 +53,9 @@ class Circumstances:
             self._keep([(Need(text, frozenset([stem]), text, is_range=False), inf)])
 
     def _keep(self, more: Iterable[tuple[Need, float]]) -> None:
-        self._earlier = [(need, last) for need, last in (*self._earlier, *more) if last >= self.done][-_REMEMBERED:]
+        kept = [(need, last) for need, last in (*self._earlier, *more) if last >= self.done]
+        self._earlier = kept[-_REMEMBERED:]
+        self._ranges |= dict.fromkeys(need for need, _ in kept if need.is_range and len(need.letters) == 1)
 
     def note(self, glossary: Glossary, chain: Chain, around: Surroundings, *, is_settled: bool) -> None:
         """An equation that is no definition and is not proved may say what a density is from there on.
@@ -83,7 +86,8 @@ class Circumstances:
         near += [FINITE] * (self._has_sums and not claim.model and not re.search(r"\\(?:sum|int)", text))
         far = [need for other in others if not other.is_condition for need in needs_in(glossary, other) if need]
         near += [need for need in far if re.match(r"\w+ ==", need.text)]
-        return near, far + [need for need, last in self._earlier[::-1] if last >= self.done]
+        far += [need for need, last in self._earlier[::-1] if last >= self.done]
+        return near, far + [*self._ranges][: -_TIES - 1 : -1]
 
     def doubts(self, glossary: Glossary, names: Collection[str], around: Surroundings, chain: Chain) -> Iterator[str]:
         """Why a relation in these letters may be no error, though it fails."""
@@ -103,7 +107,7 @@ class Circumstances:
         forms = ((name, place) for name, (place, done) in self.particular.items() if self.done <= done + _LATELY)
         found = [f"{name} may be confined by {place}" for name, place in forms if name in (*laws, *numbers)]
         found += [f"{name} may be a particular one" for name in sorted(laws) if _MARKED.search(name)]
-        if laws and (word := around.particular_law):
+        if laws and (word := around.particular_law or self._prose.subject):
             found.append(f"the word '{word}' may mean particular densities")
         if numbers and not any(link.is_equation for link in chain.links) and (word := around.extreme):
             found.append(f"the word '{word}' may confine its numbers")

@@ -237,8 +237,8 @@ _AGAINST = r"\left\langle\left(#1\right)\cdot &2\right\rangle"
 FORMULAS = rules({
     r"(?<=\S )\^ \+ (?=[@%$]?\w)": "^{+}",
     r"(?<![_^] )(?:I (?=[(\[⦃]\S*[<>=])|[I1] (?=_ {\S*[<>=]))": r"\mathbb{1}",
-    rf"{_START}({_VALUE})(\\wedge |\\vee )({_VALUE})(?={_STOP}|\$?d )": _extreme,
     rf"(?<=[(\[{{⦃‹] )()({_OPERAND})(\\wedge |\\vee )({_OPERAND})(?={_END}|\3)": _extreme,
+    rf"{_START}({_VALUE})(\\wedge |\\vee )({_VALUE})(?={_STOP}|\$?d [@%$]?\w)": _extreme,
     r"‖ ((?:[^‖\s]\S* )+)‖ (\^ \S+ )?_ ({\$?L[_^]\w+\(\S*[@%]\w+\)} )": _weighted,
     r"(?<=⟨ )((?=[^,\n]*[@%])(?:[^,\s]\S* )+), ((?=.*[@%])(?:[^,\s]\S* )+)(?=⟩ )": r"(&1)\cdot(&2)",
     rf"(?:Var|var|Vbb|Cov|cov) ({_SCRIPTS})({_OPENER}(?!\S*\|){_VARIES})": _covariance,

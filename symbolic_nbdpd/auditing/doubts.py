@@ -117,7 +117,7 @@ class Failure:
         is_valued = is_equation and bool(left) != bool(right) and "lim" not in written.ops
         if is_valued and (is_open or not self.with_sign("!=")):
             yield "it may be an equation to be solved"
-        if not (left and right) and not is_equation and ZERO not in term.args:
+        if not (is_equation or (self.verdict.repair if left and right else ZERO in term.args)):
             yield from (f"it may be a constraint on {name}" for name in lone if sorts[name] is Sort.VARIABLE)
         if written.value in "<>" and (weaker := self.with_sign(written.value + "=")) is not None and not weaker.witness:
             yield "perhaps only where its sides are equal"

@@ -40,11 +40,13 @@ _LAW = re.compile(
     r"""(?ix)\b(?:uniform|normal|gaussian|bernoulli|binomial|poisson|exponential|geometric|symmetric|independent|example
     |(?:special|particular|this|that)\ case|optimal|(?:min|max)imi[sz]\w+|projection|constraints?|moments?|same\ \w+)"""
 )
+_NAMED_LAW = re.compile(r"(?i)\b(?:gaussian|bernoulli|binomial|poisson|cauchy|exponential famil\w+)")
 _EXTREME = re.compile(r"(?i)\b(?:small|large|sufficiently|asymptotic|eventually)(?:\b|al)")
 _ENGLISH = re.compile(r"(?i)\b(?:the|of|and|is|we|for|that|then|let|with|by)\b")
 _WHERE = re.compile(r"[\s,]*(?:[Ww]here|with|in which|[Hh]ere)\b")
 _BITS = re.compile(r"(?i)\bbits\b|\bbase[ -]*(?:2|two|10)\b|binary logarithm")
 _NATS = re.compile(r"(?i)\bnats\b|natural log")
+_OFTEN, _OPENING = 10, 1500  # mentions, and characters, by which a manuscript is about particular laws
 _NEAREST = 12  # formulas on each side
 
 
@@ -109,6 +111,8 @@ class Prose:
         self._formulas, self._texts = formulas, [*(_words(formula.before) for formula in formulas), _words(last)]
         whole = " ".join(self._texts)
         self.has_matrices = bool(re.search(r"(?i)\bmatri(?:x|ces)\b", whole))
+        laws = _NAMED_LAW.findall(whole)
+        self.subject = laws[0] if len(laws) >= _OFTEN and _NAMED_LAW.search(whole[:_OPENING]) else ""  # a kind of law
         words = len(re.findall(r"[^\W\d]{2,12}", whole))
         self.is_english = words < 100 or len(_ENGLISH.findall(whole)) > words / 20  # a sixth of usual prose
         self.may_count_bits = bool(_BITS.search(whole)) and not _NATS.search(whole)

@@ -29,6 +29,7 @@ _LENGTH = re.compile(r"[a-z]\w* - [a-z]\w*")
 _SIGNED = re.compile(r"^(?!.*!=).*(?:(?<![\w/.])0(?![\w.])|> |-)")  # a range that says what sign its letter has
 _EVERYWHERE = words("rel add mul div neg pow num const sym fn bracket")  # these need each of their parts
 _MIXED = 3  # the most symbols whose ranges are tried in every mixture
+_NARROWINGS = 8  # ranges from earlier in the manuscript in each of which a witness is due
 _PATIENCE = 3  # undecided tries after which no more are made
 
 
@@ -160,6 +161,14 @@ class Weighing:
         decide = partial(self._decided, shown)
         failure = Failure(self._reading, self._setting.scope, verdict, own, free, settled, decide)
         if doubt := next(filter(None, chain(self._open(due), doubts, failure.doubts())), ""):
+            return self._doubted(shown, doubt)
+        ranges = [
+            need for need in far if need.is_range and len(need.letters) == 1 and self._reading.written.value != "=="
+        ]
+        narrower = [cell + domain for need in ranges[:_NARROWINGS] for cell in self._natural([*stated, need])[:3]]
+        for trial in (trial for trial in narrower if self._under(trial)):
+            return self._least(trial)
+        if doubt := next(self._open(narrower), ""):
             return self._doubted(shown, doubt)
         sign = {"<": ">=", ">": "<="}.get((self._reading.written.value or "=")[0])
         repair = reverse.read_as if sign and (reverse := failure.with_sign(sign)) else verdict.repair
