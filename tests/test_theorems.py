@@ -194,6 +194,8 @@ FALSE = [
     ),
     ("", {"given": ["a > 0"], "then": ["implies(cases(<1>, a > 0, 0) >= cases(<1 + b*p>, a > 0, 0), b <= 0)"]}),
     ("", {"then": ["lim(h*<p^h>, h -> 0+) == 0", "forall(0 < t < a, <exp(t)> > 0)"]}),
+    ("", {"then": ["lim(h*<p^h>, h -> 0+) == 0", "forall(0 < t < a, lim(<exp(g)>, g -> t) > 0)"]}),
+    ("", {"then": ["lim(h*<p^h>, h -> 0+) == 0", "forall(0 < t < a, diff(<exp(t)>, t) > 0)"]}),
     ("", {"then": ["<1> < lim(1/h^2, h -> 0)"]}),
     ("", {"then": ["<1> < sum(1/k, k, 1, oo)"]}),
     ("", {"then": ["lim(<1>, h -> 0) < oo"]}),

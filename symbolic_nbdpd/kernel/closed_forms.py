@@ -11,7 +11,7 @@ from symbolic_nbdpd.kernel import extrema, integrals, quadrature, sums
 from symbolic_nbdpd.kernel.domain import NEGATIVE, NIL, POSITIVE, Invalid, Split, having
 from symbolic_nbdpd.kernel.obligations import Obligations, own_brackets
 from symbolic_nbdpd.kernel.theorem import Prove
-from symbolic_nbdpd.terms.derivative import DERIVED, written_brackets
+from symbolic_nbdpd.terms.derivative import DERIVED, sure_brackets, written_brackets
 from symbolic_nbdpd.terms.statement import Support
 from symbolic_nbdpd.terms.substitution import at_point, fresh, substitute
 from symbolic_nbdpd.terms.text import to_text
@@ -79,12 +79,16 @@ class ClosedForms:
         body, variable = node.args[:2]
         back = {name.value("#"): symbol(name) for name in functions_in(node)}
         body, required = _hoisted(body, variable)
-        required += _finite(node, node)
+        own, finite = set(own_brackets(node)), _finite(node, node)
         node = node.with_args(body, *node.args[1:])
         node, *needs = (at_point(part, "#") for part in (node, *(part for part in required if part.op == "rel")))
         if node.op in ("integral", "sum") and in_brackets(variable.value, body) and not _is_finite_sum(node):
             raise Undecided(f"no rule exchanges a bracket with this {node.op}")
-        return Node("given", (substitute(self._in_case(node, tuple(needs), 0), back), *required), DERIVED)
+        value = substitute(self._in_case(node, tuple(needs), 0), back)
+        # The range may be empty, so these stand within the derived value, where no bracket is taken to be finite.
+        unsure = [part for part in required if not own.issuperset(sure_brackets(part))]
+        sure = (part for part in required if part not in unsure)
+        return Node("given", (given(value, *unsure) if unsure else value, *sure, *finite), DERIVED)
 
     def _in_case(self, node: Node, facts: tuple[Node, ...], depth: int) -> Node:
         failure = Undecided(f"no closed form was found for {to_text(node)}")
@@ -116,6 +120,8 @@ class ClosedForms:
             raise Invalid("this is no plan for it")
         if any("bracket" in fact.ops for fact in hypotheses):
             raise Invalid("a plan cannot take a bracket to be finite")
+        if node.op == "sum" and in_brackets(node.args[1].value, node.args[0]) and type(plan) is not sums.Unrolled:
+            raise Undecided("a bracket moves with the index, so the sum has to be written out")
         obligations = Obligations(node, facts + hypotheses, self.prove)
         value = _RULES[node.op, type(plan)](obligations, *node.args, plan=plan)
         if not _is_constant(value, node):

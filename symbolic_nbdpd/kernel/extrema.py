@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from symbolic_nbdpd.kernel.domain import Invalid
 from symbolic_nbdpd.kernel.obligations import Obligations, total
+from symbolic_nbdpd.terms.logic import defined
 from symbolic_nbdpd.terms.substitution import at_point, substitute
 from symbolic_nbdpd.terms.tree import INFINITY, Node, bracket, is_whole, relation
 from symbolic_nbdpd.terms.variables import Sort
@@ -32,7 +33,9 @@ def value(must: Obligations, body: Node, x: Node, _: Node, *confined: Node, plan
         must.tends(body, x, point, plan.side, best, *confined)
     else:
         must.finite(Node("add", (best, *([bracket(point)] if x.value.positive else []))))
-        must.show(relation(at_point(point, "any"), *((">", 0) if x.value.positive else ("==", at_point(point, "any")))))
+        must.show(defined(there := at_point(point, "any")))
+        if x.value.positive:
+            must.show(relation(there, ">", 0))
         for fact in (*confined, *([relation(bracket(x), "==", 1)] if sort is Sort.DENSITY else [])):
             must.show(substitute(fact, {x.value: point}))
     is_unbounded = best is (INFINITY if is_upper else -INFINITY)

@@ -119,6 +119,8 @@ def _check_odd(must: Obligations, x: Node, first: Node, last: Node, f: Node, cut
     It does, and absolutely, if on each piece f has a derivative, and is o(d^(e - 1)) at a distance d from a finite end
     and o(x^(-e - 1)) at oo, for some e > 0.
     """
+    if not cuts:
+        raise Invalid("an odd part needs a middle")
     must.formula(f, x)
     must.constant(e, *cuts)
     must.show(relation(e, ">", 0))

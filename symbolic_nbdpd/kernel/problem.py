@@ -202,7 +202,9 @@ class Problem:
 
 
 def _quantified(claim: Node) -> set[Variable]:
-    return {node.args[1].value for node in walk(claim) if node.op == "forall"}
+    """The variables of its quantifiers, and of the limits and derivatives under those."""
+    parts = walk(*(node for node in walk(claim) if node.op == "forall"))
+    return {node.args[1].value for node in parts if node.op in ("forall", "lim", "dominated")}
 
 
 def _simplest_first(fact: Node) -> tuple[int, int, str]:
