@@ -31,6 +31,7 @@ from symbolic_nbdpd.kernel.obligations import inside
 from symbolic_nbdpd.kernel.points import Point, defined_ranges
 from symbolic_nbdpd.kernel.theorem import Prove, Theorem, certify, inferred, premise_on
 from symbolic_nbdpd.terms.derivative import (
+    DERIVED,
     SMOOTH,
     applications,
     differentiated,
@@ -43,7 +44,7 @@ from symbolic_nbdpd.terms.logic import finiteness
 from symbolic_nbdpd.terms.statement import Statement, Support
 from symbolic_nbdpd.terms.substitution import at_point, fresh, substitute
 from symbolic_nbdpd.terms.text import to_text
-from symbolic_nbdpd.terms.tree import INFINITY, RANGING, Node, bracket, links, relation, rewrite, symbol, walk
+from symbolic_nbdpd.terms.tree import INFINITY, RANGING, Node, bracket, given, links, relation, rewrite, symbol, walk
 from symbolic_nbdpd.terms.variables import Sort, Variable
 
 
@@ -65,7 +66,7 @@ class Problem:
         ledger = ledger or Ledger()
         self.statement, self._forms = statement, ClosedForms(propose, prove, ledger.uses)
         self.record: dict[Node, Node] = {}  # for people: each derivative and each closed form
-        self.claim = self.prepared(statement.claim)
+        self.claim = _with_integrable_cases(self.prepared(statement.claim))
         hypotheses = dict.fromkeys(link for fact in statement.hypotheses for link in links(self.prepared(fact)))
         written = (link for fact in statement.hypotheses for link in links(fact))
         exact = (self.prepared(link) for link in written if not _may_diverge(link))
@@ -140,8 +141,8 @@ class Problem:
                 if domain.mentions(variable.value) or variable.value in self.claim.symbols:
                     apart = {variable.value: fresh(variable.value, self.claim, *domain.facts, sort=variable.value.sort)}
                     body, *confined = (substitute(part, apart) for part in (body, *confined))
-                for claim in defined_ranges(variable, confined):
-                    yield certify(Goal, claim, domain, self, "", ())
+                for end in defined_ranges(variable, confined):
+                    yield certify(Goal, end, domain, self, "", ())
                 yield from self._goals(body, domain.where(*confined))
             else:
                 yield certify(Goal, link, domain, self, "", ())
@@ -199,6 +200,29 @@ class Problem:
     @property
     def free(self) -> frozenset[Variable]:
         return self.claim.symbols.union(*(fact.symbols for fact in self.domain.facts))
+
+
+def _with_integrable_cases(claim: Node) -> Node:
+    """The brackets of a case are not the claim's own, so where it arises they have to be shown finite, or listed.
+
+    A limit asks that of the brackets that it moves.
+    """
+    moving = {node.args[1].value for node in walk(claim) if node.op == "lim"} if "cases" in claim.ops else set()
+
+    def guarded(value: Node) -> Node:
+        needs = [need for need in finiteness(value, surely=True) if not need.value and moving.isdisjoint(need.symbols)]
+        return given(value, *(Node("integrable", need.args) for need in needs)) if needs else value
+
+    def rule(node: Node, again: Callable[[Node], Node]) -> Node | None:
+        if not {"cases", "bracket"} <= node.ops:
+            return node
+        if (node.op, node.value) == ("given", DERIVED):
+            return node.with_args(node.args[0], *map(again, node.args[1:]))
+        if node.op == "cases":
+            return node.with_args(again(node.args[0]), *(guarded(again(value)) for value in node.args[1:]))
+        return None
+
+    return rewrite(claim, rule)
 
 
 def _quantified(claim: Node) -> set[Variable]:
