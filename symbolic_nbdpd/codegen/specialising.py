@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from symbolic_nbdpd import search
+from symbolic_nbdpd.arrangement.expansion import Expansion
 from symbolic_nbdpd.codegen.chords import HIGH, STEP, WIDTH, ends_of_ratio, exprel
 from symbolic_nbdpd.codegen.exact_printer import ExactPrinter
 from symbolic_nbdpd.codegen.pieces import pieces, plain
@@ -94,7 +95,7 @@ def _proposal(generator: Generator) -> ClassLoss | None:
     """The loss is (phi(1) - phi(N) + phi'(N)*(N - cosine))/gamma, in which N drops out if phi is linear."""
     parts = pieces(generator)
     logs = _shared_logs(_written_out(parts.chord))
-    slope, curvature = (_at_norm(part, logs) for part in (parts.slope, parts.curvature * Z))
+    slope, curvature = (_at_norm(part, logs) for part in (parts.slope, _in_powers_of(parts.slope, parts.curvature) * Z))
     weight = _times(slope, function("exp", GAMMA * LOG_RATIO))
     if not is_curved(generator):
         return ClassLoss(-(slope * function("expm1", GAMMA * LOG_RATIO) / GAMMA), ZERO, weight, ZERO)
@@ -104,6 +105,17 @@ def _proposal(generator: Generator) -> ClassLoss | None:
     excess = function("expm1", LOG_N) - function("expm1", GAMMA * LOG_RATIO)
     loss = Node("add", (_times(slope, excess), -rise)) / GAMMA
     return ClassLoss(loss, _times(_cancelled(curvature / GAMMA), excess), weight, rise)
+
+
+def _in_powers_of(slope: Node, curvature: Node) -> Node:
+    """A power of a sum that is one less than in the slope becomes a quotient, which costs less than an exponential."""
+    known = {node.args[0]: node for node in walk(slope) if node.op == "pow" and node.args[0].op == "add"}
+
+    def rule(node: Node, _: _Again) -> Node | None:
+        above = known.get(node.args[0]) if node.op == "pow" and node.args[1].symbols else None
+        return above / node.args[0] if above and Expansion().tidy(above.args[1] - node.args[1]) is ONE else None
+
+    return rewrite(curvature, rule)
 
 
 def _times(shared: Node, factor: Node) -> Node:
