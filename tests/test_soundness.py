@@ -83,7 +83,7 @@ def test_no_verdict_on_a_mutant_is_wrong():
     for claim in Random(0).sample([claim for claim in claims if not claim.id.endswith(OWN_MEANINGS)], 45):
         trials.run_mutants(claim, 2)
     assert not trials.faults, "\n".join(trials.faults)
-    assert trials.audits["proofs", "confirmed"] >= 3 and trials.audits["witnesses", "confirmed"] >= 20, trials.audits
+    assert trials.audits["proofs", "confirmed"] >= 6 and trials.audits["witnesses", "confirmed"] >= 20, trials.audits
 
 
 OWN_MEANINGS = ("-meaning", "-is-a-symbol")  # the interpreter lets no claim take a reserved name for its own use
