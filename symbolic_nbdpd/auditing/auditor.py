@@ -244,7 +244,8 @@ class _Auditor:
                     **_defined(defined[at]) if at in defined else self._weighed(glossary, index, place, at, occasion)
                 )
             except Exception as error:
-                defining.put_in_doubt(glossary, chain) if not at else None
+                if not at:
+                    defining.put_in_doubt(glossary, chain)
                 yield shown(**_unread(_reason(error)))
 
     def _weighed(self, glossary: Glossary, index: int, place: int, at: int, occasion: Occasion) -> dict[str, Any]:

@@ -54,7 +54,7 @@ def command(
     from symbolic_nbdpd.claims.verification import Verification
 
     loaded = tuple(load_files(files))
-    found = Verification.of(loaded, list(results_of(loaded, options.with_settings(assume, settings), timeout)))
+    found = Verification.of(loaded, results_of(loaded, options.with_settings(assume, settings), timeout))
     for error in found.errors:
         click.echo(f"error: {error}", err=True)
     if as_json:

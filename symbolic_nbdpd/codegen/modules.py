@@ -22,7 +22,7 @@ from symbolic_nbdpd.theory.divergences import Divergence, read_divergence, requi
 from symbolic_nbdpd.theory.estimators import minimum_divergence
 from symbolic_nbdpd.theory.generators import Generator, turns
 from symbolic_nbdpd.theory.links import linked, require_row_loss
-from symbolic_nbdpd.theory.models import Model, parted, require_apart, resolve
+from symbolic_nbdpd.theory.models import Model, require_apart, resolve, shared_out
 from symbolic_nbdpd.theory.predictors import read_formula
 from symbolic_nbdpd.theory.settings import settled
 
@@ -82,7 +82,7 @@ def emitted(
     spec, assume, model, support, *_ = given_as_text(spec, assume, model=model, support=support)
     if support and not model:
         raise InputError("a support belongs to a density: give --model too")
-    own, on_model = parted(assume, model or None, support)
+    own, on_model = shared_out(assume, model or None, support)
     found = resolve(model, support, on_model) if model else None
     divergence = read_divergence(spec, own, family)
     phi = where_least(divergence) if divergence else settled(spec, own).generator

@@ -127,9 +127,8 @@ class Approach:
     ) -> None:
         self.scales, self.domain, self.variable, self.point, self.side = scales, domain, variable, point, side
         self._is_rough = is_rough
-        self.both_sides: tuple[
-            Node, ...
-        ] = ()  # the domain's finite brackets, if the variable may come from either side
+        # The domain's finite brackets, if the variable may come from either side.
+        self.both_sides: tuple[Node, ...] = ()
         self._stages: dict[tuple[int, int], tuple[Expansion, Domination]] = {}
         self.record: tuple[Node, Expansion, Domination] | None = None  # for people: what gave the limit
 

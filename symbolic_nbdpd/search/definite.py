@@ -20,7 +20,7 @@ from symbolic_nbdpd.kernel.quadrature import Tails
 from symbolic_nbdpd.kernel.ratios import RANK, Atom, Ratio
 from symbolic_nbdpd.kernel.rules import ENDS, infinite_signs, resolved_side
 from symbolic_nbdpd.search.landmarks import zeros
-from symbolic_nbdpd.search.moving import atom_of, degree, gamma_order, moving, terms
+from symbolic_nbdpd.search.moving import atom_of, degree, gamma_order, moving, replaced, terms
 from symbolic_nbdpd.terms.derivative import variation
 from symbolic_nbdpd.terms.functions import is_kink
 from symbolic_nbdpd.terms.substitution import fresh
@@ -87,14 +87,10 @@ def _zeros_within(field: NormalForm, formula: Node, x: Node, first: Node, last: 
     bends = (node for node in walk(formula) if (is_kink(node) or node.op == "cases") and x.value in node.symbols)
     if kink := next(bends, None):
         inner = kink.args[0] if kink.value == "abs" else ONE
-        ways = (_replaced(formula, kink, way) for way in kink.args[1:] or (inner, -inner))
+        ways = (replaced(formula, kink, way) for way in kink.args[1:] or (inner, -inner))
         return [zero for way in ways for zero in _zeros_within(field, way, x, first, last)]
     domain = field.domain.where(*inside(first, "<", x, last))
     return in_field(domain, lambda own: list(zeros(own, bare(formula), atom_of(own, x))))
-
-
-def _replaced(formula: Node, old: Node, new: Node) -> Node:
-    return rewrite(formula, lambda part, _: new if part is old else None)
 
 
 def table_terms(field: NormalForm, body: Node, x: Node, lower: Node, upper: Node) -> tuple[Term, ...]:

@@ -18,6 +18,7 @@ from symbolic_nbdpd.kernel.finiteness import is_finite
 from symbolic_nbdpd.kernel.normal_form import NormalForm
 from symbolic_nbdpd.kernel.ratios import Atom, Ratio
 from symbolic_nbdpd.kernel.theorem import Theorem
+from symbolic_nbdpd.search.moving import replaced
 from symbolic_nbdpd.search.spaces import functions_for
 from symbolic_nbdpd.terms.derivative import variation
 from symbolic_nbdpd.terms.substitution import fresh, replace_at_point
@@ -154,7 +155,7 @@ def _bound(
     field: NormalForm, formula: Node, part: Node, signs: int, kind: str, value: Node, lemma: Callable[[], Theorem]
 ) -> Bound:
     variable = fresh("integral", formula, *field.domain.facts)
-    freed = rewrite(formula, lambda node, _: variable if node is part else None)
+    freed = replaced(formula, part, variable)
     known = [having(variable, signs)] if signs != ANY else []
     return Bound(freed, variable, part, value, (*known, relation(variable, kind, value)), lemma)
 
@@ -256,7 +257,7 @@ def argument_bounds(field: NormalForm, value: Ratio, formula: Node) -> Iterator[
     for one, other in permutations([field.tree(field.whole(atom.poly)) for atom in atoms[:4]], 2):
         if one.value == other.value and one.args[1:] == other.args[1:] and one.args[0].op != "sym":
             variable = fresh("argument", formula, *field.domain.facts)
-            freed = rewrite(formula, lambda node, _: node.with_args(variable, *node.args[1:]) if node is one else None)  # noqa: B023
+            freed = replaced(formula, one, one.with_args(variable, *one.args[1:]))
             yield Bound(freed, variable, one.args[0], other.args[0], (relation(variable, "==", one.args[0]),), None)
 
 

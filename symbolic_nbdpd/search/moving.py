@@ -7,12 +7,17 @@ from symbolic_nbdpd.kernel.brackets import pieces
 from symbolic_nbdpd.kernel.domain import Domain
 from symbolic_nbdpd.kernel.normal_form import NormalForm
 from symbolic_nbdpd.kernel.ratios import Atom, Ratio
-from symbolic_nbdpd.terms.tree import Node
+from symbolic_nbdpd.terms.tree import Node, rewrite
 
 
 def alone(domain: Domain, *facts: Node) -> Domain:
     """For a lemma about symbols of its own, which holds on the domain once they are given values."""
     return Domain(facts, (), domain.ledger, domain.finite, domain.assumed_finite)
+
+
+def replaced(formula: Node, old: Node, new: Node) -> Node:
+    """With one part in place of another, wherever that stands."""
+    return rewrite(formula, lambda part, _: new if part is old else None)
 
 
 def atom_of(field: NormalForm, variable: Node) -> Atom:

@@ -31,11 +31,11 @@ from symbolic_nbdpd.search.anchors import anchors, converted
 from symbolic_nbdpd.search.edges import from_premises
 from symbolic_nbdpd.search.inequalities import Search, along, checked, shows, unsure
 from symbolic_nbdpd.search.integrals import Bound
-from symbolic_nbdpd.search.moving import alone, gamma_order
+from symbolic_nbdpd.search.moving import alone, gamma_order, replaced
 from symbolic_nbdpd.search.variables import as_polynomial, changes, on_interval
 from symbolic_nbdpd.terms.derivative import derivative
 from symbolic_nbdpd.terms.substitution import fresh, substitute
-from symbolic_nbdpd.terms.tree import ONE, ZERO, Node, add, bare, function, relation, rewrite, symbol, walk
+from symbolic_nbdpd.terms.tree import ONE, ZERO, Node, add, bare, function, relation, symbol, walk
 
 DEPTH = 3
 MAX_ANCHORS = 2
@@ -123,7 +123,7 @@ class Reducing(Search):
         t, slacks, premises = fresh("t", written, *field.domain.facts), [], []
         general = along(above(t) - function("log", t), t, ONE, alone(field.domain, relation(t, ">", 0)))
         for node in (node for node in walk(written) if node.value == "log" and node.symbols):
-            at = [converted(field, _replaced(written, node, other)) for other in (ZERO, ONE)]
+            at = [converted(field, replaced(written, node, other)) for other in (ZERO, ONE)]
             if at[0] is None or at[1] is None or (signs := field.sign(at[1] - at[0])) not in _SURE:
                 return None
             u = 1 / node.args[0] if signs == POSITIVE else node.args[0]
@@ -146,7 +146,7 @@ class Reducing(Search):
         for one, other in permutations(calls, 2) if len(calls) == 2 and all(call.op == "fn" for call in calls) else ():
             if one.with_args(*one.args[:-1], other.args[-1]) is other:
                 t = fresh("argument", formula, *field.domain.facts)
-                freed = _replaced(formula, one, one.with_args(*one.args[:-1], t))
+                freed = replaced(formula, one, one.with_args(*one.args[:-1], t))
                 facts = (relation(t, "==", one.args[-1]),)
                 yield self.bounded(field, Bound(freed, t, one.args[-1], other.args[-1], facts, None), wanted, depth)
                 return
@@ -243,7 +243,3 @@ def _first(field: NormalForm, attempts: Iterator[Theorem | None]) -> Theorem | N
     with suppress(Exhausted), field.ledger.at_most(field.ledger.steps * 3 // 4):
         return next(filter(None, attempts), None)
     return None
-
-
-def _replaced(formula: Node, old: Node, new: Node) -> Node:
-    return rewrite(formula, lambda part, _: new if part is old else None)

@@ -12,6 +12,7 @@ from symbolic_nbdpd.errors import InputError, Undecided
 from symbolic_nbdpd.kernel import criteria, rules
 from symbolic_nbdpd.kernel.criteria import is_constant
 from symbolic_nbdpd.kernel.problem import Goal
+from symbolic_nbdpd.search.moving import replaced
 from symbolic_nbdpd.search.normal_forms import simplified
 from symbolic_nbdpd.terms.derivative import variation
 from symbolic_nbdpd.terms.functions import is_kink
@@ -142,7 +143,7 @@ class Surfaces:
         self, part: Node, formulas: list[Node], pivot: Node, units: dict[Variable, Node], y: Node
     ) -> Iterator[tuple[Node, list[Node]]]:
         """The part, if the formulas hold no more; and the pivot at which it is the same while the others are 1."""
-        outer = [rewrite(formula, lambda node, _: y if node is part else None) for formula in formulas]
+        outer = [replaced(formula, part, y) for formula in formulas]
         if all(formula.symbols.isdisjoint((pivot.value, *units)) for formula in outer):
             yield part, outer
         kinks = {node: node.args[0] if node.value == "abs" else ONE for node in walk(part) if is_kink(node)}
@@ -188,7 +189,7 @@ def _solved(term: Node, x: Node, y: Node) -> Node | None:
     for part in walk(*moving) if moving[1:] else ():  # that place may be written several times
         if part.op in ("fn", "pow") and x.value in part.symbols:
             slot = fresh("part", term, y)
-            rest = rewrite(term, lambda node, _: slot if node is part else None)  # noqa: B023
+            rest = replaced(term, part, slot)
             if x.value not in rest.symbols and (value := _solved(rest, slot, y)):
                 return _solved(part, x, value)
     others, first = [arg for arg in term.args if arg not in moving], moving == list(term.args[:1])

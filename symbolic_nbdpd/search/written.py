@@ -15,10 +15,10 @@ from symbolic_nbdpd.kernel.limits import in_field
 from symbolic_nbdpd.kernel.normal_form import NormalForm
 from symbolic_nbdpd.kernel.theorem import Prove, Theorem
 from symbolic_nbdpd.search.inequalities import impossible, shows
-from symbolic_nbdpd.search.moving import alone
+from symbolic_nbdpd.search.moving import alone, replaced
 from symbolic_nbdpd.terms.functions import COMPOSITES
 from symbolic_nbdpd.terms.substitution import fresh
-from symbolic_nbdpd.terms.tree import Node, add, bare, number, rewrite, walk
+from symbolic_nbdpd.terms.tree import Node, add, bare, number, walk
 
 
 def by_squares(claim: Node, domain: Domain, prove: Prove) -> Theorem | None:
@@ -49,7 +49,7 @@ def by_branches(claim: Node, domain: Domain, prove: Prove) -> Theorem | None:
         for node in {*walk(claim)} & {COMPOSITES[name](first, -second) for name in ("min", "max")}:
             lemmas = []
             for branch in (first, -second):
-                if not (lemma := prove(rewrite(claim, lambda part, _: branch if part is node else None), domain)):  # noqa: B023
+                if not (lemma := prove(replaced(claim, node, branch), domain)):
                     return None
                 lemmas.append(lemma)
             return restated(claim, domain, lambda field: [*lemmas, _mean(field, lemmas)])  # noqa: B023

@@ -20,7 +20,7 @@ from symbolic_nbdpd.theory.admissibility import admissible_generator
 from symbolic_nbdpd.theory.bridge.arguments import given_as_text
 from symbolic_nbdpd.theory.divergences import Divergence, read_divergence
 from symbolic_nbdpd.theory.generators import Generator
-from symbolic_nbdpd.theory.models import Model, parted, require_apart, resolve
+from symbolic_nbdpd.theory.models import Model, require_apart, resolve, shared_out
 
 
 @dataclass(frozen=True)
@@ -66,7 +66,7 @@ def generator_and_model(
     generator: object, model: Model | str, support: str | None, assume: Iterable[str], family: str = "nb"
 ) -> tuple[Generator | Divergence, Model]:
     """Both, each with the assumptions that speak of its own symbols."""
-    others, on_model = parted(assume, model, support)
+    others, on_model = shared_out(assume, model, support)
     found = resolve(model, support, on_model)
     phi = read_divergence(generator, others, family) or admissible_generator(generator, others)
     require_apart(phi.parameters, found)

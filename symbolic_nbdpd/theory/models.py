@@ -94,10 +94,12 @@ def resolve(spec: Model | str, support: str | None = None, assume: Iterable[str]
     return confined(found, relations) if relations or (found.typed and found is not spec) else found
 
 
-def parted(assume: Iterable[str], model: Model | str | None, support: str | None = None) -> tuple[list[str], list[str]]:
+def shared_out(
+    assume: Iterable[str], model: Model | str | None, support: str | None = None
+) -> tuple[list[str], list[str]]:
     """The assumptions on a divergence, and those on its model: each that has one of the model's symbols.
 
-    >>> parted(["kappa > 1", "sigma == 2"], "normal")
+    >>> shared_out(["kappa > 1", "sigma == 2"], "normal")
     (['kappa > 1'], ['sigma == 2'])
     """
     if model is None:
